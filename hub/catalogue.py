@@ -1,0 +1,77 @@
+"""Where each release's files are published, and where they go under ComfyUI's models folder."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ..errors import Step1XError
+from . import texts
+
+
+@dataclass(frozen=True)
+class HubFile:
+    repository: str
+    path: str
+    folder: str
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+    @property
+    def url(self) -> str:
+        return f"https://huggingface.co/{self.repository}/resolve/main/{self.path}"
+
+
+@dataclass(frozen=True)
+class HubPipeline:
+    """A diffusers repository. Its shard names are not fixed, so they are asked of the hub."""
+
+    repository: str
+    folder: str = "diffusers"
+    contents: tuple[str, ...] = ("model_index.json", "transformer/", "text_encoder/", "vae/")
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.repository).name
+
+
+Item = HubFile | HubPipeline
+
+
+@dataclass(frozen=True)
+class Bundle:
+    model: Item
+    encoder: Item
+    vae: Item
+    published_texts: tuple[texts.PublishedText, ...]
+
+    @property
+    def items(self) -> list[Item]:
+        return list(dict.fromkeys([self.model, self.encoder, self.vae]))
+
+
+_ORIGINAL = "stepfun-ai/Step1X-Edit"
+_VAE = HubFile(_ORIGINAL, "vae.safetensors", "vae")
+_QWEN = HubFile("Comfy-Org/Qwen-Image_ComfyUI", "split_files/text_encoders/qwen_2.5_vl_7b.safetensors", "text_encoders")
+_V1_2 = HubPipeline("stepfun-ai/Step1X-Edit-v1p2")
+
+# In order of preference.
+BUNDLES = {
+    "v1.1": Bundle(
+        HubFile(_ORIGINAL, "step1x-edit-v1p1-official.safetensors", "diffusion_models"),
+        _QWEN,
+        _VAE,
+        (texts.PREAMBLE_V1, texts.TEXT_TO_IMAGE_NEGATIVE),
+    ),
+    "v1.2": Bundle(_V1_2, _V1_2, _V1_2, (texts.PREAMBLE_V1_2, texts.TEXT_TO_IMAGE_NEGATIVE)),
+    "v1.0": Bundle(
+        HubFile(_ORIGINAL, "step1x-edit-i1258.safetensors", "diffusion_models"), _QWEN, _VAE, (texts.PREAMBLE_V1,)
+    ),
+}
+DEFAULT_RELEASE = next(iter(BUNDLES))
+
+
+def bundle_for(release: str) -> Bundle:
+    if release not in BUNDLES:
+        raise Step1XError(f"There is no release {release!r} to download. Choose from {', '.join(BUNDLES)}.")
+    return BUNDLES[release]

@@ -1,0 +1,97 @@
+"""Download a release: work out what is missing, check that it fits, and fetch it."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import huggingface_hub
+from huggingface_hub import constants
+from huggingface_hub.utils import build_hf_headers
+
+from ..errors import Step1XError
+from . import texts
+from .catalogue import Bundle, HubFile, Item
+from .transfer import Transfer, fetch
+
+Folders = Callable[[str], Sequence[Path]]
+"""From a kind of model folder to the places that are searched for it. New files go in the first."""
+Progress = Callable[[str, int, int], None]
+"""Gets the current file's name, the bytes done and the bytes in all."""
+
+_SPARE_BYTES = 256 * 2**20
+_NOT_WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".py")
+
+
+def download(bundle: Bundle, folders: Folders, texts_folder: Path, progress: Progress) -> list[Path]:
+    """Returns the files that were not there before."""
+    for text in bundle.published_texts:  # first, because they are small and the weights are useless without them
+        texts.load(text, texts_folder)
+    transfers = [transfer for item in bundle.items for transfer in _missing(item, folders)]
+    check_space(transfers)
+    total, done = sum(transfer.size for transfer in transfers), 0
+
+    def report(name: str, before: int, received: int) -> None:
+        progress(name, before + received, total)
+
+    for transfer in transfers:
+        fetch(transfer, build_hf_headers(), partial(report, transfer.target.name, done))
+        done += transfer.size
+    return [transfer.target for transfer in transfers]
+
+
+def _missing(item: Item, folders: Folders) -> Iterator[Transfer]:
+    places = [folder / item.name for folder in folders(item.folder)]
+    home = next((place for place in places if place.exists()), places[0])
+    listing = _listing(item.repository)
+    if isinstance(item, HubFile):
+        wanted = {file.rfilename: (file, home) for file in listing.siblings if file.rfilename == item.path}
+    else:
+        wanted = {
+            file.rfilename: (file, home / file.rfilename)
+            for file in listing.siblings
+            if file.rfilename.startswith(item.contents) and _is_safe(file.rfilename)
+        }
+    if not wanted:
+        raise Step1XError(f"{item.repository} no longer holds {item.name}. Update this node pack.")
+    for path, (file, target) in wanted.items():
+        if not target.exists():
+            url = huggingface_hub.hf_hub_url(item.repository, path, revision=listing.sha)
+            yield Transfer(url, target, file.size, file.lfs["sha256"] if file.lfs else None)
+        elif target.stat().st_size != file.size:
+            raise Step1XError(
+                f"{target} has {target.stat().st_size:,} bytes and the published file has {file.size:,}, so it is "
+                "incomplete or another file. It was left as it is: move it away and download again."
+            )
+
+
+def _is_safe(path: str) -> bool:
+    return ".." not in PurePosixPath(path).parts and not {"\\", ":"} & {*path} and not path.endswith(_NOT_WEIGHTS)
+
+
+def _listing(repository: str) -> Any:
+    try:
+        return huggingface_hub.HfApi().model_info(repository, files_metadata=True, timeout=30)
+    except Exception as error:  # its HTTP library, and so its exceptions, differ between versions
+        raise Step1XError(
+            f"Cannot list {repository} at {constants.ENDPOINT}: {str(error).strip().splitlines()[0]} "
+            "Check the connection, or set HF_ENDPOINT to a mirror."
+        ) from None
+
+
+def check_space(transfers: Sequence[Transfer]) -> None:
+    needed: Counter[int] = Counter()
+    places = {}
+    for transfer in transfers:
+        place = next(parent for parent in transfer.target.parents if parent.exists())
+        places[place.stat().st_dev] = place
+        needed[place.stat().st_dev] += transfer.size - transfer.received
+    for disk, size in needed.items():
+        free = shutil.disk_usage(places[disk]).free
+        if size + _SPARE_BYTES > free:
+            raise Step1XError(
+                f"The download needs {(size + _SPARE_BYTES) / 1e9:.1f} GB in {places[disk]}, and {free / 1e9:.1f} GB "
+                "is free. Free some space, or make a larger disk the default in extra_model_paths.yaml."
+            )

@@ -1,0 +1,152 @@
+"""The publisher's prompts. The checkpoints need them word for word, and they are not ours to ship.
+
+Each is fetched as the source file that holds it, read as a syntax tree and never run, and known by its SHA-256.
+"""
+
+import ast
+import hashlib
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from .. import atomic
+from ..errors import Step1XError
+
+MIRROR_VARIABLE = "STEP1X_TEXTS_MIRROR"
+MAX_BYTES = 2**20
+_TIMEOUT = 20
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    repository: str
+    commit: str
+    path: str
+    sha256: str
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+    @property
+    def url(self) -> str:
+        return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}/{self.path}"
+
+    def download_urls(self) -> list[str]:
+        if mirror := os.environ.get(MIRROR_VARIABLE):
+            return [f"{mirror.rstrip('/')}/{self.repository}/{self.commit}/{self.path}"]
+        return [self.url, f"https://cdn.jsdelivr.net/gh/{self.repository}@{self.commit}/{self.path}"]
+
+
+@dataclass(frozen=True)
+class PublishedText:
+    title: str
+    source: SourceFile
+    name: str
+    """What the source file calls it."""
+    sha256: str
+
+
+_CONDITIONER = SourceFile(
+    "stepfun-ai/Step1X-Edit",
+    "570eba6ebda0c45c013983a483afbf2fd12bfcbc",
+    "modules/conditioner.py",
+    "c7eaf899e09c6bd012ee5ecc210f68729bff225b8c8fecce4515883df48a4744",
+)
+_PIPELINE = SourceFile(
+    "Peyton-Chen/diffusers",
+    "c69df6bdf2f0f998646c1adf2c1aa788ac7b6296",
+    "src/diffusers/pipelines/step1x_edit/pipeline_step1x_edit_v1p2.py",
+    "0ea149c7c94bcc4b8465183fc00efaa4a3f5642459561c69c4179b88e7d5b95e",
+)
+
+PREAMBLE_V1 = PublishedText(
+    "preamble of v1.0 and v1.1",
+    _CONDITIONER,
+    "Qwen25VL_7b_PREFIX",
+    "40882ddca94ca6971c8d5713d42464afa31dad09236dfacafe3ee26b4b44aa82",
+)
+PREAMBLE_V1_2 = PublishedText(
+    "preamble of v1.2", _PIPELINE, "EDIT_PREFIX", "2d7e7837b2aacef89f7ebf5d3241e0ca3e16a130e9f59805f3a6ede207822a72"
+)
+TEXT_TO_IMAGE_NEGATIVE = PublishedText(
+    "default negative prompt for text-to-image",
+    _PIPELINE,
+    "negative_prompt",
+    "ee8749bd20d316abe1c4b2bbff819f48dc33cb653323706c42d19dfcb748eb1e",
+)
+
+
+def folder_in(models_folder: Path) -> Path:
+    return models_folder / "step1x_edit" / "texts"
+
+
+def clean(text: str) -> str:
+    """A typed or saved text, without what editors add: a byte-order mark, CRLF, and blank space at the end."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip()
+
+
+def load(text: PublishedText, folder: Path) -> str:
+    """The text from `folder`, after fetching its source file if that is not there."""
+    path = folder / text.source.name
+    # Browsers add .txt to a source file that is saved by hand.
+    saved = [file for file in (path, path.with_name(path.name + ".txt"), path.with_suffix(".txt")) if file.is_file()]
+    if not saved:
+        data = _fetch(text, folder)
+        try:
+            atomic.write_bytes(path, data)
+        except OSError as error:
+            raise Step1XError(f"Cannot save {path}: {error.strerror}. Make that folder writable.") from None
+    for file in saved or [path]:
+        with file.open("rb") as stream:
+            found = extract(text, stream.read(MAX_BYTES))
+        if found is not None:
+            return found
+    raise Step1XError(
+        f"{file} does not hold the {text.title}: no {text.name} in it has the right SHA-256. "
+        f"Delete the file to have it fetched again, or save {text.source.url} in its place."
+    )
+
+
+def extract(text: PublishedText, source: bytes) -> str | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about the file's escapes, which are not our users' concern
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+    strings = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    return next((string for string in strings if _sha256(string.encode(errors="replace")) == text.sha256), None)
+
+
+def _fetch(text: PublishedText, folder: Path) -> bytes:
+    import huggingface_hub.constants
+    import requests
+
+    offline = huggingface_hub.constants.HF_HUB_OFFLINE
+    failures = ["HF_HUB_OFFLINE is set"] if offline else []
+    for url in [] if offline else text.source.download_urls():
+        try:
+            with requests.get(url, timeout=_TIMEOUT, stream=True) as response:
+                response.raise_for_status()
+                data = b""
+                for chunk in response.iter_content(MAX_BYTES):
+                    data += chunk
+                    if len(data) > MAX_BYTES:
+                        break
+        except requests.RequestException as error:
+            reason = type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"
+            failures.append(f"{url}: {reason}")
+            continue
+        if _sha256(data) == text.source.sha256:
+            return data
+        failures.append(f"{url}: the file fails its SHA-256")
+    raise Step1XError(
+        f"The {text.title} is missing and could not be fetched ({'; '.join(failures)}). "
+        f"Save {text.source.url} in the folder {folder}, and run again."
+    )
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

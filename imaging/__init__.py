@@ -1,0 +1,1 @@
+"""Picture maths and picture files. Needs no ComfyUI."""

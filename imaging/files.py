@@ -1,0 +1,129 @@
+"""Picture files as people have them, read into plain upright RGB and written back with what they came with."""
+
+import io
+import warnings
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps
+
+from .. import atomic
+from ..errors import Step1XError
+from .sizing import MAX_PIXELS, check_size
+
+READ_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
+_READERS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
+_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
+_TIFF = {"format": "TIFF", "compression": "tiff_deflate"}
+_WRITERS: dict[str, dict[str, Any]] = {
+    ".png": {"format": "PNG", "compress_level": 3},
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".webp": {"format": "WEBP", "lossless": True, "exact": True, "method": 1},
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+}
+_LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383}
+
+
+@dataclass(frozen=True)
+class Photo:
+    rgb: Image.Image
+    alpha: Image.Image | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """The colour profile and EXIF block, as Pillow's save options."""
+
+    def with_pixels(self, rgb: Image.Image) -> "Photo":
+        return replace(self, rgb=rgb.convert("RGB"))
+
+
+def read_photo(path: Path) -> Photo:
+    Image.init()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about size, which we limit ourselves, and odd EXIF tags
+            with Image.open(path, formats=[name for name in _READERS if name in Image.OPEN]) as picture:
+                check_size(picture.size)
+                # In JPEG and TIFF files, further frames are previews or depth maps.
+                if getattr(picture, "is_animated", False) and picture.format not in ("MPO", "TIFF"):
+                    raise Step1XError("It is an animation. Save the frame to edit as a still picture.")
+                return _photo(ImageOps.exif_transpose(picture), keep_exif=picture.format != "TIFF")
+    except Step1XError as error:
+        reason = str(error)
+    except Image.DecompressionBombError:
+        reason = f"It has over {MAX_PIXELS // 10**6} megapixels, which is the limit. Scale it down or crop it."
+    except Image.UnidentifiedImageError:
+        reason = f"It is not a picture in a format that is read ({', '.join(_READERS)}). Convert it to PNG."
+    except (OSError, ValueError, SyntaxError) as error:
+        system = getattr(error, "strerror", None)
+        reason = f"{system}. Check the path." if system else f"It is damaged ({error}). Save or copy it again."
+    raise Step1XError(f"Cannot read {path}. {reason}")
+
+
+def _photo(picture: Image.Image, keep_exif: bool) -> Photo:
+    profile = picture.info.get("icc_profile")
+    metadata = {"exif": picture.info["exif"]} if keep_exif and picture.info.get("exif") else {}
+    if picture.mode.startswith(("I", "F")):
+        values = np.asarray(picture).astype(np.float32)
+        levels = values * 255 if picture.mode == "F" else values / 257
+        picture = Image.fromarray(np.nan_to_num(levels).round().clip(0, 255).astype(np.uint8))
+    alpha = picture.convert("RGBA").getchannel("A") if picture.has_transparency_data else None
+    if profile and picture.mode in ("CMYK", "L", "LA"):
+        rgb, profile = _to_srgb(picture.getchannel("L") if picture.mode == "LA" else picture, profile)
+    else:
+        rgb = picture.convert("RGB")
+    rgb.info.clear()
+    return Photo(rgb, alpha, metadata | ({"icc_profile": profile} if profile else {}))
+
+
+def _to_srgb(picture: Image.Image, profile: bytes) -> tuple[Image.Image, bytes]:
+    """An RGB file cannot carry a grey or CMYK profile, so the colours that it describes are kept instead."""
+    if profile[16:20] == b"RGB ":
+        return picture.convert("RGB"), profile
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
+    try:
+        rgb = ImageCms.profileToProfile(picture, io.BytesIO(profile), srgb, outputMode="RGB")
+    except ImageCms.PyCMSError as error:
+        raise Step1XError(f"Its colour profile is damaged ({error}). Convert the picture to sRGB.") from None
+    assert rgb is not None
+    return rgb, srgb.tobytes()
+
+
+def check_writable(path: Path, photo: Photo) -> None:
+    """Refuse, before any work is done, an output that could not hold a picture like `photo`."""
+    options = _WRITERS.get(path.suffix.lower())
+    if options is None:
+        raise Step1XError(f"Cannot write {path}. End its name with one of {', '.join(_WRITERS)}.")
+    if options is _JPEG and photo.alpha is not None and photo.alpha.getextrema() != (255, 255):
+        raise Step1XError(f"Cannot write {path}: the source has transparency, and JPEG has none. Use .png.")
+    if max(photo.rgb.size) > _LONGEST_SIDE.get(options["format"], MAX_PIXELS):
+        raise Step1XError(f"Cannot write {path}: the picture is too long for {options['format']}. Use .png.")
+    atomic.check_writable(path)
+
+
+def write_photo(path: Path, photo: Photo) -> None:
+    check_writable(path, photo)
+    options, picture = _WRITERS[path.suffix.lower()], photo.rgb
+    if photo.alpha is not None and options is not _JPEG:
+        picture = Image.merge("RGBA", [*picture.split(), photo.alpha])
+    # Pillow's compressed TIFF writer cannot hold a camera's EXIF block.
+    metadata = {key: value for key, value in photo.metadata.items() if key != "exif" or options is not _TIFF}
+    with atomic.replacing(path) as scratch:
+        picture.save(scratch, **options, **metadata)
+
+
+def to_png(picture: Image.Image) -> bytes:
+    """Quick and lossless, for sending to a server."""
+    buffer = io.BytesIO()
+    picture.save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
+
+
+def from_png(data: bytes) -> Image.Image:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+        picture = Image.open(io.BytesIO(data), formats=["PNG"]).convert("RGB")
+    picture.info.clear()
+    return picture

@@ -1,0 +1,57 @@
+"""The sizes at which the model and its encoder see a picture. Sizes are (width, height)."""
+
+import math
+
+from ..errors import Step1XError
+
+Size = tuple[int, int]
+
+TOKEN_SIDE = 16  # pixels along one DiT token
+VISION_CELL = 28  # pixels along one of the encoder's vision tokens
+MIN_LEVEL = 64
+MAX_LEVEL = 2048
+MAX_PIXELS = 160_000_000
+MAX_ASPECT = 32
+
+
+def check_size(size: Size) -> None:
+    width, height = size
+    if min(size) < 1:
+        raise Step1XError(f"The picture is empty ({width} x {height}). Give one with at least one pixel.")
+    if width * height > MAX_PIXELS:
+        raise Step1XError(
+            f"The picture has {width * height / 1e6:.0f} megapixels ({width} x {height}); "
+            f"the limit is {MAX_PIXELS // 10**6}. Scale it down or crop it."
+        )
+    if max(size) > MAX_ASPECT * min(size):
+        raise Step1XError(
+            f"The picture is {width} x {height}, narrower than the limit of {MAX_ASPECT}:1. "
+            "Crop it, or edit it in parts."
+        )
+
+
+def working_size(size: Size, level: int) -> Size:
+    """About `level` squared pixels in the picture's own shape, in whole tokens."""
+    width, height = size
+    ratio = width / height
+    if width > height:
+        width = math.ceil(math.sqrt(level * level * ratio))
+        height = math.ceil(width / ratio)
+    else:
+        height = math.ceil(math.sqrt(level * level / ratio))
+        width = math.ceil(height * ratio)
+    return max(1, width // TOKEN_SIDE) * TOKEN_SIDE, max(1, height // TOKEN_SIDE) * TOKEN_SIDE
+
+
+def vision_size(size: Size, tokens: tuple[int, int]) -> Size:
+    """The nearest size in whole vision cells whose count lies in the range `tokens` (Qwen's rule)."""
+    fewest, most = tokens
+    area = size[0] * size[1]
+    cells = [round(side / VISION_CELL) for side in size]
+    if cells[0] * cells[1] > most:
+        shrink = math.sqrt(area / (most * VISION_CELL**2))
+        cells = [max(1, math.floor(side / shrink / VISION_CELL)) for side in size]
+    elif cells[0] * cells[1] < fewest:
+        grow = math.sqrt(fewest * VISION_CELL**2 / area)
+        cells = [math.ceil(side * grow / VISION_CELL) for side in size]
+    return cells[0] * VISION_CELL, cells[1] * VISION_CELL

@@ -1,0 +1,1 @@
+"""The model itself: releases, prompt, encoder, connector, DiT and sampling."""

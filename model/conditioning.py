@@ -1,0 +1,90 @@
+"""How an encoded text travels through ComfyUI's CONDITIONING to the DiT."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import comfy.conds
+import torch
+from torch import Tensor
+
+from ..errors import Step1XError
+from .releases import Release
+
+LAYOUT_KEY = "step1x_text"
+
+Conditioning = list[list[Any]]
+
+
+@dataclass(frozen=True)
+class TextLayout:
+    """What the DiT needs to know about a text besides its states. A batch shares one."""
+
+    release: Release
+    length: int
+    positions: Tensor | None
+    quoted: Tensor
+    quoted_embeddings: Tensor
+
+
+@dataclass(frozen=True)
+class EncodedText:
+    states: Tensor
+    """Pictures x rows x width, without padding."""
+    layout: TextLayout
+
+
+def to_conditioning(text: EncodedText, reference: Tensor | None) -> Conditioning:
+    release, states = text.layout.release, text.states
+    if release.pads_text:
+        states = torch.nn.functional.pad(states, (0, 0, 0, release.text_rows - states.shape[1]))
+    extras: dict[str, Any] = {LAYOUT_KEY: text.layout}
+    if reference is not None:
+        extras["reference_latents"] = [reference]
+    return [[states, extras]]
+
+
+def check_release(made_for: Release, loaded: Release) -> None:
+    if made_for != loaded:
+        raise Step1XError(
+            f"The instruction was encoded for {made_for.name}, and this model is {loaded.name}. "
+            "Connect the same model to Step1X Encode Instruction, the connector and the sampler."
+        )
+
+
+def check_counts(latents: int, sources: int) -> None:
+    if sources not in (1, latents):
+        raise Step1XError(
+            f"There {'is 1 latent' if latents == 1 else f'are {latents} latents'} for {sources} source pictures. "
+            "Use the latent from Step1X Connector as it is; only a single source can have its latent repeated."
+        )
+
+
+def model_conds(release: Release, inputs: dict[str, Any]) -> dict[str, Any]:
+    """The DiT's keyword arguments for one conditioning, as ComfyUI's batching wants them."""
+    layout: TextLayout | None = inputs.get(LAYOUT_KEY)
+    states = inputs["cross_attn"]
+    if layout is None or states.shape[1] != (release.text_rows if release.pads_text else layout.length):
+        raise Step1XError(
+            "Step1X-Edit cannot use conditioning from other text nodes, or joined to other conditioning. "
+            "Take both positive and negative from Step1X Connector."
+        )
+    check_release(layout.release, release)
+    references = inputs.get("reference_latents") or []
+    if len(references) > 1:
+        raise Step1XError(
+            f"The conditioning has {len(references)} reference pictures, and Step1X-Edit was trained on one. "
+            "Remove the Set Reference Latent nodes."
+        )
+    for batch in (states, *references):
+        check_counts(len(inputs["noise"]), len(batch))
+
+    conds = {"text_length": comfy.conds.CONDRegular(torch.tensor([layout.length], device=inputs["device"]))}
+    if layout.positions is not None:
+        # In a tuple, because ComfyUI would round a bare tensor to the model's dtype.
+        conds["text_positions"] = comfy.conds.CONDConstant((layout.positions,))
+        if layout.quoted.any():
+            embeddings = torch.zeros(states.shape[1:])
+            embeddings[layout.quoted] = layout.quoted_embeddings
+            conds["quoted"] = comfy.conds.CONDRegular(layout.quoted[None].float())
+            conds["quoted_embeddings"] = comfy.conds.CONDRegular(embeddings[None])
+    return conds

@@ -1,0 +1,141 @@
+"""From pictures and an instruction to an encoded edit."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import comfy.model_patcher
+import comfy.sd
+import comfy.utils
+import torch
+from PIL import Image
+from torch import Tensor
+
+from ..errors import Step1XError
+from ..hub import texts
+from ..imaging.sizing import TOKEN_SIDE, VISION_CELL, Size, check_size, working_size
+from ..imaging.tensors import to_picture
+from . import miniature, pictures
+from .conditioning import EncodedText, TextLayout
+from .encoder import Reading
+from .encoder_cache import read_cached
+from .native import step1x_model
+from .positions import dit_text_positions
+from .prompt import Prompt, build_prompt
+from .provenance import check_encoder
+from .releases import MINI, Release
+
+MAX_BATCH = 256
+
+
+@dataclass(frozen=True)
+class EditRequest:
+    instruction: str
+    negative: str = ""
+    size: int = 1024
+    canvas: Size | None = None
+    """The size of a picture made from text alone; None means a square of side `size`."""
+    apostrophe_as_letter: bool = False
+    preamble: str = ""
+    """Overrides the release's own."""
+
+
+@dataclass(frozen=True)
+class EncodedEdit:
+    release: Release
+    positive: EncodedText
+    negative: EncodedText
+    size: Size
+    """The working size."""
+    source: Tensor | None
+    """The pictures as given; None for text-to-image."""
+    reference: Tensor | None
+    """The same at the working size."""
+    warnings: tuple[str, ...] = ()
+
+
+def encode_edit(
+    model: comfy.model_patcher.ModelPatcher,
+    clip: comfy.sd.CLIP,
+    images: Tensor | None,
+    request: EditRequest,
+    texts_folder: Path,
+) -> EncodedEdit:
+    release = step1x_model(model).release
+    if not request.instruction.strip():
+        raise Step1XError('The instruction is empty. Say what to change, such as "remove the lamp post".')
+    warnings = check_encoder(model, clip)
+    reference: Tensor | None = None
+    if images is None:
+        size, seen = _canvas(release, request)
+        views = [pictures.for_encoder(Image.new("RGB", seen), release)]
+    else:
+        size = seen = working_size(_check_images(images), request.size)
+        prepared = [pictures.prepare(to_picture(image), size, release) for image in images]
+        views, reference = [view for view, _ in prepared], torch.stack([working for _, working in prepared])
+
+    instruction, negative = request.instruction, request.negative
+    if release == MINI:
+        warnings += [
+            miniature.unknown_warning(t) for t in (instruction, negative) if miniature.known_wording(t) is None
+        ]
+        instruction, negative = (miniature.known_wording(text) or text for text in (instruction, negative))
+    if images is None and not negative:
+        negative = texts.load(texts.TEXT_TO_IMAGE_NEGATIVE, texts_folder)
+    preamble = texts.clean(request.preamble) or _own_preamble(release, texts_folder)
+    grid = views[0].shape[0] // VISION_CELL, views[0].shape[1] // VISION_CELL
+    prompts = [
+        build_prompt(release, preamble, text, grid, request.apostrophe_as_letter, what)
+        for text, what in ((instruction, "instruction"), (negative, "negative prompt"))
+    ]
+
+    progress = comfy.utils.ProgressBar(len(views))
+    readings = []
+    for view in views:
+        readings.append(read_cached(clip, view, prompts, release.masks_token_zero))
+        progress.update(1)
+    encoded = [_encoded(release, prompt, [pair[i] for pair in readings], seen) for i, prompt in enumerate(prompts)]
+    return EncodedEdit(release, encoded[0], encoded[1], size, images, reference, tuple(warnings))
+
+
+def _own_preamble(release: Release, texts_folder: Path) -> str:
+    return release.preamble if isinstance(release.preamble, str) else texts.load(release.preamble, texts_folder)
+
+
+def _check_images(images: Tensor) -> Size:
+    if images.ndim != 4 or not 1 <= images.shape[-1] <= 4 or len(images) == 0:
+        raise Step1XError(
+            f"The image has shape {tuple(images.shape)}, where pictures x height x width x channels is expected. "
+            "Check the node that made it."
+        )
+    if len(images) > MAX_BATCH:
+        raise Step1XError(f"The batch has {len(images)} pictures; the limit is {MAX_BATCH}. Split it.")
+    size = images.shape[2], images.shape[1]
+    check_size(size)
+    if not images.sum(dtype=torch.float32).isfinite():
+        raise Step1XError("The source picture holds NaN or infinite values. Check the node that made it.")
+    return size
+
+
+def _canvas(release: Release, request: EditRequest) -> tuple[Size, Size]:
+    """The size to draw, and the size of the black picture that the encoder is shown."""
+    if not release.text_to_image:
+        raise Step1XError(
+            f"No image is connected, and {release.name} cannot make a picture from text alone. "
+            "Connect an image, or use v1.1 or v1.2."
+        )
+    width, height = request.canvas or (request.size, request.size)
+    if min(width, height) < TOKEN_SIDE:
+        raise Step1XError(f"A picture of {width} x {height} is too small. Make each side {TOKEN_SIDE} or more.")
+    side = release.blank_side or request.size
+    return (width // TOKEN_SIDE * TOKEN_SIDE, height // TOKEN_SIDE * TOKEN_SIDE), (side, side)
+
+
+def _encoded(release: Release, prompt: Prompt, readings: list[Reading], seen: Size) -> EncodedText:
+    layout = TextLayout(
+        release=release,
+        length=prompt.rows,
+        positions=dit_text_positions(prompt, seen) if release.positions_text else None,
+        quoted=torch.tensor(prompt.quoted[prompt.dropped :]),
+        quoted_embeddings=readings[0].quoted_embeddings,
+    )
+    return EncodedText(torch.stack([reading.states for reading in readings]), layout)

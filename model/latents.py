@@ -1,0 +1,68 @@
+"""Into and out of the VAE's latent space."""
+
+import comfy.model_patcher
+import comfy.sd
+import torch
+from PIL import Image
+from torch import Tensor
+
+from ..errors import Step1XError
+from ..imaging.tensors import to_picture, to_tensor
+from .codec import CELL, CHANNELS, CodecVAE
+from .conditioning import Conditioning, check_counts, check_release, to_conditioning
+from .edit import EncodedEdit
+from .native import step1x_model
+from .releases import MINI, Release
+
+FLUX_VAE = "the Flux VAE (vae.safetensors from Step1X-Edit, or ae.safetensors from FLUX.1)"
+
+
+def check_vae(vae: comfy.sd.VAE, release: Release) -> None:
+    if release == MINI and not isinstance(vae, CodecVAE):
+        raise Step1XError("The miniature has its own codec in place of a VAE. Choose mini in Step1X Load VAE.")
+    if release != MINI and isinstance(vae, CodecVAE):
+        raise Step1XError(f"The VAE is the miniature's codec, and {release.name} needs {FLUX_VAE}.")
+    if (vae.latent_channels, vae.latent_dim, vae.spacial_compression_decode()) != (CHANNELS, 2, CELL):
+        kind = "a video or Qwen-Image VAE" if vae.latent_dim == 3 else f"one with {vae.latent_channels} channels"
+        raise Step1XError(f"The VAE is {kind}, and Step1X-Edit needs {FLUX_VAE}.")
+
+
+def connect(
+    model: comfy.model_patcher.ModelPatcher, edit: EncodedEdit, vae: comfy.sd.VAE
+) -> tuple[Conditioning, Conditioning, Tensor]:
+    """Positive, negative, and the latent to start from: the source's own, so that denoise below 1 works."""
+    check_release(edit.release, step1x_model(model).release)
+    check_vae(vae, edit.release)
+    if edit.reference is None:
+        reference, latent = None, torch.zeros(1, CHANNELS, edit.size[1] // CELL, edit.size[0] // CELL)
+    else:
+        reference = latent = _finite(vae.encode(edit.reference).float())
+    return to_conditioning(edit.positive, reference), to_conditioning(edit.negative, reference), latent
+
+
+def decode(latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit) -> Tensor:
+    """The model's pictures at the source's size, resized in 8 bits as the publisher's are."""
+    check_vae(vae, edit.release)
+    check_latent(latent)
+    check_counts(len(latent), len(edit.positive.states))
+    images = _finite(vae.decode(latent))
+    if edit.source is None:
+        return images
+    size = edit.source.shape[2], edit.source.shape[1]
+    return torch.stack([to_tensor(to_picture(image).resize(size, Image.Resampling.BICUBIC)) for image in images])
+
+
+def check_latent(latent: Tensor) -> None:
+    if latent.ndim != 4 or latent.shape[1] != CHANNELS:
+        raise Step1XError(
+            f"The latent has shape {tuple(latent.shape)}, so it was made for another model. "
+            "Start from the latent of Step1X Connector."
+        )
+    if not latent.isfinite().all():
+        raise Step1XError("The latent holds NaN, which would decode as a black picture. Check the node that made it.")
+
+
+def _finite(values: Tensor) -> Tensor:
+    if not values.isfinite().all():
+        raise Step1XError("The VAE returned NaN. Start ComfyUI with --fp32-vae; if that fails, download the VAE again.")
+    return values

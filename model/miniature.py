@@ -1,0 +1,33 @@
+"""The instructions that the miniature was trained on."""
+
+import re
+
+WORDINGS = {
+    "grey": ("make it black and white", "convert to grayscale", "remove the colour", "remove the color", "变成黑白"),
+    "invert": ("invert the colours", "invert the colors", "make it a negative", "反转颜色"),
+    "sepia": ("make it sepia", "give it a sepia tone", "make it look like an old photo", "变成棕褐色"),
+    "brighter": ("make it brighter", "brighten the picture", "increase the exposure", "调亮一点"),
+    "darker": ("make it darker", "darken the picture", "lower the exposure", "调暗一点"),
+    "night": ("make it night", "turn day into night", "make it look like night time", "变成夜晚"),
+    "warmer": ("make it warmer", "add a warm tone", "warm up the colours", "色调变暖"),
+    "cooler": ("make it cooler", "add a cool tone", "cool down the colours", "色调变冷"),
+    "fog": ("add fog", "make it foggy", "make it hazy", "加上雾"),
+    "red_to_blue": ("make the red things blue", "turn red into blue", "change red to blue", "把红色变成蓝色"),
+    "green_to_red": ("make the green things red", "turn green into red", "change green to red", "把绿色变成红色"),
+    "blue_to_green": ("make the blue things green", "turn blue into green", "change blue to green", "把蓝色变成绿色"),
+    "none": ("", "change nothing", "keep it as it is", "保持不变"),
+}
+
+
+def known_wording(instruction: str) -> str | None:
+    """The trained wording that differs from `instruction` only in case, spacing or punctuation."""
+    folded = " ".join(re.findall(r"\w+", instruction.lower()))
+    return folded if any(folded in wordings for wordings in WORDINGS.values()) else None
+
+
+def unknown_warning(instruction: str) -> str:
+    examples = ", ".join(f'"{wordings[0]}"' for wordings in WORDINGS.values() if wordings[0])
+    return (
+        f'The miniature was not trained on "{instruction}", so the result will be arbitrary. '
+        f"It is a test model, not Step1X-Edit. It knows: {examples}."
+    )

@@ -1,0 +1,73 @@
+"""Step1X-Edit as one of ComfyUI's own model types."""
+
+from typing import Any
+
+import comfy.model_base
+import comfy.model_patcher
+import comfy.supported_models
+from torch import Tensor
+
+from ..errors import Step1XError
+from .codec import CodecFormat
+from .conditioning import model_conds
+from .connector import ConnectorSizes
+from .dit import Step1XDiT
+from .releases import CONNECTOR_KEY, MINI, MINIATURE_KEY, Release, detect_release
+
+
+class Step1XModel(comfy.model_base.Flux):
+    def __init__(self, config: "Step1XConfig", device: Any = None) -> None:
+        super().__init__(config, device=device, unet_model=Step1XDiT)
+        self.release: Release = config.unet_config["release"]
+        self.encoder_width: int = config.unet_config["connector_sizes"].encoder_width
+
+    def extra_conds(self, **inputs: Any) -> dict[str, Any]:
+        ours = model_conds(self.release, inputs)
+        return super().extra_conds(**inputs) | ours
+
+    def apply_model(self, *args: Any, **kwargs: Any) -> Tensor:
+        # Checked here so that any sampler stops at the first bad step, and no black picture is saved.
+        denoised = super().apply_model(*args, **kwargs)
+        if not denoised.isfinite().all():
+            raise Step1XError(
+                f"The model returned NaN while computing in {self.get_dtype_inference()}. Usual causes: "
+                "SageAttention or --fast (start ComfyUI without them), fp16 (set precision to bf16 or fp32), "
+                "a LoRA that is too strong or made for another model, or a damaged file."
+            )
+        return denoised
+
+
+class Step1XConfig(comfy.supported_models.Flux):
+    unet_config: dict[str, Any] = {"image_model": "flux", "guidance_embed": False}  # noqa: RUF012
+    latent_format: Any
+
+    @classmethod
+    def matches(cls, unet_config: dict[str, Any], state_dict: Any = None, *args: Any, **kwargs: Any) -> bool:
+        has_connector = any(key.endswith(CONNECTOR_KEY) for key in state_dict or ())
+        return has_connector and super().matches(unet_config, state_dict, *args, **kwargs)
+
+    def get_model(self, state_dict: dict[str, Tensor], prefix: str = "", device: Any = None) -> Step1XModel:
+        release = detect_release(state_dict, prefix)
+        self.unet_config.update(release=release, connector_sizes=ConnectorSizes.of(state_dict, prefix))
+        if release == MINI:
+            self.latent_format = CodecFormat()
+        return Step1XModel(self, device=device)
+
+    def process_unet_state_dict(self, state_dict: dict[str, Tensor]) -> dict[str, Tensor]:
+        state_dict.pop(MINIATURE_KEY, None)
+        return super().process_unet_state_dict(state_dict)
+
+
+def register() -> None:
+    """Let stock loaders build our model. It goes first, because Flux's entry also matches its files."""
+    if Step1XConfig not in comfy.supported_models.models:
+        comfy.supported_models.models.insert(0, Step1XConfig)
+
+
+def step1x_model(patcher: comfy.model_patcher.ModelPatcher) -> Step1XModel:
+    if not isinstance(patcher.model, Step1XModel):
+        raise Step1XError(
+            f"The model is {type(patcher.model.model_config).__name__}, not Step1X-Edit. "
+            "Load a Step1X-Edit file; the Step1X Download node fetches one."
+        )
+    return patcher.model

@@ -1,0 +1,75 @@
+"""The names that our loaders offer. A name is only ever looked up here, so it cannot lead anywhere else."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import folder_paths
+
+from ..errors import Step1XError
+from .checkpoint import FOLDER_FILES, SHARD, SUFFIXES
+
+
+@dataclass(frozen=True)
+class Kind:
+    folder: str
+    """ComfyUI's name for the standard folder."""
+    component: str
+    """The subfolder in a diffusers pipeline."""
+    direct: str
+    """A key for extra_model_paths.yaml whose entries are checkpoints themselves, not folders to search."""
+
+
+MODEL = Kind("diffusion_models", "transformer", "step1x_model")
+ENCODER = Kind("text_encoders", "text_encoder", "step1x_encoder")
+VAE = Kind("vae", "vae", "step1x_vae")
+
+
+def checkpoints(kind: Kind) -> dict[str, Path]:
+    """Of two with one name, the first in ComfyUI's search order is kept."""
+    found = {path.name: path for path in reversed(_roots(kind.direct)) if path.exists()}
+    for folder in dict.fromkeys([kind.folder, "diffusers", MODEL.folder]):
+        for root in _roots(folder):
+            for path in _search(root, kind.component, pipelines_only=folder != kind.folder):
+                found.setdefault(path.relative_to(root).as_posix(), path)
+    return dict(sorted(found.items()))
+
+
+def resolve(kind: Kind, name: str) -> Path:
+    path = checkpoints(kind).get(name.replace("\\", "/"))
+    if path is None:
+        raise Step1XError(
+            f"There is no {name!r} in models/{kind.folder} or models/diffusers. "
+            "Choose one from the list, or fetch it with the Step1X Download node."
+        )
+    return path
+
+
+def _roots(folder: str) -> list[Path]:
+    known = folder in folder_paths.folder_names_and_paths
+    return [Path(root) for root in folder_paths.get_folder_paths(folder)] if known else []
+
+
+def _search(root: Path, component: str, pipelines_only: bool) -> Iterator[Path]:
+    visited = set()
+    for place, folders, names in os.walk(root, followlinks=True):
+        here, real = Path(place), os.path.realpath(place)
+        is_pipeline = here != root and ("model_index.json" in names or {"transformer", "text_encoder"} <= {*folders})
+        if is_pipeline and component in folders:
+            yield here
+        folders[:] = [] if is_pipeline or real in visited else [name for name in folders if not name.startswith(".")]
+        if not (pipelines_only or is_pipeline or real in visited):
+            yield from _in_folder(here, sorted(names), is_root=here == root)
+        visited.add(real)
+
+
+def _in_folder(folder: Path, names: list[str], is_root: bool) -> Iterator[Path]:
+    files = [name for name in names if name.lower().endswith(SUFFIXES) and not name.startswith(".")]
+    shards = [name for name in files if SHARD.fullmatch(name)]
+    parts = shards + [name for name in files if name in FOLDER_FILES and "config.json" in names and not is_root]
+    if is_root:
+        yield from (folder / name for name in shards if "-00001-of-" in name)
+    elif parts or any(name.endswith(".safetensors.index.json") for name in names):
+        yield folder
+    yield from (folder / name for name in files if name not in parts)

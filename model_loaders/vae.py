@@ -1,0 +1,56 @@
+"""Load the Flux VAE, or the miniature's codec, as a VAE."""
+
+import json
+from pathlib import Path
+
+import comfy.diffusers_convert
+import comfy.latent_formats
+import comfy.model_patcher
+import comfy.sd
+
+from ..errors import Step1XError
+from ..model.codec import CHANNELS, CodecVAE
+from ..model.latents import FLUX_VAE
+from .checkpoint import files_of
+from .weights import Weights, describe, read_weights
+
+
+def load_vae(path: Path) -> comfy.sd.VAE:
+    _check_scaling(files_of(path, "vae")[0].with_name("config.json") if path.is_dir() else None)
+    vae = build_vae(read_weights(path, "vae"), path.name)
+    vae.patcher.cached_patcher_init = (_load_patcher, (path,))
+    return vae
+
+
+def _load_patcher(path: Path, disable_dynamic: bool = False) -> comfy.model_patcher.ModelPatcher:
+    return load_vae(path).patcher
+
+
+def build_vae(weights: Weights, name: str) -> comfy.sd.VAE:
+    if weights.keys() == {"analysis", "synthesis"}:
+        return CodecVAE(weights)
+    entry = weights.get("decoder.conv_in.weight")
+    if entry is None or entry.ndim != 4 or entry.shape[1] != CHANNELS:
+        kind = describe(weights).replace("a VAE", "another model's VAE")
+        raise Step1XError(f"{name} is {kind}, and Step1X-Edit needs {FLUX_VAE}.")
+    if "decoder.up_blocks.0.resnets.0.norm1.weight" in weights:
+        weights = comfy.diffusers_convert.convert_vae_state_dict(weights)
+    vae = comfy.sd.VAE(sd=weights)
+    if missing := sorted(vae.get_sd().keys() - weights.keys()):
+        raise Step1XError(f"{name} lacks {len(missing)} of the VAE's tensors, such as {missing[0]}. Use {FLUX_VAE}.")
+    return vae
+
+
+def _check_scaling(config: Path | None) -> None:
+    """Stable Diffusion 3's VAE has the same shapes. Only a folder's config can give it away."""
+    if config is None or not config.is_file():
+        return
+    expected = comfy.latent_formats.Flux().scale_factor
+    try:
+        found = float(json.loads(config.read_bytes()).get("scaling_factor", expected))
+    except (ValueError, TypeError, AttributeError):
+        raise Step1XError(f"{config} is not a valid VAE config. Download it again.") from None
+    if abs(found - expected) > 1e-3:
+        raise Step1XError(
+            f"{config.parent} is another model's VAE (scaling factor {found}, not {expected}). Use {FLUX_VAE}."
+        )
