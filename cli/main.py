@@ -1,0 +1,41 @@
+"""The entry point: parse, dispatch, and turn faults into a message and an exit status."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from types import FrameType
+
+from ..errors import Step1XError
+from . import download, edit
+
+COMMANDS = (edit, download)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="step1x", description="Step1X-Edit on the command line, through ComfyUI.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        command.add_parser(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        args.run(args)
+    except Step1XError as error:
+        print(f"step1x: {error}", file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"step1x: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("step1x: stopped.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt

@@ -1,0 +1,41 @@
+"""A run's progress and messages, on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tqdm import tqdm
+
+from ..client.api import Graph, Listener, Result
+
+_STAGES = {
+    "Step1XLoadModel": "loading the model",
+    "Step1XLoadEncoder": "loading the encoder",
+    "Step1XEncode": "reading the instruction",
+    "Step1XConnector": "encoding the picture",
+    "Step1XSampler": "sampling",
+    "Step1XDecode": "decoding",
+}
+
+
+@contextmanager
+def showing(graph: Graph) -> Iterator[Listener]:
+    with tqdm(desc="queued", leave=False, disable=None) as bar:
+
+        def listen(kind: str, data: dict[str, Any]) -> None:
+            if kind == "executing" and (stage := _STAGES.get(graph.get(data["node"], {}).get("class_type", ""))):
+                bar.set_description(stage, refresh=False)
+                bar.reset(total=1)
+            elif kind == "progress":
+                bar.total = data["max"]
+                bar.update(data["value"] - bar.n)
+
+        yield listen
+
+
+def print_messages(result: Result) -> None:
+    for warning in dict.fromkeys(result.gathered("step1x_warnings")):
+        tqdm.write(f"warning: {warning}", file=sys.stderr)
+    for note in result.gathered("step1x_notes"):
+        tqdm.write(note, file=sys.stderr)

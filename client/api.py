@@ -1,0 +1,148 @@
+"""ComfyUI's HTTP and WebSocket API."""
+
+import asyncio
+import contextlib
+import hashlib
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+import requests
+
+from ..errors import Step1XError
+
+Graph = dict[str, dict[str, Any]]
+Listener = Callable[[str, dict[str, Any]], None]
+"""Gets the type and data of each message that the server sends about a run."""
+
+_TIMEOUT = 600  # a server that is loading a model can be slow to answer
+_ENDINGS = {"execution_success", "execution_error", "execution_interrupted"}
+
+
+@dataclass(frozen=True)
+class Result:
+    outputs: dict[str, dict[str, list[Any]]]
+    """Each node's `ui` output."""
+
+    def gathered(self, key: str) -> list[Any]:
+        return [item for output in self.outputs.values() for item in output.get(key, [])]
+
+
+class Server:
+    def __init__(self, url: str, log: Path | None = None) -> None:
+        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self.log = log
+        self._session = requests.Session()
+        self._session.trust_env = False  # a proxy meant for the internet cannot reach loopback
+
+    def is_up(self) -> bool:
+        try:
+            return self._session.get(f"{self.url}/system_stats", timeout=5).ok
+        except requests.RequestException:
+            return False
+
+    def log_tail(self) -> str:
+        lines = self.log.read_text(encoding="utf-8", errors="replace").strip().splitlines() if self.log else []
+        return lines[-1] if lines else "(nothing)"
+
+    def request(self, method: str, route: str, **options: Any) -> requests.Response:
+        try:
+            return self._session.request(method, self.url + route, timeout=_TIMEOUT, **options)
+        except requests.RequestException as error:
+            raise self._unreachable(error) from None
+
+    def _unreachable(self, error: Exception | None) -> Step1XError:
+        if self.log:
+            return Step1XError(f"ComfyUI stopped, perhaps for lack of memory. Its log ends: {self.log_tail()}")
+        reason = type(error).__name__ if error else "the connection closed"
+        return Step1XError(f"Cannot reach ComfyUI at {self.url} ({reason}). Check the address, and that it is running.")
+
+    def _json(self, method: str, route: str, **options: Any) -> Any:
+        response = self.request(method, route, **options)
+        if response.status_code == requests.codes.request_entity_too_large:
+            raise Step1XError("The picture is over the server's upload limit. Raise its --max-upload-size.")
+        try:
+            return response.json()
+        except ValueError:
+            raise Step1XError(
+                f"{self.url} answered {route} with HTTP {response.status_code}, not as ComfyUI does. Check the address."
+            ) from None
+
+    def choices(self, node: str, name: str) -> list[str]:
+        """What the list input `name` of `node` offers."""
+        schema = self._json("GET", f"/object_info/{node}").get(node)
+        if schema is None:
+            raise Step1XError(f"The server has no {node} node. Install this pack in its custom_nodes and restart it.")
+        kind, *options = schema["input"]["required"][name]
+        return list(kind if isinstance(kind, list) else options[0]["options"])
+
+    def upload(self, png: bytes) -> str:
+        """Returns the name by which Load Image finds it. The server clears its temp folder when it starts."""
+        name = f"step1x-{hashlib.sha256(png).hexdigest()[:32]}.png"
+        form = {"type": "temp", "overwrite": "true"}
+        return f"{self._json('POST', '/upload/image', files={'image': (name, png)}, data=form)['name']} [temp]"
+
+    def fetch(self, file: dict[str, str]) -> bytes:
+        response = self.request("GET", "/view", params=file)
+        if not response.ok:
+            raise Step1XError(f"The server no longer has {file['filename']} (HTTP {response.status_code}). Run again.")
+        return response.content
+
+    def run(self, graph: Graph, listener: Listener | None = None) -> Result:
+        """Queue `graph` and wait for it. Leaving early, as on Ctrl-C, cancels it on the server."""
+        job, outputs = str(uuid.uuid4()), {}
+
+        def listen(kind: str, data: dict[str, Any]) -> None:
+            if kind == "executed" and data["output"]:
+                outputs[data["node"]] = data["output"]
+            if listener:
+                listener(kind, data)
+
+        try:
+            kind, data = asyncio.run(self._follow(graph, job, listen))
+        except aiohttp.ClientError as error:
+            raise self._unreachable(error) from None
+        except BaseException:
+            self.cancel(job)
+            raise
+        if kind == "execution_interrupted":
+            raise Step1XError("The run was cancelled on the server.")
+        if kind == "execution_error":
+            is_ours = data["exception_type"].endswith(Step1XError.__name__)
+            where = "" if is_ours else f"{data['node_type']} failed with {data['exception_type']}: "
+            raise Step1XError(where + data["exception_message"].strip())
+        return Result(outputs)
+
+    def cancel(self, job: str) -> None:
+        with contextlib.suppress(Step1XError):
+            self.request("POST", "/queue", json={"delete": [job]})
+            self.request("POST", "/interrupt", json={"prompt_id": job})
+
+    async def _follow(self, graph: Graph, job: str, listener: Listener) -> tuple[str, dict[str, Any]]:
+        async with (
+            aiohttp.ClientSession() as session,
+            session.ws_connect(f"{self.url}/ws", params={"clientId": job}, max_msg_size=0) as connection,
+        ):
+            reply = self._json("POST", "/prompt", json={"prompt": graph, "prompt_id": job, "client_id": job})
+            if reply.get("error") or reply.get("node_errors"):
+                raise Step1XError(_refusal(reply))
+            async for message in connection:
+                is_text = message.type == aiohttp.WSMsgType.TEXT
+                event: Any = message.json() if is_text else {"type": "binary", "data": {"bytes": message.data}}
+                kind, data = event["type"], event["data"]
+                listener(kind, data)
+                if kind in _ENDINGS:
+                    return kind, data
+        raise self._unreachable(None)
+
+
+def _refusal(reply: dict[str, Any]) -> str:
+    faults = [
+        f"{node['class_type']}: {error['message']} ({error['details']})"
+        for node in (reply.get("node_errors") or {}).values()
+        for error in node["errors"]
+    ]
+    return "ComfyUI refused the graph. " + ("; ".join(faults) or reply["error"]["message"])

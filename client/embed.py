@@ -1,0 +1,16 @@
+"""Make ComfyUI importable in this process, for work that is not a graph: training, benchmarks and tests."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .install import PACK, find_comfyui
+
+
+def use_comfyui(arguments: Sequence[str] = ()) -> None:
+    """`arguments` are ComfyUI's own flags. Call this before anything imports it."""
+    # With the pack's folder on the path, `import nodes` would find ours.
+    sys.path[:] = [str(find_comfyui()), *(entry for entry in sys.path if Path(entry).resolve() != PACK)]
+    options = importlib.import_module("comfy.cli_args")
+    options.parser.parse_args(list(arguments), namespace=options.args)

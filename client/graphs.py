@@ -1,0 +1,77 @@
+"""The graphs that commands queue: the same nodes, wired as in the shipped workflows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .api import Graph
+
+
+@dataclass(frozen=True)
+class Models:
+    """Names that the server knows."""
+
+    model: str
+    encoder: str
+    vae: str
+    precision: str = "auto"
+    loras: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class EditSettings:
+    seed: int = 0
+    steps: int = 28
+    cfg: float = 6.0
+    size: int = 1024
+    denoise: float = 1.0
+    negative: str = ""
+    apostrophe_as_letter: bool = False
+    preamble: str = ""
+
+
+def node(class_type: str, **inputs: Any) -> dict[str, Any]:
+    return {"class_type": class_type, "inputs": inputs}
+
+
+def edit_graph(
+    models: Models, image: str, instruction: str, settings: EditSettings, save_latent: bool = False
+) -> Graph:
+    """The edited picture is the output of the node "result", and the latent that of "save_latent"."""
+    graph = {
+        "model": node("Step1XLoadModel", model_name=models.model, precision=models.precision),
+        "encoder": node("Step1XLoadEncoder", encoder_name=models.encoder, precision=models.precision),
+        "vae": node("Step1XLoadVAE", vae_name=models.vae),
+        "image": node("LoadImage", image=image),
+    }
+    tuned = "model"
+    for index, lora in enumerate(models.loras):
+        graph[f"lora_{index}"] = node("LoraLoaderModelOnly", model=[tuned, 0], lora_name=lora, strength_model=1.0)
+        tuned = f"lora_{index}"
+    graph["encode"] = node(
+        "Step1XEncode",
+        model=["model", 0],
+        clip=["encoder", 0],
+        image=["image", 0],
+        instruction=instruction,
+        negative=settings.negative,
+        size=settings.size,
+        apostrophe_as_letter=settings.apostrophe_as_letter,
+        preamble=settings.preamble,
+    )
+    graph["connector"] = node("Step1XConnector", model=["model", 0], edit=["encode", 0], vae=["vae", 0])
+    graph["sampler"] = node(
+        "Step1XSampler",
+        model=[tuned, 0],
+        positive=["connector", 0],
+        negative=["connector", 1],
+        latent=["connector", 2],
+        seed=settings.seed,
+        steps=settings.steps,
+        cfg=settings.cfg,
+        denoise=settings.denoise,
+    )
+    graph["decode"] = node("Step1XDecode", latent=["sampler", 0], vae=["vae", 0], edit=["encode", 0])
+    graph["result"] = node("PreviewImage", images=["decode", 0])
+    if save_latent:
+        graph["save_latent"] = node("SaveLatent", samples=["sampler", 0], filename_prefix="latents/step1x")
+    return graph

@@ -1,0 +1,48 @@
+"""Find the ComfyUI on this machine, and its model folders."""
+
+import os
+from pathlib import Path
+
+import yaml
+
+from ..errors import Step1XError
+
+PACK = Path(__file__).resolve().parent.parent
+_OLD_NAMES = {"diffusion_models": "unet", "text_encoders": "clip"}
+
+
+def find_comfyui() -> Path:
+    """COMFYUI_PATH, else the install that this pack sits in, else the copy that `tools/dev.py` unpacks."""
+    if named := os.environ.get("COMFYUI_PATH"):
+        if not _is_comfyui(Path(named).expanduser()):
+            raise Step1XError(f"COMFYUI_PATH is {named}, which has no ComfyUI. Name the folder that holds its main.py.")
+        return Path(named).expanduser().resolve()
+    for place in (Path(__file__).absolute().parent.parent.parent.parent, PACK / ".comfyui" / "ComfyUI"):
+        if _is_comfyui(place):
+            return place
+    raise Step1XError("ComfyUI was not found. Set COMFYUI_PATH to the folder that holds its main.py, or use --server.")
+
+
+def _is_comfyui(folder: Path) -> bool:
+    return (folder / "main.py").is_file() and (folder / "comfy").is_dir()
+
+
+def models_folder(given: Path | None) -> Path:
+    return given.expanduser().resolve() if given else find_comfyui() / "models"
+
+
+def model_folders(models: Path, kind: str) -> list[Path]:
+    """Where ComfyUI looks for `kind`, following the extra_model_paths.yaml beside `models`. The default is first."""
+    names = [name for name in (kind, _OLD_NAMES.get(kind)) if name]
+    folders = [models / name for name in names]
+    config = models.parent / "extra_model_paths.yaml"
+    if not config.is_file():
+        return folders
+    try:
+        for section in filter(None, (yaml.safe_load(config.read_bytes()) or {}).values()):
+            base = config.parent / os.path.expandvars(Path(section.get("base_path", "")).expanduser())
+            for line in filter(None, (line for name in names for line in section.get(name, "").splitlines())):
+                folders.insert(0 if section.get("is_default") else len(folders), base / line)
+    except (yaml.YAMLError, AttributeError, TypeError) as error:
+        raise Step1XError(f"{config} cannot be read: {error}. Correct it.") from None
+    return folders

@@ -1,0 +1,97 @@
+"""A private ComfyUI on loopback, for as long as a `with` block lasts."""
+
+import json
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import Step1XError
+from .api import Server
+from .install import PACK, find_comfyui
+
+ARGUMENTS_VARIABLE = "STEP1X_COMFYUI_ARGS"
+_START_SECONDS = 600
+
+
+@contextmanager
+def private_server(
+    models: Path,
+    paths: Mapping[str, Path] | None = None,
+    loras: Sequence[Path] = (),
+    arguments: Sequence[str] = (),
+) -> Iterator[Server]:
+    """`paths` are entries for its model-paths file. `loras` become known to it by their file names."""
+    comfyui = find_comfyui()
+    with tempfile.TemporaryDirectory(prefix="step1x-", ignore_cleanup_errors=True) as name:
+        base = Path(name)
+        port = _free_port()
+        command = [sys.executable, str(comfyui / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
+        command += ["--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--max-upload-size", "2000"]
+        command += ["--disable-api-nodes", "--disable-auto-launch", *_prepare(base, models, paths or {}, loras)]
+        command += [*arguments, *shlex.split(os.environ.get(ARGUMENTS_VARIABLE, ""))]
+        if "--cpu" not in command and not _has_accelerator():
+            command.append("--cpu")
+        environment = os.environ | {"STEP1X_PACK": str(PACK), "STEP1X_PARENT": str(os.getpid()), "PYTHONUTF8": "1"}
+        log = base / "comfyui.log"
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                command, cwd=base, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
+            )
+        try:
+            server = Server(f"http://127.0.0.1:{port}", log)
+            _wait_until_ready(server, process)
+            yield server
+        finally:
+            process.kill()  # all that it wrote is in the folder that goes next
+            process.wait()
+
+
+def _prepare(base: Path, models: Path, paths: Mapping[str, Path], loras: Sequence[Path]) -> list[str]:
+    shim = base / "custom_nodes" / "step1x_edit"
+    shim.mkdir(parents=True)
+    shutil.copyfile(Path(__file__).with_name("shim.py"), shim / "__init__.py")
+    # ComfyUI searches a LoRA folder to any depth, so it is not given the folder that the file happens to be in.
+    (base / "loras").mkdir()
+    for lora in loras:
+        try:
+            os.link(lora.resolve(), base / "loras" / lora.name)
+        except OSError:
+            shutil.copyfile(lora, base / "loras" / lora.name)
+    entries = {key: os.path.abspath(path) for key, path in {**paths, "loras": base / "loras"}.items()}
+    config = base / "model_paths.yaml"
+    config.write_text(json.dumps({"step1x": {"is_default": True, **entries}}, ensure_ascii=False), encoding="utf-8")
+    if not models.is_dir():
+        raise Step1XError(f"The models folder {models} does not exist. Create it, or name another with --models-dir.")
+    configs = [path for path in (models.parent / "extra_model_paths.yaml", config) if path.is_file()]
+    return ["--models-directory", str(models), "--extra-model-paths-config", *map(str, configs)]
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def _has_accelerator() -> bool:
+    import torch
+
+    return torch.cuda.is_available() or torch.backends.mps.is_available() or torch.xpu.is_available()
+
+
+def _wait_until_ready(server: Server, process: subprocess.Popen[bytes]) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    while not server.is_up():
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise Step1XError(
+                f"ComfyUI did not start under {sys.executable}. Run this command with ComfyUI's own Python. "
+                f"Its log ends: {server.log_tail()}"
+            )
+        time.sleep(0.2)

@@ -1,0 +1,33 @@
+"""Copied into a private server's `custom_nodes`: loads this pack from wherever it is, without a symbolic link."""
+
+import importlib.util
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+
+def _exit_with(parent: psutil.Process) -> None:
+    # A command that was killed cannot stop its server, which would then hold the card for ever.
+    while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+        threading.Event().wait(1)
+    os._exit(1)
+
+
+def _watch(pid: int) -> None:
+    try:
+        _exit_with(psutil.Process(pid))
+    except psutil.NoSuchProcess:
+        os._exit(1)
+
+
+def comfy_entrypoint() -> Any:
+    threading.Thread(target=_watch, args=(int(os.environ["STEP1X_PARENT"]),), daemon=True).start()
+    spec = importlib.util.spec_from_file_location("step1x_edit", Path(os.environ["STEP1X_PACK"], "__init__.py"))
+    assert spec and spec.loader
+    pack = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(pack)
+    return pack.comfy_entrypoint()

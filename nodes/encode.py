@@ -1,0 +1,129 @@
+"""From a picture and an instruction to conditioning."""
+
+import comfy.model_patcher
+import comfy.sd
+from comfy_api.latest import io
+from torch import Tensor
+
+from ..imaging.sizing import MAX_LEVEL, MIN_LEVEL, TOKEN_SIDE
+from ..model.edit import EditRequest, EncodedEdit, encode_edit
+from ..model.latents import connect
+from .common import CATEGORY, Edit, messages, texts_folder
+
+
+def _canvas_input(side: str) -> io.Int.Input:
+    return io.Int.Input(
+        side,
+        default=0,
+        min=0,
+        max=2 * MAX_LEVEL,
+        step=TOKEN_SIDE,
+        optional=True,
+        advanced=True,
+        tooltip=f"Text-to-image only: the picture's {side}, in multiples of {TOKEN_SIDE}. 0 takes it from size.",
+    )
+
+
+class Step1XEncode(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="Step1XEncode",
+            display_name="Step1X Encode Instruction",
+            category=CATEGORY,
+            description="Shows the picture and the instruction to the encoder. Without a picture, text-to-image.",
+            has_intermediate_output=True,  # so that its warnings are shown again when it is cached
+            inputs=[
+                io.Model.Input("model", tooltip="Read only for its release, which decides how the prompt is built."),
+                io.Clip.Input("clip", tooltip="Qwen2.5-VL, from Step1X Load Encoder or Load CLIP."),
+                io.String.Input(
+                    "instruction",
+                    multiline=True,
+                    placeholder="instruction",
+                    tooltip='What to change, in English or Chinese. Put text to be written in "quotes".',
+                ),
+                io.String.Input(
+                    "negative",
+                    default="",
+                    multiline=True,
+                    placeholder="negative (usually empty)",
+                    tooltip="What to steer away from. Empty is the publisher's default.",
+                ),
+                io.Int.Input(
+                    "size",
+                    default=1024,
+                    min=MIN_LEVEL,
+                    max=MAX_LEVEL,
+                    step=TOKEN_SIDE,
+                    tooltip="The model works on about size x size pixels, in the picture's own shape. "
+                    "The publisher uses 512, 768 and 1024; smaller is faster.",
+                ),
+                io.Image.Input("image", optional=True, tooltip="The pictures to edit. Leave out for text-to-image."),
+                io.Boolean.Input(
+                    "apostrophe_as_letter",
+                    default=False,
+                    optional=True,
+                    advanced=True,
+                    tooltip="The publisher's v1.0 and v1.1 code takes the apostrophe in \"dog's\" for an opening "
+                    "quote, and spells the rest out letter by letter. Turn this on to read it as part of the word.",
+                ),
+                _canvas_input("width"),
+                _canvas_input("height"),
+                io.String.Input(
+                    "preamble",
+                    default="",
+                    multiline=True,
+                    optional=True,
+                    advanced=True,
+                    placeholder="preamble (empty for the publisher's)",
+                    tooltip="Replaces the text that the encoder reads first. The model was trained with the "
+                    "publisher's, which is used when this is empty.",
+                ),
+            ],
+            outputs=[Edit.Output(display_name="edit", tooltip="For Step1X Connector and Step1X Decode.")],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        model: comfy.model_patcher.ModelPatcher,
+        clip: comfy.sd.CLIP,
+        instruction: str,
+        negative: str,
+        size: int,
+        image: Tensor | None = None,
+        apostrophe_as_letter: bool = False,
+        width: int = 0,
+        height: int = 0,
+        preamble: str = "",
+    ) -> io.NodeOutput:
+        canvas = width or size, height or size
+        request = EditRequest(instruction, negative, size, canvas, apostrophe_as_letter, preamble)
+        edit = encode_edit(model, clip, image, request, texts_folder())
+        return io.NodeOutput(edit, ui=messages(edit.warnings))
+
+
+class Step1XConnector(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="Step1XConnector",
+            display_name="Step1X Connector",
+            category=CATEGORY,
+            description="Lays out the encoded instruction and the picture's latent for any sampler.",
+            inputs=[
+                io.Model.Input("model", tooltip="The model that will be sampled."),
+                Edit.Input("edit", tooltip="From Step1X Encode Instruction."),
+                io.Vae.Input("vae", tooltip="Encodes the picture that the model looks at."),
+            ],
+            outputs=[
+                io.Conditioning.Output(display_name="positive", tooltip="The instruction, with the picture."),
+                io.Conditioning.Output(display_name="negative", tooltip="The negative prompt, with the picture."),
+                io.Latent.Output(display_name="latent", tooltip="The picture at the working size."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, model: comfy.model_patcher.ModelPatcher, edit: EncodedEdit, vae: comfy.sd.VAE) -> io.NodeOutput:
+        positive, negative, latent = connect(model, edit, vae)
+        return io.NodeOutput(positive, negative, {"samples": latent})
