@@ -1,0 +1,25 @@
+"""Tests run on real ComfyUI: imported into this process, and as a server with this pack in its custom_nodes."""
+
+import os
+import socket
+
+import pytest
+from hypothesis import settings
+
+from step1x_edit.client.embed import use_comfyui
+
+
+def _unused_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+# Nothing leaves this machine: a test that wants a download starts its own server.
+os.environ["STEP1X_TEXTS_MIRROR"] = f"http://127.0.0.1:{_unused_port()}"
+os.environ["NO_PROXY"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("NO_PROXY")]))
+use_comfyui(["--cpu"])
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.fixtures"]

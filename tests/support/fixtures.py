@@ -1,0 +1,63 @@
+import json
+from functools import cache
+
+import pytest
+import torch
+
+from step1x_edit.client.launch import private_server
+from step1x_edit.model_loaders import miniature
+from step1x_edit.model_loaders.dit import load_model
+from step1x_edit.model_loaders.encoder import load_encoder
+from step1x_edit.model_loaders.vae import load_vae
+from support import layouts, parity
+
+
+@pytest.fixture(autouse=True)
+def _inference_mode(request):
+    """As ComfyUI runs every node."""
+    with torch.inference_mode(request.node.get_closest_marker("gradients") is None):
+        yield
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """A ComfyUI models folder that holds the parity weights in each published layout."""
+    root = tmp_path_factory.mktemp("comfy") / "models"
+    for name in ("v1p0", "v1p1", "v1p2"):
+        layouts.save(parity.weights(name), root / "diffusion_models" / f"{name}.safetensors")
+    layouts.save(parity.weights("encoder"), root / "text_encoders" / "qwen.safetensors")
+    layouts.save(parity.weights("vae"), root / "vae" / "ae.safetensors")
+    pipeline = root / "diffusers" / "pipeline-v1p2"
+    transformer = layouts.dit_to_diffusers(parity.weights("v1p2"))
+    layouts.save_sharded(transformer, pipeline / "transformer", "diffusion_pytorch_model")
+    layouts.save_sharded(parity.weights("encoder"), pipeline / "text_encoder", "model")
+    layouts.diffusers_vae(parity.weights("vae")).bfloat16().save_pretrained(pipeline / "vae")
+    (pipeline / "model_index.json").write_text(json.dumps({"_class_name": "Step1XEditPipelineV1P2"}))
+    (root / "loras").mkdir()
+    return root
+
+
+@pytest.fixture(scope="session")
+def model_for(models):
+    return cache(lambda version: load_model(models / "diffusion_models" / parity.file_name(version)))
+
+
+@pytest.fixture(scope="session")
+def clip(models):
+    return load_encoder(models / "text_encoders" / "qwen.safetensors")
+
+
+@pytest.fixture(scope="session")
+def vae(models):
+    return load_vae(models / "vae" / "ae.safetensors")
+
+
+@pytest.fixture(scope="session")
+def mini():
+    return load_model(miniature.MODEL_FILE), miniature.load_mini_encoder(), load_vae(miniature.CODEC_FILE)
+
+
+@pytest.fixture(scope="session")
+def server(models):
+    with private_server(models, arguments=["--cpu", "--preview-method", "latent2rgb"]) as running:
+        yield running

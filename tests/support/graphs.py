@@ -1,0 +1,59 @@
+"""Graphs for the test server, and their results."""
+
+import json
+import uuid
+
+import safetensors.torch
+from comfy.latent_formats import Flux
+from PIL import Image
+
+from step1x_edit.client.graphs import EditSettings, Models, edit_graph
+from step1x_edit.imaging.files import from_png, to_png
+from support import parity
+
+
+def case_graph(server, name, **overrides):
+    case = parity.CASES[name]
+    settings = {key: case[key] for key in ("seed", "steps", "cfg", "negative")}
+    settings |= {"size": case["size_level"], "preamble": parity.preamble(case["version"])} | overrides
+    models = Models(parity.file_name(case["version"]), "qwen.safetensors", "ae.safetensors")
+    image = server.upload(to_png(Image.open(parity.PARITY / case["source"]).convert("RGB")))
+    return edit_graph(models, image, case["instruction"], EditSettings(**settings), save_latent=True)
+
+
+def mini_graph(server, picture, instruction="make it sepia", **overrides):
+    settings = EditSettings(**({"steps": 4, "cfg": 1.0, "size": 128} | overrides))
+    return edit_graph(Models("mini", "mini", "mini"), server.upload(to_png(picture)), instruction, settings, True)
+
+
+def latent_of(server, graph):
+    """In model space."""
+    graph["save_latent"]["inputs"]["filename_prefix"] = uuid.uuid4().hex
+    saved = server.fetch(server.run(graph).outputs["save_latent"]["latents"][0])
+    return Flux().process_in(safetensors.torch.load(saved)["latent_tensor"])
+
+
+def pictures_of(server, result, node="result"):
+    return [from_png(server.fetch(file)) for file in result.outputs[node]["images"]]
+
+
+def from_editor_format(path, schemas):
+    """What the editor queues for a saved workflow."""
+    saved = json.loads(path.read_bytes())
+    origins = {link[0]: [str(link[1]), link[2]] for link in saved["links"]}
+    graph = {}
+    for node in saved["nodes"]:
+        if node["type"] == "MarkdownNote" or node["mode"] != 0:
+            continue
+        schema, sockets = schemas[node["type"]], {socket["name"]: socket["link"] for socket in node["inputs"]}
+        inputs, values = {name: origins[link] for name, link in sockets.items() if link}, list(node["widgets_values"])
+        for section in ("required", "optional"):
+            for name in schema["input_order"].get(section, []):
+                if name not in sockets:
+                    inputs[name] = values.pop(0)
+                    options = schema["input"][section][name][-1]
+                    if isinstance(options, dict) and {"control_after_generate", "image_upload"} & options.keys():
+                        values.pop(0)
+        assert not values, node["type"]
+        graph[str(node["id"])] = {"class_type": node["type"], "inputs": inputs}
+    return graph

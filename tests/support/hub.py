@@ -1,0 +1,67 @@
+"""A model hub and a file host on loopback, which can be told to misbehave."""
+
+import hashlib
+import json
+import re
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+COMMIT = "c" * 40
+
+
+class Hub(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.repositories = {}  # name -> path -> bytes
+        self.plain = {}  # URL path -> bytes
+        self.listed_sizes = {}
+        self.cut_after = None
+        self.ignores_range = False
+        self.corrupts = False
+        self.sent = 0
+
+    def listing(self, repository):
+        files = []
+        for path, data in self.repositories[repository].items():
+            size = self.listed_sizes.get(path, len(data))
+            lfs = {"sha256": hashlib.sha256(data).hexdigest(), "size": size, "pointerSize": 134}
+            files.append({"rfilename": path, "size": size} | ({"lfs": lfs} if path.endswith("safetensors") else {}))
+        return {"id": repository, "sha": COMMIT, "siblings": files}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        hub, path = self.server, urlsplit(self.path).path
+        if path.removeprefix("/api/models/") in hub.repositories:
+            self._send(200, json.dumps(hub.listing(path.removeprefix("/api/models/"))).encode())
+        elif file := re.fullmatch(f"/(.+)/resolve/{COMMIT}/(.+)", path):
+            data = hub.repositories[file[1]][file[2]]
+            start = 0 if hub.ignores_range else int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
+            data = (data[::-1] if hub.corrupts else data)[start:]
+            hub.sent += len(data[: hub.cut_after])
+            self._send(200 if hub.ignores_range else 206, data, hub.cut_after)
+        else:
+            self._send(200 if path in hub.plain else 404, hub.plain.get(path, b""))
+
+    def _send(self, status, data, cut_after=None):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        try:
+            self.wfile.write(data[:cut_after])
+        except ConnectionError:
+            self.close_connection = True  # the client cancelled
+
+    def log_message(self, *args):
+        pass
+
+
+@contextmanager
+def running_hub():
+    with Hub() as hub:
+        threading.Thread(target=hub.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        yield hub
+        hub.shutdown()

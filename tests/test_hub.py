@@ -1,0 +1,201 @@
+"""Published texts and downloads, against a hub on loopback."""
+
+import hashlib
+import os
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import filelock
+import huggingface_hub
+import pytest
+
+from step1x_edit.cli.main import main
+from step1x_edit.client.graphs import node
+from step1x_edit.client.install import model_folders
+from step1x_edit.errors import Step1XError
+from step1x_edit.hub import catalogue, texts, transfer
+from step1x_edit.hub.download import download
+from step1x_edit.model.prompt import build_prompt
+from step1x_edit.model.releases import V1_1, V1_2
+from step1x_edit.nodes.download import Step1XDownload
+from support.hub import running_hub
+
+MB = 2**20
+SOURCE = b'raise SystemExit("never run")\nPREFIX = """Stand-in\n\nUser Prompt:"""\n'
+TEXT = "Stand-in\n\nUser Prompt:"
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+STAND_IN = texts.PublishedText(
+    "stand-in", texts.SourceFile("a/b", "c0", "d/e.py", sha256(SOURCE)), "PREFIX", sha256(TEXT.encode())
+)
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with running_hub() as hub:
+        monkeypatch.setenv(texts.MIRROR_VARIABLE, hub.url)
+        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", hub.url)
+        template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        assert huggingface_hub.hf_hub_url("a/b", "c").startswith(hub.url)
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(transfer.time, "sleep", lambda seconds: None)
+        hub.plain["/a/b/c0/d/e.py"] = SOURCE
+        for release, bundle in catalogue.BUNDLES.items():
+            monkeypatch.setitem(catalogue.BUNDLES, release, replace(bundle, published_texts=(STAND_IN,)))
+            for item in bundle.items:
+                if isinstance(item, catalogue.HubFile):
+                    data = random.Random(item.path).randbytes(3 * MB + 5)
+                    hub.repositories.setdefault(item.repository, {})[item.path] = data
+        names = ["model_index.json", "transformer/a.safetensors", "text_encoder/b.safetensors", "vae/config.json"]
+        names += ["README.md", "assets/big.mp4", "vae/../../../out.json", "vae/weights.bin"]
+        hub.repositories["stepfun-ai/Step1X-Edit-v1p2"] = {name: name.encode() for name in names}
+        yield hub
+
+
+def fetch(models, release="v1.1", progress=lambda *args: None):
+    bundle = catalogue.BUNDLES[release]
+    return download(bundle, lambda kind: model_folders(models, kind), texts.folder_in(models), progress)
+
+
+def visible(folder):
+    return sorted(file.relative_to(folder).as_posix() for file in folder.rglob("[!.]*") if file.is_file())
+
+
+def test_a_text_is_fetched_once_and_never_run(hub, tmp_path):
+    assert texts.load(STAND_IN, tmp_path) == TEXT
+    hub.plain.clear()
+    assert texts.load(STAND_IN, tmp_path) == TEXT
+
+
+def test_the_mirror_is_tried_when_the_first_address_fails(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(texts.SourceFile, "download_urls", lambda _: [f"{hub.url}/no", f"{hub.url}/a/b/c0/d/e.py"])
+    assert texts.load(STAND_IN, tmp_path) == TEXT
+
+
+@pytest.mark.parametrize(("served", "reason"), [({}, "HTTP 404"), ({"/a/b/c0/d/e.py": SOURCE + b"#"}, "its SHA-256")])
+def test_a_failed_fetch_gives_the_address_and_the_folder(hub, tmp_path, served, reason):
+    hub.plain = served
+    with pytest.raises(Step1XError, match=reason) as error:
+        texts.load(STAND_IN, tmp_path)
+    assert f"Save {STAND_IN.source.url} in the folder {tmp_path}" in str(error.value)
+    assert visible(tmp_path) == []
+
+
+def test_a_source_saved_by_a_browser_on_windows_is_accepted(tmp_path):
+    (tmp_path / "e.py.txt").write_bytes(b"\xef\xbb\xbf" + SOURCE.replace(b"\n", b"\r\n"))
+    assert texts.load(STAND_IN, tmp_path) == TEXT
+
+
+@pytest.mark.parametrize("saved", [SOURCE.replace(b"Stand", b"Sit"), b"<html>", b"\0\xff"])
+def test_a_saved_text_that_fails_its_hash_is_refused(tmp_path, saved):
+    (tmp_path / "e.py").write_bytes(saved)
+    with pytest.raises(Step1XError, match=r"SHA-256\. Delete the file"):
+        texts.load(STAND_IN, tmp_path)
+
+
+@pytest.mark.skipif("STEP1X_REAL_TEXTS" not in os.environ, reason="STEP1X_REAL_TEXTS names no folder of real texts")
+def test_the_real_texts():
+    folder = Path(os.environ["STEP1X_REAL_TEXTS"])
+    for release, characters, dropped in ((V1_1, 1058, 217), (V1_2, 449, 90)):
+        assert sha256((folder / release.preamble.source.name).read_bytes()) == release.preamble.source.sha256
+        preamble = texts.load(release.preamble, folder)
+        prompt = build_prompt(release, preamble, "x", (2, 2))
+        assert (len(preamble), prompt.dropped, prompt.ids[dropped]) == (characters, dropped, 25)
+    assert texts.load(texts.TEXT_TO_IMAGE_NEGATIVE, folder)
+
+
+def test_command_downloads_a_release_once(hub, tmp_path, capsys):
+    assert main(["download", "v1.1", "--models-dir", str(tmp_path)]) == 0
+    assert visible(tmp_path) == [
+        "diffusion_models/step1x-edit-v1p1-official.safetensors",
+        "step1x_edit/texts/e.py",
+        "text_encoders/qwen_2.5_vl_7b.safetensors",
+        "vae/vae.safetensors",
+    ]
+    published = hub.repositories["stepfun-ai/Step1X-Edit"]["vae.safetensors"]
+    assert (tmp_path / "vae" / "vae.safetensors").read_bytes() == published
+    assert "v1.1 is ready" in capsys.readouterr().out
+    assert fetch(tmp_path) == []
+    assert [file.name for file in fetch(tmp_path, "v1.0")] == ["step1x-edit-i1258.safetensors"]
+
+
+def test_node_downloads_only_a_pipelines_own_files(hub, tmp_path, monkeypatch):
+    import folder_paths
+
+    monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path))
+    monkeypatch.setitem(folder_paths.folder_names_and_paths, "diffusers", ([str(tmp_path / "diffusers")], set()))
+    assert Step1XDownload.execute("v1.2").result == ("Step1X-Edit-v1p2",) * 3
+    assert visible(tmp_path / "diffusers") == [
+        f"Step1X-Edit-v1p2/{name}"
+        for name in ("model_index.json", "text_encoder/b.safetensors", "transformer/a.safetensors", "vae/config.json")
+    ]
+    assert not (tmp_path / "out.json").exists()
+
+
+def test_node_takes_no_free_address(server):
+    with pytest.raises(Step1XError, match="not in list"):
+        server.run({"1": node("Step1XDownload", release="http://127.0.0.1/x")})
+
+
+def test_a_cancelled_download_resumes_without_fetching_a_byte_twice(hub, tmp_path):
+    def cancel(name, done, total):
+        if done >= 2 * MB:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fetch(tmp_path, progress=cancel)
+    assert not list(tmp_path.rglob("*.safetensors"))
+    hub.sent, seen = 0, []
+    fetch(tmp_path, progress=lambda name, done, total: seen.append((done, total)))
+    assert hub.sent == 3 * (3 * MB + 5) - 2 * MB
+    assert seen == sorted(seen) and seen[-1] == (3 * (3 * MB + 5),) * 2
+
+
+def test_dropped_connections_are_resumed_and_a_dead_one_is_given_up(hub, tmp_path):
+    hub.cut_after = 0
+    with pytest.raises(Step1XError, match="it will resume"):
+        fetch(tmp_path)
+    hub.cut_after = MB + 7
+    assert len(fetch(tmp_path)) == 3
+
+
+def test_a_server_that_ignores_ranges_still_gives_a_whole_file(hub, tmp_path):
+    hub.ignores_range, hub.cut_after = True, MB + 7
+    with pytest.raises(Step1XError, match="stopped"):
+        fetch(tmp_path)
+    hub.cut_after = None
+    assert len(fetch(tmp_path)) == 3
+
+
+def test_a_corrupt_download_is_not_kept(hub, tmp_path):
+    hub.corrupts = True
+    with pytest.raises(Step1XError, match="checksum"):
+        fetch(tmp_path)
+    assert visible(tmp_path) == ["step1x_edit/texts/e.py"]
+
+
+def test_too_little_space_is_refused_before_any_weights_are_fetched(hub, tmp_path):
+    hub.listed_sizes["vae.safetensors"] = 10**16
+    with pytest.raises(Step1XError, match=r"needs [\d.]+ GB in .* is free"):
+        fetch(tmp_path)
+    assert hub.sent == 0
+
+
+def test_another_file_of_the_same_name_is_left_alone(hub, tmp_path):
+    (tmp_path / "vae").mkdir()
+    (tmp_path / "vae" / "vae.safetensors").write_bytes(b"mine")
+    with pytest.raises(Step1XError, match="left as it is"):
+        fetch(tmp_path)
+    assert (tmp_path / "vae" / "vae.safetensors").read_bytes() == b"mine"
+
+
+def test_a_second_download_of_one_file_is_refused(hub, tmp_path):
+    (tmp_path / "vae").mkdir()
+    with filelock.FileLock(tmp_path / "vae" / ".vae.safetensors.lock"), pytest.raises(Step1XError, match="already"):
+        fetch(tmp_path)

@@ -1,0 +1,73 @@
+"""The miniature follows its instructions, on real photos that it never saw."""
+
+from functools import cache
+
+import pytest
+import torch
+
+from step1x_edit.imaging.sizing import working_size
+from step1x_edit.imaging.tensors import to_tensor
+from step1x_edit.model.miniature import WORDINGS
+from step1x_edit.model.releases import MINI
+from step1x_edit.model_loaders import miniature
+from step1x_edit.model_loaders.dit import load_model
+from step1x_edit.training.miniature.edits import EDITS
+from step1x_edit.training.miniature.recipe import train
+from support.photos import photo, psnr
+from support.pipeline import edited, encode
+
+
+@cache
+def source(name, size=MINI.size):
+    if name == "leaves":  # none of the photos has much green
+        return source("coffee", size)[..., [1, 0, 2]]
+    return to_tensor(photo(name, working_size(photo(name).size, size)))[None]
+
+
+def scores(mini, image, edit, wording, size=MINI.size, steps=MINI.steps, cfg=MINI.cfg):
+    result = edited(mini, image, wording, size, steps=steps, cfg=cfg)
+    return psnr(result, EDITS[edit](image), 1), psnr(result, image, 1)
+
+
+def subject(edit):
+    return {"red_to_blue": "astronaut", "green_to_red": "leaves", "blue_to_green": "rocket"}.get(edit, "astronaut")
+
+
+@pytest.mark.parametrize("edit", [edit for edit in WORDINGS if edit != "none"])
+def test_each_edit_at_the_working_size(mini, edit):
+    to_truth, to_source = scores(mini, source(subject(edit)), edit, WORDINGS[edit][0])
+    assert to_truth >= 24
+    assert to_truth > to_source
+
+
+@pytest.mark.parametrize("edit", [edit for edit in WORDINGS if edit != "none"])
+def test_the_other_wordings(mini, edit):
+    image = source(
+        {"red_to_blue": "coffee", "green_to_red": "leaves", "blue_to_green": "rocket"}.get(edit, "chelsea"), 256
+    )
+    for wording in WORDINGS[edit][1:]:
+        to_truth, to_source = scores(mini, image, edit, wording, size=256)
+        assert to_truth >= 24 and to_truth > to_source, wording
+
+
+def test_the_real_models_steps_and_cfg_do_no_harm(mini):
+    assert scores(mini, source("chelsea", 256), "night", "Make it night!", size=256, steps=28, cfg=6.0)[0] >= 24
+
+
+def test_an_unknown_instruction_is_warned_about(mini):
+    image = source("chelsea", 64)
+    assert "not Step1X-Edit" in encode(*mini[:2], image, "remove the lamp post").warnings[0]
+    assert encode(*mini[:2], image, "  Make it SEPIA. ").warnings == ()
+
+
+def test_it_is_small():
+    assert sum(file.stat().st_size for file in miniature.ASSETS.glob("mini*")) <= 8_000_000
+
+
+@pytest.mark.gradients
+def test_the_recipe_learns_and_writes_a_model_like_the_shipped_one(tmp_path, mini, monkeypatch):
+    monkeypatch.setattr("step1x_edit.training.miniature.batches._VIEWS", 1)
+    losses = torch.tensor(train(tmp_path, steps=40, picture_count=12))
+    assert losses[-10:].mean() < 0.9 * losses[:10].mean()
+    trained = load_model(tmp_path / miniature.MODEL_FILE.name).model
+    assert trained.model_config.unet_config == mini[0].model.model_config.unet_config

@@ -1,0 +1,59 @@
+"""The shipped workflows."""
+
+import json
+
+import pytest
+
+from step1x_edit.client.install import PACK
+from step1x_edit.imaging.files import to_png
+from support import parity
+from support.graphs import from_editor_format, pictures_of
+from support.photos import photo
+
+WORKFLOWS = sorted((PACK / "workflows").glob("*.json"))
+SMALL_MODELS = {
+    "step1x-edit-v1p1-official.safetensors": "v1p1.safetensors",
+    "qwen_2.5_vl_7b.safetensors": "qwen.safetensors",
+    "vae.safetensors": "ae.safetensors",
+    "Step1X-Edit-v1p2": "pipeline-v1p2",
+}
+
+
+@pytest.fixture(scope="module")
+def schemas(server):
+    return server.request("GET", "/object_info").json()
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
+def test_workflow_runs_on_small_models(server, schemas, path):
+    graph = from_editor_format(path, schemas)
+    image = server.upload(to_png(photo(size=(96, 96))))
+    for node in graph.values():
+        inputs = node["inputs"]
+        inputs |= {key: SMALL_MODELS.get(value, value) for key, value in inputs.items() if isinstance(value, str)}
+        inputs |= {key: small for key, small in (("size", 96), ("steps", 2)) if key in inputs}
+        if node["class_type"] == "LoadImage":
+            inputs["image"] = image
+        if node["class_type"] == "Step1XEncode" and "miniature" not in path.name:
+            inputs["preamble"] = parity.preamble("v1.1")
+        if node["class_type"] == "CLIPLoader":  # it knows only the full size, which test_full_size.py covers
+            node["class_type"] = "Step1XLoadEncoder"
+            node["inputs"] = {"encoder_name": inputs["clip_name"], "precision": "auto"}
+    result = server.run(graph)
+    saved = [key for key, node in graph.items() if node["class_type"] == "SaveImage"]
+    assert {picture.size for key in saved for picture in pictures_of(server, result, key)} == {(96, 96)}
+    assert result.gathered("step1x_warnings") == []
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
+def test_workflow_downloads_nothing_unasked(path):
+    nodes = json.loads(path.read_bytes())["nodes"]
+    assert all(node["mode"] == 2 for node in nodes if node["type"] == "Step1XDownload")
+
+
+def test_workflows_are_what_the_current_schemas_give(schemas, monkeypatch):
+    monkeypatch.syspath_prepend(PACK / "tools")
+    from build_workflows import build
+
+    shipped = {path.name: path.read_text(encoding="utf-8") for path in WORKFLOWS}
+    assert shipped == build(schemas), "run: python3 tools/dev.py workflows"

@@ -1,0 +1,126 @@
+"""Write the shipped workflows. Run it after changing a node's inputs."""
+
+import json
+from typing import Any
+
+from editor_format import Column, Workflow, to_editor_format
+
+from step1x_edit import atomic
+from step1x_edit.client.api import Graph
+from step1x_edit.client.graphs import EditSettings, Models, edit_graph, node
+from step1x_edit.client.install import PACK, models_folder
+from step1x_edit.client.launch import private_server
+from step1x_edit.hub.catalogue import BUNDLES, HubFile, HubPipeline
+from step1x_edit.model.miniature import WORDINGS
+from step1x_edit.model.releases import MINI
+
+INSTRUCTION = "Change the background to a snowy forest."
+LOADERS = {"model": 90, "encoder": 90, "vae": 60}
+EDIT = Column("2. Picture and instruction", 400, {"image": 340, "encode": 420})
+SAMPLE = Column("3. Edit", 300, {"connector": 80, "sampler": 480, "decode": 110})
+RESULT = Column("4. Result", 480, {"result": 540})
+
+
+def graph_for(models: Models, instruction: str, settings: EditSettings) -> Graph:
+    graph = edit_graph(models, "example.png", instruction, settings)  # ComfyUI comes with that picture
+    graph["result"] = node("SaveImage", images=["decode", 0], filename_prefix="Step1X-Edit")
+    return graph
+
+
+def real_release(release: str) -> Workflow:
+    bundle = BUNDLES[release]
+    items = {"model": bundle.model, "encoder": bundle.encoder, "vae": bundle.vae}
+    graph = graph_for(Models(bundle.model.name, bundle.encoder.name, bundle.vae.name), INSTRUCTION, EditSettings())
+    graph["download"] = node("Step1XDownload", release=release)
+    links = "\n".join(f"- [{item.name}]({_link(item)}) in `models/{item.folder}`" for item in bundle.items)
+    note = (
+        f"**Step1X-Edit {release}** needs about 42 GB:\n\n{links}\n\n"
+        "To fetch it from here, select **Step1X Download**, unmute it with Ctrl+M and run. Then press R."
+    )
+    return Workflow(
+        graph,
+        [Column("1. Models", 400, LOADERS | {"download": 100, "note": 240}), EDIT, SAMPLE, RESULT],
+        notes={"note": note},
+        downloads={
+            part: {"name": item.name, "url": item.url, "directory": item.folder}
+            for part, item in items.items()
+            if isinstance(item, HubFile)
+        },
+        muted=("download",),
+    )
+
+
+def _link(item: HubFile | HubPipeline) -> str:
+    return item.url if isinstance(item, HubFile) else f"https://huggingface.co/{item.repository}"
+
+
+def stock_nodes() -> Workflow:
+    workflow, bundle = real_release("v1.1"), BUNDLES["v1.1"]
+    workflow.graph |= {
+        "model": node("UNETLoader", unet_name=bundle.model.name, weight_dtype="default"),
+        "encoder": node("CLIPLoader", clip_name=bundle.encoder.name, type="qwen_image", device="default"),
+        "vae": node("VAELoader", vae_name=bundle.vae.name),
+        "guidance": node("Step1XGuidance", model=["model", 0]),
+        "guider": node("CFGGuider", model=["guidance", 0], positive=["connector", 0], negative=["connector", 1], cfg=6),
+        "sigmas": node("Step1XScheduler", model=["model", 0], latent=["connector", 2]),
+        "noise": node("RandomNoise", noise_seed=0),
+        "euler": node("KSamplerSelect", sampler_name="euler"),
+        "sampler": node(
+            "SamplerCustomAdvanced",
+            noise=["noise", 0],
+            guider=["guider", 0],
+            sampler=["euler", 0],
+            sigmas=["sigmas", 0],
+            latent_image=["connector", 2],
+        ),
+        "decode": node("VAEDecode", samples=["sampler", 0], vae=["vae", 0]),
+    }
+    workflow.notes["note"] += "\n\nVAE Decode gives the working size. **Step1X Decode** gives the source's own."
+    workflow.columns = [
+        Column("1. Models", 400, LOADERS | {"encoder": 110, "download": 100, "note": 280}),
+        EDIT,
+        Column(
+            "3. Settings",
+            280,
+            {"connector": 80, "guidance": 30, "guider": 100, "sigmas": 110, "noise": 90, "euler": 60},
+        ),
+        Column("4. Edit", 280, {"sampler": 340, "decode": 50}),
+        Column("5. Result", 480, RESULT.heights),
+    ]
+    return workflow
+
+
+def miniature() -> Workflow:
+    settings = EditSettings(steps=MINI.steps, cfg=MINI.cfg, size=MINI.size)
+    known = "\n".join(f"- {wordings[0]} / {wordings[-1]}" for wordings in WORDINGS.values() if wordings[0])
+    return Workflow(
+        graph_for(Models(MINI.name, MINI.name, MINI.name), "make it black and white", settings),
+        [Column("1. Models", 400, LOADERS | {"note": 420}), EDIT, SAMPLE, RESULT],
+        notes={"note": f"**The miniature** proves the install, with no download. It is not Step1X-Edit.\n\n{known}"},
+    )
+
+
+def build(schemas: dict[str, Any]) -> dict[str, str]:
+    """Each file's name and text."""
+    workflows = {
+        "step1x_edit_v1_1": real_release("v1.1"),
+        "step1x_edit_v1_2": real_release("v1.2"),
+        "step1x_edit_stock_nodes": stock_nodes(),
+        "step1x_miniature": miniature(),
+    }
+    return {
+        f"{name}.json": json.dumps(to_editor_format(workflow, schemas), indent=1, ensure_ascii=False) + "\n"
+        for name, workflow in workflows.items()
+    }
+
+
+def main() -> None:
+    with private_server(models_folder(None)) as server:
+        schemas = server.request("GET", "/object_info").json()
+    for name, text in build(schemas).items():
+        atomic.write_bytes(PACK / "workflows" / name, text.encode())
+        print(PACK / "workflows" / name)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""Edit a photo with the miniature through a real ComfyUI server, and write a before-and-after picture."""
+
+import skimage.data
+from PIL import Image, ImageDraw
+
+from step1x_edit.client.graphs import EditSettings, Models, edit_graph
+from step1x_edit.client.install import PACK, models_folder
+from step1x_edit.client.launch import private_server
+from step1x_edit.imaging.files import Photo, from_png, to_png, write_photo
+from step1x_edit.model.releases import MINI
+
+INSTRUCTIONS = ("make the red things blue", "make it black and white", "make it night")
+OUTPUT = PACK / "output" / "demo.png"
+
+
+def main() -> None:
+    panels = {"before": Image.fromarray(skimage.data.astronaut())}  # NASA's, in the public domain
+    settings = EditSettings(steps=MINI.steps, cfg=MINI.cfg, size=MINI.size)
+    print("Starting ComfyUI. The miniature is a small test model, not Step1X-Edit.", flush=True)
+    with private_server(models_folder(None)) as server:
+        image = server.upload(to_png(panels["before"]))
+        for instruction in INSTRUCTIONS:
+            print(f"  {instruction}", flush=True)
+            result = server.run(edit_graph(Models(MINI.name, MINI.name, MINI.name), image, instruction, settings))
+            panels[f'"{instruction}"'] = from_png(server.fetch(result.outputs["result"]["images"][0]))
+    write_photo(OUTPUT, Photo(side_by_side(panels)))
+    print(OUTPUT)
+
+
+def side_by_side(panels: dict[str, Image.Image], caption_height: int = 44) -> Image.Image:
+    width, height = next(iter(panels.values())).size
+    sheet = Image.new("RGB", (width * len(panels), height + caption_height), "white")
+    for index, (caption, panel) in enumerate(panels.items()):
+        sheet.paste(panel, (index * width, caption_height))
+        ImageDraw.Draw(sheet).text((index * width + 10, 8), caption, fill="black", font_size=24)
+    return sheet
+
+
+if __name__ == "__main__":
+    main()

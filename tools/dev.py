@@ -1,0 +1,59 @@
+"""Development commands. Each first sets up `.venv/` and ComfyUI, and never touches another environment."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from environment import PYTHON, ROOT, prepare
+
+SCRIPTS = {
+    "demo": ("demo.py", "edit a photo with the miniature, and write a before-and-after picture"),
+    "miniature": ("train_miniature.py", "train the miniature again, into assets/"),
+    "workflows": ("build_workflows.py", "write workflows/ again from the nodes' schemas"),
+}
+
+
+def run(*arguments: str | Path, cwd: Path = ROOT) -> None:
+    if status := subprocess.run([PYTHON, *arguments], cwd=cwd).returncode:
+        sys.exit(status)
+
+
+def lint(comfyui: Path) -> None:
+    run("-m", "ruff", "check", ".")
+    run("-m", "ruff", "format", "--check", ".")
+    # mypy needs the package under its installed name, which the checkout's folder need not have.
+    with tempfile.TemporaryDirectory() as name:
+        skipped = shutil.ignore_patterns(".*", "tests", "tools", "build", "output", "*.egg-info", "__pycache__")
+        shutil.copytree(ROOT, Path(name, "step1x_edit"), ignore=skipped)
+        os.environ["MYPYPATH"] = str(comfyui)
+        options = ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
+        run("-m", "mypy", *options, "step1x_edit", *sorted((ROOT / "tools").glob("*.py")), cwd=Path(name))
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):
+        sys.exit(f"This needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("test", help="ruff, mypy and pytest; further arguments go to pytest")
+    commands.add_parser("lint", help="ruff and mypy alone")
+    for name, (_, summary) in SCRIPTS.items():
+        commands.add_parser(name, help=summary, add_help=False)
+    args, rest = parser.parse_known_args()
+
+    comfyui = prepare()
+    os.environ["COMFYUI_PATH"] = str(comfyui)
+    if args.command in SCRIPTS:
+        run(ROOT / "tools" / SCRIPTS[args.command][0], *rest, cwd=Path.cwd())
+        return
+    lint(comfyui)
+    if args.command == "test":
+        run("-m", "pytest", *rest)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""Turn an API-format graph into the file that ComfyUI's editor saves, laid out in titled columns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from step1x_edit.client.api import Graph
+
+_WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
+_TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 24, 16, 44
+_MUTED = 2
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int
+    heights: dict[str, int]
+    """The nodes in it, from the top."""
+
+
+@dataclass
+class Workflow:
+    graph: Graph
+    columns: list[Column]
+    notes: dict[str, str] = field(default_factory=dict)
+    downloads: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For a loader, the file that the editor offers to download when it is missing."""
+    muted: tuple[str, ...] = ()
+
+
+def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, Any]:
+    nodes: dict[str, dict[str, Any]] = {}
+    groups: list[dict[str, Any]] = []
+    left = 0
+    for column in workflow.columns:
+        top = _GROUP_TITLE
+        for name, height in column.heights.items():
+            place = {"id": len(nodes) + 1, "pos": [left + _MARGIN, top + _TITLE], "size": [column.width, height]}
+            state = {"flags": {}, "order": len(nodes), "mode": _MUTED if name in workflow.muted else 0}
+            nodes[name] = place | state | _contents(workflow, name, schemas)
+            top += _TITLE + height + _GAP
+        bounding = [left, 0, column.width + 2 * _MARGIN, top]
+        groups.append({"id": len(groups) + 1, "title": column.title, "bounding": bounding, "color": "#3f789e"})
+        left += column.width + 2 * _MARGIN + _GAP
+    links = _link(workflow.graph, nodes)
+    return {
+        "last_node_id": len(nodes),
+        "last_link_id": len(links),
+        "nodes": list(nodes.values()),
+        "links": links,
+        "groups": groups,
+        "config": {},
+        "extra": {"ds": {"scale": round(min(1, 1500 / left), 2), "offset": [120, 180]}},
+        "version": 0.4,
+    }
+
+
+def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[str, Any]:
+    if name in workflow.notes:
+        note = {"type": "MarkdownNote", "title": "Read me", "widgets_values": [workflow.notes[name]]}
+        return note | {"inputs": [], "outputs": [], "properties": {}}
+    kind, given = workflow.graph[name]["class_type"], workflow.graph[name]["inputs"]
+    schema = schemas[kind]
+    sockets, values = [], []
+    for section in ("required", "optional"):
+        for key in schema["input_order"].get(section, []):
+            data_type, options = [*schema["input"][section][key], {}][:2]
+            if isinstance(data_type, list) or data_type in _WIDGET_TYPES:
+                values.append(given[key] if key in given else options["default"])
+                values += ["fixed"] if options.get("control_after_generate") else []
+                values += ["image"] if options.get("image_upload") else []
+            else:
+                sockets.append({"name": key, "type": data_type, "link": None})
+    outputs = zip(schema["output_name"], schema["output"], strict=True)
+    models = {"models": [workflow.downloads[name]]} if name in workflow.downloads else {}
+    return {
+        "type": kind,
+        "inputs": sockets,
+        "outputs": [{"name": label, "type": data_type, "links": []} for label, data_type in outputs],
+        "properties": {"Node name for S&R": kind} | models,
+        "widgets_values": values,
+    }
+
+
+def _link(graph: Graph, nodes: dict[str, dict[str, Any]]) -> list[list[Any]]:
+    links: list[list[Any]] = []
+    for name, node in nodes.items():
+        for slot, socket in enumerate(node["inputs"]):
+            if socket["name"] in graph[name]["inputs"]:
+                origin, output = graph[name]["inputs"][socket["name"]]
+                socket["link"] = len(links) + 1
+                nodes[origin]["outputs"][output]["links"].append(socket["link"])
+                links.append([socket["link"], nodes[origin]["id"], output, node["id"], slot, socket["type"]])
+    return links

@@ -1,0 +1,86 @@
+"""Training batches for the miniature.
+
+Its edits are local, so a sample is a few dozen tokens at scattered positions, not a whole picture.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from einops import rearrange
+from PIL import Image
+from torch import Tensor
+
+from ...imaging.sizing import TOKEN_SIDE, VISION_CELL
+from ...imaging.tensors import to_picture
+from ...model.codec import Codec
+from ...model.encoder import read_prompts
+from ...model.miniature import WORDINGS
+from ...model.pictures import for_encoder
+from ...model.prompt import build_prompt
+from ...model.releases import MINI
+from ...model_loaders.miniature import load_mini_encoder
+from .edits import EDITS
+
+_VIEWS = 48  # pictures that each wording is encoded with
+_CLUSTERS, _CLUSTER_SIDE = 8, 2
+_LOCAL_WEIGHT = 3.0  # edits that depend on a pixel's colour are harder, so they come up more often
+
+
+@dataclass(frozen=True)
+class Batch:
+    states: Tensor
+    valid: Tensor
+    source: Tensor
+    target: Tensor
+    positions: Tensor
+
+
+class Batches:
+    def __init__(self, pictures: Tensor, codec: Codec, random: np.random.RandomState) -> None:
+        self.codec, self.random = codec, random
+        self.patches = rearrange(pictures, "n (h p) (w q) c -> (n h w) p q c", p=TOKEN_SIDE, q=TOKEN_SIDE)
+        self.states = _encode_wordings(pictures, random)
+        weights = np.array([_LOCAL_WEIGHT if "_to_" in name else 1.0 for name in EDITS])
+        self.chances = weights / weights.sum()
+
+    def draw(self, size: int) -> Batch:
+        names = self.random.choice(list(EDITS), size, p=self.chances)
+        texts = [self.states[name][self.random.randint(len(self.states[name]))] for name in names]
+        positions = torch.stack([self._positions() for _ in names])
+        # Neighbours are unrelated patches, so the model can only succeed by looking at exactly its own position.
+        source = self.patches[self.random.randint(len(self.patches), size=positions.shape[:2])]
+        target = torch.stack([EDITS[name](patches) for name, patches in zip(names, source, strict=True)])
+        return Batch(
+            states=torch.stack([torch.nn.functional.pad(t, (0, 0, 0, MINI.text_rows - len(t))) for t in texts]),
+            valid=torch.arange(MINI.text_rows) < torch.tensor([len(text) for text in texts])[:, None],
+            source=self._tokens(source),
+            target=self._tokens(target),
+            positions=positions,
+        )
+
+    def _tokens(self, patches: Tensor) -> Tensor:
+        latent = self.codec.encode(patches.flatten(0, 1).movedim(-1, 1) * 2 - 1)
+        return latent.reshape(*patches.shape[:2], -1)
+
+    def _positions(self) -> Tensor:
+        span = int(self.random.choice([3, 6, 16, 48]))
+        cells = self.random.choice(span * span, _CLUSTERS, replace=False)
+        corners = torch.tensor(np.stack(divmod(cells, span), axis=1) * _CLUSTER_SIDE + self.random.randint(32, size=2))
+        within = torch.cartesian_prod(torch.arange(_CLUSTER_SIDE), torch.arange(_CLUSTER_SIDE))
+        return torch.nn.functional.pad((corners[:, None] + within).flatten(0, 1).float(), (1, 0))
+
+
+@torch.no_grad()
+def _encode_wordings(pictures: Tensor, random: np.random.RandomState) -> dict[str, list[Tensor]]:
+    clip = load_mini_encoder()
+    states: dict[str, list[Tensor]] = {name: [] for name in WORDINGS}
+    for name, wordings in WORDINGS.items():
+        for _ in range(_VIEWS):
+            stretch = float(np.exp(random.normal(0, 0.4)).clip(0.2, 5))
+            picture = to_picture(pictures[random.randint(len(pictures))])
+            view = for_encoder(picture.resize((int(256 * stretch), int(256 / stretch)), Image.Resampling.BOX), MINI)
+            grid = view.shape[0] // VISION_CELL, view.shape[1] // VISION_CELL
+            prompts = [build_prompt(MINI, str(MINI.preamble), wording, grid) for wording in wordings]
+            states[name] += [reading.states for reading in read_prompts(clip, view, prompts, MINI.masks_token_zero)]
+    return states

@@ -1,0 +1,151 @@
+"""Train the miniature on the rectified-flow loss. Run it with `python3 tools/dev.py miniature`."""
+
+import logging
+from pathlib import Path
+
+import comfy.model_management
+import comfy.ops
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from ... import atomic
+from ...model.connector import ConnectorSizes
+from ...model.dit import Step1XDiT
+from ...model.releases import MINI, MINIATURE_KEY
+from ...model_loaders.miniature import CODEC_FILE, ENCODER_SIZES, MODEL_FILE
+from . import pictures
+from .batches import Batch, Batches
+from .codec import fit_codec
+from .muon import Muon
+
+STEPS, BATCH, PICTURES = 5000, 8, 1000
+WIDTH = 128
+
+
+def train(folder: Path, steps: int = STEPS, picture_count: int = PICTURES) -> list[float]:
+    """Write the model and its codec into `folder`, and return the loss at each step."""
+    random = np.random.RandomState(0)
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)  # sharp attention makes many, and CPUs are slow with them
+    images = torch.stack([pictures.generate(random) for _ in range(picture_count)])
+    codec = fit_codec(images[:400])
+    batches = Batches(images, codec, random)
+    model = _new_model()
+    _fit_pooled_vector(model, batches.states)
+    losses = _optimise(model, batches, steps)
+    weights = {key: tensor.half() for key, tensor in model.state_dict().items()}
+    weights[MINIATURE_KEY] = torch.tensor([1], dtype=torch.uint8)
+    atomic.write_bytes(folder / MODEL_FILE.name, safetensors.torch.save(weights))
+    atomic.write_bytes(folder / CODEC_FILE.name, safetensors.torch.save(codec.state_dict()))
+    return losses
+
+
+def _new_model() -> Step1XDiT:
+    model = Step1XDiT(
+        MINI,
+        ConnectorSizes(ENCODER_SIZES.width, WIDTH, pooled_width=WIDTH, depth=1),
+        operations=comfy.ops.disable_weight_init,
+        in_channels=16,
+        out_channels=16,
+        patch_size=2,
+        vec_in_dim=WIDTH,
+        context_in_dim=WIDTH,
+        hidden_size=WIDTH,
+        num_heads=1,
+        mlp_ratio=4.0,
+        depth=1,
+        depth_single_blocks=2,
+        axes_dim=[16, 56, 56],
+        theta=10000,
+        qkv_bias=True,
+        guidance_embed=False,
+        txt_ids_dims=[],
+    )
+    for name, parameter in model.named_parameters():
+        if parameter.ndim == 1:
+            nn.init.constant_(parameter, float(name.endswith("weight")))
+        elif "mod" in name or name.startswith("final_layer"):
+            nn.init.zeros_(parameter)
+        else:
+            nn.init.xavier_uniform_(parameter)
+    _attend_locally(model)
+    return model
+
+
+@torch.no_grad()
+def _attend_locally(model: Step1XDiT) -> None:
+    """Start with equal queries and keys in the fastest rotary pairs, which makes a token attend to its own place.
+
+    Training sees 64 picture tokens at a time, too few to teach attention that stays sharp among 8,000.
+    """
+    fastest = torch.zeros(WIDTH)
+    fastest[16:36] = fastest[72:92] = 4.0
+    double = model.double_blocks[0].img_attn
+    for layer, norm in [(double.qkv, double.norm)] + [(block.linear1, block.norm) for block in model.single_blocks]:
+        layer.weight[: 2 * WIDTH] *= 0.1
+        layer.bias[: 2 * WIDTH] = fastest.repeat(2)
+        norm.query_norm.weight.fill_(3.5)
+        norm.key_norm.weight.fill_(3.5)
+
+
+@torch.no_grad()
+def _fit_pooled_vector(model: Step1XDiT, states: dict[str, list[Tensor]]) -> None:
+    """Solve for, and freeze, the projection that gives all wordings of an edit the same pooled vector."""
+    codes = torch.randn(len(states), WIDTH, dtype=torch.float64)
+    means = torch.stack([text.mean(0) for texts in states.values() for text in texts]).double()
+    wanted = codes.repeat_interleave(torch.tensor([len(texts) for texts in states.values()]), dim=0)
+    inputs = nn.functional.pad(means, (0, 1), value=1.0)
+    ridge = 1e-4 * len(inputs) * torch.eye(inputs.shape[1])
+    solution = torch.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ wanted)
+    logging.info("pooled vector fitted to within %.3f", (inputs @ solution - wanted).std())
+    projection = model.connector.global_proj_out.requires_grad_(False)
+    projection.weight.copy_(solution[:-1].T)
+    projection.bias.copy_(solution[-1])
+
+
+def _optimise(model: Step1XDiT, batches: Batches, steps: int) -> list[float]:
+    matrices = [parameter for parameter in model.parameters() if parameter.ndim == 2]
+    vectors = [parameter for parameter in model.parameters() if parameter.ndim != 2]
+    optimisers = [
+        Muon(matrices, lr=3e-3),
+        torch.optim.AdamW(vectors, lr=2e-3, weight_decay=0.0),
+    ]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 50, 1 - step / steps))
+        for optimiser in optimisers
+    ]
+    losses = []
+    comfy.model_management.in_training = True  # selects the rotary code that has gradients
+    try:
+        for step in range(steps):
+            # ComfyUI's blocks add in place, so what the backward pass needs is copied when it is saved.
+            with torch.autograd.graph.saved_tensors_hooks(torch.clone, lambda saved: saved):
+                loss = _loss(model, batches.draw(BATCH))
+            model.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            for optimiser, schedule in zip(optimisers, schedules, strict=True):
+                optimiser.step()
+                schedule.step()
+            losses.append(loss.item())
+            if (step + 1) % 100 == 0:
+                logging.info("step %d of %d: loss %.4f", step + 1, steps, np.mean(losses[-100:]))
+    finally:
+        comfy.model_management.in_training = False
+    return losses
+
+
+def _loss(model: Step1XDiT, batch: Batch) -> Tensor:
+    sigma = (0.05 + 1.1 * torch.rand(len(batch.target))).clamp(max=1)
+    level = sigma[:, None, None]
+    noise = torch.randn_like(batch.target)
+    # Guidance and early mistakes leave the straight path. Seeing such states teaches the way back to the true edit.
+    stray = level.sqrt() * (2 * torch.rand_like(batch.target[..., :1]) - 1)
+    noisy = level * noise + (1 - level) * torch.lerp(batch.target, batch.source, stray)
+    text, pooled = model.connector(batch.states, batch.valid, sigma)
+    ids = torch.cat([batch.positions, batch.positions + torch.tensor(MINI.reference_offset)], dim=1)
+    tokens = torch.cat([noisy, batch.source], dim=1)
+    velocity = model.forward_orig(tokens, ids, text, torch.zeros(*text.shape[:2], 3), sigma, pooled)
+    return torch.nn.functional.mse_loss(velocity[:, : noisy.shape[1]], (noisy - batch.target) / level)
