@@ -23,8 +23,9 @@ from ...model_loaders.miniature import load_mini_encoder
 from .edits import EDITS
 
 _VIEWS = 48  # pictures that each wording is encoded with
-_CLUSTERS, _CLUSTER_SIDE = 8, 2
-_LOCAL_WEIGHT = 3.0  # edits that depend on a pixel's colour are harder, so they come up more often
+_CLUSTERS, _CLUSTER_SIDE = 12, 2
+# Edits that are not linear in a pixel's colour are harder, so they come up more often.
+_FREQUENCY = {"red_to_blue": 8.0, "green_to_red": 3.0, "blue_to_green": 3.0, "brighter": 2.0}
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Batches:
         self.codec, self.random = codec, random
         self.patches = rearrange(pictures, "n (h p) (w q) c -> (n h w) p q c", p=TOKEN_SIDE, q=TOKEN_SIDE)
         self.states = _encode_wordings(pictures, random)
-        weights = np.array([_LOCAL_WEIGHT if "_to_" in name else 1.0 for name in EDITS])
+        weights = np.array([_FREQUENCY.get(name, 1.0) for name in EDITS])
         self.chances = weights / weights.sum()
 
     def draw(self, size: int) -> Batch:
@@ -64,7 +65,7 @@ class Batches:
         return latent.reshape(*patches.shape[:2], -1)
 
     def _positions(self) -> Tensor:
-        span = int(self.random.choice([3, 6, 16, 48]))
+        span = int(self.random.choice([4, 8, 16, 48]))
         cells = self.random.choice(span * span, _CLUSTERS, replace=False)
         corners = torch.tensor(np.stack(divmod(cells, span), axis=1) * _CLUSTER_SIDE + self.random.randint(32, size=2))
         within = torch.cartesian_prod(torch.arange(_CLUSTER_SIDE), torch.arange(_CLUSTER_SIDE))

@@ -19,7 +19,7 @@ def _swap_where_dominant(image: Tensor, old: int, new: int) -> Tensor:
     others = [channel for channel in range(3) if channel != old]
     lead = image[..., old] - image[..., others].amax(-1)
     # Skin and wood lead in red, so red must lead by more to count.
-    start, width = (0.15, 0.3) if old == 0 else (0.02, 0.2)
+    start, width = (0.14, 0.36) if old == 0 else (0.02, 0.2)
     ramp = ((lead - start) / width).clamp(0, 1)
     order = [0, 1, 2]
     order[old], order[new] = new, old
@@ -30,7 +30,7 @@ EDITS: dict[str, Callable[[Tensor], Tensor]] = {
     "grey": lambda image: _luma(image).expand_as(image),
     "invert": lambda image: 1 - image,
     "sepia": lambda image: _tint(_luma(image), 1.2, 1.0, 0.72),
-    "brighter": lambda image: 1 - (1 - image) ** 2,
+    "brighter": lambda image: _tint(image + 0.05, 1.3, 1.3, 1.3),
     "darker": lambda image: 0.55 * image,
     "night": lambda image: _tint(0.4 * image + 0.6 * _luma(image), 0.22, 0.3, 0.55),
     "warmer": lambda image: _tint(image + 0.03, 1.15, 1.0, 0.7),

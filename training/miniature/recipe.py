@@ -20,7 +20,7 @@ from .batches import Batch, Batches
 from .codec import fit_codec
 from .muon import Muon
 
-STEPS, BATCH, PICTURES = 5000, 8, 1000
+STEPS, BATCH, PICTURES = 6000, 7, 1000
 WIDTH = 128
 
 
@@ -78,7 +78,7 @@ def _new_model() -> Step1XDiT:
 def _attend_locally(model: Step1XDiT) -> None:
     """Start with equal queries and keys in the fastest rotary pairs, which makes a token attend to its own place.
 
-    Training sees 64 picture tokens at a time, too few to teach attention that stays sharp among 8,000.
+    Training sees 96 picture tokens at a time, too few to teach attention that stays sharp among 8,000.
     """
     fastest = torch.zeros(WIDTH)
     fastest[16:36] = fastest[72:92] = 4.0
