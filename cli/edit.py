@@ -32,6 +32,7 @@ def add_parser(commands: Any) -> None:
     group.add_argument("--cfg", type=between(float, 1, 30), metavar="X", help=default("cfg"))
     group.add_argument("--size", type=between(int, MIN_LEVEL, MAX_LEVEL), metavar="N", help=default("size"))
     group.add_argument("--denoise", type=between(float, 0, 1), default=1.0, metavar="X", help="below 1 changes less")
+    group.add_argument("--speed", choices=["exact", "balanced", "fast"], default="exact", help="default: exact")
     group.add_argument("--negative", default="", metavar="TEXT", help="what to steer away from")
     group.add_argument("--apostrophe-as-letter", action="store_true", help="do not take the ' in dog's for a quote")
     group.add_argument("--preamble-file", type=path, metavar="FILE", help="text to use for the publisher's preamble")
@@ -68,6 +69,7 @@ def _settings(args: argparse.Namespace) -> EditSettings:
         cfg=args.cfg or defaults.cfg,
         size=args.size or defaults.size,
         denoise=args.denoise,
+        speed=args.speed,
         negative=args.negative,
         apostrophe_as_letter=args.apostrophe_as_letter,
         preamble=read_text(args.preamble_file) if args.preamble_file else "",

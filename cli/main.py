@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from types import FrameType
 
 from ..errors import Step1XError
-from . import download, edit
+from . import download, edit, quantize
 
-COMMANDS = (edit, download)
+COMMANDS = (edit, download, quantize)
 
 
 def build_parser() -> argparse.ArgumentParser:

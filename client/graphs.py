@@ -24,6 +24,7 @@ class EditSettings:
     cfg: float = 6.0
     size: int = 1024
     denoise: float = 1.0
+    speed: str = "exact"
     negative: str = ""
     apostrophe_as_letter: bool = False
     preamble: str = ""
@@ -69,6 +70,7 @@ def edit_graph(
         steps=settings.steps,
         cfg=settings.cfg,
         denoise=settings.denoise,
+        speed=settings.speed,
     )
     graph["decode"] = node("Step1XDecode", latent=["sampler", 0], vae=["vae", 0], edit=["encode", 0])
     graph["result"] = node("PreviewImage", images=["decode", 0])

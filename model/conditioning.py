@@ -8,7 +8,9 @@ import torch
 from torch import Tensor
 
 from ..errors import Step1XError
+from .lean import Branch
 from .releases import Release
+from .schedule import token_count
 
 LAYOUT_KEY = "step1x_text"
 
@@ -41,6 +43,49 @@ def to_conditioning(text: EncodedText, reference: Tensor | None) -> Conditioning
     if reference is not None:
         extras["reference_latents"] = [reference]
     return [[states, extras]]
+
+
+def reference_of(conditioning: Conditioning) -> Tensor | None:
+    references = conditioning[0][1].get("reference_latents")
+    return references[0] if references else None
+
+
+def item_of(conditioning: Conditioning, index: int, latents: int) -> Conditioning:
+    """The conditioning for one of a batch of `latents`."""
+
+    def own(batch: Tensor) -> Tensor:
+        check_counts(latents, len(batch))
+        return batch if len(batch) == 1 else batch[index : index + 1]
+
+    return [
+        [own(states), extras | {key: [*map(own, extras[key])] for key in extras.keys() & {"reference_latents"}}]
+        for states, extras in conditioning
+    ]
+
+
+def extra_tokens(inputs: dict[str, Any]) -> int:
+    """How many text and reference tokens a conditioning adds to the target's."""
+    return inputs["cross_attn"].shape[1] + sum(token_count(r.shape) for r in inputs.get("reference_latents") or ())
+
+
+class Branches(comfy.conds.CONDRegular):
+    """Tells the DiT which conditionings ComfyUI has put into one batch."""
+
+    def __init__(self, branches: tuple[Branch, ...], tokens: int) -> None:
+        super().__init__(branches)
+        self.tokens = tokens
+
+    def process_cond(self, batch_size: int, **kwargs: Any) -> "Branches":
+        return self
+
+    def can_concat(self, other: "Branches") -> bool:
+        return True
+
+    def concat(self, others: list["Branches"]) -> tuple[Branch, ...]:
+        return tuple(branch for cond in (self, *others) for branch in cond.cond)
+
+    def size(self) -> list[int]:
+        return [self.tokens]
 
 
 def check_release(made_for: Release, loaded: Release) -> None:
@@ -78,7 +123,10 @@ def model_conds(release: Release, inputs: dict[str, Any]) -> dict[str, Any]:
     for batch in (states, *references):
         check_counts(len(inputs["noise"]), len(batch))
 
-    conds = {"text_length": comfy.conds.CONDRegular(torch.tensor([layout.length], device=inputs["device"]))}
+    conds = {
+        "text_length": comfy.conds.CONDRegular(torch.tensor([layout.length], device=inputs["device"])),
+        "branches": Branches((Branch(layout.length),), extra_tokens(inputs)),
+    }
     if layout.positions is not None:
         # In a tuple, because ComfyUI would round a bare tensor to the model's dtype.
         conds["text_positions"] = comfy.conds.CONDConstant((layout.positions,))

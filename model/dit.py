@@ -8,8 +8,10 @@ from einops import rearrange
 from torch import Tensor
 
 from .connector import Connector, ConnectorSizes
+from .lean import plan_pass, run_pass
 from .releases import Release
 from .strict import require_all_weights
+from .timeline import TextInputs
 
 
 class Step1XDiT(Flux):
@@ -30,6 +32,13 @@ class Step1XDiT(Flux):
                 connector_sizes.encoder_width, connector_sizes.width, dtype=dtype, device=device
             )
         require_all_weights(self, "Step1X-Edit model")
+
+    def connect(self, inputs: TextInputs, sigma: Tensor) -> tuple[Tensor, Tensor]:
+        """Flux's text stream and pooled vector."""
+        text, pooled = self.connector(inputs.states, inputs.valid, sigma)
+        if inputs.quoted is not None:
+            text = text + inputs.quoted[..., None] * self.text_token_mapping(inputs.quoted_embeddings)
+        return text, pooled
 
     # The inherited `forward` calls this through ComfyUI's wrappers, which EasyCache and others rely on.
     def _forward(
@@ -55,17 +64,21 @@ class Step1XDiT(Flux):
             options["reference_image_num_tokens"] = [reference.shape[1]]
 
         valid = torch.arange(context.shape[1], device=x.device) < conds["text_length"][:, None]
-        text, pooled = self.connector(context, valid, timestep)
-        if "quoted" in conds:
-            text = text + conds["quoted"][..., None] * self.text_token_mapping(conds["quoted_embeddings"])
-        text_ids = image_ids.new_zeros(*text.shape[:2], 3)
+        inputs = TextInputs(context, valid, conds.get("quoted"), conds.get("quoted_embeddings"))
+        text_ids = image_ids.new_zeros(*context.shape[:2], 3)
         if "text_positions" in conds:
             text_ids += conds["text_positions"][0].to(text_ids)
 
-        tokens = self.forward_orig(
-            image, image_ids, text, text_ids, timestep, pooled, control=control, transformer_options=options
-        )
+        plan = None
+        if control is None and "branches" in conds:
+            plan = plan_pass(self, conds["branches"], inputs, timestep, image.shape[1], options)
+        if plan is None:
+            text, pooled = self.connect(inputs, timestep)
+            patches = self.forward_orig(
+                image, image_ids, text, text_ids, timestep, pooled, control=control, transformer_options=options
+            )[:, :targets]
+        else:
+            patches = run_pass(self, plan, image, torch.cat([text_ids, image_ids], 1), targets, conds["split"], options)
         height, width = x.shape[-2:]
-        patches = tokens[:, :targets]
         velocity = rearrange(patches, "b (h w) (c p q) -> b c (h p) (w q)", h=(height + 1) // 2, p=2, q=2)
         return velocity[..., :height, :width]

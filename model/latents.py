@@ -1,5 +1,8 @@
 """Into and out of the VAE's latent space."""
 
+import logging
+
+import comfy.model_management
 import comfy.model_patcher
 import comfy.sd
 import torch
@@ -14,6 +17,7 @@ from .edit import EncodedEdit
 from .native import step1x_model
 from .releases import MINI, Release
 
+_TILE, _OVERLAP = 512, 64
 FLUX_VAE = "the Flux VAE (vae.safetensors from Step1X-Edit, or ae.safetensors from FLUX.1)"
 
 
@@ -36,7 +40,7 @@ def connect(
     if edit.reference is None:
         reference, latent = None, torch.zeros(1, CHANNELS, edit.size[1] // CELL, edit.size[0] // CELL)
     else:
-        reference = latent = _finite(vae.encode(edit.reference).float())
+        reference = latent = _finite(_encode(vae, edit.reference).float())
     return to_conditioning(edit.positive, reference), to_conditioning(edit.negative, reference), latent
 
 
@@ -45,11 +49,30 @@ def decode(latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit) -> Tensor:
     check_vae(vae, edit.release)
     check_latent(latent)
     check_counts(len(latent), len(edit.positive.states))
-    images = _finite(vae.decode(latent))
+    images = _finite(_decode(vae, latent))
     if edit.source is None:
         return images
     size = edit.source.shape[2], edit.source.shape[1]
     return torch.stack([to_tensor(to_picture(image).resize(size, Image.Resampling.BICUBIC)) for image in images])
+
+
+def _encode(vae: comfy.sd.VAE, images: Tensor) -> Tensor:
+    needed = vae.memory_used_encode(images.movedim(-1, 1).shape, vae.vae_dtype)
+    return vae.encode(images) if _fits(vae, needed) else vae.encode_tiled(images, _TILE, _TILE, _OVERLAP)
+
+
+def _decode(vae: comfy.sd.VAE, latent: Tensor) -> Tensor:
+    if _fits(vae, vae.memory_used_decode(latent.shape, vae.vae_dtype)):
+        return vae.decode(latent)
+    return vae.decode_tiled(latent, _TILE // CELL, _TILE // CELL, _OVERLAP // CELL)
+
+
+def _fits(vae: comfy.sd.VAE, needed: float) -> bool:
+    # ComfyUI tiles only after running out of memory. On Windows the driver spills into RAM instead, and crawls.
+    room = comfy.model_management.get_total_memory(vae.device) - comfy.model_management.extra_reserved_memory()
+    if needed > room:
+        logging.info("Step1X-Edit: the VAE works in tiles, as it needs %.1f GB of %.1f", needed / 2**30, room / 2**30)
+    return needed <= room
 
 
 def check_latent(latent: Tensor) -> None:

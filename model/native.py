@@ -9,10 +9,13 @@ from torch import Tensor
 
 from ..errors import Step1XError
 from .codec import CodecFormat
-from .conditioning import model_conds
+from .conditioning import extra_tokens, model_conds
 from .connector import ConnectorSizes
 from .dit import Step1XDiT
+from .mapped import in_own_dtypes
+from .memory import activation_bytes, split_to_fit
 from .releases import CONNECTOR_KEY, MINI, MINIATURE_KEY, Release, detect_release
+from .schedule import token_count
 
 
 class Step1XModel(comfy.model_base.Flux):
@@ -20,14 +23,40 @@ class Step1XModel(comfy.model_base.Flux):
         super().__init__(config, device=device, unet_model=Step1XDiT)
         self.release: Release = config.unet_config["release"]
         self.encoder_width: int = config.unet_config["connector_sizes"].encoder_width
+        self.width: int = config.unet_config["hidden_size"]
+
+    def load_model_weights(self, sd: dict[str, Tensor], unet_prefix: str = "", assign: bool = False) -> "Step1XModel":
+        if assign or unet_prefix or self.model_config.custom_operations is not None:
+            return super().load_model_weights(sd, unet_prefix, assign)
+        weights = self.model_config.process_unet_state_dict(sd)
+        sd.clear()
+        return super().load_model_weights(in_own_dtypes(self.diffusion_model, weights), assign=True)
+
+    def extra_conds_shapes(self, **inputs: Any) -> dict[str, list[int]]:
+        return {"branches": [extra_tokens(inputs)]}
+
+    def memory_required(self, input_shape: Any, cond_shapes: Any = None) -> int:
+        tokens = token_count(input_shape) + max(
+            (shape[0] for shape in (cond_shapes or {}).get("branches", ())), default=0
+        )
+        return activation_bytes(input_shape[0], tokens, self.width, self.get_dtype_inference().itemsize)
 
     def extra_conds(self, **inputs: Any) -> dict[str, Any]:
         ours = model_conds(self.release, inputs)
         return super().extra_conds(**inputs) | ours
 
-    def apply_model(self, *args: Any, **kwargs: Any) -> Tensor:
+    def apply_model(self, x: Tensor, t: Tensor, *args: Any, **conds: Any) -> Tensor:
+        patcher = self.current_patcher
+        if patcher is None or patcher.current_hooks is not None:
+            conds.pop("branches", None)  # hooks change the weights during a run, so nothing can be worked out ahead
+        elif "branches" in conds:
+            tokens = token_count(x.shape) + extra_tokens(
+                {"cross_attn": conds["c_crossattn"], "reference_latents": conds.get("ref_latents")}
+            )
+            itemsize = self.get_dtype_inference().itemsize
+            conds["split"] = split_to_fit(patcher.get_free_memory(x.device), len(x), tokens, self.width, itemsize)
+        denoised = super().apply_model(x, t, *args, **conds)
         # Checked here so that any sampler stops at the first bad step, and no black picture is saved.
-        denoised = super().apply_model(*args, **kwargs)
         if not denoised.isfinite().all():
             raise Step1XError(
                 f"The model returned NaN while computing in {self.get_dtype_inference()}. Usual causes: "

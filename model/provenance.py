@@ -33,7 +33,8 @@ def check_encoder(model: comfy.model_patcher.ModelPatcher, clip: comfy.sd.CLIP) 
     theirs: Origin | None = clip.patcher.get_attachment(ORIGIN)
     if release.tuned_encoder:
         # v1.2 and its preview have the same keys and different encoders.
-        if theirs is None or theirs.release != release or (ours is not None and ours.folder != theirs.folder):
+        folders = {origin.folder for origin in (ours, theirs) if origin and origin.folder}
+        if theirs is None or theirs.release != release or len(folders) > 1:
             return [
                 f"This encoder is not known to belong to this {release.name} model, which was trained with its own "
                 "fine-tuned encoder and may follow instructions badly with another. "

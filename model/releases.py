@@ -9,6 +9,18 @@ from ..hub import texts
 CONNECTOR_KEY = "connector.global_proj_out.weight"
 MINIATURE_KEY = "step1x_miniature_version"
 
+# Measured by RegionE's authors (arXiv 2510.25590). They give none for v1.0, which borrows v1.1's.
+# fmt: off
+_DECAY_V1_1 = (
+    0.9746, 0.9593, 1.0036, 1.0084, 1.0106, 1.0114, 1.0138, 1.0163, 1.0152, 1.0163, 1.0197, 1.0186, 1.0219, 1.0218,
+    1.0223, 1.0266, 1.0272, 1.0305, 1.0311, 1.0362, 1.0385, 1.0423, 1.0500, 1.0536, 1.0671, 1.0866, 1.1015,
+)
+_DECAY_V1_2 = (
+    0.7936, 0.9807, 1.0063, 1.0205, 0.9946, 1.0125, 1.0116, 1.0125, 1.0172, 1.0171, 1.0183, 1.0170, 1.0170, 1.0236,
+    1.0263, 1.0264, 1.0277, 1.0321, 1.0338, 1.0361, 1.0396, 1.0454, 1.0492, 1.0566, 1.0696, 1.0879, 1.1179,
+)
+# fmt: on
+
 
 @dataclass(frozen=True)
 class Guidance:
@@ -40,6 +52,8 @@ class Release:
     """Added to the (0, row, column) position of each reference token."""
     guidance: Guidance
     text_to_image: bool
+    velocity_decay: tuple[float, ...] = _DECAY_V1_1
+    """How the velocity's size changes over 28 steps, beyond what the noise level explains. For the speed presets."""
     blank_side: int | None = None
     """Side of the black picture that the encoder sees in text-to-image; None means the size setting."""
     tuned_encoder: bool = False
@@ -82,6 +96,7 @@ V1_2 = Release(
     reference_offset=(1, 0, 0),
     guidance=Guidance(damped_above=0.0),
     text_to_image=True,
+    velocity_decay=_DECAY_V1_2,
     tuned_encoder=True,
 )
 

@@ -1,20 +1,33 @@
 """The publisher's sampling recipe on ComfyUI's sampler: Euler steps, its schedule and its guidance."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import comfy.model_patcher
 import comfy.sample
+import comfy.sampler_helpers
 import comfy.samplers
 import comfy.utils
 import latent_preview
+import torch
+from torch import Tensor
 
-from .conditioning import Conditioning
+from ..errors import Step1XError
+from .conditioning import Conditioning, item_of, reference_of
 from .guidance import with_guidance
 from .latents import check_latent
 from .native import step1x_model
+from .preset_sampler import PresetSampler
+from .presets import check_speed, plan_steps
 from .schedule import sigmas_for
 
 Latent = dict[str, Any]
+
+_PATCHED = (
+    "Another node has patched the model's blocks or attention, so this speed preset computed the whole picture "
+    "at each step that it ran."
+)
 
 
 def starting_latent(model: comfy.model_patcher.ModelPatcher, latent: Latent) -> Latent:
@@ -37,23 +50,51 @@ def sample(
     steps: int,
     cfg: float,
     denoise: float = 1.0,
+    speed: str = "exact",
+    warn: Callable[[str], None] = lambda message: None,
 ) -> Latent:
+    check_speed(speed)
     latent = starting_latent(model, latent)
-    start = latent["samples"]
+    start, mask = latent["samples"], latent.get("noise_mask")
     if "sampler_cfg_function" not in model.model_options:  # a rule that the user wired in wins
         model = with_guidance(model)
-    samples = comfy.sample.sample_custom(
-        model,
-        comfy.sample.prepare_noise(start, seed, latent.get("batch_index")),
-        cfg,
-        comfy.samplers.sampler_object("euler"),
-        sigmas_for(start, steps, denoise),
-        positive,
-        negative,
-        start,
-        noise_mask=latent.get("noise_mask"),
-        callback=latent_preview.prepare_callback(model, steps),
-        disable_pbar=not comfy.utils.PROGRESS_BAR_ENABLED,
-        seed=seed,
-    )
-    return latent | {"samples": samples}
+    noise = comfy.sample.prepare_noise(start, seed, latent.get("batch_index"))
+    sigmas, quiet = sigmas_for(start, steps, denoise), not comfy.utils.PROGRESS_BAR_ENABLED
+    run = partial(comfy.sample.sample_custom, model, cfg=cfg, sigmas=sigmas, seed=seed, disable_pbar=quiet)
+    if speed == "exact":
+        euler, callback = comfy.samplers.sampler_object("euler"), latent_preview.prepare_callback(model, steps)
+        conds = {"positive": positive, "negative": negative}
+        return latent | {
+            "samples": run(noise, sampler=euler, latent_image=start, noise_mask=mask, callback=callback, **conds)
+        }
+
+    if "easycache" in model.model_options.get("transformer_options", {}):
+        raise Step1XError("EasyCache and a speed preset would each skip the other's steps. Use only one of them.")
+    if mask is not None:
+        mask = comfy.sampler_helpers.prepare_mask(mask, start.shape, start.device)
+    plan = plan_steps(speed, steps, step1x_model(model).release.velocity_decay, mask is not None, denoise)
+    callback, results = latent_preview.prepare_callback(model, steps * len(start)), []
+    for index in range(len(start)):  # in turn, because each picture has its own region
+        item = slice(index, index + 1)
+        conds = {"positive": item_of(positive, index, len(start)), "negative": item_of(negative, index, len(start))}
+        own_mask = None if mask is None else mask[item]
+        sampler = PresetSampler(plan, _matching_reference(model, conds["positive"], start), own_mask)
+        progress = partial(_progress, callback, index * steps, steps * len(start))
+        inputs = {"latent_image": start[item], "noise_mask": own_mask, "callback": progress}
+        results.append(run(noise[item], sampler=comfy.samplers.KSAMPLER(sampler), **inputs, **conds))
+        if sampler.regions_refused:
+            warn(_PATCHED)
+    return latent | {"samples": torch.cat(results)}
+
+
+def _matching_reference(
+    model: comfy.model_patcher.ModelPatcher, positive: Conditioning, start: Tensor
+) -> Tensor | None:
+    reference = reference_of(positive)
+    if reference is None or reference.shape[1:] != start.shape[1:] or start.shape[2] % 2 or start.shape[3] % 2:
+        return None
+    return model.model.process_latent_in(reference)
+
+
+def _progress(callback: Any, before: int, total: int, step: int, denoised: Tensor, x: Tensor, _: int) -> None:
+    callback(before + step, denoised, x, total)

@@ -3,14 +3,19 @@
 import json
 import re
 import struct
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from ..errors import Step1XError
+from ..model.releases import RELEASES, Release, detect_release
 
 SUFFIXES = (".safetensors", ".sft")
 SHARD = re.compile(r"(?P<stem>.+)-(?P<number>\d{5})-of-(?P<count>\d{5})\.safetensors")
 FOLDER_FILES = ("diffusion_pytorch_model.safetensors", "model.safetensors")
+FORMAT_KEY, FORMAT_VERSION = "step1x_format", 1
+"""In the metadata of the files that we write."""
+RELEASE_KEY = "step1x_release"
 _MAX_HEADER = 100 * 2**20
 
 
@@ -58,6 +63,10 @@ def _present(shards: list[Path]) -> list[Path]:
 
 def read_header(file: Path) -> dict[str, Any]:
     """Each tensor's dtype, shape and place in a safetensors file that is all there."""
+    return _read(file)[0]
+
+
+def _read(file: Path) -> tuple[dict[str, Any], dict[str, str]]:
     try:
         size = file.stat().st_size
         with file.open("rb") as stream:
@@ -72,14 +81,18 @@ def read_header(file: Path) -> dict[str, Any]:
     if len(text) < length:
         raise Step1XError(f"{file} is truncated: it ends inside its header. Download it again.")
     try:
-        header = {key: entry for key, entry in json.loads(text).items() if key != "__metadata__"}
+        header = json.loads(text)
+        metadata = dict(header.pop("__metadata__", None) or {})
+        version = int(metadata.get(FORMAT_KEY, FORMAT_VERSION))
         expected = 8 + length + max((entry["data_offsets"][1] for entry in header.values()), default=0)
     except (ValueError, KeyError, TypeError, IndexError):
         raise Step1XError(f"{file} is damaged: its header cannot be read. Download it again.") from None
     if size != expected:
         fault = "truncated" if size < expected else "damaged"
         raise Step1XError(f"{file} is {fault}: it has {size:,} bytes and should have {expected:,}. Download it again.")
-    return header
+    if version > FORMAT_VERSION:
+        raise Step1XError(f"{file} was written by a newer version of this pack (format {version}). Update the pack.")
+    return header, metadata
 
 
 def _diagnose(start: bytes) -> str:
@@ -94,3 +107,37 @@ def _diagnose(start: bytes) -> str:
     if len(start) < 9:
         return "is empty or truncated. Download it again."
     return "is not a safetensors file. Download it again."
+
+
+def is_scaled(keys: Collection[str]) -> bool:
+    """Whether a checkpoint is quantised with scales, in ComfyUI's current format or its older one."""
+    return any(key.endswith((".weight_scale", ".scale_weight", ".comfy_quant")) for key in keys)
+
+
+def encoder_release(file: Path) -> Release | None:
+    """The release that an encoder came with: by the pipeline folder that it lies in, or by our own note in it."""
+    if file.parent.name != "text_encoder" or not (file.parent.parent / "transformer").is_dir():
+        return RELEASES.get(_read(file)[1].get(RELEASE_KEY, ""))
+    try:
+        return detect_release(
+            {key for part in files_of(file.parent.parent, "transformer") for key in read_header(part)}
+        )
+    except Step1XError:
+        return None  # loading that transformer reports its fault; here it only leaves the release unknown
+
+
+def describe(keys: Collection[str]) -> str:
+    """What a checkpoint seems to be, for errors about the wrong one."""
+    signs = {
+        "lora_": "a LoRA",
+        "connector.global_proj_out": "a Step1X-Edit model",
+        "double_blocks.": "a Flux model",
+        "single_transformer_blocks.": "a Flux model",
+        "input_blocks.": "a Stable Diffusion model",
+        "transformer_blocks.": "another diffusion model",
+        "decoder.conv": "a VAE",
+        "encoder.block.0.": "a T5 encoder",
+        "text_model.encoder.": "a CLIP encoder",
+        "embed_tokens.": "a language model",
+    }
+    return next((kind for sign, kind in signs.items() if any(sign in key for key in keys)), "another kind of model")

@@ -1,17 +1,23 @@
 """Load a Step1X-Edit checkpoint as a MODEL."""
 
+import logging
 from pathlib import Path
 
+import comfy.model_management
 import comfy.model_patcher
 import comfy.sd
+import comfy.supported_models
 import comfy.utils
+import torch
 
 from ..errors import Step1XError
 from ..model import native
+from ..model.patcher import prioritised
 from ..model.provenance import ORIGIN, Origin
-from ..model.releases import CONNECTOR_KEY
-from .diffusers_layout import is_diffusers, to_original
-from .weights import Weights, describe, dtype_for, read_weights
+from .checkpoint import is_scaled
+from .layouts import dit_recipes
+from .precision import Machine, assemble, check_precision, dit_wants_fp8, dtype_for
+from .weights import Weights, read_weights
 
 
 def load_model(path: Path, precision: str = "auto", disable_dynamic: bool = False) -> comfy.model_patcher.ModelPatcher:
@@ -27,25 +33,35 @@ def load_model(path: Path, precision: str = "auto", disable_dynamic: bool = Fals
 def build_model(
     weights: Weights, name: str, precision: str = "auto", disable_dynamic: bool = False
 ) -> comfy.model_patcher.ModelPatcher:
+    """Empties `weights`."""
     native.register()
-    options = {"dtype": dtype_for(precision)}
-    model = comfy.sd.load_diffusion_model_state_dict(
-        original_layout(weights, name), model_options=options, disable_dynamic=disable_dynamic
-    )
-    if model is None or not isinstance(model.model, native.Step1XModel):
+    recipes, machine = dit_recipes(weights, name), Machine.here(comfy.model_management.get_torch_device())
+    check_precision(precision, weights, name, machine)
+    parameters = comfy.utils.calculate_parameters(weights)
+    is_wide = comfy.utils.weight_dtype(weights).itemsize > 1
+    quantise = precision == "fp8" or (precision == "auto" and is_wide and dit_wants_fp8(parameters, machine))
+    weights = comfy.utils.convert_old_quants(assemble(weights, recipes, quantise))[0]
+    scaled = is_scaled(weights)
+    options = {"dtype": dtype_for(precision) or (None if scaled else _storage_dtype(weights, parameters, machine))}
+    stock = comfy.sd.load_diffusion_model_state_dict(weights, model_options=options, disable_dynamic=disable_dynamic)
+    if stock is None or not isinstance(stock.model, native.Step1XModel):
         raise Step1XError(f"{name} has Step1X-Edit's connector but not its DiT. Download it again.")
+    model = prioritised(stock)
+    if scaled and precision in ("bf16", "fp32"):
+        model.set_model_compute_dtype(dtype_for(precision))  # the weights stay fp8, and their products do not
+    held = "scaled fp8" if scaled else stock.model.get_dtype()
+    logging.info("Step1X-Edit: %s is %s, held as %s", name, stock.model.release.name, held)
     return model
 
 
-def original_layout(weights: Weights, name: str) -> Weights:
-    """The publisher's original keys, whatever the layout and the wrapper's prefix."""
-    marker = next((key for key in weights if key.endswith(CONNECTOR_KEY)), None)
-    if marker is None:
-        raise Step1XError(
-            f"{name} is {describe(weights)}, not Step1X-Edit: it has no connector. "
-            "Choose a Step1X-Edit file or folder; the Step1X Download node fetches one."
-        )
-    if prefix := marker.removesuffix(CONNECTOR_KEY):
-        weights = comfy.utils.state_dict_prefix_replace(weights, {prefix: ""}, filter_keys=True)
-        weights = comfy.utils.convert_old_quants(weights)[0]
-    return to_original(weights) if is_diffusers(weights) else weights
+def _storage_dtype(weights: Weights, parameters: int, machine: Machine) -> torch.dtype:
+    """ComfyUI's choice, unless that means a copy too large for this computer. Then each layer is cast as it is used."""
+    in_file = comfy.utils.weight_dtype(weights)
+    preferred = comfy.model_management.unet_dtype(
+        model_params=parameters, supported_dtypes=native.Step1XConfig.supported_inference_dtypes, weight_dtype=in_file
+    )
+    return (
+        in_file
+        if parameters * preferred.itemsize > machine.ram_bytes / 4 and preferred.itemsize >= in_file.itemsize
+        else preferred
+    )

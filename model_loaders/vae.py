@@ -11,8 +11,8 @@ import comfy.sd
 from ..errors import Step1XError
 from ..model.codec import CHANNELS, CodecVAE
 from ..model.latents import FLUX_VAE
-from .checkpoint import files_of
-from .weights import Weights, describe, read_weights
+from .checkpoint import describe, files_of
+from .weights import Weights, read_weights
 
 
 def load_vae(path: Path) -> comfy.sd.VAE:

@@ -6,8 +6,8 @@ from ..model.releases import MINI
 from ..model_loaders import listing, miniature
 from ..model_loaders.dit import load_model
 from ..model_loaders.encoder import load_encoder
+from ..model_loaders.precision import PRECISIONS
 from ..model_loaders.vae import load_vae
-from ..model_loaders.weights import PRECISIONS
 from .common import CATEGORY
 
 
@@ -33,7 +33,8 @@ class Step1XLoadModel(io.ComfyNode):
                 io.Combo.Input(
                     "precision",
                     options=list(PRECISIONS),
-                    tooltip="How the weights are held. 'auto' chooses for this card.",
+                    tooltip="How the weights are held. fp8 halves their size. 'auto' uses it when the card is too "
+                    "small for 16 bits.",
                 ),
             ],
             outputs=[io.Model.Output(tooltip="The connector and the DiT.")],
@@ -63,7 +64,7 @@ class Step1XLoadEncoder(io.ComfyNode):
                 io.Combo.Input(
                     "precision",
                     options=list(PRECISIONS),
-                    tooltip="How the weights are held. 'auto' keeps them as they are in the file.",
+                    tooltip="How the weights are held. fp8 halves their size. 'auto' keeps them as in the file.",
                 ),
             ],
             outputs=[io.Clip.Output(tooltip="The encoder.")],

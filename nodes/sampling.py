@@ -5,9 +5,10 @@ from comfy_api.latest import io
 
 from ..model.conditioning import Conditioning
 from ..model.guidance import with_guidance
+from ..model.presets import SPEEDS
 from ..model.sampling import Latent, sample, starting_latent
 from ..model.schedule import sigmas_for
-from .common import CATEGORY
+from .common import CATEGORY, messages
 
 
 def _steps_input() -> io.Int.Input:
@@ -56,6 +57,14 @@ class Step1XSampler(io.ComfyNode):
                     tooltip="How strongly to follow the instruction. 1 skips the negative pass and halves the time.",
                 ),
                 _denoise_input(),
+                io.Combo.Input(
+                    "speed",
+                    options=list(SPEEDS),
+                    default="exact",
+                    optional=True,
+                    tooltip="exact is the publisher's result. balanced reuses some steps. fast reuses more, and "
+                    "computes mostly the part that changes; it may miss a very small or faint edit.",
+                ),
             ],
             outputs=[io.Latent.Output(tooltip="For Step1X Decode.")],
         )
@@ -71,8 +80,11 @@ class Step1XSampler(io.ComfyNode):
         steps: int,
         cfg: float,
         denoise: float,
+        speed: str = "exact",
     ) -> io.NodeOutput:
-        return io.NodeOutput(sample(model, positive, negative, latent, seed, steps, cfg, denoise))
+        warnings: list[str] = []
+        result = sample(model, positive, negative, latent, seed, steps, cfg, denoise, speed, warnings.append)
+        return io.NodeOutput(result, ui=messages(warnings[:1]))
 
 
 class Step1XGuidance(io.ComfyNode):

@@ -22,11 +22,7 @@ from step1x_edit.model.schedule import sigmas_for
 from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from support import layouts, parity
-from support.pipeline import encode, sampled
-
-
-def pictures(count=1, height=48, width=64, channels=3):
-    return torch.rand(count, height, width, channels, generator=torch.Generator().manual_seed(0))
+from support.pipeline import encode, noise_pictures, sampled
 
 
 @pytest.mark.parametrize(("side", "steps"), [(64, 8), (128, 28), (200, 50)])
@@ -40,7 +36,7 @@ def test_schedule_is_diffusers(side, steps):
 
 
 def test_vae_is_diffusers(vae):
-    images, theirs = pictures(), layouts.diffusers_vae(parity.weights("vae"))
+    images, theirs = noise_pictures(), layouts.diffusers_vae(parity.weights("vae"))
     latent = theirs.encode(images.movedim(-1, 1) * 2 - 1).latent_dist.mean
     assert parity.error(vae.encode(images), latent) < 1e-4
     assert parity.error(vae.decode(latent), (theirs.decode(latent).sample / 2 + 0.5).clamp(0, 1).movedim(1, -1)) < 1e-4
@@ -48,7 +44,7 @@ def test_vae_is_diffusers(vae):
 
 def test_lower_denoise_stays_nearer_the_source(model_for, clip, vae):
     model = model_for("v1.1")
-    edit = encode(model, clip, pictures())
+    edit = encode(model, clip, noise_pictures())
     source = connect(model, edit, vae)[2]
     errors = [parity.error(sampled(model, edit, vae, denoise=denoise), source) for denoise in (0.0, 0.1, 0.5, 1.0)]
     assert errors[0] < 1e-6 < errors[1] < errors[2] < errors[3]
@@ -56,7 +52,7 @@ def test_lower_denoise_stays_nearer_the_source(model_for, clip, vae):
 
 @pytest.mark.parametrize("version", ["v1.1", "v1.2"])
 def test_a_batch_equals_single_runs_with_the_same_noise(version, model_for, clip, vae):
-    model, images = model_for(version), pictures(2)
+    model, images = model_for(version), noise_pictures(2)
     noise = comfy.sample.prepare_noise(torch.empty(2, 16, 6, 8), 0)
 
     def run(part):
@@ -71,16 +67,16 @@ def test_a_batch_equals_single_runs_with_the_same_noise(version, model_for, clip
 def test_a_lora_before_the_encode_node_does_not_run_the_encoder(model_for, clip, monkeypatch):
     calls, read = [], encoder_cache.read_prompts
     monkeypatch.setattr(encoder_cache, "read_prompts", lambda *args: calls.append(1) or read(*args))
-    first = encode(model_for("v1.1"), clip, pictures(), "once")
-    encode(*comfy.sd.load_lora_for_models(model_for("v1.1"), clip, {}, 1.0, 1.0), pictures(), "once")
+    first = encode(model_for("v1.1"), clip, noise_pictures(), "once")
+    encode(*comfy.sd.load_lora_for_models(model_for("v1.1"), clip, {}, 1.0, 1.0), noise_pictures(), "once")
     assert len(calls) == 1
 
     patched = clip.clone()
     assert patched.add_patches({"qwen25_7b.transformer.model.norm.weight": ("diff", (torch.ones(256),))})
     assert not torch.equal(
-        encode(model_for("v1.1"), patched, pictures(), "once").positive.states, first.positive.states
+        encode(model_for("v1.1"), patched, noise_pictures(), "once").positive.states, first.positive.states
     )
-    encode(model_for("v1.1"), clip, 1 - pictures(), "once")
+    encode(model_for("v1.1"), clip, 1 - noise_pictures(), "once")
     assert len(calls) == 3
 
 
@@ -100,7 +96,7 @@ def test_v1_2_text_to_image_uses_the_published_negative(model_for, clip, vae, tm
 
 @pytest.mark.parametrize("channels", [1, 4])
 def test_grey_and_four_channel_images_are_taken_as_rgb(mini, channels):
-    images = pictures(channels=channels)
+    images = noise_pictures(channels=channels)
     rgb = images[..., :3].expand(-1, -1, -1, 3)
     assert torch.equal(encode(*mini[:2], images).reference, encode(*mini[:2], rgb).reference)
 
@@ -109,7 +105,7 @@ def test_grey_and_four_channel_images_are_taken_as_rgb(mini, channels):
     ("images", "message"),
     [
         (None, "cannot make a picture from text alone"),
-        (pictures(height=2, width=200), "32:1"),
+        (noise_pictures(height=2, width=200), "32:1"),
         (torch.zeros(1, 1, 1, 3).expand(1, 20000, 20000, 3), "400 megapixels"),
         (torch.zeros(300, 8, 8, 3), "limit is 256"),
         (torch.full((1, 8, 8, 3), torch.nan), "NaN"),
@@ -122,7 +118,7 @@ def test_unusable_images_are_refused(model_for, clip, images, message):
 
 
 def test_an_encoding_for_another_release_is_refused(model_for, clip, vae):
-    edit = encode(model_for("v1.0"), clip, pictures())
+    edit = encode(model_for("v1.0"), clip, noise_pictures())
     with pytest.raises(Step1XError, match=r"encoded for v1\.0, and this model is v1\.1"):
         connect(model_for("v1.1"), edit, vae)
     positive, negative, latent = connect(model_for("v1.0"), edit, vae)
@@ -132,7 +128,7 @@ def test_an_encoding_for_another_release_is_refused(model_for, clip, vae):
 
 def test_foreign_conditioning_is_refused(mini):
     model, clip, vae = mini
-    positive, negative, latent = connect(model, encode(model, clip, pictures()), vae)
+    positive, negative, latent = connect(model, encode(model, clip, noise_pictures()), vae)
     with pytest.raises(Step1XError, match="from Step1X Connector"):
         sample(model, positive, clip.encode_from_tokens_scheduled(clip.tokenize("x")), {"samples": latent}, 0, 1, 6.0)
     two = node_helpers.conditioning_set_values(positive, {"reference_latents": [latent]}, append=True)
@@ -142,14 +138,14 @@ def test_foreign_conditioning_is_refused(mini):
 
 def test_counts_must_match_unless_there_is_one_source(mini):
     model, clip, vae = mini
-    edit = encode(model, clip, pictures(2))
+    edit = encode(model, clip, noise_pictures(2))
     positive, negative, latent = connect(model, edit, vae)
     with pytest.raises(Step1XError, match="1 latent for 2 source"):
         sample(model, positive, negative, {"samples": latent[:1]}, 0, 1, 1.0)
     with pytest.raises(Step1XError, match="4 latents for 2 source"):
         decode(latent.repeat(2, 1, 1, 1), vae, edit)
 
-    edit = encode(model, clip, pictures())
+    edit = encode(model, clip, noise_pictures())
     positive, negative, latent = connect(model, edit, vae)
     tries = sample(model, positive, negative, {"samples": latent.repeat(3, 1, 1, 1)}, 0, 1, 1.0)["samples"]
     assert decode(tries, vae, edit).shape == (3, 48, 64, 3)
@@ -157,7 +153,7 @@ def test_counts_must_match_unless_there_is_one_source(mini):
 
 def test_nan_is_an_error_and_never_a_black_picture(model_for, clip, vae):
     weights = parity.weights("v1p1") | {"img_in.bias": torch.full((256,), torch.nan)}
-    edit = encode(model_for("v1.1"), clip, pictures())
+    edit = encode(model_for("v1.1"), clip, noise_pictures())
     with pytest.raises(Step1XError, match=r"model returned NaN.*SageAttention"):
         sampled(build_model(weights, "broken"), edit, vae)
     with pytest.raises(Step1XError, match="latent holds NaN"):
@@ -171,10 +167,10 @@ def test_an_encoder_whose_vision_tower_was_never_loaded_is_refused(model_for):
     for parameter in qwen_of(blind).visual.parameters():
         parameter.data = torch.zeros_like(parameter)
     with pytest.raises(Step1XError, match="vision weights are missing"):
-        encode(model_for("v1.1"), blind, pictures())
+        encode(model_for("v1.1"), blind, noise_pictures())
 
 
 def test_v1_2s_encoder_with_v1_1_is_warned_about(models, model_for):
     tuned = load_encoder(models / "diffusers" / "pipeline-v1p2" / "text_encoder")
-    assert "fine-tuned encoder" in encode(model_for("v1.1"), tuned, pictures()).warnings[0]
-    assert encode(model_for("v1.2"), tuned, pictures()).warnings == ()
+    assert "fine-tuned encoder" in encode(model_for("v1.1"), tuned, noise_pictures()).warnings[0]
+    assert encode(model_for("v1.2"), tuned, noise_pictures()).warnings == ()

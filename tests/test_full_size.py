@@ -20,9 +20,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*copying from a non-meta parame
 
 @pytest.fixture(autouse=True)
 def _on_meta(monkeypatch):
-    for name in ("text_encoder_device", "text_encoder_offload_device"):
-        monkeypatch.setattr(comfy.model_management, name, lambda: torch.device("meta"))
-    monkeypatch.setattr(comfy.model_management, "load_models_gpu", lambda *args, **kwargs: None)
+    for name in ("text_encoder_offload_device", "text_encoder_initial_device"):
+        monkeypatch.setattr(comfy.model_management, name, lambda *args: torch.device("meta"))
     with torch.device("meta"):
         yield
 

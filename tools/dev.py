@@ -12,6 +12,7 @@ from environment import PYTHON, ROOT, prepare
 
 SCRIPTS = {
     "demo": ("demo.py", "edit a photo with the miniature, and write a before-and-after picture"),
+    "bench": ("run_bench.py", "measure speed and memory; see its --help"),
     "miniature": ("train_miniature.py", "train the miniature again, into assets/"),
     "workflows": ("build_workflows.py", "write workflows/ again from the nodes' schemas"),
 }
@@ -31,7 +32,7 @@ def lint(comfyui: Path) -> None:
         shutil.copytree(ROOT, Path(name, "step1x_edit"), ignore=skipped)
         os.environ["MYPYPATH"] = str(comfyui)
         options = ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
-        run("-m", "mypy", *options, "step1x_edit", *sorted((ROOT / "tools").glob("*.py")), cwd=Path(name))
+        run("-m", "mypy", *options, "step1x_edit", *sorted((ROOT / "tools").rglob("*.py")), cwd=Path(name))
 
 
 def main() -> None:

@@ -64,7 +64,8 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
     sockets, values = [], []
     for section in ("required", "optional"):
         for key in schema["input_order"].get(section, []):
-            data_type, options = [*schema["input"][section][key], {}][:2]
+            data_type, *rest = schema["input"][section][key]
+            options = rest[0] if rest else {}
             if isinstance(data_type, list) or data_type in _WIDGET_TYPES:
                 values.append(given[key] if key in given else options["default"])
                 values += ["fixed"] if options.get("control_after_generate") else []

@@ -1,6 +1,9 @@
 """The edit's stages, called as the nodes call them."""
 
+from contextlib import contextmanager
 from pathlib import Path
+
+import torch
 
 from step1x_edit.model.edit import EditRequest, encode_edit
 from step1x_edit.model.latents import connect, decode
@@ -25,3 +28,36 @@ def edited(parts, images, instruction, size, **sampling):
     model, clip, vae = parts
     edit = encode(model, clip, images, instruction, size)
     return decode(sampled(model, edit, vae, **sampling), vae, edit)
+
+
+def noise_pictures(count=1, height=48, width=64, channels=3):
+    return torch.rand(count, height, width, channels, generator=torch.Generator().manual_seed(0))
+
+
+def plain(model):
+    """The same model through Flux's own forward, which any patch brings about."""
+    patched = model.clone()
+    patched.set_model_attn1_output_patch(lambda output, options: output)
+    return patched
+
+
+def lora_for(model, layers):
+    """In the publisher's names."""
+    lora = {}
+    for layer in layers:
+        rows, columns = model.model.diffusion_model.get_submodule(layer).weight.shape
+        name = "lora_unet_" + layer.replace(".", "_")
+        lora[f"{name}.lora_up.weight"] = parity.draw(layer, (rows, 4))
+        lora[f"{name}.lora_down.weight"] = parity.draw(layer, (4, columns))
+    return lora
+
+
+@contextmanager
+def calls_of(module):
+    """The shape of the first input of each call."""
+    shapes = []
+    hook = module.register_forward_pre_hook(lambda _, inputs: shapes.append(tuple(inputs[0].shape)))
+    try:
+        yield shapes
+    finally:
+        hook.remove()

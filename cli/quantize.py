@@ -1,0 +1,27 @@
+"""`step1x quantize`."""
+
+import argparse
+from functools import partial
+from typing import Any
+
+from tqdm import tqdm
+
+from .arguments import path
+
+_COMPONENTS = {"model": "transformer", "encoder": "text_encoder"}
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("quantize", help="turn a model or an encoder into one scaled-fp8 file")
+    parser.set_defaults(run=run)
+    parser.add_argument("source", type=path, metavar="SRC", help="a file or folder")
+    parser.add_argument("-o", "--output", type=path, required=True, metavar="OUT", help="a .safetensors file")
+    parser.add_argument("--part", choices=_COMPONENTS, default="model", help="of a diffusers folder; default: model")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..model_loaders.quantize import quantize_file  # imports torch, which is slow
+
+    progress = partial(tqdm, unit="tensor", leave=False, disable=None)
+    quantize_file(args.source, args.output, _COMPONENTS[args.part], progress)
+    print(args.output)

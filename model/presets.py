@@ -1,0 +1,59 @@
+"""The speed presets, as a list of what to do at each step. It depends on the step count alone.
+
+The settings are RegionE's (arXiv 2510.25590), published for the real v1.1 and v1.2 at 28 steps and size 1024,
+and stretched to other step counts. None was tuned on the miniature.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..errors import Step1XError
+from .schedule import shifted
+
+SPEEDS = ("exact", "balanced", "fast")
+
+_STEPS, _TOKENS = 28, 4096
+_WARM_UP, _REFRESH, _FINISH = 6, 15, 2
+_MOST_DECAY = 0.02
+
+
+@dataclass(frozen=True)
+class Step:
+    work: Literal["full", "region", "reuse"]
+    decay: float = 1.0
+    """What the last velocity is multiplied by when it is reused."""
+    guided: bool = True
+
+
+def check_speed(speed: str) -> None:
+    if speed not in SPEEDS:
+        raise Step1XError(f"There is no speed {speed!r}. Choose from {', '.join(SPEEDS)}.")
+
+
+def plan_steps(speed: str, steps: int, decay: tuple[float, ...], masked: bool, denoise: float = 1.0) -> list[Step]:
+    """`decay` is the release's. With a mask the region is known from the first step, and nothing outside it counts."""
+    scale = steps / _STEPS
+    warm_up, finish = max(2, round(_WARM_UP * scale)), steps - max(1, round(_FINISH * scale))
+    refresh = round(_REFRESH * scale)
+    always_full = {0, warm_up - 1, refresh} if masked else {*range(warm_up), refresh, *range(finish, steps)}
+    ratios = _ratios(steps, decay, denoise)
+    plan: list[Step] = []
+    for index in range(steps):
+        reused = ratios[index] * (plan[-1].decay if plan else 1)
+        may_reuse = warm_up < index < finish and index != refresh and ratios[index] < 1 and 1 - reused <= _MOST_DECAY
+        if may_reuse and (speed == "fast" or plan[-1].work != "reuse"):
+            plan.append(Step("reuse", reused))
+        else:
+            partial = index not in always_full and (masked or speed == "fast")
+            plan.append(Step("region" if partial else "full", guided=speed != "fast" or index < max(finish, warm_up)))
+    return plan
+
+
+def _ratios(steps: int, decay: tuple[float, ...], denoise: float) -> list[float]:
+    """The expected size of each step's velocity against the one before."""
+    published = shifted(np.linspace(1, 0, _STEPS + 1)[:-1], _TOKENS)
+    total = np.concatenate([[0], np.cumsum(np.log(np.array(decay) * (1 + np.diff(published))))])
+    places = _STEPS * (1 - denoise + denoise * np.arange(steps) / steps)
+    return [1.0, *np.exp(np.diff(np.interp(places, np.arange(_STEPS), total))).tolist()]

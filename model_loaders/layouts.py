@@ -1,0 +1,114 @@
+"""From the keys that a file has to the keys that the model takes, as a recipe for each tensor. Needs no ComfyUI."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ..errors import Step1XError
+from ..model.releases import CONNECTOR_KEY
+from .checkpoint import describe, is_scaled
+
+ENCODER_REMEDY = "Use Qwen2.5-VL-7B: qwen_2.5_vl_7b.safetensors, its transformers folder, or the model's own folder."
+
+# The publisher's diffusers layout.
+_OUTSIDE_BLOCKS = {
+    "x_embedder": "img_in",
+    "context_embedder": "txt_in",
+    "time_embed.in_layer": "time_in.in_layer",
+    "time_embed.out_layer": "time_in.out_layer",
+    "vec_embed.in_layer": "vector_in.in_layer",
+    "vec_embed.out_layer": "vector_in.out_layer",
+    "proj_out": "final_layer.linear",
+    "norm_out.linear": "final_layer.adaLN_modulation.1",
+}
+_QKV = ("attn.to_q", "attn.to_k", "attn.to_v")
+_DOUBLE = {
+    "img_mod.lin": ("norm1.linear",),
+    "txt_mod.lin": ("norm1_context.linear",),
+    "img_attn.qkv": _QKV,
+    "txt_attn.qkv": ("attn.add_q_proj", "attn.add_k_proj", "attn.add_v_proj"),
+    "img_attn.norm.query_norm": ("attn.norm_q",),
+    "img_attn.norm.key_norm": ("attn.norm_k",),
+    "txt_attn.norm.query_norm": ("attn.norm_added_q",),
+    "txt_attn.norm.key_norm": ("attn.norm_added_k",),
+    "img_attn.proj": ("attn.to_out.0",),
+    "txt_attn.proj": ("attn.to_add_out",),
+    "img_mlp.0": ("ff.net.0.proj",),
+    "img_mlp.2": ("ff.net.2",),
+    "txt_mlp.0": ("ff_context.net.0.proj",),
+    "txt_mlp.2": ("ff_context.net.2",),
+}
+_SINGLE = {
+    "modulation.lin": ("norm.linear",),
+    "linear1": (*_QKV, "proj_mlp"),
+    "linear2": ("proj_out",),
+    "norm.query_norm": ("attn.norm_q",),
+    "norm.key_norm": ("attn.norm_k",),
+}
+_BLOCK = re.compile(r"(single_)?transformer_blocks\.(\d+)\.(.+)")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    parts: tuple[str, ...]
+    """Keys in the file, whose tensors are joined along their first dimension."""
+    swaps_halves: bool = False
+
+    def make(self, read: Callable[[str], Tensor]) -> Tensor:
+        parts = [read(key) for key in self.parts]
+        if self.swaps_halves:
+            parts = list(parts[0].chunk(2)[::-1])
+        return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+
+def dit_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
+    """The publisher's original keys, whatever the file's layout and its wrapper's prefix."""
+    marker = next((key for key in keys if key.endswith(CONNECTOR_KEY)), None)
+    if marker is None:
+        raise Step1XError(
+            f"{name} is {describe(keys)}, not Step1X-Edit: it has no connector. "
+            "Choose a Step1X-Edit file or folder; the Step1X Download node fetches one."
+        )
+    prefix = marker.removesuffix(CONNECTOR_KEY)
+    own = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
+    if "x_embedder.weight" not in own:
+        return {key: Recipe((prefix + key,)) for key in own}
+    if is_scaled(own):
+        raise Step1XError(
+            f"{name} is quantised in the diffusers layout, whose separately scaled layers cannot be joined. "
+            "Use the unquantised folder, or run `step1x quantize` on that."
+        )
+    recipes = {}
+    for target, parts in map(_original, own):
+        recipes[target] = Recipe(tuple(prefix + part for part in parts), swaps_halves="final_layer.adaLN" in target)
+        if missing := [part for part in recipes[target].parts if part not in keys]:
+            raise Step1XError(f"{name} lacks {missing[0]}, so it is incomplete. Download it again.")
+    return recipes
+
+
+def _original(key: str) -> tuple[str, list[str]]:
+    """The original key that `key` is a part of, and all of its parts."""
+    module, _, kind = key.rpartition(".")
+    if block := _BLOCK.fullmatch(module):
+        for target, parts in (_SINGLE if block[1] else _DOUBLE).items():
+            if block[3] in parts:
+                place = f"{'single' if block[1] else 'double'}_blocks.{block[2]}.{target}"
+                stem = module.removesuffix(block[3])
+                return f"{place}.{'scale' if target.endswith('_norm') else kind}", [f"{stem}{p}.{kind}" for p in parts]
+    return (f"{_OUTSIDE_BLOCKS[module]}.{kind}" if module in _OUTSIDE_BLOCKS else key), [key]
+
+
+def encoder_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
+    """The keys of the published Qwen2.5-VL, which transformers has since moved about."""
+    recipes = {
+        re.sub(r"^(model\.)?language_model\.", "model.", key).replace("model.visual.", "visual."): Recipe((key,))
+        for key in keys
+    }
+    if "model.layers.0.self_attn.k_proj.bias" not in recipes:
+        raise Step1XError(f"{name} is {describe(keys)}, not Qwen2.5-VL. {ENCODER_REMEDY}")
+    if not any(key.startswith("visual.") for key in recipes):
+        raise Step1XError(f"{name} has no vision weights, so it cannot see the picture. {ENCODER_REMEDY}")
+    return recipes

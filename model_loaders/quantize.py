@@ -1,0 +1,41 @@
+"""Write a checkpoint as one scaled-fp8 file, a tensor at a time. Needs no ComfyUI."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from .. import atomic
+from ..errors import Step1XError
+from . import fp8
+from .checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, encoder_release, files_of, is_scaled, read_header
+from .layouts import dit_recipes, encoder_recipes
+from .tensor_files import placeholder, read_tensor, write_tensors
+
+
+def quantize_file(
+    source: Path, output: Path, component: str = "transformer", progress: Callable[[Any], Iterable[Any]] = iter
+) -> None:
+    """`component` chooses within a pipeline folder; any other source says itself what it is."""
+    files = files_of(source, component)
+    if output.suffix != ".safetensors":
+        raise Step1XError(f"Cannot write {output}. End its name with .safetensors.")
+    if output.exists() and any(output.samefile(file) for file in files):
+        raise Step1XError(f"{output} is the source, which is never overwritten. Choose another name.")
+    atomic.check_writable(output)
+    entries = {key: (file, entry) for file in files for key, entry in read_header(file).items()}
+    if is_scaled(entries):
+        raise Step1XError(f"{source.name} is already quantised with scales. Load it as it is.")
+    is_encoder = component == "text_encoder" or any("embed_tokens" in key for key in entries)
+    recipes = (encoder_recipes if is_encoder else dit_recipes)(entries, source.name)
+    metadata = {FORMAT_KEY: str(FORMAT_VERSION)}
+    if is_encoder and (release := encoder_release(files[0])):
+        metadata[RELEASE_KEY] = release.name
+
+    def converted(read: Callable[[str], Tensor], keys: Iterable[str]) -> Iterator[tuple[str, Tensor]]:
+        for key in keys:
+            yield from fp8.convert(key, recipes[key].make(read), quantise=True).items()
+
+    placeholders = dict(converted(lambda key: placeholder(entries[key][1]), recipes))
+    write_tensors(output, placeholders, converted(lambda key: read_tensor(*entries[key]), progress(recipes)), metadata)

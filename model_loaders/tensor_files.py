@@ -1,0 +1,64 @@
+"""safetensors files, a tensor at a time. The library maps or holds a whole file, and 25 GB may not fit."""
+
+import json
+import struct
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .. import atomic
+from ..errors import Step1XError
+
+_DTYPES = {
+    "F64": torch.float64,
+    "F32": torch.float32,
+    "F16": torch.float16,
+    "BF16": torch.bfloat16,
+    "F8_E4M3": torch.float8_e4m3fn,
+    "F8_E5M2": torch.float8_e5m2,
+    "I64": torch.int64,
+    "U8": torch.uint8,
+}
+_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+def placeholder(entry: dict[str, Any]) -> Tensor:
+    """A tensor on the meta device, for an entry of a file's header."""
+    if entry["dtype"] not in _DTYPES:
+        raise Step1XError(f"The checkpoint has {entry['dtype']} tensors, so it is already quantised. Use the original.")
+    return torch.empty(entry["shape"], dtype=_DTYPES[entry["dtype"]], device="meta")
+
+
+def read_tensor(file: Path, entry: dict[str, Any]) -> Tensor:
+    tensor = torch.empty_like(placeholder(entry), device="cpu")
+    with file.open("rb") as stream:
+        stream.seek(8 + struct.unpack("<Q", stream.read(8))[0] + entry["data_offsets"][0])
+        stream.readinto(_bytes_of(tensor))
+    return tensor
+
+
+def write_tensors(
+    path: Path, placeholders: Mapping[str, Tensor], tensors: Iterable[tuple[str, Tensor]], metadata: dict[str, str]
+) -> None:
+    """`placeholders` gives each tensor's shape and dtype beforehand. `tensors` may bring them in any order."""
+    header: dict[str, Any] = {"__metadata__": metadata}
+    end = 0
+    # Widest first, so that every tensor is aligned and can be used where it is mapped.
+    for key, tensor in sorted(placeholders.items(), key=lambda item: -item[1].element_size()):
+        start, end = end, end + tensor.nbytes
+        header[key] = {"dtype": _NAMES[tensor.dtype], "shape": list(tensor.shape), "data_offsets": [start, end]}
+    text = json.dumps(header).encode()
+    text += b" " * (-len(text) % 8)
+    atomic.check_space(path, end)
+    with atomic.replacing(path) as scratch, scratch.open("wb") as stream:
+        stream.write(struct.pack("<Q", len(text)) + text)
+        for key, tensor in tensors:
+            stream.seek(8 + len(text) + header[key]["data_offsets"][0])
+            stream.write(_bytes_of(tensor.contiguous()))
+
+
+def _bytes_of(tensor: Tensor) -> Any:
+    return tensor.reshape(-1).view(torch.uint8).numpy()

@@ -1,0 +1,183 @@
+"""The exact savings give what Flux's plain forward gives, and step aside for other packs' patches."""
+
+from collections import Counter
+
+import comfy.hooks
+import comfy.model_patcher
+import comfy.sample
+import comfy.samplers
+import comfy.sd
+import pytest
+import torch
+from comfy.ldm.modules import attention
+from comfy_api.torch_helpers import set_torch_compile_wrapper
+from comfy_extras.nodes_easycache import EasyCacheNode
+
+from step1x_edit.model import native, timeline
+from step1x_edit.model.guidance import with_guidance
+from step1x_edit.model.latents import connect
+from step1x_edit.model.memory import Split
+from step1x_edit.model.schedule import sigmas_for
+from step1x_edit.model.timeline import runs_once
+from support import parity
+from support.pipeline import calls_of, encode, lora_for, noise_pictures, plain, sampled
+
+
+@pytest.fixture(scope="module")
+def model(model_for):
+    return model_for("v1.1")
+
+
+@pytest.fixture
+def edit(model, clip):
+    return encode(model, clip, noise_pictures(), negative="blurry and dark and bad")
+
+
+@pytest.mark.parametrize("version", ["v1.0", "v1.1", "v1.2"])
+def test_same_result_as_the_plain_forward(version, model_for, clip, vae):
+    model = model_for(version)
+    edit = encode(model, clip, noise_pictures(2), 'write "A"')
+    assert parity.error(sampled(model, edit, vae), sampled(plain(model), edit, vae)) < 2e-5
+
+
+def test_a_text_with_no_padding_row(model, clip, vae):
+    room = 640 - encode(model, clip, noise_pictures(), "word").positive.layout.length
+    edit = encode(model, clip, noise_pictures(), "word" + " word" * room)
+    assert parity.error(sampled(model, edit, vae, steps=1), sampled(plain(model), edit, vae, steps=1)) < 2e-5
+
+
+def test_only_one_padding_row_is_computed_and_the_last_block_only_for_the_target(model, edit, vae):
+    blocks = model.model.diffusion_model.single_blocks
+    with calls_of(blocks[0].linear2) as first, calls_of(blocks[-1].linear2) as last:
+        sampled(model, edit, vae, steps=1, cfg=1.0)
+    assert [shape[:2] for shape in first] == [(1, edit.positive.layout.length + 1 + 2 * 12)]
+    assert [shape[:2] for shape in last] == [(1, 12)]
+
+
+def test_the_layers_that_are_kept_off_the_card_are_those_that_run_once(model, edit, vae):
+    counts = Counter()
+    layers = {name: m for name, m in model.model.diffusion_model.named_modules() if hasattr(m, "in_features")}
+    hooks = [layer.register_forward_hook(lambda *_, name=name: counts.update([name])) for name, layer in layers.items()]
+    sampled(model, edit, vae, steps=3, cfg=1.0)
+    for hook in hooks:
+        hook.remove()
+    assert counts == {name: 1 if runs_once(name) else 3 for name in layers}
+
+
+@pytest.mark.parametrize("sampler", ["dpm_2", "heun"])
+def test_samplers_that_ask_for_other_times(model, edit, vae, sampler):
+    positive, negative, latent = connect(model, edit, vae)
+
+    def run(model):
+        noise, method = comfy.sample.prepare_noise(latent, 0), comfy.samplers.sampler_object(sampler)
+        return comfy.sample.sample_custom(model, noise, 1.0, method, sigmas_for(latent, 3), positive, negative, latent)
+
+    assert parity.error(run(model), run(plain(model))) < 2e-5
+
+
+def test_a_schedule_too_long_to_hold_is_worked_out_in_parts(model, edit, vae, monkeypatch):
+    whole = sampled(model, edit, vae, steps=4, cfg=1.0)
+    monkeypatch.setattr(timeline, "MAX_BYTES", 800_000)
+    with calls_of(model.model.diffusion_model.time_in.in_layer) as calls:
+        assert parity.error(sampled(model, edit, vae, steps=4, cfg=1.0), whole) < 2e-5
+    assert [shape[0] for shape in calls] == [2, 2]
+
+
+def test_a_lora_on_the_precomputed_layers_applies_and_leaves_nothing_behind(model, edit, vae):
+    before = sampled(model, edit, vae)
+    lora = lora_for(model, ["double_blocks.0.img_mod.lin", "connector.S.input_embedder", "single_blocks.1.linear1"])
+    tuned = comfy.sd.load_lora_for_models(model, None, lora, 1.0, 0.0)[0]
+    result = sampled(tuned, edit, vae)
+    assert parity.error(result, sampled(plain(tuned), edit, vae)) < 2e-5 < 0.01 < parity.error(result, before)
+    assert torch.equal(sampled(model, edit, vae), before)
+
+
+def test_a_lora_hook_that_ends_part_way(model, edit, vae):
+    hooks = comfy.hooks.create_hook_lora(lora_for(model, ["double_blocks.0.img_mod.lin"]), 1.0, 0.0)
+    keyframes = comfy.hooks.HookKeyframeGroup()
+    for strength, start in ((1.0, 0.0), (0.0, 0.3)):
+        keyframes.add(comfy.hooks.HookKeyframe(strength, start))
+    hooks.set_keyframes_on_hooks(keyframes)
+    positive, negative, latent = connect(model, edit, vae)
+
+    def run(model, positive):
+        noise, euler = comfy.sample.prepare_noise(latent, 0), comfy.samplers.sampler_object("euler")
+        return comfy.sample.sample_custom(model, noise, 1.0, euler, sigmas_for(latent, 3), positive, negative, latent)
+
+    hooked = comfy.hooks.set_hooks_for_conditioning(positive, hooks)
+    result = run(model.clone(), hooked)
+    assert parity.error(result, run(plain(model), hooked)) < 2e-5 < parity.error(result, run(model, positive))
+
+
+def test_a_wrapper_that_changes_the_text_at_each_step(model, edit, vae):
+    def wrapper(apply_model, args):
+        conds = args["c"] | {"c_crossattn": args["c"]["c_crossattn"] * args["timestep"][0]}
+        return apply_model(args["input"], args["timestep"], **conds)
+
+    wrapped = model.clone()
+    wrapped.set_model_unet_function_wrapper(wrapper)
+    assert parity.error(sampled(wrapped, edit, vae, cfg=1.0), sampled(plain(wrapped), edit, vae, cfg=1.0)) < 2e-5
+
+
+@pytest.mark.parametrize("kind", ["replace", "attention patch", "attention override", "object patch"])
+def test_other_packs_patches_still_apply(model, edit, vae, kind):
+    patched, seen = model.clone(), []
+    if kind == "replace":
+        patched.set_model_patch_replace(
+            lambda args, extra: seen.append(args["txt"].shape[1]) or args, "dit", "double_block", 0
+        )
+    elif kind == "attention patch":
+        patched.set_model_attn1_output_patch(lambda out, options: seen.append(out.shape[1] - 24) or out)
+    elif kind == "attention override":
+        options = patched.model_options["transformer_options"]
+        options["optimized_attention_override"] = lambda f, q, *a, **k: seen.append(q.shape[2] - 24) or f(q, *a, **k)
+    else:
+        path = "diffusion_model.single_blocks.0"
+
+        class Skipped(torch.nn.Module):
+            def forward(self, x, **options):
+                return seen.append(x.shape[1] - 24) or x
+
+        patched.add_object_patch(path, Skipped())
+    sampled(patched, edit, vae, steps=1, cfg=1.0)
+    assert set(seen) == {640}
+
+
+def test_running_in_turn_and_in_pieces_changes_nothing(model, clip, vae, monkeypatch):
+    edit = encode(model, clip, noise_pictures(2))
+    together = sampled(model, edit, vae)
+    monkeypatch.setattr(native, "split_to_fit", lambda *args: Split(1, 4))
+    with calls_of(model.model.diffusion_model.single_blocks[0].linear2) as calls:
+        assert parity.error(sampled(model, edit, vae), together) < 2e-5
+    assert len(calls) == 2 * 4 * 4 and {shape[0] for shape in calls} == {1}
+
+
+def test_both_prompts_take_one_pass_of_the_encoder(model, clip):
+    qwen = clip.cond_stage_model.qwen25_7b.transformer
+    with calls_of(qwen.visual.merger) as seen, calls_of(qwen.model.layers[0].mlp) as read:
+        edit = encode(model, clip, noise_pictures(), "never asked before")
+    assert len(seen) == 1
+    assert [shape[1] for shape in read] == [217 + edit.positive.layout.length + 5]  # the negative adds only its ending
+
+
+def test_stock_easycache_skips_steps(mini):
+    model, clip, vae = mini
+    edit = encode(model, clip, noise_pictures())
+    cached = EasyCacheNode.execute(with_guidance(model), 0.3, 0.15, 0.95, False).result[0]
+    with calls_of(model.model.diffusion_model.img_in) as calls:
+        result = sampled(cached, edit, vae, steps=20, cfg=1.0)
+    assert len(calls) < 20
+    assert parity.error(result, sampled(plain(cached), edit, vae, steps=20, cfg=1.0)) < 1e-4
+
+
+def test_stock_torch_compile_traces_the_lean_forward(mini, monkeypatch):
+    # What --use-pytorch-cross-attention selects. The CPU's default asks the system for its free memory, mid-graph.
+    monkeypatch.setattr(attention, "optimized_attention", attention.attention_pytorch)
+    model, clip, vae = mini
+    edit, compiled, graphs = encode(model, clip, noise_pictures()), model.clone(), []
+    set_torch_compile_wrapper(compiled, backend=lambda graph, inputs, **options: graphs.append(graph) or graph.forward)
+    result = sampled(compiled, edit, vae, steps=6)
+    assert parity.error(result, sampled(model, edit, vae, steps=6)) < 2e-5
+    sampled(compiled, edit, vae, steps=9, seed=1)
+    # All three blocks are in one graph, which a new seed and schedule did not compile again.
+    assert [count for graph in graphs if (count := graph.code.count("scaled_dot_product_attention("))] == [3]
