@@ -1,25 +1,34 @@
 """`step1x edit`."""
 
 import argparse
-from pathlib import Path
+import sys
 from typing import Any
 
 from .. import atomic
-from ..client.graphs import EditSettings, edit_graph
+from ..client.graphs import EditSettings
 from ..errors import Step1XError
-from ..imaging.files import check_writable, from_png, read_photo, to_png, write_photo
 from ..imaging.sizing import MAX_LEVEL, MIN_LEVEL
 from ..model.releases import MINI, V1_1
-from . import models, progress
-from .arguments import between, path, read_text
+from ..settings import MAX_CONTEXT, MAX_REACH, MODES, SPEEDS, MaskSettings
+from ..text_files import read_text
+from . import folder, jobs, models, progress
+from .arguments import between, check_distinct, path
 
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("edit", help="edit a picture by instruction")
     parser.set_defaults(run=run)
-    parser.add_argument("source", type=path, metavar="SOURCE", help="the picture")
-    parser.add_argument("instruction", metavar="INSTRUCTION", help="what to change, in English or Chinese")
-    parser.add_argument("-o", "--output", type=path, required=True, metavar="OUT", help=".png, .jpg, .webp or .tif")
+    parser.add_argument("source", type=path, metavar="SOURCE", help="a picture, or a folder of them")
+    parser.add_argument(
+        "instruction",
+        nargs="?",
+        metavar="INSTRUCTION",
+        help="English or Chinese; default: the .txt beside each picture",
+    )
+    parser.add_argument(
+        "-o", "--output", type=path, required=True, metavar="OUT", help=".png, .jpg, .webp, .tif or a folder"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="in a folder, edit finished pictures again")
     parser.add_argument("--save-latent", type=path, metavar="FILE", help="also write the result as a ComfyUI .latent")
     models.add_options(parser)
 
@@ -32,33 +41,58 @@ def add_parser(commands: Any) -> None:
     group.add_argument("--cfg", type=between(float, 1, 30), metavar="X", help=default("cfg"))
     group.add_argument("--size", type=between(int, MIN_LEVEL, MAX_LEVEL), metavar="N", help=default("size"))
     group.add_argument("--denoise", type=between(float, 0, 1), default=1.0, metavar="X", help="below 1 changes less")
-    group.add_argument("--speed", choices=["exact", "balanced", "fast"], default="exact", help="default: exact")
+    group.add_argument("--speed", choices=SPEEDS, default="exact", help="default: exact")
     group.add_argument("--negative", default="", metavar="TEXT", help="what to steer away from")
     group.add_argument("--apostrophe-as-letter", action="store_true", help="do not take the ' in dog's for a quote")
     group.add_argument("--preamble-file", type=path, metavar="FILE", help="text to use for the publisher's preamble")
 
+    group = parser.add_argument_group("what is kept")
+    choice = group.add_mutually_exclusive_group()
+    choice.add_argument("--restore", choices=MODES, default="auto", help="default: auto")
+    choice.add_argument("--raw", dest="restore", action="store_const", const="off", help="the same as --restore off")
+    group.add_argument("--mask", type=path, metavar="FILE", help="white or erased where to edit; or a folder, by name")
+    for name, kind, most, meaning in (
+        ("context", float, MAX_CONTEXT, "seen around the mask, in multiples of its size"),
+        ("grow", int, MAX_REACH, "pixels added around the mask"),
+        ("feather", int, MAX_REACH, "pixels over which the edit fades out"),
+    ):
+        options: dict[str, Any] = {
+            "type": between(kind, 0, most),
+            "default": getattr(MaskSettings, name),
+            "metavar": "N",
+        }
+        group.add_argument(f"--{name}", **options, help=f"{meaning}; default: %(default)s")
+
 
 def run(args: argparse.Namespace) -> None:
-    if not args.instruction.strip():
+    if args.instruction is not None and not args.instruction.strip():
         raise Step1XError('The instruction is empty. Say what to change, such as "remove the lamp post".')
-    settings = _settings(args)
-    photo = read_photo(args.source)
-    check_writable(args.output, photo)
-    _check_distinct(args.source, args.output, args.save_latent)
-    if args.save_latent:
-        atomic.check_writable(args.save_latent)
+    (_edit_folder if args.source.is_dir() else _edit_file)(args, _settings(args))
 
+
+def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
+    output = args.output / f"{args.source.stem}.png" if args.output.is_dir() else args.output
+    check_distinct([args.source, args.mask], [output, args.save_latent])
+    loaded = jobs.load(jobs.Job(args.source, output, args.instruction, args.mask, args.save_latent))
     with models.open_models(args) as (server, chosen):
-        image = server.upload(to_png(photo.rgb))
-        graph = edit_graph(chosen, image, args.instruction, settings, save_latent=args.save_latent is not None)
-        with progress.showing(graph) as listener:
-            result = server.run(graph, listener)
-        progress.print_messages(result)
-        edited = from_png(server.fetch(result.outputs["result"]["images"][0]))
-        if args.save_latent:
-            atomic.write_bytes(args.save_latent, server.fetch(result.outputs["save_latent"]["latents"][0]))
-    write_photo(args.output, photo.with_pixels(edited))
-    print(args.output)
+        progress.print_messages(jobs.finish(server, jobs.send(server, chosen, settings, loaded), loaded))
+    print(output)
+
+
+def _edit_folder(args: argparse.Namespace, settings: EditSettings) -> None:
+    if args.save_latent:
+        raise Step1XError("--save-latent names one file, so it cannot be used on a folder. Leave it out.")
+    planned = folder.plan(args.source, args.output, args.instruction, args.mask)
+    todo = [job for job in planned if args.overwrite or not job.output.exists()]
+    if skipped := len(planned) - len(todo):
+        print(
+            f"Skipping {skipped} of {len(planned)}, already in {args.output} (--overwrite redoes them).",
+            file=sys.stderr,
+        )
+    if todo:
+        atomic.check_writable(todo[0].output)
+        with models.open_models(args) as (server, chosen):
+            folder.FolderRun(server, chosen, settings).run(todo)
 
 
 def _settings(args: argparse.Namespace) -> EditSettings:
@@ -70,15 +104,9 @@ def _settings(args: argparse.Namespace) -> EditSettings:
         size=args.size or defaults.size,
         denoise=args.denoise,
         speed=args.speed,
+        restore=args.restore,
+        masking=MaskSettings(args.context, args.grow, args.feather),
         negative=args.negative,
         apostrophe_as_letter=args.apostrophe_as_letter,
         preamble=read_text(args.preamble_file) if args.preamble_file else "",
     )
-
-
-def _check_distinct(source: Path, output: Path, latent: Path | None) -> None:
-    for target in filter(None, (output, latent)):
-        if target.exists() and target.samefile(source):
-            raise Step1XError(f"{target} is the source, which is never overwritten. Choose another name.")
-    if latent and latent.resolve() == output.resolve():
-        raise Step1XError("--save-latent names the same file as -o. Choose another name.")

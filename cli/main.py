@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from types import FrameType
 
 from ..errors import Step1XError
-from . import download, edit, quantize
+from . import download, edit, quantize, restore
 
-COMMANDS = (edit, download, quantize)
+COMMANDS = (edit, restore, download, quantize)
 
 
 def build_parser() -> argparse.ArgumentParser:

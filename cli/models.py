@@ -14,6 +14,7 @@ from ..errors import Step1XError
 from ..hub.catalogue import BUNDLES
 from ..model.releases import MINI
 from ..model_loaders.checkpoint import files_of, read_header
+from ..settings import PRECISIONS
 from .arguments import add_models_dir
 
 _SUBFOLDERS = {"model": "transformer", "encoder": "text_encoder", "vae": "vae"}
@@ -31,7 +32,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--encoder", metavar="PATH", help="default: the model folder's own, else Qwen2.5-VL-7B")
     group.add_argument("--vae", metavar="PATH", help="default: the model folder's own, else the Flux VAE")
     group.add_argument("--lora", metavar="FILE", action="append", default=[], help="may be given several times")
-    group.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp8"], default="auto", help="default: auto")
+    group.add_argument("--precision", choices=PRECISIONS, default="auto", help="default: auto")
     add_models_dir(group)
     group.add_argument("--server", metavar="URL", help="use a running ComfyUI; models are then names that it knows")
 

@@ -34,8 +34,8 @@ def showing(graph: Graph) -> Iterator[Listener]:
         yield listen
 
 
-def print_messages(result: Result) -> None:
+def print_messages(result: Result, prefix: str = "") -> None:
     for warning in dict.fromkeys(result.gathered("step1x_warnings")):
-        tqdm.write(f"warning: {warning}", file=sys.stderr)
+        tqdm.write(f"warning: {prefix}{warning}", file=sys.stderr)
     for note in result.gathered("step1x_notes"):
-        tqdm.write(note, file=sys.stderr)
+        tqdm.write(prefix + note, file=sys.stderr)

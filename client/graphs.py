@@ -1,8 +1,9 @@
 """The graphs that commands queue: the same nodes, wired as in the shipped workflows."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ..settings import MaskSettings
 from .api import Graph
 
 
@@ -28,6 +29,8 @@ class EditSettings:
     negative: str = ""
     apostrophe_as_letter: bool = False
     preamble: str = ""
+    restore: str = "auto"
+    masking: MaskSettings = field(default_factory=MaskSettings)
 
 
 def node(class_type: str, **inputs: Any) -> dict[str, Any]:
@@ -35,7 +38,12 @@ def node(class_type: str, **inputs: Any) -> dict[str, Any]:
 
 
 def edit_graph(
-    models: Models, image: str, instruction: str, settings: EditSettings, save_latent: bool = False
+    models: Models,
+    image: str,
+    instruction: str,
+    settings: EditSettings,
+    save_latent: bool = False,
+    mask: str | None = None,
 ) -> Graph:
     """The edited picture is the output of the node "result", and the latent that of "save_latent"."""
     graph = {
@@ -59,6 +67,11 @@ def edit_graph(
         apostrophe_as_letter=settings.apostrophe_as_letter,
         preamble=settings.preamble,
     )
+    if mask:
+        graph["mask"] = node("LoadImageMask", image=mask, channel="red")
+        graph["encode"]["inputs"] |= {"mask": ["mask", 0]} | {
+            f"mask_{k}": v for k, v in asdict(settings.masking).items()
+        }
     graph["connector"] = node("Step1XConnector", model=["model", 0], edit=["encode", 0], vae=["vae", 0])
     graph["sampler"] = node(
         "Step1XSampler",
@@ -72,8 +85,16 @@ def edit_graph(
         denoise=settings.denoise,
         speed=settings.speed,
     )
-    graph["decode"] = node("Step1XDecode", latent=["sampler", 0], vae=["vae", 0], edit=["encode", 0])
+    graph["decode"] = node(
+        "Step1XDecode", latent=["sampler", 0], vae=["vae", 0], edit=["encode", 0], restore=settings.restore
+    )
     graph["result"] = node("PreviewImage", images=["decode", 0])
     if save_latent:
         graph["save_latent"] = node("SaveLatent", samples=["sampler", 0], filename_prefix="latents/step1x")
     return graph
+
+
+def encode_only(graph: Graph) -> Graph:
+    """An edit's graph up to its encoder, which remembers the answer for when the whole graph comes."""
+    kept = {name: graph[name] for name in graph if name in ("model", "encoder", "vae", "image", "mask", "encode")}
+    return kept | {"encoded": node("PreviewAny", source=["encode", 0])}  # a graph needs an output

@@ -82,11 +82,6 @@ def folder_in(models_folder: Path) -> Path:
     return models_folder / "step1x_edit" / "texts"
 
 
-def clean(text: str) -> str:
-    """A typed or saved text, without what editors add: a byte-order mark, CRLF, and blank space at the end."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip()
-
-
 def load(text: PublishedText, folder: Path) -> str:
     """The text from `folder`, after fetching its source file if that is not there."""
     path = folder / text.source.name

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ _READERS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
 _JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
 _TIFF = {"format": "TIFF", "compression": "tiff_deflate"}
 _WRITERS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "PNG", "compress_level": 3},
+    # On photos, run-length coding is as small as zlib's default and several times as fast.
+    ".png": {"format": "PNG", "compress_type": zlib.Z_RLE},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".webp": {"format": "WEBP", "lossless": True, "exact": True, "method": 1},
@@ -112,6 +114,11 @@ def write_photo(path: Path, photo: Photo) -> None:
     metadata = {key: value for key, value in photo.metadata.items() if key != "exif" or options is not _TIFF}
     with atomic.replacing(path) as scratch:
         picture.save(scratch, **options, **metadata)
+
+
+def write_mask(path: Path, mask: Image.Image) -> None:
+    with atomic.replacing(path) as scratch:
+        mask.save(scratch, **_WRITERS[path.suffix.lower()])
 
 
 def to_png(picture: Image.Image) -> bytes:

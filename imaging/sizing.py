@@ -5,6 +5,8 @@ import math
 from ..errors import Step1XError
 
 Size = tuple[int, int]
+Box = tuple[int, int, int, int]
+"""Left, top, right, bottom."""
 
 TOKEN_SIDE = 16  # pixels along one DiT token
 VISION_CELL = 28  # pixels along one of the encoder's vision tokens

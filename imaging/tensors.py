@@ -6,10 +6,13 @@ from PIL import Image
 from torch import Tensor
 
 
+def rgb_of(image: Tensor) -> Tensor:
+    """A grey channel is repeated, and alpha is left out."""
+    return image[..., :3] if image.shape[-1] >= 3 else image[..., :1].expand(-1, -1, 3)
+
+
 def to_picture(image: Tensor) -> Image.Image:
-    """8-bit RGB. A grey channel is repeated, and alpha is left out."""
-    colour = image[..., :3] if image.shape[-1] >= 3 else image[..., :1].expand(-1, -1, 3)
-    levels = (colour.float() * 255).round_().clamp_(0, 255).to("cpu", torch.uint8)
+    levels = (rgb_of(image).float() * 255).round_().clamp_(0, 255).to("cpu", torch.uint8)
     return Image.fromarray(levels.numpy())
 
 

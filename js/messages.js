@@ -2,6 +2,7 @@
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 
+const MOST_TOASTS = 3;
 const KINDS = [
   { key: "step1x_warnings", severity: "warn", life: 20000 },
   { key: "step1x_notes", severity: "info", life: 6000 },
@@ -12,7 +13,10 @@ app.registerExtension({
   setup() {
     api.addEventListener("executed", ({ detail }) => {
       for (const { key, severity, life } of KINDS) {
-        for (const message of new Set(detail.output?.[key] ?? [])) {
+        const messages = [...new Set(detail.output?.[key] ?? [])];
+        const rest = messages.splice(MOST_TOASTS);
+        if (rest.length) messages.push(`${rest.length} more are in ComfyUI's log.`);
+        for (const message of messages) {
           app.extensionManager.toast.add({ severity, life, summary: "Step1X-Edit", detail: message });
         }
       }

@@ -41,7 +41,7 @@ class Attention:
             stored = torch.cat([store.blocks[block].to(k.device) for store in self.stores])
             k, v = torch.cat([k, stored[:, :, 0]], dim=1), torch.cat([v, stored[:, :, 1]], dim=1)
         parts = zip(*(tensor.chunk(self.pieces, dim=2) for tensor in (q[:, queries], k, v)), strict=True)
-        outputs = [self._heads(*part, self.query_rotation[:, :, queries]) for part in parts]
+        outputs = [self._heads(q, k, v, self.query_rotation[:, :, queries]) for q, k, v in parts]
         return outputs[0] if len(outputs) == 1 else torch.cat(outputs, dim=-1)
 
     def _heads(self, q: Tensor, k: Tensor, v: Tensor, rotation: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """From pictures and an instruction to an encoded edit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import comfy.model_patcher
@@ -12,8 +12,11 @@ from torch import Tensor
 
 from ..errors import Step1XError
 from ..hub import texts
-from ..imaging.sizing import TOKEN_SIDE, VISION_CELL, Size, check_size, working_size
+from ..imaging.selection import Selection
+from ..imaging.sizing import TOKEN_SIDE, VISION_CELL, Size, working_size
 from ..imaging.tensors import to_picture
+from ..settings import MaskSettings
+from ..text_files import clean
 from . import miniature, pictures
 from .conditioning import EncodedText, TextLayout
 from .encoder import Reading
@@ -23,8 +26,7 @@ from .positions import dit_text_positions
 from .prompt import Prompt, build_prompt
 from .provenance import check_encoder
 from .releases import MINI, Release
-
-MAX_BATCH = 256
+from .sources import check_images, cropped, selections_for
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,10 @@ class EditRequest:
     apostrophe_as_letter: bool = False
     preamble: str = ""
     """Overrides the release's own."""
+    masking: MaskSettings = field(default_factory=MaskSettings)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class EncodedEdit:
     release: Release
     positive: EncodedText
@@ -49,7 +52,8 @@ class EncodedEdit:
     source: Tensor | None
     """The pictures as given; None for text-to-image."""
     reference: Tensor | None
-    """The same at the working size."""
+    """What the model edits, at the working size: each picture, or its selection's box."""
+    selections: tuple[Selection | None, ...] = ()
     warnings: tuple[str, ...] = ()
 
 
@@ -59,18 +63,27 @@ def encode_edit(
     images: Tensor | None,
     request: EditRequest,
     texts_folder: Path,
+    masks: Tensor | None = None,
 ) -> EncodedEdit:
     release = step1x_model(model).release
     if not request.instruction.strip():
         raise Step1XError('The instruction is empty. Say what to change, such as "remove the lamp post".')
     warnings = check_encoder(model, clip)
     reference: Tensor | None = None
+    selections: list[Selection | None] = []
     if images is None:
+        if masks is not None:
+            raise Step1XError("A mask is connected, but no image. Connect the picture that the mask belongs to.")
         size, seen = _canvas(release, request)
         views = [pictures.for_encoder(Image.new("RGB", seen), release)]
     else:
-        size = seen = working_size(_check_images(images), request.size)
-        prepared = [pictures.prepare(to_picture(image), size, release) for image in images]
+        whole = check_images(images)
+        selections, mask_warnings = selections_for(images, masks, request.masking)
+        warnings += mask_warnings
+        parts = [cropped(image, selection) for image, selection in zip(images, selections, strict=True)]
+        is_shared = all(selection is selections[0] for selection in selections)
+        size = seen = working_size((parts[0].shape[1], parts[0].shape[0]) if is_shared else whole, request.size)
+        prepared = [pictures.prepare(to_picture(part), size, release) for part in parts]
         views, reference = [view for view, _ in prepared], torch.stack([working for _, working in prepared])
 
     instruction, negative = request.instruction, request.negative
@@ -81,7 +94,7 @@ def encode_edit(
         instruction, negative = (miniature.known_wording(text) or text for text in (instruction, negative))
     if images is None and not negative:
         negative = texts.load(texts.TEXT_TO_IMAGE_NEGATIVE, texts_folder)
-    preamble = texts.clean(request.preamble) or _own_preamble(release, texts_folder)
+    preamble = clean(request.preamble) or _own_preamble(release, texts_folder)
     grid = views[0].shape[0] // VISION_CELL, views[0].shape[1] // VISION_CELL
     prompts = [
         build_prompt(release, preamble, text, grid, request.apostrophe_as_letter, what)
@@ -94,26 +107,11 @@ def encode_edit(
         readings.append(read_cached(clip, view, prompts, release.masks_token_zero))
         progress.update(1)
     encoded = [_encoded(release, prompt, [pair[i] for pair in readings], seen) for i, prompt in enumerate(prompts)]
-    return EncodedEdit(release, encoded[0], encoded[1], size, images, reference, tuple(warnings))
+    return EncodedEdit(release, encoded[0], encoded[1], size, images, reference, tuple(selections), tuple(warnings))
 
 
 def _own_preamble(release: Release, texts_folder: Path) -> str:
     return release.preamble if isinstance(release.preamble, str) else texts.load(release.preamble, texts_folder)
-
-
-def _check_images(images: Tensor) -> Size:
-    if images.ndim != 4 or not 1 <= images.shape[-1] <= 4 or len(images) == 0:
-        raise Step1XError(
-            f"The image has shape {tuple(images.shape)}, where pictures x height x width x channels is expected. "
-            "Check the node that made it."
-        )
-    if len(images) > MAX_BATCH:
-        raise Step1XError(f"The batch has {len(images)} pictures; the limit is {MAX_BATCH}. Split it.")
-    size = images.shape[2], images.shape[1]
-    check_size(size)
-    if not images.sum(dtype=torch.float32).isfinite():
-        raise Step1XError("The source picture holds NaN or infinite values. Check the node that made it.")
-    return size
 
 
 def _canvas(release: Release, request: EditRequest) -> tuple[Size, Size]:

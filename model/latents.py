@@ -6,16 +6,16 @@ import comfy.model_management
 import comfy.model_patcher
 import comfy.sd
 import torch
-from PIL import Image
 from torch import Tensor
 
 from ..errors import Step1XError
-from ..imaging.tensors import to_picture, to_tensor
+from ..imaging.arrays import resized
 from .codec import CELL, CHANNELS, CodecVAE
 from .conditioning import Conditioning, check_counts, check_release, to_conditioning
 from .edit import EncodedEdit
 from .native import step1x_model
 from .releases import MINI, Release
+from .results import Results, restore_batch
 
 _TILE, _OVERLAP = 512, 64
 FLUX_VAE = "the Flux VAE (vae.safetensors from Step1X-Edit, or ae.safetensors from FLUX.1)"
@@ -44,16 +44,29 @@ def connect(
     return to_conditioning(edit.positive, reference), to_conditioning(edit.negative, reference), latent
 
 
-def decode(latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit) -> Tensor:
-    """The model's pictures at the source's size, resized in 8 bits as the publisher's are."""
+def noise_mask(edit: EncodedEdit) -> Tensor | None:
+    """Holds the model to the source outside the mask, so that the edit joins its surroundings."""
+    if all(selection is None for selection in edit.selections):
+        return None
+    width, height = edit.size[0] // CELL, edit.size[1] // CELL
+    masks = [
+        torch.ones(height, width)
+        if selection is None
+        else torch.from_numpy(resized(selection.weight, (width, height)) > 0)
+        for selection in edit.selections
+    ]
+    return torch.stack([mask.float() for mask in masks])[:, None]
+
+
+def decode(latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit, restore: str = "auto") -> Results:
+    """At the source's size. With `restore` off and no mask, this is the publisher's picture."""
     check_vae(vae, edit.release)
     check_latent(latent)
     check_counts(len(latent), len(edit.positive.states))
     images = _finite(_decode(vae, latent))
     if edit.source is None:
-        return images
-    size = edit.source.shape[2], edit.source.shape[1]
-    return torch.stack([to_tensor(to_picture(image).resize(size, Image.Resampling.BICUBIC)) for image in images])
+        return Results(images, torch.ones(images.shape[:3]))
+    return restore_batch(edit.source, images, restore, edit.selections)
 
 
 def _encode(vae: comfy.sd.VAE, images: Tensor) -> Tensor:

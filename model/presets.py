@@ -10,9 +10,8 @@ from typing import Literal
 import numpy as np
 
 from ..errors import Step1XError
+from ..settings import SPEEDS
 from .schedule import shifted
-
-SPEEDS = ("exact", "balanced", "fast")
 
 _STEPS, _TOKENS = 28, 4096
 _WARM_UP, _REFRESH, _FINISH = 6, 15, 2

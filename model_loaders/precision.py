@@ -8,12 +8,12 @@ import psutil
 import torch
 
 from ..errors import Step1XError
+from ..settings import PRECISIONS
 from . import fp8
 from .checkpoint import is_scaled
 from .layouts import Recipe
 from .weights import Weights
 
-PRECISIONS = ("auto", "fp8", "bf16", "fp32")
 _DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
 _USED_AT_EACH_STEP = 0.7  # of the DiT's weights
 _WORKING_MEMORY = 3 * 2**30

@@ -3,9 +3,10 @@
 from comfy_api.latest import ComfyExtension, io
 
 from ..model import native
-from .decode import Step1XDecode
+from .decode import Step1XDecode, Step1XRestore
 from .download import Step1XDownload
 from .encode import Step1XConnector, Step1XEncode
+from .lists import Step1XLoadFolder, Step1XPairInstructions
 from .loaders import Step1XLoadEncoder, Step1XLoadModel, Step1XLoadVAE
 from .sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
 
@@ -20,6 +21,9 @@ NODES: list[type[io.ComfyNode]] = [
     Step1XGuidance,
     Step1XScheduler,
     Step1XDecode,
+    Step1XRestore,
+    Step1XLoadFolder,
+    Step1XPairInstructions,
 ]
 
 

@@ -21,4 +21,6 @@ def messages(warnings: Sequence[str] = (), notes: Sequence[str] = ()) -> dict[st
     """A node's `ui` output. `js/messages.js` shows it in the browser, and the command line prints it."""
     for warning in warnings:
         logging.warning("Step1X-Edit: %s", warning)
+    for note in notes:
+        logging.info("Step1X-Edit: %s", note)
     return {"step1x_warnings": list(warnings), "step1x_notes": list(notes)}

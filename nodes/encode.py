@@ -7,7 +7,8 @@ from torch import Tensor
 
 from ..imaging.sizing import MAX_LEVEL, MIN_LEVEL, TOKEN_SIDE
 from ..model.edit import EditRequest, EncodedEdit, encode_edit
-from ..model.latents import connect
+from ..model.latents import connect, noise_mask
+from ..settings import MAX_CONTEXT, MAX_REACH, MaskSettings
 from .common import CATEGORY, Edit, messages, texts_folder
 
 
@@ -22,6 +23,11 @@ def _canvas_input(side: str) -> io.Int.Input:
         advanced=True,
         tooltip=f"Text-to-image only: the picture's {side}, in multiples of {TOKEN_SIDE}. 0 takes it from size.",
     )
+
+
+def _reach_input(name: str, tooltip: str) -> io.Int.Input:
+    default = getattr(MaskSettings, name)
+    return io.Int.Input(f"mask_{name}", default=default, min=0, max=MAX_REACH, optional=True, tooltip=tooltip)
 
 
 class Step1XEncode(io.ComfyNode):
@@ -59,6 +65,25 @@ class Step1XEncode(io.ComfyNode):
                     "The publisher uses 512, 768 and 1024; smaller is faster.",
                 ),
                 io.Image.Input("image", optional=True, tooltip="The pictures to edit. Leave out for text-to-image."),
+                io.Mask.Input(
+                    "mask",
+                    optional=True,
+                    tooltip="Edit only here. A crop around the mask gets the whole working size, so detail is kept.",
+                ),
+                io.Float.Input(
+                    "mask_context",
+                    default=MaskSettings.context,
+                    min=0.0,
+                    max=MAX_CONTEXT,
+                    step=0.1,
+                    optional=True,
+                    tooltip="How much the model sees on each side of the mask, in multiples of the mask's size. "
+                    f"{MAX_CONTEXT:.0f} is the whole picture.",
+                ),
+                _reach_input("grow", "Pixels added around the mask, for an edit that needs more room."),
+                _reach_input(
+                    "feather", "Pixels beyond the mask over which the edit fades out. Further out, none change."
+                ),
                 io.Boolean.Input(
                     "apostrophe_as_letter",
                     default=False,
@@ -92,14 +117,18 @@ class Step1XEncode(io.ComfyNode):
         negative: str,
         size: int,
         image: Tensor | None = None,
+        mask: Tensor | None = None,
+        mask_context: float = MaskSettings.context,
+        mask_grow: int = MaskSettings.grow,
+        mask_feather: int = MaskSettings.feather,
         apostrophe_as_letter: bool = False,
         width: int = 0,
         height: int = 0,
         preamble: str = "",
     ) -> io.NodeOutput:
-        canvas = width or size, height or size
-        request = EditRequest(instruction, negative, size, canvas, apostrophe_as_letter, preamble)
-        edit = encode_edit(model, clip, image, request, texts_folder())
+        canvas, masking = (width or size, height or size), MaskSettings(mask_context, mask_grow, mask_feather)
+        request = EditRequest(instruction, negative, size, canvas, apostrophe_as_letter, preamble, masking)
+        edit = encode_edit(model, clip, image, request, texts_folder(), mask)
         return io.NodeOutput(edit, ui=messages(edit.warnings))
 
 
@@ -126,4 +155,5 @@ class Step1XConnector(io.ComfyNode):
     @classmethod
     def execute(cls, model: comfy.model_patcher.ModelPatcher, edit: EncodedEdit, vae: comfy.sd.VAE) -> io.NodeOutput:
         positive, negative, latent = connect(model, edit, vae)
-        return io.NodeOutput(positive, negative, {"samples": latent})
+        mask = noise_mask(edit)
+        return io.NodeOutput(positive, negative, {"samples": latent} | ({} if mask is None else {"noise_mask": mask}))

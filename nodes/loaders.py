@@ -6,8 +6,8 @@ from ..model.releases import MINI
 from ..model_loaders import listing, miniature
 from ..model_loaders.dit import load_model
 from ..model_loaders.encoder import load_encoder
-from ..model_loaders.precision import PRECISIONS
 from ..model_loaders.vae import load_vae
+from ..settings import PRECISIONS
 from .common import CATEGORY
 
 

@@ -5,9 +5,9 @@ from comfy_api.latest import io
 
 from ..model.conditioning import Conditioning
 from ..model.guidance import with_guidance
-from ..model.presets import SPEEDS
 from ..model.sampling import Latent, sample, starting_latent
 from ..model.schedule import sigmas_for
+from ..settings import SPEEDS
 from .common import CATEGORY, messages
 
 

@@ -13,9 +13,9 @@ import safetensors.torch
 from comfy.latent_formats import Flux
 from PIL import Image, ImageOps
 
-from step1x_edit.cli.arguments import read_text
 from step1x_edit.cli.main import main
 from step1x_edit.client.install import PACK
+from step1x_edit.text_files import read_text
 from support import layouts, parity
 from support.photos import photo, psnr
 

@@ -16,13 +16,13 @@ from step1x_edit.model import encoder_cache
 from step1x_edit.model.edit import EditRequest, encode_edit
 from step1x_edit.model.encoder import qwen_of
 from step1x_edit.model.guidance import with_guidance
-from step1x_edit.model.latents import connect, decode
+from step1x_edit.model.latents import connect
 from step1x_edit.model.sampling import sample
 from step1x_edit.model.schedule import sigmas_for
 from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from support import layouts, parity
-from support.pipeline import encode, noise_pictures, sampled
+from support.pipeline import encode, noise_pictures, raw, sampled
 
 
 @pytest.mark.parametrize(("side", "steps"), [(64, 8), (128, 28), (200, 50)])
@@ -91,7 +91,7 @@ def test_v1_2_text_to_image_uses_the_published_negative(model_for, clip, vae, tm
     assert torch.equal(edit.negative.states, black.negative.states)
     assert torch.equal(edit.positive.layout.positions, black.positive.layout.positions)
     assert "reference_latents" not in connect(model, edit, vae)[0][0][1]
-    assert decode(sampled(model, edit, vae), vae, edit).shape == (1, 64, 96, 3)
+    assert raw(sampled(model, edit, vae), vae, edit).shape == (1, 64, 96, 3)
 
 
 @pytest.mark.parametrize("channels", [1, 4])
@@ -143,12 +143,12 @@ def test_counts_must_match_unless_there_is_one_source(mini):
     with pytest.raises(Step1XError, match="1 latent for 2 source"):
         sample(model, positive, negative, {"samples": latent[:1]}, 0, 1, 1.0)
     with pytest.raises(Step1XError, match="4 latents for 2 source"):
-        decode(latent.repeat(2, 1, 1, 1), vae, edit)
+        raw(latent.repeat(2, 1, 1, 1), vae, edit)
 
     edit = encode(model, clip, noise_pictures())
     positive, negative, latent = connect(model, edit, vae)
     tries = sample(model, positive, negative, {"samples": latent.repeat(3, 1, 1, 1)}, 0, 1, 1.0)["samples"]
-    assert decode(tries, vae, edit).shape == (3, 48, 64, 3)
+    assert raw(tries, vae, edit).shape == (3, 48, 64, 3)
 
 
 def test_nan_is_an_error_and_never_a_black_picture(model_for, clip, vae):
@@ -157,9 +157,9 @@ def test_nan_is_an_error_and_never_a_black_picture(model_for, clip, vae):
     with pytest.raises(Step1XError, match=r"model returned NaN.*SageAttention"):
         sampled(build_model(weights, "broken"), edit, vae)
     with pytest.raises(Step1XError, match="latent holds NaN"):
-        decode(torch.full((1, 16, 6, 8), torch.nan), vae, edit)
+        raw(torch.full((1, 16, 6, 8), torch.nan), vae, edit)
     with pytest.raises(Step1XError, match="VAE returned NaN"):
-        decode(torch.full((1, 16, 6, 8), 3e38), vae, edit)
+        raw(torch.full((1, 16, 6, 8), 3e38), vae, edit)
 
 
 def test_an_encoder_whose_vision_tower_was_never_loaded_is_refused(model_for):

@@ -21,7 +21,7 @@ from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from step1x_edit.model_loaders.vae import build_vae
 from support import layouts, parity
 from support.photos import photo, psnr
-from support.pipeline import encode, lora_for, noise_pictures, sampled
+from support.pipeline import encode, lora_for, noise_pictures, raw, sampled
 
 LORA_LAYERS = ["double_blocks.0.img_attn.qkv", "double_blocks.1.txt_mod.lin", "single_blocks.0.linear1"]
 
@@ -142,13 +142,13 @@ def test_the_vae_is_tiled_when_it_cannot_fit(mini, monkeypatch):
     model, clip, vae = mini
     edit = encode(model, clip, to_tensor(photo())[None], size=768)
     latent = latents.connect(model, edit, vae)[2]
-    whole = latents.decode(latent, vae, edit)
+    whole = raw(latent, vae, edit)
     monkeypatch.setattr(vae, "memory_used_encode", lambda *args: 1e15)
     monkeypatch.setattr(vae, "memory_used_decode", lambda *args: 1e15)
     monkeypatch.setattr(vae, "encode", None)
     monkeypatch.setattr(vae, "decode", None)
     assert parity.error(latents.connect(model, edit, vae)[2], latent) < 1e-5
-    assert psnr(latents.decode(latent, vae, edit), whole, 1) > 40
+    assert psnr(raw(latent, vae, edit), whole, 1) > 40
 
 
 def test_comfyui_is_told_of_text_and_reference_tokens(model_for, clip, vae):

@@ -12,13 +12,14 @@ from PIL import Image
 from step1x_edit.imaging.tensors import to_picture
 from step1x_edit.model import edit as edit_module
 from step1x_edit.model.edit import encode_edit
-from step1x_edit.model.latents import connect, decode
+from step1x_edit.model.latents import connect
 from step1x_edit.model.sampling import sample
 from step1x_edit.model.schedule import sigmas_for
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.encoder import load_encoder
 from step1x_edit.model_loaders.vae import load_vae
 from support import layouts, parity
+from support.pipeline import raw
 
 
 def first_velocity(model, conditioning, latent, seed):
@@ -57,7 +58,7 @@ def test_every_tensor(case, model_for, clip, vae, tmp_path, monkeypatch):
     assert "latent" in errors
     assert max(errors.values()) <= parity.TOLERANCE, errors
 
-    picture = np.asarray(to_picture(decode(result, vae, edit)[0])).astype(int)
+    picture = np.asarray(to_picture(raw(result, vae, edit)[0])).astype(int)
     published = np.asarray(Image.open(parity.PARITY / f"{case['name']}_result.png"))
     # v1.0 and v1.1 truncate to 8 bits where we round, and the bicubic resize that follows widens that one level.
     assert np.abs(picture - published).max() <= 3
@@ -80,7 +81,7 @@ def test_diffusers_folder_gives_the_same_result(models, model_for, clip, vae, tm
     def run(model, clip, vae):
         edit = encode_edit(model, clip, parity.source(case), parity.request(case), tmp_path)
         positive, negative, latent = connect(model, edit, vae)
-        return decode(sample(model, positive, negative, {"samples": latent}, 1, 2, 6.0)["samples"], vae, edit)
+        return raw(sample(model, positive, negative, {"samples": latent}, 1, 2, 6.0)["samples"], vae, edit)
 
     assert torch.equal(
         run(load_model(folder), load_encoder(folder), load_vae(folder)), run(model_for("v1.2"), clip, vae)

@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from step1x_edit.errors import Step1XError
 from step1x_edit.imaging.tensors import to_tensor
 from step1x_edit.model import region
-from step1x_edit.model.latents import connect, decode
+from step1x_edit.model.latents import connect
 from step1x_edit.model.presets import Step, plan_steps
 from step1x_edit.model.releases import V1_1, V1_2
 from step1x_edit.model.sampling import sample
 from support import parity
 from support.photos import photo, psnr
-from support.pipeline import calls_of, encode, noise_pictures, plain, sampled
+from support.pipeline import calls_of, encode, noise_pictures, plain, raw, sampled
 
 
 def ball(left=32):
@@ -50,7 +50,7 @@ def test_a_preset_makes_the_same_edit_with_no_more_work(mini, speed, steps):
     work, pictures = {}, {}
     for name in ("exact", speed):
         with calls_of(model.model.diffusion_model.img_in) as calls:
-            pictures[name] = decode(sampled(model, edit, vae, steps=steps, speed=name), vae, edit)
+            pictures[name] = raw(sampled(model, edit, vae, steps=steps, speed=name), vae, edit)
         work[name] = sum(shape[0] * shape[1] for shape in calls)
     assert psnr(pictures[speed], pictures["exact"], 1) > (31 if steps > 3 else 20)
     assert work["exact"] / work[speed] >= ({"balanced": 1.4, "fast": 2.6}[speed] if steps == 28 else 1)

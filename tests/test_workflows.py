@@ -3,11 +3,12 @@
 import json
 
 import pytest
+from PIL import Image
 
 from step1x_edit.client.install import PACK
 from step1x_edit.imaging.files import to_png
 from support import parity
-from support.graphs import from_editor_format, pictures_of
+from support.graphs import from_editor_format, input_folder, pictures_of
 from support.photos import photo
 
 WORKFLOWS = sorted((PACK / "workflows").glob("*.json"))
@@ -27,7 +28,11 @@ def schemas(server):
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
 def test_workflow_runs_on_small_models(server, schemas, path):
     graph = from_editor_format(path, schemas)
-    image = server.upload(to_png(photo(size=(96, 96))))
+    picture = photo(size=(96, 96))
+    (input_folder(server) / "photos").mkdir(exist_ok=True)
+    picture.save(input_folder(server) / "photos" / "one.png")
+    picture.putalpha(Image.radial_gradient("L").resize((96, 96)).point(lambda level: 255 * (level > 60)))
+    image = server.upload(to_png(picture))  # as the mask editor saves it
     for node in graph.values():
         inputs = node["inputs"]
         inputs |= {key: SMALL_MODELS.get(value, value) for key, value in inputs.items() if isinstance(value, str)}

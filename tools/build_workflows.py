@@ -16,8 +16,8 @@ from step1x_edit.model.releases import MINI
 
 INSTRUCTION = "Change the background to a snowy forest."
 LOADERS = {"model": 90, "encoder": 90, "vae": 60}
-EDIT = Column("2. Picture and instruction", 400, {"image": 340, "encode": 420})
-SAMPLE = Column("3. Edit", 300, {"connector": 80, "sampler": 480, "decode": 110})
+EDIT = Column("2. Picture and instruction", 400, {"image": 340, "encode": 500})
+SAMPLE = Column("3. Edit", 300, {"connector": 80, "sampler": 500, "decode": 110})
 RESULT = Column("4. Result", 480, {"result": 540})
 
 
@@ -39,7 +39,7 @@ def real_release(release: str) -> Workflow:
     )
     return Workflow(
         graph,
-        [Column("1. Models", 400, LOADERS | {"download": 100, "note": 240}), EDIT, SAMPLE, RESULT],
+        [Column("1. Models", 400, LOADERS | {"download": 100, "note": 280}), EDIT, SAMPLE, RESULT],
         notes={"note": note},
         downloads={
             part: {"name": item.name, "url": item.url, "directory": item.folder}
@@ -90,6 +90,43 @@ def stock_nodes() -> Workflow:
     return workflow
 
 
+def masked() -> Workflow:
+    workflow = real_release("v1.1")
+    workflow.graph["encode"]["inputs"] |= {"mask": ["image", 1], "instruction": "Remove this object."}
+    workflow.notes["note"] += "\n\nRight-click the picture, choose **Open in Mask Editor**, and paint over the object."
+    return workflow
+
+
+def folder() -> Workflow:
+    workflow = real_release("v1.1")
+    workflow.graph["image"] = node("Step1XLoadFolder", folder="photos", instruction=INSTRUCTION)
+    workflow.graph["encode"]["inputs"]["instruction"] = ["image", 1]
+    workflow.graph["result"]["inputs"]["filename_prefix"] = ["image", 2]
+    workflow.notes["note"] += "\n\nPut your pictures in a folder inside ComfyUI's `input` folder, and press R."
+    workflow.columns[1] = Column(EDIT.title, EDIT.width, EDIT.heights | {"image": 200})
+    return workflow
+
+
+def chain() -> Workflow:
+    workflow, steps = real_release("v1.1"), ("encode", *SAMPLE.heights)
+
+    def second(value: Any) -> Any:
+        return [f"{value[0]}_2", value[1]] if isinstance(value, list) and value[0] in steps else value
+
+    for name in steps:
+        first = workflow.graph[name]
+        workflow.graph[f"{name}_2"] = node(first["class_type"], **{k: second(v) for k, v in first["inputs"].items()})
+    workflow.graph["encode_2"]["inputs"] |= {"image": ["decode", 0], "instruction": "Add a red scarf."}
+    workflow.graph["result"]["inputs"]["images"] = ["decode_2", 0]
+    workflow.notes["note"] += "\n\nEach edit keeps only what it changed, so the rest does not degrade along a chain."
+    workflow.columns[3:] = [
+        Column("4. Next instruction", EDIT.width, {"encode_2": EDIT.heights["encode"]}),
+        Column("5. Next edit", SAMPLE.width, {f"{name}_2": height for name, height in SAMPLE.heights.items()}),
+        Column("6. Result", RESULT.width, RESULT.heights),
+    ]
+    return workflow
+
+
 def miniature() -> Workflow:
     settings = EditSettings(steps=MINI.steps, cfg=MINI.cfg, size=MINI.size)
     known = "\n".join(f"- {wordings[0]} / {wordings[-1]}" for wordings in WORDINGS.values() if wordings[0])
@@ -106,6 +143,9 @@ def build(schemas: dict[str, Any]) -> dict[str, str]:
         "step1x_edit_v1_1": real_release("v1.1"),
         "step1x_edit_v1_2": real_release("v1.2"),
         "step1x_edit_stock_nodes": stock_nodes(),
+        "step1x_masked_edit": masked(),
+        "step1x_folder": folder(),
+        "step1x_chain": chain(),
         "step1x_miniature": miniature(),
     }
     return {

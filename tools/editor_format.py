@@ -67,7 +67,11 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
             data_type, *rest = schema["input"][section][key]
             options = rest[0] if rest else {}
             if isinstance(data_type, list) or data_type in _WIDGET_TYPES:
-                values.append(given[key] if key in given else options["default"])
+                if isinstance(given.get(key), list):  # a widget that is fed by a link
+                    sockets.append({"name": key, "type": data_type, "widget": {"name": key}, "link": None})
+                    values.append(options.get("default", ""))
+                else:
+                    values.append(given[key] if key in given else options["default"])
                 values += ["fixed"] if options.get("control_after_generate") else []
                 values += ["image"] if options.get("image_upload") else []
             else:

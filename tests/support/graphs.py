@@ -47,13 +47,18 @@ def from_editor_format(path, schemas):
             continue
         schema, sockets = schemas[node["type"]], {socket["name"]: socket["link"] for socket in node["inputs"]}
         inputs, values = {name: origins[link] for name, link in sockets.items() if link}, list(node["widgets_values"])
+        widgets = {socket["name"] for socket in node["inputs"] if "widget" in socket}
         for section in ("required", "optional"):
             for name in schema["input_order"].get(section, []):
-                if name not in sockets:
-                    inputs[name] = values.pop(0)
+                if name not in sockets or name in widgets:
+                    inputs.setdefault(name, values.pop(0))
                     options = schema["input"][section][name][-1]
                     if isinstance(options, dict) and {"control_after_generate", "image_upload"} & options.keys():
                         values.pop(0)
         assert not values, node["type"]
         graph[str(node["id"])] = {"class_type": node["type"], "inputs": inputs}
     return graph
+
+
+def input_folder(server):
+    return server.log.parent / "input"

@@ -24,10 +24,14 @@ def sampled(model, edit, vae, seed=0, steps=2, cfg=6.0, **options):
     return sample(model, positive, negative, {"samples": latent}, seed, steps, cfg, **options)["samples"]
 
 
+def raw(latent, vae, edit):
+    return decode(latent, vae, edit, "off").images
+
+
 def edited(parts, images, instruction, size, **sampling):
     model, clip, vae = parts
     edit = encode(model, clip, images, instruction, size)
-    return decode(sampled(model, edit, vae, **sampling), vae, edit)
+    return raw(sampled(model, edit, vae, **sampling), vae, edit)
 
 
 def noise_pictures(count=1, height=48, width=64, channels=3):

@@ -61,7 +61,7 @@ def measure(size: int = MINI.size) -> dict[str, Any]:
             result = sample(model, positive, negative, latent, 0, STEPS, CFG, speed=speed)["samples"]
             seconds = time.perf_counter() - began
             flops = sum(pass_flops(count / (start[0, 0].numel() / 2)) for count in rows)
-            runs[speed, masked] = decode(result, vae, edit), flops, seconds
+            runs[speed, masked] = decode(result, vae, edit, "off").images, flops, seconds
         for preset, (speed, masked) in zip(
             results, (("balanced", False), ("fast", False), ("fast", True)), strict=True
         ):

@@ -1,0 +1,119 @@
+"""Find how an edit has drifted against its source: one affine transform, then a small smooth correction.
+
+A flow has, for each pixel of the source, the (x, y) offset at which the edit shows the same thing.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from .arrays import Array, blurred, luma, resized, size_of
+
+_COARSEST = 40  # pixels along the shorter side
+_MOST_DRIFT = 0.1  # of the longer side; more than this was meant, or is a false match
+_MOST_LOCAL = 0.008  # likewise, for the correction
+_NO_DRIFT = 0.06  # pixels; warping by less would only blur
+_CELL = 8
+
+
+def warp(values: Array, flow: Array, order: int = 1) -> Array:
+    if not flow.any():
+        return values
+    rows, columns = np.indices(values.shape[:2], dtype=np.float32)
+    places = [rows + flow[..., 1], columns + flow[..., 0]]
+    planes = np.moveaxis(np.atleast_3d(values), -1, 0)
+    warped = [ndimage.map_coordinates(plane, places, order=order, mode="nearest") for plane in planes]
+    return np.stack(warped, axis=-1).reshape(values.shape)
+
+
+def in_frame(flow: Array) -> Array:
+    """Where the edit has something to show."""
+    rows, columns = np.indices(flow.shape[:2])
+    x, y = columns + flow[..., 0], rows + flow[..., 1]
+    return (x > -0.5) & (y > -0.5) & (x < flow.shape[1] - 0.5) & (y < flow.shape[0] - 0.5)
+
+
+def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array:
+    """Both in levels, at one size. Only `trusted` pixels have a say, and among those, the ones that match."""
+    still = np.zeros((*source.shape[:2], 2), dtype=np.float32)
+    if min(source.shape[:2]) < 16:
+        return still
+    pyramid = [(luma(source), luma(edit), np.ones(source.shape[:2]) if trusted is None else trusted)]
+    while min(pyramid[0][0].shape) >= 2 * _COARSEST:
+        half = pyramid[0][0].shape[1] // 2, pyramid[0][0].shape[0] // 2
+        pyramid.insert(0, tuple(resized(plane, half) for plane in pyramid[0]))  # type: ignore[arg-type]
+    levels = [(_structure(a), _structure(b), weight) for a, b, weight in pyramid]
+
+    affine = np.zeros((3, 2))
+    for index, level in enumerate(levels):
+        for _ in range(min(10, 2 * (len(levels) - index))):
+            affine += _affine_step(*level, affine)
+    flow = _affine_flow(affine, source.shape)
+    if np.abs(flow).max() > _MOST_DRIFT * max(source.shape) or _mismatch(*levels[-1], flow) > _mismatch(
+        *levels[-1], still
+    ):
+        affine, flow = np.zeros((3, 2)), still
+
+    local = np.zeros((1, 1, 2), dtype=np.float32)
+    for level in levels[-3:]:
+        for _ in range(2):
+            local = _local_step(*level, affine, local)
+    corrected = flow + resized(local, size_of(source)) * max(source.shape)
+    # A real drift leaves much less mismatch. Otherwise the correction has only fitted noise, or the edit itself.
+    if _mismatch(*levels[-1], corrected) < 0.9 * _mismatch(*levels[-1], flow):
+        flow = corrected
+    return flow if np.abs(flow).max() > _NO_DRIFT else still
+
+
+def _structure(grey: Array) -> Array:
+    """Edges at about equal strength, whatever the picture's brightness and contrast."""
+    band = blurred(grey, 1) - blurred(grey, 3)
+    return band / np.sqrt(ndimage.uniform_filter(band * band, 15) + 4)
+
+
+def _basis(shape: tuple[int, ...]) -> Array:
+    rows, columns = np.indices(shape[:2], dtype=np.float32)
+    return np.stack([np.ones_like(rows), (columns + 0.5) / shape[1] - 0.5, (rows + 0.5) / shape[0] - 0.5], axis=-1)
+
+
+def _affine_flow(affine: Array, shape: tuple[int, ...]) -> Array:
+    """`affine` is in shares of the longer side, so that it holds at every level."""
+    return _basis(shape) @ (affine * max(shape[:2])).astype(np.float32)
+
+
+def _compare(source: Array, edit: Array, trusted: Array, flow: Array) -> tuple[Array, Array, Array]:
+    """The gradients, the difference, and each pixel's weight."""
+    moved = warp(edit, flow)
+    difference = source - moved
+    unlike = ndimage.uniform_filter(difference**2, 9) / (ndimage.uniform_filter(source**2 + moved**2, 9) + 0.02)
+    weight = trusted * in_frame(flow) / (1 + (unlike / 0.15) ** 2)
+    return np.stack(np.gradient((source + moved) / 2)[::-1], axis=-1), difference, weight.astype(np.float32)
+
+
+def _affine_step(source: Array, edit: Array, trusted: Array, affine: Array) -> Array:
+    gradients, difference, weight = _compare(source, edit, trusted, _affine_flow(affine, source.shape))
+    jacobian = (_basis(source.shape)[..., None] * gradients[..., None, :]).reshape(-1, 6)
+    weighted = jacobian * weight.reshape(-1, 1)
+    # The damping holds still whatever a flat picture leaves undecided.
+    step = np.linalg.solve(weighted.T @ jacobian + 2e-5 * source.size * np.eye(6), weighted.T @ difference.ravel())
+    return step.reshape(3, 2) / max(source.shape)
+
+
+def _local_step(source: Array, edit: Array, trusted: Array, affine: Array, local: Array) -> Array:
+    side = max(source.shape)
+    grid = max(1, source.shape[1] // _CELL), max(1, source.shape[0] // _CELL)
+    so_far = resized(local, size_of(source)) * side
+    gradients, difference, weight = _compare(source, edit, trusted, _affine_flow(affine, source.shape) + so_far)
+    # Solved for the whole correction, not the increment, so that it fades out where there is no evidence.
+    wanted = difference + (gradients * so_far).sum(-1)
+    x, y = gradients[..., 0], gradients[..., 1]
+    xx, xy, yy, xt, yt = (
+        blurred(resized(weight * product, grid), max(grid) / 40)
+        for product in (x * x, x * y, y * y, x * wanted, y * wanted)
+    )
+    xx, yy = xx + 5e-4, yy + 5e-4
+    solution = np.stack([yy * xt - xy * yt, xx * yt - xy * xt], axis=-1) / (xx * yy - xy * xy)[..., None]
+    return (solution / side).clip(-_MOST_LOCAL, _MOST_LOCAL)
+
+
+def _mismatch(source: Array, edit: Array, trusted: Array, flow: Array) -> float:
+    return float((trusted * np.abs(source - warp(edit, flow)).clip(max=0.5)).mean())

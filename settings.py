@@ -1,0 +1,18 @@
+"""Choices and limits that the nodes and the command line both offer."""
+
+from dataclasses import dataclass
+
+PRECISIONS = ("auto", "fp8", "bf16", "fp32")
+SPEEDS = ("exact", "balanced", "fast")
+MODES = ("auto", "local", "whole", "off")
+MAX_CONTEXT = 100.0
+MAX_REACH = 512
+"""Pixels, for each of growing and feathering."""
+
+
+@dataclass(frozen=True)
+class MaskSettings:
+    context: float = 0.5
+    """How much the model sees on each side of the mask, in multiples of the mask's longer side."""
+    grow: int = 0
+    feather: int = 16

@@ -1,0 +1,31 @@
+"""Text as people type and save it."""
+
+import codecs
+from pathlib import Path
+
+from .errors import Step1XError
+
+MAX_BYTES = 2**20
+
+
+def clean(text: str) -> str:
+    """A typed or saved text, without what editors add: a byte-order mark, CRLF, and blank space at the end."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip()
+
+
+def read_text(file: Path) -> str:
+    """A text file as any editor saves it."""
+    with file.open("rb") as stream:
+        data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise Step1XError(f"{file} is over {MAX_BYTES // 2**20} MB, which is the limit. Check that it is text.")
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = clean(data.decode("utf-16" if is_utf16 else "utf-8"))
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise Step1XError(f"{file} is not UTF-8 text. Save it as UTF-8.")
+    if not text:
+        raise Step1XError(f"{file} is empty. Put the text in it.")
+    return text
