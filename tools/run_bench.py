@@ -23,10 +23,9 @@ def figures(quick: bool) -> Iterator[dict[str, Any]]:
     comfy.utils.set_progress_bar_enabled(False)
     device = torch.cuda.get_device_name() if torch.cuda.is_available() else f"CPU, {os.cpu_count()} cores"
     yield {"device": device, "platform": platform.platform(), "torch": torch.__version__}
-    rounds = 3 if quick else 7
-    dit = exact.dit_speedup(512, rounds)
+    dit = exact.dit_speedup(512, rounds=6 if quick else 14)
     yield {"exact_speedup": dit["speedup"], "exact": dit}
-    encoder = exact.encoder_speedup(rounds)
+    encoder = exact.encoder_speedup(rounds=3 if quick else 7)
     yield {"encoder_speedup": encoder["speedup"], "encoder": encoder}
 
     speeds = presets.measure()

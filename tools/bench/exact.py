@@ -1,10 +1,11 @@
 """The exact savings, timed against the plain way in turns. Fewer blocks are run, weighted as the full model's."""
 
+import ctypes
+import platform
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
-from statistics import median
 from typing import Any
 
 import comfy.model_management
@@ -20,6 +21,9 @@ from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.encoder import build_encoder
 
 from . import synthetic
+
+Parts = list[float]
+"""Seconds for each part of a pass, times how often the full model has that part."""
 
 
 def _now() -> float:
@@ -39,16 +43,34 @@ def _stamps(markers: Sequence[nn.Module]) -> Iterator[list[float]]:
         hook.remove()
 
 
-def _compare(plain: Callable[[], float], ours: Callable[[], float], rounds: int) -> dict[str, Any]:
-    pairs = [(plain(), ours()) if turn % 2 else (ours(), plain())[::-1] for turn in range(rounds)]
-    ratios = [before / after for before, after in pairs]
-    seconds = {"plain_seconds": median(p for p, _ in pairs), "seconds": median(o for _, o in pairs)}
-    return {"speedup": median(ratios), "rounds": ratios} | seconds
+@contextmanager
+def _reusing_memory() -> Iterator[None]:
+    """As a card's allocator does. Otherwise each large tensor is fresh pages, whose cost swings from run to run."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc, trim_threshold, most_mappings = ctypes.CDLL(None), -1, -4
+    libc.mallopt(most_mappings, 0)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+    try:
+        yield
+    finally:
+        libc.mallopt(most_mappings, 65536)
+        libc.malloc_trim(0)
+
+
+def _compare(plain: Callable[[], Parts], ours: Callable[[], Parts], rounds: int) -> dict[str, Any]:
+    """Each part counts with its best time, because other load on a machine only ever adds."""
+    with _reusing_memory():
+        pairs = [(plain(), ours()) if turn % 2 else (ours(), plain())[::-1] for turn in range(rounds)]
+    before, after = (sum(map(min, zip(*runs, strict=True))) for runs in zip(*pairs, strict=True))
+    each = [sum(first) / sum(second) for first, second in pairs]
+    return {"speedup": before / after, "each_round": each, "plain_seconds": before, "seconds": after}
 
 
 def dit_speedup(size: int, rounds: int) -> dict[str, Any]:
     """One pass. Ours includes working out its connector and modulations, which a run does for all steps at once."""
-    model = build_model(synthetic.weights(synthetic.dit_shapes(double=2, single=3)), "synthetic")
+    model = build_model(synthetic.weights(synthetic.dit_shapes(double=1, single=2)), "synthetic")
     comfy.model_management.load_models_gpu([model], force_full_load=True)
     dit, place = model.model.diffusion_model, {"device": model.load_device, "dtype": model.model.get_dtype_inference()}
     latent = torch.randn(1, 16, size // 8, size // 8).to(**place)
@@ -56,15 +78,14 @@ def dit_speedup(size: int, rounds: int) -> dict[str, Any]:
     states[:, synthetic.TEXT_LENGTH :] = 0
     sigma = torch.tensor([0.5], device=model.load_device)
     conds = {"ref_latents": [latent], "text_length": torch.tensor([synthetic.TEXT_LENGTH], device=model.load_device)}
-    markers = [block.img_norm1 for block in dit.double_blocks] + [block.pre_norm for block in dit.single_blocks]
+    markers = [dit.double_blocks[0].img_norm1, dit.double_blocks[0].txt_norm1, *(b.pre_norm for b in dit.single_blocks)]
+    # Before the blocks; the double block, in two parts; a single block; the last one, with what follows it.
+    counts = [1, synthetic.DOUBLE_BLOCKS, synthetic.DOUBLE_BLOCKS, synthetic.SINGLE_BLOCKS - 1, 1]
 
-    def timed(**shortcuts: Any) -> float:
+    def timed(**shortcuts: Any) -> Parts:
         with _stamps(markers) as stamps:
             dit(latent, sigma, states, **conds, **shortcuts)
-        spans = [end - start for start, end in pairwise(stamps)]
-        # From one marker to the next is a whole block, whichever layer a forward pass starts with.
-        more = spans[1] * (synthetic.DOUBLE_BLOCKS - 2) + (spans[3] + spans[4]) / 2 * (synthetic.SINGLE_BLOCKS - 3)
-        return sum(spans) + more
+        return [(end - start) * count for (start, end), count in zip(pairwise(stamps), counts, strict=True)]
 
     return _compare(timed, lambda: timed(branches=(Branch(synthetic.TEXT_LENGTH),), split=Split(1)), rounds)
 
@@ -77,11 +98,11 @@ def encoder_speedup(rounds: int) -> dict[str, Any]:
     prompts = [build_prompt(V1_1, synthetic.PREAMBLE, text, (18, 18)) for text in (synthetic.INSTRUCTION, "")]
     qwen = qwen_of(clip)
 
-    def timed(encode: Callable[[], object]) -> float:
+    def timed(encode: Callable[[], object]) -> Parts:
         with _stamps([qwen.visual.blocks[0], qwen.visual.merger, qwen.model.layers[0], qwen.model.norm]) as stamps:
             encode()
         weights = [1, synthetic.QWEN_7B.vision_layers / layers, 1, synthetic.QWEN_7B.layers / layers]
-        return sum((end - start) * weights[index % 4] for index, (start, end) in enumerate(pairwise(stamps)))
+        return [(end - start) * weights[index % 4] for index, (start, end) in enumerate(pairwise(stamps))]
 
     def stock(prompt: Prompt) -> object:
         before, after = (
