@@ -28,7 +28,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "-o", "--output", type=path, required=True, metavar="OUT", help=".png, .jpg, .webp, .tif or a folder"
     )
-    parser.add_argument("--overwrite", action="store_true", help="in a folder, edit finished pictures again")
+    parser.add_argument("--overwrite", action="store_true", help="replace pictures that are in the output folder")
     parser.add_argument("--save-latent", type=path, metavar="FILE", help="also write the result as a ComfyUI .latent")
     models.add_options(parser)
 
@@ -73,6 +73,8 @@ def run(args: argparse.Namespace) -> None:
 def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
     output = args.output / f"{args.source.stem}.png" if args.output.is_dir() else args.output
     check_distinct([args.source, args.mask], [output, args.save_latent])
+    if output != args.output and output.exists() and not args.overwrite:
+        raise Step1XError(f"{output} already exists. Name another file with -o, or replace it with --overwrite.")
     loaded = jobs.load(jobs.Job(args.source, output, args.instruction, args.mask, args.save_latent))
     with models.open_models(args) as (server, chosen):
         progress.print_messages(jobs.finish(server, jobs.send(server, chosen, settings, loaded), loaded))

@@ -16,7 +16,7 @@ from .jobs import Job, Loaded
 
 # A group's encodings stay in the encoder's cache, and its pictures in this command's memory.
 _GROUP, _GROUP_PIXELS = 12, 300_000_000
-_SAME_FAULTS = 3  # in a row, and it is not the pictures' fault
+_SAME_FAULTS = 5  # in a row, and it is not the pictures' fault
 
 
 def plan(source: Path, output: Path, instruction: str | None, mask: Path | None) -> list[Job]:
@@ -42,45 +42,55 @@ class FolderRun:
 
     def __init__(self, server: Server, models: Models, settings: EditSettings) -> None:
         self.server, self.models, self.settings = server, models, settings
-        self.faults: list[str] = []
+        self.failures = 0
+        self.streaks: dict[str, list[str]] = {"encoding": [], "sampling": []}
 
     def run(self, todo: Sequence[Job]) -> None:
         with tqdm(total=len(todo), unit="picture", disable=None) as self.bar:
             for group in self._encoded_groups(todo):
                 for graph, loaded in group:
-                    with self._reporting(loaded.job):
+                    with self._on_the_server(loaded.job, "sampling"):
                         progress.print_messages(jobs.finish(self.server, graph, loaded), f"{loaded.job.source.name}: ")
                         tqdm.write(str(loaded.job.output))
                         sys.stdout.flush()
                         self.bar.update()
-        if self.faults:
-            raise Step1XError(f"{len(self.faults)} of {len(todo)} pictures failed. Run again to retry only those.")
+        if self.failures:
+            raise Step1XError(f"{self.failures} of {len(todo)} pictures failed. Run again to retry only those.")
 
     def _encoded_groups(self, todo: Sequence[Job]) -> Iterator[list[tuple[Graph, Loaded]]]:
         group: list[tuple[Graph, Loaded]] = []
         for job in todo:
-            with self._reporting(job):
+            try:
                 loaded = jobs.load(job)
+            except Step1XError as error:
+                self._report(job, error)
+                continue
+            with self._on_the_server(job, "encoding"):
                 graph = jobs.send(self.server, self.models, self.settings, loaded)
                 self.server.run(encode_only(graph))
                 group.append((graph, loaded))
-            if (
-                len(group) == _GROUP
-                or sum(each.photo.rgb.width * each.photo.rgb.height for _, each in group) > _GROUP_PIXELS
-            ):
-                yield group
+            pixels = sum(each.photo.rgb.width * each.photo.rgb.height for _, each in group)
+            if len(group) == _GROUP or pixels > _GROUP_PIXELS or (group and self.streaks["encoding"]):
+                yield group  # also at the first sign of trouble, so that what is encoded is not lost to it
                 group = []
         yield group
 
     @contextmanager
-    def _reporting(self, job: Job) -> Iterator[None]:
+    def _on_the_server(self, job: Job, stage: str) -> Iterator[None]:
+        streak = self.streaks[stage]
         try:
             yield
         except Step1XError as error:
-            self.faults.append(str(error))
-            self.bar.update()
-            if self.faults[-_SAME_FAULTS:] == [str(error)] * _SAME_FAULTS:
+            streak.append(str(error))
+            if streak[-_SAME_FAULTS:] == [str(error)] * _SAME_FAULTS:
                 raise Step1XError(
-                    f"{error} Stopped, as that happened {_SAME_FAULTS} times; finished pictures are kept."
+                    f"{error} Stopped, as that happened {_SAME_FAULTS} times in a row; finished pictures are kept."
                 ) from None
-            tqdm.write(f"failed: {job.source.name}: {error}", file=sys.stderr)
+            self._report(job, error)
+        else:
+            streak.clear()
+
+    def _report(self, job: Job, error: Step1XError) -> None:
+        self.failures += 1
+        self.bar.update()
+        tqdm.write(f"failed: {job.source.name}: {error}", file=sys.stderr)

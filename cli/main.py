@@ -21,7 +21,13 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
+    parser = build_parser()
+    args, rest = parser.parse_known_args(argv)
+    # Python 3.11's argparse loses an optional positional argument that follows an option.
+    if len(rest) == 1 and not rest[0].startswith("-") and getattr(args, "instruction", "") is None:
+        args.instruction = rest.pop()
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         args.run(args)

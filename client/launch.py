@@ -36,7 +36,7 @@ def private_server(
         command = [sys.executable, str(comfyui / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
         command += ["--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--max-upload-size", "2000"]
         command += ["--disable-api-nodes", "--disable-auto-launch", *_prepare(base, models, paths or {}, loras)]
-        command += [*arguments, *shlex.split(os.environ.get(ARGUMENTS_VARIABLE, ""))]
+        command += [*arguments, *_users_arguments()]
         if "--cpu" not in command and not _has_accelerator():
             command.append("--cpu")
         environment = os.environ | {"STEP1X_PACK": str(PACK), "STEP1X_PARENT": str(os.getpid()), "PYTHONUTF8": "1"}
@@ -72,6 +72,15 @@ def _prepare(base: Path, models: Path, paths: Mapping[str, Path], loras: Sequenc
         raise Step1XError(f"The models folder {models} does not exist. Create it, or name another with --models-dir.")
     configs = [path for path in (models.parent / "extra_model_paths.yaml", config) if path.is_file()]
     return ["--models-directory", str(models), "--extra-model-paths-config", *map(str, configs)]
+
+
+def _users_arguments() -> list[str]:
+    words = shlex.shlex(os.environ.get(ARGUMENTS_VARIABLE, ""), posix=True)
+    words.whitespace_split, words.escape, words.commenters = True, "", ""  # a backslash is part of a Windows path
+    try:
+        return list(words)
+    except ValueError as error:
+        raise Step1XError(f"{ARGUMENTS_VARIABLE} cannot be read: {error}. Correct it.") from None
 
 
 def _free_port() -> int:

@@ -1,6 +1,8 @@
 """Blend an edit into its source at full resolution, tile by tile, touching only where its weight is above zero."""
 
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -13,7 +15,7 @@ from .cast import Cast
 from .sizing import Box
 
 _TILE = 512
-_MESH = 32  # pixels between the points at which the flow is followed exactly
+_MESH = 64  # pixels between the points at which the flow is followed exactly
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,12 @@ class Corrections:
 def blend(source: Array, edit: Image.Image, weight: Array, corrections: Corrections) -> Array:
     """`edit` and `weight` have the source's size."""
     result, pixels = source.copy(), np.asarray(edit)
-    for box in tiles(size_of(source), _TILE):
+
+    def blend_tile(box: Box) -> None:
         left, top, right, bottom = box
         share = weight[top:bottom, left:right, None]
         if not share.any():
-            continue
+            return
         patch = corrections.cast.undo(_sampled(pixels, box, corrections.flow))
         if corrections.seam is not None:
             across, down = np.divide(size_of(corrections.seam), size_of(source))
@@ -50,6 +53,9 @@ def blend(source: Array, edit: Image.Image, weight: Array, corrections: Correcti
         original = source[top:bottom, left:right]
         mixed = levels(original) * (1 - share) + patch * share
         result[top:bottom, left:right] = np.where(share > 0, from_levels(mixed, source.dtype), original)
+
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        list(pool.map(blend_tile, tiles(size_of(source), _TILE)))
     return result
 
 

@@ -36,7 +36,7 @@ class Changes:
 
 
 def find_changes(source: Array, edit: Array, visible: Array, calm: Array | None = None) -> Changes:
-    """`source` is softened, `edit` aligned and without cast. The usual difference is measured in `calm`, or else all over."""
+    """Takes the softened source and the corrected edit. The usual difference is measured in `calm`, or all over."""
     usual = visible if calm is None else calm
     fine, coarse = (_scores(source, edit, usual, scale) for scale in _SCALES)
     scores = np.maximum(fine, coarse) * visible

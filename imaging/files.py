@@ -1,6 +1,8 @@
 """Picture files as people have them, read into plain upright RGB and written back with what they came with."""
 
 import io
+import logging
+import struct
 import warnings
 import zlib
 from dataclasses import dataclass, field, replace
@@ -8,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms
 
 from .. import atomic
 from ..errors import Step1XError
@@ -27,6 +29,16 @@ _WRITERS: dict[str, dict[str, Any]] = {
     ".tif": _TIFF,
     ".tiff": _TIFF,
 }
+# ImageOps.exif_transpose does this too, but raises on any malformed tag.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383}
 
 
@@ -35,7 +47,7 @@ class Photo:
     rgb: Image.Image
     alpha: Image.Image | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
-    """The colour profile and EXIF block, as Pillow's save options."""
+    """The colour profile, resolution and EXIF block, as Pillow's save options."""
 
     def with_pixels(self, rgb: Image.Image) -> "Photo":
         return replace(self, rgb=rgb.convert("RGB"))
@@ -48,10 +60,9 @@ def read_photo(path: Path) -> Photo:
             warnings.simplefilter("ignore")  # about size, which we limit ourselves, and odd EXIF tags
             with Image.open(path, formats=[name for name in _READERS if name in Image.OPEN]) as picture:
                 check_size(picture.size)
-                # In JPEG and TIFF files, further frames are previews or depth maps.
-                if getattr(picture, "is_animated", False) and picture.format not in ("MPO", "TIFF"):
-                    raise Step1XError("It is an animation. Save the frame to edit as a still picture.")
-                return _photo(ImageOps.exif_transpose(picture), keep_exif=picture.format != "TIFF")
+                if _has_more_pictures(picture):
+                    raise Step1XError("It is an animation or has several pages. Save the one to edit on its own.")
+                return _photo(*_upright(picture, path))
     except Step1XError as error:
         reason = str(error)
     except Image.DecompressionBombError:
@@ -64,11 +75,39 @@ def read_photo(path: Path) -> Photo:
     raise Step1XError(f"Cannot read {path}. {reason}")
 
 
-def _photo(picture: Image.Image, keep_exif: bool) -> Photo:
+def _has_more_pictures(picture: Any) -> bool:
+    if picture.format != "TIFF" or not picture.is_animated:
+        return getattr(picture, "is_animated", False) and picture.format != "MPO"  # those are previews or depth maps
+    size = picture.size
+    picture.seek(1)
+    is_page = 2 * max(picture.size) > max(size)  # and not a thumbnail
+    picture.seek(0)
+    return bool(is_page)
+
+
+def _upright(picture: Image.Image, path: Path) -> tuple[Image.Image, dict[str, Any]]:
+    """The picture turned as it is shown, and its resolution and EXIF data without that turn."""
+    picture.load()  # this turns a TIFF
+    dpi = picture.info.get("dpi", (0, 0))
+    metadata: dict[str, Any] = {"dpi": (float(dpi[0]), float(dpi[1]))} if 1 < min(dpi) <= max(dpi) < 65536 else {}
+    if picture.format == "TIFF":
+        return picture, metadata
+    exif = picture.getexif()
+    turn = _TURNS.get(exif.pop(ExifTags.Base.Orientation, 1))
+    if exif:
+        try:
+            metadata["exif"] = exif.tobytes()
+        except (TypeError, ValueError, AttributeError, struct.error):
+            logging.warning("Step1X-Edit: the EXIF data of %s is malformed and is left out.", path.name)
+    return (picture if turn is None else picture.transpose(turn)), metadata
+
+
+def _photo(picture: Image.Image, metadata: dict[str, Any]) -> Photo:
     profile = picture.info.get("icc_profile")
-    metadata = {"exif": picture.info["exif"]} if keep_exif and picture.info.get("exif") else {}
     if picture.mode.startswith(("I", "F")):
         values = np.asarray(picture).astype(np.float32)
+        if picture.mode == "I" and not 0 <= values.min() <= values.max() < 2**16:
+            raise Step1XError("It has 32-bit integer pixels, whose range is unknown. Save it in 8 or 16 bits.")
         levels = values * 255 if picture.mode == "F" else values / 257
         picture = Image.fromarray(np.nan_to_num(levels).round().clip(0, 255).astype(np.uint8))
     alpha = picture.convert("RGBA").getchannel("A") if picture.has_transparency_data else None

@@ -7,7 +7,7 @@ from PIL import Image
 from scipy import ndimage
 
 from ..errors import Step1XError
-from .arrays import Array
+from .arrays import Array, length
 from .files import read_photo
 
 
@@ -21,31 +21,39 @@ def read_mask(path: Path, source: Image.Image) -> Image.Image:
             "which is another shape. Paint the mask on the picture as it is."
         )
     if photo.alpha is not None and np.asarray(photo.alpha).min() < 128:
-        mask = _from_alpha(pixels, np.asarray(photo.alpha))
+        alpha = np.asarray(photo.alpha)
+        mask = 255 - alpha if _has_a_hole(photo.rgb, alpha, source) else alpha
     elif _shows(photo.rgb, source):
         mask = _erased(photo.rgb, source)
     else:
         mask = pixels.max(axis=-1)
-        # JPEG rings around a painted edge, and its black is seldom quite black.
-        mask = np.where(mask > 32, mask, 0) if path.suffix.lower() in (".jpg", ".jpeg", ".jfif") else mask
+    # Black is seldom quite black, and JPEG rings around a painted edge.
+    mask = np.where(mask > max(3, int(mask.max()) // 8), mask, 0)
     if not mask.any():
-        raise Step1XError(f"The mask {path} is empty. Paint the region to edit white, or erase it to transparency.")
+        raise Step1XError(
+            f"The mask {path} is empty. Paint the region white on a black background, or erase it to transparency."
+        )
     return Image.fromarray(mask.astype(np.uint8))
 
 
-def _from_alpha(pixels: Array, alpha: Array) -> Array:
-    opaque = pixels[alpha >= 128]
-    is_brushwork = 0 < len(opaque) < alpha.size / 2 and opaque.std(axis=0).max() < 8
-    return alpha if is_brushwork else 255 - alpha
+def _has_a_hole(picture: Image.Image, alpha: Array, source: Image.Image) -> bool:
+    """Whether the transparent part is the region. Otherwise the rest is brush strokes."""
+    opaque = alpha > 250
+    visible = np.asarray(picture) * opaque[..., None]
+    if _shows(Image.fromarray(visible), source):
+        return True
+    # A black sheet, or another framing of the photo.
+    colours = visible[opaque][:: max(1, int(opaque.sum()) // 10_000)]
+    return bool(opaque.mean() > 0.5 and (colours.max() < 16 or len(np.unique(colours, axis=0)) > 64))
 
 
 def _shows(picture: Image.Image, source: Image.Image) -> bool:
-    """Whether, where it is not black, `picture` is the source."""
-    small, original = (np.asarray(p.resize((96, 96), Image.Resampling.NEAREST), np.float32) for p in (picture, source))
-    lit = small.max(axis=-1) > 0
-    if lit.sum() < 16 or (small[lit].min(axis=-1) > 240).mean() > 0.9:
-        return False
-    return bool(np.median(np.abs(small - original)[lit]) < 12)
+    """Whether `picture` is the source, judged where it is neither black nor white, as a painted mask's pixels are."""
+    small, original = (
+        np.asarray(p.resize((128, 128), Image.Resampling.NEAREST), np.float32) for p in (picture, source)
+    )
+    telling = (small.max(axis=-1) > 32) & (small.min(axis=-1) < 224)
+    return bool(telling.mean() > 0.002 and np.median(length(small - original)[telling]) < 10)
 
 
 def _erased(picture: Image.Image, source: Image.Image) -> Array:

@@ -48,9 +48,12 @@ class Attention:
         if self.key_sources is not None:
             k, v = k.index_select(1, self.key_sources), v.index_select(1, self.key_sources)
         q, k = apply_rope1(q.transpose(1, 2), rotation), apply_rope1(k.transpose(1, 2), self.key_rotation)
+        rows = q.shape[2]
+        if comfy_attention.optimized_attention is comfy_attention.attention_split:
+            q = torch.nn.functional.pad(q, (0, 0, 0, -rows % 64))  # it saves memory only if the rows divide evenly
         return comfy_attention.optimized_attention(
             q, k, v.transpose(1, 2), q.shape[1], skip_reshape=True, transformer_options=self.options
-        )
+        )[:, :rows]
 
 
 def run_blocks(dit: Any, text: Tensor, image: Tensor, modulation: Tensor, attend: Attention, targets: int) -> Tensor:
@@ -112,5 +115,5 @@ def _heads(qkv: Tensor, norm: Any) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _limited(x: Tensor) -> Tensor:
-    # Flux overflows fp16 in a few channels, and survives having them clamped.
-    return x.clamp_(-65504, 65504) if x.dtype == torch.float16 else x
+    # Flux overflows fp16 in a few channels, and survives this, as in ComfyUI's own blocks.
+    return x.nan_to_num_(0.0, 65504, -65504) if x.dtype == torch.float16 else x

@@ -91,7 +91,8 @@ def lay_out(
     tokens = sources = torch.arange(pictures)
     live = rows_to_store = None
     stores: list[Store] = []
-    if region is not None:
+    # A conditioning that starts part way through a run has nothing stored yet.
+    if region is not None and (not region.partial or _have_stored_alike(branches)):
         region.honoured = True
         if region.partial:
             tokens, sources = tokens_of(region.cells), key_sources(region.cells, branches[0].stores[0].cells)
@@ -106,6 +107,12 @@ def lay_out(
     sources = torch.cat([torch.arange(text_rows).clamp(max=count - 1), count + sources])
     copies = None if live is None and count == text_rows else sources.to(device)
     return Pass(text.to(device), modulation.to(device), rows.to(device), copies, live, stores, rows_to_store)
+
+
+def _have_stored_alike(branches: Sequence[Branch]) -> bool:
+    return all(
+        branch.stores and torch.equal(branch.stores[0].cells, branches[0].stores[0].cells) for branch in branches
+    )
 
 
 def run_pass(

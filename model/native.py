@@ -12,7 +12,7 @@ from .codec import CodecFormat
 from .conditioning import extra_tokens, model_conds
 from .connector import ConnectorSizes
 from .dit import Step1XDiT
-from .mapped import in_own_dtypes
+from .mapped import in_own_dtypes, is_ours_to_map
 from .memory import activation_bytes, split_to_fit
 from .releases import CONNECTOR_KEY, MINI, MINIATURE_KEY, Release, detect_release
 from .schedule import token_count
@@ -26,7 +26,7 @@ class Step1XModel(comfy.model_base.Flux):
         self.width: int = config.unet_config["hidden_size"]
 
     def load_model_weights(self, sd: dict[str, Tensor], unet_prefix: str = "", assign: bool = False) -> "Step1XModel":
-        if assign or unet_prefix or self.model_config.custom_operations is not None:
+        if not is_ours_to_map() or unet_prefix or self.model_config.custom_operations is not None:
             return super().load_model_weights(sd, unet_prefix, assign)
         weights = self.model_config.process_unet_state_dict(sd)
         sd.clear()

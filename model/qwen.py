@@ -10,7 +10,7 @@ import torch
 from comfy.text_encoders import llama, qwen_vl
 from torch import Tensor, nn
 
-from .mapped import in_own_dtypes
+from .mapped import in_own_dtypes, is_ours_to_map
 from .strict import require_all_weights
 
 _TEXT_HEAD, _VISION_HEAD = 128, 80
@@ -87,6 +87,6 @@ class SizedQwenClip(comfy.sd1_clip.SDClipModel):
         )
 
     def load_sd(self, sd: dict[str, Tensor]) -> Any:
-        is_dynamic = getattr(self, "can_assign_sd", False)  # and then ComfyUI keeps the weights mapped itself
-        weights = sd if is_dynamic else in_own_dtypes(self.transformer, sd)
-        return self.transformer.load_state_dict(weights, strict=False, assign=True)
+        if not is_ours_to_map():
+            return super().load_sd(sd)
+        return self.transformer.load_state_dict(in_own_dtypes(self.transformer, sd), strict=False, assign=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor
 
 REGION_KEY = "step1x_region"
@@ -37,8 +38,6 @@ class Store:
 
 
 def cells_to_store(edited: Tensor) -> Tensor:
-    from scipy import ndimage  # slow to import, and not needed at start-up
-
     cells = edited.numpy()
     distance = ndimage.distance_transform_edt(~cells) if cells.any() else np.ones(cells.shape)
     rows, columns = np.indices(cells.shape)
@@ -57,8 +56,6 @@ def tokens_of(cells: Tensor) -> Tensor:
 
 def key_sources(live: Tensor, stored: Tensor) -> Tensor:
     """For each picture token, its row among the live tokens followed by the stored ones."""
-    from scipy import ndimage
-
     nearest = ndimage.distance_transform_edt(~stored.numpy(), return_distances=False, return_indices=True)
     borrowed = _ranks(stored)[torch.from_numpy(nearest[0]).long(), torch.from_numpy(nearest[1]).long()]
     live_count, stored_count = int(live.sum()), int(stored.sum())

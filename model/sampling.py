@@ -25,8 +25,8 @@ from .schedule import sigmas_for
 Latent = dict[str, Any]
 
 _PATCHED = (
-    "Another node has patched the model's blocks or attention, so this speed preset computed the whole picture "
-    "at each step that it ran."
+    "Another node has patched the model or scheduled its conditioning, so this speed preset computed the whole "
+    "picture where it would have computed a part."
 )
 
 

@@ -14,6 +14,7 @@ from ..errors import Step1XError
 from ..model import native
 from ..model.patcher import prioritised
 from ..model.provenance import ORIGIN, Origin
+from . import fp8
 from .checkpoint import is_scaled
 from .layouts import dit_recipes
 from .precision import Machine, assemble, check_precision, dit_wants_fp8, dtype_for
@@ -41,14 +42,19 @@ def build_model(
     is_wide = comfy.utils.weight_dtype(weights).itemsize > 1
     quantise = precision == "fp8" or (precision == "auto" and is_wide and dit_wants_fp8(parameters, machine))
     weights = comfy.utils.convert_old_quants(assemble(weights, recipes, quantise))[0]
-    scaled = is_scaled(weights)
-    options = {"dtype": dtype_for(precision) or (None if scaled else _storage_dtype(weights, parameters, machine))}
+    scaled, asked = is_scaled(weights), dtype_for(precision)
+    options = {"dtype": asked or (None if scaled else _storage_dtype(weights, parameters, machine))}
+    if scaled and asked:
+        weights = fp8.with_wide_products(weights)
+    elif disable_dynamic and not scaled:  # beside dynamic VRAM, ComfyUI's layers keep the dtype that they are given
+        weights = {key: t if key.endswith("scale_factor") else t.to(options["dtype"]) for key, t in weights.items()}
     stock = comfy.sd.load_diffusion_model_state_dict(weights, model_options=options, disable_dynamic=disable_dynamic)
     if stock is None or not isinstance(stock.model, native.Step1XModel):
         raise Step1XError(f"{name} has Step1X-Edit's connector but not its DiT. Download it again.")
     model = prioritised(stock)
-    if scaled and precision in ("bf16", "fp32"):
-        model.set_model_compute_dtype(dtype_for(precision))  # the weights stay fp8, and their products do not
+    # Left to itself, ComfyUI computes in fp16 on a card without native bf16, whatever the weights are.
+    if asked and (scaled or (machine.card_bytes is not None and stock.model.get_dtype_inference() != asked)):
+        model.set_model_compute_dtype(asked)
     held = "scaled fp8" if scaled else stock.model.get_dtype()
     logging.info("Step1X-Edit: %s is %s, held as %s", name, stock.model.release.name, held)
     return model

@@ -13,6 +13,7 @@ from torch import Tensor
 from ..errors import Step1XError
 
 FP8 = {torch.float8_e4m3fn: "float8_e4m3fn", torch.float8_e5m2: "float8_e5m2"}
+_WIDE_PRODUCTS = "full_precision_matrix_mult"
 _LARGEST = 448.0
 _ROWS = 1024  # converted at a time, so that no float32 copy of a whole layer is made
 
@@ -39,9 +40,18 @@ def convert(key: str, tensor: Tensor, quantise: bool) -> dict[str, Tensor]:
     layer = key.removesuffix(".weight")
     # Cards cannot multiply two e5m2 matrices.
     storage_only = bool(_STORAGE_ONLY.match(key)) or dtype == torch.float8_e5m2
-    note = json.dumps({"format": FP8[dtype], "full_precision_matrix_mult": storage_only}).encode()
-    note_tensor = torch.tensor(list(note), dtype=torch.uint8, device="cpu")
-    return {key: weight, f"{layer}.weight_scale": scale, f"{layer}.comfy_quant": note_tensor}
+    note = _note({"format": FP8[dtype], _WIDE_PRODUCTS: storage_only})
+    return {key: weight, f"{layer}.weight_scale": scale, f"{layer}.comfy_quant": note}
+
+
+def with_wide_products(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The same weights, marked to be widened before they are multiplied."""
+    notes = {key: json.loads(bytes(note.tolist())) for key, note in weights.items() if key.endswith(".comfy_quant")}
+    return weights | {key: _note(note | {_WIDE_PRODUCTS: True}) for key, note in notes.items()}
+
+
+def _note(contents: dict[str, object]) -> Tensor:
+    return torch.tensor(list(json.dumps(contents).encode()), dtype=torch.uint8, device="cpu")
 
 
 def _scaled(key: str, tensor: Tensor) -> tuple[Tensor, Tensor]:

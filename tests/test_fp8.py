@@ -10,7 +10,8 @@ from step1x_edit.cli.main import main
 from step1x_edit.errors import Step1XError
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
-from step1x_edit.model_loaders.precision import Machine, check_precision, dit_wants_fp8
+from step1x_edit.model_loaders.layouts import dit_recipes
+from step1x_edit.model_loaders.precision import Machine, assemble, check_precision, dit_wants_fp8
 from support import layouts, parity
 from support.pipeline import encode, noise_pictures, sampled
 
@@ -73,6 +74,8 @@ def test_fp8_products_are_used_where_the_card_has_them(model_for, clip, vae, mon
     block = model.model.diffusion_model.single_blocks[0]
     assert (block.linear1._full_precision_mm, block.modulation.lin._full_precision_mm) == (False, True)
     assert 1e-4 < parity.error(step(model, clip, vae), emulated) < 0.1
+    stored = assemble(weights := parity.weights("v1p1"), dit_recipes(weights, "x"), quantise=True)
+    assert build_model(stored, "x", "bf16").model.diffusion_model.single_blocks[0].linear1._full_precision_mm
 
 
 @pytest.mark.parametrize("dtype", [None, torch.float8_e4m3fn], ids=["quantised at load", "an unscaled file"])

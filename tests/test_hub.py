@@ -199,3 +199,13 @@ def test_a_second_download_of_one_file_is_refused(hub, tmp_path):
     (tmp_path / "vae").mkdir()
     with filelock.FileLock(tmp_path / "vae" / ".vae.safetensors.lock"), pytest.raises(Step1XError, match="already"):
         fetch(tmp_path)
+
+
+def test_nodes_outputs_can_be_wired_to_the_loaders(server):
+    graph = {
+        "download": node("Step1XDownload", release="v1.1"),
+        "vae": node("Step1XLoadVAE", vae_name=["download", 2]),
+        "output": node("PreviewAny", source=["vae", 0]),
+    }
+    with pytest.raises(Step1XError, match="could not be fetched"):  # so ComfyUI accepted the graph, and ran it
+        server.run(graph)

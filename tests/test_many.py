@@ -149,3 +149,20 @@ def test_a_folder_on_the_command_line(server, tmp_path, capsys, monkeypatch):
 def test_output_names_never_collide(tmp_path):
     names = output_names([tmp_path / name for name in ("a.jpg", "A.png", "a.jpg.png", "b.tif")])
     assert len({name.casefold() for name in names}) == 4 and names[3] == "b.png"
+
+
+def test_pictures_that_fail_alike_do_not_stop_a_folder(server, tmp_path, capsys):
+    (tmp_path / "in").mkdir()
+    for index in range(7):
+        photo(size=(96, 64) if index == 6 else (64, 96)).save(tmp_path / "in" / f"{index}.png")
+    Image.new("L", (96, 64), 255).save(tmp_path / "mask.png")
+    assert edit(server, tmp_path / "in", "-o", tmp_path / "out", "add fog", "--mask", tmp_path / "mask.png") == 1
+    assert "6 of 7 pictures failed" in capsys.readouterr().err
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["6.png"]
+
+
+def test_a_name_that_the_user_did_not_type_is_not_overwritten(server, tmp_path, capsys):
+    photo(size=(64, 64)).save(tmp_path / "a.jpg")
+    (tmp_path / "a.png").write_text("another original")
+    assert edit(server, tmp_path / "a.jpg", "add fog", "-o", tmp_path) == 1
+    assert "already exists" in capsys.readouterr().err and (tmp_path / "a.png").read_text() == "another original"

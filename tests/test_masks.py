@@ -162,6 +162,12 @@ MASK_FILES = {
     "lossy.jpg": lambda source, region: Image.fromarray(region * np.uint8(255)),
     "opaque.png": lambda source, region: _with_alpha(painted(0 * source, region, (255,) * 3), region | True),
     "strokes.png": lambda source, region: _with_alpha(0 * source + 255, region),
+    "two colours.png": lambda source, region: _with_alpha(
+        np.indices(source.shape)[1].astype(np.uint8) // 128 * 255, region
+    ),
+    "faint brush.png": lambda source, region: Image.fromarray(np.dstack([0 * source + 255, region * np.uint8(100)])),
+    "nearly black.png": lambda source, region: Image.fromarray(np.where(region, 255, 2).astype(np.uint8)),
+    "hole.png": lambda source, region: _with_alpha(0 * source, ~region),
     "erased.png": lambda source, region: _with_alpha(source, ~region),
     "blacked.png": lambda source, region: Image.fromarray(painted(source, region, (0, 0, 0))),
 }
@@ -173,7 +179,7 @@ def test_mask_files_as_people_save_them(name, tmp_path):
     region = disc(source, 0.8, 0.2)
     MASK_FILES[name](source, region).save(tmp_path / name)
     mask = np.asarray(read_mask(tmp_path / name, Image.fromarray(source)))
-    assert ((mask > 127) != region).sum() < (0.04 if name == "blacked.png" else 0.01) * region.sum()
+    assert ((mask > mask.max() // 2) != region).sum() < (0.04 if name == "blacked.png" else 0.01) * region.sum()
     assert not mask[~grown(region, 8)].any()
 
 
@@ -182,3 +188,9 @@ def test_unusable_mask_files(size, message, tmp_path):
     Image.new("L", size).save(tmp_path / "m.png")
     with pytest.raises(Step1XError, match=message):
         read_mask(tmp_path / "m.png", Image.fromarray(scene("sky")))
+
+
+def test_a_region_blacked_out_of_a_mostly_white_photo(tmp_path):
+    source = np.where(disc(scene("coffee"), 0.7, 0.5, 0.15)[..., None], scene("coffee"), np.uint8(255))
+    Image.fromarray(painted(source, disc(source), (0, 0, 0))).save(tmp_path / "m.png")
+    assert ((np.asarray(read_mask(tmp_path / "m.png", Image.fromarray(source))) > 0) != disc(source)).sum() < 20

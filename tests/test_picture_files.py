@@ -81,6 +81,8 @@ def _png_claiming(path, width, height):
         (lambda path: path.write_text("hello"), "not a picture"),
         (lambda path: (CAT.save(path), path.write_bytes(path.read_bytes()[:900])), "damaged"),
         (lambda path: CAT.save(path, save_all=True, append_images=[ImageOps.invert(CAT)]), "animation"),
+        (lambda path: CAT.save(path, "TIFF", save_all=True, append_images=[CAT]), "several pages"),
+        (lambda path: Image.fromarray(np.full((8, 8), 2**30, np.int32)).save(path, "TIFF"), "32-bit"),
         (lambda path: _png_claiming(path, 13000, 13000), "169 megapixels"),
         (lambda path: _png_claiming(path, 60000, 60000), "over 160 megapixels"),
         (lambda path: _png_claiming(path, 4000, 20), "32:1"),
@@ -90,3 +92,21 @@ def test_unusable_files_are_refused_by_name(tmp_path, make, message):
     make(tmp_path / "bad.png")
     with pytest.raises(Step1XError, match=rf"bad\.png.*{message}"):
         read_photo(tmp_path / "bad.png")
+
+
+def test_exif_and_resolution_cross_formats(tmp_path):
+    exif = Image.Exif()
+    exif[0x010F] = "Camera"
+    CAT.save(tmp_path / "in.webp", exif=exif)
+    CAT.save(tmp_path / "in.jpg", dpi=(300, 300))
+    for name in ("in.webp", "in.jpg"):
+        write_photo(tmp_path / f"{name}.jpg", read_photo(tmp_path / name))
+    assert Image.open(tmp_path / "in.webp.jpg").getexif()[0x010F] == "Camera"
+    assert Image.open(tmp_path / "in.jpg.jpg").info["dpi"] == (300, 300)
+
+
+def test_a_malformed_exif_tag_costs_only_the_exif_data(tmp_path, caplog):
+    turned, resolution_as_text = struct.pack("<HHII", 0x0112, 3, 1, 6), struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
+    CAT.save(tmp_path / "in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x02\0" + turned + resolution_as_text + bytes(4))
+    assert read_photo(tmp_path / "in.jpg").rgb.size == (60, 90)
+    assert "malformed" in caplog.text

@@ -141,3 +141,15 @@ def test_easycache_and_a_preset_together_are_refused(mini):
     cached = EasyCacheNode.execute(model, 0.2, 0.15, 0.95, False).result[0]
     with pytest.raises(Step1XError, match="only one of them"):
         sampled(cached, encode(model, clip, noise_pictures()), vae, speed="fast")
+
+
+def test_a_conditioning_that_starts_part_way(mini):
+    model, clip, vae = mini
+    positive, negative, start = connect(model, encode(model, clip, ball(), "make the red things blue", 256), vae)
+    ranges = ({"end_percent": 0.3}, {"start_percent": 0.3})
+    scheduled = [[positive[0][0], positive[0][1] | limits] for limits in ranges]
+    fast, exact = (
+        sample(model, scheduled, negative, {"samples": start}, 0, 28, 6.0, speed=speed)["samples"]
+        for speed in ("fast", "exact")
+    )
+    assert parity.error(fast, exact) < 0.1

@@ -181,3 +181,10 @@ def test_stock_torch_compile_traces_the_lean_forward(mini, monkeypatch):
     sampled(compiled, edit, vae, steps=9, seed=1)
     # All three blocks are in one graph, which a new seed and schedule did not compile again.
     assert [count for graph in graphs if (count := graph.code.count("scaled_dot_product_attention("))] == [3]
+
+
+@pytest.mark.parametrize("name", ["attention_pytorch", "attention_split", "attention_basic"])
+def test_each_attention_that_runs_on_a_cpu(model, edit, vae, monkeypatch, name):
+    wanted = sampled(model, edit, vae, steps=1)
+    monkeypatch.setattr(attention, "optimized_attention", getattr(attention, name))
+    assert parity.error(sampled(model, edit, vae, steps=1), wanted) < 2e-5
