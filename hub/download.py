@@ -1,8 +1,10 @@
 """Download a release: work out what is missing, check that it fits, and fetch it."""
 
+import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -57,14 +59,24 @@ def _missing(item: Item, folders: Folders) -> Iterator[Transfer]:
     if not wanted:
         raise Step1XError(f"{item.repository} no longer holds {item.name}. Update this node pack.")
     for path, (file, target) in wanted.items():
+        url = huggingface_hub.hf_hub_url(item.repository, path, revision=listing.sha)
+        size, sha256 = (file.size, file.lfs and file.lfs["sha256"]) if file.size is not None else _asked_of(url)
         if not target.exists():
-            url = huggingface_hub.hf_hub_url(item.repository, path, revision=listing.sha)
-            yield Transfer(url, target, file.size, file.lfs["sha256"] if file.lfs else None)
-        elif target.stat().st_size != file.size:
+            yield Transfer(url, target, size, sha256)
+        elif target.stat().st_size != size:
             raise Step1XError(
-                f"{target} has {target.stat().st_size:,} bytes and the published file has {file.size:,}, so it is "
+                f"{target} has {target.stat().st_size:,} bytes and the published file has {size:,}, so it is "
                 "incomplete or another file. It was left as it is: move it away and download again."
             )
+
+
+def _asked_of(url: str) -> tuple[int, str | None]:
+    """Some mirrors list only names. A large file's ETag is its SHA-256."""
+    with _asking(url):
+        found = huggingface_hub.get_hf_file_metadata(url)
+    if found.size is None:
+        raise Step1XError(f"The hub does not say how large {url} is. Set HF_ENDPOINT to another mirror, or unset it.")
+    return found.size, found.etag if re.fullmatch("[0-9a-f]{64}", found.etag or "") else None
 
 
 def _is_safe(path: str) -> bool:
@@ -72,11 +84,18 @@ def _is_safe(path: str) -> bool:
 
 
 def _listing(repository: str) -> Any:
-    try:
+    with _asking(repository):
         return huggingface_hub.HfApi().model_info(repository, files_metadata=True, timeout=30)
+
+
+@contextmanager
+def _asking(subject: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # its HTTP library, and so its exceptions, differ between versions
+        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise Step1XError(
-            f"Cannot list {repository} at {constants.ENDPOINT}: {str(error).strip().splitlines()[0]} "
+            f"Cannot ask {constants.ENDPOINT} about {subject} ({reason}). "
             "Check the connection, or set HF_ENDPOINT to a mirror."
         ) from None
 

@@ -173,8 +173,9 @@ def test_a_server_that_ignores_ranges_still_gives_a_whole_file(hub, tmp_path):
     assert len(fetch(tmp_path)) == 3
 
 
-def test_a_corrupt_download_is_not_kept(hub, tmp_path):
-    hub.corrupts = True
+@pytest.mark.parametrize("lists_only_names", [False, True])
+def test_a_corrupt_download_is_not_kept(hub, tmp_path, lists_only_names):
+    hub.corrupts, hub.lists_only_names = True, lists_only_names
     with pytest.raises(Step1XError, match="checksum"):
         fetch(tmp_path)
     assert visible(tmp_path) == ["step1x_edit/texts/e.py"]

@@ -18,6 +18,7 @@ class Hub(ThreadingHTTPServer):
         self.repositories = {}  # name -> path -> bytes
         self.plain = {}  # URL path -> bytes
         self.listed_sizes = {}
+        self.lists_only_names = False
         self.cut_after = None
         self.ignores_range = False
         self.corrupts = False
@@ -29,10 +30,21 @@ class Hub(ThreadingHTTPServer):
             size = self.listed_sizes.get(path, len(data))
             lfs = {"sha256": hashlib.sha256(data).hexdigest(), "size": size, "pointerSize": 134}
             files.append({"rfilename": path, "size": size} | ({"lfs": lfs} if path.endswith("safetensors") else {}))
+        if self.lists_only_names:
+            files = [{"rfilename": file["rfilename"]} for file in files]
         return {"id": repository, "sha": COMMIT, "siblings": files}
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        repository, path = self.path[1:].split(f"/resolve/{COMMIT}/")
+        data = self.server.repositories[repository][path]
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("ETag", f'"{hashlib.sha256(data).hexdigest()}"')
+        self.send_header("X-Repo-Commit", COMMIT)
+        self.end_headers()
+
     def do_GET(self):
         hub, path = self.server, urlsplit(self.path).path
         if path.removeprefix("/api/models/") in hub.repositories:
