@@ -6,7 +6,6 @@ from pathlib import Path
 import comfy.model_management
 import comfy.model_patcher
 import comfy.sd
-import comfy.supported_models
 import comfy.utils
 import torch
 
@@ -66,8 +65,5 @@ def _storage_dtype(weights: Weights, parameters: int, machine: Machine) -> torch
     preferred = comfy.model_management.unet_dtype(
         model_params=parameters, supported_dtypes=native.Step1XConfig.supported_inference_dtypes, weight_dtype=in_file
     )
-    return (
-        in_file
-        if parameters * preferred.itemsize > machine.ram_bytes / 4 and preferred.itemsize >= in_file.itemsize
-        else preferred
-    )
+    is_too_large = parameters * preferred.itemsize > machine.ram_bytes / 4
+    return in_file if is_too_large and preferred.itemsize >= in_file.itemsize else preferred

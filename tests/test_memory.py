@@ -2,6 +2,7 @@
 
 import sys
 
+import comfy.memory_management
 import comfy.model_management
 import comfy.sampler_helpers
 import comfy.sd
@@ -187,3 +188,15 @@ def test_at_full_width_the_estimate_is_true_and_no_tensor_is_on_the_wrong_device
     peak = trace.pass_bytes(size, pieces, (None, Region(cells, partial=False), Region(cells, partial=True)))
     assert 0.5 * traced.declared_bytes(size, pieces) < peak <= traced.declared_bytes(size, pieces)
     assert trace.timeline_bytes() <= traced.declared_bytes(size, pieces)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "fp8"])
+def test_layers_that_are_built_without_weights_as_under_dynamic_vram(vae, monkeypatch, precision):
+    def run():
+        model = build_model(parity.weights("v1p0"), "x", precision, disable_dynamic=True)
+        clip = build_encoder(parity.weights("encoder"), "x", disable_dynamic=True)
+        return sampled(model, encode(model, clip, noise_pictures()), vae, steps=1)
+
+    wanted = run()
+    monkeypatch.setattr(comfy.memory_management, "aimdo_enabled", True)
+    assert parity.error(run(), wanted) < 2e-5

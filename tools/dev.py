@@ -30,9 +30,10 @@ def lint(comfyui: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         skipped = shutil.ignore_patterns(".*", "tests", "tools", "build", "output", "*.egg-info", "__pycache__")
         shutil.copytree(ROOT, Path(name, "step1x_edit"), ignore=skipped)
+        shutil.copytree(ROOT / "tools", Path(name, "tools"), ignore=skipped)
         os.environ["MYPYPATH"] = str(comfyui)
         options = ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
-        run("-m", "mypy", *options, "step1x_edit", *sorted((ROOT / "tools").rglob("*.py")), cwd=Path(name))
+        run("-m", "mypy", *options, "step1x_edit", "tools", cwd=Path(name))
 
 
 def main() -> None:
