@@ -38,7 +38,7 @@ def test_paths_on_its_own_server_from_a_plain_clone(models, tmp_path):
     command = [sys.executable, PACK, "edit", parity.PARITY / case["source"], case["instruction"], "-o", "新/out.png"]
     command += ["--model", models / "diffusers" / "pipeline-v1p2", "--models-dir", "empty", "--precision", "fp32"]
     command += ["--preamble-file", "preamble.txt", "--save-latent", "out.latent", "--lora", "zero lora.safetensors"]
-    command += ["--seed", "8", "--steps", "8", "--size", "128", "--negative", case["negative"]]
+    command += ["--seed", "8", "--steps", "8", "--size", "128", "--negative", case["negative"], "--raw"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert (run.returncode, run.stderr) == (0, "")
     latent = Flux().process_in(safetensors.torch.load_file(tmp_path / "out.latent")["latent_tensor"])
@@ -49,7 +49,8 @@ def test_paths_on_its_own_server_from_a_plain_clone(models, tmp_path):
 def test_the_miniature_on_a_running_server(server, source, tmp_path, capsys):
     output = tmp_path / "out.jpg"
     assert main(["edit", str(source), "反转颜色", "-o", str(output), "--model", "mini", "--server", server.url]) == 0
-    assert capsys.readouterr() == (f"{output}\n", "")
+    printed = capsys.readouterr()
+    assert printed.out == f"{output}\n" and printed.err.startswith("Kept the whole edit")
     assert psnr(Image.open(output), ImageOps.invert(photo("chelsea"))) >= 24
 
 

@@ -152,6 +152,18 @@ def test_the_vae_is_tiled_when_it_cannot_fit(mini, monkeypatch):
     assert psnr(raw(latent, vae, edit), whole, 1) > 40
 
 
+def test_tiling_the_flux_vae_stays_near_the_whole_result(vae, monkeypatch):
+    """Its norms and attention see one tile at a time. These weights are random, so this bounds faults, not seams."""
+    images = noise_pictures(height=96, width=96)
+    latent = vae.encode(images)
+    whole = vae.decode(latent)
+    monkeypatch.setattr(latents, "_fits", lambda *args: False)
+    monkeypatch.setattr(latents, "_TILE", 80)
+    monkeypatch.setattr(latents, "_OVERLAP", 32)
+    assert 0 < parity.error(latents._encode(vae, images), latent) < 0.5
+    assert 0 < parity.error(latents._decode(vae, latent), whole) < 0.25
+
+
 def test_comfyui_is_told_of_text_and_reference_tokens(model_for, clip, vae):
     model = model_for("v1.1")
     positive, negative, latent = latents.connect(model, encode(model, clip, noise_pictures()), vae)
@@ -165,7 +177,7 @@ def test_a_pass_is_split_only_as_far_as_memory_asks():
     def split(gigabytes):
         return split_to_fit(gigabytes * 2**30, 4, 8832, 3072, 2)
 
-    assert [split(20), split(3), split(1.5), split(1)] == [Split(4), Split(2), Split(1), Split(1, 4)]
+    assert [split(20), split(2.5), split(1.5), split(1)] == [Split(4), Split(2), Split(1), Split(1, 4)]
 
 
 @pytest.fixture(scope="module")
