@@ -46,7 +46,7 @@ def dit_wants_fp8(parameters: int, machine: Machine) -> bool:
     # Quantised here, the weights would have to be held in RAM. From a file, the system can page them.
     logging.warning(
         "Step1X-Edit: the model fits neither the card nor, quantised, the RAM, so it will be read from disk at each "
-        "step. `step1x quantize` makes a file of half the size, which is much faster here."
+        "step. `step1x quantize` makes a file of half the size, so there is less to read."
     )
     return False
 
