@@ -5,6 +5,10 @@ from dataclasses import dataclass
 PRECISIONS = ("auto", "fp8", "bf16", "fp32")
 SPEEDS = ("exact", "balanced", "fast")
 MODES = ("auto", "local", "whole", "off")
+RUBRICS = ("published", "builtin")
+MAX_PASSES = 16
+MAX_TRIES = 64
+MAX_ROUNDS = 10
 MAX_CONTEXT = 100.0
 MAX_REACH = 512
 """Pixels, for each of growing and feathering."""

@@ -13,7 +13,7 @@ def clean(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip()
 
 
-def read_text(file: Path) -> str:
+def read_text(file: Path, may_be_empty: bool = False) -> str:
     """A text file as any editor saves it."""
     with file.open("rb") as stream:
         data = stream.read(MAX_BYTES + 1)
@@ -26,6 +26,6 @@ def read_text(file: Path) -> str:
         text = None
     if text is None or "\0" in text:
         raise Step1XError(f"{file} is not UTF-8 text. Save it as UTF-8.")
-    if not text:
+    if not (text or may_be_empty):
         raise Step1XError(f"{file} is empty. Put the text in it.")
     return text

@@ -6,9 +6,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..client.install import model_folders, models_folder
-from ..hub import texts
-from ..hub.catalogue import BUNDLES, DEFAULT_RELEASE
+from ..client.install import data_folder, model_folders, models_folder
+from ..hub import judge_texts, texts
+from ..hub.catalogue import BUNDLES, DEFAULT_JUDGE, DEFAULT_RELEASE, JUDGES
 from .arguments import add_models_dir
 
 
@@ -16,18 +16,28 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser("download", help="fetch a release into ComfyUI's model folders (about 42 GB)")
     parser.set_defaults(run=run)
     parser.add_argument("release", nargs="?", choices=BUNDLES, default=DEFAULT_RELEASE, help="default: %(default)s")
-    parser.add_argument("--texts-only", action="store_true", help="fetch only the publisher's prompts (under 1 MB)")
+    parser.add_argument("--texts-only", action="store_true", help="fetch only the published prompts (under 1 MB)")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--judge",
+        nargs="?",
+        choices=JUDGES,
+        const=DEFAULT_JUDGE,
+        help="fetch a local judge instead; default: %(const)s",
+    )
+    choice.add_argument("--rubrics", action="store_true", help="fetch all the judges' published prompts instead")
     add_models_dir(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from ..hub.download import download  # slow to import, and the other commands do without it
 
-    bundle, models = BUNDLES[args.release], models_folder(args.models_dir)
-    if args.texts_only:
-        for text in bundle.published_texts:
+    name, bundle = args.judge or args.release, JUDGES[args.judge] if args.judge else BUNDLES[args.release]
+    models = (data_folder if args.judge or args.rubrics else models_folder)(args.models_dir)
+    if args.texts_only or args.rubrics:
+        for text in judge_texts.ONE_OF_EACH_FILE if args.rubrics else bundle.published_texts:
             texts.load(text, texts.folder_in(models))
-        print(f"The texts for {args.release} are in {texts.folder_in(models)}")
+        print(f"The texts for {'the judges' if args.rubrics else name} are in {texts.folder_in(models)}")
         return
     with tqdm(unit="B", unit_scale=True, leave=False, mininterval=1) as bar:
 
@@ -38,4 +48,4 @@ def run(args: argparse.Namespace) -> None:
         fetched = download(bundle, partial(model_folders, models), texts.folder_in(models), progress)
     for file in fetched:
         print(file)
-    print(f"{args.release} is ready.")
+    print(f"{name} is ready.")

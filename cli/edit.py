@@ -5,13 +5,13 @@ import sys
 from typing import Any
 
 from .. import atomic
-from ..client.graphs import EditSettings
+from ..client.graphs import Choosing, EditSettings
 from ..errors import Step1XError
 from ..imaging.sizing import MAX_LEVEL, MIN_LEVEL
 from ..model.releases import MINI, V1_1
 from ..settings import MAX_CONTEXT, MAX_REACH, MODES, SPEEDS, MaskSettings
 from ..text_files import read_text
-from . import folder, jobs, models, progress
+from . import choosing, folder, jobs, models, progress
 from .arguments import between, check_distinct, path
 
 
@@ -62,26 +62,30 @@ def add_parser(commands: Any) -> None:
             "metavar": "N",
         }
         group.add_argument(f"--{name}", **options, help=f"{meaning}; default: %(default)s")
+    choosing.add_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if args.instruction is not None and not args.instruction.strip():
         raise Step1XError('The instruction is empty. Say what to change, such as "remove the lamp post".')
-    (_edit_folder if args.source.is_dir() else _edit_file)(args, _settings(args))
+    how, setup = choosing.chosen(args)
+    settings = _settings(args, how)
+    choosing.check_combination(settings, args.save_latent is not None)
+    (_edit_folder if args.source.is_dir() else _edit_file)(args, settings, setup)
 
 
-def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
+def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: choosing.ServerSetup) -> None:
     output = args.output / f"{args.source.stem}.png" if args.output.is_dir() else args.output
     check_distinct([args.source, args.mask], [output, args.save_latent])
     if output != args.output and output.exists() and not args.overwrite:
         raise Step1XError(f"{output} already exists. Name another file with -o, or replace it with --overwrite.")
     loaded = jobs.load(jobs.Job(args.source, output, args.instruction, args.mask, args.save_latent))
-    with models.open_models(args) as (server, chosen):
+    with models.open_models(args, setup) as (server, chosen):
         progress.print_messages(jobs.finish(server, jobs.send(server, chosen, settings, loaded), loaded))
     print(output)
 
 
-def _edit_folder(args: argparse.Namespace, settings: EditSettings) -> None:
+def _edit_folder(args: argparse.Namespace, settings: EditSettings, setup: choosing.ServerSetup) -> None:
     if args.save_latent:
         raise Step1XError("--save-latent names one file, so it cannot be used on a folder. Leave it out.")
     planned = folder.plan(args.source, args.output, args.instruction, args.mask)
@@ -93,11 +97,11 @@ def _edit_folder(args: argparse.Namespace, settings: EditSettings) -> None:
         )
     if todo:
         atomic.check_writable(todo[0].output)
-        with models.open_models(args) as (server, chosen):
+        with models.open_models(args, setup) as (server, chosen):
             folder.FolderRun(server, chosen, settings).run(todo)
 
 
-def _settings(args: argparse.Namespace) -> EditSettings:
+def _settings(args: argparse.Namespace, how: Choosing) -> EditSettings:
     defaults = MINI if args.model == MINI.name else V1_1
     return EditSettings(
         seed=args.seed,
@@ -111,4 +115,5 @@ def _settings(args: argparse.Namespace) -> EditSettings:
         negative=args.negative,
         apostrophe_as_letter=args.apostrophe_as_letter,
         preamble=read_text(args.preamble_file) if args.preamble_file else "",
+        choosing=how,
     )

@@ -67,7 +67,8 @@ class FolderRun:
                 continue
             with self._on_the_server(job, "encoding"):
                 graph = jobs.send(self.server, self.models, self.settings, loaded)
-                self.server.run(encode_only(graph))
+                if "encode" in graph:  # reflection encodes as it goes
+                    self.server.run(encode_only(graph))
                 group.append((graph, loaded))
             pixels = sum(each.photo.rgb.width * each.photo.rgb.height for _, each in group)
             if len(group) == _GROUP or pixels > _GROUP_PIXELS or (group and self.streaks["encoding"]):

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from types import FrameType
 
 from ..errors import Step1XError
-from . import download, edit, quantize, restore
+from . import download, edit, quantize, restore, score
 
-COMMANDS = (edit, restore, download, quantize)
+COMMANDS = (edit, restore, score, download, quantize)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -16,6 +16,7 @@ from ..model.releases import MINI
 from ..model_loaders.checkpoint import files_of, read_header
 from ..settings import PRECISIONS
 from .arguments import add_models_dir
+from .choosing import ServerSetup
 
 _SUBFOLDERS = {"model": "transformer", "encoder": "text_encoder", "vae": "vae"}
 _LOADERS = {"model": "Step1XLoadModel", "encoder": "Step1XLoadEncoder", "vae": "Step1XLoadVAE"}
@@ -38,7 +39,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 @contextmanager
-def open_models(args: argparse.Namespace) -> Iterator[tuple[Server, Models]]:
+def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> Iterator[tuple[Server, Models]]:
     """A server, and the names by which it knows the chosen models."""
     chosen: dict[str, str | None] = {part: getattr(args, part) for part in _LOADERS}
     if args.server:
@@ -54,7 +55,10 @@ def open_models(args: argparse.Namespace) -> Iterator[tuple[Server, Models]]:
         raise Step1XError("Two of the LoRAs have the same file name. Rename one.")
     loras = [lora_files[lora].name if lora in lora_files else lora for lora in args.lora]
     entries = {f"step1x_{part}": path for part, path in paths.items()}
-    with private_server(models_folder(args.models_dir), entries, list(lora_files.values())) as server:
+    setup = setup or ServerSetup()
+    with private_server(
+        models_folder(args.models_dir), entries | setup.paths, list(lora_files.values()), (), setup.environment
+    ) as server:
         yield server, _named(server, chosen, loras, args.precision)
 
 

@@ -1,5 +1,6 @@
 """A run's progress and messages, on standard error."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,9 @@ _STAGES = {
     "Step1XConnector": "encoding the picture",
     "Step1XSampler": "sampling",
     "Step1XDecode": "decoding",
+    "Step1XThink": "thinking",
+    "Step1XBestOf": "judging",
+    "Step1XReflect": "editing and reflecting",
 }
 
 
@@ -34,8 +38,21 @@ def showing(graph: Graph) -> Iterator[Listener]:
         yield listen
 
 
+def printable(text: str) -> str:
+    """A model's words, without the codes that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
 def print_messages(result: Result, prefix: str = "") -> None:
     for warning in dict.fromkeys(result.gathered("step1x_warnings")):
-        tqdm.write(f"warning: {prefix}{warning}", file=sys.stderr)
-    for note in result.gathered("step1x_notes"):
-        tqdm.write(prefix + note, file=sys.stderr)
+        tqdm.write(printable(f"warning: {prefix}{warning}"), file=sys.stderr)
+    for note in [*result.gathered("step1x_notes"), *_card_lines(result)]:
+        tqdm.write(printable(prefix + note), file=sys.stderr)
+
+
+def _card_lines(result: Result) -> Iterator[str]:
+    for entry in (entry for card in result.gathered("step1x_cards") for entry in card["entries"]):
+        parts = [entry["title"] + " (kept)" * entry["best"]]
+        parts += [f"{bar['label'].lower()} {bar['value']:.2f}" for bar in entry["bars"]]
+        parts += [f"{label.lower()}: {text}" for label, text in entry["lines"] if label in ("Rewritten", "Asked")]
+        yield ", ".join(filter(None, [*parts, *entry["alerts"]]))

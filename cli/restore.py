@@ -35,4 +35,6 @@ def run(args: argparse.Namespace) -> None:
         write_mask(args.mask_out, Image.fromarray(np.ceil(restored.mask.clip(max=1) * 255).astype(np.uint8)))
     write_photo(args.output, photo.with_pixels(Image.fromarray(restored.pixels)))
     print(restored.message, file=sys.stderr)
+    if restored.is_unchanged:
+        print("warning: the edit changed nothing.", file=sys.stderr)
     print(args.output)

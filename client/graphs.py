@@ -18,6 +18,22 @@ class Models:
     loras: tuple[str, ...] = ()
 
 
+ENCODER = "encoder"
+
+
+@dataclass(frozen=True)
+class Choosing:
+    """How an edit uses a judge. The defaults use none."""
+
+    judge: str = ENCODER
+    tries: int = 1
+    think: bool = False
+    rounds: int = 0
+    """Of reflection."""
+    rubric: str = "published"
+    passes: int = 1
+
+
 @dataclass(frozen=True)
 class EditSettings:
     seed: int = 0
@@ -31,6 +47,7 @@ class EditSettings:
     preamble: str = ""
     restore: str = "auto"
     masking: MaskSettings = field(default_factory=MaskSettings)
+    choosing: Choosing = field(default_factory=Choosing)
 
 
 def node(class_type: str, **inputs: Any) -> dict[str, Any]:
@@ -91,10 +108,48 @@ def edit_graph(
     graph["result"] = node("PreviewImage", images=["decode", 0])
     if save_latent:
         graph["save_latent"] = node("SaveLatent", samples=["sampler", 0], filename_prefix="latents/step1x")
+    return _with_judge(graph, instruction, settings)
+
+
+def _with_judge(graph: Graph, instruction: str, settings: EditSettings) -> Graph:
+    how = settings.choosing
+    if not (how.tries > 1 or how.think or how.rounds):
+        return graph
+    is_encoder = how.judge == ENCODER
+    graph["judge"] = (
+        node("Step1XEncoderAsJudge", clip=["encoder", 0])
+        if is_encoder
+        else node("Step1XLoadJudge", judge_name=how.judge)
+    )
+    asking = {"judge": ["judge", 0], "instruction": instruction, "rubric": how.rubric}
+    if how.rounds:
+        shared = {
+            name: getattr(settings, name) for name in ("size", "seed", "steps", "cfg", "speed", "restore", "preamble")
+        }
+        wires = {name: wire for name, wire in graph["encode"]["inputs"].items() if name in ("clip", "image", "mask")}
+        wires |= {"model": graph["sampler"]["inputs"]["model"], "vae": ["vae", 0]}
+        graph["reflect"] = node("Step1XReflect", **asking, **shared, **wires, think=how.think, rounds=how.rounds)
+        graph["result"]["inputs"]["images"] = ["reflect", 0]
+        return needed_for(graph, "result")
+    if how.think:
+        graph["think"] = node("Step1XThink", **asking, image=["image", 0], seed=settings.seed)
+        graph["encode"]["inputs"]["instruction"] = ["think", 0]
+    if how.tries > 1:
+        graph["sampler"]["inputs"]["tries"] = how.tries
+        graph["best"] = node("Step1XBestOf", **asking, source=["image", 0], candidates=["decode", 0], passes=how.passes)
+        graph["result"]["inputs"]["images"] = ["best", 0]
     return graph
+
+
+def needed_for(graph: Graph, name: str) -> Graph:
+    """That node, and all that it depends on."""
+    needed = {name: graph[name]}
+    for value in graph[name]["inputs"].values():
+        needed |= needed_for(graph, value[0]) if isinstance(value, list) else {}
+    return {key: graph[key] for key in graph if key in needed}
 
 
 def encode_only(graph: Graph) -> Graph:
     """An edit's graph up to its encoder, which remembers the answer for when the whole graph comes."""
-    kept = {name: graph[name] for name in graph if name in ("model", "encoder", "vae", "image", "mask", "encode")}
+    kept = needed_for(graph, "encode") | {"vae": graph["vae"]}  # so that ComfyUI keeps it loaded
     return kept | {"encoded": node("PreviewAny", source=["encode", 0])}  # a graph needs an output

@@ -8,6 +8,8 @@ import yaml
 from ..errors import Step1XError
 
 PACK = Path(__file__).resolve().parent.parent
+HOME_VARIABLE = "STEP1X_HOME"
+_USUAL_PLACES = (Path(__file__).absolute().parent.parent.parent.parent, PACK / ".comfyui" / "ComfyUI")
 _OLD_NAMES = {"diffusion_models": "unet", "text_encoders": "clip"}
 
 
@@ -17,10 +19,14 @@ def find_comfyui() -> Path:
         if not _is_comfyui(Path(named).expanduser()):
             raise Step1XError(f"COMFYUI_PATH is {named}, which has no ComfyUI. Name the folder that holds its main.py.")
         return Path(named).expanduser().resolve()
-    for place in (Path(__file__).absolute().parent.parent.parent.parent, PACK / ".comfyui" / "ComfyUI"):
+    for place in _USUAL_PLACES:
         if _is_comfyui(place):
             return place
     raise Step1XError("ComfyUI was not found. Set COMFYUI_PATH to the folder that holds its main.py, or use --server.")
+
+
+def has_comfyui() -> bool:
+    return bool(os.environ.get("COMFYUI_PATH")) or any(map(_is_comfyui, _USUAL_PLACES))
 
 
 def _is_comfyui(folder: Path) -> bool:
@@ -29,6 +35,20 @@ def _is_comfyui(folder: Path) -> bool:
 
 def models_folder(given: Path | None) -> Path:
     return given.expanduser().resolve() if given else find_comfyui() / "models"
+
+
+def home_folder(comfyui_users: Path | None = None) -> Path:
+    """Holds the judges' settings and their cached replies. ComfyUI serves no user folder whose name starts with __."""
+    if named := os.environ.get(HOME_VARIABLE):
+        return Path(named).expanduser().absolute()
+    if comfyui_users is None and not has_comfyui():
+        return Path.home() / ".step1x_edit"
+    return (comfyui_users or find_comfyui() / "user") / "__step1x_edit"
+
+
+def data_folder(given: Path | None) -> Path:
+    """The models folder, for commands that also work where there is no ComfyUI."""
+    return models_folder(given) if given or has_comfyui() else home_folder() / "models"
 
 
 def model_folders(models: Path, kind: str) -> list[Path]:

@@ -27,6 +27,7 @@ def private_server(
     paths: Mapping[str, Path] | None = None,
     loras: Sequence[Path] = (),
     arguments: Sequence[str] = (),
+    environment: Mapping[str, str] | None = None,
 ) -> Iterator[Server]:
     """`paths` are entries for its model-paths file. `loras` become known to it by their file names."""
     comfyui = find_comfyui()
@@ -39,7 +40,8 @@ def private_server(
         command += [*arguments, *_users_arguments()]
         if "--cpu" not in command and not _has_accelerator():
             command.append("--cpu")
-        environment = os.environ | {"STEP1X_PACK": str(PACK), "STEP1X_PARENT": str(os.getpid()), "PYTHONUTF8": "1"}
+        ours = {"STEP1X_PACK": str(PACK), "STEP1X_PARENT": str(os.getpid()), "PYTHONUTF8": "1"}
+        environment = {**os.environ, **(environment or {}), **ours}
         log = base / "comfyui.log"
         with log.open("wb") as output:
             process = subprocess.Popen(

@@ -9,6 +9,8 @@ from typing import Any
 
 import psutil
 
+WEB_DIRECTORY = os.path.join(os.environ.get("STEP1X_PACK", ""), "js")
+
 
 def _exit_with(parent: psutil.Process) -> None:
     # A command that was killed cannot stop its server, which would then hold the card for ever.

@@ -1,10 +1,10 @@
-"""Where each release's files are published, and where they go under ComfyUI's models folder."""
+"""Where the files of each release and judge are published, and where they go under ComfyUI's models folder."""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ..errors import Step1XError
-from . import texts
+from . import judge_texts, texts
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,15 @@ class HubFile:
 
 @dataclass(frozen=True)
 class HubPipeline:
-    """A diffusers repository. Its shard names are not fixed, so they are asked of the hub."""
+    """A diffusers or transformers repository. Its shard names are not fixed, so they are asked of the hub."""
 
     repository: str
     folder: str = "diffusers"
     contents: tuple[str, ...] = ("model_index.json", "transformer/", "text_encoder/", "vae/")
+    """How the wanted paths begin. Empty means the files that are in no subfolder."""
+
+    def holds(self, path: str) -> bool:
+        return path.startswith(self.contents) if self.contents else "/" not in path
 
     @property
     def name(self) -> str:
@@ -50,6 +54,17 @@ class Bundle:
         return list(dict.fromkeys([self.model, self.encoder, self.vae]))
 
 
+@dataclass(frozen=True)
+class JudgeBundle:
+    model: HubPipeline
+    adapter: HubPipeline | None = None
+    published_texts: tuple[texts.PublishedText, ...] = ()
+
+    @property
+    def items(self) -> list[Item]:
+        return [self.model, self.adapter] if self.adapter else [self.model]
+
+
 _ORIGINAL = "stepfun-ai/Step1X-Edit"
 _VAE = HubFile(_ORIGINAL, "vae.safetensors", "vae")
 _QWEN = HubFile("Comfy-Org/Qwen-Image_ComfyUI", "split_files/text_encoders/qwen_2.5_vl_7b.safetensors", "text_encoders")
@@ -63,12 +78,41 @@ BUNDLES = {
         _VAE,
         (texts.PREAMBLE_V1, texts.TEXT_TO_IMAGE_NEGATIVE),
     ),
-    "v1.2": Bundle(_V1_2, _V1_2, _V1_2, (texts.PREAMBLE_V1_2, texts.TEXT_TO_IMAGE_NEGATIVE)),
+    "v1.2": Bundle(_V1_2, _V1_2, _V1_2, (texts.PREAMBLE_V1_2, texts.TEXT_TO_IMAGE_NEGATIVE, judge_texts.THINK.user)),
     "v1.0": Bundle(
         HubFile(_ORIGINAL, "step1x-edit-i1258.safetensors", "diffusion_models"), _QWEN, _VAE, (texts.PREAMBLE_V1,)
     ),
 }
 DEFAULT_RELEASE = next(iter(BUNDLES))
+
+
+JUDGES_FOLDER = "judges"
+
+
+def _judge(repository: str) -> HubPipeline:
+    return HubPipeline(repository, JUDGES_FOLDER, ())
+
+
+# In order of preference.
+JUDGES = {
+    bundle.items[-1].name: bundle
+    for bundle in (
+        JudgeBundle(
+            _judge("Qwen/Qwen3-VL-4B-Instruct"),
+            _judge("EditScore/EditScore-Qwen3-VL-4B-Instruct"),
+            judge_texts.EDITSCORE,
+        ),
+        JudgeBundle(_judge("Qwen/Qwen2.5-VL-7B-Instruct"), _judge("EditScore/EditScore-7B"), judge_texts.EDITSCORE),
+        JudgeBundle(_judge("HuggingFaceTB/SmolVLM-256M-Instruct")),
+    )
+}
+DEFAULT_JUDGE = next(iter(JUDGES))
+
+
+def judge_bundle_for(name: str) -> JudgeBundle:
+    if name not in JUDGES:
+        raise Step1XError(f"There is no judge {name!r} to download. Choose from {', '.join(JUDGES)}.")
+    return JUDGES[name]
 
 
 def bundle_for(release: str) -> Bundle:

@@ -1,4 +1,4 @@
-"""Download a release: work out what is missing, check that it fits, and fetch it."""
+"""Download a release or a judge: work out what is missing, check that it fits, and fetch it."""
 
 import re
 import shutil
@@ -15,7 +15,7 @@ from huggingface_hub.utils import build_hf_headers
 
 from ..errors import Step1XError
 from . import texts
-from .catalogue import Bundle, HubFile, Item
+from .catalogue import Bundle, HubFile, Item, JudgeBundle
 from .transfer import Transfer, fetch
 
 Folders = Callable[[str], Sequence[Path]]
@@ -27,7 +27,7 @@ _SPARE_BYTES = 256 * 2**20
 _NOT_WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".py")
 
 
-def download(bundle: Bundle, folders: Folders, texts_folder: Path, progress: Progress) -> list[Path]:
+def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, progress: Progress) -> list[Path]:
     """Returns the files that were not there before."""
     for text in bundle.published_texts:  # first, because they are small and the weights are useless without them
         texts.load(text, texts_folder)
@@ -54,7 +54,7 @@ def _missing(item: Item, folders: Folders) -> Iterator[Transfer]:
         wanted = {
             file.rfilename: (file, home / file.rfilename)
             for file in listing.siblings
-            if file.rfilename.startswith(item.contents) and _is_safe(file.rfilename)
+            if item.holds(file.rfilename) and _is_safe(file.rfilename)
         }
     if not wanted:
         raise Step1XError(f"{item.repository} no longer holds {item.name}. Update this node pack.")

@@ -24,6 +24,8 @@ class SourceFile:
     commit: str
     path: str
     sha256: str
+    subfolder: str = ""
+    """Keeps it apart from another file of the same name."""
 
     @property
     def name(self) -> str:
@@ -84,6 +86,7 @@ def folder_in(models_folder: Path) -> Path:
 
 def load(text: PublishedText, folder: Path) -> str:
     """The text from `folder`, after fetching its source file if that is not there."""
+    folder = folder / text.source.subfolder
     path = folder / text.source.name
     # Browsers add .txt to a source file that is saved by hand.
     saved = [file for file in (path, path.with_name(path.name + ".txt"), path.with_suffix(".txt")) if file.is_file()]
@@ -111,8 +114,17 @@ def extract(text: PublishedText, source: bytes) -> str | None:
             tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
         return None
-    strings = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    strings = filter(None, map(_string_of, ast.walk(tree)))
     return next((string for string in strings if _sha256(string.encode(errors="replace")) == text.sha256), None)
+
+
+def _string_of(node: ast.AST) -> str | None:
+    """An f-string keeps its `{name}` slots."""
+    if isinstance(node, ast.JoinedStr):
+        return "".join(_string_of(part) or "" for part in node.values)
+    if isinstance(node, ast.FormattedValue) and isinstance(node.value, ast.Name):
+        return f"{{{node.value.id}}}"
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
 def _fetch(text: PublishedText, folder: Path) -> bytes:

@@ -90,6 +90,15 @@ def why_whole(analysis: Analysis) -> str | None:
     return "one change of tone explains all of it" if _is_one_tone_change(analysis) else None
 
 
+def is_unchanged(analysis: Analysis) -> bool:
+    """Whether all that differs is what redrawing leaves: some drift, a faint cast, a little lost detail."""
+    region = analysis.changes.region
+    if region.any() or analysis.changes.redrawn or analysis.cast_levels >= _FAINT_CAST:
+        return False
+    before, after = (_fine_detail(picture, ~region) for picture in (analysis.source, analysis.aligned))
+    return 0.7 * before - 0.1 < after < 1.25 * before + 0.1
+
+
 def _fine_detail(values: Array, where: Array) -> float:
     grey = luma(values)
     return float(np.sqrt(((blurred(grey, 1) - blurred(grey, 2))[where] ** 2).mean()))

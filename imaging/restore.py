@@ -1,6 +1,6 @@
 """Keep an edit, and take everything else from the source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -8,7 +8,7 @@ from PIL import Image
 from ..errors import Step1XError
 from ..settings import MODES
 from .align import find_flow, warp
-from .analysis import Analysis, analyse, reduced, why_whole
+from .analysis import Analysis, analyse, is_unchanged, reduced, why_whole
 from .arrays import Array, blurred, distance_to, fade, from_levels, grown, levels, resized, size_of, unit_of
 from .blend import Corrections, blend
 from .cast import Cast, fit_cast
@@ -28,6 +28,8 @@ class Restored:
     """How much of each pixel comes from the edit. Where this is 0, the pixel is the source's, bit for bit."""
     is_local: bool
     message: str
+    is_unchanged: bool = False
+    """Never set in the modes that compare nothing."""
 
 
 def restore(source: Array, edit: Image.Image, mode: str = "auto", selection: Selection | None = None) -> Restored:
@@ -43,11 +45,12 @@ def restore(source: Array, edit: Image.Image, mode: str = "auto", selection: Sel
         return _whole(source, edit, "Kept the whole edit: the picture is too small to compare.")
     analysis = analyse(*reduced(source, edit))
     if mode == "auto" and (reason := why_whole(analysis)):
-        return _whole(source, edit, f"Kept the whole edit: {reason}. Restore mode local would keep only local changes.")
+        message = f"Kept the whole edit: {reason}. Restore mode local would keep only local changes."
+        return replace(_whole(source, edit, message), is_unchanged=is_unchanged(analysis))
     weight, corrections = _local(source, edit, analysis)
     pixels = blend(source, edit, weight, corrections)
     if not weight.any():
-        return Restored(pixels, weight, True, "Found no local change, so this is the source.")
+        return Restored(pixels, weight, True, "Found no local change, so this is the source.", is_unchanged=True)
     drift = float(np.hypot(*analysis.flow.T).max()) * source.shape[1] / analysis.flow.shape[1]
     return Restored(
         pixels,
@@ -87,11 +90,14 @@ def _local(source: Array, edit: Image.Image, analysis: Analysis) -> tuple[Array,
 def _restore_selection(source: Array, edit: Image.Image, mode: str, selection: Selection) -> Restored:
     left, top, right, bottom = selection.box
     crop, weight, corrections = source[top:bottom, left:right], selection.weight, Corrections()
+    unchanged = False
     edit = edit.resize(size_of(crop), Image.Resampling.BICUBIC)
     if mode != "off" and min(edit.size) >= _SMALLEST:
         before, after = reduced(crop, edit)
+        analysis = analyse(before, after)
+        unchanged = is_unchanged(analysis)
         if mode == "local":
-            changed, corrections = _local(crop, edit, analyse(before, after))
+            changed, corrections = _local(crop, edit, analysis)
             weight = weight * changed
         else:
             # The model may draw a token or two beyond the mask.
@@ -99,7 +105,8 @@ def _restore_selection(source: Array, edit: Image.Image, mode: str, selection: S
             corrections = _from_context(crop, edit, before, after, context)
     pixels, mask = source.copy(), np.zeros(source.shape[:2], dtype=np.float32)
     pixels[top:bottom, left:right], mask[top:bottom, left:right] = blend(crop, edit, weight, corrections), weight
-    return Restored(pixels, mask, True, f"Kept the edit inside the mask, over {_share(mask)} of the picture.")
+    message = f"Kept the edit inside the mask, over {_share(mask)} of the picture."
+    return Restored(pixels, mask, True, message, unchanged)
 
 
 def _from_context(crop: Array, edit: Image.Image, before: Array, after: Array, context: Array) -> Corrections:

@@ -45,7 +45,7 @@ def working_size(size: Size, level: int) -> Size:
     return max(1, width // TOKEN_SIDE) * TOKEN_SIDE, max(1, height // TOKEN_SIDE) * TOKEN_SIDE
 
 
-def vision_size(size: Size, tokens: tuple[int, int]) -> Size:
+def vision_size(size: Size, tokens: tuple[float, float]) -> Size:
     """The nearest size in whole vision cells whose count lies in the range `tokens` (Qwen's rule)."""
     fewest, most = tokens
     area = size[0] * size[1]

@@ -43,7 +43,7 @@ def read_prompts(clip: comfy.sd.CLIP, picture: Tensor, prompts: Sequence[Prompt]
     shared = _shared_length(prompts)
     rows = _rows_of_each(prompts, shared)
     length = int(rows[-1][-1]) + 1
-    comfy.model_management.load_models_gpu([clip.patcher], memory_required=_activation_bytes(qwen, length))
+    comfy.model_management.load_models_gpu([clip.patcher], memory_required=activation_bytes(qwen, length))
     device = clip.patcher.load_device
 
     ids = torch.empty(length, dtype=torch.long)
@@ -58,7 +58,7 @@ def read_prompts(clip: comfy.sd.CLIP, picture: Tensor, prompts: Sequence[Prompt]
 
     with comfy.model_management.cuda_device_context(device):
         embeddings = qwen.get_input_embeddings()(ids[None].to(device), out_dtype=torch.float32)[0]
-        features = _see(qwen, picture, device)
+        features = see(qwen, picture, device)
         for prompt, own in zip(prompts, rows, strict=True):
             embeddings[own[prompt.picture]] = features
         comfy.model_management.throw_exception_if_processing_interrupted()
@@ -90,7 +90,7 @@ def _rows_of_each(prompts: Sequence[Prompt], shared: int) -> list[Tensor]:
     return rows
 
 
-def _see(qwen: Any, picture: Tensor, device: torch.device) -> Tensor:
+def see(qwen: Any, picture: Tensor, device: torch.device) -> Tensor:
     features, _ = qwen.preprocess_embed({"type": "image", "data": picture[None]}, device)
     # Stock Load CLIP accepts a file without the vision tower and leaves that memory as it found it.
     if not (features.isfinite().all() and features.any()):
@@ -101,7 +101,7 @@ def _see(qwen: Any, picture: Tensor, device: torch.device) -> Tensor:
     return features.float()
 
 
-def _activation_bytes(qwen: Any, length: int) -> int:
+def activation_bytes(qwen: Any, length: int) -> int:
     config = qwen.model.config
     per_token = 8 * config.hidden_size + 3 * config.intermediate_size + 2 * config.num_attention_heads * length
     cast_weight = config.hidden_size * config.intermediate_size

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..errors import Step1XError
+from ..imaging.faults import MESSAGES
 from ..imaging.restore import restore
 from ..imaging.selection import Selection
 from ..imaging.tensors import rgb_of, to_picture
@@ -18,6 +19,7 @@ class Results:
     images: Tensor
     masks: Tensor
     notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
 
 
 def restore_batch(sources: Tensor, edits: Tensor, mode: str, selections: Sequence[Selection | None] = ()) -> Results:
@@ -26,7 +28,7 @@ def restore_batch(sources: Tensor, edits: Tensor, mode: str, selections: Sequenc
         raise Step1XError(f"There are {len(edits)} edits for {len(sources)} sources. Give one source, or one each.")
     has_alpha = sources.shape[-1] in (2, 4)
     images = torch.empty(len(edits), *sources.shape[1:3], 3 + has_alpha)
-    masks, notes = torch.empty(images.shape[:3]), []
+    masks, notes, warnings = torch.empty(images.shape[:3]), [], []
     for index, edit in enumerate(edits):
         comfy.model_management.throw_exception_if_processing_interrupted()
         source = sources[index % len(sources)].to("cpu", torch.float32)
@@ -35,5 +37,7 @@ def restore_batch(sources: Tensor, edits: Tensor, mode: str, selections: Sequenc
         images[index, ..., :3], masks[index] = torch.from_numpy(restored.pixels), torch.from_numpy(restored.mask)
         if has_alpha:
             images[index, ..., 3] = source[..., -1]
-        notes.append(restored.message if len(edits) == 1 else f"Picture {index + 1}: {restored.message}")
-    return Results(images, masks, notes if mode != "off" else [])
+        which = "" if len(edits) == 1 else f"Picture {index + 1}: "
+        notes.append(which + restored.message)
+        warnings += [which + MESSAGES["unchanged"]] if restored.is_unchanged else []
+    return Results(images, masks, notes if mode != "off" else [], warnings)

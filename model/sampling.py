@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from ..errors import Step1XError
+from ..settings import MAX_TRIES
 from .conditioning import Conditioning, item_of, reference_of
 from .guidance import with_guidance
 from .latents import check_latent
@@ -85,6 +86,22 @@ def sample(
         if sampler.regions_refused:
             warn(_PATCHED)
     return latent | {"samples": torch.cat(results)}
+
+
+def sample_tries(tries: int, seed: int, latent: Latent, sample_with: Callable[[int], Latent]) -> Latent:
+    """A batch in which each try is what its seed gives alone. They run in turn, in the memory of one."""
+    if tries == 1:
+        return sample_with(seed)
+    if not 1 <= tries <= MAX_TRIES:
+        raise Step1XError(f"{tries} tries were asked for. Choose from 1 to {MAX_TRIES}.")
+    if len(latent["samples"]) > 1:
+        raise Step1XError(
+            f"Several tries need a single picture, and this is a batch of {len(latent['samples'])}. "
+            "Give the pictures as a list, as Step1X Load Folder and Step1X Pair Instructions do."
+        )
+    results = [sample_with((seed + number) % 2**64) for number in range(tries)]
+    kept = {key: value for key, value in results[0].items() if key != "batch_index"}
+    return kept | {"samples": torch.cat([result["samples"] for result in results])}
 
 
 def _matching_reference(

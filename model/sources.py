@@ -1,11 +1,13 @@
 """IMAGE and MASK inputs as ComfyUI gives them: checked, and turned into the parts that the model edits."""
 
 import torch
+from PIL import Image
 from torch import Tensor
 
 from ..errors import Step1XError
 from ..imaging.selection import Selection, select
 from ..imaging.sizing import Size, check_size
+from ..imaging.tensors import to_picture
 from ..settings import MaskSettings
 
 MAX_BATCH = 256
@@ -27,21 +29,48 @@ def check_images(images: Tensor, what: str = "source") -> Size:
     return size
 
 
-def selections_for(
-    images: Tensor, masks: Tensor | None, settings: MaskSettings
-) -> tuple[list[Selection | None], list[str]]:
-    """One for each picture, None where all of it is edited; and warnings."""
+def check_single(images: Tensor) -> None:
+    check_images(images)
+    if len(images) > 1:
+        raise Step1XError(
+            f"This takes a single source, and got a batch of {len(images)}. "
+            "Give the pictures as a list, as Step1X Load Folder and Step1X Pair Instructions do."
+        )
+
+
+def pairs_of(sources: Tensor, results: Tensor, what: str = "source") -> list[tuple[Image.Image, Image.Image]]:
+    """One source may have several results."""
+    check_images(sources, what)
+    check_images(results, "result")
+    if len(sources) not in (1, len(results)):
+        raise Step1XError(f"There are {len(results)} results for {len(sources)} {what}s. Give one {what}, or one each.")
+    before = [to_picture(source) for source in sources]
+    return [(before[index % len(before)], to_picture(result)) for index, result in enumerate(results)]
+
+
+def check_masks(masks: Tensor | None, pictures: int) -> Tensor | None:
+    """As masks x height x width, or None if there is in effect none."""
     if masks is None:
-        return [None] * len(images), []
+        return None
     if masks.ndim == 4 and masks.shape[-1] == 1:
         masks = masks[..., 0]
     if not (2 <= masks.ndim <= 4 and masks.numel() and masks.isfinite().all()):
         raise Step1XError(f"The mask has shape {tuple(masks.shape)}, or holds NaN. Check the node that made it.")
     masks = masks.reshape(-1, *masks.shape[-2:]).to("cpu", torch.float32).clamp(0, 1)
     if masks.shape[1:] == _NO_MASK and not masks.any():
+        return None
+    if len(masks) not in (1, pictures):
+        raise Step1XError(f"There are {len(masks)} masks for {pictures} pictures. Give one for all, or one each.")
+    return masks
+
+
+def selections_for(
+    images: Tensor, masks: Tensor | None, settings: MaskSettings
+) -> tuple[list[Selection | None], list[str]]:
+    """One for each picture, None where all of it is edited; and warnings."""
+    masks = check_masks(masks, len(images))
+    if masks is None:
         return [None] * len(images), []
-    if len(masks) not in (1, len(images)):
-        raise Step1XError(f"There are {len(masks)} masks for {len(images)} pictures. Give one for all, or one each.")
     # A batch has one working size, so with a mask each, every crop takes the pictures' own shape.
     found = [select(mask.numpy(), (images.shape[2], images.shape[1]), settings, len(masks) > 1) for mask in masks]
     warnings = ["A mask is empty, so that picture is edited as a whole."] if any(s is None for s in found) else []

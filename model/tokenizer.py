@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import comfy.text_encoders.qwen_image
-from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 _WORDS = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}"
@@ -25,8 +25,14 @@ def _tokenizer() -> Tokenizer:
             pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
         ]
     )
+    tokenizer.decoder = decoders.ByteLevel()
     return tokenizer
 
 
 def tokenize(text: str) -> list[int]:
     return _tokenizer().encode(text).ids
+
+
+def detokenize(ids: list[int]) -> str:
+    """Control tokens are left out."""
+    return _tokenizer().decode(ids)

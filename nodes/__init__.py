@@ -4,11 +4,15 @@ from comfy_api.latest import ComfyExtension, io
 
 from ..model import native
 from .decode import Step1XDecode, Step1XRestore
-from .download import Step1XDownload
+from .download import Step1XDownload, Step1XDownloadJudge
 from .encode import Step1XConnector, Step1XEncode
+from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
 from .loaders import Step1XLoadEncoder, Step1XLoadModel, Step1XLoadVAE
+from .measure import Step1XMeasure
+from .reflect import Step1XReflect, Step1XThink
 from .sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
+from .score import Step1XAsk, Step1XBestOf, Step1XScore
 
 NODES: list[type[io.ComfyNode]] = [
     Step1XLoadModel,
@@ -24,6 +28,15 @@ NODES: list[type[io.ComfyNode]] = [
     Step1XRestore,
     Step1XLoadFolder,
     Step1XPairInstructions,
+    Step1XLoadJudge,
+    Step1XEncoderAsJudge,
+    Step1XDownloadJudge,
+    Step1XScore,
+    Step1XAsk,
+    Step1XBestOf,
+    Step1XThink,
+    Step1XReflect,
+    Step1XMeasure,
 ]
 
 

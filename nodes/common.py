@@ -7,14 +7,27 @@ from pathlib import Path
 import folder_paths
 from comfy_api.latest import io
 
+from ..client.install import home_folder
 from ..hub import texts
 
 CATEGORY = "Step1X-Edit"
+SCORING = f"{CATEGORY}/scoring"
 Edit = io.Custom("STEP1X_EDIT")
+JudgeType = io.Custom("STEP1X_JUDGE")
 
 
 def texts_folder() -> Path:
     return texts.folder_in(Path(folder_paths.models_dir))
+
+
+def home() -> Path:
+    return home_folder(Path(folder_paths.get_user_directory()))
+
+
+def model_folders(kind: str) -> list[Path]:
+    """For a kind that ComfyUI does not know, any from extra_model_paths.yaml and then the one in its models folder."""
+    named = folder_paths.get_folder_paths(kind) if kind in folder_paths.folder_names_and_paths else []
+    return list(dict.fromkeys([*map(Path, named), Path(folder_paths.models_dir, kind)]))
 
 
 def messages(warnings: Sequence[str] = (), notes: Sequence[str] = ()) -> dict[str, list[str]]:

@@ -10,19 +10,8 @@ from ..model.latents import decode
 from ..model.results import Results, restore_batch
 from ..model.sampling import Latent
 from ..model.sources import check_images
-from ..settings import MODES
+from . import inputs
 from .common import CATEGORY, Edit, messages
-
-
-def _mode_input() -> io.Combo.Input:
-    return io.Combo.Input(
-        "restore",
-        options=list(MODES),
-        default="auto",
-        optional=True,
-        tooltip="local keeps what changed and takes the rest from the source. whole keeps all of the edit, for a "
-        "style or tone. auto decides, and says which. off is the editor's raw result.",
-    )
 
 
 def _outputs() -> list[io.Output]:
@@ -33,7 +22,7 @@ def _outputs() -> list[io.Output]:
 
 
 def _wrapped(results: Results) -> io.NodeOutput:
-    return io.NodeOutput(results.images, results.masks, ui=messages(notes=results.notes))
+    return io.NodeOutput(results.images, results.masks, ui=messages(results.warnings, results.notes))
 
 
 class Step1XDecode(io.ComfyNode):
@@ -49,7 +38,7 @@ class Step1XDecode(io.ComfyNode):
                 io.Latent.Input("latent", tooltip="From the sampler."),
                 io.Vae.Input("vae", tooltip="The VAE that Step1X Connector used."),
                 Edit.Input("edit", tooltip="From Step1X Encode Instruction. It holds the source and the mask."),
-                _mode_input(),
+                inputs.restore(),
             ],
             outputs=_outputs(),
         )
@@ -71,7 +60,7 @@ class Step1XRestore(io.ComfyNode):
             inputs=[
                 io.Image.Input("source", tooltip="The picture before the edit."),
                 io.Image.Input("edited", tooltip="The editor's result, at any resolution."),
-                _mode_input(),
+                inputs.restore(),
             ],
             outputs=_outputs(),
         )

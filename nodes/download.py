@@ -1,5 +1,6 @@
-"""The download node."""
+"""The download nodes."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import comfy.model_management
@@ -7,8 +8,8 @@ import comfy.utils
 import folder_paths
 from comfy_api.latest import io
 
-from ..hub.catalogue import BUNDLES, bundle_for
-from .common import CATEGORY, messages, texts_folder
+from ..hub.catalogue import BUNDLES, JUDGES, Bundle, JudgeBundle, bundle_for, judge_bundle_for
+from .common import CATEGORY, SCORING, messages, model_folders, texts_folder
 
 _OLD_NAMES = {"unet", "clip"}
 
@@ -37,17 +38,48 @@ class Step1XDownload(io.ComfyNode):
 
     @classmethod
     def execute(cls, release: str) -> io.NodeOutput:
-        from ..hub.download import download  # keeps the HTTP libraries out of ComfyUI's start-up
+        bundle = bundle_for(release)
+        return io.NodeOutput(
+            bundle.model.name, bundle.encoder.name, bundle.vae.name, ui=_fetch(release, bundle, _folders)
+        )
 
-        bundle, bar = bundle_for(release), comfy.utils.ProgressBar(1)
 
-        def progress(name: str, done: int, total: int) -> None:
-            comfy.model_management.throw_exception_if_processing_interrupted()
-            bar.update_absolute(done, total)
+class Step1XDownloadJudge(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="Step1XDownloadJudge",
+            display_name="Step1X Download Judge",
+            category=SCORING,
+            description="Downloads a local judge into models/judges. A cancelled download resumes.",
+            is_output_node=True,
+            inputs=[
+                io.Combo.Input(
+                    "judge",
+                    options=list(JUDGES),
+                    tooltip="EditScore's 4B (about 9 GB) is recommended; its 7B is about 17 GB. "
+                    "SmolVLM (0.5 GB) cannot score, but can answer Step1X Ask.",
+                ),
+            ],
+            outputs=[io.Combo.Output(display_name="judge_name", tooltip="For Step1X Load Judge.")],
+        )
 
-        fetched = download(bundle, _folders, texts_folder(), progress)
-        note = f"{release} is ready ({len(fetched)} new files). Press R to refresh the loaders' lists."
-        return io.NodeOutput(bundle.model.name, bundle.encoder.name, bundle.vae.name, ui=messages(notes=[note]))
+    @classmethod
+    def execute(cls, judge: str) -> io.NodeOutput:
+        return io.NodeOutput(judge, ui=_fetch(judge, judge_bundle_for(judge), model_folders))
+
+
+def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], list[Path]]) -> dict[str, list[str]]:
+    from ..hub.download import download  # keeps the HTTP libraries out of ComfyUI's start-up
+
+    bar = comfy.utils.ProgressBar(1)
+
+    def progress(file: str, done: int, total: int) -> None:
+        comfy.model_management.throw_exception_if_processing_interrupted()
+        bar.update_absolute(done, total)
+
+    fetched = download(bundle, folders, texts_folder(), progress)
+    return messages(notes=[f"{name} is ready ({len(fetched)} new files). Press R to refresh the loaders' lists."])
 
 
 def _folders(kind: str) -> list[Path]:

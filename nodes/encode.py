@@ -5,10 +5,11 @@ import comfy.sd
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..imaging.sizing import MAX_LEVEL, MIN_LEVEL, TOKEN_SIDE
+from ..imaging.sizing import MAX_LEVEL, TOKEN_SIDE
 from ..model.edit import EditRequest, EncodedEdit, encode_edit
 from ..model.latents import connect, noise_mask
 from ..settings import MAX_CONTEXT, MAX_REACH, MaskSettings
+from . import inputs
 from .common import CATEGORY, Edit, messages, texts_folder
 
 
@@ -42,12 +43,7 @@ class Step1XEncode(io.ComfyNode):
             inputs=[
                 io.Model.Input("model", tooltip="Read only for its release, which decides how the prompt is built."),
                 io.Clip.Input("clip", tooltip="Qwen2.5-VL, from Step1X Load Encoder or Load CLIP."),
-                io.String.Input(
-                    "instruction",
-                    multiline=True,
-                    placeholder="instruction",
-                    tooltip='What to change, in English or Chinese. Put text to be written in "quotes".',
-                ),
+                inputs.instruction(),
                 io.String.Input(
                     "negative",
                     default="",
@@ -55,15 +51,7 @@ class Step1XEncode(io.ComfyNode):
                     placeholder="negative (usually empty)",
                     tooltip="What to steer away from. Empty is the publisher's default.",
                 ),
-                io.Int.Input(
-                    "size",
-                    default=1024,
-                    min=MIN_LEVEL,
-                    max=MAX_LEVEL,
-                    step=TOKEN_SIDE,
-                    tooltip="The model works on about size x size pixels, in the picture's own shape. "
-                    "The publisher uses 512, 768 and 1024; smaller is faster.",
-                ),
+                inputs.size(),
                 io.Image.Input("image", optional=True, tooltip="The pictures to edit. Leave out for text-to-image."),
                 io.Mask.Input(
                     "mask",
@@ -94,18 +82,12 @@ class Step1XEncode(io.ComfyNode):
                 ),
                 _canvas_input("width"),
                 _canvas_input("height"),
-                io.String.Input(
-                    "preamble",
-                    default="",
-                    multiline=True,
-                    optional=True,
-                    advanced=True,
-                    placeholder="preamble (empty for the publisher's)",
-                    tooltip="Replaces the text that the encoder reads first. The model was trained with the "
-                    "publisher's, which is used when this is empty.",
-                ),
+                inputs.preamble(),
             ],
-            outputs=[Edit.Output(display_name="edit", tooltip="For Step1X Connector and Step1X Decode.")],
+            outputs=[
+                Edit.Output(display_name="edit", tooltip="For Step1X Connector and Step1X Decode."),
+                io.String.Output(display_name="instruction", tooltip="As typed, for Step1X Score and Step1X Best Of."),
+            ],
         )
 
     @classmethod
@@ -129,7 +111,7 @@ class Step1XEncode(io.ComfyNode):
         canvas, masking = (width or size, height or size), MaskSettings(mask_context, mask_grow, mask_feather)
         request = EditRequest(instruction, negative, size, canvas, apostrophe_as_letter, preamble, masking)
         edit = encode_edit(model, clip, image, request, texts_folder(), mask)
-        return io.NodeOutput(edit, ui=messages(edit.warnings))
+        return io.NodeOutput(edit, instruction, ui=messages(edit.warnings))
 
 
 class Step1XConnector(io.ComfyNode):

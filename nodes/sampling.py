@@ -5,14 +5,11 @@ from comfy_api.latest import io
 
 from ..model.conditioning import Conditioning
 from ..model.guidance import with_guidance
-from ..model.sampling import Latent, sample, starting_latent
+from ..model.sampling import Latent, sample, sample_tries, starting_latent
 from ..model.schedule import sigmas_for
-from ..settings import SPEEDS
+from ..settings import MAX_TRIES
+from . import inputs
 from .common import CATEGORY, messages
-
-
-def _steps_input() -> io.Int.Input:
-    return io.Int.Input("steps", default=28, min=1, max=1000, tooltip="The publisher uses 28, and up to 50 for v1.2.")
 
 
 def _denoise_input() -> io.Float.Input:
@@ -39,31 +36,18 @@ class Step1XSampler(io.ComfyNode):
                 io.Conditioning.Input("positive", tooltip="From Step1X Connector."),
                 io.Conditioning.Input("negative", tooltip="From Step1X Connector."),
                 io.Latent.Input("latent", tooltip="From Step1X Connector."),
-                io.Int.Input(
-                    "seed",
-                    default=0,
-                    min=0,
-                    max=2**64 - 1,
-                    control_after_generate=True,
-                    tooltip="The same seed gives the same edit. Try another if the edit misses.",
-                ),
-                _steps_input(),
-                io.Float.Input(
-                    "cfg",
-                    default=6.0,
-                    min=1.0,
-                    max=30.0,
-                    step=0.1,
-                    tooltip="How strongly to follow the instruction. 1 skips the negative pass and halves the time.",
-                ),
+                inputs.seed(),
+                inputs.steps(),
+                inputs.cfg(),
                 _denoise_input(),
-                io.Combo.Input(
-                    "speed",
-                    options=list(SPEEDS),
-                    default="exact",
+                inputs.speed(),
+                io.Int.Input(
+                    "tries",
+                    default=1,
+                    min=1,
+                    max=MAX_TRIES,
                     optional=True,
-                    tooltip="exact is the publisher's result. balanced reuses some steps. fast reuses more, and "
-                    "computes mostly the part that changes; it may miss a very small or faint edit.",
+                    tooltip="Makes a batch of this many edits, with seed, seed + 1 and so on, for Step1X Best Of.",
                 ),
             ],
             outputs=[io.Latent.Output(tooltip="For Step1X Decode.")],
@@ -81,9 +65,14 @@ class Step1XSampler(io.ComfyNode):
         cfg: float,
         denoise: float,
         speed: str = "exact",
+        tries: int = 1,
     ) -> io.NodeOutput:
         warnings: list[str] = []
-        result = sample(model, positive, negative, latent, seed, steps, cfg, denoise, speed, warnings.append)
+
+        def sample_with(own_seed: int) -> Latent:
+            return sample(model, positive, negative, latent, own_seed, steps, cfg, denoise, speed, warnings.append)
+
+        result = sample_tries(tries, seed, latent, sample_with)
         return io.NodeOutput(result, ui=messages(warnings[:1]))
 
 
@@ -115,7 +104,7 @@ class Step1XScheduler(io.ComfyNode):
             inputs=[
                 io.Model.Input("model", tooltip="A Step1X-Edit model."),
                 io.Latent.Input("latent", tooltip="The latent to be sampled. The schedule depends on its size."),
-                _steps_input(),
+                inputs.steps(),
                 _denoise_input(),
             ],
             outputs=[io.Sigmas.Output(tooltip="The noise level at each step.")],

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -18,6 +19,10 @@ def _unused_port():
 # Nothing leaves this machine: a test that wants a download starts its own server.
 os.environ["STEP1X_TEXTS_MIRROR"] = f"http://127.0.0.1:{_unused_port()}"
 os.environ["NO_PROXY"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("NO_PROXY")]))
+for name in [name for name in os.environ if name.startswith("STEP1X_JUDGE_") or name == "OPENAI_API_KEY"]:
+    del os.environ[name]
+_home = tempfile.TemporaryDirectory(prefix="step1x-home-")
+os.environ["STEP1X_HOME"] = _home.name
 use_comfyui(["--cpu"])
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

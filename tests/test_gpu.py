@@ -1,11 +1,13 @@
 """On a real card, through a server with ComfyUI's defaults (dynamic VRAM on NVIDIA) and with the older offloading."""
 
 import importlib.util
+import json
 
 import pytest
 import torch
 
 from step1x_edit.client.graphs import node
+from step1x_edit.client.install import home_folder
 from step1x_edit.client.launch import private_server
 from support import parity
 from support.graphs import case_graph, latent_of, mini_graph, pictures_of
@@ -47,3 +49,22 @@ def test_the_miniature(card, variant):
         graph["compile"] = node("TorchCompileModel", model=["model", 0], backend="inductor")
         graph["sampler"]["inputs"]["model"] = ["compile", 0]
     assert psnr(pictures_of(card, card.run(graph))[0], exact) > 28
+
+
+def test_a_local_judge_and_the_editor_share_the_card(card, smolvlm):
+    (home_folder() / "judges.yaml").write_text(json.dumps({"judges": {"smol": {"path": str(smolvlm)}}}))
+    graph = mini_graph(card, photo("chelsea"), "make it warmer")
+    graph["judge"] = node("Step1XLoadJudge", judge_name="smol")
+    for seed in range(2):
+        graph["sampler"]["inputs"]["seed"] = seed
+        graph["ask"] = node("Step1XAsk", judge=["judge", 0], image=["decode", 0], question="Is there a cat?")
+        assert card.run(graph).gathered("step1x_reports")[0]["yes"][0] > 0.8
+
+
+def test_the_encoder_writes(card):
+    graph = case_graph(card, "v1p2_plain")
+    graph["judge"] = node("Step1XEncoderAsJudge", clip=["encoder", 0])
+    pictures = {"source": ["image", 0], "result": ["decode", 0]}
+    graph["score"] = node("Step1XScore", judge=["judge", 0], **pictures, instruction="add a hat", rubric="builtin")
+    failures = card.run(graph).gathered("step1x_reports")[0]["pictures"][0]["failures"]
+    assert [len(failure["reply"]) > 100 for failure in failures] == [True, True]  # random weights write nonsense

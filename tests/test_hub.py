@@ -20,6 +20,7 @@ from step1x_edit.model.prompt import build_prompt
 from step1x_edit.model.releases import V1_1, V1_2
 from step1x_edit.nodes.download import Step1XDownload
 from support.hub import running_hub
+from support.shared import needs_real_texts
 
 MB = 2**20
 SOURCE = b'raise SystemExit("never run")\nPREFIX = """Stand-in\n\nUser Prompt:"""\n'
@@ -99,7 +100,7 @@ def test_a_saved_text_that_fails_its_hash_is_refused(tmp_path, saved):
         texts.load(STAND_IN, tmp_path)
 
 
-@pytest.mark.skipif("STEP1X_REAL_TEXTS" not in os.environ, reason="STEP1X_REAL_TEXTS names no folder of real texts")
+@needs_real_texts
 def test_the_real_texts():
     folder = Path(os.environ["STEP1X_REAL_TEXTS"])
     for release, characters, dropped in ((V1_1, 1058, 217), (V1_2, 449, 90)):

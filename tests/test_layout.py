@@ -7,7 +7,17 @@ import tomllib
 
 from step1x_edit.client.install import PACK
 
-FLOORS = {"nodes": 4, "cli": 4, "model_loaders": 3, "training": 3, "model": 2, "imaging": 1, "hub": 1, "client": 1}
+FLOORS = {
+    "nodes": 4,
+    "cli": 4,
+    "model_loaders": 3,
+    "training": 3,
+    "model": 2,
+    "scoring": 2,
+    "imaging": 1,
+    "hub": 1,
+    "client": 1,
+}
 SOURCES = sorted(file for folder in FLOORS for file in (PACK / folder).rglob("*.py"))
 COMFYUI = {"comfy", "comfy_api", "comfy_extras", "folder_paths", "latent_preview", "node_helpers", "nodes", "server"}
 # The miniature's recipe makes what the loaders load.
@@ -35,7 +45,7 @@ def test_imports_run_downward_and_are_relative():
                 assert FLOORS.get(top, 0) < FLOORS[home], (file, top)
 
 
-@pytest.mark.parametrize("folder", ["cli", "imaging", "hub", "client"])
+@pytest.mark.parametrize("folder", ["cli", "scoring", "imaging", "hub", "client"])
 def test_floor_needs_no_comfyui_even_indirectly(folder):
     waiting, seen = list((PACK / folder).rglob("*.py")), set()
     while waiting:

@@ -1,8 +1,5 @@
 """Restoring, on generated edits with known answers and on the real model's published ones."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,14 +8,14 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 from scipy import ndimage
 
 from step1x_edit.cli.main import main
-from step1x_edit.client.install import PACK
 from step1x_edit.imaging.align import find_flow
 from step1x_edit.imaging.arrays import blurred, grown, levels
 from step1x_edit.imaging.restore import restore
 from step1x_edit.settings import MODES
 from support.redraw import added, disc, grainy, identical, mean_error, painted, redrawn, scene
+from support.shared import SHARED
 
-REAL_EDITS = Path(os.environ.get("STEP1X_SHARED", PACK.parent / "shared")) / "real_edits"
+REAL_EDITS = SHARED / "real_edits"
 DAMAGE = {
     "none": {},
     "shift": {"shift": (9.4, -5.7)},

@@ -17,6 +17,8 @@ SMALL_MODELS = {
     "qwen_2.5_vl_7b.safetensors": "qwen.safetensors",
     "vae.safetensors": "ae.safetensors",
     "Step1X-Edit-v1p2": "pipeline-v1p2",
+    "EditScore-Qwen3-VL-4B-Instruct": "loopback",
+    "published": "builtin",
 }
 
 
@@ -26,7 +28,7 @@ def schemas(server):
 
 
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
-def test_workflow_runs_on_small_models(server, schemas, path):
+def test_workflow_runs_on_small_models(server, schemas, endpoint, path):
     graph = from_editor_format(path, schemas)
     picture = photo(size=(96, 96))
     (input_folder(server) / "photos").mkdir(exist_ok=True)
@@ -39,21 +41,28 @@ def test_workflow_runs_on_small_models(server, schemas, path):
         inputs |= {key: small for key, small in (("size", 96), ("steps", 2)) if key in inputs}
         if node["class_type"] == "LoadImage":
             inputs["image"] = image
-        if node["class_type"] == "Step1XEncode" and "miniature" not in path.name:
+        if node["class_type"] in ("Step1XEncode", "Step1XReflect") and "miniature" not in path.name:
             inputs["preamble"] = parity.preamble("v1.1")
         if node["class_type"] == "CLIPLoader":  # it knows only the full size, which test_full_size.py covers
             node["class_type"] = "Step1XLoadEncoder"
             node["inputs"] = {"encoder_name": inputs["clip_name"], "precision": "auto"}
+    if "score" in path.name:
+        loader = next(node for node in graph.values() if node["class_type"] == "LoadImage")
+        loader["inputs"]["image"] = server.upload(to_png(photo("coffee", (96, 96))))
+    for reflect in [node for node in graph.values() if node["class_type"] == "Step1XReflect"]:
+        graph["judge"] = {"class_type": "Step1XLoadJudge", "inputs": {"judge_name": "loopback"}}
+        reflect["inputs"]["judge"] = ["judge", 0]  # the small encoder writes nonsense
     result = server.run(graph)
     saved = [key for key, node in graph.items() if node["class_type"] == "SaveImage"]
-    assert {picture.size for key in saved for picture in pictures_of(server, result, key)} == {(96, 96)}
+    sizes = {picture.size for key in saved for picture in pictures_of(server, result, key)}
+    assert sizes == {(96, 96)} if saved else len(result.gathered("step1x_cards")) == 2
     assert result.gathered("step1x_warnings") == []
 
 
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
 def test_workflow_downloads_nothing_unasked(path):
     nodes = json.loads(path.read_bytes())["nodes"]
-    assert all(node["mode"] == 2 for node in nodes if node["type"] == "Step1XDownload")
+    assert all(node["mode"] == 2 for node in nodes if node["type"].startswith("Step1XDownload"))
 
 
 def test_workflows_are_what_the_current_schemas_give(schemas, monkeypatch):

@@ -7,30 +7,31 @@ from editor_format import Column, Workflow, to_editor_format
 
 from step1x_edit import atomic
 from step1x_edit.client.api import Graph
-from step1x_edit.client.graphs import EditSettings, Models, edit_graph, node
+from step1x_edit.client.graphs import Choosing, EditSettings, Models, edit_graph, needed_for, node
 from step1x_edit.client.install import PACK, models_folder
 from step1x_edit.client.launch import private_server
-from step1x_edit.hub.catalogue import BUNDLES, HubFile, HubPipeline
+from step1x_edit.hub.catalogue import BUNDLES, DEFAULT_JUDGE, HubFile, HubPipeline
 from step1x_edit.model.miniature import WORDINGS
 from step1x_edit.model.releases import MINI
 
 INSTRUCTION = "Change the background to a snowy forest."
 LOADERS = {"model": 90, "encoder": 90, "vae": 60}
-EDIT = Column("2. Picture and instruction", 400, {"image": 340, "encode": 500})
-SAMPLE = Column("3. Edit", 300, {"connector": 80, "sampler": 500, "decode": 110})
+EDIT = Column("2. Picture and instruction", 400, {"image": 340, "encode": 580})
+SAMPLE = Column("3. Edit", 300, {"connector": 80, "sampler": 520, "decode": 110})
 RESULT = Column("4. Result", 480, {"result": 540})
 
 
 def graph_for(models: Models, instruction: str, settings: EditSettings) -> Graph:
     graph = edit_graph(models, "example.png", instruction, settings)  # ComfyUI comes with that picture
-    graph["result"] = node("SaveImage", images=["decode", 0], filename_prefix="Step1X-Edit")
+    graph["result"] = node("SaveImage", **graph["result"]["inputs"], filename_prefix="Step1X-Edit")
     return graph
 
 
-def real_release(release: str) -> Workflow:
+def real_release(release: str, instruction: str = INSTRUCTION, how: Choosing | None = None) -> Workflow:
     bundle = BUNDLES[release]
     items = {"model": bundle.model, "encoder": bundle.encoder, "vae": bundle.vae}
-    graph = graph_for(Models(bundle.model.name, bundle.encoder.name, bundle.vae.name), INSTRUCTION, EditSettings())
+    models = Models(bundle.model.name, bundle.encoder.name, bundle.vae.name)
+    graph = graph_for(models, instruction, EditSettings(choosing=how or Choosing()))
     graph["download"] = node("Step1XDownload", release=release)
     links = "\n".join(f"- [{item.name}]({_link(item)}) in `models/{item.folder}`" for item in bundle.items)
     note = (
@@ -127,6 +128,59 @@ def chain() -> Workflow:
     return workflow
 
 
+JUDGE = {"judge": 60, "download_judge": 60, "judge_note": 230}
+JUDGE_NOTE = (
+    "**The judge** is EditScore's 4B, about 9 GB. To fetch it, select **Step1X Download Judge**, unmute it with "
+    "Ctrl+M and run. Then press R.\n\nFor GPT-4.1, vLLM, Ollama or LM Studio, name the endpoint in "
+    "`user/__step1x_edit/judges.yaml`, as the pack's `docs/scoring.md` shows."
+)
+
+
+def with_judge(workflow: Workflow) -> Workflow:
+    workflow.graph["judge"] = node("Step1XLoadJudge", judge_name=DEFAULT_JUDGE)
+    workflow.graph["download_judge"] = node("Step1XDownloadJudge", judge=DEFAULT_JUDGE)
+    workflow.notes["judge_note"] = JUDGE_NOTE
+    workflow.muted += ("download_judge",)
+    return workflow
+
+
+def score() -> Workflow:
+    pictures = {"source": ["source", 0], "result": ["edited", 0]}
+    graph = {
+        "source": node("LoadImage", image="example.png"),
+        "edited": node("LoadImage", image="example.png"),
+        "score": node("Step1XScore", judge=["judge", 0], **pictures, instruction=INSTRUCTION),
+        "measure": node("Step1XMeasure", **pictures),
+    }
+    columns = [
+        Column("1. Judge", 400, JUDGE),
+        Column("2. Before and after", 340, {"source": 340, "edited": 340}),
+        Column("3. Score", 440, {"score": 620}),
+        Column("4. Metrics without a judge", 340, {"measure": 620}),
+    ]
+    return with_judge(Workflow(graph, columns))
+
+
+def best_of_four() -> Workflow:
+    workflow = real_release("v1.1", how=Choosing(DEFAULT_JUDGE, tries=4))
+    workflow.graph["best"]["inputs"]["instruction"] = ["encode", 1]
+    workflow.columns[0].heights.update(JUDGE)
+    workflow.columns[3:] = [Column("4. Ranking", 440, {"best": 950}), Column("5. The best", 480, RESULT.heights)]
+    return with_judge(workflow)
+
+
+def think_and_reflect() -> Workflow:
+    workflow = real_release("v1.2", "Show this scene in the depths of winter.", Choosing(think=True, rounds=3))
+    del workflow.graph["reflect"]["inputs"]["judge"]
+    workflow.graph = needed_for(workflow.graph, "result") | {"download": workflow.graph["download"]}
+    workflow.notes["note"] += "\n\nv1.2's own encoder thinks and judges. Connect **Step1X Load Judge** to use another."
+    workflow.columns[1:3] = [
+        Column("2. Picture", 340, {"image": 340}),
+        Column("3. Edit and judge", 460, {"reflect": 1000}),
+    ]
+    return workflow
+
+
 def miniature() -> Workflow:
     settings = EditSettings(steps=MINI.steps, cfg=MINI.cfg, size=MINI.size)
     known = "\n".join(f"- {wordings[0]} / {wordings[-1]}" for wordings in WORDINGS.values() if wordings[0])
@@ -146,6 +200,9 @@ def build(schemas: dict[str, Any]) -> dict[str, str]:
         "step1x_masked_edit": masked(),
         "step1x_folder": folder(),
         "step1x_chain": chain(),
+        "step1x_score": score(),
+        "step1x_best_of_four": best_of_four(),
+        "step1x_think_and_reflect": think_and_reflect(),
         "step1x_miniature": miniature(),
     }
     return {

@@ -1,15 +1,17 @@
 import json
+import shutil
 from functools import cache
 
 import pytest
 import torch
 
+from step1x_edit.client.install import home_folder
 from step1x_edit.client.launch import private_server
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.encoder import load_encoder
 from step1x_edit.model_loaders.vae import load_vae
-from support import layouts, parity
+from support import judges, layouts, parity
 
 
 @pytest.fixture(autouse=True)
@@ -61,3 +63,28 @@ def mini():
 def server(models):
     with private_server(models, arguments=["--cpu", "--preview-method", "latent2rgb"]) as running:
         yield running
+
+
+@pytest.fixture
+def endpoint():
+    """A judge on loopback. The server and the commands know it as `loopback`."""
+    with judges.running_endpoint() as running:
+        (home_folder() / "judges.yaml").write_text(running.settings())
+        yield running
+    (home_folder() / "judges.yaml").unlink(missing_ok=True)
+    shutil.rmtree(home_folder() / "replies", ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def smolvlm():
+    return judges.from_hub("HuggingFaceTB/SmolVLM-256M-Instruct")
+
+
+@pytest.fixture(scope="session")
+def dinov2():
+    return judges.from_hub("facebook/dinov2-small")
+
+
+@pytest.fixture(scope="session")
+def small_clip(tmp_path_factory):
+    return judges.small_clip(tmp_path_factory.mktemp("metrics") / "small-clip")

@@ -1,0 +1,86 @@
+"""The options by which an edit uses a judge: best of several, thinking and reflection."""
+
+import argparse
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..client.graphs import ENCODER, Choosing, EditSettings
+from ..client.install import HOME_VARIABLE, home_folder
+from ..errors import Step1XError
+from ..hub.catalogue import JUDGES_FOLDER
+from ..scoring.judge_settings import FROM_ENVIRONMENT, VARIABLES, EndpointSettings, named_judges
+from ..settings import MAX_ROUNDS, MAX_TRIES
+from . import judges
+from .arguments import between
+
+
+@dataclass(frozen=True)
+class ServerSetup:
+    """What a private server needs in order to know the chosen judge."""
+
+    environment: dict[str, str] = field(default_factory=dict, repr=False)
+    paths: dict[str, Path] = field(default_factory=dict)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("trying harder")
+    choice = group.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--best-of",
+        type=between(int, 1, MAX_TRIES),
+        default=1,
+        metavar="N",
+        help="try N seeds and keep the judge's best",
+    )
+    choice.add_argument(
+        "--reflect",
+        type=between(int, 1, MAX_ROUNDS),
+        default=0,
+        metavar="N",
+        help="judge and refine, for up to N edits",
+    )
+    group.add_argument("--think", action="store_true", help="first rewrite the instruction as concrete changes")
+    judges.add_options(parser, f"the only one for --best-of, else `{ENCODER}`, which is the model's own")
+
+
+def chosen(args: argparse.Namespace) -> tuple[Choosing, ServerSetup]:
+    is_given = judges.is_given(args)
+    if not (args.best_of > 1 or args.reflect or args.think):
+        if is_given:
+            raise Step1XError("A judge is used only with --best-of 2 or more, --think or --reflect. Add one of them.")
+        return Choosing(), ServerSetup()
+    name, setup = ENCODER, ServerSetup({HOME_VARIABLE: str(home_folder())} if not args.server else {})
+    if args.judge != ENCODER and (is_given or args.best_of > 1):
+        if args.server and not args.judge:
+            raise Step1XError("With --server, the judge is a name that the server knows. Give it with --judge.")
+        name = args.judge if args.server else _made_known(args, setup)
+    return Choosing(name, args.best_of, args.think, args.reflect, args.rubric, args.passes), setup
+
+
+def _made_known(args: argparse.Namespace, setup: ServerSetup) -> str:
+    settings = judges.chosen(args)
+    if not isinstance(settings, EndpointSettings):
+        if settings.name not in named_judges(home_folder()):
+            setup.paths[JUDGES_FOLDER] = (settings.adapter or settings.path).parent
+        return settings.name
+    key = settings.read_key()
+    if not args.judge_url:
+        return settings.name
+    values = {"url": settings.url, "model": settings.model, "key": key, "protocol": settings.protocol}
+    setup.environment.update({VARIABLES[name]: value for name, value in values.items()})
+    return FROM_ENVIRONMENT
+
+
+def check_combination(settings: EditSettings, saves_latent: bool = False) -> None:
+    choosing, plain = settings.choosing, EditSettings()
+    if saves_latent and (choosing.rounds or choosing.tries > 1):
+        raise Step1XError("--save-latent cannot be used with --best-of or --reflect. Leave one out.")
+    unused = {
+        "--negative": settings.negative,
+        "--denoise": settings.denoise != plain.denoise,
+        "--apostrophe-as-letter": settings.apostrophe_as_letter,
+        "--context, --grow or --feather": settings.masking != plain.masking,
+        "--passes": choosing.passes > 1,
+    }
+    if choosing.rounds and (option := next(filter(unused.get, unused), None)):
+        raise Step1XError(f"--reflect cannot be used with {option}. Leave one out.")

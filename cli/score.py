@@ -1,0 +1,58 @@
+"""`step1x score`."""
+
+import argparse
+import json
+import sys
+from typing import Any
+
+from ..errors import Step1XError
+from ..imaging.faults import MESSAGES, fault_of
+from ..imaging.files import read_photo
+from ..scoring.score import SUB_SCORES, Score
+from ..scoring.templates import check_text
+from . import judges
+from .arguments import add_models_dir, path
+from .progress import printable
+
+_TITLES = {"sc": "semantic consistency", "pq": "perceptual quality"}
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("score", help="score any editor's result from 0 to 10, as GEdit-Bench does")
+    parser.set_defaults(run=run)
+    parser.add_argument("source", type=path, metavar="SOURCE", help="the picture before the edit")
+    parser.add_argument("edited", type=path, metavar="EDITED", help="the editor's result")
+    parser.add_argument("instruction", metavar="INSTRUCTION", help="what the editor was asked to do")
+    parser.add_argument("--json", action="store_true", help="print one object, with the raw replies and the settings")
+    judges.add_cache_option(judges.add_options(parser))
+    add_models_dir(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_text(args.instruction)
+    source, edited = read_photo(args.source).rgb, read_photo(args.edited).rgb
+    score = judges.open_scorer(args).score(source, edited, args.instruction)
+    if not score.passes:
+        failure = score.failures[0]
+        reply = f"\nIts reply was:\n{printable(failure.reply)}" if failure.reply.strip() else ""
+        raise Step1XError(
+            f"The judge gave no score for {_TITLES[failure.call]}. {failure.cause} "
+            f"Run again, or choose another judge.{reply}"
+        )
+    for failure in score.failures:
+        print(f"warning: a pass is left out of the mean. {failure}", file=sys.stderr)
+    if fault := fault_of(source, edited):
+        print(f"warning: {MESSAGES[fault]}", file=sys.stderr)
+    print(json.dumps(score.as_json() | {"fault": fault}) if args.json else printable(_summary(score)))
+
+
+def _summary(score: Score) -> str:
+    lines = [f"{'overall':21}{score.overall:5.2f}"]
+    for call, title in _TITLES.items():
+        parts = [f"{name} {value:.3g}" for name in SUB_SCORES[call] if (value := score.sub_scores[name]) is not None]
+        lines += [f"{title:21}{getattr(score, call):5.2f}  {', '.join(parts)}", f"    {score.reasons[call]}"]
+    judge, count = score.setup["judge"], len(score.passes)
+    passes = f"{count} pass{'es' * (count > 1)}"
+    return "\n".join(
+        [*lines, f"{judge['model']}, {judge['protocol']} protocol, {score.setup['rubric']['name']} rubric, {passes}"]
+    )

@@ -1,0 +1,51 @@
+"""Results that are no edit at all, which can be told without a judge."""
+
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from .analysis import analyse, is_unchanged, reduced
+from .arrays import Array, blurred, luma, unit_of
+
+Fault = Literal["unchanged", "blank", "noise"]
+MESSAGES: dict[Fault, str] = {
+    "unchanged": "Nothing changed. Try another seed, a more concrete instruction, a higher cfg, or a mask.",
+    "blank": "The result is blank. Check the model's and the VAE's files and precision.",
+    "noise": "The result is noise. Check the model, the steps and any LoRAs.",
+}
+_SMALLEST = 16
+_FLAT = 1.0  # levels
+
+
+def fault_of(source: Image.Image, edit: Image.Image) -> Fault | None:
+    pixels = np.asarray(source)
+    before, after = reduced(pixels, edit)
+    if np.array_equal(pixels, np.asarray(edit)):
+        return "unchanged"
+    if min(before.shape[:2]) < _SMALLEST:
+        return None
+    if after.std(axis=(0, 1)).max() < _FLAT <= before.std(axis=(0, 1)).max():
+        return "blank"
+    if _is_noise(after) and not _is_noise(before):
+        return "noise"
+    if source.size == edit.size:
+        # A restored edit differs only in one part, which may be too small to see at the size of the analysis.
+        box = _around((pixels != np.asarray(edit)).any(axis=-1))
+        before, after = reduced(np.asarray(source.crop(box)), edit.crop(box))
+    return "unchanged" if is_unchanged(analyse(before, after)) else None
+
+
+def _is_noise(values: Array) -> bool:
+    """Strong detail all over, and no larger shapes."""
+    grey = luma(values)
+    shapes = blurred(grey, max(4, 4 * unit_of(grey)))
+    return bool(np.median(np.abs(grey - shapes)) > 8 and shapes.std() < 0.2 * grey.std())
+
+
+def _around(region: Array) -> tuple[int, int, int, int]:
+    rows, columns = (np.flatnonzero(region.any(axis=axis)) for axis in (1, 0))
+    margin = max(_SMALLEST, rows[-1] - rows[0], columns[-1] - columns[0])
+    height, width = region.shape
+    left, top = max(0, columns[0] - margin), max(0, rows[0] - margin)
+    return int(left), int(top), int(min(width, columns[-1] + 1 + margin)), int(min(height, rows[-1] + 1 + margin))

@@ -1,0 +1,26 @@
+// What the pack's widgets share. Text only ever goes in as text.
+import { app } from "../../scripts/app.js";
+
+export function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = `step1x-${className}`;
+  made.append(...children.filter((child) => child != null));
+  return made;
+}
+
+// It comes after the node's own widgets and is never saved, so a workflow is the same with or without it.
+export function addPanel(node, name, panel, options) {
+  const widget = node.addDOMWidget(name, name, panel, { serialize: false, hideOnZoom: false, ...options });
+  widget.serialize = false;
+  return widget;
+}
+
+app.registerExtension({
+  name: "Step1X.Styles",
+  init() {
+    const link = document.createElement("link");
+    link.rel = "stylesheet";
+    link.href = new URL("./step1x.css", import.meta.url).href;
+    document.head.append(link);
+  },
+});

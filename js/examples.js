@@ -1,0 +1,53 @@
+// Example instructions for the 11 kinds of edit that the model was trained on, and a hint about quoting.
+import { app } from "../../scripts/app.js";
+import { addPanel, element } from "./dom.js";
+
+const NODES = new Set(["Step1XEncode", "Step1XReflect"]);
+const HINT = 'Put words to be written in "double quotes".';
+const HEIGHT = 64;
+const EXAMPLES = {
+  "Add something": ["Add a red kite in the sky on the left.", "在左边的天空中加一只红色的风筝。"],
+  "Remove something": ["Remove the lamp post.", "去掉路灯。"],
+  "Replace something": ["Replace the mug with a glass of orange juice.", "把杯子换成一杯橙汁。"],
+  Background: ["Change the background to a snowy forest.", "把背景换成雪中的森林。"],
+  Colour: ["Make the front door dark green.", "把大门改成深绿色。"],
+  Material: ["Make the vase out of polished copper.", "把花瓶的材质改成抛光的铜。"],
+  Text: ['Change the word "OPEN" on the sign to "CLOSED".', "把招牌上的“营业”改成“休息”。"],
+  Motion: ["Make the child wave with her right hand.", "让小孩挥动右手。"],
+  Portrait: ["Soften the shadows under his eyes and tidy his hair.", "淡化他的黑眼圈，并整理他的头发。"],
+  Style: ["Turn the photo into a watercolour painting.", "把照片变成水彩画。"],
+  Tone: ["Give the scene warm evening light.", "让画面呈现温暖的黄昏光线。"],
+};
+const ALL = new Set(Object.values(EXAMPLES).flat());
+
+function use(node, example) {
+  const box = node.widgets.find((widget) => widget.name === "instruction");
+  const typed = box.value.trim();
+  box.value = typed && !ALL.has(typed) ? `${typed}\n${example}` : example; // what the user wrote is never lost
+  box.callback?.(box.value);
+  node.graph?.setDirtyCanvas(true, true);
+}
+
+function picker(node) {
+  const select = element("select", "picker", new Option("Example instructions…", ""));
+  select.setAttribute("aria-label", "Example instructions");
+  for (const [kind, examples] of Object.entries(EXAMPLES)) {
+    const group = element("optgroup", null, ...examples.map((example) => new Option(example, example)));
+    group.label = kind;
+    select.append(group);
+  }
+  select.addEventListener("change", () => {
+    if (select.value) use(node, select.value);
+    select.value = "";
+  });
+  return select;
+}
+
+app.registerExtension({
+  name: "Step1X.Examples",
+  nodeCreated(node) {
+    if (!NODES.has(node.comfyClass)) return;
+    const panel = element("div", "examples", picker(node), element("div", "footer", HINT));
+    addPanel(node, "step1x_examples", panel, { getMinHeight: () => HEIGHT, getMaxHeight: () => HEIGHT });
+  },
+});

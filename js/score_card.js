@@ -1,0 +1,77 @@
+// Draws what nodes/cards.py describes: bars, reasons, and candidates in their order.
+import { api } from "../../scripts/api.js";
+import { app } from "../../scripts/app.js";
+import { addPanel, element } from "./dom.js";
+
+const NODES = new Set(["Step1XScore", "Step1XBestOf", "Step1XAsk", "Step1XThink", "Step1XReflect", "Step1XMeasure"]);
+const MOST_ENTRIES = 100;
+const panels = new WeakMap();
+
+function bar({ label, value, top }) {
+  const meter = element("meter");
+  Object.assign(meter, { max: top, low: 0.4 * top, high: 0.7 * top, optimum: top, value: value ?? 0, title: label });
+  return [element("span", "label", label), meter, element("span", "value", value == null ? "none" : value.toFixed(2))];
+}
+
+function thumbnail(file) {
+  const image = element("img");
+  image.alt = "";
+  image.src = api.apiURL(`/view?${new URLSearchParams(file)}`);
+  image.addEventListener("error", () => image.remove()); // a restart clears the temp folder
+  return image;
+}
+
+function entry({ title, thumbnail: file, bars, lines, alerts, best }) {
+  const body = element(
+    "div",
+    "body",
+    title ? element("div", "title", title, best ? element("span", "badge", "best") : null) : null,
+    bars.length ? element("div", "bars", ...bars.flatMap(bar)) : null,
+    ...alerts.map((text) => element("p", "alert", text)),
+    ...lines.map(([label, text]) => element("p", "line", element("span", "label", `${label} `), text)),
+  );
+  const made = element("div", "entry", file ? thumbnail(file) : null, body);
+  made.classList.toggle("step1x-best", best);
+  return made;
+}
+
+function show(node, cards) {
+  if (!panels.has(node) || !cards?.length) return;
+  const entries = cards.flatMap((card) => card.entries);
+  const rest = entries.splice(MOST_ENTRIES);
+  const more = rest.length ? ` (${rest.length} more are in the report)` : "";
+  panels.get(node).replaceChildren(...entries.map(entry), element("div", "footer", cards[0].footer + more));
+}
+
+// Inside a subgraph, an id is the path of node ids that leads there.
+function nodeAt(id) {
+  let node = { subgraph: app.rootGraph ?? app.graph };
+  for (const step of String(id).split(":")) node = node?.subgraph?.getNodeById(step);
+  return node;
+}
+
+app.registerExtension({
+  name: "Step1X.ScoreCard",
+  setup() {
+    api.addEventListener("executed", ({ detail }) => {
+      show(nodeAt(detail.display_node ?? detail.node), detail.output?.step1x_cards);
+    });
+  },
+  nodeCreated(node) {
+    if (!NODES.has(node.comfyClass)) return;
+    const panel = element("div", "card", element("div", "footer", "The result will show here."));
+    panels.set(node, panel);
+    const frame = element("div", "frame", panel);
+    addPanel(node, "step1x_card", frame, { getMinHeight: () => 150 });
+    // Scroll the card, where ComfyUI would zoom the graph.
+    panel.addEventListener("wheel", (event) => {
+      if (panel.scrollHeight > panel.clientHeight && !event.ctrlKey) event.stopPropagation();
+    });
+    panel.dataset.captureWheel = "true";
+    panel.tabIndex = 0;
+  },
+  // When a tab is switched back to, or a run is opened from the history.
+  onNodeOutputsUpdated(outputs) {
+    for (const [id, output] of Object.entries(outputs ?? {})) show(nodeAt(id), output?.step1x_cards);
+  },
+});

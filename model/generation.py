@@ -1,0 +1,133 @@
+"""Let the encoder write. ComfyUI loads Qwen2.5-VL without its output layer, so that is kept beside it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import comfy.model_management
+import comfy.sd
+import torch
+from PIL import Image
+from torch import Tensor, nn
+
+from ..errors import Step1XError
+from ..imaging.sizing import VISION_CELL, vision_size
+from ..imaging.tensors import to_tensor
+from .encoder import activation_bytes, qwen_of, see
+from .managed import Managed, castable
+from .prompt import IMAGE, TURN_END, TURN_START, VISION_END, VISION_START
+from .tokenizer import tokenize
+
+HEAD = "step1x_head"
+"""The patcher attachment under which our loader leaves a `Head`."""
+MAX_TOKENS = 8192
+_END_OF_TEXT = 151643
+_HEAD_ROWS = 16384  # to a piece, so that a small card never holds a widened copy of the whole
+_VISION_TOKENS = (262_144 / VISION_CELL**2, 802_816 / VISION_CELL**2)  # the range of v1.2's thinking
+
+
+class Head:
+    """Stays mapped to its file, and costs nothing, until the encoder is first asked to write."""
+
+    def __init__(self, weight: Tensor, scale: Tensor | None = None) -> None:
+        self._weight, self._scale = weight, scale
+
+    @cached_property
+    def _pieces(self) -> nn.ModuleList:
+        weight = self._weight if self._weight.element_size() > 1 else self._weight.bfloat16()
+        weight = weight if self._scale is None else weight * self._scale.to(weight.dtype)
+        return nn.ModuleList(castable(rows) for rows in weight.split(_HEAD_ROWS))
+
+    @cached_property
+    def managed(self) -> Managed:
+        return Managed(self._pieces, comfy.model_management.text_encoder_device())
+
+    def __call__(self, state: Tensor) -> Tensor:
+        return torch.cat([piece(state) for piece in self._pieces], dim=-1)
+
+
+def head_of(clip: comfy.sd.CLIP) -> Head:
+    qwen_of(clip)
+    head: Head | None = clip.patcher.get_attachment(HEAD)
+    if head is None:
+        raise Step1XError(
+            "This encoder cannot write, because it came without its output layer (lm_head). Load v1.2's own folder "
+            "with Step1X Load Encoder, not Load CLIP, or connect a judge."
+        )
+    return head
+
+
+@dataclass(frozen=True)
+class Chat:
+    ids: Tensor
+    positions: Tensor
+    """Time, row and column, as 3 x length."""
+    pictures: tuple[Tensor, ...]
+
+
+def build_chat(system: str, parts: Sequence[str | Image.Image]) -> Chat:
+    """One turn, in Qwen's template. Nothing in a text can be a control token."""
+    pieces: list[int | str | Image.Image] = [TURN_START, f"system\n{system or 'You are a helpful assistant.'}"]
+    pieces += [TURN_END, "\n", TURN_START, "user\n"]
+    for part in parts:
+        pieces += [part] if isinstance(part, str) else [VISION_START, part, VISION_END]
+    pieces += [TURN_END, "\n", TURN_START, "assistant\n"]
+    ids: list[int] = []
+    positions, pictures, start = [], [], 0
+    for is_text, run in groupby(pieces, key=lambda piece: isinstance(piece, str)):
+        for piece in ["".join(map(str, run))] if is_text else run:
+            if isinstance(piece, Image.Image):
+                pictures.append(_for_reading(piece))
+                rows, columns = (side // VISION_CELL for side in pictures[-1].shape[:2])
+                own, places = [IMAGE] * (rows * columns), torch.cartesian_prod(*map(torch.arange, (1, rows, columns))).T
+            else:
+                own = tokenize(piece) if isinstance(piece, str) else [piece]
+                places = torch.arange(len(own)).repeat(3, 1)
+            ids += own
+            positions.append(start + places)
+            start = int(positions[-1].max()) + 1
+    if len(ids) > MAX_TOKENS:
+        raise Step1XError(f"The question takes {len(ids):,} tokens; the limit is {MAX_TOKENS:,}. Shorten its text.")
+    return Chat(torch.tensor(ids), torch.cat(positions, dim=1), tuple(pictures))
+
+
+def _for_reading(picture: Image.Image) -> Tensor:
+    for tokens in ((4, 16384), _VISION_TOKENS):  # the publisher's code resizes twice
+        picture = picture.resize(vision_size(picture.size, tokens), Image.Resampling.BICUBIC)
+    return to_tensor(picture)
+
+
+def generate(clip: comfy.sd.CLIP, chat: Chat, max_tokens: int, choose: Callable[[Tensor], int]) -> list[int]:
+    """`choose` picks each token from its logits. The token that ends the answer is left out."""
+    qwen, head, length = qwen_of(clip), head_of(clip), len(chat.ids) + max_tokens
+    device = head.managed.load(activation_bytes(qwen, length) + _cache_bytes(qwen, length), beside=[clip.patcher])
+    dtype = torch.bfloat16 if comfy.model_management.should_use_bf16(device) else torch.float32
+
+    def embedded(ids: Tensor) -> Tensor:
+        return qwen.get_input_embeddings()(ids[None].to(device), out_dtype=dtype)
+
+    written: list[int] = []
+    with comfy.model_management.cuda_device_context(device):
+        inputs, positions = embedded(chat.ids), chat.positions
+        if chat.pictures:
+            inputs[0, chat.ids == IMAGE] = torch.cat([see(qwen, picture, device) for picture in chat.pictures]).to(
+                dtype
+            )
+        past = qwen.init_kv_cache(1, length, device, dtype)
+        while len(written) < max_tokens:
+            states, _, past = qwen.model(None, embeds=inputs, position_ids=positions.to(device), past_key_values=past)
+            logits = head(states[0, -1]).float()
+            if not logits.isfinite().all():
+                raise Step1XError("The encoder returned NaN. Its file may be damaged: download it again.")
+            if (token := choose(logits)) in (TURN_END, _END_OF_TEXT):
+                break
+            written.append(token)
+            inputs, positions = embedded(torch.tensor([token])), (positions.max() + 1).repeat(3, 1)
+    return written
+
+
+def _cache_bytes(qwen: Any, length: int) -> int:
+    config = qwen.model.config
+    return 4 * 2 * length * config.num_hidden_layers * config.num_key_value_heads * config.head_dim

@@ -1,0 +1,123 @@
+"""The node for metrics that need no judge."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import comfy.model_management
+import folder_paths
+from comfy_api.latest import io
+from PIL import Image
+from torch import Tensor
+
+from ..errors import Step1XError
+from ..imaging.tensors import to_picture
+from ..model.sources import check_masks, pairs_of
+from ..scoring.embeddings import CLIP_MODEL, DINO_MODEL, METRICS_FOLDER, Clip, Dino, cache_in
+from ..scoring.judges import models_in
+from ..scoring.metrics import METRICS, measure
+from ..scoring.pretrained import Source
+from ..scoring.score import FORMAT_VERSION
+from . import cards, inputs
+from .common import SCORING, model_folders
+
+_NONE = "none"
+
+
+def _sources(published: str) -> dict[str, Source]:
+    return {Path(published).name: published, **models_in(model_folders(METRICS_FOLDER))}
+
+
+def _model_input(name: str, published: str, metrics: str) -> io.Combo.Input:
+    return io.Combo.Input(
+        name,
+        options=[_NONE, *_sources(published)],
+        default=_NONE,
+        optional=True,
+        tooltip=f"For {metrics}. The benchmarks use {Path(published).name}, which is downloaded at first use. "
+        "Folders in models/metrics are listed too.",
+    )
+
+
+def _model(kind: type, published: str, name: str) -> Any:
+    sources = _sources(published)
+    if name != _NONE and name not in sources:
+        raise Step1XError(f"There is no {name[:100]!r} in models/{METRICS_FOLDER}. Choose one from the list.")
+    return None if name == _NONE else _loaded(kind, sources[name])
+
+
+@lru_cache(maxsize=2)
+def _loaded(kind: type, source: Source) -> Any:
+    """On the CPU: they are small, and would otherwise push part of the editor off the card."""
+    return kind(source, cache=cache_in(Path(folder_paths.models_dir)))
+
+
+def _masks(mask: Tensor | None, count: int) -> list[Image.Image | None]:
+    masks = check_masks(mask, count)
+    pictures = [None] if masks is None else [to_picture(each[..., None]) for each in masks]
+    return [pictures[index % len(pictures)] for index in range(count)]
+
+
+class Step1XMeasure(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="Step1XMeasure",
+            display_name="Step1X Measure",
+            category=SCORING,
+            description="Metrics without a judge, as HumanEdit and I2EBench have them, and what an edit disturbed.",
+            is_output_node=True,
+            inputs=[
+                inputs.source(),
+                io.Image.Input("result", tooltip="The edited picture, or a batch: each gets its own numbers."),
+                io.Image.Input(
+                    "target", optional=True, tooltip="The right answer. Without it, the source is the reference."
+                ),
+                io.Mask.Input("mask", optional=True, tooltip="Where the edit belongs."),
+                io.String.Input(
+                    "caption",
+                    default="",
+                    multiline=True,
+                    optional=True,
+                    placeholder="caption",
+                    tooltip="Describes the wanted picture or style. Not the instruction.",
+                ),
+                _model_input("clip_model", CLIP_MODEL, "clip_i, clip_t and style"),
+                _model_input("dino_model", DINO_MODEL, "dino"),
+            ],
+            outputs=[
+                *(io.Float.Output(display_name=n, tooltip=text, is_output_list=True) for n, text in METRICS.items()),
+                io.String.Output(display_name="report", tooltip="All that could be measured, as JSON."),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        source: Tensor,
+        result: Tensor,
+        target: Tensor | None = None,
+        mask: Tensor | None = None,
+        caption: str = "",
+        clip_model: str = _NONE,
+        dino_model: str = _NONE,
+    ) -> io.NodeOutput:
+        pairs = pairs_of(source, result)
+        targets = [None] * len(pairs) if target is None else [t for t, _ in pairs_of(target, result, "target")]
+        models = _model(Clip, CLIP_MODEL, clip_model), _model(Dino, DINO_MODEL, dino_model)
+        rows, entries = [], []
+        for (before, after), own_target, own_mask in zip(pairs, targets, _masks(mask, len(pairs)), strict=True):
+            comfy.model_management.throw_exception_if_processing_interrupted()
+            rows.append(measure(before, after, own_target, own_mask, caption, *models))
+            entries.append(cards.entry("", after, lines=[(name, f"{value:.4g}") for name, value in rows[-1].items()]))
+        reference = "source" if target is None else "target"
+        report = {"version": FORMAT_VERSION, "reference": reference, "clip": clip_model, "dino": dino_model}
+        report["pictures"] = [{name: cards.finite(value) for name, value in row.items()} for row in rows]
+        return io.NodeOutput(
+            *(
+                [cards.number_or_block(row.get(name), f"{name} was not measured. {meaning}") for row in rows]
+                for name, meaning in METRICS.items()
+            ),
+            cards.as_text(report),
+            ui=cards.shown(entries, f"Against the {reference}", report),
+        )

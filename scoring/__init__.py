@@ -1,0 +1,1 @@
+"""Judges, VIEScore, metrics and choosing among edits. Imports no ComfyUI."""

@@ -1,0 +1,71 @@
+"""The messages of OpenAI's Chat Completions API, which vLLM, Ollama and LM Studio also speak."""
+
+import base64
+import io
+import math
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from PIL import Image
+
+from .judge import NoAnswerError, Question
+
+
+def request_body(question: Question) -> dict[str, Any]:
+    def content(part: str | Image.Image) -> dict[str, Any]:
+        if isinstance(part, str):
+            return {"type": "text", "text": part}
+        part.save(buffer := io.BytesIO(), question.picture_format)  # a JPEG at Pillow's default, as in GEdit-Bench
+        data = base64.b64encode(buffer.getvalue()).decode()
+        return {
+            "type": "image_url",
+            "image_url": {"url": f"data:image/{question.picture_format.lower()};base64,{data}"},
+        }
+
+    messages: list[dict[str, Any]] = [{"role": "system", "content": question.system}] if question.system else []
+    messages.append({"role": "user", "content": [content(part) for part in question.parts]})
+    sampling = question.sampling
+    body = {"messages": messages, "max_tokens": sampling.max_tokens}
+    if sampling.temperature is not None:
+        body |= {name: getattr(sampling, name) for name in ("temperature", "top_p", "top_k", "seed")}
+    return {name: value for name, value in body.items() if value is not None}
+
+
+def reply_of(choice: dict[str, Any]) -> str:
+    message = choice["message"]
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    if not isinstance(content, str):
+        raise TypeError("content is not text")
+    if message.get("refusal") and not content:
+        raise NoAnswerError("The judge refused.", str(message["refusal"]))
+    if choice.get("finish_reason") == "content_filter" and not content:
+        raise NoAnswerError("The endpoint's content filter withheld the reply.")
+    if choice.get("finish_reason") == "length" and not content:
+        raise NoAnswerError("The judge used up its tokens before it answered. Raise max_tokens in its settings.")
+    return content
+
+
+def first_words_of(choice: dict[str, Any]) -> list[tuple[str, float]] | None:
+    tokens = (choice.get("logprobs") or {}).get("content")
+    if not tokens or not tokens[0].get("top_logprobs"):
+        return None
+    return [(str(entry["token"]), math.exp(min(0, entry["logprob"]))) for entry in tokens[0]["top_logprobs"]]
+
+
+def asked_wait(headers: Mapping[str, str]) -> float | None:
+    """Seconds, from Retry-After as a number or a date, or from OpenAI's finer retry-after-ms."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            seconds = float(headers[name]) * unit
+        except (KeyError, ValueError):
+            continue
+        if math.isfinite(seconds):
+            return max(0, seconds)
+    try:
+        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    except (KeyError, ValueError, OverflowError):
+        return None

@@ -1,0 +1,73 @@
+"""Read the answers to the questions of thinking and reflection."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from .judge import NoAnswerError
+from .replies import find_object, read_number, text_of, without_thinking
+
+Action = Literal["accept", "refine", "retry"]
+MAX_INSTRUCTION = 800  # characters; three commands take far fewer, and v1.1 has room for about 300 tokens
+
+_ACTIONS: dict[str, Action] = {"Success": "accept", "Others": "accept", "Reflection": "refine", "Failed": "retry"}
+_TAG = re.compile(f"<#({'|'.join(_ACTIONS)})>")
+_THINK = "<#Think>"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    score: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: Action
+    thought: str
+    instruction: str | None = None
+    """For refine: what to do to the result."""
+
+
+def read_description(reply: str) -> str:
+    if not (text := without_thinking(reply)):
+        raise NoAnswerError("The reply is empty.", reply)
+    return text
+
+
+def read_instruction(reply: str) -> str:
+    text = read_description(reply)
+    if len(text) > MAX_INSTRUCTION:
+        raise NoAnswerError(f"The new instruction has over {MAX_INSTRUCTION} characters.", reply)
+    # Some of the published examples are in quotes, which the editor would take for text to write.
+    wrapped = re.fullmatch(r"'([^']+)'|\"([^\"]+)\"|“([^“”]+)”", text)
+    return next(filter(None, wrapped.groups())) if wrapped else text
+
+
+def read_comparison(reply: str) -> Comparison:
+    """With v1.2's caps on the score."""
+    found = find_object(reply, "raw_score")
+    met = text_of(found.get("meets_instruction", "")).lower()
+    if met not in ("yes", "partial", "no"):
+        raise NoAnswerError("The reply does not say whether the instruction is met.", reply)
+    major, omitted, invented = (
+        read_number(found.get(name) or 0, 1000, reply) for name in ("major_conflicts", "omissions", "hallucinations")
+    )
+    raw = read_number(found["raw_score"], 10, reply)
+    caps = {2: met == "no", 5: met == "partial" or major >= 2, 7: omitted + invented > 0, 8: major >= 1, 10: True}
+    score = min(raw * 10 if raw <= 1 else raw, *(cap for cap, applies in caps.items() if applies))
+    return Comparison(round(float(score), 4), text_of(found.get("reason", "")))
+
+
+def read_decision(reply: str) -> Decision:
+    _, think, text = without_thinking(reply).partition(_THINK)
+    pieces = _TAG.split(text.rstrip("` \n"))
+    if not think or len(pieces) != 3:
+        raise NoAnswerError(f"The reply is not {_THINK} followed by exactly one verdict.", reply)
+    thought, action = pieces[0].strip(), _ACTIONS[pieces[1]]
+    try:
+        return Decision(action, thought, read_instruction(pieces[2]) if action == "refine" else None)
+    except NoAnswerError as error:
+        raise NoAnswerError(
+            f"The reply asks for a further edit, and gives no usable instruction. {error}", reply
+        ) from None

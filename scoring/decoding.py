@@ -1,0 +1,33 @@
+"""Choosing the next token, for the judges that run here."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .judge import Sampling
+
+
+class TokenChooser:
+    """Draws from a generator of its own, so a judge neither uses nor disturbs the seed of a sampler."""
+
+    def __init__(self, sampling: Sampling) -> None:
+        from transformers import LogitsProcessorList, TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
+
+        self._generator = torch.Generator().manual_seed(sampling.seed) if sampling.temperature else None
+        self._warpers: Any = LogitsProcessorList()
+        if sampling.temperature:
+            self._warpers.append(TemperatureLogitsWarper(float(sampling.temperature)))
+            self._warpers.append(TopKLogitsWarper(sampling.top_k or 50))  # transformers' own default
+            self._warpers.append(TopPLogitsWarper(sampling.top_p or 1.0))
+
+    def __call__(self, logits: Tensor) -> int:
+        if self._generator is None:
+            return int(logits.argmax())
+        scores = self._warpers(None, logits.float().cpu()[None])
+        return int(torch.multinomial(scores.softmax(-1), 1, generator=self._generator))
+
+
+def likeliest(logits: Tensor, count: int = 20) -> list[tuple[int, float]]:
+    top = logits.float().softmax(-1).topk(count)
+    return list(zip(top.indices.tolist(), top.values.tolist(), strict=True))

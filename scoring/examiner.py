@@ -1,0 +1,75 @@
+"""Put questions to a judge: from the cache if it has them, and a bounded number of times if not."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from PIL import Image
+
+from .cache import ReplyCache, key_of
+from .judge import Check, Judge, NoAnswerError, Question, Sampling, never_cancel
+from .replies import storable
+from .templates import check_text, defused
+
+Answer = TypeVar("Answer")
+ATTEMPTS = 3
+_SEED_STEP = 1000  # between attempts, so that they do not meet the seeds of other passes
+_LEAST_YES_OR_NO = 0.1
+
+
+@dataclass(frozen=True)
+class Examiner:
+    judge: Judge
+    cache: ReplyCache | None = None
+
+    def ask(self, question: Question, read: Callable[[str], Answer], check: Check = never_cancel) -> Answer:
+        """`read` raises NoAnswerError on a reply that it cannot use. Such a reply is not cached."""
+        sampling = question.sampling
+
+        def attempt(number: int) -> str:
+            reseeded = replace(sampling, seed=sampling.seed + number * _SEED_STEP)
+            return self.judge.ask(replace(question, sampling=reseeded), check)
+
+        # A greedy judge would only say the same again.
+        return self._answer(question, "reply", attempt, read, 1 if sampling.temperature == 0 else ATTEMPTS)
+
+    def yes_probability(self, picture: Image.Image, text: str, check: Check = never_cancel) -> float:
+        """How likely the judge's answer is to begin with yes, given that it begins with yes or no."""
+        check_text(text, "question")
+        asked = f"{defused(text.strip())} Answer yes or no."
+        question = self.judge.identity.manner.question(asked, [picture], Sampling(1, temperature=0))
+
+        def attempt(_: int) -> str:
+            return json.dumps(self.judge.first_words(question, check))
+
+        return self._answer(question, "first words", attempt, _share_of_yes, 1)
+
+    def _answer(
+        self, question: Question, kind: str, attempt: Callable[[int], str], read: Callable[[str], Answer], attempts: int
+    ) -> Answer:
+        key = key_of(self.judge.identity, question, kind)
+        cached = self.cache.get(key) if self.cache else None
+        failure = NoAnswerError("The judge was not asked.")
+        for number in range(-(cached is not None), attempts):
+            reply = cached if cached is not None and number < 0 else storable(attempt(number))
+            try:
+                answer = read(reply)
+            except NoAnswerError as error:
+                failure = error
+                continue
+            if self.cache and number >= 0:
+                self.cache.put(key, reply)
+            return answer
+        raise failure
+
+
+def _share_of_yes(reply: str) -> float:
+    words = json.loads(reply)
+    yes, no = (
+        sum(probability for word, probability in words if word.strip().lower() in spellings)
+        for spellings in (("yes", "是"), ("no", "否", "不", "不是"))
+    )
+    if yes + no < _LEAST_YES_OR_NO:
+        raise NoAnswerError("The judge would answer neither yes nor no. Ask a question that has such an answer.", reply)
+    return float(yes / (yes + no))

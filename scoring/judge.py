@@ -1,0 +1,102 @@
+"""What every judge is: something that answers a question about pictures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from PIL import Image
+
+from ..errors import Step1XError
+
+Check = Callable[[], None]
+"""Called often during slow work, which it cancels by raising."""
+PictureFormat = Literal["JPEG", "PNG"]
+
+
+def never_cancel() -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Sampling:
+    max_tokens: int
+    temperature: float | None = None
+    """0 is greedy. None leaves all sampling to an endpoint, which is then sent no seed either."""
+    top_p: float | None = None
+    top_k: int | None = None
+    seed: int = 42
+
+
+@dataclass(frozen=True)
+class Question:
+    parts: tuple[str | Image.Image, ...]
+    sampling: Sampling
+    system: str = ""
+    picture_format: PictureFormat = "PNG"
+
+    @property
+    def pictures(self) -> list[Image.Image]:
+        return [part for part in self.parts if isinstance(part, Image.Image)]
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How one of the published protocols puts a question."""
+
+    name: str
+    sampling: Sampling
+    text_first: bool = False
+    picture_format: PictureFormat = "PNG"
+    numbers_pictures: bool = False
+    is_editscore: bool = False
+
+    def question(self, text: str, pictures: list[Image.Image], sampling: Sampling) -> Question:
+        shown: list[str | Image.Image] = []
+        for number, picture in enumerate(pictures, 1):
+            shown += [f"<img{number}>: ", picture] if self.numbers_pictures else [picture]
+        return Question((text, *shown) if self.text_first else (*shown, text), sampling, "", self.picture_format)
+
+
+_EDITSCORE = Sampling(512, temperature=0.7, top_p=0.9, top_k=20)
+PROTOCOLS = {
+    manner.name: manner
+    for manner in (
+        Manner("gpt", Sampling(1400), text_first=True, picture_format="JPEG"),
+        Manner("qwen", Sampling(512, temperature=0)),
+        Manner("editscore", _EDITSCORE, numbers_pictures=True, is_editscore=True),
+        Manner("editscore-qwen3", _EDITSCORE, is_editscore=True),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Holds no address and no key, because it is written into results."""
+
+    name: str
+    model: str
+    manner: Manner
+    fingerprint: str
+    """A digest that changes whenever the judge's answers might."""
+
+    def as_json(self) -> dict[str, str]:
+        return {"name": self.name, "model": self.model, "protocol": self.manner.name}
+
+
+class Judge(Protocol):
+    identity: Identity
+    concurrency: int
+
+    def ask(self, question: Question, check: Check = never_cancel) -> str: ...
+
+    def first_words(self, question: Question, check: Check = never_cancel) -> list[tuple[str, float]]:
+        """The likeliest first tokens of the answer, with their probabilities."""
+        ...
+
+
+class NoAnswerError(Step1XError):
+    """This question has no usable answer, though others may. A judge that cannot work at all raises Step1XError."""
+
+    def __init__(self, cause: str, reply: str = "") -> None:
+        super().__init__(cause)
+        self.cause, self.reply = cause, reply

@@ -1,0 +1,33 @@
+"""Where a model's weights are while it works. Inside ComfyUI, its memory manager decides."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    import torch
+
+Ready = Callable[[], "torch.device"]
+"""Makes the model ready for a call, and says where its inputs belong."""
+
+
+class Placer(Protocol):
+    def __call__(self, build: Callable[["torch.dtype"], "torch.nn.Module"]) -> tuple["torch.nn.Module", Ready]: ...
+
+
+def best_device() -> "torch.device":
+    import torch
+
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def on_best_device(build: Callable[["torch.dtype"], "torch.nn.Module"]) -> tuple["torch.nn.Module", Ready]:
+    import torch
+
+    device = best_device()
+    if device.type == "cuda":
+        dtype = torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    else:
+        dtype = torch.float16 if device.type == "mps" else torch.float32
+    return build(dtype).to(device), lambda: device

@@ -1,0 +1,62 @@
+"""Open a transformers model without running its code, and say what is wrong with a bad one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..errors import Step1XError
+
+Source = Path | str
+"""A folder, or a repository on the hub."""
+
+
+@contextmanager
+def _opening(source: Source) -> Iterator[Any]:
+    import transformers
+
+    if isinstance(source, Path) and not (source / "config.json").is_file():
+        raise Step1XError(f"{source} has no config.json, so it is not a transformers model. Name a model's folder.")
+    try:
+        yield transformers
+    except (MemoryError, torch.OutOfMemoryError):
+        raise
+    except Exception as error:  # transformers, its hub client and safetensors each have their own
+        reason = (str(error).strip() or type(error).__name__).splitlines()[0][:400]
+        remedy = (
+            "Check that it is whole, has safetensors weights, and is a kind that this version of transformers knows."
+            if isinstance(source, Path)
+            else "Check the connection, set HF_ENDPOINT to a mirror, or download it and name its folder."
+        )
+        raise Step1XError(f"Cannot load {source} ({reason}). {remedy}") from None
+
+
+def load_processor(kind: str, source: Source, cache: Path | None = None) -> Any:
+    with _opening(source) as transformers:
+        return getattr(transformers, kind).from_pretrained(source, trust_remote_code=False, cache_dir=cache)
+
+
+def load_model(
+    kind: str,
+    source: Source,
+    dtype: torch.dtype,
+    cache: Path | None = None,
+    allow_pickle: bool = False,
+    unused: str = "\0",
+) -> Any:
+    """`unused` begins the names of weights that may be missing. transformers would draw any others at random."""
+    with _opening(source) as transformers:
+        is_old = tuple(map(int, transformers.__version__.split(".")[:2])) < (4, 56)
+        model, report = getattr(transformers, kind).from_pretrained(
+            source,
+            trust_remote_code=False,
+            use_safetensors=None if allow_pickle else True,
+            cache_dir=cache,
+            output_loading_info=True,
+            **{"torch_dtype" if is_old else "dtype": dtype},
+        )
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
+        raise Step1XError(f"{source} lacks {len(missing)} of its tensors, such as {missing[0]}. Download it again.")
+    return model.eval().requires_grad_(False)

@@ -1,0 +1,57 @@
+"""Order several results of one edit, best first."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PIL import Image
+
+from ..errors import Step1XError
+from ..imaging.faults import MESSAGES, Fault, fault_of
+from .judge import Check, never_cancel
+from .score import Score
+from .viescore import Scorer
+
+
+@dataclass(frozen=True)
+class Candidate:
+    index: int
+    fault: Fault | None
+    score: Score | None
+    """None for a candidate with a fault, which is not worth a judge's time."""
+
+    @property
+    def merit(self) -> tuple[bool, float, float]:
+        """Sound before faulty, and scored before unscored. The sum breaks the many ties that the minimums leave."""
+        overall = self.score.overall if self.score else None
+        parts = self.score.sub_scores.values() if self.score else ()
+        return self.fault is None, -1 if overall is None else overall, sum(filter(None, parts))
+
+    def as_json(self) -> dict[str, Any]:
+        return {"index": self.index, "fault": self.fault, "score": self.score and self.score.as_json()}
+
+
+def rank(
+    scorer: Scorer,
+    source: Image.Image,
+    results: Sequence[Image.Image],
+    instruction: str,
+    check: Check = never_cancel,
+    progress: Callable[[], None] = lambda: None,
+) -> list[Candidate]:
+    faults = []
+    for result in results:
+        check()
+        faults.append(fault_of(source, result))
+    check_any_sound(faults)
+    pairs = [(source, result) for result, fault in zip(results, faults, strict=True) if fault is None]
+    scores = iter(scorer.score_all(pairs, instruction, check, progress))
+    candidates = [Candidate(index, fault, None if fault else next(scores)) for index, fault in enumerate(faults)]
+    return sorted(candidates, key=lambda candidate: candidate.merit, reverse=True)
+
+
+def check_any_sound(faults: Sequence[Fault | None]) -> None:
+    if all(faults):
+        causes = " ".join(MESSAGES[fault] for fault in dict.fromkeys(faults) if fault)
+        subject = "The one try gave no" if len(faults) == 1 else f"None of the {len(faults)} tries gave a"
+        raise Step1XError(f"{subject} usable edit. {causes}")

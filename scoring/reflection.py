@@ -1,0 +1,122 @@
+"""Edit, judge, and then accept, refine or retry, as v1.2 does."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from PIL import Image
+
+from ..errors import Step1XError
+from ..imaging.faults import Fault, fault_of
+from ..settings import MAX_ROUNDS
+from .critic import Critic
+from .critic_replies import Comparison, Decision
+from .judge import NoAnswerError
+from .ranking import check_any_sound
+from .score import Failure, Score
+from .templates import check_text
+
+FORMAT_VERSION = 1
+Edit = Callable[[int | None, str, int], Image.Image]
+"""From the round whose result is to be edited (None for the source), an instruction and a seed."""
+
+
+@dataclass
+class Round:
+    index: int
+    starts_from: int | None
+    instruction: str
+    seed: int
+    fault: Fault | None = None
+    comparison: Comparison | None = None
+    decision: Decision | None = None
+    score: Score | None = None
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def action(self) -> str:
+        return self.decision.action if self.decision else "retry"
+
+    @property
+    def merit(self) -> tuple[bool, float, bool, int]:
+        overall = self.score.overall if self.score else None
+        return self.fault is None, -1 if overall is None else overall, self.action == "accept", self.index
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(replace(self, score=None)) | {"action": self.action, "score": self.score and self.score.as_json()}
+
+
+@dataclass
+class Trace:
+    instruction: str
+    setup: dict[str, Any]
+    rewritten: str | None = None
+    description: str | None = None
+    rounds: list[Round] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def best(self) -> Round:
+        return max(self.rounds, key=lambda each: each.merit)
+
+    def as_json(self) -> dict[str, Any]:
+        texts = {name: getattr(self, name) for name in ("instruction", "rewritten", "description", "warnings")}
+        rounds = [each.as_json() for each in self.rounds]
+        return {"version": FORMAT_VERSION, **texts, "best": self.best.index, "rounds": rounds, **self.setup}
+
+
+def reflect(
+    critic: Critic, edit: Edit, source: Image.Image, instruction: str, rounds: int = 3, think: bool = True
+) -> Trace:
+    check_text(instruction)
+    if not 1 <= rounds <= MAX_ROUNDS:
+        raise Step1XError(f"{rounds} rounds were asked for. Choose from 1 to {MAX_ROUNDS}.")
+    setup = {"judge": critic.examiner.judge.identity.as_json(), "rubric": {"name": critic.prompts.rubric.name}}
+    trace = Trace(instruction, setup)
+    try:
+        goal = trace.rewritten = critic.think(source, instruction) if think else None
+        goal = goal or instruction
+        # It depends on no result, and asking first finds a judge that cannot work before any time goes on sampling.
+        trace.description = critic.describe(source, goal)
+    except NoAnswerError as error:
+        raise unusable(error) from None
+    starts_from, wording = None, goal
+    for index in range(rounds):
+        current = Round(index, starts_from, wording, (critic.seed + index) % 2**64)
+        try:
+            result = edit(starts_from, wording, current.seed)
+            trace.rounds.append(current)
+            current.fault = fault_of(source, result)
+            if current.fault is None:
+                _judge(critic, current, source, result, goal, trace.description)
+        except Step1XError as error:
+            if all(each.fault for each in trace.rounds):
+                raise
+            trace.warnings.append(f"Stopped in round {index + 1}, and kept the best so far. {error}")
+            break
+        if current.action == "accept":
+            break
+        refinement = current.decision and current.decision.instruction
+        starts_from, wording = (index, refinement) if refinement else (None, goal)
+    check_any_sound([each.fault for each in trace.rounds])
+    trace.warnings += [
+        f"Round {each.index + 1} has no usable answer to {failure.call}. {failure}"
+        for each in trace.rounds
+        for failure in (*each.failures, *(each.score.failures if each.score else ()))
+    ]
+    return trace
+
+
+def unusable(error: NoAnswerError) -> Step1XError:
+    return Step1XError(
+        f"The judge gave no usable answer. {Failure('', error.cause, error.reply)} Try another seed or another judge."
+    )
+
+
+def _judge(critic: Critic, current: Round, source: Image.Image, result: Image.Image, goal: str, hoped: str) -> None:
+    current.score = critic.score(source, result, goal)
+    try:
+        current.comparison = critic.compare(result, goal, hoped)
+        current.decision = critic.decide(source, result, goal, current.comparison)
+    except NoAnswerError as error:
+        current.failures.append(Failure("decide" if current.comparison else "compare", error.cause, error.reply))

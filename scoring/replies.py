@@ -1,0 +1,138 @@
+"""Read what a judge wrote. A reply that does not plainly hold an answer is an error, never a guess."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .judge import NoAnswerError
+
+MAX_CHARACTERS = 100_000
+_MAX_OBJECTS = 200
+
+_DECODER = json.JSONDecoder(strict=False)  # judges break lines inside strings
+_OBJECT = re.compile(r"""\{(?=\s*["']?\w+["']?\s*:)""")
+_KEY = re.compile(r"""\s*["']?(\w+)["']?\s*:\s*""")
+_SEPARATOR = re.compile(r"\s*([,}])")
+_END_OF_TEXT = re.compile(r"""["'](?=\s*,\s*["']\w+["']\s*:|\s*,?\s*\})""")
+_NUMBER = re.compile(r"[0-9]{1,3}(\.[0-9]{1,20})?")
+
+
+@dataclass(frozen=True)
+class Rating:
+    """One call's answer."""
+
+    scores: tuple[float, ...]
+    """From 0 to 10."""
+    reason: str
+    reply: str
+
+    @property
+    def score(self) -> float:
+        return min(self.scores)
+
+
+def read_rating(reply: str, top: int = 10) -> Rating:
+    """`top` is the highest score that the rubric allows."""
+    found = find_object(reply, "score")
+    given = found["score"] if isinstance(found["score"], list) else [found["score"]]
+    if len(given) not in (1, 2):
+        raise NoAnswerError(f"The reply has {len(given)} scores, and two were asked for.", reply)
+    scores = tuple(read_number(value, top, reply) / (top / 10) for value in given)
+    return Rating(scores, text_of(found.get("reasoning", found.get("reason", ""))), reply)
+
+
+def read_number(value: Any, top: float, reply: str) -> float:
+    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
+        value = float(value)
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | float)
+        or (isinstance(value, float) and math.isnan(value))
+    ):
+        raise NoAnswerError("The reply has something other than a number where one was asked for.", reply)
+    if not 0 <= value <= top:
+        raise NoAnswerError(f"The reply has a number outside 0 to {top:g}.", reply)
+    return float(value)
+
+
+def text_of(value: Any) -> str:
+    return storable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).strip()
+
+
+def storable(text: str) -> str:
+    """Without half characters, which JSON's escapes allow and UTF-8 does not."""
+    return text.encode(errors="replace").decode()
+
+
+def without_thinking(reply: str) -> str:
+    """A reasoning model's drafts are not its answer."""
+    answer = reply.rpartition("</think>")[2]
+    return "" if answer.lstrip().startswith("<think>") else answer.strip()
+
+
+def find_object(reply: str, key: str) -> dict[str, Any]:
+    """The JSON object that has `key`. It may be fenced, wrapped in prose or in another object, or cut off."""
+    if len(reply) > MAX_CHARACTERS:
+        raise NoAnswerError(f"The reply has over {MAX_CHARACTERS:,} characters.", reply[:MAX_CHARACTERS])
+    if not reply.strip():
+        raise NoAnswerError("The reply is empty.", reply)
+    found: dict[str, Any] = {}
+    values: list[Any] = []
+    for members in _objects(without_thinking(reply), reply):
+        inner = [[(name.lower(), v) for name, v in value.items()] for _, value in members if isinstance(value, dict)]
+        for candidate in [members] if key in dict(members) else inner:
+            if own := [value for name, value in candidate if name == key]:
+                found, values = dict(candidate), values + own
+    if not values:
+        raise NoAnswerError(f'The reply holds no JSON object with a whole "{key}".', reply)
+    if any(value != values[0] for value in values[1:]):
+        raise NoAnswerError(f'The reply gives more than one "{key}", and they differ.', reply)
+    return found
+
+
+def _objects(text: str, reply: str) -> Iterator[list[tuple[str, Any]]]:
+    position = 0
+    for _ in range(_MAX_OBJECTS):
+        start = _OBJECT.search(text, position)
+        if start is None:
+            return
+        members, position = _members(text, start.end())
+        yield members
+    raise NoAnswerError(f"The reply holds over {_MAX_OBJECTS} JSON objects.", reply)
+
+
+def _members(text: str, position: int) -> tuple[list[tuple[str, Any]], int]:
+    """Those that are there in full, and a last string as far as it goes."""
+    members: list[tuple[str, Any]] = []
+    while key := _KEY.match(text, position):
+        name, start = key[1].lower(), key.end()
+        try:
+            value, position = _DECODER.raw_decode(text, start)
+            separator = _SEPARATOR.match(text, position)
+        except (ValueError, RecursionError):
+            value, separator = None, None
+        if text.startswith(('"', "'"), start) and not (separator and _goes_on(text, separator)):
+            # Unescaped quotes, a bad escape, or the end of the reply.
+            end = _END_OF_TEXT.search(text, start + 1)
+            if end is None and isinstance(value, str) and not text[position:].strip(", \n"):
+                return [*members, (name, value)], len(text)
+            if end is None:  # the mark keeps a cut-off "1" from being read as a number
+                return [*members, (name, text[start + 1 :] + "…")], len(text)
+            value, position = text[start + 1 : end.start()], end.end()
+            separator = _SEPARATOR.match(text, position)
+        elif separator is None and not isinstance(value, list | dict):
+            return members, start  # a 1 at the very end may have been a 10
+        members.append((name, value))
+        if separator is None or separator[1] == "}":
+            break
+        position = separator.end()
+    return members, position
+
+
+def _goes_on(text: str, separator: re.Match[str]) -> bool:
+    """Whether a comma after a string leads to another member, and is not part of a sentence with a quote in it."""
+    rest = text[separator.end() : separator.end() + 200]
+    return separator[1] == "}" or bool(_KEY.match(rest) or re.fullmatch(r"""\s*(\}.*|["']?\w*["']?\s*)""", rest, re.S))

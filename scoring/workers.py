@@ -1,0 +1,46 @@
+"""Slow calls side by side, which one Cancel stops together."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from .judge import Check
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+POLL_SECONDS = 0.05
+
+
+class _Stopped(BaseException):
+    pass
+
+
+def in_threads(
+    work: Callable[[Item, Check], Answer], items: Sequence[Item], workers: int, check: Check
+) -> list[Answer]:
+    """`check` is called only from this thread, because ComfyUI's tells only its first caller about a Cancel."""
+    stop = threading.Event()
+
+    def check_stop() -> None:
+        if stop.is_set():
+            raise _Stopped
+
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="step1x-judge")
+    try:
+        futures = [pool.submit(work, item, check_stop) for item in items]
+        waiting = set(futures)
+        while waiting:
+            check()
+            done, waiting = wait(waiting, POLL_SECONDS, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+        return [future.result() for future in futures]
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def for_each(work: Callable[[Item, Check], Answer], items: Sequence[Item], workers: int, check: Check) -> list[Answer]:
+    """One worker means this thread, where a local model has ComfyUI's device and inference mode."""
+    return [work(item, check) for item in items] if workers == 1 else in_threads(work, items, workers, check)

@@ -1,0 +1,81 @@
+"""ComfyUI's editor in headless Chromium."""
+
+import json
+import os
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
+
+
+@contextmanager
+def chromium():
+    program = os.environ.get("STEP1X_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
+    if program is None:
+        pytest.skip("Chromium is not on PATH, and STEP1X_CHROMIUM does not name it")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        yield browser
+        browser.close()
+
+
+def screenshot(page, name, **options):
+    if folder := os.environ.get("STEP1X_SCREENSHOTS"):
+        page.wait_for_timeout(1000)
+        page.screenshot(path=Path(folder, f"{name}.png"), **options)
+
+
+class Editor:
+    def __init__(self, browser, server, vue_nodes):
+        settings = {
+            "Comfy.TutorialCompleted": True,
+            "Comfy.VueNodes.Enabled": vue_nodes,
+            "Comfy.Minimap.Visible": False,
+        }
+        server.request("POST", "/api/settings", json=settings)
+        self.page, self.errors = browser.new_page(viewport={"width": 1800, "height": 1200}), []
+        self.page.set_default_timeout(120_000)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.route(lambda url: not url.startswith((server.url, "data:", "blob:")), lambda route: route.abort())
+        self.page.goto(server.url)
+        self.page.wait_for_function("() => !!(window.app?.vueAppReady && LiteGraph.registered_node_types.Step1XScore)")
+        self.page.wait_for_function("() => !!app.extensionManager.workflow.activeWorkflow")
+        self.page.set_default_timeout(30_000)
+
+    def open(self, text):
+        self.page.evaluate("async (text) => { await app.loadGraphData(JSON.parse(text)); }", text)
+
+    def set(self, kind, **values):
+        self.page.evaluate(
+            """([kind, values]) => {
+                for (const node of app.graph._nodes.filter((node) => node.type === kind))
+                    for (const widget of node.widgets.filter((widget) => widget.name in values))
+                        widget.value = values[widget.name];
+            }""",
+            [kind, values],
+        )
+
+    def graph(self):
+        return json.loads(self.page.evaluate("async () => JSON.stringify((await app.graphToPrompt()).output)"))
+
+    def saved(self):
+        return self.page.evaluate("() => JSON.stringify(app.graph.serialize())")
+
+    def run(self):
+        ending = self.page.evaluate(
+            """async () => {
+                const ended = new Promise((resolve) => {
+                    for (const kind of ["execution_success", "execution_error"])
+                        app.api.addEventListener(kind, ({ detail }) => resolve(detail.exception_message ?? "done"));
+                    setTimeout(() => resolve("no answer: " + JSON.stringify(app.lastNodeErrors)), 120000);
+                });
+                await app.queuePrompt(0);
+                return Object.keys(app.lastNodeErrors ?? {}).length ? JSON.stringify(app.lastNodeErrors) : ended;
+            }"""
+        )
+        assert ending == "done"

@@ -1,0 +1,209 @@
+"""An OpenAI-compatible judge and its settings, against a server on loopback."""
+
+import math
+import time
+from email.utils import formatdate
+
+import pytest
+from openai.types.chat import ChatCompletion
+from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from pydantic import TypeAdapter
+
+from step1x_edit.errors import Step1XError
+from step1x_edit.scoring.chat_api import asked_wait
+from step1x_edit.scoring.examiner import Examiner
+from step1x_edit.scoring.judge import PROTOCOLS, NoAnswerError, Question, Sampling, never_cancel
+from step1x_edit.scoring.judge_settings import endpoint_from, named_judges
+from step1x_edit.scoring.judges import find_judge, open_judge
+from step1x_edit.scoring.workers import in_threads
+from support.judges import KEY, Raw, completion, running_endpoint
+from support.photos import photo
+
+QUESTION = Question(("hello",), Sampling(10))
+
+
+def judge_at(endpoint, **more):
+    given = {"url": endpoint.url, "model": "looker", "key": KEY} | {name: str(value) for name, value in more.items()}
+    return open_judge(endpoint_from("loopback", given, "here"))
+
+
+def error_of(call, *arguments):
+    with pytest.raises(Step1XError) as caught:
+        call(*arguments)
+    assert KEY not in repr(caught.value) and caught.value.__cause__ is None
+    return caught.value
+
+
+def test_requests_and_stand_in_replies_fit_openais_own_types(endpoint):
+    top = [
+        {"token": token, "logprob": math.log(chance)} for token, chance in (("Yes", 0.6), (" yes", 0.1), ("No", 0.1))
+    ]
+    reply = completion("Yes", logprobs={"content": [top[0] | {"top_logprobs": top}]})
+    ChatCompletion.model_validate(reply)
+    endpoint.answer_with(reply)
+    judge = judge_at(endpoint)
+    assert judge.ask(Question(("hi", photo()), Sampling(9, 0.7, 0.9), "be brief", "JPEG")) == "Yes"
+    assert Examiner(judge).yes_probability(photo(), "Is it?") == pytest.approx(7 / 8)
+    adapter = TypeAdapter(CompletionCreateParamsNonStreaming)
+    for call in endpoint.calls:
+        checked = adapter.validate_python(call.body)
+        assert checked.keys() == call.body.keys()
+        assert [list(message["content"]) for message in checked["messages"]][-1] == call.parts
+        assert (call.path, call.headers["Authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
+
+
+def test_an_endpoint_without_probabilities_says_so(endpoint):
+    endpoint.answer_with("Yes")
+    assert "no token probabilities" in str(error_of(Examiner(judge_at(endpoint)).yes_probability, photo(), "Is it?"))
+
+
+def test_retries_wait_as_long_as_asked(endpoint):
+    endpoint.answer_with(Raw(429, headers={"Retry-After": 1}), None, Raw(503, headers={"retry-after-ms": 10}), "ok")
+    assert judge_at(endpoint).ask(QUESTION) == "ok"
+    assert len(endpoint.calls) == 4 and endpoint.calls[1].time - endpoint.calls[0].time >= 1
+
+
+def test_retry_after_forms():
+    assert asked_wait({"retry-after": formatdate(time.time() + 100, usegmt=True)}) == pytest.approx(100, abs=30)
+    assert [asked_wait({"retry-after": text}) for text in ("2.5", "-1", "soon", "nan", "")] == [
+        2.5,
+        0,
+        None,
+        None,
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "calls", "message"),
+    [
+        (Raw(500, f"Bearer {KEY}", {"Retry-After": 0}), 3, "HTTP 500.*hidden.*in 3 tries"),
+        (Raw(429, "", {"Retry-After": 3600}), 1, "wait of 60 minutes"),
+        (Raw(429, {"error": {"code": "insufficient_quota", "message": "Pay."}}), 1, "Add credit"),
+        (Raw(401, {"error": {"message": f"Incorrect key: {KEY[:8]}***"}}), 1, r"refused the key \(HTTP 401\). Check"),
+        (Raw(404, {"error": {"message": "no model looker"}}), 1, "no model looker.*Check its url"),
+        (Raw(200, "<html>"), 1, "other than a chat completion"),
+        (Raw(200, {"choices": []}), 1, "other than a chat completion"),
+        (Raw(200, "x" * 5_000_000), 1, "over 4 MB"),
+    ],
+)
+def test_faults_of_the_judge(endpoint, answer, calls, message):
+    endpoint.answer_with(answer)
+    with pytest.raises(Step1XError, match=message):
+        raise (error := error_of(judge_at(endpoint, retries=2).ask, QUESTION))
+    assert not isinstance(error, NoAnswerError) and len(endpoint.calls) == calls
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Raw(400, {"error": {"code": "content_filter", "message": "filtered"}}),
+        completion(None, refusal="I will not."),
+        completion(None, "content_filter"),
+        completion("", "length"),
+    ],
+)
+def test_faults_of_one_question(endpoint, answer):
+    endpoint.answer_with(answer)
+    assert isinstance(error_of(judge_at(endpoint).ask, QUESTION), NoAnswerError)
+
+
+def test_a_redirect_is_not_followed(endpoint):
+    with running_endpoint() as other:
+        endpoint.answer_with(Raw(307, headers={"Location": f"{other.url}/chat/completions"}))
+        assert "redirects" in str(error_of(judge_at(endpoint).ask, QUESTION))
+        assert other.calls == []
+
+
+def test_a_reasoning_model_gets_its_own_name_for_the_limit(endpoint):
+    message = "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
+    endpoint.answer = lambda call: Raw(400, {"error": {"message": message}}) if "max_tokens" in call.body else KEY
+    judge = judge_at(endpoint, max_tokens=9000)
+    assert [judge.ask(QUESTION), judge.ask(QUESTION)] == ["[hidden]"] * 2
+    assert [call.body.get("max_completion_tokens") for call in endpoint.calls] == [None, 9000, 9000]
+
+
+def test_timeout(endpoint):
+    endpoint.answer = endpoint.hang
+    assert "no answer in 0.2 seconds, in 2 tries" in str(
+        error_of(judge_at(endpoint, timeout=0.2, retries=1).ask, QUESTION)
+    )
+
+
+def test_concurrency_is_bounded_however_many_ask(endpoint):
+    endpoint.answer = lambda call: time.sleep(0.2) or "ok"
+    judge = judge_at(endpoint, concurrency=3)
+    assert in_threads(judge.ask, [QUESTION] * 12, 12, never_cancel) == ["ok"] * 12
+    assert 2 <= endpoint.busiest <= 3
+
+
+@pytest.mark.parametrize("waits_for", ["a reply", "a retry"])
+def test_cancel_stops_every_call(endpoint, waits_for):
+    endpoint.answer = endpoint.hang if waits_for == "a reply" else lambda call: Raw(429, "", {"Retry-After": 200})
+
+    def cancel_once_asked():
+        if endpoint.calls:
+            raise KeyboardInterrupt
+
+    judge = judge_at(endpoint, concurrency=2)
+    with pytest.raises(KeyboardInterrupt):
+        in_threads(judge.ask, [QUESTION] * 9, 4, cancel_once_asked)
+    assert len(endpoint.calls) <= 4 and (waits_for == "a retry" or endpoint.busy)
+
+
+SETTINGS = """version: 1
+judges:
+  4.10:  # a comment
+    url: http://localhost:11434
+    model: 4.10
+    Key-Env: SOME_KEY
+    timeout: 30
+  本地:
+    path: models/a b
+    protocol: editscore
+"""
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_settings_as_editors_save_them(tmp_path, encoding, newline):
+    (tmp_path / "judges.yaml").write_text(SETTINGS, encoding=encoding, newline=newline)
+    hosted, local = named_judges(tmp_path).values()
+    assert (hosted.name, hosted.model, hosted.timeout) == ("4.10", "4.10", 30)
+    assert hosted.url == "http://localhost:11434/v1/chat/completions"
+    assert (local.name, local.path, local.protocol) == ("本地", tmp_path / "models" / "a b", "editscore")
+    assert "SOME_KEY, which is not set" in str(error_of(open_judge, hosted))
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (f"key: '{KEY}", "not valid YAML at line"),
+        (f"\tkey: {KEY}", "not valid YAML"),
+        (f"{KEY}: x", "not known"),
+        (f"key_env: {KEY}", "that its key_env names"),
+        (f"key: {KEY} x", "a space"),
+        (f"key: {KEY}\n    key: x", "Line 6 .* repeats"),
+        (f"timeout: {KEY}", "wrong timeout"),
+        ("concurrency: 100000", "from 1 to 256"),
+        ("protocol: other", ", ".join(PROTOCOLS)),
+        (f"key: x\n  b:\n    model: m\n    url: http://me:{KEY}@localhost/v1", "password in its url"),
+        (f"key: x\n  b:\n    model: m\n    url: {KEY}", "not an address"),
+        ("key: x\n  b:\n    model: m", "both a url and a model"),
+        ("key: x\nversion: 2", "Update the pack"),
+    ],
+)
+def test_bad_settings_are_explained_without_quoting_them(tmp_path, lines, message):
+    (tmp_path / "judges.yaml").write_text(f"judges:\n  a:\n    url: http://localhost/v1\n    model: m\n    {lines}\n")
+    with pytest.raises(Step1XError, match=message):
+        raise error_of(lambda: open_judge(find_judge("a", tmp_path, [])))
+
+
+def test_a_judge_from_the_environment_and_no_other(tmp_path, monkeypatch, endpoint):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert named_judges(tmp_path) == {}
+    for name, value in {"URL": endpoint.url, "MODEL": "looker", "KEY": KEY}.items():
+        monkeypatch.setenv(f"STEP1X_JUDGE_{name}", value)
+    settings = find_judge("environment", tmp_path, [])
+    endpoint.answer_with("ok")
+    assert open_judge(settings).ask(QUESTION) == "ok"
+    assert KEY not in repr(settings) + repr(open_judge(settings)) + repr(open_judge(settings).identity)
