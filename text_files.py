@@ -1,6 +1,7 @@
 """Text as people type and save it."""
 
 import codecs
+import re
 from pathlib import Path
 
 from .errors import Step1XError
@@ -29,3 +30,8 @@ def read_text(file: Path, may_be_empty: bool = False) -> str:
     if not (text or may_be_empty):
         raise Step1XError(f"{file} is empty. Put the text in it.")
     return text
+
+
+def printable(text: str) -> str:
+    """A model's or a dataset's words, without the codes that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)

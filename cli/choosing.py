@@ -16,10 +16,11 @@ from .arguments import between
 
 @dataclass(frozen=True)
 class ServerSetup:
-    """What a private server needs in order to know the chosen judge."""
+    """What a private server needs beyond its models, such as to know the chosen judge."""
 
     environment: dict[str, str] = field(default_factory=dict, repr=False)
     paths: dict[str, Path] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +55,8 @@ def chosen(args: argparse.Namespace) -> tuple[Choosing, ServerSetup]:
         if args.server and not args.judge:
             raise Step1XError("With --server, the judge is a name that the server knows. Give it with --judge.")
         name = args.judge if args.server else _made_known(args, setup)
-    return Choosing(name, args.best_of, args.think, args.reflect, args.rubric, args.passes), setup
+    cannot_think = args.best_of > 1 and "editscore" in name.lower()
+    return Choosing(name, args.best_of, args.think, args.reflect, args.rubric, args.passes, cannot_think), setup
 
 
 def _made_known(args: argparse.Namespace, setup: ServerSetup) -> str:

@@ -47,6 +47,10 @@ def add_cache_option(group: Any) -> None:
     group.add_argument("--no-cache", action="store_true", help="neither use nor keep replies from other runs")
 
 
+def texts_folder(args: argparse.Namespace) -> Path:
+    return texts.folder_in(data_folder(args.models_dir))
+
+
 def is_given(args: argparse.Namespace) -> bool:
     if not args.judge_url and (args.judge_model or args.judge_key_env or args.judge_protocol):
         raise Step1XError("--judge-model, --judge-key-env and --judge-protocol go with --judge-url. Add that.")
@@ -94,5 +98,4 @@ def open_examiner(args: argparse.Namespace) -> Examiner:
 
 def open_scorer(args: argparse.Namespace) -> Scorer:
     examiner = open_examiner(args)
-    folder = texts.folder_in(data_folder(args.models_dir))
-    return Scorer(examiner, load_rubric(args.rubric, examiner.judge.identity.manner, folder), args.passes)
+    return Scorer(examiner, load_rubric(args.rubric, examiner.judge.identity.manner, texts_folder(args)), args.passes)

@@ -1,15 +1,16 @@
 """The entry point: parse, dispatch, and turn faults into a message and an exit status."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Sequence
 from types import FrameType
 
 from ..errors import Step1XError
-from . import download, edit, quantize, restore, score
+from . import agree, bench, download, edit, quantize, restore, score, study
 
-COMMANDS = (edit, restore, score, download, quantize)
+COMMANDS = (edit, restore, score, bench, agree, study, download, quantize)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -28,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.instruction = rest.pop()
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe has no Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         args.run(args)

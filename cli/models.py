@@ -57,7 +57,11 @@ def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> I
     entries = {f"step1x_{part}": path for part, path in paths.items()}
     setup = setup or ServerSetup()
     with private_server(
-        models_folder(args.models_dir), entries | setup.paths, list(lora_files.values()), (), setup.environment
+        models_folder(args.models_dir),
+        entries | setup.paths,
+        list(lora_files.values()),
+        setup.arguments,
+        setup.environment,
     ) as server:
         yield server, _named(server, chosen, loras, args.precision)
 

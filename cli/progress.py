@@ -1,6 +1,5 @@
 """A run's progress and messages, on standard error."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ..client.api import Graph, Listener, Result
+from ..text_files import printable
 
 _STAGES = {
     "Step1XLoadModel": "loading the model",
@@ -36,11 +36,6 @@ def showing(graph: Graph) -> Iterator[Listener]:
                 bar.update(data["value"] - bar.n)
 
         yield listen
-
-
-def printable(text: str) -> str:
-    """A model's words, without the codes that a terminal would obey."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
 def print_messages(result: Result, prefix: str = "") -> None:

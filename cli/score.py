@@ -10,9 +10,9 @@ from ..imaging.faults import MESSAGES, fault_of
 from ..imaging.files import read_photo
 from ..scoring.score import SUB_SCORES, Score
 from ..scoring.templates import check_text
+from ..text_files import printable
 from . import judges
 from .arguments import add_models_dir, path
-from .progress import printable
 
 _TITLES = {"sc": "semantic consistency", "pq": "perceptual quality"}
 

@@ -116,6 +116,14 @@ class Server:
             raise Step1XError(where + data["exception_message"].strip())
         return Result(outputs)
 
+    def tidy(self) -> None:
+        """Clear what a private server has kept of past runs, which over thousands would fill the disk."""
+        if self.log:
+            self.request("POST", "/history", json={"clear": True})
+            for file in (self.log.parent / "temp").glob("*.png"):
+                with contextlib.suppress(OSError):  # Windows keeps a file that is still being served
+                    file.unlink()
+
     def cancel(self, job: str) -> None:
         with contextlib.suppress(Step1XError):
             self.request("POST", "/queue", json={"delete": [job]})

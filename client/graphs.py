@@ -32,6 +32,8 @@ class Choosing:
     """Of reflection."""
     rubric: str = "published"
     passes: int = 1
+    encoder_thinks: bool = False
+    """Although another judge ranks the tries."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,9 @@ def _with_judge(graph: Graph, instruction: str, settings: EditSettings) -> Graph
     if how.think:
         graph["think"] = node("Step1XThink", **asking, image=["image", 0], seed=settings.seed)
         graph["encode"]["inputs"]["instruction"] = ["think", 0]
+        if how.encoder_thinks:
+            graph["thinker"] = node("Step1XEncoderAsJudge", clip=["encoder", 0])
+            graph["think"]["inputs"]["judge"] = ["thinker", 0]
     if how.tries > 1:
         graph["sampler"]["inputs"]["tries"] = how.tries
         graph["best"] = node("Step1XBestOf", **asking, source=["image", 0], candidates=["decode", 0], passes=how.passes)
@@ -143,10 +148,16 @@ def _with_judge(graph: Graph, instruction: str, settings: EditSettings) -> Graph
 
 def needed_for(graph: Graph, name: str) -> Graph:
     """That node, and all that it depends on."""
-    needed = {name: graph[name]}
-    for value in graph[name]["inputs"].values():
-        needed |= needed_for(graph, value[0]) if isinstance(value, list) else {}
+    needed, waiting = set(), [name]
+    while waiting:
+        if (key := waiting.pop()) not in needed:
+            needed.add(key)
+            waiting += [value[0] for value in graph[key]["inputs"].values() if is_link(value, graph)]
     return {key: graph[key] for key in graph if key in needed}
+
+
+def is_link(value: Any, graph: Graph) -> bool:
+    return isinstance(value, list) and len(value) == 2 and isinstance(value[0], str) and value[0] in graph
 
 
 def encode_only(graph: Graph) -> Graph:

@@ -18,6 +18,8 @@ from .api import Server
 from .install import PACK, find_comfyui
 
 ARGUMENTS_VARIABLE = "STEP1X_COMFYUI_ARGS"
+FLAT_CACHE = "--cache-classic"
+"""By default ComfyUI keeps every node's output until the RAM is nearly full."""
 _START_SECONDS = 600
 
 
@@ -37,7 +39,9 @@ def private_server(
         command = [sys.executable, str(comfyui / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
         command += ["--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--max-upload-size", "2000"]
         command += ["--disable-api-nodes", "--disable-auto-launch", *_prepare(base, models, paths or {}, loras)]
-        command += [*arguments, *_users_arguments()]
+        users = _users_arguments()
+        has_cache = any(word.startswith(("--cache-", "--high-ram")) for word in users)  # ComfyUI allows only one
+        command += [*(word for word in arguments if not (has_cache and word == FLAT_CACHE)), *users]
         if "--cpu" not in command and not _has_accelerator():
             command.append("--cpu")
         ours = {"STEP1X_PACK": str(PACK), "STEP1X_PARENT": str(os.getpid()), "PYTHONUTF8": "1"}

@@ -12,6 +12,7 @@ from .cast import Cast, as_tone_change, fit_cast
 from .changes import Changes, find_changes, share_of_detail, softened_like
 
 _PIXELS = 400_000
+_IDLE_DRIFT = 0.008  # of the longer side
 _FAINT_CAST, _LARGEST_CAST = 2.5, 14.0  # levels
 
 
@@ -95,6 +96,10 @@ def is_unchanged(analysis: Analysis) -> bool:
     region = analysis.changes.region
     if region.any() or analysis.changes.redrawn or analysis.cast_levels >= _FAINT_CAST:
         return False
+    if np.hypot(*analysis.flow.T).mean() > _IDLE_DRIFT * max(region.shape):
+        return False  # zoomed or straightened
+    if np.quantile(length(analysis.corrected - analysis.aligned), 0.98) > 2 * _FAINT_CAST:
+        return False  # only its strongest colours moved
     before, after = (_fine_detail(picture, ~region) for picture in (analysis.source, analysis.aligned))
     return 0.7 * before - 0.1 < after < 1.25 * before + 0.1
 

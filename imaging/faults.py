@@ -25,7 +25,8 @@ def fault_of(source: Image.Image, edit: Image.Image) -> Fault | None:
         return "unchanged"
     if min(before.shape[:2]) < _SMALLEST:
         return None
-    if after.std(axis=(0, 1)).max() < _FLAT <= before.std(axis=(0, 1)).max():
+    is_backdrop = np.abs(np.median(before, axis=(0, 1)) - after[0, 0]).max() < 8  # what removing a logo leaves
+    if after.std(axis=(0, 1)).max() < _FLAT <= before.std(axis=(0, 1)).max() and not is_backdrop:
         return "blank"
     if _is_noise(after) and not _is_noise(before):
         return "noise"

@@ -53,12 +53,14 @@ class Photo:
         return replace(self, rgb=rgb.convert("RGB"))
 
 
-def read_photo(path: Path) -> Photo:
+def read_photo(path: Path, data: bytes | None = None) -> Photo:
+    """Given `data`, `path` is only its name."""
     Image.init()
+    file = path if data is None else io.BytesIO(data)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about size, which we limit ourselves, and odd EXIF tags
-            with Image.open(path, formats=[name for name in _READERS if name in Image.OPEN]) as picture:
+            with Image.open(file, formats=[name for name in _READERS if name in Image.OPEN]) as picture:
                 check_size(picture.size)
                 if _has_more_pictures(picture):
                     raise Step1XError("It is an animation or has several pages. Save the one to edit on its own.")
@@ -158,6 +160,15 @@ def write_photo(path: Path, photo: Photo) -> None:
 def write_mask(path: Path, mask: Image.Image) -> None:
     with atomic.replacing(path) as scratch:
         mask.save(scratch, **_WRITERS[path.suffix.lower()])
+
+
+def encoded(picture: Image.Image, name: str) -> bytes:
+    """The contents of a file of that name."""
+    options = _WRITERS.get(Path(name).suffix.lower())
+    if options is None:
+        raise Step1XError(f"Cannot write {name}. End its name with one of {', '.join(_WRITERS)}.")
+    picture.save(buffer := io.BytesIO(), **options)
+    return buffer.getvalue()
 
 
 def to_png(picture: Image.Image) -> bytes:

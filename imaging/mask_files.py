@@ -8,12 +8,12 @@ from scipy import ndimage
 
 from ..errors import Step1XError
 from .arrays import Array, length
-from .files import read_photo
+from .files import Photo, read_photo
 
 
-def read_mask(path: Path, source: Image.Image) -> Image.Image:
-    """Grey, white where to edit. It keeps its own size."""
-    photo = read_photo(path)
+def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Image.Image:
+    """Grey, white where to edit. It keeps its own size. `photo` is the file, if it has been read."""
+    photo = photo or read_photo(path)
     (width, height), pixels = photo.rgb.size, np.asarray(photo.rgb)
     if abs(width / height * source.height / source.width - 1) > 0.03:
         raise Step1XError(

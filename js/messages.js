@@ -15,7 +15,7 @@ app.registerExtension({
       for (const { key, severity, life } of KINDS) {
         const messages = [...new Set(detail.output?.[key] ?? [])];
         const rest = messages.splice(MOST_TOASTS);
-        if (rest.length) messages.push(`${rest.length} more are in ComfyUI's log.`);
+        if (rest.length) messages.push(`See ComfyUI's log for ${rest.length} more.`);
         for (const message of messages) {
           app.extensionManager.toast.add({ severity, life, summary: "Step1X-Edit", detail: message });
         }

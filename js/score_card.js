@@ -3,7 +3,7 @@ import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 import { addPanel, element } from "./dom.js";
 
-const NODES = new Set(["Step1XScore", "Step1XBestOf", "Step1XAsk", "Step1XThink", "Step1XReflect", "Step1XMeasure"]);
+const NODES = new Set(["Score", "BestOf", "Ask", "Think", "Reflect", "Measure", "Assess"].map((name) => `Step1X${name}`));
 const MOST_ENTRIES = 100;
 const panels = new WeakMap();
 
@@ -28,7 +28,7 @@ function entry({ title, thumbnail: file, bars, lines, alerts, best }) {
     title ? element("div", "title", title, best ? element("span", "badge", "best") : null) : null,
     bars.length ? element("div", "bars", ...bars.flatMap(bar)) : null,
     ...alerts.map((text) => element("p", "alert", text)),
-    ...lines.map(([label, text]) => element("p", "line", element("span", "label", `${label} `), text)),
+    ...lines.map(([label, text]) => element("p", "line", element("span", "label", `${label}: `), text)),
   );
   const made = element("div", "entry", file ? thumbnail(file) : null, body);
   made.classList.toggle("step1x-best", best);

@@ -33,6 +33,7 @@ class Head:
 
     def __init__(self, weight: Tensor, scale: Tensor | None = None) -> None:
         self._weight, self._scale = weight, scale
+        self.managed: Managed | None = None
 
     @cached_property
     def _pieces(self) -> nn.ModuleList:
@@ -40,9 +41,10 @@ class Head:
         weight = weight if self._scale is None else weight * self._scale.to(weight.dtype)
         return nn.ModuleList(castable(rows) for rows in weight.split(_HEAD_ROWS))
 
-    @cached_property
-    def managed(self) -> Managed:
-        return Managed(self._pieces, comfy.model_management.text_encoder_device())
+    def managed_for(self, device: torch.device) -> Managed:
+        if self.managed is None or self.managed.patcher.load_device != device:
+            self.managed = Managed(self._pieces, device)
+        return self.managed
 
     def __call__(self, state: Tensor) -> Tensor:
         return torch.cat([piece(state) for piece in self._pieces], dim=-1)
@@ -102,7 +104,8 @@ def _for_reading(picture: Image.Image) -> Tensor:
 def generate(clip: comfy.sd.CLIP, chat: Chat, max_tokens: int, choose: Callable[[Tensor], int]) -> list[int]:
     """`choose` picks each token from its logits. The token that ends the answer is left out."""
     qwen, head, length = qwen_of(clip), head_of(clip), len(chat.ids) + max_tokens
-    device = head.managed.load(activation_bytes(qwen, length) + _cache_bytes(qwen, length), beside=[clip.patcher])
+    working_bytes = activation_bytes(qwen, length) + _cache_bytes(qwen, length)
+    device = head.managed_for(clip.patcher.load_device).load(working_bytes, beside=[clip.patcher])
     dtype = torch.bfloat16 if comfy.model_management.should_use_bf16(device) else torch.float32
 
     def embedded(ids: Tensor) -> Tensor:

@@ -20,10 +20,11 @@ def castable(weight: Tensor, bias: Tensor | None = None) -> nn.Module:
 
 
 def make_castable(model: nn.Module) -> None:
-    tied = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
+    staying = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}  # and any tied to them
+    staying.add(id(next(model.parameters())))  # transformers takes its device for the model's
     for parent in list(model.modules()):
         for name, layer in parent.named_children():
-            if type(layer) is nn.Linear and id(layer.weight) not in tied:
+            if type(layer) is nn.Linear and id(layer.weight) not in staying:
                 setattr(parent, name, castable(layer.weight, layer.bias))
 
 
@@ -48,6 +49,14 @@ class Managed:
     def load(self, working_bytes: int, beside: Sequence[comfy.model_patcher.ModelPatcher] = ()) -> torch.device:
         device, reserved = self.patcher.load_device, working_bytes + sum(t.nbytes for t in self._strays())
         comfy.model_management.load_models_gpu([self.patcher, *beside], memory_required=reserved)
-        for tensor in self._strays():
+        if strays := self._strays():
+            self._unpin({id(tensor) for tensor in strays})
+        for tensor in strays:
             tensor.data = tensor.data.to(device)
         return device
+
+    def _unpin(self, tensors: set[int]) -> None:
+        """ComfyUI pins what it moves off the card, and that memory must not be freed while it is pinned."""
+        for key, parameter in self.patcher.model.named_parameters(remove_duplicate=False):
+            if id(parameter) in tensors:
+                self.patcher.unpin_weight(key)

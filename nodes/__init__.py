@@ -3,6 +3,7 @@
 from comfy_api.latest import ComfyExtension, io
 
 from ..model import native
+from .assess import Step1XAssess
 from .decode import Step1XDecode, Step1XRestore
 from .download import Step1XDownload, Step1XDownloadJudge
 from .encode import Step1XConnector, Step1XEncode
@@ -37,6 +38,7 @@ NODES: list[type[io.ComfyNode]] = [
     Step1XThink,
     Step1XReflect,
     Step1XMeasure,
+    Step1XAssess,
 ]
 
 

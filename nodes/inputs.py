@@ -13,6 +13,12 @@ def instruction(
     return io.String.Input("instruction", multiline=True, placeholder="instruction", tooltip=tooltip)
 
 
+def asked_instruction() -> io.String.Input:
+    return io.String.Input(
+        "instruction", tooltip="What the editor was asked to do."
+    )  # one line, to leave the card room
+
+
 def size() -> io.Int.Input:
     return io.Int.Input(
         "size",

@@ -39,11 +39,10 @@ def _model_input(name: str, published: str, metrics: str) -> io.Combo.Input:
     )
 
 
-def _model(kind: type, published: str, name: str) -> Any:
-    sources = _sources(published)
-    if name != _NONE and name not in sources:
-        raise Step1XError(f"There is no {name[:100]!r} in models/{METRICS_FOLDER}. Choose one from the list.")
-    return None if name == _NONE else _loaded(kind, sources[name])
+def metric_model(kind: type, published: str, name: str) -> Any:
+    if name not in (sources := _sources(published)):
+        raise Step1XError(f"There is no {name[:100]!r} in models/{METRICS_FOLDER}. Put its folder there.")
+    return _loaded(kind, sources[name])
 
 
 @lru_cache(maxsize=2)
@@ -104,11 +103,12 @@ class Step1XMeasure(io.ComfyNode):
     ) -> io.NodeOutput:
         pairs = pairs_of(source, result)
         targets = [None] * len(pairs) if target is None else [t for t, _ in pairs_of(target, result, "target")]
-        models = _model(Clip, CLIP_MODEL, clip_model), _model(Dino, DINO_MODEL, dino_model)
+        clip = None if clip_model == _NONE else metric_model(Clip, CLIP_MODEL, clip_model)
+        dino = None if dino_model == _NONE else metric_model(Dino, DINO_MODEL, dino_model)
         rows, entries = [], []
         for (before, after), own_target, own_mask in zip(pairs, targets, _masks(mask, len(pairs)), strict=True):
             comfy.model_management.throw_exception_if_processing_interrupted()
-            rows.append(measure(before, after, own_target, own_mask, caption, *models))
+            rows.append(measure(before, after, own_target, own_mask, caption, clip, dino))
             entries.append(cards.entry("", after, lines=[(name, f"{value:.4g}") for name, value in rows[-1].items()]))
         reference = "source" if target is None else "target"
         report = {"version": FORMAT_VERSION, "reference": reference, "clip": clip_model, "dino": dino_model}

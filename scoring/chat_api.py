@@ -34,6 +34,10 @@ def request_body(question: Question) -> dict[str, Any]:
 
 
 def reply_of(choice: dict[str, Any]) -> str:
+    if str(choice.get("finish_reason")).startswith("content_filter") and not (choice.get("message") or {}).get(
+        "content"
+    ):
+        raise NoAnswerError("The endpoint's content filter withheld the reply.")
     message = choice["message"]
     content = message.get("content") or ""
     if isinstance(content, list):
@@ -42,8 +46,6 @@ def reply_of(choice: dict[str, Any]) -> str:
         raise TypeError("content is not text")
     if message.get("refusal") and not content:
         raise NoAnswerError("The judge refused.", str(message["refusal"]))
-    if choice.get("finish_reason") == "content_filter" and not content:
-        raise NoAnswerError("The endpoint's content filter withheld the reply.")
     if choice.get("finish_reason") == "length" and not content:
         raise NoAnswerError("The judge used up its tokens before it answered. Raise max_tokens in its settings.")
     return content

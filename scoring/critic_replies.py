@@ -13,6 +13,7 @@ MAX_INSTRUCTION = 800  # characters; three commands take far fewer, and v1.1 has
 _ACTIONS: dict[str, Action] = {"Success": "accept", "Others": "accept", "Reflection": "refine", "Failed": "retry"}
 _TAG = re.compile(f"<#({'|'.join(_ACTIONS)})>")
 _THINK = "<#Think>"
+_REFUSAL = re.compile(r"(I(['’]m| am) (sorry|unable)|sorry,|I can(not|['’]t)|I won['’]t|很?抱歉|对不起|我无法)", re.I)
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ def read_description(reply: str) -> str:
 
 def read_instruction(reply: str) -> str:
     text = read_description(reply)
+    if _REFUSAL.match(text):
+        raise NoAnswerError("The judge refused.", reply)
     if len(text) > MAX_INSTRUCTION:
         raise NoAnswerError(f"The new instruction has over {MAX_INSTRUCTION} characters.", reply)
     # Some of the published examples are in quotes, which the editor would take for text to write.

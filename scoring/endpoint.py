@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote_plus, urlsplit
 
 import aiohttp
 import certifi
@@ -150,6 +150,7 @@ class Endpoint:
         """Servers quote the request in errors. A short key is a placeholder, such as Ollama's, and no secret."""
         query = urlsplit(self._settings.url).query
         secrets = [self._key, json.dumps(self._key)[1:-1], self._key.replace("/", "\\/"), query]
+        secrets += [spell(pair.partition("=")[2]) for pair in query.split("&") for spell in (str, unquote_plus)]
         for secret in secrets:
             text = text.replace(secret, "[hidden]") if len(secret) >= 8 else text
         return text

@@ -72,8 +72,10 @@ class LocalJudge:
             chosen[0, choose(scores[0])] = 0
             return chosen
 
-        tokens = self._generate(question, force_choice)
-        return str(self._processor.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
+        tokenizer, (prompt, tokens) = self._processor.tokenizer, self._generate(question, force_choice)
+        # A reasoning model's template opens its thoughts for it, and a reply that is cut off never closes them.
+        opening = "<think>" if tokenizer.decode(prompt[-4:]).rstrip().endswith("<think>") else ""
+        return opening + str(tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
     def first_words(self, question: Question, check: Check = never_cancel) -> list[tuple[str, float]]:
         found: list[tuple[int, float]] = []
@@ -87,15 +89,17 @@ class LocalJudge:
         return [(self._processor.tokenizer.decode([token]), probability) for token, probability in found]
 
     @torch.inference_mode()
-    def _generate(self, question: Question, step: Any, **options: Any) -> Tensor:
+    def _generate(self, question: Question, step: Any, **options: Any) -> tuple[Tensor, Tensor]:
         from transformers import LogitsProcessorList
 
         inputs = self._inputs(question)
         model, ready = self._model
         inputs = inputs.to(ready(), dtype=model.dtype)
         greedy = {"do_sample": False, "num_beams": 1, "max_new_tokens": question.sampling.max_tokens}
-        output = model.generate(**inputs, logits_processor=LogitsProcessorList([step]), **(greedy | options))
-        return output[0, inputs["input_ids"].shape[1] :]
+        output = model.generate(
+            **inputs, logits_processor=LogitsProcessorList([_refuse_nan, step]), **(greedy | options)
+        )
+        return inputs["input_ids"][0], output[0, inputs["input_ids"].shape[1] :]
 
     def _inputs(self, question: Question) -> Any:
         controls = self._processor.tokenizer.get_added_vocab()
@@ -111,6 +115,12 @@ class LocalJudge:
         opening = self._processor.tokenizer.bos_token
         options = {"add_special_tokens": False} if opening and text.startswith(opening) else {}
         return self._processor(text=[text], images=question.pictures or None, return_tensors="pt", **options)
+
+
+def _refuse_nan(_: Tensor, scores: Tensor) -> Tensor:
+    if scores.isnan().any():
+        raise Step1XError("The judge returned NaN. On a card without bf16, start ComfyUI with --force-fp32.")
+    return scores
 
 
 def _protocol_for(model: str) -> str:

@@ -17,6 +17,8 @@ _OBJECT = re.compile(r"""\{(?=\s*["']?\w+["']?\s*:)""")
 _KEY = re.compile(r"""\s*["']?(\w+)["']?\s*:\s*""")
 _SEPARATOR = re.compile(r"\s*([,}])")
 _END_OF_TEXT = re.compile(r"""["'](?=\s*,\s*["']\w+["']\s*:|\s*,?\s*\})""")
+_STRAY_VALUE = re.compile(r"""\s*(\[|["']?[-.\d]+["']?\s*($|[,}]))""")
+_UNREADABLE = object()
 _NUMBER = re.compile(r"[0-9]{1,3}(\.[0-9]{1,20})?")
 
 
@@ -86,11 +88,11 @@ def find_object(reply: str, key: str) -> dict[str, Any]:
         for candidate in [members] if key in dict(members) else inner:
             if own := [value for name, value in candidate if name == key]:
                 found, values = dict(candidate), values + own
-    if not values:
+    if not values or any(value is _UNREADABLE for value in values):
         raise NoAnswerError(f'The reply holds no JSON object with a whole "{key}".', reply)
     if any(value != values[0] for value in values[1:]):
         raise NoAnswerError(f'The reply gives more than one "{key}", and they differ.', reply)
-    return found
+    return {name: value for name, value in found.items() if value is not _UNREADABLE}
 
 
 def _objects(text: str, reply: str) -> Iterator[list[tuple[str, Any]]]:
@@ -124,7 +126,10 @@ def _members(text: str, position: int) -> tuple[list[tuple[str, Any]], int]:
             value, position = text[start + 1 : end.start()], end.end()
             separator = _SEPARATOR.match(text, position)
         elif separator is None and not isinstance(value, list | dict):
-            return members, start  # a 1 at the very end may have been a 10
+            # A 1 at the very end may have been a 10. The rubric's own form, when echoed, is no answer at all.
+            return members + ([] if text.startswith("[...]", start) else [(name, _UNREADABLE)]), start
+        if separator and separator[1] == "," and _STRAY_VALUE.match(text, separator.end()):
+            return [*members, (name, _UNREADABLE)], position
         members.append((name, value))
         if separator is None or separator[1] == "}":
             break

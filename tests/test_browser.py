@@ -88,5 +88,5 @@ def test_the_score_workflow_warns_of_no_change(editor, endpoint):
     open_small(editor, "score")
     editor.run()
     editor.page.locator(".step1x-alert", has_text="Nothing changed").wait_for()
-    editor.page.locator(".step1x-line", has_text="ssim 1").wait_for()
+    editor.page.locator(".step1x-line", has_text="ssim: 1").wait_for()
     screenshot(editor.page, f"score_{editor.name}")

@@ -101,6 +101,7 @@ def test_faults_of_the_judge(endpoint, answer, calls, message):
         completion(None, refusal="I will not."),
         completion(None, "content_filter"),
         completion("", "length"),
+        {"choices": [{"finish_reason": "content_filter: OTHER"}]},
     ],
 )
 def test_faults_of_one_question(endpoint, answer):
@@ -121,6 +122,11 @@ def test_a_reasoning_model_gets_its_own_name_for_the_limit(endpoint):
     judge = judge_at(endpoint, max_tokens=9000)
     assert [judge.ask(QUESTION), judge.ask(QUESTION)] == ["[hidden]"] * 2
     assert [call.body.get("max_completion_tokens") for call in endpoint.calls] == [None, 9000, 9000]
+
+
+def test_a_key_in_the_address_is_hidden_too(endpoint):
+    endpoint.answer_with(Raw(404, f"unknown {KEY}"))
+    assert "hidden" in str(error_of(judge_at(endpoint, url=f"{endpoint.url}?v=1&key={KEY}", key="other").ask, QUESTION))
 
 
 def test_timeout(endpoint):

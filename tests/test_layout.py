@@ -12,6 +12,9 @@ FLOORS = {
     "cli": 4,
     "model_loaders": 3,
     "training": 3,
+    "benchmarks": 3,
+    "runs": 2,
+    "tables": 1,
     "model": 2,
     "scoring": 2,
     "imaging": 1,
@@ -45,7 +48,7 @@ def test_imports_run_downward_and_are_relative():
                 assert FLOORS.get(top, 0) < FLOORS[home], (file, top)
 
 
-@pytest.mark.parametrize("folder", ["cli", "scoring", "imaging", "hub", "client"])
+@pytest.mark.parametrize("folder", ["cli", "benchmarks", "runs", "scoring", "tables", "imaging", "hub", "client"])
 def test_floor_needs_no_comfyui_even_indirectly(folder):
     waiting, seen = list((PACK / folder).rglob("*.py")), set()
     while waiting:

@@ -107,6 +107,7 @@ RESULTS = {
     ),
     "an object": (lambda p: redrawn(painted(p, disc(p)), shift=(2, 1), quality=90), None),
     "warmer": (lambda p: Image.fromarray(added(p, (8, 0, -8))), None),
+    "zoomed": (lambda p: redrawn(p, zoom=1.1), None),
     "blurred": (lambda p: Image.fromarray(p).filter(ImageFilter.GaussianBlur(2.5)), None),
     "line art": (lambda p: Image.fromarray(p).filter(ImageFilter.CONTOUR), None),
     "an object on grass": (
@@ -121,6 +122,11 @@ RESULTS = {
 def test_faults(name, result):
     make, fault = RESULTS[result]
     assert fault_of(Image.fromarray(scene(name)), make(scene(name))) == fault
+
+
+def test_a_plain_backdrop_without_its_logo_is_not_blank():
+    white = np.full((300, 300, 3), 255, np.uint8)
+    assert fault_of(Image.fromarray(painted(white, disc(white))), Image.fromarray(white)) is None
 
 
 def test_a_tiny_edit_of_a_large_photo_is_a_change():

@@ -75,6 +75,10 @@ def test_readable(reply):
         '{"score": [7, 9], "score": [1, 1]}',
         PLAIN + '{"score": [1, 1]}',
         f"<think>{PLAIN}",
+        f'For example {PLAIN}. Mine: {{"score": [2, ',
+        f'Draft {PLAIN}. Final: {{"score": [2/10, 3/10]}}',
+        '{"score": 9, 2, "reasoning": "x"}',
+        '{"score": [9], [2], "reasoning": "x"}',
         pytest.param('{"score": [' + "9" * 5000 + ", 9]}", id="long number"),
         pytest.param('{"score": ' + "[" * 50_000, id="deep"),
         pytest.param('{"a":' * 19_000, id="many"),
@@ -169,6 +173,11 @@ def test_comparison_has_the_published_caps(members, score):
 def test_decision(reply, wanted):
     decision = outcome(reply, read_decision)
     assert (decision and (decision.action, decision.instruction)) == wanted
+
+
+def test_a_refusal_is_no_instruction():
+    assert outcome("I'm sorry, I can't help with that.", read_instruction) is None
+    assert outcome("抱歉，我无法处理。", read_instruction) is None
 
 
 def test_only_quotes_around_a_whole_instruction_are_dropped():

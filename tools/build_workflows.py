@@ -156,7 +156,7 @@ def score() -> Workflow:
         Column("1. Judge", 400, JUDGE),
         Column("2. Before and after", 340, {"source": 340, "edited": 340}),
         Column("3. Score", 440, {"score": 620}),
-        Column("4. Metrics without a judge", 340, {"measure": 620}),
+        Column("4. Metrics without a judge", 340, {"measure": 680}),
     ]
     return with_judge(Workflow(graph, columns))
 
@@ -165,7 +165,7 @@ def best_of_four() -> Workflow:
     workflow = real_release("v1.1", how=Choosing(DEFAULT_JUDGE, tries=4))
     workflow.graph["best"]["inputs"]["instruction"] = ["encode", 1]
     workflow.columns[0].heights.update(JUDGE)
-    workflow.columns[3:] = [Column("4. Ranking", 440, {"best": 950}), Column("5. The best", 480, RESULT.heights)]
+    workflow.columns[3:] = [Column("4. Ranking", 440, {"best": 760}), Column("5. The best", 480, RESULT.heights)]
     return with_judge(workflow)
 
 

@@ -13,6 +13,7 @@ from environment import PYTHON, ROOT, prepare
 SCRIPTS = {
     "demo": ("demo.py", "edit a photo with the miniature, and write a before-and-after picture"),
     "bench": ("run_bench.py", "measure speed and memory; see its --help"),
+    "scaling": ("run_scaling.py", "measure how a benchmark run's time and memory grow with its rows"),
     "miniature": ("train_miniature.py", "train the miniature again, into assets/"),
     "workflows": ("build_workflows.py", "write workflows/ again from the nodes' schemas"),
 }
@@ -54,6 +55,9 @@ def main() -> None:
         return
     lint(comfyui)
     if args.command == "test":
+        if not rest:  # two processes with half the cores each take much less time than one with all
+            rest = ["--numprocesses", "2", "--dist", "loadfile"]
+            os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 2) // 2)))
         run("-m", "pytest", *rest)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from step1x_edit.client.api import Graph
 
 _WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
-_TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 24, 16, 44
+_TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 40, 16, 44
 _MUTED = 2
 
 

@@ -5,6 +5,7 @@ from functools import cache
 import pytest
 import torch
 
+from step1x_edit.cli.main import main
 from step1x_edit.client.install import home_folder
 from step1x_edit.client.launch import private_server
 from step1x_edit.model_loaders import miniature
@@ -88,3 +89,27 @@ def dinov2():
 @pytest.fixture(scope="session")
 def small_clip(tmp_path_factory):
     return judges.small_clip(tmp_path_factory.mktemp("metrics") / "small-clip")
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """Small datasets in the benchmarks' published forms."""
+    from support.published import Published
+
+    return Published(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture
+def step1x(capsys):
+    """Runs a command in this process, checks its exit status, and returns what it printed."""
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        ended = main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert ended == status, printed.err
+        return (
+            json.loads(printed.out) if "--json" in arguments and not status else printed.err if status else printed.out
+        )
+
+    return run

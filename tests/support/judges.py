@@ -161,7 +161,10 @@ def small_clip(folder):
     with torch.inference_mode(False), torch.random.fork_rng():
         torch.manual_seed(0)
         config = transformers.CLIPConfig(text_config=sizes, vision_config=sizes, projection_dim=16)
-        transformers.CLIPModel(config).save_pretrained(folder)
+        model = transformers.CLIPModel(config)
+        # As drawn, a patch drowns its position, and the norm that follows then keeps little but the sign of its colour.
+        model.vision_model.embeddings.patch_embedding.weight.data /= 100
+        model.save_pretrained(folder)
     tokenizer = Path(comfy.sd1_clip.__file__).parent / "sd1_tokenizer"
     transformers.CLIPTokenizer.from_pretrained(tokenizer).save_pretrained(folder)
     return folder

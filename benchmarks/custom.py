@@ -1,0 +1,86 @@
+"""A user's own table of pictures and instructions."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from PIL import Image
+
+from ..errors import Step1XError
+from ..imaging.mask_files import read_mask
+from ..runs.names import safe_name, short_hash
+from ..runs.work import Check, RowError
+from ..tables.reading import Line, read_table
+from .benchmark import Benchmark, Tools, judged
+from .rows import Distinct, Row, contents_of
+
+SOURCE = ("image", "input", "input_image", "source_image", "picture", "before", "file", "file_name", "path")
+INSTRUCTION = ("prompt", "edit_instruction", "edit_inst", "text")
+_OPTIONAL = {
+    "id": ("key", "uid"),
+    "category": ("group", "task_type", "type"),
+    "language": ("instruction_language", "lang"),
+    "target": ("output", "output_image", "after", "gt"),
+    "mask": (),
+    "caption": ("description",),
+}
+_LANGUAGES = {"zh": "cn", "chinese": "cn", "english": "en"}
+
+
+def language_code(text: str) -> str:
+    return _LANGUAGES.get(text.lower(), text.lower())
+
+
+def path_in(line: Line, name: str) -> Path:
+    """Relative to the table. Windows' Copy As Path adds the quotes."""
+    text = line.text(name, required=True).strip('"')
+    as_typed = line.file.parent / Path(text).expanduser()
+    return as_typed if "\\" not in text or as_typed.exists() else line.file.parent / text.replace("\\", "/")
+
+
+class Custom(Benchmark):
+    name, title = "custom", "Your own benchmark"
+    where_from = "It is a CSV or JSON Lines file with the columns source and instruction."
+    has_languages = has_masks = True
+    may_use = frozenset({"scorer", "clip", "dino"})
+
+    def rows(self, data: Path) -> Iterator[Row]:
+        distinct, spellings = Distinct(), dict[str, str]()
+        for line in read_table(data, {"source": SOURCE, "instruction": INSTRUCTION}, _OPTIONAL):
+            instruction, source = line.text("instruction", required=True), line.text("source", required=True)
+            named = PureWindowsPath(source.strip('"'))
+            key = line.key("id") or f"{named.stem[:60]}-{short_hash(named.as_posix(), instruction)[:8]}"
+            if (own := distinct(key)) != key and line.text("id"):
+                raise line.error(f"the id {key!r} is there twice. Give each row its own, or remove that column.")
+            category = line.text("category") or "all"
+            fields = {"key": own, "instruction": instruction, "file": named.as_posix(), "caption": line.text("caption")}
+            fields["category"] = spellings.setdefault(category.casefold(), category)
+            fields["language"] = language_code(line.text("language"))
+            present = (name for name in ("source", "target", "mask") if line.text(name))
+            yield Row(own, fields, {name: partial(contents_of, path_in(line, name)) for name in present})
+
+    def result_path(self, editor: str, fields: dict[str, Any]) -> str:
+        return f"{editor}/{safe_name(fields['key'])}.png"
+
+    def mask(self, row: Row, source: Image.Image) -> Image.Image:
+        if "mask" not in row.pictures:
+            return super().mask(row, source)
+        try:
+            return read_mask(Path("its mask"), source, row.photo("mask"))
+        except Step1XError as error:
+            raise RowError(str(error)) from None
+
+    def needs(self, row: Row) -> set[str]:
+        return set()
+
+    def score(self, row: Row, result: Image.Image, tools: Tools, check: Check) -> dict[str, Any]:
+        from ..scoring.metrics import measure
+
+        source = self.source(row)
+        target = row.photo("target").rgb if "target" in row.pictures else None
+        mask = self.mask(row, source) if "mask" in row.pictures else None
+        found = measure(source, result, target, mask, row.fields["caption"], tools.clip, tools.dino)
+        values: dict[str, Any] = {name: value if math.isfinite(value) else None for name, value in found.items()}
+        return values | (judged(tools.scorer, source, result, row, check) if tools.scorer else {})

@@ -1,0 +1,91 @@
+"""Run an editor over a benchmark's rows."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import Step1XError
+from ..imaging.files import encoded
+from ..runs.editors import Editor, Request
+from ..runs.folder import Run, writing_in
+from ..runs.names import is_plain, seed_for, short_hash
+from ..runs.runner import Tally, run_rows
+from ..runs.work import Check, Outcome, Pool, Task
+from .benchmark import SCORES, Benchmark
+from .rows import Row, Selection, selected
+
+
+@dataclass(frozen=True)
+class EditWorker:
+    benchmark: Benchmark
+    editor: Editor
+    name: str
+    seed: int = 0
+    masks: bool = False
+
+    def start(self) -> dict[str, Any]:
+        return self.editor.start()
+
+    def stop(self) -> None:
+        self.editor.stop()
+
+    def prepare(self, job: Row) -> None:
+        self.editor.prepare(self._request(job))
+
+    def work(self, job: Row, check: Check) -> Outcome:
+        request, pictures = self._request(job), self.benchmark.beside_result(self.name, job)
+        pictures[self.benchmark.result_path(self.name, job.fields)], warnings = self.editor.edit(request)
+        files = {path: encoded(picture, path) for path, picture in pictures.items()}
+        return Outcome({"seed": request.seed, "warnings": warnings}, files)
+
+    def _request(self, row: Row) -> Request:
+        source = self.benchmark.source(row)
+        mask = self.benchmark.mask(row, source) if self.masks else None
+        return Request(source, row.instruction, seed_for(row.seed_key or row.id, self.seed), mask)
+
+
+def stamp_of(row: Row, *more: str | bytes) -> str:
+    return short_hash(row.instruction, str(row.fields.get("file", "")), *more)
+
+
+def selections_of(run: Run) -> list[Selection]:
+    return [
+        Selection(**each | {"categories": tuple(each["categories"])}) for each in run.manifest.get("selections", [])
+    ]
+
+
+def run_benchmark(
+    root: Path,
+    worker: EditWorker,
+    settings: dict[str, Any],
+    data: Path | None,
+    selection: Selection,
+    pool: Pool,
+    skip_failed: bool = False,
+) -> Tally:
+    """`settings` describe the editor. A later run may choose more rows, because no row's result depends on another."""
+    benchmark, name = worker.benchmark, worker.name
+    if not is_plain(name) or name.lower() == SCORES:
+        raise Step1XError(f"The name {name!r} cannot be a folder of results. Choose a plainer one with --name.")
+    with writing_in(root):
+        run = Run(root)
+        if not Run.exists(root) and name in benchmark.editors(root):
+            raise Step1XError(f"{root} has results called {name} from another tool. Use another folder or --name.")
+        ours = {"benchmark": benchmark.name, "name": name, "seed": worker.seed, "masks": worker.masks}
+        run.hold_to(ours | {"editor": settings})
+        data = data or data_of(run)
+        place = benchmark.locate(data)
+        rows = selected(lambda: benchmark.rows(place), [selection])
+        selections = dict.fromkeys([*selections_of(run), selection])
+        run.note(data=data and str(data.absolute()), selections=[asdict(each) for each in selections])
+        return run_rows(
+            run,
+            lambda: (Task(row.id, stamp_of(row), row.fields, row.fetched) for row in rows()),
+            worker,
+            pool,
+            skip_failed,
+        )
+
+
+def data_of(run: Run) -> Path | None:
+    return Path(run.manifest["data"]) if run.manifest.get("data") else None

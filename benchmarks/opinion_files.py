@@ -1,0 +1,148 @@
+"""People's ratings and scorers' numbers, from tables, from scored runs, and in ImagenHub's published forms."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import Step1XError
+from ..scoring.opinion import Item, Ratings
+from ..tables.files import read_json
+from ..tables.reading import Line, WrongColumnsError, folded, read_table
+from .results import load_scored, scorings_in
+
+OVERALL = "overall"
+ITEM = ("id", "uid", "key", "image", "edited", "result", "file", "name")
+RATING = ("mos", "grade", "score", "answer")
+RATER = ("annotator", "participant", "subject", "user", "worker")
+EDITOR = ("model", "method", "system")
+_PAIR = re.compile(r"\[\s*([\d.]+)\s*,\s*([\d.]+)\s*\]")
+_NOT_SCORES = {"item", "editor", "category", "instruction", "prompt", "source", "fold", "index", *ITEM}
+
+
+@dataclass
+class Opinions:
+    aspects: dict[str, Ratings] = field(default_factory=lambda: defaultdict(lambda: defaultdict(dict)))
+
+    def add(self, line: Line, aspect: str, item: Item, rater: str, value: float) -> None:
+        if self.aspects[aspect][item].setdefault(rater, value) != value:
+            raise line.error(
+                f"{rater!r} has rated {item[1][:60]!r} before, differently. Keep one, or add a rater column."
+            )
+
+
+@dataclass(frozen=True)
+class Scores:
+    scorer: str
+    aspect: str
+    values: dict[Item, float]
+    note: str = ""
+
+
+def item_of(line: Line) -> Item:
+    return line.text("editor").casefold(), line.key("item", required=True)
+
+
+def read_ratings(files: Sequence[Path]) -> Opinions:
+    """A file without a rater column is one rater's, or else holds means."""
+    opinions = Opinions()
+    for file in files:
+        rater = file.stem if sum(other.stem == file.stem for other in files) == 1 else str(file)
+        try:
+            for line in read_table(file, {"item": ITEM, "rating": RATING}, {"rater": RATER, "editor": EDITOR}):
+                if (value := line.number("rating")) is not None:
+                    opinions.add(line, OVERALL, item_of(line), line.key("rater").casefold() or rater, value)
+        except WrongColumnsError as error:
+            if not _read_wide(file, rater, opinions):
+                raise error from None
+    if not opinions.aspects:
+        raise Step1XError("The ratings are all empty. Check the files.")
+    return opinions
+
+
+def _read_wide(file: Path, rater: str, opinions: Opinions) -> bool:
+    """A column for each rater (rater1, rater2...), or ImagenHub's column for each editor with [SC, PQ] in its cells."""
+    found = False
+    try:
+        for line in read_table(file, {"item": ITEM}, {"editor": EDITOR}):
+            for name, cell in line.cells.items():
+                if pair := _PAIR.fullmatch(str(cell).strip()):
+                    sc, pq = (Line(file, line.place, {name: text}).number(name) or 0 for text in pair.groups())
+                    for aspect, value in (("sc", sc), ("pq", pq), (OVERALL, math.sqrt(sc * pq))):
+                        opinions.add(line, aspect, (name.casefold(), line.text("item")), rater, value)
+                    found = True
+                elif folded(name).startswith(("rater", *RATER)) and (number := line.number(name)) is not None:
+                    opinions.add(line, OVERALL, item_of(line), name.casefold(), number)
+                    found = True
+    except WrongColumnsError:
+        return False
+    return found
+
+
+def read_scores(path: Path) -> list[Scores]:
+    if path.is_dir():
+        return _from_runs(path)
+    contents: Any = read_json(path) if path.suffix.lower() == ".json" else None
+    return list(_from_imagenhub(path, contents) if _is_imagenhub(contents) else _from_table(path))
+
+
+def _from_runs(folder: Path) -> list[Scores]:
+    found: dict[str, dict[Item, float]] = defaultdict(dict)
+    for scored in map(load_scored, scorings_in(folder)):
+        for record in (record for record in scored.records if record.error is None):
+            for name, value in record.values.items():
+                if isinstance(value, float):
+                    found[f"{scored.label} {name}"][scored.editor.casefold(), record.id] = value
+    if not found:
+        raise Step1XError(f"{folder} has no scores. Run `step1x bench score` on it, or name a table of scores.")
+    return [Scores(name, OVERALL, values) for name, values in found.items()]
+
+
+def _from_table(file: Path) -> Iterator[Scores]:
+    """Each column that has numbers is a scorer."""
+    lines = list(read_table(file, {"item": ITEM}, {"editor": EDITOR}))
+    names = [name for name in dict.fromkeys(n for line in lines for n in line.cells) if folded(name) not in _NOT_SCORES]
+    numeric = [name for name in names if 2 * sum(_is_numeric(line, name) for line in lines) > _filled(lines, name)]
+    if not numeric:
+        raise Step1XError(f"{file} has no column of numbers beside its items. Add one for each scorer.")
+    for name in numeric:
+        values: dict[Item, float] = {}
+        for line in lines:
+            if (value := line.number(name)) is not None and values.setdefault(item_of(line), value) != value:
+                raise line.error(f"{line.text('item')[:60]!r} is there twice. Keep one, or add an editor column.")
+        yield Scores(f"{file.stem} {name}", folded(name) if folded(name) in ("sc", "pq") else OVERALL, values)
+
+
+def _is_numeric(line: Line, name: str) -> bool:
+    return bool(re.fullmatch(r"[\s'\u2212+\-.,e]*\d[\d\s+\-.,e]*", str(line.cells.get(name)), re.I))
+
+
+def _filled(lines: Sequence[Line], name: str) -> int:
+    return sum(len(str(line.cells.get(name) or "").strip()) > 4 or _is_numeric(line, name) for line in lines)
+
+
+def _is_imagenhub(contents: Any) -> bool:
+    for _ in range(2):
+        contents = next(iter(contents.values()), None) if isinstance(contents, dict) else None
+    return isinstance(contents, dict) and {"SC", "PQ"} <= contents.keys()
+
+
+def _from_imagenhub(file: Path, contents: dict[str, Any]) -> Iterator[Scores]:
+    values: dict[str, dict[Item, float]] = defaultdict(dict)
+    guesses = 0
+    try:
+        for editor, items in contents.items():
+            for key, calls in items.items():
+                sc, pq = (min(calls[call]["score"]) / 10 for call in ("SC", "PQ"))
+                guesses += sum(str(calls[call].get("reasoning")).startswith("guess_if") for call in ("SC", "PQ"))
+                for aspect, value in (("sc", sc), ("pq", pq), (OVERALL, math.sqrt(sc * pq))):
+                    values[aspect][editor.casefold(), key] = value
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise Step1XError(f"{file} has an entry without a list of scores under SC and PQ. Remove it.") from None
+    note = f"{guesses} of its scores are the official parser's random guesses, as in the published figures." * (
+        guesses > 0
+    )
+    return (Scores(file.stem, aspect, own, note) for aspect, own in values.items())

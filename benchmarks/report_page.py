@@ -1,0 +1,71 @@
+"""A report as one HTML page, with its JSON and CSV beside it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from .. import atomic
+from ..errors import Step1XError
+from ..imaging.files import read_photo
+from ..runs.journal import Record
+from ..tables.writing import json_bytes
+from .benchmark import Benchmark
+from .grading import preview_name, small
+from .pages import data_url, render
+from .radar import radar_of
+from .report import Report, about
+from .results import Scored
+
+_SHOWN = 6
+
+
+def write_report(report: Report, benchmark: Benchmark, page: Path) -> list[Path]:
+    runs = [about(run) | {"galleries": _galleries(report, benchmark, run)} for run in report.runs]
+    for run in runs:
+        run["settings_text"] = json.dumps(run["settings"], ensure_ascii=False, indent=1)
+    tables = [(table, radar_of(table)) for table in report.tables]
+    files = {
+        page: render("report.html", title=report.title, tables=tables, runs=runs),
+        page.with_suffix(".json"): json_bytes(report.as_json()),
+        page.with_suffix(".csv"): report.as_csv(),
+    }
+    # Under the report's name, so that the authors' own summary.json is never replaced.
+    files |= {page.with_name(f"{page.stem}_{name}"): json_bytes(each) for name, each in report.findings.files.items()}
+    for file, data in files.items():
+        atomic.write_bytes(file, data)
+    return list(files)
+
+
+def _galleries(report: Report, benchmark: Benchmark, run: Scored) -> dict[str, list[dict[str, Any]]]:
+    if report.findings.merit is None:
+        return {}
+    merit = report.findings.merit(run)
+    merits = [(value, r.id, r) for r in run.records if r.error is None and (value := merit(r)) is not None]
+    ranked = [record for *_, record in sorted(merits, key=lambda entry: entry[:2], reverse=True)]
+    count = min(_SHOWN, (len(ranked) + 1) // 2)
+    ends = {"Best": ranked[:count], "Worst": ranked[count:][::-1][:count]}
+    return {title: [_item(benchmark, run, record) for record in records] for title, records in ends.items() if records}
+
+
+def _item(benchmark: Benchmark, run: Scored, record: Record) -> dict[str, Any]:
+    try:
+        result = benchmark.find_result(run.root, run.editor, record.fields)
+    except Step1XError:  # another tool's name for it is not a plain one
+        result = None
+    beside = result and result.with_name(f"{result.stem}_SRCIMG.png")
+    values = record.values
+    words = [record.fields.get("question"), values.get("reply"), *values.get("reasons", {}).values()]
+    return {
+        "id": record.id,
+        "instruction": record.fields["instruction"],
+        "pictures": [_preview(run.folder / preview_name(record.id) if run.folder else beside), _preview(result)],
+        "numbers": ", ".join(f"{name} {value:.3g}" for name, value in values.items() if isinstance(value, int | float)),
+        "words": [text[:600] for text in words if text],
+    }
+
+
+def _preview(file: Path | None) -> str | None:
+    try:
+        return data_url(small(read_photo(file).rgb)) if file else None
+    except Step1XError:
+        return None  # the page says that it is not there

@@ -1,0 +1,99 @@
+"""Find editors' results, and their scores, in a folder that this pack or another tool wrote."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import Step1XError
+from ..runs.folder import MANIFEST, Run
+from ..runs.journal import Record
+from ..runs.names import is_plain
+from .benchmark import DEFAULT_LABEL, SCORES, Benchmark
+from .editing import data_of, selections_of
+from .rows import Row, Selection, selected
+
+_BULKY = ("passes", "failures")
+
+
+@dataclass(frozen=True)
+class Results:
+    benchmark: Benchmark
+    root: Path
+    editor: str
+    run: Run | None
+    """If this pack made them."""
+    asks_for_all: bool = False
+
+    def find(self, fields: dict[str, Any]) -> Path | None:
+        return self.benchmark.find_result(self.root, self.editor, fields)
+
+    def rows(self, data: Path | None, selection: Selection) -> Callable[[], Iterator[Row]]:
+        """With no choice made, those that the run was asked for."""
+        place = self.benchmark.locate(data or (data_of(self.run) if self.run else None))
+        asked = selections_of(self.run) if self.run and not self.asks_for_all else []
+        planned = selected(lambda: self.benchmark.rows(place), asked or [Selection()])
+        return selected(planned, [selection])
+
+
+def results_in(benchmark: Benchmark, folder: Path, name: str | None = None) -> list[Results]:
+    """`folder` holds one or more editors' results, or is itself one editor's."""
+    if not folder.is_dir():
+        raise Step1XError(f"{folder} is not a folder. Name the one that holds the results.")
+    if Run.exists(folder):
+        run = _checked(Run(folder), benchmark)
+        if name in (None, run.settings["name"]):
+            return [Results(benchmark, folder, run.settings["name"], run)]
+    root, editors, own = folder, benchmark.editors(folder), folder.resolve()
+    if set(editors) <= set(benchmark.categories) and own.name in benchmark.editors(own.parent):
+        return results_in(benchmark, own.parent, own.name)
+    if not editors or (name and name not in editors):
+        example = benchmark.result_path(name or "NAME", _EXAMPLE)
+        raise Step1XError(f"{folder} has no results{f' called {name}' if name else ''}. One would be at {example}.")
+    if odd := [editor for editor in ([name] if name else editors) if not is_plain(editor)]:
+        raise Step1XError(f"The folder name {odd[0]!r} cannot name an editor. Give it a plainer one.")
+    return [Results(benchmark, root, editor, None) for editor in ([name] if name else editors)]
+
+
+_EXAMPLE = {"category": "CATEGORY", "language": "en", "key": "KEY", "instructions": "original"}
+
+
+def _checked(run: Run, benchmark: Benchmark) -> Run:
+    if (found := run.settings.get("benchmark")) != benchmark.name:
+        raise Step1XError(f"{run.folder} is a run of {found}, not of {benchmark.name}. Name that, or another folder.")
+    return run
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One editor's results, scored one way."""
+
+    editor: str
+    label: str
+    records: list[Record]
+    root: Path
+    """Where the results are, if they are still there."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Empty for another tool's scores."""
+    folder: Path | None = None
+    """Of the scoring, if this pack did it."""
+    unscored: int = 0
+    """Rows that a scoring which was stopped has not reached."""
+    title: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.title or (self.editor if self.label == DEFAULT_LABEL else f"{self.editor} ({self.label})")
+
+
+def load_scored(run: Run) -> Scored:
+    records = [replace(r, values={k: v for k, v in r.values.items() if k not in _BULKY}) for r in run.journal]
+    editor, root = run.folder.parent.name, run.folder / run.manifest.get("results", "")
+    settings = run.settings | {"run": run.manifest.get("run", {})}
+    unscored = max(0, run.manifest.get("rows", 0) - len(records))
+    return Scored(editor, run.folder.name, records, root.resolve(), settings, run.folder, unscored)
+
+
+def scorings_in(folder: Path, benchmark: Benchmark | None = None) -> list[Run]:
+    runs = [Run(file.parent) for file in sorted(folder.glob(f"{SCORES}/*/*/{MANIFEST}"))]
+    return [_checked(run, benchmark) if benchmark else run for run in runs if len(run.journal)]

@@ -1,0 +1,32 @@
+"""The options that choose CLIP and DINO."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+from ..client.install import data_folder, model_folders
+from ..scoring.judges import models_in
+from ..scoring.placement import best_device
+
+
+def add_option(group: Any, name: str, published: str) -> None:
+    group.add_argument(
+        f"--{name}", metavar="FOLDER|ID", help=f"a folder, a name in models/metrics or a hub id; default: {published}"
+    )
+
+
+def open_model(args: argparse.Namespace, name: str) -> Any:
+    from ..scoring import embeddings  # needs torch, which is slow to import
+
+    kind, published = {
+        "clip": (embeddings.Clip, embeddings.CLIP_MODEL),
+        "dino": (embeddings.Dino, embeddings.DINO_MODEL),
+    }[name]
+    models, choice = data_folder(args.models_dir), getattr(args, name) or Path(published).name
+    known: dict[str, Any] = {
+        Path(published).name: published,
+        **models_in(model_folders(models, embeddings.METRICS_FOLDER)),
+    }
+    folder = Path(os.path.abspath(Path(choice).expanduser()))
+    return kind(folder if folder.is_dir() else known.get(choice, choice), best_device(), embeddings.cache_in(models))

@@ -1,0 +1,149 @@
+"""Do a run's tasks on Ray: one actor for each GPU. Ray restarts an actor that dies, and gives it its task again."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import Step1XError, missing_extra
+from .work import Outcome, RunError, Started, Task, Worker, attempt
+
+LOCAL = "local"
+_RESTARTS, _TASK_RETRIES = 20, 2
+_PATIENCE = 120  # seconds beyond three times the slowest task so far
+
+
+class _Actor:
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+        self.settings: dict[str, Any] | None = None
+
+    def work(self, job: Any) -> tuple[dict[str, Any], Outcome] | str:
+        """Text is a fault that stops the run. As an exception, it would come back wrapped in Ray's traceback."""
+        try:
+            if self.settings is None:  # also after a restart
+                self.settings = self.worker.start()
+            return self.settings, attempt(lambda: self.worker.work(job, lambda: None))
+        except (Step1XError, OSError) as error:
+            return str(error)
+
+    def stop(self) -> None:
+        self.worker.stop()
+
+
+@dataclass
+class _Call:
+    actor: Any
+    task: Task
+    job: Any
+    since: float = field(default_factory=time.monotonic)
+    is_doubled: bool = False
+
+
+@dataclass(frozen=True)
+class OnRay:
+    address: str = LOCAL
+    workers: int | None = None
+    """None means one for each GPU."""
+
+    def __call__(self, worker: Worker, tasks: Iterator[Task], started: Started) -> Iterator[tuple[Task, Outcome]]:
+        with self._connected() as ray:
+            gpus = int(ray.cluster_resources().get("GPU", 0))
+            count = self.workers or gpus
+            if not count:
+                raise Step1XError("Ray has no GPU. To run on its CPUs, say how many workers to start with --workers.")
+            if 0 < gpus < count:
+                raise Step1XError(f"Ray has {gpus} GPUs, and each worker needs its own. Lower --workers.")
+            options = {"max_restarts": _RESTARTS, "max_task_retries": _TASK_RETRIES, "scheduling_strategy": "SPREAD"}
+            kind = ray.remote(num_cpus=0 if gpus else 1, num_gpus=int(gpus > 0), **options)(_Actor)
+            actors = [kind.remote(worker) for _ in range(count)]
+            try:
+                yield from _dispatch(ray, list(actors), tasks, started)
+            finally:
+                ray.wait([actor.stop.remote() for actor in actors], num_returns=count, timeout=5)
+
+    @contextmanager
+    def _connected(self) -> Iterator[Any]:
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        try:
+            import ray
+        except ImportError:
+            raise missing_extra("ray", "--ray") from None
+        options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+        if self.address == LOCAL:
+            options |= {"include_dashboard": False, "_node_ip_address": "127.0.0.1", "object_store_memory": 2**30}
+            options["num_cpus"] = max(self.workers or 1, os.cpu_count() or 1)
+        try:
+            ray.init(self.address, **options)
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise Step1XError(f"Cannot reach Ray at {self.address} ({reason}). Check it with `ray status`.") from None
+        try:
+            yield ray
+        finally:
+            ray.shutdown()
+
+
+def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started) -> Iterator[tuple[Task, Outcome]]:
+    calls: dict[Any, _Call] = {}
+    unfinished: set[str] = set()
+    slowest, known, has_more = 0.0, None, True
+
+    def give(task: Task, job: Any) -> None:
+        actor = idle.pop()
+        calls[actor.work.remote(job)] = _Call(actor, task, job)
+        unfinished.add(task.id)
+
+    while has_more or unfinished:
+        while idle and has_more:
+            if (task := next(tasks, None)) is None:
+                has_more = False
+            elif isinstance(job := _loaded(task), Outcome):
+                yield task, job
+            else:
+                give(task, job)
+        # An actor whose machine has gone waits for ever for another, so at the end its task is given out again.
+        for call in list(calls.values()):
+            is_late = time.monotonic() - call.since > 3 * slowest + _PATIENCE
+            if idle and is_late and not call.is_doubled and call.task.id in unfinished:
+                call.is_doubled = True
+                give(call.task, call.job)
+        for reference in ray.wait(list(calls), timeout=1)[0] if calls else ():
+            call = calls.pop(reference)
+            settings, outcome = _answer(ray, reference)
+            idle.insert(0, call.actor)
+            slowest = max(slowest, time.monotonic() - call.since)
+            if settings is not None and settings != known:
+                started(known := settings)
+            if call.task.id in unfinished:
+                unfinished.remove(call.task.id)
+                yield call.task, outcome
+
+
+def _loaded(task: Task) -> Any:
+    loaded: list[Any] = []
+
+    def load() -> Outcome:
+        loaded.append(task.load())
+        return Outcome()
+
+    outcome = attempt(load)
+    return loaded[0] if loaded else outcome
+
+
+def _answer(ray: Any, reference: Any) -> tuple[dict[str, Any] | None, Outcome]:
+    try:
+        answer = ray.get(reference)
+    except ray.exceptions.RayError as error:
+        reason = str(error).strip().splitlines()[-1][:300]
+        if "No module named" in str(error):
+            raise RunError(
+                "A Ray worker cannot import this pack. Install it on every machine, with the ray extra."
+            ) from None
+        return None, Outcome(error=f"Its worker died or failed, and Ray gave up: {reason}")
+    if isinstance(answer, str):
+        raise RunError(f"A Ray worker cannot go on. {answer}")
+    return answer

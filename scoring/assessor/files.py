@@ -1,0 +1,59 @@
+"""A trained assessor as one safetensors file. Its backbone is named in it, not held."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from PIL import Image
+
+from ... import atomic
+from ...errors import Step1XError
+from ..embeddings import Clip
+from .features import picture_tokens, signature, stacked, text_tokens
+from .fitting import predict
+from .network import Network, Variant
+
+FOLDER = "assessors"
+FORMAT_KEY, FORMAT_VERSION = "step1x_assessor", "1"
+
+
+def save_assessor(file: Path, network: Network, clip: Clip) -> None:
+    metadata = {FORMAT_KEY: FORMAT_VERSION, "backbone": clip.name, "backbone_signature": repr(signature(clip))}
+    tensors = {key: tensor.cpu().contiguous() for key, tensor in network.state_dict().items()}
+    atomic.write_bytes(file, safetensors.torch.save(tensors, metadata))
+
+
+@dataclass(frozen=True)
+class Assessor:
+    network: Network
+    clip: Clip
+
+    @classmethod
+    def load(cls, file: Path, backbone_named: Callable[[str], Clip]) -> "Assessor":
+        try:
+            with safetensors.safe_open(file, "pt") as opened:
+                metadata = opened.metadata()
+            if metadata[FORMAT_KEY] != FORMAT_VERSION:
+                raise Step1XError(f"{file.name} was written by a newer version of this pack. Update the pack.")
+            tensors, name, theirs = (
+                safetensors.torch.load_file(file),
+                metadata["backbone"],
+                float(metadata["backbone_signature"]),
+            )
+            network = Network(len(tensors["picture.centre"]), len(tensors["text.centre"]), Variant())
+            network.load_state_dict(tensors)
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
+            raise Step1XError(f"{file.name} is not an assessor. Make one with `step1x agree --train`.") from None
+        clip = backbone_named(name)
+        if not math.isclose(signature(clip), theirs, rel_tol=1e-4):
+            raise Step1XError(f"{file.name} was trained on another {name} than the one here. Use that one.")
+        return cls(network, clip)
+
+    def score(self, pairs: Sequence[tuple[Image.Image, Image.Image]], instruction: str) -> list[float]:
+        """On the scale of the opinion scores that it was trained on."""
+        text = text_tokens(self.clip, instruction)
+        features = stacked([(picture_tokens(self.clip, a), picture_tokens(self.clip, b), text) for a, b in pairs])
+        return predict(self.network, features, torch.arange(len(pairs))).tolist()

@@ -1,0 +1,107 @@
+"""From people's ratings to mean opinion scores."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from ..errors import Step1XError
+from .correlation import spearman
+
+Item = tuple[str, str]
+"""The editor, which may be empty, and the key."""
+Ratings = dict[Item, dict[str, float]]
+"""By item and then by rater."""
+_MOST_RATERS_COMPARED = 200
+
+
+@dataclass(frozen=True)
+class OpinionScores:
+    scores: dict[Item, float]
+    raters: int
+    left_out: dict[str, str]
+    """Raters, with the reason."""
+    is_z_scored: bool
+
+
+def plain_means(ratings: Ratings) -> dict[Item, float]:
+    return {item: sum(own.values()) / len(own) for item, own in ratings.items()}
+
+
+def _by_rater(ratings: Ratings) -> dict[str, dict[Item, float]]:
+    raters: dict[str, dict[Item, float]] = defaultdict(dict)
+    for item, own in ratings.items():
+        for rater, value in own.items():
+            raters[rater][item] = value
+    return raters
+
+
+def erratic_raters(ratings: Ratings) -> set[str]:
+    """ITU-R BT.500's screening: those who are often far from the rest, in both directions."""
+    above, below, rated = Counter[str](), Counter[str](), Counter[str]()
+    for own in ratings.values():
+        rated.update(own.keys())
+        values = np.array(list(own.values()))
+        if np.ptp(values) == 0:
+            continue  # where all agree, the limits meet and everyone would be beyond both
+        offsets = values - values.mean()
+        kurtosis = (offsets**4).mean() / (offsets**2).mean() ** 2
+        limit = values.std(ddof=1) * (2 if 2 <= kurtosis <= 4 else math.sqrt(20))
+        above.update(rater for rater, offset in zip(own, offsets, strict=True) if offset >= limit)
+        below.update(rater for rater, offset in zip(own, offsets, strict=True) if offset <= -limit)
+    far = above + below
+    return {r for r in far if far[r] / rated[r] > 0.05 and abs(above[r] - below[r]) / far[r] < 0.3}
+
+
+def opinion_scores(ratings: Ratings, screen: bool = True) -> OpinionScores:
+    """A single rater's numbers are taken for finished opinion scores, and keep their scale."""
+    raters = _by_rater(ratings)
+    if len(raters) == 1:
+        return OpinionScores(plain_means(ratings), 1, {}, False)
+    left_out = dict.fromkeys(sorted(erratic_raters(ratings)) if screen else (), "often far from the rest, both ways")
+    standard = defaultdict(list)
+    for rater, own in raters.items():
+        values = np.array(list(own.values()))
+        if np.ptp(values) == 0:
+            left_out[rater] = "always the same rating, which has no z-score"
+        elif rater not in left_out:
+            for item, z in zip(own, (values - values.mean()) / values.std(ddof=1), strict=True):
+                standard[item].append(z)
+    if not standard:
+        raise Step1XError("No rater is left: each gave one rating only, or was screened out. Check the rater column.")
+    # Rounded, so that equal opinions stay ties whatever the order in which they were added.
+    return OpinionScores(
+        {item: round(fmean(own), 12) for item, own in standard.items()}, len(raters) - len(left_out), left_out, True
+    )
+
+
+def _per_editor(first: dict[Item, float], second: dict[Item, float]) -> dict[str, float]:
+    editors = defaultdict(list)
+    for item in sorted(first.keys() & second.keys()):
+        editors[item[0]].append((first[item], second[item]))
+    found = {editor: spearman(*zip(*pairs, strict=True)) for editor, pairs in editors.items()}
+    return {editor: rho for editor, rho in found.items() if rho is not None}
+
+
+def by_editor(scores: dict[Item, float], means: dict[Item, float]) -> dict[str, Any]:
+    """VIEScore's published figures are tanh(mean), which is Fisher's mean without its arctanh."""
+    rhos = {editor: rho for editor, rho in _per_editor(scores, means).items() if editor}
+    if not rhos:
+        return {"per_editor": {}, "tanh_of_mean": None, "fisher_mean": None}
+    fisher = np.arctanh(np.clip(list(rhos.values()), -1 + 1e-12, 1 - 1e-12)).mean()
+    return {"per_editor": rhos, "tanh_of_mean": math.tanh(fmean(rhos.values())), "fisher_mean": math.tanh(fisher)}
+
+
+def between_people(ratings: Ratings) -> float | None:
+    """Spearman of each rater against the mean of the others. With editors, it is averaged as VIEScore does."""
+    editors = defaultdict(list)
+    for rater, own in list(_by_rater(ratings).items())[:_MOST_RATERS_COMPARED]:
+        others = {item: rest for item in own if (rest := {r: v for r, v in ratings[item].items() if r != rater})}
+        for editor, rho in _per_editor(own, plain_means(others)).items():
+            editors[editor].append(rho)
+    if set(editors) <= {""}:
+        return fmean(editors[""]) if editors else None
+    return math.tanh(fmean(math.tanh(fmean(rhos)) for rhos in editors.values()))

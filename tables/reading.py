@@ -1,0 +1,194 @@
+"""Read the rows of a CSV, TSV, JSON or JSON Lines file, whatever surrounds them and however the columns are spelled."""
+
+import csv
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from ..errors import Step1XError
+from .files import opened, parsed, read_json
+from .writing import unguarded
+
+MAX_ROWS = 2_000_000
+_MAX_LINE = 2**20
+_ABOVE_HEADER = 30
+_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
+_TRUTHS = dict.fromkeys(("true", "t", "1", "1.0", "yes", "y", "x", "wahr", "vrai", "是"), True)
+_TRUTHS |= dict.fromkeys(("false", "f", "0", "0.0", "no", "n", "", "falsch", "faux", "否"), False)
+
+Aliases = Mapping[str, Sequence[str]]
+"""For each column, its other names. If a table has several, the first listed is used."""
+
+
+def folded(name: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+@dataclass(frozen=True)
+class Line:
+    file: Path
+    place: str
+    cells: dict[str, Any]
+    """By our name for a column that was asked for, and by the file's own for any other."""
+    comma_is_decimal: bool = False
+
+    def error(self, text: str) -> Step1XError:
+        return Step1XError(f"{self.file}, {self.place}: {text}")
+
+    def text(self, name: str, required: bool = False) -> str:
+        value = self.cells.get(name)
+        if isinstance(value, list | dict):
+            raise self.error(f"{name} has several values. Give one.")
+        text = "" if value is None else unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
+        if required and not text:
+            raise self.error(f"{name} is empty. Fill it in, or remove the row.")
+        return text.encode(errors="replace").decode()
+
+    def key(self, name: str, required: bool = False) -> str:
+        """pandas writes the id 12 as 12.0 if its column has a gap."""
+        return re.sub(r"^(\d+)\.0$", r"\1", self.text(name, required))
+
+    def number(self, name: str) -> float | None:
+        """None for a cell that is empty, or says that it is."""
+        text = unicodedata.normalize("NFKC", self.text(name)).lstrip("'").replace("\u2212", "-")
+        if text.lower() in _BLANKS:
+            return None
+        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text) and not self.comma_is_decimal:
+            raise self.error(f"{name} is {text}, in which the comma may mark thousands or decimals. Use a point.")
+        if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", text, re.I):
+            raise self.error(f"{name} is {text[:40]!r}, which is not a number. Correct it, or leave it empty.")
+        if not math.isfinite(value := float(text.replace(",", "."))):
+            raise self.error(f"{name} is too large. Correct it.")
+        return value
+
+    def flag(self, name: str) -> bool:
+        if (text := self.text(name).lower()) not in _TRUTHS:
+            raise self.error(f"{name} is {text[:40]!r}. Write True or False.")
+        return _TRUTHS[text]
+
+
+class WrongColumnsError(Step1XError):
+    pass
+
+
+def read_table(file: Path, required: Aliases, optional: Aliases | None = None) -> Iterator[Line]:
+    """A row at a time, except from a JSON file."""
+    columns = _Columns(file, required, optional or {})
+    with opened(file) as stream:
+        first = next((line.strip() for line in _lines(stream, file) if line.strip()), "")
+        stream.seek(0)
+        is_json = re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|$)', first)
+        rows = _json_rows(file, stream, first, columns) if is_json else _csv_rows(file, stream, columns)
+        count = 0
+        for count, line in enumerate(rows, 1):
+            if count > MAX_ROWS:
+                raise Step1XError(f"{file} has over {MAX_ROWS:,} rows, which is the limit. Split it.")
+            yield line
+    if not count:
+        raise Step1XError(f"{file} has no rows. Check that it is the right file.")
+
+
+def _lines(stream: TextIO, file: Path) -> Iterator[str]:
+    while line := stream.readline(_MAX_LINE):
+        if len(line) == _MAX_LINE and not line.lstrip().startswith(("[", "{")):
+            raise Step1XError(f"{file} has a line of over {_MAX_LINE:,} characters. Check that it is a table.")
+        yield line
+
+
+@dataclass(frozen=True)
+class _Columns:
+    file: Path
+    required: Aliases
+    optional: Aliases
+
+    def named(self, header: Iterable[str]) -> list[str] | None:
+        """Our names in place of the file's, or None if it lacks a required column."""
+        names = [name.strip() for name in header]
+        spellings, taken = [folded(name) for name in names], set()
+        for ours, others in {**self.required, **self.optional}.items():
+            found = next((s for s in map(folded, (ours, *others)) if s in spellings and s not in taken), None)
+            if found is None and ours in self.required:
+                return None
+            if spellings.count(found or "\0") > 1:
+                raise Step1XError(f"{self.file} has two columns called {ours}. Remove or rename one.")
+            if found:
+                names[spellings.index(found)] = ours
+                taken.add(found)
+        return names
+
+    def error(self, seen: Iterable[str]) -> WrongColumnsError:
+        wanted = "; ".join(" or ".join((ours, *others[:2])) for ours, others in self.required.items())
+        found = ", ".join(name.strip()[:30] for name in islice(seen, 12)) or "nothing"
+        return WrongColumnsError(f"{self.file} needs these columns: {wanted}. It has: {found}. Add or rename them.")
+
+
+def _csv_rows(file: Path, stream: TextIO, columns: _Columns) -> Iterator[Line]:
+    top = list(islice(_lines(stream, file), _ABOVE_HEADER))
+    split = [(n, mark, _cells(line, mark)) for n, line in enumerate(top) for mark in ",;\t|"]
+    headers = ((n, mark, cells, names) for n, mark, cells in split if (names := columns.named(cells)))
+    if (header := next(headers, None)) is None:
+        widest = sorted((cells for _, _, cells in split), key=len, reverse=True)
+        raise columns.error(widest[0] if widest else [])
+    above, mark, spelled, names = header
+    width = max(index for index, name in enumerate(names) if name) + 1
+    stream.seek(0)
+    reader = csv.reader(islice(_lines(stream, file), above + 1, None), delimiter=mark, skipinitialspace=True)
+    try:
+        for cells in reader:
+            line = Line(file, f"line {above + 1 + reader.line_num}", {}, mark == ";")
+            if cells == spelled or not "".join(cells).strip(" \t\x1a\xa0"):
+                continue
+            if "".join(cells[width:]).strip():
+                raise line.error(f"there are more cells than columns. Put quotes around a cell that holds {mark!r}.")
+            if any(cell.count("\n") > 1 and cell.count(mark) >= 2 * (width - 1) > 0 for cell in cells):
+                raise line.error("a quote that opens above has swallowed other rows. Close it, or remove it.")
+            line.cells.update((name, unguarded(cell)) for name, cell in zip(names, cells, strict=False) if name)
+            yield line
+    except csv.Error as error:
+        raise Step1XError(
+            f"{file} cannot be read at line {above + 1 + reader.line_num}: {error}. Correct it."
+        ) from None
+
+
+def _cells(line: str, mark: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def _json_rows(file: Path, stream: TextIO, first: str, columns: _Columns) -> Iterator[Line]:
+    rows: Iterable[tuple[str, Any]]
+    is_lines = (
+        first.startswith("{") and first.endswith("}") and sum(1 for _ in islice(filter(str.strip, stream), 2)) > 1
+    )
+    stream.seek(0)
+    if is_lines:
+        numbered = ((number, text) for number, text in enumerate(stream, 1) if text.strip())
+        rows = ((f"line {number}", parsed(text.lstrip("\ufeff"), file, number)) for number, text in numbered)
+    else:
+        rows = ((f"row {number}", row) for number, row in enumerate(_listed(read_json(file)), 1))
+    for place, row in rows:
+        if not isinstance(row, dict):
+            raise Step1XError(f"{file}, {place} is not a JSON object. Give one object for each row.")
+        if row:
+            if (names := columns.named(row)) is None:
+                raise WrongColumnsError(f"At {place}, {columns.error(row)}")
+            yield Line(file, place, dict(zip(names, row.values(), strict=True)))
+
+
+def _listed(contents: Any) -> list[Any]:
+    """From a list, an object that holds one list, an object of rows by their ids, or a single row."""
+    if isinstance(contents, list):
+        return contents
+    lists = [value for value in contents.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if len(lists) == 1:
+        return lists[0]
+    if all(isinstance(value, dict) for value in contents.values()):
+        return [row if "id" in map(folded, row) else {"id": key} | row for key, row in contents.items()]
+    return [contents]
