@@ -35,3 +35,7 @@ def read_text(file: Path, may_be_empty: bool = False) -> str:
 def printable(text: str) -> str:
     """A model's or a dataset's words, without the codes that a terminal would obey."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def read_lines(file: Path) -> list[str]:
+    return [line.strip() for line in read_text(file).splitlines() if line.strip()]

@@ -46,7 +46,7 @@ def compare(opinions: Opinions, scores: Sequence[Scores], screen: bool = True) -
     mos = {aspect: opinion_scores(ratings, screen) for aspect, ratings in opinions.aspects.items()}
     for aspect, ratings in opinions.aspects.items():
         people[aspect] = {"items": len(ratings), "raters": mos[aspect].raters, "left_out": mos[aspect].left_out}
-        people[aspect] |= {"z_scored": mos[aspect].is_z_scored, "between_people": between_people(ratings)}
+        people[aspect] |= {"z_scored": mos[aspect].is_z_scored} | between_people(ratings)
     for each in joined(scores):
         aspect = each.aspect if each.aspect in opinions.aspects else OVERALL
         means = plain_means(opinions.aspects[aspect])
@@ -85,6 +85,8 @@ def as_text(result: dict[str, Any]) -> str:
     for aspect, about in result["people"].items():
         how = "z-scored" if about["z_scored"] else "taken as they are"
         among = "" if about["between_people"] is None else f" Between people: {about['between_people']:.4f}."
+        if about["between_people_as_viescore"] is not None:
+            among += f" With VIEScore's two tanh: {about['between_people_as_viescore']:.4f}."
         lines.append(f"{aspect}: {about['items']:,} items, {about['raters']} raters, {how}.{among}")
         lines += [f"  Left out {rater}: {why}." for rater, why in about["left_out"].items()]
     notes = (f"{each['scorer']}: {each['note']}" for each in scorers if each["note"])

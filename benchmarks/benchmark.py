@@ -11,6 +11,7 @@ from PIL import Image
 from ..errors import Step1XError
 from ..imaging.files import READ_SUFFIXES
 from ..runs.folder import inside
+from ..runs.names import short_hash
 from ..runs.work import Check, RowError
 from ..scoring.viescore import Scorer
 from .rows import Row
@@ -68,6 +69,10 @@ class Benchmark(ABC):
 
     @abstractmethod
     def score(self, row: Row, result: Image.Image, tools: Tools, check: Check) -> dict[str, Any]: ...
+
+    def stamp(self, row: Row, roles: tuple[str, ...] = ("source", "mask")) -> str:
+        """A digest of what a result is made from. A published dataset's pictures are taken not to change."""
+        return short_hash(row.instruction)
 
     def source(self, row: Row) -> Image.Image:
         return row.photo().rgb

@@ -1,6 +1,7 @@
 """A user's own table of pictures and instructions."""
 
 import math
+import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path, PureWindowsPath
@@ -33,11 +34,11 @@ def language_code(text: str) -> str:
     return _LANGUAGES.get(text.lower(), text.lower())
 
 
-def path_in(line: Line, name: str) -> Path:
-    """Relative to the table. Windows' Copy As Path adds the quotes."""
+def path_in(line: Line, name: str, probe: bool = True) -> Path:
+    """Relative to the table. Windows' Copy As Path adds the quotes. Without `probe`, no file is looked at."""
     text = line.text(name, required=True).strip('"')
-    as_typed = line.file.parent / Path(text).expanduser()
-    return as_typed if "\\" not in text or as_typed.exists() else line.file.parent / text.replace("\\", "/")
+    as_typed = line.file.parent / os.path.expanduser(text)
+    return as_typed if "\\" not in text or (probe and as_typed.exists()) else line.file.parent / text.replace("\\", "/")
 
 
 class Custom(Benchmark):
@@ -63,6 +64,12 @@ class Custom(Benchmark):
 
     def result_path(self, editor: str, fields: dict[str, Any]) -> str:
         return f"{editor}/{safe_name(fields['key'])}.png"
+
+    def stamp(self, row: Row, roles: tuple[str, ...] = ("source", "mask")) -> str:
+        try:
+            return short_hash(row.instruction, *(row.data(role) for role in roles if role in row.pictures))
+        except RowError:
+            return ""  # the row fails, and says why
 
     def mask(self, row: Row, source: Image.Image) -> Image.Image:
         if "mask" not in row.pictures:

@@ -8,7 +8,7 @@ from ..errors import Step1XError
 from ..imaging.files import encoded
 from ..runs.editors import Editor, Request
 from ..runs.folder import Run, writing_in
-from ..runs.names import is_plain, seed_for, short_hash
+from ..runs.names import is_plain, seed_for
 from ..runs.runner import Tally, run_rows
 from ..runs.work import Check, Outcome, Pool, Task
 from .benchmark import SCORES, Benchmark
@@ -44,10 +44,6 @@ class EditWorker:
         return Request(source, row.instruction, seed_for(row.seed_key or row.id, self.seed), mask)
 
 
-def stamp_of(row: Row, *more: str | bytes) -> str:
-    return short_hash(row.instruction, str(row.fields.get("file", "")), *more)
-
-
 def selections_of(run: Run) -> list[Selection]:
     return [
         Selection(**each | {"categories": tuple(each["categories"])}) for each in run.manifest.get("selections", [])
@@ -69,10 +65,11 @@ def run_benchmark(
         raise Step1XError(f"The name {name!r} cannot be a folder of results. Choose a plainer one with --name.")
     with writing_in(root):
         run = Run(root)
-        if not Run.exists(root) and name in benchmark.editors(root):
+        theirs = {editor.casefold() for editor in benchmark.editors(root)}
+        if name != run.settings.get("name") and name.casefold() in theirs:
             raise Step1XError(f"{root} has results called {name} from another tool. Use another folder or --name.")
         ours = {"benchmark": benchmark.name, "name": name, "seed": worker.seed, "masks": worker.masks}
-        run.hold_to(ours | {"editor": settings})
+        run.hold_to(ours | settings)
         data = data or data_of(run)
         place = benchmark.locate(data)
         rows = selected(lambda: benchmark.rows(place), [selection])
@@ -80,7 +77,7 @@ def run_benchmark(
         run.note(data=data and str(data.absolute()), selections=[asdict(each) for each in selections])
         return run_rows(
             run,
-            lambda: (Task(row.id, stamp_of(row), row.fields, row.fetched) for row in rows()),
+            lambda: (Task(row.id, benchmark.stamp(row), row.fields, row.fetched) for row in rows()),
             worker,
             pool,
             skip_failed,

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path, PureWindowsPath
 
 from ..errors import Step1XError
@@ -43,9 +43,9 @@ def official_files(scored: Scored) -> dict[str, bytes]:
     return {f"{stem}_{group}_all_vie_score.csv": csv_bytes(_HEADER, rows, False) for group, rows in groups.items()}
 
 
-def read_official(folder: Path) -> Iterator[Scored]:
+def read_official(folder: Path, wanted: Callable[[Path], bool]) -> Iterator[Scored]:
     found: dict[tuple[str, Path], dict[str, Record]] = defaultdict(dict)
-    for file in sorted(folder.rglob("*.[cC][sS][vV]")):
+    for file in sorted(filter(wanted, folder.rglob("*.[cC][sS][vV]"))):
         if (name := _NAME.fullmatch(file.name)) and not file.name.startswith("."):
             # By identity, because the first official script doubles rows when it resumes.
             found[name["editor"], file.parent] |= {each.id: each for each in _records(file, name["group"].lower())}

@@ -18,12 +18,10 @@ from ..runs.pools import in_threads
 from ..runs.runner import Tally, run_rows
 from ..runs.work import Check, Outcome, PlainWorker, RowError, Task
 from .benchmark import SCORES, Tools
-from .editing import stamp_of
-from .results import Results, Scored, load_scored
+from .results import Results, Scored, exported_by, load_scored
 from .rows import Row, contents_of
 
 PREVIEW = (320, 320)
-NO_RESULT = "There is no result for this row."
 
 
 def preview_name(identity: str) -> str:
@@ -40,10 +38,7 @@ class ScoreWorker(PlainWorker):
     tools: Tools
 
     def work(self, job: Row, check: Check) -> Outcome:
-        benchmark, file = self.results.benchmark, self.results.find(job.fields)
-        if file is None:
-            edit = self.results.run and self.results.run.journal.get(job.id)
-            raise RowError(f"The edit failed. {edit.error}" if edit and edit.error else NO_RESULT)
+        benchmark, file = self.results.benchmark, self.results.current(job)
         try:
             result = read_photo(file).rgb
         except Step1XError as error:
@@ -61,6 +56,7 @@ def _setup(tools: Tools) -> dict[str, Any]:
 
 def score_results(
     results: Results,
+    dataset: Callable[[], Iterator[Row]],
     rows: Callable[[], Iterator[Row]],
     tools: Tools,
     output: Path,
@@ -74,18 +70,19 @@ def score_results(
     if not is_plain(label):
         raise Step1XError(f"The label {label!r} cannot be a folder's name. Choose a plainer one.")
     run = Run(inside(output, f"{SCORES}/{results.editor}/{label}"))
-    optional = {"tools": sorted(name for name in benchmark.may_use if getattr(tools, name))}
-    run.hold_to({"benchmark": benchmark.name} | _setup(tools) | optional, "keep both scorings with another --label")
+    _hold_settings(run, results, tools)
+    gone = {record.id for record in run.journal} - {row.id for row in dataset()}
     count = len(run.journal) + sum(run.journal.get(row.id) is None for row in rows())
     made_by = (
         results.run.settings if results.run else {"masks": masks or run.manifest.get("run", {}).get("masks", False)}
     )
-    run.note(results=_relative(results.root, run.folder), run=made_by, rows=max(count, run.manifest.get("rows", 0)))
+    planned = max(count, run.manifest.get("rows", 0))
+    run.note(results=_relative(results.root, run.folder), run=made_by, rows=planned, gone=sorted(gone))
 
     def task(row: Row) -> Task:
-        file = results.find(row.fields)
         try:
-            stamp = stamp_of(row, repr(sorted(row.fields.items())), contents_of(file) if file else b"")
+            result = contents_of(results.current(row))
+            stamp = short_hash(benchmark.stamp(row, tuple(row.pictures)), repr(sorted(row.fields.items())), result)
         except RowError:
             stamp = ""  # the worker says why
         return Task(row.id, stamp, row.fields, partial(_same, row))
@@ -93,6 +90,19 @@ def score_results(
     judging = tools.scorer or tools.questioner
     pool = in_threads(judging.examiner.judge.concurrency if judging else 1)
     return run, run_rows(run, lambda: map(task, rows()), ScoreWorker(results, tools), pool, skip_failed)
+
+
+def _hold_settings(run: Run, results: Results, tools: Tools) -> None:
+    benchmark = results.benchmark
+    done = (Row(record.id, record.fields, {}) for record in run.journal if record.error is None)
+    if not ({need for row in done for need in benchmark.needs(row)} | benchmark.may_use) & {"scorer", "questioner"}:
+        run.manifest["settings"] = {k: v for k, v in run.settings.items() if k not in ("judge", "rubric")}  # still free
+    settings: dict[str, Any] = {
+        "benchmark": benchmark.name,
+        "tools": sorted(name for name in benchmark.may_use if getattr(tools, name)),
+    }
+    settings |= {"run": results.run.settings} if results.run else {}
+    run.hold_to(settings | _setup(tools), "keep both scorings with another --label")
 
 
 def _same(row: Row) -> Row:
@@ -108,9 +118,16 @@ def _relative(target: Path, start: Path) -> str:
 
 def export(run: Run, output: Path, files_for: Callable[[Scored], dict[str, bytes]]) -> list[Path]:
     """Write the benchmark's official score files. Returns any that another tool wrote, which are left as they are."""
-    files, before = files_for(load_scored(run)), run.manifest.get("exported", [])
-    theirs = [name for name in files if name not in before and inside(output, name).exists()]
-    run.note(exported=sorted({*before, *files} - {*theirs}))
-    for name in files.keys() - theirs:
-        atomic.write_bytes(inside(output, name), files[name])
+    files, ours = files_for(load_scored(run)), exported_by(run, output)
+    theirs = [name for name in files if inside(output, name).exists() and inside(output, name) not in ours]
+    written = {name: data for name, data in files.items() if name not in theirs}
+    # Noted first, and beside the earlier ones, so that a file is known for ours whenever the command is killed.
+    notes = {name: {short_hash(data)} for name, data in written.items()}
+    for file in ours:
+        notes.setdefault(file.relative_to(output).as_posix(), set()).add(short_hash(file.read_bytes()))
+    run.note(exported={name: sorted(hashes) for name, hashes in sorted(notes.items())})
+    for file in ours - {inside(output, name) for name in written}:
+        file.unlink()  # none of its rows has a score any longer
+    for name, data in written.items():
+        atomic.write_bytes(inside(output, name), data)
     return [inside(output, name) for name in theirs]

@@ -1,7 +1,7 @@
 """I2EBench's official score files: EditEval and EditEval_ori."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +35,11 @@ def official_files(scored: Scored) -> dict[str, bytes]:
     return {name: json_bytes(rows) for name, rows in files.items()}
 
 
-def read_official(folder: Path) -> Iterator[Scored]:
+def read_official(folder: Path, wanted: Callable[[Path], bool]) -> Iterator[Scored]:
     editors: dict[str, list[Record]] = defaultdict(list)
     for wording, suffix in SUFFIXES.items():
         for dimension in DIMENSIONS:
-            for file in sorted(folder.glob(f"EditEval{suffix}/{dimension}/[!.]*.json")):
+            for file in sorted(filter(wanted, folder.glob(f"EditEval{suffix}/{dimension}/[!.]*.json"))):
                 required = dict.fromkeys(["image", "evaluation", *(["final_judgement"] * (dimension in QUESTIONS))], ())
                 lines = read_table(file, required, dict.fromkeys(("prompt", "type", "question"), ()))
                 editors[file.stem] += [_record(line, wording, dimension) for line in lines]

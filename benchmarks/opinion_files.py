@@ -15,7 +15,7 @@ from ..tables.reading import Line, WrongColumnsError, folded, read_table
 from .results import load_scored, scorings_in
 
 OVERALL = "overall"
-ITEM = ("id", "uid", "key", "image", "edited", "result", "file", "name")
+ITEM = ("uid", "key", "edited", "result", "image", "file", "name", "id")  # the last may be a mere row number
 RATING = ("mos", "grade", "score", "answer")
 RATER = ("annotator", "participant", "subject", "user", "worker")
 EDITOR = ("model", "method", "system")
@@ -49,8 +49,8 @@ def item_of(line: Line) -> Item:
 def read_ratings(files: Sequence[Path]) -> Opinions:
     """A file without a rater column is one rater's, or else holds means."""
     opinions = Opinions()
-    for file in files:
-        rater = file.stem if sum(other.stem == file.stem for other in files) == 1 else str(file)
+    names = [file.stem if sum(other.stem == file.stem for other in files) == 1 else str(file) for file in files]
+    for file, rater in zip(files, names, strict=True):
         try:
             for line in read_table(file, {"item": ITEM, "rating": RATING}, {"rater": RATER, "editor": EDITOR}):
                 if (value := line.number("rating")) is not None:
@@ -60,6 +60,9 @@ def read_ratings(files: Sequence[Path]) -> Opinions:
                 raise error from None
     if not opinions.aspects:
         raise Step1XError("The ratings are all empty. Check the files.")
+    for ratings in opinions.aspects.values():  # files that share no item are parts of one list, such as train and test
+        if all(len(own) == 1 and own.keys() <= {*names} for own in ratings.values()):
+            ratings.update({item: {names[0]: value} for item, own in ratings.items() for value in own.values()})
     return opinions
 
 

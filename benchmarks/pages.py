@@ -9,8 +9,8 @@ import jinja2
 from PIL import Image
 
 
-def render(template: str, **values: Any) -> bytes:
-    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"), encoding="utf-8")
+def render(template: str, *folders: Path, **values: Any) -> bytes:
+    loader = jinja2.FileSystemLoader([*folders, Path(__file__).with_name("templates")], encoding="utf-8")
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     return environment.get_template(template).render(values).encode(errors="replace")
 

@@ -11,7 +11,7 @@ from ..hub import judge_texts
 from ..runs.work import Check, RowError
 from ..scoring.critic_replies import read_description
 from ..scoring.examiner import Examiner
-from ..scoring.judge import NoAnswerError, Question
+from ..scoring.judge import REFUSED, NoAnswerError, Question
 from ..scoring.rubrics import load_published
 from ..scoring.templates import defused, fill
 
@@ -67,6 +67,8 @@ class Questioner:
         try:
             return self.examiner.ask(Question(parts, sampling), read_description, check)
         except NoAnswerError as error:
+            if error.cause == REFUSED:
+                return error.reply  # and so counts as a wrong answer, as it does in the official scripts
             raise RowError(f"The judge gave no answer. {error.cause}", {"reply": error.reply}) from None
 
 

@@ -29,11 +29,21 @@ def write_report(report: Report, benchmark: Benchmark, page: Path) -> list[Path]
         page.with_suffix(".json"): json_bytes(report.as_json()),
         page.with_suffix(".csv"): report.as_csv(),
     }
+    for file, data in files.items():
+        _check_replaceable(file, data[: data.index(b"<title>")] if file == page else data[:24])
     # Under the report's name, so that the authors' own summary.json is never replaced.
     files |= {page.with_name(f"{page.stem}_{name}"): json_bytes(each) for name, each in report.findings.files.items()}
     for file, data in files.items():
         atomic.write_bytes(file, data)
     return list(files)
+
+
+def _check_replaceable(file: Path, opening: bytes) -> None:
+    """An earlier report begins as this one does."""
+    if file.exists():
+        with file.open("rb") as stream:
+            if stream.read(len(opening)) != opening:
+                raise Step1XError(f"{file} is there already, and is not a report. Give the page another name with -o.")
 
 
 def _galleries(report: Report, benchmark: Benchmark, run: Scored) -> dict[str, list[dict[str, Any]]]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import Step1XError
-from ..runs.folder import MANIFEST, Run
+from ..runs.folder import MANIFEST, Run, inside
 from ..runs.journal import Record
-from ..runs.names import is_plain
+from ..runs.names import is_plain, short_hash
+from ..runs.work import RowError
 from .benchmark import DEFAULT_LABEL, SCORES, Benchmark
 from .editing import data_of, selections_of
 from .rows import Row, Selection, selected
@@ -23,17 +25,28 @@ class Results:
     editor: str
     run: Run | None
     """If this pack made them."""
-    asks_for_all: bool = False
 
     def find(self, fields: dict[str, Any]) -> Path | None:
         return self.benchmark.find_result(self.root, self.editor, fields)
 
-    def rows(self, data: Path | None, selection: Selection) -> Callable[[], Iterator[Row]]:
-        """With no choice made, those that the run was asked for."""
-        place = self.benchmark.locate(data or (data_of(self.run) if self.run else None))
-        asked = selections_of(self.run) if self.run and not self.asks_for_all else []
-        planned = selected(lambda: self.benchmark.rows(place), asked or [Selection()])
-        return selected(planned, [selection])
+    def current(self, row: Row) -> Path:
+        """Its result, unless that is missing or was made from something else."""
+        edit = self.run.journal.get(row.id) if self.run else None
+        if edit and edit.error:
+            raise RowError(f"The edit failed. {edit.error}")
+        if edit and edit.stamp != self.benchmark.stamp(row):
+            raise RowError("The row has changed since it was edited. Run `step1x bench run` again.")
+        if (file := self.find(row.fields)) is None:
+            raise RowError("There is no result for this row.")
+        return file
+
+    def dataset(self, data: Path | None) -> Callable[[], Iterator[Row]]:
+        return partial(self.benchmark.rows, self.benchmark.locate(data or (data_of(self.run) if self.run else None)))
+
+    def asked_for(self, rows: Callable[[], Iterator[Row]], selection: Selection) -> Callable[[], Iterator[Row]]:
+        """Those of `selection`, among the rows that the run was asked for."""
+        planned = selections_of(self.run) if self.run else []
+        return selected(selected(rows, planned or [Selection()]), [selection])
 
 
 def results_in(benchmark: Benchmark, folder: Path, name: str | None = None) -> list[Results]:
@@ -42,6 +55,8 @@ def results_in(benchmark: Benchmark, folder: Path, name: str | None = None) -> l
         raise Step1XError(f"{folder} is not a folder. Name the one that holds the results.")
     if Run.exists(folder):
         run = _checked(Run(folder), benchmark)
+        if "name" not in run.settings:
+            raise Step1XError(f"{folder} holds scores, not results. Name the run's own folder.")
         if name in (None, run.settings["name"]):
             return [Results(benchmark, folder, run.settings["name"], run)]
     root, editors, own = folder, benchmark.editors(folder), folder.resolve()
@@ -88,12 +103,23 @@ class Scored:
 
 def load_scored(run: Run) -> Scored:
     records = [replace(r, values={k: v for k, v in r.values.items() if k not in _BULKY}) for r in run.journal]
+    gone = set(run.manifest.get("gone", ()))
+    records = [record for record in records if record.id not in gone]
     editor, root = run.folder.parent.name, run.folder / run.manifest.get("results", "")
     settings = run.settings | {"run": run.manifest.get("run", {})}
-    unscored = max(0, run.manifest.get("rows", 0) - len(records))
+    unscored = max(0, run.manifest.get("rows", 0) - len(run.journal))
     return Scored(editor, run.folder.name, records, root.resolve(), settings, run.folder, unscored)
 
 
+def exported_by(run: Run, output: Path) -> set[Path]:
+    """The official score files that a scoring wrote, and that nothing has changed since."""
+    files = {inside(output, name): hashes for name, hashes in run.manifest.get("exported", {}).items()}
+    return {file for file, hashes in files.items() if file.is_file() and short_hash(file.read_bytes()) in hashes}
+
+
 def scorings_in(folder: Path, benchmark: Benchmark | None = None) -> list[Run]:
-    runs = [Run(file.parent) for file in sorted(folder.glob(f"{SCORES}/*/*/{MANIFEST}"))]
+    """`folder` holds one or more editors' results, or is itself one editor's."""
+    beside = folder.resolve().parent / SCORES / folder.resolve().name
+    files = sorted(folder.glob(f"{SCORES}/*/*/{MANIFEST}")) or sorted(beside.glob(f"*/{MANIFEST}"))
+    runs = [Run(file.parent) for file in files]
     return [_checked(run, benchmark) if benchmark else run for run in runs if len(run.journal)]

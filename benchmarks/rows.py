@@ -30,15 +30,15 @@ class Row:
         return str(self.fields["instruction"])
 
     def fetched(self) -> "Row":
-        return replace(self, pictures={name: self._data(name) for name in self.pictures})
+        return replace(self, pictures={name: self.data(name) for name in self.pictures})
 
-    def _data(self, name: str) -> bytes:
+    def data(self, name: str) -> bytes:
         data = self.pictures[name]
         return data if isinstance(data, bytes) else data()
 
     def photo(self, name: str = "source") -> Photo:
         try:
-            return read_photo(Path(f"its {name}"), self._data(name))
+            return read_photo(Path(f"its {name}"), self.data(name))
         except Step1XError as error:
             raise RowError(str(error)) from None
 

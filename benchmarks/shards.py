@@ -51,6 +51,8 @@ def shards_in(path: Path) -> list[Path]:
     files = sorted(file for file in files if file.suffix == files[0].suffix)
     if not files:
         raise Step1XError(f"{path} has no .arrow or .parquet files. Name the folder that holds the dataset.")
+    if len({parent for file in files for parent in file.parents if parent.parent.name == "snapshots"}) > 1:
+        raise Step1XError(f"{path} holds several revisions of the dataset. Name one of the folders in its snapshots.")
     for file in files:
         stem, of, count = file.stem.partition("-of-")
         siblings = [

@@ -13,7 +13,7 @@ from .gedit import GEdit
 from .humanedit import HumanEdit
 from .i2ebench import I2EBench
 from .report import Findings, Report
-from .results import Scored, load_scored, scorings_in
+from .results import Scored, exported_by, load_scored, scorings_in
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Suite:
     benchmark: Benchmark
     tabulate: Callable[[Sequence[Scored]], Findings]
     official_files: Callable[[Scored], dict[str, bytes]] = lambda scored: {}
-    read_official: Callable[[Path], Iterable[Scored]] = lambda folder: ()
+    read_official: Callable[[Path, Callable[[Path], bool]], Iterable[Scored]] = lambda folder, wanted: ()
 
 
 SUITES = {
@@ -38,18 +38,12 @@ SUITES = {
 def scored_in(suite: Suite, folder: Path) -> list[Scored]:
     """This pack's scorings, and then any official files that it did not write itself."""
     runs = scorings_in(folder, suite.benchmark)
-    ours, exported = (
+    exported = {file.resolve() for run in runs for file in exported_by(run, run.folder.parents[2])}
+    ours, theirs = (
         [load_scored(run) for run in runs],
-        {name for run in runs for name in run.manifest.get("exported", [])},
+        suite.read_official(folder, lambda f: f.resolve() not in exported),
     )
-    theirs = [each for each in suite.read_official(folder) if not _is_among(suite, each, exported)]
     return ours + [replace(each, title=f"{each.name}, from official files") if ours else each for each in theirs]
-
-
-def _is_among(suite: Suite, scored: Scored, exported: set[str]) -> bool:
-    if isinstance(suite.benchmark, GEdit):
-        return any(name.startswith(f"{scored.editor}/{scored.label}/") for name in exported)
-    return any(name.endswith(f"/{scored.editor}.json") for name in exported)
 
 
 def build_report(suite: Suite, paths: Sequence[Path], human_ranks: Path | None = None) -> Report:

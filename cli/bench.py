@@ -14,14 +14,14 @@ from ..benchmarks.questions import CHECKS, Questioner
 from ..benchmarks.results import results_in
 from ..benchmarks.suites import SUITES, build_report
 from ..errors import Step1XError
-from ..runs.folder import JOURNAL, MANIFEST, Run, writing_in
+from ..runs.folder import JOURNAL, Run, writing_in
 from ..runs.names import safe_name
 from ..runs.pools import in_groups, in_turn
 from ..runs.runner import Tally
 from ..runs.workflow import load_workflow
 from ..text_files import printable
 from . import judges, metric_models, models, runs, selection, settings
-from .arguments import add_models_dir, check_distinct, path
+from .arguments import add_models_dir, path
 
 _FOR_OUR_MODEL = ["model", "encoder", "vae", "lora", "precision", "steps", "cfg", "size", "denoise", "speed"]
 _FOR_OUR_MODEL += ["negative", "restore", "best_of", "think", "reflect", "preamble_file", "judge", "judge_url"]
@@ -86,7 +86,7 @@ def _run(args: argparse.Namespace) -> None:
         if args.masks != workflow.takes_mask and (args.masks or workflow.mask):
             fault = "uses no mask. Leave out --masks" if args.masks else "loads a mask. Add --masks"
             raise Step1XError(f"{args.workflow} {fault}, or change the workflow.")
-        editor, described = runs.workflow_editor(args, workflow), {"workflow": workflow.settings}
+        editor, described = runs.workflow_editor(args, workflow), {"editor": {"workflow": workflow.settings}}
     else:
         editor, described = runs.our_editor(args)
     name = args.name or Run(args.output).settings.get("name") or safe_name(args.output.resolve().name)
@@ -102,10 +102,11 @@ def _score(args: argparse.Namespace) -> None:
     output = args.output or found[0].root
     with writing_in(output):
         for results in found:
-            rows = results.rows(args.data, chosen)
+            dataset = results.dataset(args.data)
+            rows = results.asked_for(dataset, chosen)
             _open_tools(args, benchmark, tools, {name for row in rows() for name in benchmark.needs(row)})
             print(f"Scoring {results.editor}", file=sys.stderr)
-            run, tally = score_results(results, rows, tools, output, args.label, args.skip_failed, args.masks)
+            run, tally = score_results(results, dataset, rows, tools, output, args.label, args.skip_failed, args.masks)
             for file in export(run, output, suite.official_files)[:1]:
                 print(f"warning: another tool's score files, such as {file}, were left as they are.", file=sys.stderr)
             tallies.append(tally)
@@ -141,9 +142,6 @@ def _report(args: argparse.Namespace) -> None:
     page = page if page.suffix.lower() in (".html", ".htm") else page / "report.html"
     report = build_report(suite, args.folders, args.human_ranks)
     if args.output or not args.json:
-        check_distinct(
-            [*args.folders, args.human_ranks, first / MANIFEST], [page.with_suffix(s) for s in (".json", ".csv")]
-        )
         atomic.check_writable(page)
         write_report(report, suite.benchmark, page)
     print(json.dumps(report.as_json()) if args.json else printable(f"{report.as_text()}\n{page}"))

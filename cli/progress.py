@@ -17,6 +17,7 @@ _STAGES = {
     "Step1XConnector": "encoding the picture",
     "Step1XSampler": "sampling",
     "Step1XDecode": "decoding",
+    "Step1XTrainLoRA": "training",
     "Step1XThink": "thinking",
     "Step1XBestOf": "judging",
     "Step1XReflect": "editing and reflecting",

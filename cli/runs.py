@@ -1,6 +1,7 @@
 """The options that long runs share: which editor, and on what."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,20 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from ..client.api import Server
-from ..client.install import models_folder
+from ..client.install import data_folder, model_folders, models_folder
 from ..client.launch import FLAT_CACHE, private_server
 from ..errors import Step1XError
 from ..model.releases import MINI
 from ..runs.cluster import LOCAL, OnRay
 from ..runs.editors import AnyWorkflow, Editor, OurModel
-from ..runs.names import short_hash
+from ..runs.names import file_glance, short_hash
 from ..runs.runner import Tally
 from ..runs.work import Pool
 from ..runs.workflow import Workflow
 from . import choosing, models, settings
 from .arguments import between
 
-_SAMPLED_BYTES = 2**20
+_KINDS = {"model": "diffusion_models", "encoder": "text_encoders", "vae": "vae"}
 
 
 def add_pool_options(parser: argparse.ArgumentParser) -> None:
@@ -51,22 +52,33 @@ def our_editor(args: argparse.Namespace) -> tuple[Editor, dict[str, Any]]:
     chosen = settings.chosen(args, how)
     choosing.check_combination(chosen)
     opener = partial(models.open_models, _portable(args), replace(setup, arguments=(FLAT_CACHE,)))
-    paths = [
-        Path(name).expanduser()
-        for name in (args.model, args.encoder, args.vae, *args.lora)
-        if name and name != MINI.name
-    ]
     described = {name: value for name, value in asdict(chosen).items() if name != "seed"}
-    described |= {
-        "judge_model": args.judge_model,
-        "files": {path.name: _glance(path) for path in paths if path.is_file()},
-    }
-    return Editor(opener, OurModel(chosen)), described
+    files = {} if args.server else _weights_of(args)
+    about = {"editor": described | {"judge_model": args.judge_model}} | ({"weights": files} if files else {})
+    return Editor(opener, OurModel(chosen)), about
+
+
+def _weights_of(args: argparse.Namespace) -> dict[str, str]:
+    """Tells other weights under the same name, where they can be found from here."""
+    choices = [(part, getattr(args, part), kind) for part, kind in _KINDS.items()]
+    choices += [(f"lora {number}", name, "loras") for number, name in enumerate(args.lora, 1)]
+    found = {}
+    for part, name, kind in (choice for choice in choices if choice[1] not in (None, MINI.name)):
+        folders = [
+            folder for each in (kind, "diffusers") for folder in model_folders(data_folder(args.models_dir), each)
+        ]
+        for place in [each for each in (Path(name).expanduser(), *(f / name for f in folders)) if each.exists()][:1]:
+            found[part] = short_hash(
+                *map(file_glance, sorted(place.rglob("*.safetensors")) if place.is_dir() else [place])
+            )
+    return found
 
 
 def workflow_editor(args: argparse.Namespace, workflow: Workflow) -> Editor:
     print(workflow.describe(), file=sys.stderr)
-    return Editor(partial(_plain_server, args.server, args.models_dir), AnyWorkflow(workflow))
+    return Editor(
+        partial(_plain_server, args.server, args.models_dir and args.models_dir.absolute()), AnyWorkflow(workflow)
+    )
 
 
 @contextmanager
@@ -80,17 +92,15 @@ def _plain_server(url: str | None, models_dir: Path | None) -> Iterator[tuple[Se
 
 def _portable(args: argparse.Namespace) -> argparse.Namespace:
     """What a worker on another machine needs, and no more."""
-    names = ("model", "encoder", "vae", "lora", "precision", "models_dir", "server")
-    return argparse.Namespace(**{name: getattr(args, name) for name in names})
 
+    def absolute(name: str | None) -> str | None:
+        is_path = name and name != MINI.name and not args.server and Path(name).expanduser().exists()
+        return os.path.abspath(os.path.expanduser(str(name))) if is_path else name
 
-def _glance(file: Path) -> str:
-    """Tells a retrained file from the one that it replaced, without reading many gigabytes."""
-    size = file.stat().st_size
-    with file.open("rb") as stream:
-        start = stream.read(_SAMPLED_BYTES)
-        stream.seek(max(0, size - _SAMPLED_BYTES))
-        return short_hash(str(size), start, stream.read())
+    paths = {part: absolute(getattr(args, part)) for part in _KINDS}
+    folder = args.models_dir and args.models_dir.absolute()
+    others = {"precision": args.precision, "server": args.server, "models_dir": folder}
+    return argparse.Namespace(**paths, lora=[*map(absolute, args.lora)], **others)
 
 
 def finish(tally: Tally, journal: Path) -> None:

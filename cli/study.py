@@ -8,6 +8,7 @@ from typing import Any
 from .. import atomic
 from ..benchmarks.report import table_text
 from ..benchmarks.results import results_in
+from ..benchmarks.rows import selected
 from ..benchmarks.study import FORMAT_VERSION, key_file, make_study
 from ..benchmarks.study_results import collect, preferences, ratings_csv
 from ..benchmarks.suites import SUITES
@@ -45,7 +46,7 @@ def _make(args: argparse.Namespace) -> None:
         raise Step1XError(f"Cannot write {args.output}. End its name with .html.")
     editors = [results for folder in args.folders for results in results_in(benchmark, folder)]
     ours = next((each for each in editors if each.run), editors[0])  # it knows where the dataset is
-    rows = replace(ours, asks_for_all=True).rows(args.data, replace(selection.chosen(args, benchmark), count=None))
+    rows = selected(ours.dataset(args.data), [replace(selection.chosen(args, benchmark), count=None)])
     count = make_study(editors, rows, args.count, args.output, args.title)
     print(f"Send out {args.output}, which has {count} cases. Keep {key_file(args.output)} to yourself.")
 

@@ -56,6 +56,20 @@ def node(class_type: str, **inputs: Any) -> dict[str, Any]:
     return {"class_type": class_type, "inputs": inputs}
 
 
+def model_nodes(models: Models) -> tuple[Graph, str]:
+    """The loaders, and the name of the node that gives the model with its LoRAs."""
+    graph = {
+        "model": node("Step1XLoadModel", model_name=models.model, precision=models.precision),
+        "encoder": node("Step1XLoadEncoder", encoder_name=models.encoder, precision=models.precision),
+        "vae": node("Step1XLoadVAE", vae_name=models.vae),
+    }
+    tuned = "model"
+    for index, lora in enumerate(models.loras):
+        graph[f"lora_{index}"] = node("LoraLoaderModelOnly", model=[tuned, 0], lora_name=lora, strength_model=1.0)
+        tuned = f"lora_{index}"
+    return graph, tuned
+
+
 def edit_graph(
     models: Models,
     image: str,
@@ -65,16 +79,8 @@ def edit_graph(
     mask: str | None = None,
 ) -> Graph:
     """The edited picture is the output of the node "result", and the latent that of "save_latent"."""
-    graph = {
-        "model": node("Step1XLoadModel", model_name=models.model, precision=models.precision),
-        "encoder": node("Step1XLoadEncoder", encoder_name=models.encoder, precision=models.precision),
-        "vae": node("Step1XLoadVAE", vae_name=models.vae),
-        "image": node("LoadImage", image=image),
-    }
-    tuned = "model"
-    for index, lora in enumerate(models.loras):
-        graph[f"lora_{index}"] = node("LoraLoaderModelOnly", model=[tuned, 0], lora_name=lora, strength_model=1.0)
-        tuned = f"lora_{index}"
+    graph, tuned = model_nodes(models)
+    graph["image"] = node("LoadImage", image=image)
     graph["encode"] = node(
         "Step1XEncode",
         model=["model", 0],

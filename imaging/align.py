@@ -41,7 +41,7 @@ def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array
     while min(pyramid[0][0].shape) >= 2 * _COARSEST:
         half = pyramid[0][0].shape[1] // 2, pyramid[0][0].shape[0] // 2
         pyramid.insert(0, tuple(resized(plane, half) for plane in pyramid[0]))  # type: ignore[arg-type]
-    levels = [(_structure(a), _structure(b), weight) for a, b, weight in pyramid]
+    levels = [(structure(a), structure(b), weight) for a, b, weight in pyramid]
 
     affine = np.zeros((3, 2))
     for index, level in enumerate(levels):
@@ -64,7 +64,7 @@ def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array
     return flow if np.abs(flow).max() > _NO_DRIFT else still
 
 
-def _structure(grey: Array) -> Array:
+def structure(grey: Array) -> Array:
     """Edges at about equal strength, whatever the picture's brightness and contrast."""
     band = blurred(grey, 1) - blurred(grey, 3)
     return band / np.sqrt(ndimage.uniform_filter(band * band, 15) + 4)

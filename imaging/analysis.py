@@ -100,6 +100,9 @@ def is_unchanged(analysis: Analysis) -> bool:
         return False  # zoomed or straightened
     if np.quantile(length(analysis.corrected - analysis.aligned), 0.98) > 2 * _FAINT_CAST:
         return False  # only its strongest colours moved
+    grain, left = (np.abs(luma(each) - blurred(luma(each), 1)).mean() for each in (analysis.source, analysis.aligned))
+    if grain - left > max(3, grain / 2):
+        return False  # denoised
     before, after = (_fine_detail(picture, ~region) for picture in (analysis.source, analysis.aligned))
     return 0.7 * before - 0.1 < after < 1.25 * before + 0.1
 

@@ -40,7 +40,7 @@ def connect(
     if edit.reference is None:
         reference, latent = None, torch.zeros(1, CHANNELS, edit.size[1] // CELL, edit.size[0] // CELL)
     else:
-        reference = latent = _finite(_encode(vae, edit.reference).float())
+        reference = latent = encode_pictures(vae, edit.reference)
     return to_conditioning(edit.positive, reference), to_conditioning(edit.negative, reference), latent
 
 
@@ -63,10 +63,18 @@ def decode(latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit, restore: str = 
     check_vae(vae, edit.release)
     check_latent(latent)
     check_counts(len(latent), len(edit.positive.states))
-    images = _finite(_decode(vae, latent))
+    images = decode_pictures(vae, latent)
     if edit.source is None:
         return Results(images, torch.ones(images.shape[:3]))
     return restore_batch(edit.source, images, restore, edit.selections)
+
+
+def encode_pictures(vae: comfy.sd.VAE, images: Tensor) -> Tensor:
+    return _finite(_encode(vae, images).float())
+
+
+def decode_pictures(vae: comfy.sd.VAE, latent: Tensor) -> Tensor:
+    return _finite(_decode(vae, latent))
 
 
 def _encode(vae: comfy.sd.VAE, images: Tensor) -> Tensor:

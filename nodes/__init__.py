@@ -14,6 +14,7 @@ from .measure import Step1XMeasure
 from .reflect import Step1XReflect, Step1XThink
 from .sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
 from .score import Step1XAsk, Step1XBestOf, Step1XScore
+from .train import Step1XTrainLoRA
 
 NODES: list[type[io.ComfyNode]] = [
     Step1XLoadModel,
@@ -39,6 +40,7 @@ NODES: list[type[io.ComfyNode]] = [
     Step1XReflect,
     Step1XMeasure,
     Step1XAssess,
+    Step1XTrainLoRA,
 ]
 
 

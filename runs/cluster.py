@@ -2,7 +2,9 @@
 
 import logging
 import os
+import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,7 +14,7 @@ from ..errors import Step1XError, missing_extra
 from .work import Outcome, RunError, Started, Task, Worker, attempt
 
 LOCAL = "local"
-_RESTARTS, _TASK_RETRIES = 20, 2
+_RESTARTS, _TASK_RETRIES, _DEATHS = 20, 2, 2
 _PATIENCE = 120  # seconds beyond three times the slowest task so far
 
 
@@ -57,6 +59,8 @@ class OnRay:
                 raise Step1XError("Ray has no GPU. To run on its CPUs, say how many workers to start with --workers.")
             if 0 < gpus < count:
                 raise Step1XError(f"Ray has {gpus} GPUs, and each worker needs its own. Lower --workers.")
+            if gpus and (free := int(ray.available_resources().get("GPU", 0))) < count:
+                print(f"Only {free} of Ray's {gpus} GPUs are free, so some workers will wait.", file=sys.stderr)
             options = {"max_restarts": _RESTARTS, "max_task_retries": _TASK_RETRIES, "scheduling_strategy": "SPREAD"}
             kind = ray.remote(num_cpus=0 if gpus else 1, num_gpus=int(gpus > 0), **options)(_Actor)
             actors = [kind.remote(worker) for _ in range(count)]
@@ -68,6 +72,8 @@ class OnRay:
     @contextmanager
     def _connected(self) -> Iterator[Any]:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        if self.address == LOCAL:  # despite its name, this is what keeps Ray on loopback, on any system
+            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         try:
             import ray
         except ImportError:
@@ -91,6 +97,8 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
     calls: dict[Any, _Call] = {}
     unfinished: set[str] = set()
     slowest, known, has_more = 0.0, None, True
+    deaths: Counter[int] = Counter()  # in a row, for each actor
+    orphans: list[_Call] = []
 
     def give(task: Task, job: Any) -> None:
         actor = idle.pop()
@@ -98,6 +106,10 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
         unfinished.add(task.id)
 
     while has_more or unfinished:
+        while idle and orphans:
+            give(orphans[-1].task, orphans.pop().job)
+        if not (idle or calls):
+            raise RunError("Every Ray worker has died. Check `ray status`, and run again: finished rows are kept.")
         while idle and has_more:
             if (task := next(tasks, None)) is None:
                 has_more = False
@@ -114,6 +126,10 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
         for reference in ray.wait(list(calls), timeout=1)[0] if calls else ():
             call = calls.pop(reference)
             settings, outcome = _answer(ray, reference)
+            deaths[id(call.actor)] = 0 if settings is not None else deaths[id(call.actor)] + 1
+            if deaths[id(call.actor)] == _DEATHS:  # it is not the rows' fault, so it gets no more
+                orphans.append(call)
+                continue
             idle.insert(0, call.actor)
             slowest = max(slowest, time.monotonic() - call.since)
             if settings is not None and settings != known:

@@ -24,26 +24,28 @@ class Request:
     instruction: str
     seed: int
     mask: Image.Image | None = None
+    subject: str = ""
+    """For a workflow that looks for something."""
 
 
 class Recipe(Protocol):
-    def __call__(self, models: Any, image: str, instruction: str, seed: int, mask: str | None) -> Graph: ...
+    def __call__(self, models: Any, request: Request, image: str, mask: str | None) -> Graph: ...
 
 
 @dataclass(frozen=True)
 class OurModel:
     settings: EditSettings
 
-    def __call__(self, models: Models, image: str, instruction: str, seed: int, mask: str | None) -> Graph:
-        return edit_graph(models, image, instruction, replace(self.settings, seed=seed), mask=mask)
+    def __call__(self, models: Models, request: Request, image: str, mask: str | None) -> Graph:
+        return edit_graph(models, image, request.instruction, replace(self.settings, seed=request.seed), mask=mask)
 
 
 @dataclass(frozen=True)
 class AnyWorkflow:
     workflow: Workflow
 
-    def __call__(self, models: None, image: str, instruction: str, seed: int, mask: str | None) -> Graph:
-        return self.workflow.filled(image, instruction, seed, mask)
+    def __call__(self, models: None, request: Request, image: str, mask: str | None) -> Graph:
+        return self.workflow.filled(image, request.instruction, request.seed, mask, request.subject)
 
 
 class Editor:
@@ -87,7 +89,7 @@ class Editor:
     def _graph(self, request: Request) -> Graph:
         image = self._server.upload(to_png(request.source))
         mask = self._server.upload(to_png(request.mask.convert("RGB"))) if request.mask else None
-        return self._recipe(self._models, image, request.instruction, request.seed, mask)
+        return self._recipe(self._models, request, image, mask)
 
     def _edit(self, request: Request) -> tuple[Image.Image, list[str]]:
         graph = self._graph(request)

@@ -79,13 +79,13 @@ class Run:
         self.manifest |= entries
         atomic.write_bytes(self.folder / MANIFEST, json_bytes(self.manifest))
 
-    def hold_to(self, settings: Mapping[str, Any], remedy: str = "use a new folder") -> None:
+    def hold_to(self, settings: Mapping[str, Any], remedy: str = "use a new folder", has_results: bool = False) -> None:
         """Refuse a value other than the one that finished rows were made with."""
         new = json.loads(json.dumps(settings))
         changes = [
             change for key in new if key in self.settings for change in _changes(key, self.settings[key], new[key])
         ]
-        if changes and any(record.error is None for record in self.journal):
+        if changes and (has_results or any(record.error is None for record in self.journal)):
             raise Step1XError(
                 f"{self.folder} was made with other settings: {'; '.join(changes[:8])}. Use the same ones, or {remedy}."
             )

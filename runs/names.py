@@ -2,8 +2,10 @@
 
 import hashlib
 import re
+from pathlib import Path
 
 _PLAIN = re.compile(r"[\w\-+=(),@~][\w\-+=(),@~. ]{0,99}")
+_SAMPLED_BYTES = 2**20
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
 
 
@@ -26,3 +28,12 @@ def short_hash(*contents: str | bytes) -> str:
 def seed_for(identity: str, base: int) -> int:
     """The same whatever else is in the run, and small enough for any node."""
     return int(short_hash(str(base), identity), 16) % 2**31
+
+
+def file_glance(file: Path) -> str:
+    """Tells a file from the one that it replaced, without reading many gigabytes."""
+    size = file.stat().st_size
+    with file.open("rb") as stream:
+        start = stream.read(_SAMPLED_BYTES)
+        stream.seek(max(0, size - _SAMPLED_BYTES))
+        return short_hash(str(size), start, stream.read())

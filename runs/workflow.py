@@ -10,7 +10,7 @@ from ..client.graphs import is_link, needed_for, node
 from ..errors import Step1XError
 from ..tables.files import read_json
 
-SLOT = "{instruction}"
+SLOT, SUBJECT = "{instruction}", "{subject}"
 _TEXTS = ("instruction", "prompt", "text", "value", "string")
 _SEEDS = ("seed", "noise_seed")
 _POSITIVE = ("positive", "cond1", "conditioning")
@@ -41,15 +41,17 @@ class Workflow:
         texts = [f"{key}.{name}" for key, name, value in _inputs(self.graph) if _has_slot(value)]
         seeds = [f"{key}.{name}" for key, name, value in _inputs(self.graph) if _is_seed(name, value)]
         return (
-            f"The picture goes to node {self.source}, the instruction to {', '.join(texts)}, "
+            f"The picture goes to node {self.source}, the instruction to {', '.join(texts) or 'no node'}, "
             f"and the seed to {', '.join(seeds) or 'no node'}."
         )
 
-    def filled(self, image: str, instruction: str, seed: int, mask: str | None) -> Graph:
+    def filled(self, image: str, instruction: str, seed: int, mask: str | None, subject: str = "") -> Graph:
         graph = copy.deepcopy(self.graph)
         for key, name, value in _inputs(graph):
-            if _has_slot(value):
-                graph[key]["inputs"][name] = value.replace(SLOT, instruction)
+            if isinstance(value, str):
+                graph[key]["inputs"][name] = instruction.join(
+                    part.replace(SUBJECT, subject) for part in value.split(SLOT)
+                )
             elif _is_seed(name, value):
                 graph[key]["inputs"][name] = seed
             elif mask and value == [self.source, 1]:
@@ -62,7 +64,7 @@ class Workflow:
         return needed_for(graph, "result")
 
 
-def load_workflow(file: Path) -> Workflow:
+def load_workflow(file: Path, may_lack_text: bool = False) -> Workflow:
     graph = _api_graph(file)
     saver = _only(file, graph, _SAVERS, "result")
     if not is_link(images := graph[saver]["inputs"].get("images"), graph):
@@ -70,10 +72,10 @@ def load_workflow(file: Path) -> Workflow:
     if "result" in graph and saver != "result":
         raise Step1XError(f"In {file}, the id `result` is not that of the node that saves the picture. Change it.")
     graph = needed_for(graph | {"result": node("PreviewImage", images=images)}, "result")
-    source = _only(file, graph, ("LoadImage",), "source")
+    source = _only(file, graph, ("LoadImage", "LoadImageOutput"), "source")
     has_mask = any(each["class_type"] == "LoadImageMask" for each in graph.values())
     mask = _only(file, graph, ("LoadImageMask",), "mask") if has_mask else None
-    if not any(_has_slot(value) for _, _, value in _inputs(graph)):
+    if not (may_lack_text or any(_has_slot(value) for _, _, value in _inputs(graph))):
         key, name = _instruction_place(file, graph)
         graph[key]["inputs"][name] = SLOT
     return Workflow(graph, source, mask)
@@ -83,7 +85,9 @@ def _api_graph(file: Path) -> Graph:
     contents = read_json(file)
     if isinstance(contents, dict) and isinstance(contents.get("nodes"), list):
         raise Step1XError(f"{file} is in the editor's format. Open it in ComfyUI and choose File > Export (API).")
-    graph = contents.get("prompt", contents) if isinstance(contents, dict) else None
+    graph = contents if isinstance(contents, dict) else None
+    if graph and isinstance(graph.get("prompt"), dict) and "class_type" not in graph["prompt"]:
+        graph = graph["prompt"]  # the body of a request
     nodes = graph.values() if isinstance(graph, dict) else [None]
     if not all(isinstance(n, dict) and isinstance(n.get("inputs"), dict) and "class_type" in n for n in nodes):
         raise Step1XError(f"{file} is not an API-format workflow. In ComfyUI, choose File > Export (API).")

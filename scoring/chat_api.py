@@ -10,7 +10,7 @@ from typing import Any
 
 from PIL import Image
 
-from .judge import NoAnswerError, Question
+from .judge import REFUSED, NoAnswerError, Question
 
 
 def request_body(question: Question) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def reply_of(choice: dict[str, Any]) -> str:
     if not isinstance(content, str):
         raise TypeError("content is not text")
     if message.get("refusal") and not content:
-        raise NoAnswerError("The judge refused.", str(message["refusal"]))
+        raise NoAnswerError(REFUSED, str(message["refusal"]))
     if choice.get("finish_reason") == "length" and not content:
         raise NoAnswerError("The judge used up its tokens before it answered. Raise max_tokens in its settings.")
     return content

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from .judge import NoAnswerError
+from .judge import REFUSED, NoAnswerError
 from .replies import find_object, read_number, text_of, without_thinking
 
 Action = Literal["accept", "refine", "retry"]
@@ -39,7 +39,7 @@ def read_description(reply: str) -> str:
 def read_instruction(reply: str) -> str:
     text = read_description(reply)
     if _REFUSAL.match(text):
-        raise NoAnswerError("The judge refused.", reply)
+        raise NoAnswerError(REFUSED, reply)
     if len(text) > MAX_INSTRUCTION:
         raise NoAnswerError(f"The new instruction has over {MAX_INSTRUCTION} characters.", reply)
     # Some of the published examples are in quotes, which the editor would take for text to write.

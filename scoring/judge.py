@@ -94,6 +94,9 @@ class Judge(Protocol):
         ...
 
 
+REFUSED = "The judge refused."
+
+
 class NoAnswerError(Step1XError):
     """This question has no usable answer, though others may. A judge that cannot work at all raises Step1XError."""
 

@@ -95,13 +95,16 @@ def by_editor(scores: dict[Item, float], means: dict[Item, float]) -> dict[str, 
     return {"per_editor": rhos, "tanh_of_mean": math.tanh(fmean(rhos.values())), "fisher_mean": math.tanh(fisher)}
 
 
-def between_people(ratings: Ratings) -> float | None:
-    """Spearman of each rater against the mean of the others. With editors, it is averaged as VIEScore does."""
+def between_people(ratings: Ratings) -> dict[str, float | None]:
+    """Spearman of each rater against the mean of the others, on each editor's items.
+
+    VIEScore averages these with a tanh over raters and another over editors, which makes perfect agreement 0.64.
+    """
     editors = defaultdict(list)
     for rater, own in list(_by_rater(ratings).items())[:_MOST_RATERS_COMPARED]:
         others = {item: rest for item in own if (rest := {r: v for r, v in ratings[item].items() if r != rater})}
         for editor, rho in _per_editor(own, plain_means(others)).items():
             editors[editor].append(rho)
-    if set(editors) <= {""}:
-        return fmean(editors[""]) if editors else None
-    return math.tanh(fmean(math.tanh(fmean(rhos)) for rhos in editors.values()))
+    plain = fmean(map(fmean, editors.values())) if editors else None
+    twice = math.tanh(fmean(math.tanh(fmean(rhos)) for rhos in editors.values())) if editors.keys() - {""} else None
+    return {"between_people": plain, "between_people_as_viescore": twice}

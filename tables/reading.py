@@ -137,7 +137,9 @@ def _csv_rows(file: Path, stream: TextIO, columns: _Columns) -> Iterator[Line]:
     above, mark, spelled, names = header
     width = max(index for index, name in enumerate(names) if name) + 1
     stream.seek(0)
-    reader = csv.reader(islice(_lines(stream, file), above + 1, None), delimiter=mark, skipinitialspace=True)
+    reader = csv.reader(
+        islice(_lines(stream, file), above + 1, None), delimiter=mark, skipinitialspace=True, strict=True
+    )
     try:
         for cells in reader:
             line = Line(file, f"line {above + 1 + reader.line_num}", {}, mark == ";")
@@ -145,13 +147,11 @@ def _csv_rows(file: Path, stream: TextIO, columns: _Columns) -> Iterator[Line]:
                 continue
             if "".join(cells[width:]).strip():
                 raise line.error(f"there are more cells than columns. Put quotes around a cell that holds {mark!r}.")
-            if any(cell.count("\n") > 1 and cell.count(mark) >= 2 * (width - 1) > 0 for cell in cells):
-                raise line.error("a quote that opens above has swallowed other rows. Close it, or remove it.")
             line.cells.update((name, unguarded(cell)) for name, cell in zip(names, cells, strict=False) if name)
             yield line
     except csv.Error as error:
         raise Step1XError(
-            f"{file} cannot be read at line {above + 1 + reader.line_num}: {error}. Correct it."
+            f"{file} cannot be read at line {above + 1 + reader.line_num}: {error}. Check its quotes."
         ) from None
 
 

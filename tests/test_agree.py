@@ -75,13 +75,23 @@ def test_long_wide_and_one_file_each_give_the_same(step1x, tmp_path):
     assert "rated '0' before" in step1x("agree", write(other, "item rating", [[0, 1], [0, 2]]), status=1)
 
 
+def test_files_of_finished_scores_for_different_items_keep_their_scale(step1x, tmp_path):
+    files = [
+        write(tmp_path / f"{k}.csv", "id image mos", [[n, f"{k + n}.png", k + n] for n in range(5)]) for k in (0, 5)
+    ]
+    scores = write(tmp_path / "s.csv", "id image x", [[9 - n, f"{n}.png", n] for n in range(10)])
+    assert [(each["n"], each["rmse"]) for each in step1x("agree", *files, "--scores", scores, "--json")["scorers"]] == [
+        (10, 0)
+    ]
+
+
 @needs_eval_data
 def test_viescores_published_correlations(step1x):
     folder = EVAL_DATA / "viescore_imagenhub"
     result = step1x("agree", *sorted(folder.glob("*.tsv")), "--scores", *sorted(folder.glob("*0shot.json")), "--json")
     published = [0.2836, 0.4291, 0.2728, 0.4062, 0.4863, 0.3821]
     assert [each["tanh_of_mean"] for each in result["scorers"]] == pytest.approx(published, abs=1e-4)
-    assert result["people"]["overall"]["between_people"] == pytest.approx(0.4184, abs=1e-4)
+    assert result["people"]["overall"]["between_people_as_viescore"] == pytest.approx(0.4184, abs=1e-4)
     assert result["scorers"][2]["per_editor"]["magicbrush"] == pytest.approx(0.4727, abs=0.001)
 
 

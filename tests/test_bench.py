@@ -238,6 +238,31 @@ def test_own_table_as_a_spreadsheet_saves_it(run, step1x, endpoint, tmp_path):
     assert 0 < report["headlines"]["mini"]["ssim"] < 1
 
 
+def test_a_changed_table_leaves_no_stale_row_or_score(run, step1x, tmp_path):
+    def counts(status=0):
+        step1x("bench", "score", "custom", tmp_path / "mini", status=status)
+        (about,) = step1x("bench", "report", "custom", tmp_path / "mini", "--json")["runs"]
+        return about["scored"], about["unscored"], list(about["causes"])
+
+    run("custom", file := own_table(tmp_path, 3))
+    assert counts() == (3, 0, [])
+    file.write_text(file.read_text().replace("\nr0,0.png,make it sepia", ""))
+    save(picture(9), tmp_path / "1.png")
+    assert counts(1) == (1, 0, ["The row has changed since it was edited. Run `step1x bench run` again."])
+    assert run("custom", None).startswith("1 rows done, 1 kept") and counts() == (2, 0, [])
+    assert "is not a report" in step1x(
+        "bench", "report", "custom", tmp_path / "mini", "-o", file.with_suffix(".html"), status=1
+    )
+    for _ in range(2):
+        step1x("bench", "report", "custom", tmp_path / "mini")
+
+
+def test_another_tools_results_are_not_run_over(run, tmp_path):
+    save(picture(0), tmp_path / "mini" / "Kontext" / "r0.png")
+    run("custom", tmp_path / "typo.csv", status=1)
+    assert "from another tool" in run("custom", own_table(tmp_path, 1), "--name", "kontext", status=1)
+
+
 def test_a_judge_that_is_down_stops_the_scoring_and_loses_nothing(run, step1x, endpoint, tmp_path):
     run("custom", own_table(tmp_path, 12))
     command = ["bench", "score", "custom", tmp_path / "mini", "--judge", "loopback", *BUILTIN]

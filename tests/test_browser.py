@@ -6,7 +6,7 @@ import pytest
 
 from step1x_edit.client.install import PACK, home_folder
 from support.browser import Editor, chromium, screenshot
-from support.graphs import input_folder
+from support.graphs import from_editor_format, input_folder
 from support.judges import likes_bright, rating
 from support.photos import photo
 
@@ -90,3 +90,10 @@ def test_the_score_workflow_warns_of_no_change(editor, endpoint):
     editor.page.locator(".step1x-alert", has_text="Nothing changed").wait_for()
     editor.page.locator(".step1x-line", has_text="ssim: 1").wait_for()
     screenshot(editor.page, f"score_{editor.name}")
+
+
+@pytest.mark.parametrize("path", sorted((PACK / "workflows").glob("*.json")), ids=lambda path: path.stem)
+def test_the_editor_queues_what_the_file_says(editor, server, path):
+    editor.open(path.read_text(encoding="utf-8"))
+    wanted = from_editor_format(path, server.request("GET", "/object_info").json())
+    assert {key: node["inputs"] for key, node in editor.graph().items()} == {k: n["inputs"] for k, n in wanted.items()}

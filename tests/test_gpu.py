@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+from dataclasses import asdict, replace
 
 import pytest
 import torch
@@ -9,9 +10,12 @@ import torch
 from step1x_edit.client.graphs import node
 from step1x_edit.client.install import home_folder
 from step1x_edit.client.launch import private_server
+from step1x_edit.tables.reading import read_table
+from step1x_edit.training.lora.settings import MINI_SETTINGS
 from support import parity
-from support.graphs import case_graph, latent_of, mini_graph, pictures_of
+from support.graphs import case_graph, input_folder, latent_of, mini_graph, pictures_of
 from support.photos import photo, psnr
+from support.published import write_flips
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -68,3 +72,18 @@ def test_the_encoder_writes(card):
     graph["score"] = node("Step1XScore", judge=["judge", 0], **pictures, instruction="add a hat", rubric="builtin")
     failures = card.run(graph).gathered("step1x_reports")[0]["pictures"][0]["failures"]
     assert [len(failure["reply"]) > 100 for failure in failures] == [True, True]  # random weights write nonsense
+
+
+@pytest.mark.parametrize("precision", ["bf16", "fp8"])
+def test_training_lowers_the_loss_and_the_model_still_samples(card, precision):
+    write_flips(input_folder(card) / "flips")
+    graph = mini_graph(card, photo())
+    graph["model"]["inputs"]["precision"] = precision
+    before = pictures_of(card, card.run(graph))[0]
+    parts = {"model": ["model", 0], "clip": ["encoder", 0], "vae": ["vae", 0], "dataset": "flips", "name": precision}
+    card.run(graph | {"train": node("Step1XTrainLoRA", **parts, **asdict(replace(MINI_SETTINGS, steps=120)))})
+    log = card.log.parent / "output" / "step1x_training" / f"{precision}.training" / "loss.csv"
+    losses = [line.number("loss") for line in read_table(log, {"loss": ()})]
+    assert sum(losses[-20:]) < sum(losses[:20]) / 3
+    graph["sampler"]["inputs"]["seed"] = 1
+    assert psnr(pictures_of(card, card.run(graph))[0], before) > 25

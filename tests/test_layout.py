@@ -23,8 +23,8 @@ FLOORS = {
 }
 SOURCES = sorted(file for folder in FLOORS for file in (PACK / folder).rglob("*.py"))
 COMFYUI = {"comfy", "comfy_api", "comfy_extras", "folder_paths", "latent_preview", "node_helpers", "nodes", "server"}
-# The miniature's recipe makes what the loaders load.
-SAME_FLOOR = {("training", "model_loaders")}
+# The miniature's recipe makes what the loaders load, and triplets are read and judged as a benchmark's rows are.
+SAME_FLOOR = {("training", "model_loaders"), ("training", "benchmarks")}
 
 
 def imports(file):

@@ -17,7 +17,7 @@ from step1x_edit.scoring import pixels
 from step1x_edit.scoring.embeddings import Clip, Dino
 from step1x_edit.scoring.preservation import preservation
 from support.photos import photo, psnr
-from support.redraw import added, disc, painted, redrawn, scene
+from support.redraw import added, disc, grainy, painted, redrawn, scene
 from support.shared import SHARED
 
 
@@ -122,6 +122,10 @@ RESULTS = {
 def test_faults(name, result):
     make, fault = RESULTS[result]
     assert fault_of(Image.fromarray(scene(name)), make(scene(name))) == fault
+
+
+def test_removing_noise_is_a_change():
+    assert fault_of(Image.fromarray(grainy(scene("coffee"), 15)), Image.fromarray(scene("coffee"))) is None
 
 
 def test_a_plain_backdrop_without_its_logo_is_not_blank():

@@ -4,9 +4,6 @@ import errno
 import json
 import os
 import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +21,7 @@ from step1x_edit.runs.names import is_plain, safe_name
 from step1x_edit.runs.pools import in_groups, in_threads, in_turn
 from step1x_edit.runs.runner import Tally, run_rows
 from step1x_edit.runs.work import Outcome, PlainWorker, RowError, Task
+from support.background import Background
 from support.published import MINI, own_table, pictures_in
 
 
@@ -108,28 +106,6 @@ def test_changed_settings_are_refused_by_name_once_a_row_is_done(tmp_path):
     (tmp_path / "run.json").write_text('{"version": 2, "settings": {}}')
     with pytest.raises(Step1XError, match="newer version"):
         Run(tmp_path)
-
-
-class Background:
-    def __init__(self, arguments, folder):
-        self.folder, self.log = folder, folder.with_suffix(".log")
-        command = [sys.executable, "-c", "from step1x_edit.cli.main import main; raise SystemExit(main())"]
-        with self.log.open("wb") as log:
-            self.process = subprocess.Popen([*command, *map(str, arguments)], stderr=log, stdout=log, cwd=folder.parent)
-
-    def wait_for(self, condition):
-        deadline = time.monotonic() + 400
-        while not (found := condition()):
-            assert self.process.poll() is None and time.monotonic() < deadline, self.log.read_text()
-            time.sleep(0.02)
-        return found
-
-    def wait_for_rows(self, count):
-        self.wait_for(lambda: len(Journal(self.folder / "rows.jsonl")) >= count)
-
-    def servers(self):
-        children = psutil.Process(self.process.pid).children(recursive=True)
-        return [child for child in children if child.status() != "zombie" and "--base-directory" in child.cmdline()]
 
 
 @pytest.fixture(scope="module")

@@ -46,7 +46,7 @@ def test_forms(tmp_path, form, encoding):
         (b'item,rating\na,"1,234"', "thousands or decimals"),
         (b"item,rating\na,1\nb,good", "line 3: rating is 'good'"),
         (b"item,rating\n,1", "item is empty"),
-        (b'item,rating\n"a,1\nb,2\nc,3\n', "swallowed other rows"),
+        (b'item,rating\n"a,1\nb,2\nc,3\n', "Check its quotes"),
         ("item,rating\ncafé,1".encode("cp1252"), "CSV UTF-8"),
         (b"PK\3\4", "spreadsheet's own file"),
         (b'{"item": "a", "rating": 1}\n{"item": "b", "rat', "not valid JSON .line 2"),

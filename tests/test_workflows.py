@@ -27,7 +27,7 @@ def schemas(server):
     return server.request("GET", "/object_info").json()
 
 
-@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [path for path in WORKFLOWS if "train" not in path.name], ids=lambda path: path.stem)
 def test_workflow_runs_on_small_models(server, schemas, endpoint, path):
     graph = from_editor_format(path, schemas)
     picture = photo(size=(96, 96))
@@ -69,5 +69,6 @@ def test_workflows_are_what_the_current_schemas_give(schemas, monkeypatch):
     monkeypatch.syspath_prepend(PACK / "tools")
     from build_workflows import build
 
-    shipped = {path.name: path.read_text(encoding="utf-8") for path in WORKFLOWS}
+    folder = PACK / "workflows"
+    shipped = {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in folder.rglob("*.json")}
     assert shipped == build(schemas), "run: python3 tools/dev.py workflows"

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from dataset_workflows import dataset_workflows
 from editor_format import Column, Workflow, to_editor_format
 
 from step1x_edit import atomic
@@ -181,6 +182,27 @@ def think_and_reflect() -> Workflow:
     return workflow
 
 
+def train_lora() -> Workflow:
+    workflow = real_release("v1.1")
+    workflow.graph = {name: workflow.graph[name] for name in (*LOADERS, "download")}
+    workflow.graph["model"]["inputs"]["precision"] = "fp8"
+    parts = {"model": ["model", 0], "clip": ["encoder", 0], "vae": ["vae", 0]}
+    workflow.graph |= {
+        "train": node("Step1XTrainLoRA", **parts, dataset="my_dataset"),
+        "loss": node("PreviewImage", images=["train", 1]),
+        "samples": node("SaveImage", images=["train", 2], filename_prefix="Step1X-Edit"),
+    }
+    workflow.notes["train_note"] = (
+        "Make a dataset with `step1x dataset make ... -o ComfyUI/input/my_dataset`, and press R.\n\n"
+        "The LoRA is saved in `output/loras`, where **Load LoRA** finds it. Run again to resume."
+    )
+    workflow.columns[1:] = [
+        Column("2. Train", 400, {"train": 460, "train_note": 180}),
+        Column("3. How it went", 520, {"loss": 330, "samples": 540}),
+    ]
+    return workflow
+
+
 def miniature() -> Workflow:
     settings = EditSettings(steps=MINI.steps, cfg=MINI.cfg, size=MINI.size)
     known = "\n".join(f"- {wordings[0]} / {wordings[-1]}" for wordings in WORDINGS.values() if wordings[0])
@@ -203,12 +225,12 @@ def build(schemas: dict[str, Any]) -> dict[str, str]:
         "step1x_score": score(),
         "step1x_best_of_four": best_of_four(),
         "step1x_think_and_reflect": think_and_reflect(),
+        "step1x_train_lora": train_lora(),
         "step1x_miniature": miniature(),
     }
-    return {
-        f"{name}.json": json.dumps(to_editor_format(workflow, schemas), indent=1, ensure_ascii=False) + "\n"
-        for name, workflow in workflows.items()
-    }
+    files = {name: to_editor_format(workflow, schemas) for name, workflow in workflows.items()}
+    files |= {f"api/dataset_{kind}": graph for kind, graph in dataset_workflows().items()}
+    return {f"{name}.json": json.dumps(each, indent=1, ensure_ascii=False) + "\n" for name, each in files.items()}
 
 
 def main() -> None:

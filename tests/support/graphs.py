@@ -53,7 +53,7 @@ def from_editor_format(path, schemas):
                 if name not in sockets or name in widgets:
                     inputs.setdefault(name, values.pop(0))
                     options = schema["input"][section][name][-1]
-                    if isinstance(options, dict) and {"control_after_generate", "image_upload"} & options.keys():
+                    if isinstance(options, dict) and any(map(options.get, ("control_after_generate", "image_upload"))):
                         values.pop(0)
         assert not values, node["type"]
         graph[str(node["id"])] = {"class_type": node["type"], "inputs": inputs}

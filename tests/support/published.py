@@ -112,3 +112,14 @@ def own_table(folder, count, instruction="make it sepia"):
 
 def pictures_in(folder):
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*.png")}
+
+
+def write_flips(folder, sizes=((96, 64), (64, 96), (100, 66), (64, 96), (96, 64))):
+    """Triplets in the publisher's layout."""
+    entries = {}
+    for number, size in enumerate(sizes):
+        save(picture(number, size), folder / f"s{number}.png")
+        save(picture(number, size).point(lambda level: 255 - level), folder / f"t{number}.png")
+        entries[f"t{number}.png"] = {"ref_image_path": f"s{number}.png", "caption": "flip" + ' "it"' * number}
+    (folder / "metadata.json").write_text(json.dumps(entries))
+    return folder

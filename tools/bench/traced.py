@@ -4,6 +4,7 @@ The meta device plays the card. Every weight is on the CPU, so a tensor on the w
 """
 
 import weakref
+from collections.abc import Iterable
 from typing import Any
 
 import comfy.model_management
@@ -28,16 +29,20 @@ CAPS_GB = (6, 8, 12, 16, 24)
 _WIDTH = 3072
 
 
-class _Peak(TorchDispatchMode):
-    def __init__(self) -> None:
+class Peak(TorchDispatchMode):
+    def __init__(self, device: torch.device = CARD, not_counted: Iterable[Tensor] = ()) -> None:
         super().__init__()
-        self.live: dict[int, int] = {}
+        self.device, self.live = device, {id(tensor.untyped_storage()): 0 for tensor in not_counted}
         self.bytes = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
         for tensor in tree_leaves(result):
-            if isinstance(tensor, Tensor) and tensor.device == CARD and id(tensor.untyped_storage()) not in self.live:
+            if (
+                isinstance(tensor, Tensor)
+                and tensor.device == self.device
+                and id(tensor.untyped_storage()) not in self.live
+            ):
                 storage = tensor.untyped_storage()
                 self.live[id(storage)] = storage.nbytes()
                 weakref.finalize(storage, self.live.pop, id(storage))
@@ -61,7 +66,7 @@ class Trace:
                 module.comfy_cast_weights = True  # as ComfyUI marks an offloaded layer
 
     def timeline_bytes(self, steps: int = 28) -> int:
-        with self.fake, _Peak() as peak:
+        with self.fake, Peak() as peak:
             shape = 1, synthetic.TEXT_LENGTH + 1
             states = torch.empty(*shape, synthetic.QWEN_7B.width, dtype=torch.bfloat16, device=CARD)
             work_out(
@@ -84,7 +89,7 @@ class Trace:
             # The rotary code that is used without ComfyUI's kernels makes float32 copies, so this is the worse case.
             comfy.model_management.in_training = True
             try:
-                with self.fake, _Peak() as peak:
+                with self.fake, Peak() as peak:
                     image = torch.empty(1, 2 * targets, 64, dtype=torch.bfloat16, device=CARD)
                     ids = torch.empty(1, synthetic.TEXT_ROWS + 2 * targets, 3, device=CARD)
                     run_pass(self.dit, plan, image, ids, targets, Split(1, pieces), options)

@@ -1,0 +1,73 @@
+"""`step1x train`."""
+
+import argparse
+import os
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from .. import atomic
+from ..client.graphs import model_nodes, node
+from ..errors import Step1XError
+from ..model.releases import MINI
+from ..runs.names import is_plain
+from ..text_files import read_text
+from ..training.lora.examples import examples_of
+from ..training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, MINI_SETTINGS, WORK_KEY, TrainSettings
+from ..training.triplets.reading import read_triplets
+from . import models, progress
+from .arguments import between, path
+from .choosing import ServerSetup
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("train", help="train a LoRA on triplets; run it again to resume")
+    parser.set_defaults(run=run)
+    parser.add_argument(
+        "dataset", type=path, metavar="DATASET", help="from `step1x dataset`, a metadata.json, a table or HumanEdit"
+    )
+    parser.add_argument("-o", "--output", type=path, required=True, metavar="LORA", help="a .safetensors file")
+    models.add_options(parser)
+    group = parser.add_argument_group("settings")
+    for name, (low, high) in LIMITS.items():
+        usual, small = getattr(TrainSettings, name), getattr(MINI_SETTINGS, name)
+        flags = [f"--{name.replace('_', '-')}", *["--lr"] * (name == "learning_rate")]
+        about = f"default: {usual:g}" + f", and {small:g} for mini" * (small != usual)
+        group.add_argument(*flags, type=between(type(usual), low, high), metavar="N", help=about)
+    group.add_argument("--seed", type=between(int, 0, 2**64 - 1), metavar="N", help="default: 0")
+    group.add_argument("--language", choices=LANGUAGES, help="which instructions to use; default: both")
+    group.add_argument("--preamble-file", type=path, metavar="FILE", help="text to use for the publisher's preamble")
+
+
+def run(args: argparse.Namespace) -> None:
+    given = {name: value for name in (*LIMITS, "seed", "language") if (value := getattr(args, name)) is not None}
+    given |= {"preamble": read_text(args.preamble_file)} if args.preamble_file else {}
+    settings = replace(MINI_SETTINGS if args.model == MINI.name else TrainSettings(), **given)
+    output, dataset = Path(os.path.abspath(args.output)), Path(os.path.abspath(args.dataset))
+    if output.suffix != ".safetensors" or not is_plain(output.stem):
+        raise Step1XError(f"Cannot write {args.output}. Give it a plain name that ends in .safetensors.")
+    atomic.check_writable(output)
+    work = output.with_suffix(".training")
+    if output.exists() and not work.exists():
+        raise Step1XError(
+            f"{args.output} is there already, and is not from a training that can resume. Choose another name."
+        )
+    if not args.server:  # which has its own dataset of that name
+        rows = tqdm(read_triplets(dataset), "checking", unit="row", leave=False, disable=None)
+        examples_of(rows, settings.language)
+    with models.open_models(args, ServerSetup(paths={DATASET_KEY: dataset, WORK_KEY: output.parent})) as (
+        server,
+        chosen,
+    ):
+        graph, tuned = model_nodes(chosen)
+        wires = {"model": [tuned, 0], "clip": ["encoder", 0], "vae": ["vae", 0], "name": output.stem}
+        name = args.dataset.as_posix() if args.server else dataset.name
+        graph["train"] = node("Step1XTrainLoRA", **wires, dataset=name, **asdict(settings))
+        with progress.showing(graph) as listener:
+            result = server.run(graph, listener)
+        work.mkdir(parents=True, exist_ok=True)
+        atomic.write_bytes(output, server.fetch(result.gathered("step1x_loras")[0]))
+    progress.print_messages(result)
+    print(args.output)

@@ -1,0 +1,30 @@
+"""ComfyUI's LoRA adapters, on the layers that the publisher's trainer adapts, and under its names."""
+
+import math
+from typing import Any
+
+import torch
+from comfy.weight_adapter.lora import LoRAAdapter
+from torch import Tensor, nn
+
+
+def new_adapters(dit: nn.Module, rank: int, alpha: float, seed: int, device: torch.device) -> dict[str, Any]:
+    """They begin as the publisher's do, so that its learning rates carry over."""
+    generator, adapters = torch.Generator().manual_seed(seed), {}
+    layer: Any
+    for name, layer in dit.named_modules():
+        if name.startswith(("double_blocks.", "single_blocks.")) and hasattr(layer, "in_features"):
+            down = (2 * torch.rand(rank, layer.in_features, generator=generator) - 1) / math.sqrt(layer.in_features)
+            weights = (torch.zeros(layer.out_features, rank), down, float(alpha), None, None, None)
+            with device:
+                adapters[name] = LoRAAdapter(set(), weights).to_train()
+    return adapters
+
+
+def tensors_of(adapters: dict[str, Any]) -> dict[str, Tensor]:
+    """`lora_up.weight`, `lora_down.weight` and `alpha` for each layer."""
+    return {
+        f"lora_unet_{name.replace('.', '_')}.{part}": tensor
+        for name, adapter in adapters.items()
+        for part, tensor in adapter.named_parameters()
+    }

@@ -1,0 +1,100 @@
+"""Each example's encoded instruction and latents, worked out once and kept on disk."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import comfy.model_patcher
+import comfy.sd
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from ... import atomic
+from ...errors import Step1XError
+from ...imaging.tensors import to_tensor
+from ...model.conditioning import Conditioning, EncodedText, TextLayout, to_conditioning
+from ...model.edit import EditRequest, encode_edit
+from ...model.latents import check_vae, encode_pictures
+from ...model.native import step1x_model
+from ...model.releases import Release
+from .examples import Example, raise_faults
+from .settings import TrainSettings
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+    release: Release
+
+    def _text_file(self, example: Example, branch: str) -> Path:
+        return self.folder / f"{example.key}-{branch}.safetensors"
+
+    def _latent_file(self, example: Example) -> Path:
+        return self.folder / f"{example.pair_key}-latents.safetensors"
+
+    def latents(self, example: Example) -> tuple[Tensor, Tensor]:
+        """The source's and the target's, as the VAE gives them."""
+        source, target = _read(self._latent_file(example))["latents"].float().split(1)
+        return source, target
+
+    def conditioning(self, example: Example, branch: str = "positive") -> Conditioning:
+        saved = _read(self._text_file(example, branch))
+        states = saved["states"].float()
+        layout = TextLayout(self.release, states.shape[1], saved.get("positions"), saved["quoted"], saved["embeddings"])
+        return to_conditioning(EncodedText(states, layout), self.latents(example)[0])
+
+    def fill(
+        self,
+        examples: Sequence[Example],
+        shown: Sequence[Example],
+        parts: tuple[comfy.model_patcher.ModelPatcher, comfy.sd.CLIP, comfy.sd.VAE],
+        settings: TrainSettings,
+        texts_folder: Path,
+        progress: Callable[[], None],
+    ) -> list[str]:
+        """All the texts and then all the pictures, so that a small card swaps models once. Returns warnings."""
+        (model, clip, vae), warnings, faults = parts, [], []
+        check_vae(vae, step1x_model(model).release)
+        for example in examples:
+            branches = ("positive", "negative") if example in shown else ("positive",)
+            if not all(self._text_file(example, branch).is_file() for branch in branches):
+                request = EditRequest(example.instruction, size=settings.size, preamble=settings.preamble)
+                try:
+                    edit = encode_edit(
+                        model, clip, to_tensor(example.pictures(settings.size)[0])[None], request, texts_folder
+                    )
+                except Step1XError as error:
+                    if not str(error).startswith("The instruction is"):
+                        raise
+                    faults.append(f"{example.row.id}: {error}")
+                    continue
+                warnings += [warning for warning in edit.warnings if not warning.startswith("The miniature was not")]
+                for branch in branches:
+                    _write_text(self._text_file(example, branch), getattr(edit, branch))
+            progress()
+        raise_faults(faults)
+        for example in examples:
+            if not (file := self._latent_file(example)).is_file():
+                pictures = torch.stack([to_tensor(picture) for picture in example.pictures(settings.size)])
+                _write(file, {"latents": encode_pictures(vae, pictures).half()})
+            progress()
+        return list(dict.fromkeys(warnings))
+
+
+def _write_text(file: Path, text: EncodedText) -> None:
+    layout = text.layout
+    tensors = {"states": text.states.half(), "quoted": layout.quoted, "embeddings": layout.quoted_embeddings}
+    _write(file, tensors | ({} if layout.positions is None else {"positions": layout.positions}))
+
+
+def _write(file: Path, tensors: dict[str, Tensor]) -> None:
+    atomic.write_bytes(file, safetensors.torch.save({key: each.cpu().contiguous() for key, each in tensors.items()}))
+
+
+def _read(file: Path) -> dict[str, Tensor]:
+    try:
+        return safetensors.torch.load(file.read_bytes())
+    except (safetensors.SafetensorError, OSError):
+        file.unlink(missing_ok=True)
+        raise Step1XError(f"{file} was damaged or deleted. Run again, and it will be made anew.") from None

@@ -1,0 +1,90 @@
+"""A dataset's triplets, checked and sorted by shape, and the order in which they are learned. Needs no ComfyUI."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from PIL import Image, ImageOps
+
+from ...benchmarks.rows import Row
+from ...errors import Step1XError
+from ...imaging.pairs import check_shapes
+from ...imaging.sizing import Size, working_size
+from ...runs.names import short_hash
+from ...scoring.templates import check_text
+from ..triplets.making import random_for
+
+_WIDE = ((1, 1), (5, 4), (4, 3), (3, 2), (16, 9), (2, 1), (5, 2), (3, 1), (4, 1))
+_SHAPES = (*_WIDE, *(shape[::-1] for shape in _WIDE[1:]))
+_SHOWN_FAULTS = 20
+
+
+@dataclass(frozen=True)
+class Example:
+    """A triplet with one of its instructions."""
+
+    row: Row
+    instruction: str
+    shape: Size
+    pair_key: str
+    """A digest of both pictures."""
+
+    @property
+    def key(self) -> str:
+        return short_hash(self.pair_key, self.instruction)
+
+    def pictures(self, size: int) -> list[Image.Image]:
+        """The source and the target, cut alike to their bucket's shape."""
+        working = working_size(self.shape, size)
+        return [
+            ImageOps.fit(self.row.photo(role).rgb, working, Image.Resampling.LANCZOS) for role in ("source", "target")
+        ]
+
+
+def bucket_of(size: Size) -> Size:
+    return min(_SHAPES, key=lambda shape: abs(math.log(shape[0] * size[1] / (shape[1] * size[0]))))
+
+
+def examples_of(rows: Iterable[Row], language: str, check: Callable[[], None] = lambda: None) -> list[Example]:
+    """Reads every picture, and reports every row that cannot be used."""
+    examples, faults = [], []
+    for row in rows:
+        check()
+        try:
+            examples += _examples(row, language)
+        except Step1XError as error:
+            faults.append(f"{row.id}: {error}")
+    raise_faults(faults)
+    return examples
+
+
+def raise_faults(faults: Sequence[str]) -> None:
+    if faults:
+        more = [f"...and {len(faults) - _SHOWN_FAULTS} more."] * (len(faults) > _SHOWN_FAULTS)
+        head = f"{len(faults)} {'row' if len(faults) == 1 else 'rows'} cannot be used, so training has not started."
+        raise Step1XError("\n".join([head, *faults[:_SHOWN_FAULTS], *more]))
+
+
+def _examples(row: Row, language: str) -> list[Example]:
+    names = {"en": ["instruction"], "cn": ["instruction_cn"]}.get(language, ["instruction", "instruction_cn"])
+    if not (texts := list(dict.fromkeys(filter(None, map(row.fields.get, names))))):
+        raise Step1XError(f"It has no {names[0]}. Write one, or run `step1x dataset caption`.")
+    for text in texts:
+        check_text(text)
+    fetched = row.fetched()
+    source, target = (fetched.photo(role).rgb for role in ("source", "target"))
+    check_shapes(source, target)
+    key = short_hash(*(data for data in fetched.pictures.values() if isinstance(data, bytes)))
+    return [Example(row, text, bucket_of(source.size), key) for text in texts]
+
+
+def batches(examples: Sequence[Example], size: int, seed: int) -> Iterator[list[Example]]:
+    """Each of one shape, epoch after epoch. The same arguments give the same order, which is how a run resumes."""
+    for epoch in count():
+        random, buckets = random_for(f"epoch {epoch}", seed), defaultdict(list)
+        for index in random.permutation(len(examples)):
+            buckets[examples[index].shape].append(examples[index])
+        found = [own[start : start + size] for own in buckets.values() for start in range(0, len(own), size)]
+        yield from (found[index] for index in random.permutation(len(found)))

@@ -1,0 +1,104 @@
+"""Gradients through a frozen model whose weights may be in fp8, and off the card.
+
+ComfyUI's layers cannot be trained through as they are. Autograd would keep each weight as it was cast, in a buffer
+that the next layer reuses; weights that a loader node made are inference tensors, which it refuses to keep; and Flux's
+blocks add in place to what their norms have kept. So these forwards, put in as object patches, keep no weight at all.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import Any
+
+import comfy.model_patcher
+import comfy.ops
+import torch
+from comfy.ldm.modules.attention import attention_pytorch
+from comfy.quant_ops import QuantizedTensor
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
+
+from ...errors import Step1XError
+
+
+@contextmanager
+def _borrowed(layer: nn.Module, like: Tensor) -> Iterator[tuple[Tensor, Tensor | None]]:
+    with torch.inference_mode():  # as its buffers were made
+        weight, bias, stream = comfy.ops.cast_bias_weight(layer, like, offloadable=True)
+        plain = weight.dequantize().to(like.dtype) if isinstance(weight, QuantizedTensor) else weight
+    try:
+        yield plain, bias
+    finally:
+        comfy.ops.uncast_bias_weight(layer, weight, bias, stream)
+
+
+class _FrozenLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, layer: nn.Module) -> Tensor:
+        context.layer = layer
+        with _borrowed(layer, x) as (weight, bias):
+            return functional.linear(x, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        with _borrowed(context.layer, gradients[0]) as (weight, _):
+            return gradients[0] @ weight, None
+
+
+def _linear(layer: nn.Module, adapter: Any, x: Tensor) -> Tensor:
+    comfy.ops.run_every_op()
+    result = _FrozenLinear.apply(x, layer)
+    if adapter is None:
+        return result
+    with nullcontext() if x.dtype == torch.float32 else torch.autocast(x.device.type, x.dtype, cache_enabled=False):
+        return result + adapter.h(x, result)
+
+
+def _norm(layer: Any, x: Tensor) -> Tensor:
+    weight = bias = None
+    if layer.weight is not None:
+        with _borrowed(layer, x) as borrowed:
+            weight, bias = (None if each is None else each.detach().clone() for each in borrowed)
+    if isinstance(layer, nn.LayerNorm):
+        return functional.layer_norm(x.clone(), layer.normalized_shape, weight, bias, layer.eps)
+    return functional.rms_norm(x, layer.normalized_shape, weight, layer.eps)
+
+
+def _recomputed(block: nn.Module, inputs: dict[str, Any], _: dict[str, Any]) -> dict[str, Tensor]:
+    """Only a block's inputs are kept, and the rest is worked out again in the backward pass.
+
+    The `original_block` that ComfyUI offers is of no use here: by then it has moved on to the last block.
+    """
+    streams = {name: inputs[name] for name in ("img", "txt") if name in inputs}
+    others = {name: value for name, value in inputs.items() if name not in streams}
+
+    def run(*tensors: Tensor) -> Any:
+        return block(*(tensor.clone() for tensor in tensors), **others)
+
+    result = (
+        checkpoint(run, *streams.values(), use_reentrant=False) if torch.is_grad_enabled() else run(*streams.values())
+    )
+    return dict(zip(streams, result if isinstance(result, tuple) else (result,), strict=True))
+
+
+def _attention_with_gradients(_: Callable[..., Tensor], *arguments: Any, **options: Any) -> Tensor:
+    """SageAttention, for one, has none."""
+    return attention_pytorch(*arguments, **options)
+
+
+def trainable(model: comfy.model_patcher.ModelPatcher, adapters: dict[str, Any]) -> comfy.model_patcher.ModelPatcher:
+    """A clone that adds `adapters` to the layers of their names. The weights are shared, and never changed."""
+    clone, dit = model.clone(), model.model.diffusion_model
+    for name, layer in dit.named_modules():
+        if hasattr(getattr(layer, "weight", None), "tensor_type"):
+            raise Step1XError("A GGUF model cannot be trained. Use an fp8 or bf16 file, with Step1X Load Model.")
+        if hasattr(layer, "in_features"):
+            clone.add_object_patch(f"diffusion_model.{name}.forward", partial(_linear, layer, adapters.get(name)))
+        elif isinstance(layer, nn.LayerNorm | nn.RMSNorm):
+            clone.add_object_patch(f"diffusion_model.{name}.forward", partial(_norm, layer))
+    for kind, blocks in (("double_block", dit.double_blocks), ("single_block", dit.single_blocks)):
+        for index, block in enumerate(blocks):
+            clone.set_model_patch_replace(partial(_recomputed, block), "dit", kind, index)
+    clone.model_options["transformer_options"]["optimized_attention_override"] = _attention_with_gradients
+    return clone

@@ -1,0 +1,46 @@
+"""What a training is asked to do. Needs no ComfyUI."""
+
+from dataclasses import dataclass
+
+from ...errors import Step1XError
+
+LANGUAGES = ("both", "en", "cn")
+DATASET_KEY, WORK_KEY = "step1x_dataset", "step1x_training"
+"""Keys of a model-paths file, by which the command names its dataset and its work folder."""
+LIMITS: dict[str, tuple[float, float]] = {
+    "steps": (1, 1_000_000),
+    "rank": (1, 512),
+    "alpha": (0.01, 1024),
+    "learning_rate": (1e-7, 0.1),
+    "size": (64, 2048),
+    "batch_size": (1, 64),
+    "save_every": (1, 1_000_000),
+    "sample_every": (0, 1_000_000),
+}
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    steps: int = 2000
+    rank: int = 64
+    alpha: float = 32.0
+    learning_rate: float = 1e-4
+    size: int = 1024
+    batch_size: int = 1
+    seed: int = 0
+    language: str = "both"
+    save_every: int = 100
+    sample_every: int = 500
+    preamble: str = ""
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in LIMITS.items():
+            if not low <= getattr(self, name) <= high:
+                raise Step1XError(f"{name} is {getattr(self, name)}. Choose from {low:g} to {high:g}.")
+        if self.language not in LANGUAGES:
+            raise Step1XError(f"There is no language {self.language!r}. Choose from {', '.join(LANGUAGES)}.")
+
+
+MINI_SETTINGS = TrainSettings(
+    steps=300, rank=16, alpha=16.0, learning_rate=2e-3, size=128, batch_size=4, sample_every=100
+)

@@ -1,0 +1,1 @@
+"""Make, filter and caption (source, instruction, target) triplets. Imports no ComfyUI."""

@@ -1,0 +1,96 @@
+"""Have a judge model write each triplet's instruction, in English and Chinese, over several rounds."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+
+from ...benchmarks.rows import Row
+from ...errors import Step1XError
+from ...runs.names import short_hash
+from ...runs.pools import in_threads
+from ...runs.runner import Tally, run_rows
+from ...runs.work import Check, Outcome, PlainWorker, RowError
+from ...scoring.critic import shown
+from ...scoring.critic_replies import MAX_INSTRUCTION
+from ...scoring.examiner import Examiner
+from ...scoring.judge import NoAnswerError
+from ...scoring.replies import find_object, text_of
+from ...scoring.templates import fill
+from .dataset import Dataset
+from .filtering import NO_INSTRUCTION, NOT_SCORED, task_of, verdicts
+from .making import random_for
+
+MAX_ROUNDS = 5
+_EXAMPLES_SHOWN = 12
+_CHINESE = re.compile("[\u4e00-\u9fff]")
+_TASK = (
+    "The second picture is an edit of the first. Write the request that someone holding only the first would type to "
+    "get the second. Make it one short command that names what changes and where. Mention nothing that stays the "
+    "same. Put words that appear in a picture inside double quotes.\n"
+)
+_STYLE = "Match the tone, length and detail of these requests, which are for other pictures:\n{examples}\n"
+_DRAFT = "Here is a draft. Keep what both pictures bear out, drop what they do not, and add what it misses:\n{draft}\n"
+_FIXED = "The request is already written, so keep its meaning exactly and only give it in both languages:\n{draft}\n"
+_FORM = 'Reply with one JSON object and nothing else: {"english": "...", "chinese": "..."}'
+
+
+def read_caption(reply: str) -> tuple[str, str]:
+    found = find_object(reply, "english")
+    english, chinese = (text_of(found.get(name) or "") for name in ("english", "chinese"))
+    is_whole = all(0 < len(text) <= MAX_INSTRUCTION and not text.endswith(("…", "...")) for text in (english, chinese))
+    if not (is_whole and _CHINESE.search(chinese)):
+        raise NoAnswerError("The reply does not hold a whole instruction in both English and Chinese.", reply)
+    return english, chinese
+
+
+@dataclass(frozen=True)
+class Captioner(PlainWorker):
+    examiner: Examiner
+    rounds: int = 2
+    examples: tuple[str, ...] = ()
+    rewrite: bool = False
+    """Otherwise an instruction that is there is kept, and only translated."""
+
+    def work(self, job: Row, check: Check) -> Outcome:
+        old, pictures = job.fields["as_made"], [shown(job.photo(role).rgb) for role in ("source", "target")]
+        is_kept, draft, drafts = bool(old["instruction"]) and not self.rewrite, old["instruction"], []
+        manner = self.examiner.judge.identity.manner
+        examples = "\n".join(f"- {each}" for each in random_for(job.id, 0).permutation(self.examples)[:_EXAMPLES_SHOWN])
+        for number in range(1 if is_kept else self.rounds):
+            template = _TASK + (_FIXED if is_kept else _STYLE * bool(examples) + _DRAFT * bool(draft)) + _FORM
+            text = fill(template, {"{examples}": examples, "{draft}": draft})
+            question = manner.question(text, pictures, replace(manner.sampling, seed=manner.sampling.seed + number))
+            try:
+                english, chinese = self.examiner.ask(question, read_caption, check)
+            except NoAnswerError as error:
+                raise RowError(f"The judge wrote no caption. {error.cause}", {"reply": error.reply}) from None
+            draft = json.dumps({"english": english, "chinese": chinese}, ensure_ascii=False)
+            drafts.append([english, chinese])
+        texts = {"instruction": english, "instruction_cn": chinese}
+        labels = dict.fromkeys(texts, f"model: {self.examiner.judge.identity.model}")
+        if is_kept:
+            own = (
+                "instruction_cn"
+                if len(_CHINESE.findall(re.sub('".*?"|“.*?”', "", old["instruction"]))) > 1
+                else "instruction"
+            )
+            texts[own], labels[own] = old["instruction"], old["labels"]["instruction"]
+        return Outcome(texts | {"labels": labels, "drafts": drafts})
+
+
+def run_captions(dataset: Dataset, captioner: Captioner, skip_failed: bool = False) -> Tally:
+    """For the triplets that a filter has not ruled out, and that lack a language."""
+    judge = captioner.examiner.judge
+    if judge.identity.manner.is_editscore:
+        raise Step1XError("EditScore only scores. Caption with an endpoint, or a plain vision-language model.")
+    rows, run = list(dataset.triplets()), dataset.run("captions")
+    found = verdicts(dataset, rows)
+    run.note(settings={"judge": judge.identity.as_json(), "rounds": captioner.rounds})
+    stamp = short_hash(judge.identity.model, str(captioner.rounds), str(captioner.rewrite), *captioner.examples)
+    tasks = [
+        task_of(row, short_hash(stamp, row.fields["as_made"]["instruction"]), **row.fields["as_made"])
+        for row in rows
+        if found[row.id] in (None, NO_INSTRUCTION, NOT_SCORED)
+        and (captioner.rewrite or not row.fields["as_made"]["instruction_cn"])
+    ]
+    return run_rows(run, lambda: iter(tasks), captioner, in_threads(judge.concurrency), skip_failed)

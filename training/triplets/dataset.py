@@ -1,0 +1,87 @@
+"""A dataset's folder. Each command keeps a run in it, and the files for training are worked out from those."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ... import atomic
+from ...benchmarks.rows import Row, contents_of
+from ...errors import Step1XError
+from ...runs.folder import MANIFEST as RUN_MANIFEST
+from ...runs.folder import Run, inside
+from ...runs.names import is_plain
+from ...runs.runner import Tally, run_rows
+from ...runs.work import Pool
+from ...tables.writing import json_bytes
+from .making import Maker
+from .reading import FORMAT_VERSION, MANIFEST, METADATA, TRIPLETS, read_manifest
+
+_MADE = "made"
+
+
+class Dataset:
+    def __init__(self, root: Path, may_be_new: bool = False) -> None:
+        self.root = root
+        self.manifest: dict[str, Any] = {"version": FORMAT_VERSION}
+        if (root / MANIFEST).is_file():
+            self.manifest = read_manifest(root)
+        elif not may_be_new:
+            raise Step1XError(
+                f"{root} is not a dataset of this pack. Copy it with `step1x dataset make import {root} -o NEW`."
+            )
+        elif any((root / name).exists() for name in (METADATA, TRIPLETS)):
+            raise Step1XError(f"{root} holds another tool's dataset, which is never overwritten. Name a new folder.")
+
+    def note(self, **entries: Any) -> None:
+        self.manifest |= entries
+        atomic.write_bytes(self.root / MANIFEST, json_bytes(self.manifest))
+
+    def run(self, name: str) -> Run:
+        return Run(inside(self.root, name))
+
+    def make(self, kind: str, name: str, maker: Maker, pool: Pool, skip_failed: bool = False) -> tuple[Run, Tally]:
+        if not is_plain(name):
+            raise Step1XError(f"The name {name!r} cannot be a folder's. Choose a plainer one with --name.")
+        next(maker.tasks(), None)  # a wrong input is refused before anything is written
+        self.note()
+        run = self.run(f"{_MADE}/{name}")
+        run.hold_to({"kind": kind, "maker": maker.settings}, "give these triplets another --name")
+        return run, run_rows(run, maker.tasks, maker, pool, skip_failed)
+
+    def triplets(self) -> Iterator[Row]:
+        """All that were made, whatever a filter says, with any captions in place."""
+        captions = self.run("captions").journal
+        for run in map(Run, sorted(file.parent for file in self.root.glob(f"{_MADE}/*/{RUN_MANIFEST}"))):
+            for record in (record for record in run.journal if record.error is None):
+                for number, entry in enumerate(record.values["triplets"]):
+                    identity = f"{run.folder.name}/{record.id}/{number}"
+                    places = {role: f"{_MADE}/{run.folder.name}/{entry[role]}" for role in ("source", "target")}
+                    inputs = {name: record.fields[name] for name in record.fields.keys() - entry.keys()}
+                    fields = (
+                        entry
+                        | places
+                        | {"made": {"by": run.settings["kind"], **dict(sorted(inputs.items())), **entry["made"]}}
+                    )
+                    fields["as_made"] = {name: entry[name] for name in ("instruction", "instruction_cn", "labels")}
+                    caption = captions.get(identity)
+                    if caption and caption.error is None and caption.fields == fields["as_made"]:
+                        fields |= {name: caption.values[name] for name in fields["as_made"]}
+                    pictures = {role: partial(contents_of, inside(self.root, place)) for role, place in places.items()}
+                    yield Row(identity, fields, dict(pictures))
+
+    def publish(self, kept: Iterable[Row]) -> None:
+        """Paths are relative to the dataset's folder."""
+        rows = [
+            {"id": row.id} | {k: v for k, v in row.fields.items() if k != "as_made"} for row in kept if row.instruction
+        ]
+        lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        atomic.write_bytes(self.root / TRIPLETS, lines.encode(errors="replace"))
+        metadata = {row["target"]: {"ref_image_path": row["source"], "caption": row["instruction"]} for row in rows}
+        atomic.write_bytes(self.root / METADATA, json_bytes(metadata))
+
+
+def skipped_in(run: Run) -> Counter[str]:
+    return Counter(record.values["skipped"] for record in run.journal if "skipped" in record.values)

@@ -1,0 +1,40 @@
+"""Copy triplets from the publisher's metadata.json, HumanEdit or a table, to filter and caption them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...benchmarks.rows import Distinct, Row
+from ...runs.names import short_hash
+from ...runs.work import Check, Outcome, PlainWorker, Task
+from .making import Made, limited, outcome_of, task_for
+from .reading import read_triplets
+
+
+@dataclass(frozen=True)
+class Importer(PlainWorker):
+    path: Path
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"from": str(self.path.resolve())}
+
+    def tasks(self) -> Iterator[Task]:
+        distinct = Distinct()
+        for row in read_triplets(self.path):  # named by what it says, not by its line, so that rows may be added
+            yield task_for(replace(row, id=distinct(short_hash(*row.fields["files"], row.instruction))))
+
+    def work(self, job: Row, check: Check) -> Outcome:
+        fields, (source, target) = job.fields, (limited(job.photo(role).rgb) for role in ("source", "target"))
+        labels = dict.fromkeys(("instruction", "instruction_cn"), "imported") | fields.get("labels", {})
+        made = Made(
+            source,
+            target,
+            fields["category"],
+            job.instruction,
+            fields["instruction_cn"],
+            fields.get("made", {}),
+            labels,
+        )
+        return outcome_of(job, [made])

@@ -1,0 +1,82 @@
+"""Triplets from before-and-after pictures, such as a retoucher's own work."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...benchmarks.rows import Row, contents_of
+from ...errors import Step1XError
+from ...imaging.folders import pictures_in
+from ...imaging.pairs import check_shapes, match, registered
+from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
+from ...text_files import read_text
+from .making import USER, Made, limited, name_by_content, outcome_of, task_for
+
+_NAMES = {"source": ("before", "source", "input", "original"), "target": ("after", "target", "output", "edited")}
+_ROLES = {name: role for role, names in _NAMES.items() for name in names}
+_MARKED = re.compile(rf"(.+?)[-_. ]+\(?({'|'.join(_ROLES)})\)?", re.I)
+LEAST_LIKENESS = 0.3
+
+
+def _found(folder: Path) -> dict[str, dict[str, list[Path]]]:
+    """By name and then by role. A picture with no mark is the before of one that is marked as an after."""
+    pairs: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    halves = [each for each in sorted(folder.iterdir()) if each.is_dir() and each.name.lower() in _ROLES]
+    for place in halves or [folder]:
+        for file in pictures_in(place):
+            marked = _MARKED.fullmatch(file.stem)
+            role = _ROLES[place.name.lower() if halves else marked[2].lower() if marked else "source"]
+            pairs[(marked[1] if marked else file.stem).casefold()][role].append(file)
+    if not any(len(pair) == 2 for pair in pairs.values()):
+        raise Step1XError(
+            f"{folder} has no pairs. Put them in before/ and after/ under the same names, or call them "
+            "NAME_before and NAME_after."
+        )
+    return pairs
+
+
+def _unpaired(name: str, role: str, files: list[Path]) -> bytes:
+    raise RowError(f"{name} has {len(files)} {_NAMES[role][0]} pictures, and needs one. Add, remove or rename one.")
+
+
+@dataclass(frozen=True)
+class PairMaker(PlainWorker):
+    folder: Path
+    instruction: str = ""
+    category: str = "ps_human"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {}
+
+    def tasks(self) -> Iterator[Task]:
+        for name, files in _found(self.folder).items():
+            pictures = {
+                role: partial(contents_of, files[role][0])
+                if len(files[role]) == 1
+                else partial(_unpaired, name, role, files[role])
+                for role in _NAMES
+            }
+            both = files["source"] + files["target"]
+            stem = marked[1] if (marked := _MARKED.fullmatch(both[0].stem)) else both[0].stem
+            notes = [*(file.with_suffix(".txt") for file in both[::-1]), self.folder / f"{stem}.txt"]
+            own = next((read_text(note, may_be_empty=True).strip() for note in notes if note.is_file()), "")
+            fields = {"file": both[0].name, "instruction": own or self.instruction, "category": self.category}
+            yield task_for(Row(name_by_content(*both), fields, dict(pictures)))
+
+    def work(self, job: Row, check: Check) -> Outcome:
+        source, target = limited(job.photo().rgb), limited(job.photo("target").rgb)
+        try:
+            check_shapes(source, target)
+        except Step1XError as error:
+            raise RowError(str(error)) from None
+        found = match(source, target)
+        if found.likeness < LEAST_LIKENESS:
+            raise RowError("The two do not show the same scene in the same framing. Check their names and crops.")
+        how = {"drift": round(found.drift, 4), "likeness": round(found.likeness, 2)}
+        pair = registered(source, target, found)
+        return outcome_of(job, [Made(*pair, job.fields["category"], job.instruction, how=how, labelled_by=USER)])

@@ -1,0 +1,132 @@
+"""Triplets through a ComfyUI workflow that finds a subject and paints over it, or redraws the whole picture."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ...benchmarks.rows import Row
+from ...client.install import PACK
+from ...errors import Step1XError
+from ...imaging.faults import fault_of
+from ...imaging.restore import check_same_shape, restore
+from ...runs.editors import Editor, Request
+from ...runs.names import seed_for, short_hash
+from ...runs.work import Check, Outcome, Task
+from ...runs.workflow import Workflow
+from ...text_files import read_text
+from .making import Made, limited, outcome_of, picture_rows, random_for, skipped, variant_of
+
+
+@dataclass(frozen=True)
+class Route:
+    """Its texts have slots for the `subject` and for what it turns `into`."""
+
+    category: str
+    prompt: str
+    """What the workflow is asked to paint."""
+    instruction: str
+    choices: tuple[str, ...] = ()
+    restore: str = "auto"
+    has_subject: bool = True
+
+
+ROUTES = {
+    "remove": Route(
+        "subject-remove", "the empty background, with nothing in front of it", "Remove the {subject}.", ("",)
+    ),
+    "replace": Route("subject-replace", "{into}", "Replace the {subject} with {into}."),
+    "background": Route(
+        "background_change",
+        "{into}",
+        "Change the background to {into}.",
+        ("a snowy forest", "a sandy beach", "a city street at night", "a plain white studio", "a mountain meadow"),
+    ),
+    "colour": Route(
+        "color_alter",
+        "a photo of a {into} {subject}",
+        "Make the {subject} {into}.",
+        ("red", "orange", "yellow", "green", "blue", "purple", "black", "white"),
+    ),
+    "material": Route(
+        "material_alter",
+        "a photo of a {subject} made of {into}",
+        "Make the {subject} out of {into}.",
+        ("wood", "glass", "marble", "polished copper", "knitted wool", "leather"),
+    ),
+    "style": Route(
+        "style_change",
+        "{into}",
+        "Turn the picture into {into}.",
+        ("an oil painting", "a watercolour painting", "a pencil sketch", "pixel art", "an ink drawing"),
+        restore="whole",
+        has_subject=False,
+    ),
+}
+
+
+def shipped_workflow(kind: str) -> Path:
+    return PACK / "workflows" / "api" / f"dataset_{kind}.json"
+
+
+@dataclass(frozen=True)
+class RedrawMaker:
+    kind: str
+    folder: Path
+    workflow: Workflow
+    editor: Editor
+    subjects: tuple[str, ...] = ()
+    """Each is looked for in every picture. Without any, a picture's own are the lines of its .txt file."""
+    into: tuple[str, ...] = ()
+    per_picture: int = 1
+    seed: int = 0
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"seed": self.seed, "workflow": self.workflow.settings}
+
+    def start(self) -> dict[str, Any]:
+        return self.editor.start()
+
+    def prepare(self, job: Row) -> None:
+        pass
+
+    def stop(self) -> None:
+        self.editor.stop()
+
+    def tasks(self) -> Iterator[Task]:
+        if not (choices := sorted(set(self.into or ROUTES[self.kind].choices))):
+            raise Step1XError('Say what to put in the subject\'s place, such as --into "a wooden chair".')
+        for file, row in picture_rows(self.folder):
+            for subject in self._subjects(file):
+                for into in random_for(row.id + subject, self.seed).permutation(choices)[: self.per_picture]:
+                    yield variant_of(row, short_hash(subject, into)[:6], subject=subject, into=str(into))
+
+    def _subjects(self, file: Path) -> list[str]:
+        if self.subjects or not ROUTES[self.kind].has_subject:
+            return list(dict.fromkeys(self.subjects)) or [""]
+        if not (note := file.with_suffix(".txt")).is_file():
+            raise Step1XError(f"{file.name} has no {note.name} that lists its subjects. Add it, or give --subject.")
+        return list(dict.fromkeys(filter(None, map(str.strip, read_text(note, may_be_empty=True).splitlines()))))
+
+    def work(self, job: Row, check: Check) -> Outcome:
+        route, source, seed = ROUTES[self.kind], limited(job.photo().rgb), seed_for(job.id, self.seed)
+        slots = {name: job.fields[name] for name in ("subject", "into")}
+        result, _ = self.editor.edit(Request(source, route.prompt.format(**slots), seed, subject=slots["subject"]))
+        check_same_shape(source.size, result.size)
+        if fault := fault_of(source, result):
+            return skipped(
+                "the subject was not found, or not changed" if fault == "unchanged" else f"the result is {fault}"
+            )
+        target, how = Image.fromarray(restore(np.asarray(source), result, route.restore).pixels), {"seed": seed}
+        made = [
+            Made(source, target, route.category, route.instruction.format(**slots), how=how | {"generated": "target"})
+        ]
+        if self.kind == "remove":
+            article = "an" if slots["subject"][:1].lower() in "aeiou" else "a"
+            adding = f"Add {article} {slots['subject']}."
+            made.append(Made(target, source, "subject-add", adding, how=how | {"generated": "source"}))
+        return outcome_of(job, made)
