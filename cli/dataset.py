@@ -16,7 +16,7 @@ from ..text_files import printable, read_lines
 from ..training.triplets import overview
 from ..training.triplets.captioning import MAX_ROUNDS, Captioner, run_captions
 from ..training.triplets.dataset import Dataset, skipped_in
-from ..training.triplets.filtering import DEFAULT_MIN_SCORE, run_checks, run_judge
+from ..training.triplets.filtering import DEFAULT_MIN_SCORE, run_checks, run_judge, scores_of
 from . import judges, makers, runs
 from .arguments import add_models_dir, between, path
 
@@ -87,6 +87,8 @@ def _make(args: argparse.Namespace) -> None:
         run, tally = dataset.make(args.kind, args.name or args.kind, maker, pool, args.skip_failed)
         for reason, count in skipped_in(run).most_common():
             print(f"{count} gave no triplet, because {reason}.", file=sys.stderr)
+        if retired := len(run.manifest["retired"]):
+            print(f"{retired} made earlier are left out, because their input has changed since.", file=sys.stderr)
         return [tally]
 
     _change(args, work, may_be_new=True)
@@ -100,7 +102,7 @@ def _filter(args: argparse.Namespace) -> None:
     def work(dataset: Dataset) -> list[Tally]:
         scorer = judges.open_scorer(args) if is_judged else None
         tallies = [run_checks(dataset), *([run_judge(dataset, scorer, args.skip_failed)] if scorer else [])]
-        dataset.note(keep=rule if scorer else None)
+        dataset.note(keep=rule | {"scores": scores_of(scorer)} if scorer else None)
         if not scorer:
             print("No judge was named, so only the cheap checks apply.", file=sys.stderr)
         return tallies

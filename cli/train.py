@@ -15,7 +15,7 @@ from ..model.releases import MINI
 from ..runs.names import is_plain
 from ..text_files import read_text
 from ..training.lora.examples import examples_of
-from ..training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, MINI_SETTINGS, WORK_KEY, TrainSettings
+from ..training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, MINI_SETTINGS, STATE, WORK_KEY, TrainSettings
 from ..training.triplets.reading import read_triplets
 from . import models, progress
 from .arguments import between, path
@@ -50,7 +50,8 @@ def run(args: argparse.Namespace) -> None:
         raise Step1XError(f"Cannot write {args.output}. Give it a plain name that ends in .safetensors.")
     atomic.check_writable(output)
     work = output.with_suffix(".training")
-    if output.exists() and not work.exists():
+    may_resume = work.exists() and (work / STATE).is_file() != bool(args.server)  # a server keeps the state itself
+    if output.exists() and not may_resume:
         raise Step1XError(
             f"{args.output} is there already, and is not from a training that can resume. Choose another name."
         )

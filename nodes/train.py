@@ -12,7 +12,7 @@ from comfy_api.latest import io
 from ..errors import Step1XError
 from ..imaging.tensors import to_tensor
 from ..runs.names import is_plain
-from ..training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, WORK_KEY, TrainSettings
+from ..training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, STATE, WORK_KEY, TrainSettings
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
 
@@ -121,7 +121,7 @@ class Step1XTrainLoRA(io.ComfyNode):
             )
         output = root / "loras" / f"{name}.safetensors"
         folder = next(iter(_named_by_user(WORK_KEY)), root / "step1x_training") / f"{name}.training"
-        if output.exists() and not folder.exists():
+        if output.exists() and not (folder / STATE).is_file():
             raise Step1XError(f"There is already a LoRA called {output.name} in output/loras. Choose another name.")
         examples = examples_of(read_triplets(path, confined=not is_users_own), settings.language, check_cancel)
         trained = train((model, clip, vae), examples, settings, folder, output, texts_folder())

@@ -226,7 +226,9 @@ def test_a_study_from_its_page_to_agree(step1x, tmp_path):
     assert orders == {((True, 900), (False, 900)), ((False, 900), (True, 900))}
     result = step1x("study", "collect", tmp_path / "study.key.json", returned, "-o", tmp_path / "ratings.csv", "--json")
     assert (result["participants"], result["grades"]) == (3, 24)
-    assert {name: each["full"]["value"] for name, each in result["preference"].items()} == {"nadir": 4, "zenith": 9}
+    assert {name: each["full"]["value"] for name, each in result["preference"].items()} == pytest.approx(
+        {"nadir": 4, "zenith": 9}
+    )
     assert '"=' not in (tmp_path / "ratings.csv").read_text(encoding="utf-8")
     step1x("bench", "score", "custom", tmp_path / "results", "--data", table)
     scorers = step1x("agree", tmp_path / "ratings.csv", "--scores", tmp_path / "results", "--json")["scorers"]

@@ -90,6 +90,12 @@ def test_gradients_through_an_offloaded_base_are_those_of_plain_autograd(mini, p
     assert parity.error(*(torch.cat([each.flatten() for each in found]) for found in (ours, wanted))) < 1e-4
 
 
+def test_a_compute_dtype_of_fp16_scales_the_gradients(mini):
+    model = mini[0].clone()
+    model.set_model_compute_dtype(torch.float16)
+    assert Learner(model, SMALL).scaler.is_enabled() and not Learner(mini[0], SMALL).scaler.is_enabled()
+
+
 def test_the_full_model_gets_the_publishers_304_layers_and_names():
     with torch.device("meta"):
         dit = build_model(parity.manifest("v1p1"), "v1p1").model.diffusion_model
@@ -169,6 +175,9 @@ def test_a_cancelled_training_resumes_to_the_same_lora_and_encodes_once(mini, tm
     assert not comfy.model_management.in_training and not (tmp_path / "work.safetensors").exists()
     with pytest.raises(Step1XError, match="rank was 2 and is now 4"):
         trained(mini, tmp_path, replace(SMALL, rank=4))
+    with pytest.raises(Step1XError, match="LoRAs on the model was"):
+        trained((comfy.sd.load_lora_for_models(mini[0], None, unbroken.lora, 1, 0)[0], *mini[1:]), tmp_path)
+    assert not mini[0].object_patches_backup
     cached = {file: file.stat().st_mtime_ns for file in (tmp_path / "work" / "cache").rglob("*.safetensors")}
     resumed = trained(mini, tmp_path)
     assert (resumed.resumed_at, resumed.losses) == (3, unbroken.losses)
@@ -198,6 +207,7 @@ def test_bad_rows_are_all_reported_before_anything_starts(step1x, tmp_path, monk
     ]
     assert [part in line for part, line in zip(wanted, lines, strict=True)] == [True] * 5
     (tmp_path / "a.safetensors").touch()
+    (tmp_path / "a.training").mkdir()
     assert "there already" in step1x("train", folder, "-o", tmp_path / "a.safetensors", status=1)
 
 

@@ -193,6 +193,22 @@ def test_the_workflow_route_with_a_stand_in(make, server, photos, tmp_path):
     assert (replaced.instruction, pair(replaced)[1].getpixel((72, 72))) == ("Replace the 65280 with a cat.", (0, 0, 5))
 
 
+def test_a_background_that_left_no_subject_is_no_triplet(make, server, photos, tmp_path):
+    graph = {
+        "1": node("LoadImage", image="a.png"),
+        "2": node("ImageInvert", image=["1", 0]),
+        "3": node("StringLength", string="{subject} {instruction}"),
+        "4": node("EmptyImage", width=8, height=8, batch_size=1, color=["3", 0]),
+        "5": node("ImageBlend", image1=["2", 0], image2=["4", 0], blend_factor=0.3, blend_mode="normal"),
+        "6": node("SaveImage", images=["5", 0], filename_prefix="x"),
+    }
+    (tmp_path / "w.json").write_text(json.dumps(graph))
+    make("background", photos, "--subject", "dog", "--workflow", tmp_path / "w.json", "--server", server.url)
+    assert [record.values["skipped"][:25] for record in Dataset(tmp_path / "set").run("made/background").journal] == [
+        "the subject was not found"
+    ] * 2
+
+
 @pytest.fixture
 def theirs(tmp_path):
     """The publisher's layout, with every kind of bad pair."""
@@ -269,6 +285,43 @@ def test_captions_are_refined_over_rounds_and_marked_as_a_models(make, step1x, p
     step1x(*command, "--no-cache")
     step1x("dataset", "filter", tmp_path / "set", *JUDGE, "--min-score", "0")
     assert len(endpoint.calls) == 8 and any(call.kind == "sc" and "draft 3" in call.text for call in endpoint.calls[4:])
+
+
+def test_a_caption_is_kept_until_it_is_rewritten_and_a_score_goes_with_it(make, step1x, photos, endpoint, tmp_path):
+    def caption(english, *more, **options):
+        endpoint.answer_with(json.dumps({"english": english, "chinese": "别的"}))
+        step1x("dataset", "caption", tmp_path / "set", "--no-cache", *more, **options)
+        return [(row.instruction, row.fields["instruction_cn"]) for row in made(tmp_path)]
+
+    def counts(*command):
+        return step1x("dataset", *command, "--json")["categories"]["imported"]
+
+    save(ImageOps.grayscale(photo("coffee", SIZE)), photos / "grey.png")
+    (photos / "t.csv").write_text("source,target,instruction_cn\ncoffee.png,grey.png,变成黑白\n", encoding="utf-8")
+    make("import", photos / "t.csv")
+    assert caption("Make it grey.") == caption("Other.", "--rounds", "3") == [("Make it grey.", "变成黑白")]
+    assert caption("", "--rewrite", status=1) == [("Make it grey.", "变成黑白")]
+    endpoint.answer = likes_bright
+    assert counts("filter", tmp_path / "set", *JUDGE, "--min-score", "0") == {"kept": 1}
+    assert caption("Add a cat.", "--rewrite") == caption("Other.") == [("Add a cat.", "别的")]
+    assert counts("make", "import", photos / "t.csv", "-o", tmp_path / "set") == {"not scored": 1}
+
+
+@pytest.mark.parametrize("kind", ["pairs", "import"])
+def test_a_corrected_input_takes_the_place_of_the_old_one(make, tmp_path, kind):
+    source, folder = photo("coffee", SIZE), tmp_path / "work"
+    save(source, folder / "a_before.png")
+    for factor, text in ((1.5, "Brighten."), (0.5, "Brighten."), (0.5, "Darken."), (1.5, "Brighten.")):
+        save(target := ImageEnhance.Brightness(source).enhance(factor), folder / "a_after.png")
+        (folder / "a.txt").write_text(text)
+        (folder / "metadata.json").write_text(
+            json.dumps({"a_after.png": {"ref_image_path": "a_before.png", "caption": text}})
+        )
+        make(kind, folder)
+        (row,) = read_triplets(tmp_path / "set")
+        assert (row.instruction, pair(row)[1]) == (text, target)
+    if kind == "pairs":
+        assert "maker.instruction was" in make(kind, folder, "--instruction", "Other.", status=1)
 
 
 def test_humanedit_is_read_with_its_credit_and_a_dataset_can_be_moved(make, data, tmp_path):

@@ -44,7 +44,7 @@ def _inpainted() -> Graph:
 
 
 def _on_subject(graph: Graph, grow: int, around: bool = False) -> Graph:
-    """Only the region is taken from the painting, so a subject that is not found leaves the picture as it was."""
+    """Only the region is taken from the painting. Without the subject, that is nothing, or `around` it, everything."""
     options = {"threshold": 0.5, "refine_iterations": 2, "individual_masks": False}
     pasting = {"x": 0, "y": 0, "resize_source": True, "mask": ["region", 0]}
     graph |= {

@@ -8,16 +8,25 @@ from comfy.weight_adapter.lora import LoRAAdapter
 from torch import Tensor, nn
 
 
+def _adapted(dit: nn.Module) -> dict[str, Any]:
+    blocks = ("double_blocks.", "single_blocks.")
+    return {
+        name: layer for name, layer in dit.named_modules() if name.startswith(blocks) and hasattr(layer, "in_features")
+    }
+
+
+def adapter_bytes(dit: nn.Module, rank: int) -> int:
+    return 4 * rank * sum(layer.in_features + layer.out_features for layer in _adapted(dit).values())
+
+
 def new_adapters(dit: nn.Module, rank: int, alpha: float, seed: int, device: torch.device) -> dict[str, Any]:
     """They begin as the publisher's do, so that its learning rates carry over."""
     generator, adapters = torch.Generator().manual_seed(seed), {}
-    layer: Any
-    for name, layer in dit.named_modules():
-        if name.startswith(("double_blocks.", "single_blocks.")) and hasattr(layer, "in_features"):
-            down = (2 * torch.rand(rank, layer.in_features, generator=generator) - 1) / math.sqrt(layer.in_features)
-            weights = (torch.zeros(layer.out_features, rank), down, float(alpha), None, None, None)
-            with device:
-                adapters[name] = LoRAAdapter(set(), weights).to_train()
+    for name, layer in _adapted(dit).items():
+        down = (2 * torch.rand(rank, layer.in_features, generator=generator) - 1) / math.sqrt(layer.in_features)
+        weights = (torch.zeros(layer.out_features, rank), down, float(alpha), None, None, None)
+        with device:
+            adapters[name] = LoRAAdapter(set(), weights).to_train()
     return adapters
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import comfy.model_management
 import comfy.model_patcher
@@ -16,7 +17,7 @@ from ...model.conditioning import Conditioning
 from ...model.native import step1x_model
 from ...model_loaders.checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, read_header
 from ...runs.names import seed_for
-from .adapters import new_adapters, tensors_of
+from .adapters import adapter_bytes, new_adapters, tensors_of
 from .frozen import trainable
 from .objective import flow_loss
 from .settings import TrainSettings
@@ -44,8 +45,10 @@ def activation_bytes(tokens: int, blocks: int, width: int, itemsize: int) -> int
 class Learner:
     def __init__(self, model: comfy.model_patcher.ModelPatcher, settings: TrainSettings) -> None:
         self.settings, self.base, self.losses = settings, step1x_model(model), list[float]()
+        seed, device = seed_for("adapters", settings.seed), model.load_device
+        if not comfy.model_management.is_device_cpu(device):  # with their gradients and AdamW's two moments
+            comfy.model_management.free_memory(4 * adapter_bytes(self.base.diffusion_model, settings.rank), device)
         with learning():
-            seed, device = seed_for("adapters", settings.seed), model.load_device
             adapters = new_adapters(self.base.diffusion_model, settings.rank, settings.alpha, seed, device)
         self.model, self.tensors = trainable(model, adapters), tensors_of(adapters)
         self.trained = {name: tensor for name, tensor in self.tensors.items() if tensor.requires_grad}
@@ -53,17 +56,23 @@ class Learner:
         self.optimiser = torch.optim.AdamW(
             self.trained.values(), settings.learning_rate, weight_decay=0.01, foreach=False
         )
-        self.scaler = torch.amp.GradScaler(device.type, enabled=self.base.get_dtype_inference() == torch.float16)
+        cast: Any = model.get_model_object("manual_cast_dtype")  # the model itself learns of it only when it is loaded
+        self.dtype: torch.dtype = cast or self.base.get_dtype()
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
 
     def make_room(self) -> None:
         """ComfyUI keeps on the card as much of the model as leaves room for a step."""
         dit, size = self.base.diffusion_model, self.settings.size
         together = self.settings.batch_size if self.base.release.pads_text else 1
         tokens = together * (2 * (size // 16) ** 2 + min(self.base.release.text_rows, 1024))
-        blocks, itemsize = len(dit.double_blocks) + len(dit.single_blocks), self.base.get_dtype_inference().itemsize
+        blocks, itemsize = len(dit.double_blocks) + len(dit.single_blocks), self.dtype.itemsize
         still_to_come = sum(tensor.nbytes for tensor in self.trained.values()) * (1 if self.optimiser.state else 3)
         needed = activation_bytes(tokens, blocks, self.base.width, itemsize) + still_to_come
         comfy.model_management.load_models_gpu([self.model], memory_required=needed)
+
+    def let_go(self) -> None:
+        """Until its forwards are taken out of the shared model, they keep the adapters on the card."""
+        self.model.unpatch_model(unpatch_weights=False)
 
     def step(self, targets: Sequence[Tensor], conds: Sequence[Conditioning]) -> None:
         """Its noise depends only on the seed and the step's number."""
@@ -79,7 +88,7 @@ class Learner:
                     total += loss.item()
                 self.scaler.unscale_(self.optimiser)
                 size = torch.nn.utils.clip_grad_norm_(self.trained.values(), 1.0, foreach=False)
-                if not (size.isfinite() or self.scaler.is_enabled()):
+                if not size.isfinite() and self.scaler.get_scale() <= 1:  # otherwise, a lower scale is tried
                     raise Step1XError(
                         f"The gradients of step {number + 1} are NaN. Lower the learning rate, or use bf16."
                     )

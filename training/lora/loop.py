@@ -28,9 +28,8 @@ from .cache import Cache
 from .examples import Example, batches
 from .learner import Learner
 from .pictures import loss_plot, sample_sheet
-from .settings import TrainSettings
+from .settings import STATE, TrainSettings
 
-_STATE = "state.safetensors"
 _MAY_CHANGE = ("steps", "save_every", "sample_every")
 _SAMPLES = 3
 Parts = tuple[comfy.model_patcher.ModelPatcher, comfy.sd.CLIP, comfy.sd.VAE]
@@ -63,16 +62,18 @@ def train(
 
         warnings = cache.fill(examples, shown, parts, settings, texts_folder, progress)
         learner = Learner(model, settings)
-        if (folder / _STATE).is_file():
-            learner.load_state(folder / _STATE)
+        if (folder / STATE).is_file():
+            learner.load_state(folder / STATE)
         if (resumed_at := len(learner.losses)) > settings.steps:
             raise Step1XError(f"This training has already done {resumed_at} steps. Ask for more, or use another name.")
         session = _Session(learner, cache, vae, shown, folder)
-        session.run(examples)
-        learner.save_lora(output)
-        return Trained(
-            learner.lora(), learner.losses, loss_plot(learner.losses), session.samples(), warnings, resumed_at
-        )
+        try:
+            session.run(examples)
+            learner.save_lora(output)
+            samples = session.samples()
+        finally:
+            learner.let_go()
+        return Trained(learner.lora(), learner.losses, loss_plot(learner.losses), samples, warnings, resumed_at)
 
 
 def _hold_settings(folder: Path, parts: Parts, examples: Sequence[Example], settings: TrainSettings) -> str:
@@ -87,7 +88,9 @@ def _hold_settings(folder: Path, parts: Parts, examples: Sequence[Example], sett
     }
     fixed = {name: value for name, value in asdict(settings).items() if name not in _MAY_CHANGE}
     fixed |= identities | {"dataset": f"{len(examples)} examples, {short_hash(*(each.key for each in examples))}"}
-    Run(folder).hold_to(fixed, "train under another name", has_results=(folder / _STATE).is_file())
+    patches = [f"{key} {patch[0]}" for key, own in sorted(model.patches.items()) for patch in own]
+    fixed["LoRAs on the model"] = f"{len(patches)} patches, {short_hash(*patches)}" if patches else "none"
+    Run(folder).hold_to(fixed, "train under another name", has_results=(folder / STATE).is_file())
     return short_hash(*identities.values(), str(settings.size), settings.preamble)
 
 
@@ -120,7 +123,7 @@ class _Session:
 
     def _save(self) -> int:
         losses = self.learner.losses
-        self.learner.save_state(self.folder / _STATE)
+        self.learner.save_state(self.folder / STATE)
         self.learner.save_lora(self.folder / "latest.safetensors")
         atomic.write_bytes(self.folder / "loss.png", encoded(loss_plot(losses), "loss.png"))
         atomic.write_bytes(self.folder / "loss.csv", csv_bytes(["step", "loss"], enumerate(losses, 1)))

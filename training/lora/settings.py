@@ -7,6 +7,7 @@ from ...errors import Step1XError
 LANGUAGES = ("both", "en", "cn")
 DATASET_KEY, WORK_KEY = "step1x_dataset", "step1x_training"
 """Keys of a model-paths file, by which the command names its dataset and its work folder."""
+STATE = "state.safetensors"
 LIMITS: dict[str, tuple[float, float]] = {
     "steps": (1, 1_000_000),
     "rank": (1, 512),

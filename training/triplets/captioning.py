@@ -53,7 +53,8 @@ class Captioner(PlainWorker):
 
     def work(self, job: Row, check: Check) -> Outcome:
         old, pictures = job.fields["as_made"], [shown(job.photo(role).rgb) for role in ("source", "target")]
-        is_kept, draft, drafts = bool(old["instruction"]) and not self.rewrite, old["instruction"], []
+        given = "instruction" if old["instruction"] else "instruction_cn"
+        is_kept, draft, drafts = bool(old[given]) and not self.rewrite, old[given], []
         manner = self.examiner.judge.identity.manner
         examples = "\n".join(f"- {each}" for each in random_for(job.id, 0).permutation(self.examples)[:_EXAMPLES_SHOWN])
         for number in range(1 if is_kept else self.rounds):
@@ -69,12 +70,9 @@ class Captioner(PlainWorker):
         texts = {"instruction": english, "instruction_cn": chinese}
         labels = dict.fromkeys(texts, f"model: {self.examiner.judge.identity.model}")
         if is_kept:
-            own = (
-                "instruction_cn"
-                if len(_CHINESE.findall(re.sub('".*?"|“.*?”', "", old["instruction"]))) > 1
-                else "instruction"
-            )
-            texts[own], labels[own] = old["instruction"], old["labels"]["instruction"]
+            is_chinese = len(_CHINESE.findall(re.sub('".*?"|“.*?”', "", old[given]))) > 1
+            own = "instruction_cn" if is_chinese else given
+            texts[own], labels[own] = old[given], old["labels"][given]
         return Outcome(texts | {"labels": labels, "drafts": drafts})
 
 
@@ -88,9 +86,9 @@ def run_captions(dataset: Dataset, captioner: Captioner, skip_failed: bool = Fal
     run.note(settings={"judge": judge.identity.as_json(), "rounds": captioner.rounds})
     stamp = short_hash(judge.identity.model, str(captioner.rounds), str(captioner.rewrite), *captioner.examples)
     tasks = [
-        task_of(row, short_hash(stamp, row.fields["as_made"]["instruction"]), **row.fields["as_made"])
-        for row in rows
+        task_of(row, short_hash(stamp, repr(made)), as_made=made, before={name: row.fields[name] for name in made})
+        for row, made in ((row, row.fields["as_made"]) for row in rows)
         if found[row.id] in (None, NO_INSTRUCTION, NOT_SCORED)
-        and (captioner.rewrite or not row.fields["as_made"]["instruction_cn"])
+        and (captioner.rewrite or not (row.instruction and row.fields["instruction_cn"]))
     ]
     return run_rows(run, lambda: iter(tasks), captioner, in_threads(judge.concurrency), skip_failed)

@@ -16,7 +16,7 @@ from ...runs.names import is_plain
 from ...runs.runner import Tally, run_rows
 from ...runs.work import Pool
 from ...tables.writing import json_bytes
-from .making import Maker
+from .making import ORIGIN, Maker
 from .reading import FORMAT_VERSION, MANIFEST, METADATA, TRIPLETS, read_manifest
 
 _MADE = "made"
@@ -49,17 +49,20 @@ class Dataset:
         self.note()
         run = self.run(f"{_MADE}/{name}")
         run.hold_to({"kind": kind, "maker": maker.settings}, "give these triplets another --name")
-        return run, run_rows(run, maker.tasks, maker, pool, skip_failed)
+        tally = run_rows(run, maker.tasks, maker, pool, skip_failed)
+        run.note(retired=_retired(run, maker))
+        return run, tally
 
     def triplets(self) -> Iterator[Row]:
         """All that were made, whatever a filter says, with any captions in place."""
         captions = self.run("captions").journal
         for run in map(Run, sorted(file.parent for file in self.root.glob(f"{_MADE}/*/{RUN_MANIFEST}"))):
-            for record in (record for record in run.journal if record.error is None):
+            retired = set(run.manifest.get("retired", ()))
+            for record in (record for record in run.journal if record.error is None and record.id not in retired):
                 for number, entry in enumerate(record.values["triplets"]):
                     identity = f"{run.folder.name}/{record.id}/{number}"
                     places = {role: f"{_MADE}/{run.folder.name}/{entry[role]}" for role in ("source", "target")}
-                    inputs = {name: record.fields[name] for name in record.fields.keys() - entry.keys()}
+                    inputs = {name: record.fields[name] for name in record.fields.keys() - {*entry, ORIGIN}}
                     fields = (
                         entry
                         | places
@@ -67,8 +70,9 @@ class Dataset:
                     )
                     fields["as_made"] = {name: entry[name] for name in ("instruction", "instruction_cn", "labels")}
                     caption = captions.get(identity)
-                    if caption and caption.error is None and caption.fields == fields["as_made"]:
-                        fields |= {name: caption.values[name] for name in fields["as_made"]}
+                    if caption and caption.fields["as_made"] == fields["as_made"]:
+                        texts = caption.fields["before"] if caption.error else caption.values
+                        fields |= {name: texts[name] for name in fields["as_made"]}
                     pictures = {role: partial(contents_of, inside(self.root, place)) for role, place in places.items()}
                     yield Row(identity, fields, dict(pictures))
 
@@ -81,6 +85,14 @@ class Dataset:
         atomic.write_bytes(self.root / TRIPLETS, lines.encode(errors="replace"))
         metadata = {row["target"]: {"ref_image_path": row["source"], "caption": row["instruction"]} for row in rows}
         atomic.write_bytes(self.root / METADATA, json_bytes(metadata))
+
+
+def _retired(run: Run, maker: Maker) -> list[str]:
+    """The rows whose origin now gives other rows, as when a picture or a caption has been corrected."""
+    origins = {task.id: task.fields.get(ORIGIN) for task in maker.tasks()}
+    present, before = set(origins.values()) - {None}, set(run.manifest.get("retired", ()))
+    gone = (record for record in run.journal if record.error is None and record.id not in origins)
+    return [record.id for record in gone if record.id in before or record.fields.get(ORIGIN) in present]
 
 
 def skipped_in(run: Run) -> Counter[str]:

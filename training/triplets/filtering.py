@@ -80,12 +80,14 @@ def run_checks(dataset: Dataset) -> Tally:
     return run_rows(run, lambda: map(task_of, dataset.triplets()), _Checker(), in_turn)
 
 
-def run_judge(dataset: Dataset, scorer: Scorer, skip_failed: bool = False) -> Tally:
+def scores_of(scorer: Scorer) -> str:
     """Each judge and rubric has a run of its own, so changing the threshold or going back to a judge costs nothing."""
-    name = f"scores/{short_hash(repr(scorer.setup))[:8]}"
-    run = dataset.run(name)
+    return f"scores/{short_hash(repr(scorer.setup))[:8]}"
+
+
+def run_judge(dataset: Dataset, scorer: Scorer, skip_failed: bool = False) -> Tally:
+    run = dataset.run(scores_of(scorer))
     run.hold_to(scorer.setup)
-    dataset.note(scores=name)
     rows = list(dataset.triplets())
     faults = _faults(dataset, rows)
     tasks = [task_of(row, short_hash(row.instruction)) for row in rows if row.instruction and not faults[row.id]]
@@ -124,9 +126,10 @@ def verdicts(dataset: Dataset, rows: Sequence[Row]) -> dict[str, str | None]:
     found |= {row.id: NO_INSTRUCTION for row in rows if not (found[row.id] or row.instruction)}
     if not (rule := dataset.manifest.get("keep")):
         return found
-    run, categories = dataset.run(dataset.manifest["scores"]), defaultdict(list)
+    run, categories = dataset.run(rule["scores"]), defaultdict(list)
     for row in (row for row in rows if not found[row.id]):
-        if (record := run.journal.get(row.id)) and record.error is None:
+        record = run.journal.get(row.id)
+        if record and record.error is None and record.stamp == short_hash(row.instruction):
             row.fields["score"] = record.values["overall"]
             row.fields["labels"] = row.fields["labels"] | {"score": f"model: {run.settings['judge']['model']}"}
             categories[row.fields["category"]].append(row)

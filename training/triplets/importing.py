@@ -7,9 +7,17 @@ from typing import Any
 
 from ...benchmarks.rows import Distinct, Row
 from ...runs.names import short_hash
-from ...runs.work import Check, Outcome, PlainWorker, Task
-from .making import Made, limited, outcome_of, task_for
+from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
+from .making import ORIGIN, Made, limited, outcome_of, task_for
 from .reading import read_triplets
+
+
+def _contents(row: Row) -> list[bytes]:
+    """Of pictures that are files of their own, and so may be replaced. HumanEdit's are not."""
+    try:
+        return [row.data(role) for role in row.pictures] if len(row.fields["files"]) == len(row.pictures) else []
+    except RowError:
+        return []  # its row fails, and says why
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,8 @@ class Importer(PlainWorker):
     def tasks(self) -> Iterator[Task]:
         distinct = Distinct()
         for row in read_triplets(self.path):  # named by what it says, not by its line, so that rows may be added
-            yield task_for(replace(row, id=distinct(short_hash(*row.fields["files"], row.instruction))))
+            identity = distinct(short_hash(*row.fields["files"], row.instruction, *_contents(row)))
+            yield task_for(replace(row, id=identity, fields=row.fields | {ORIGIN: "import"}))
 
     def work(self, job: Row, check: Check) -> Outcome:
         fields, (source, target) = job.fields, (limited(job.photo(role).rgb) for role in ("source", "target"))

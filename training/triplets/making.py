@@ -17,6 +17,8 @@ from ...runs.work import Outcome, RowError, Task, Worker
 
 LONGEST_SIDE = 2048
 TEMPLATE, USER = "template", "user"
+ORIGIN = "origin"
+"""A row's field for where it came from. What comes from there next takes its place."""
 
 
 @dataclass(frozen=True)

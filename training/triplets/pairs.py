@@ -12,9 +12,10 @@ from ...benchmarks.rows import Row, contents_of
 from ...errors import Step1XError
 from ...imaging.folders import pictures_in
 from ...imaging.pairs import check_shapes, match, registered
+from ...runs.names import short_hash
 from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
 from ...text_files import read_text
-from .making import USER, Made, limited, name_by_content, outcome_of, task_for
+from .making import ORIGIN, USER, Made, limited, name_by_content, outcome_of, task_for
 
 _NAMES = {"source": ("before", "source", "input", "original"), "target": ("after", "target", "output", "edited")}
 _ROLES = {name: role for role, names in _NAMES.items() for name in names}
@@ -51,7 +52,7 @@ class PairMaker(PlainWorker):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {}
+        return {"instruction": self.instruction, "category": self.category}
 
     def tasks(self) -> Iterator[Task]:
         for name, files in _found(self.folder).items():
@@ -66,6 +67,7 @@ class PairMaker(PlainWorker):
             notes = [*(file.with_suffix(".txt") for file in both[::-1]), self.folder / f"{stem}.txt"]
             own = next((read_text(note, may_be_empty=True).strip() for note in notes if note.is_file()), "")
             fields = {"file": both[0].name, "instruction": own or self.instruction, "category": self.category}
+            fields[ORIGIN] = short_hash(str(self.folder), name)
             yield task_for(Row(name_by_content(*both), fields, dict(pictures)))
 
     def work(self, job: Row, check: Check) -> Outcome:

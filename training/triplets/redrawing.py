@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from ...benchmarks.rows import Row
 from ...client.install import PACK
@@ -72,6 +73,12 @@ def shipped_workflow(kind: str) -> Path:
     return PACK / "workflows" / "api" / f"dataset_{kind}.json"
 
 
+def _has_a_part_of(source: Image.Image, result: Image.Image) -> bool:
+    """Within what a pass through a VAE changes."""
+    error = np.abs(np.asarray(source, np.float32) - np.asarray(result.resize(source.size))).mean(axis=-1)
+    return bool((ndimage.uniform_filter(error, 15) < 5).mean() > 0.002)
+
+
 @dataclass(frozen=True)
 class RedrawMaker:
     kind: str
@@ -121,6 +128,8 @@ class RedrawMaker:
             return skipped(
                 "the subject was not found, or not changed" if fault == "unchanged" else f"the result is {fault}"
             )
+        if self.kind == "background" and not _has_a_part_of(source, result):
+            return skipped("the subject was not found, so all of the picture was painted over")
         target, how = Image.fromarray(restore(np.asarray(source), result, route.restore).pixels), {"seed": seed}
         made = [
             Made(source, target, route.category, route.instruction.format(**slots), how=how | {"generated": "target"})
