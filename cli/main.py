@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from types import FrameType
 
 from ..errors import Step1XError
-from . import agree, bench, dataset, download, edit, quantize, restore, score, study, train
+from . import agree, bench, dataset, doctor, download, edit, quantize, restore, score, study, train
 
-COMMANDS = (edit, restore, score, bench, agree, study, dataset, train, download, quantize)
+COMMANDS = (edit, restore, score, bench, agree, study, dataset, train, download, quantize, doctor)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -19,8 +19,8 @@ from .arguments import add_models_dir
 from .choosing import ServerSetup
 
 _SUBFOLDERS = {"model": "transformer", "encoder": "text_encoder", "vae": "vae"}
-_LOADERS = {"model": "Step1XLoadModel", "encoder": "Step1XLoadEncoder", "vae": "Step1XLoadVAE"}
-_USUAL_NAMES = {
+LOADERS = {"model": "Step1XLoadModel", "encoder": "Step1XLoadEncoder", "vae": "Step1XLoadVAE"}
+USUAL_NAMES = {
     "model": [bundle.model.name for bundle in BUNDLES.values()],
     "encoder": [BUNDLES["v1.1"].encoder.name, "Qwen2.5-VL-7B-Instruct", "qwen_2.5_vl_7b_fp8_scaled.safetensors"],
     "vae": ["ae.safetensors", BUNDLES["v1.1"].vae.name],
@@ -41,7 +41,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> Iterator[tuple[Server, Models]]:
     """A server, and the names by which it knows the chosen models."""
-    chosen: dict[str, str | None] = {part: getattr(args, part) for part in _LOADERS}
+    chosen: dict[str, str | None] = {part: getattr(args, part) for part in LOADERS}
     if args.server:
         server = Server(args.server)
         yield server, _named(server, chosen, args.lora, args.precision)
@@ -88,11 +88,11 @@ def _paths(chosen: dict[str, str | None]) -> dict[str, Path]:
 
 def _named(server: Server, chosen: dict[str, str | None], loras: Sequence[str], precision: str) -> Models:
     names: dict[str, str] = {}
-    for part, loader in _LOADERS.items():
+    for part, loader in LOADERS.items():
         known = server.choices(loader, f"{part}_name")
         choice = chosen[part]
         # The miniature and diffusers folders have all three parts under one name.
-        candidates = [names["model"], *_USUAL_NAMES[part]] if names else _USUAL_NAMES[part]
+        candidates = [names["model"], *USUAL_NAMES[part]] if names else USUAL_NAMES[part]
         names[part] = _known(f"--{part}", choice, known) if choice else _default(part, candidates, known)
     known_loras = server.choices("LoraLoaderModelOnly", "lora_name")
     return Models(**names, precision=precision, loras=tuple(_known("--lora", lora, known_loras) for lora in loras))

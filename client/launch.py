@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..comfyui_support import check_version
 from ..errors import Step1XError
 from .api import Server
 from .install import PACK, find_comfyui
@@ -33,6 +34,7 @@ def private_server(
 ) -> Iterator[Server]:
     """`paths` are entries for its model-paths file. `loras` become known to it by their file names."""
     comfyui = find_comfyui()
+    check_version(comfyui)
     with tempfile.TemporaryDirectory(prefix="step1x-", ignore_cleanup_errors=True) as name:
         base = Path(name)
         port = _free_port()

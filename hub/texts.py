@@ -88,8 +88,7 @@ def load(text: PublishedText, folder: Path) -> str:
     """The text from `folder`, after fetching its source file if that is not there."""
     folder = folder / text.source.subfolder
     path = folder / text.source.name
-    # Browsers add .txt to a source file that is saved by hand.
-    saved = [file for file in (path, path.with_name(path.name + ".txt"), path.with_suffix(".txt")) if file.is_file()]
+    saved = _saved_as(path)
     if not saved:
         data = _fetch(text, folder)
         try:
@@ -105,6 +104,22 @@ def load(text: PublishedText, folder: Path) -> str:
         f"{file} does not hold the {text.title}: no {text.name} in it has the right SHA-256. "
         f"Delete the file to have it fetched again, or save {text.source.url} in its place."
     )
+
+
+def _saved_as(path: Path) -> list[Path]:
+    """Browsers add .txt to a source file that is saved by hand."""
+    return [file for file in (path, path.with_name(path.name + ".txt"), path.with_suffix(".txt")) if file.is_file()]
+
+
+def state_of(text: PublishedText, folder: Path) -> str:
+    """Without fetching anything."""
+    if not _saved_as(folder / text.source.subfolder / text.source.name):
+        return "missing"
+    try:
+        load(text, folder)
+    except Step1XError:
+        return "damaged"
+    return "found"
 
 
 def extract(text: PublishedText, source: bytes) -> str | None:

@@ -1,17 +1,13 @@
 """The nodes in a real ComfyUI server, over its HTTP API."""
 
 import io
-import shutil
 import struct
-import subprocess
-import sys
 
 import pytest
 import torch
 from PIL import Image
 
 from step1x_edit.client.graphs import node
-from step1x_edit.client.install import PACK, find_comfyui
 from step1x_edit.client.launch import private_server
 from step1x_edit.errors import Step1XError
 from step1x_edit.nodes import NODES
@@ -143,13 +139,3 @@ def test_with_empty_model_folders_every_node_registers(tmp_path):
         for name, (_, options) in (schema["input"]["required"] | schema["input"].get("optional", {})).items():
             assert options["tooltip"], (node_class.__name__, name)
     assert list(tmp_path.iterdir()) == []
-
-
-def test_a_plain_copy_loads_from_a_folder_with_spaces_and_hyphens(tmp_path):
-    copy = tmp_path / "custom_nodes" / "My Step1X-Edit"
-    shutil.copytree(PACK, copy, ignore=shutil.ignore_patterns(".*", "tests", "output"))
-    command = [sys.executable, find_comfyui() / "main.py", "--cpu", "--quick-test-for-ci", "--disable-api-nodes"]
-    command += ["--base-directory", tmp_path, "--database-url", "sqlite:///:memory:"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", errors="replace")
-    (line,) = (line for line in (run.stdout + run.stderr).splitlines() if copy.name in line)
-    assert "seconds:" in line and "FAILED" not in line

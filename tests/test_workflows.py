@@ -7,6 +7,7 @@ from PIL import Image
 
 from step1x_edit.client.install import PACK
 from step1x_edit.imaging.files import to_png
+from step1x_edit.nodes import NODES
 from support import parity
 from support.graphs import from_editor_format, input_folder, pictures_of
 from support.photos import photo
@@ -72,3 +73,12 @@ def test_workflows_are_what_the_current_schemas_give(schemas, monkeypatch):
     folder = PACK / "workflows"
     shipped = {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in folder.rglob("*.json")}
     assert shipped == build(schemas), "run: python3 tools/dev.py workflows"
+
+
+def test_help_pages_translations_and_the_reference_are_current(schemas, monkeypatch):
+    monkeypatch.syspath_prepend(PACK / "tools")
+    from node_docs import node_docs
+
+    wanted = node_docs(schemas)
+    assert {name: (PACK / name).read_text(encoding="utf-8") for name in wanted} == wanted
+    assert len(list((PACK / "js" / "docs").rglob("*.md"))) == 2 * len(NODES)

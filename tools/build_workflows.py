@@ -1,10 +1,12 @@
-"""Write the shipped workflows. Run it after changing a node's inputs."""
+"""Write the shipped workflows, and all else that comes from the nodes' schemas. Run it after changing a node."""
 
 import json
 from typing import Any
 
 from dataset_workflows import dataset_workflows
 from editor_format import Column, Workflow, to_editor_format
+from node_docs import node_docs
+from thumbnails import thumbnail
 
 from step1x_edit import atomic
 from step1x_edit.client.api import Graph
@@ -237,8 +239,12 @@ def main() -> None:
     with private_server(models_folder(None)) as server:
         schemas = server.request("GET", "/object_info").json()
     for name, text in build(schemas).items():
-        atomic.write_bytes(PACK / "workflows" / name, text.encode())
-        print(PACK / "workflows" / name)
+        atomic.write_bytes(file := PACK / "workflows" / name, text.encode())
+        if "/" not in name:
+            atomic.write_bytes(file.with_suffix(".jpg"), thumbnail(file.stem, text))
+    for name, text in node_docs(schemas).items():
+        atomic.write_bytes(PACK / name, text.encode())
+    print("Wrote workflows/, js/docs/, locales/ and docs/nodes.md.")
 
 
 if __name__ == "__main__":

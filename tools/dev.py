@@ -15,7 +15,7 @@ SCRIPTS = {
     "bench": ("run_bench.py", "measure speed and memory; see its --help"),
     "scaling": ("run_scaling.py", "measure how a benchmark run's time and memory grow with its rows"),
     "miniature": ("train_miniature.py", "train the miniature again, into assets/"),
-    "workflows": ("build_workflows.py", "write workflows/ again from the nodes' schemas"),
+    "workflows": ("build_workflows.py", "write the workflows, help pages and translations from the schemas"),
 }
 
 
@@ -43,6 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("test", help="ruff, mypy and pytest; further arguments go to pytest")
+    commands.add_parser("installs", help="try every way of installing what is committed; needs git and PyPI")
     commands.add_parser("lint", help="ruff and mypy alone")
     for name, (_, summary) in SCRIPTS.items():
         commands.add_parser(name, help=summary, add_help=False)
@@ -52,6 +53,9 @@ def main() -> None:
     os.environ["COMFYUI_PATH"] = str(comfyui)
     if args.command in SCRIPTS:
         run(ROOT / "tools" / SCRIPTS[args.command][0], *rest, cwd=Path.cwd())
+        return
+    if args.command == "installs":
+        run("-m", "pytest", "tests/installs.py", *rest)
         return
     lint(comfyui)
     if args.command == "test":

@@ -18,11 +18,12 @@ from step1x_edit.client.install import PACK
 
 def figures(quick: bool) -> Iterator[dict[str, Any]]:
     import comfy.utils
-    from bench import exact, fp8_error, presets, restoring, traced, training
+    from bench import exact, fp8_error, presets, restoring, start_up, traced, training
 
     comfy.utils.set_progress_bar_enabled(False)
     device = torch.cuda.get_device_name() if torch.cuda.is_available() else f"CPU, {os.cpu_count()} cores"
     yield {"device": device, "platform": platform.platform(), "torch": torch.__version__}
+    yield {"start_up": start_up.measure()}
     dit = exact.dit_speedup(512, rounds=6 if quick else 14)
     yield {"exact_speedup": dit["speedup"], "exact": dit}
     encoder = exact.encoder_speedup(rounds=3 if quick else 7)

@@ -1,0 +1,99 @@
+"""Loading the pack, and `step1x doctor`. The ways of installing it are in installs.py."""
+
+import ast
+import importlib.metadata
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+import tomllib
+from packaging.utils import canonicalize_name
+
+from step1x_edit.cli.doctor import advice
+from step1x_edit.client.install import PACK, find_comfyui
+from step1x_edit.comfyui_support import OLDEST, check_version
+from step1x_edit.errors import Step1XError
+from step1x_edit.hub import texts
+from support.installing import comfyuis_packages, requirements_in
+
+PROJECT = tomllib.loads((PACK / "pyproject.toml").read_text())
+_LOADING = """
+import asyncio, json, logging, sys
+sys.path.insert(0, sys.argv[1])
+import comfy.cli_args
+comfy.cli_args.args.cpu = True
+import folder_paths, nodes, server
+events, before = [], set(sys.modules)
+watched = ("socket.connect", "socket.get", "subprocess.")
+sys.addaudithook(lambda event, _: event.startswith(watched) and events.append(event))
+loaded = asyncio.run(nodes.load_custom_node(sys.argv[2]))
+new = {name.partition(".")[0] for name in sys.modules} - {name.partition(".")[0] for name in before}
+folder_paths.__file__ = sys.argv[3]
+logging.basicConfig(stream=sys.stderr, force=True)
+on_an_old_one = asyncio.run(nodes.load_custom_node(sys.argv[2]))
+print(json.dumps([loaded, on_an_old_one, events, sorted(new)]))
+"""
+
+
+def test_a_plain_copy_loads_quietly_and_names_the_comfyui_that_it_needs(tmp_path):
+    copy = tmp_path / "custom_nodes" / "My Step1X-Edit"
+    shutil.copytree(PACK, copy, ignore=shutil.ignore_patterns(".*", "tests", "tools", "output"))
+    (tmp_path / "comfyui_version.py").write_text('__version__ = "0.3.64"\n')
+    command = [sys.executable, "-c", _LOADING, find_comfyui(), copy, tmp_path / "folder_paths.py"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", errors="replace")
+    loaded, on_an_old_one, events, imported = json.loads(run.stdout.splitlines()[-1])
+    assert (loaded, on_an_old_one, events) == (True, False, []), run.stderr
+    assert not {"pyarrow", "ray", "peft", "diffusers", "matplotlib"} & {*imported}
+    assert f"needs ComfyUI {OLDEST} or newer. {tmp_path} has 0.3.64. Update it." in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("version", "is_enough"), [("0.29.9", False), (None, False), ("0.30.0", True), ("0.100.2", True)]
+)
+def test_versions_are_compared_as_numbers(tmp_path, version, is_enough):
+    assert PROJECT["tool"]["comfy"]["requires-comfyui"] == f">={OLDEST}"
+    if version:
+        (tmp_path / "comfyui_version.py").write_text(f'# generated\n__version__ = "{version}"\n')
+    if is_enough:
+        return check_version(tmp_path)
+    with pytest.raises(Step1XError, match=f"has {version or 'an older one'}"):
+        check_version(tmp_path)
+
+
+def test_the_requirements_are_what_is_imported_and_comfyui_has_them_all():
+    wanted, theirs = requirements_in(PACK / "requirements.txt"), comfyuis_packages()
+    assert all(each.specifier.contains(theirs[canonicalize_name(each.name)].version, True) for each in wanted)
+    assert {bound.operator for each in wanted for bound in each.specifier} == {">="}
+    folders = [PACK.joinpath(*name.split(".")[1:]) for name in PROJECT["tool"]["setuptools"]["packages"]]
+    trees = (ast.parse(file.read_bytes()) for folder in folders for file in folder.glob("*.py"))
+    modules = set()
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        if isinstance(node, ast.Import):
+            modules |= {alias.name.partition(".")[0] for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            modules.add(node.module.partition(".")[0])
+    owners = importlib.metadata.packages_distributions()
+    imported = {canonicalize_name(owners[name][0]) for name in modules & owners.keys()}
+    assert imported - {"pyarrow", "ray"} == {canonicalize_name(each.name) for each in wanted}
+
+
+def test_doctor_reports_what_is_there_and_what_is_not(step1x, tmp_path):
+    for name in ("diffusion_models/Step1X/step1x-edit-v1p1-official.safetensors", "vae/ae.safetensors"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    texts.folder_in(tmp_path).mkdir(parents=True)
+    (texts.folder_in(tmp_path) / "conditioner.py").write_text("<html>Not found</html>")
+    lines = [" ".join(line.split()) for line in step1x("doctor", "--models-dir", tmp_path).splitlines()]
+    assert "v1.1 missing qwen_2.5_vl_7b.safetensors (step1x download v1.1)" in lines
+    assert {"Text preamble of v1.0 and v1.1: damaged", "Text preamble of v1.2: missing"} <= {*lines}
+    assert lines[0].endswith(str(find_comfyui())) and lines[2].startswith("Device ") and lines[-2].startswith("Advice")
+
+
+@pytest.mark.parametrize(
+    ("card", "ram", "parts"),
+    [(5.8, 15.5, ["fp8, size", "Speed fast", "quantize", "rank 8"]), (23.6, 62, ["bf16", "rank 64"])],
+)
+def test_the_advice_follows_the_card(card, ram, parts):
+    assert all(part in line for part, line in zip(parts, advice("cuda", card, ram), strict=True))

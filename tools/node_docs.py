@@ -1,0 +1,78 @@
+"""The nodes' help pages, translations and reference, all from their schemas."""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+_HEADINGS = {
+    "en": ("Input", "Output", "Type", "Default", "Meaning", "optional"),
+    "zh": ("输入", "输出", "类型", "默认值", "说明", "可选"),
+}
+
+
+@dataclass(frozen=True)
+class Socket:
+    name: str
+    kind: str
+    tooltip: str
+    default: str = ""
+    is_optional: bool = False
+
+
+def _sockets(schema: dict[str, Any]) -> tuple[list[Socket], list[Socket]]:
+    inputs = [
+        Socket(name, kind, options["tooltip"], str(options.get("default", "")), section == "optional")
+        for section in ("required", "optional")
+        for name, (kind, options) in schema["input"].get(section, {}).items()
+    ]
+    return inputs, list(map(Socket, schema["output_name"], schema["output"], schema["output_tooltips"]))
+
+
+def _page(schema: dict[str, Any], language: str, say: Callable[[str], str], level: str = "#") -> str:
+    (inputs, outputs), (first, second, kind, default, meaning, optional) = _sockets(schema), _HEADINGS[language]
+    lines = [f"{level} {say(schema['display_name'])}", "", say(schema["description"]), ""]
+    lines += [f"| {first} | {kind} | {default} | {meaning} |", "|---|---|---|---|"]
+    for each in inputs:
+        described = each.kind + f", {optional}" * each.is_optional
+        lines.append(f"| `{say(each.name)}` | {described} | {each.default} | {say(each.tooltip)} |")
+    lines += ["", f"| {second} | {kind} | {meaning} |", "|---|---|---|"]
+    return "\n".join([*lines, *(f"| `{say(each.name)}` | {each.kind} | {say(each.tooltip)} |" for each in outputs), ""])
+
+
+def _definition(schema: dict[str, Any], say: Callable[[str], str]) -> dict[str, Any]:
+    inputs, outputs = _sockets(schema)
+    return {
+        "display_name": say(schema["display_name"]),
+        "description": say(schema["description"]),
+        "inputs": {each.name: {"name": say(each.name), "tooltip": say(each.tooltip)} for each in inputs},
+        "outputs": {str(n): {"name": say(each.name), "tooltip": say(each.tooltip)} for n, each in enumerate(outputs)},
+    }
+
+
+def node_docs(schemas: dict[str, Any]) -> dict[str, str]:
+    """By path in the pack. English needs no locale file, because the schemas are in it."""
+    ours = {name: schema for name, schema in schemas.items() if name.startswith("Step1X")}
+    table = yaml.safe_load(Path(__file__).with_name("chinese.yaml").read_bytes())
+    chinese, used = table["names"] | table["texts"], set()
+
+    def in_chinese(text: str) -> str:
+        used.add(text)
+        return str(chinese.get(text))
+
+    # ComfyUI shows NODE.md in any language that has no page of its own.
+    files = {f"js/docs/{name}.md": _page(schema, "en", str) for name, schema in ours.items()}
+    files |= {f"js/docs/{name}/zh.md": _page(schema, "zh", in_chinese) for name, schema in ours.items()}
+    definitions = {name: _definition(schema, in_chinese) for name, schema in ours.items()}
+    files["locales/zh/nodeDefs.json"] = json.dumps(definitions, indent=1, ensure_ascii=False) + "\n"
+    if used != chinese.keys():
+        sys.exit(
+            f"In tools/chinese.yaml, add {sorted(used - chinese.keys())} and remove {sorted(chinese.keys() - used)}."
+        )
+    pages = (_page(schema, "en", str, "##").replace("\n\n", f"\n\n`{name}`. ", 1) for name, schema in ours.items())
+    head = "# Nodes\n\nWritten from the nodes' schemas by `python3 tools/dev.py workflows`.\n"
+    return files | {"docs/nodes.md": "\n".join([head, *pages])}

@@ -1,0 +1,29 @@
+"""Each workflow's picture in the template browser: its name over a plan of its nodes. None pretends to be a result."""
+
+import json
+
+from PIL import Image, ImageDraw, ImageFont
+
+from step1x_edit.imaging.files import encoded
+
+_SIDE, _MARGIN, _SCALE = 480, 28, 2
+
+
+def thumbnail(name: str, text: str) -> bytes:
+    workflow, side, margin = json.loads(text), _SIDE * _SCALE, _MARGIN * _SCALE
+    draw = ImageDraw.Draw(picture := Image.new("RGB", (side, side), "#1b2430"))
+    title = name.removeprefix("step1x_").replace("v1_", "v1.").replace("_", " ").capitalize().replace("lora", "LoRA")
+    draw.text((side / 2, side * 0.2), "Step1X-Edit", "#8fb8de", ImageFont.load_default(side / 18), "mm")
+    draw.text((side / 2, side * 0.31), title, "white", ImageFont.load_default(side / 10), "mm")
+    right, bottom = (
+        max(group["bounding"][i] + group["bounding"][i + 2] for group in workflow["groups"]) for i in (0, 1)
+    )
+    scale = min((side - 2 * margin) / right, 0.48 * side / bottom)
+    left, top = (side - right * scale) / 2, 0.43 * side
+    for node in workflow["nodes"]:
+        (x, y), (width, height) = node["pos"], node["size"]
+        box = left + x * scale, top + (y - 30) * scale, left + (x + width) * scale, top + (y + height) * scale
+        draw.rounded_rectangle(
+            box, 8, "#3f8fd2" if node["type"].startswith("Step1X") and not node["mode"] else "#3a4656"
+        )
+    return encoded(picture.reduce(_SCALE), "thumbnail.jpg")
