@@ -57,7 +57,7 @@ def _judged_step(steps: Any, name: str, run: Callable[[argparse.Namespace], None
     parser.add_argument("dataset", type=path, metavar="DATASET", help="from `step1x dataset make`")
     parser.add_argument("--json", action="store_true", help="print one object")
     runs.add_retry_option(parser)
-    judges.add_cache_option(judges.add_options(parser))
+    judges.add_cache_option(judges.add_options(parser, scores=name == "filter"))
     add_models_dir(parser)
     return parser
 

@@ -22,7 +22,9 @@ from ..settings import MAX_PASSES, RUBRICS
 from .arguments import between
 
 
-def add_options(parser: argparse.ArgumentParser, default: str = "the only one that there is") -> Any:
+def add_options(
+    parser: argparse.ArgumentParser, default: str = "the only one that there is", scores: bool = True
+) -> Any:
     group = parser.add_argument_group("judge")
     choice = group.add_mutually_exclusive_group()
     choice.add_argument(
@@ -36,10 +38,13 @@ def add_options(parser: argparse.ArgumentParser, default: str = "the only one th
     group.add_argument("--judge-model", metavar="ID", help="the model to ask for at --judge-url")
     group.add_argument("--judge-key-env", metavar="VARIABLE", help=f"holds its key; default: {VARIABLES['key']}")
     group.add_argument("--judge-protocol", choices=PROTOCOLS, help="how it is asked; default: gpt")
-    group.add_argument(
-        "--rubric", choices=RUBRICS, default="published", help="builtin works offline; default: published"
-    )
-    group.add_argument("--passes", type=between(int, 1, MAX_PASSES), default=1, metavar="N", help="average N scorings")
+    if scores:
+        group.add_argument(
+            "--rubric", choices=RUBRICS, default="published", help="builtin works offline; default: published"
+        )
+        group.add_argument(
+            "--passes", type=between(int, 1, MAX_PASSES), default=1, metavar="N", help="average N scorings"
+        )
     return group
 
 

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from types import FrameType
+from typing import Any
 
 from ..errors import Step1XError
 from . import agree, bench, dataset, doctor, download, edit, quantize, restore, score, study, train
@@ -13,8 +14,13 @@ from . import agree, bench, dataset, doctor, download, edit, quantize, restore, 
 COMMANDS = (edit, restore, score, bench, agree, study, dataset, train, download, quantize, doctor)
 
 
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)  # a script's abbreviation would break with the next new flag
+
+
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="step1x", description="Step1X-Edit on the command line, through ComfyUI.")
+    parser = _Parser(prog="step1x", description="Step1X-Edit on the command line, through ComfyUI.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in COMMANDS:
         command.add_parser(commands)

@@ -41,7 +41,7 @@ def add_options(parser: argparse.ArgumentParser, restore: str = "auto") -> None:
             "default": getattr(MaskSettings, name),
             "metavar": "N",
         }
-        group.add_argument(f"--{name}", **options, help=f"{meaning}; default: %(default)s")
+        group.add_argument(f"--mask-{name}", f"--{name}", dest=name, **options, help=f"{meaning}; default: %(default)s")
     choosing.add_options(parser)
 
 

@@ -37,7 +37,7 @@ def private_server(
     check_version(comfyui)
     with tempfile.TemporaryDirectory(prefix="step1x-", ignore_cleanup_errors=True) as name:
         base = Path(name)
-        port = _free_port()
+        port = free_port()
         command = [sys.executable, str(comfyui / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
         command += ["--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--max-upload-size", "2000"]
         command += ["--disable-api-nodes", "--disable-auto-launch", *_prepare(base, models, paths or {}, loras)]
@@ -91,7 +91,7 @@ def _users_arguments() -> list[str]:
         raise Step1XError(f"{ARGUMENTS_VARIABLE} cannot be read: {error}. Correct it.") from None
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])

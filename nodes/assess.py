@@ -32,7 +32,7 @@ class Step1XAssess(io.ComfyNode):
             inputs=[
                 io.Combo.Input("assessor_name", options=list(_files()), tooltip=f"A file in models/{FOLDER}."),
                 inputs.source(),
-                io.Image.Input("result", tooltip="The edited picture, or a batch: each gets its own score."),
+                io.Image.Input("edited", tooltip="The edited picture, or a batch: each gets its own score."),
                 inputs.asked_instruction(),
             ],
             outputs=[
@@ -47,14 +47,14 @@ class Step1XAssess(io.ComfyNode):
         return file.stat().st_mtime_ns if file else 0
 
     @classmethod
-    def execute(cls, assessor_name: str, source: Tensor, result: Tensor, instruction: str) -> io.NodeOutput:
+    def execute(cls, assessor_name: str, source: Tensor, edited: Tensor, instruction: str) -> io.NodeOutput:
         check_text(instruction)
         if assessor_name not in (files := _files()):
             raise Step1XError(f"There is no {assessor_name[:100]!r} in models/{FOLDER}. Choose one from the list.")
-        pairs = pairs_of(source, result)
+        pairs = pairs_of(source, edited)
         assessor = Assessor.load(files[assessor_name], lambda name: metric_model(Clip, CLIP_MODEL, name))
         scores = assessor.score(pairs, instruction)
         order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
         entries = [cards.entry(f"Picture {i + 1}", pairs[i][1], lines=[("Score", f"{scores[i]:.3f}")]) for i in order]
         report = {"version": FORMAT_VERSION, "assessor": assessor_name, "scores": scores}
-        return io.NodeOutput(scores, result[order], ui=cards.shown(entries, assessor_name, report))
+        return io.NodeOutput(scores, edited[order], ui=cards.shown(entries, assessor_name, report))

@@ -12,6 +12,7 @@ from ..hub.catalogue import BUNDLES, JUDGES, Bundle, JudgeBundle, bundle_for, ju
 from .common import CATEGORY, SCORING, messages, model_folders, texts_folder
 
 _OLD_NAMES = {"unet", "clip"}
+_delivered: set[Path] = set()
 
 
 class Step1XDownload(io.ComfyNode):
@@ -37,6 +38,10 @@ class Step1XDownload(io.ComfyNode):
         )
 
     @classmethod
+    def fingerprint_inputs(cls, **_: str) -> list[str]:
+        return _gone()
+
+    @classmethod
     def execute(cls, release: str) -> io.NodeOutput:
         bundle = bundle_for(release)
         return io.NodeOutput(
@@ -55,7 +60,7 @@ class Step1XDownloadJudge(io.ComfyNode):
             is_output_node=True,
             inputs=[
                 io.Combo.Input(
-                    "judge",
+                    "judge_name",
                     options=list(JUDGES),
                     tooltip="EditScore's 4B (about 9 GB) is recommended; its 7B is about 17 GB. "
                     "SmolVLM (0.5 GB) cannot score, but can answer Step1X Ask.",
@@ -65,8 +70,17 @@ class Step1XDownloadJudge(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, judge: str) -> io.NodeOutput:
-        return io.NodeOutput(judge, ui=_fetch(judge, judge_bundle_for(judge), model_folders))
+    def fingerprint_inputs(cls, **_: str) -> list[str]:
+        return _gone()
+
+    @classmethod
+    def execute(cls, judge_name: str) -> io.NodeOutput:
+        return io.NodeOutput(judge_name, ui=_fetch(judge_name, judge_bundle_for(judge_name), model_folders))
+
+
+def _gone() -> list[str]:
+    """A finished download stays cached, and so do the loaders that it feeds, until one of its files is deleted."""
+    return sorted(str(file) for file in _delivered if not file.exists())
 
 
 def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], list[Path]]) -> dict[str, list[str]]:
@@ -79,6 +93,8 @@ def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], lis
         bar.update_absolute(done, total)
 
     fetched = download(bundle, folders, texts_folder(), progress)
+    places = (folder / item.name for item in bundle.items for folder in folders(item.folder))
+    _delivered.update(fetched, filter(Path.exists, places))
     return messages(notes=[f"{name} is ready ({len(fetched)} new files). Press R to refresh the loaders' lists."])
 
 

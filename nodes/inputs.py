@@ -14,9 +14,8 @@ def instruction(
 
 
 def asked_instruction() -> io.String.Input:
-    return io.String.Input(
-        "instruction", tooltip="What the editor was asked to do."
-    )  # one line, to leave the card room
+    """One line, to leave the card room."""
+    return io.String.Input("instruction", tooltip="What the editor was asked to do.")
 
 
 def size() -> io.Int.Input:

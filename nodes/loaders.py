@@ -33,6 +33,7 @@ class Step1XLoadModel(io.ComfyNode):
                 io.Combo.Input(
                     "precision",
                     options=list(PRECISIONS),
+                    default="auto",
                     tooltip="How the weights are held. fp8 halves their size. 'auto' uses it when the card is too "
                     "small for 16 bits.",
                 ),
@@ -64,6 +65,7 @@ class Step1XLoadEncoder(io.ComfyNode):
                 io.Combo.Input(
                     "precision",
                     options=list(PRECISIONS),
+                    default="auto",
                     tooltip="How the weights are held. fp8 halves their size. 'auto' keeps them as in the file.",
                 ),
             ],

@@ -68,7 +68,7 @@ class Step1XMeasure(io.ComfyNode):
             is_output_node=True,
             inputs=[
                 inputs.source(),
-                io.Image.Input("result", tooltip="The edited picture, or a batch: each gets its own numbers."),
+                io.Image.Input("edited", tooltip="The edited picture, or a batch: each gets its own numbers."),
                 io.Image.Input(
                     "target", optional=True, tooltip="The right answer. Without it, the source is the reference."
                 ),
@@ -94,15 +94,15 @@ class Step1XMeasure(io.ComfyNode):
     def execute(
         cls,
         source: Tensor,
-        result: Tensor,
+        edited: Tensor,
         target: Tensor | None = None,
         mask: Tensor | None = None,
         caption: str = "",
         clip_model: str = _NONE,
         dino_model: str = _NONE,
     ) -> io.NodeOutput:
-        pairs = pairs_of(source, result)
-        targets = [None] * len(pairs) if target is None else [t for t, _ in pairs_of(target, result, "target")]
+        pairs = pairs_of(source, edited)
+        targets = [None] * len(pairs) if target is None else [t for t, _ in pairs_of(target, edited, "target")]
         clip = None if clip_model == _NONE else metric_model(Clip, CLIP_MODEL, clip_model)
         dino = None if dino_model == _NONE else metric_model(Dino, DINO_MODEL, dino_model)
         rows, entries = [], []

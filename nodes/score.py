@@ -70,7 +70,7 @@ class Step1XScore(io.ComfyNode):
             inputs=[
                 inputs.judge(),
                 inputs.source(),
-                io.Image.Input("result", tooltip="The edited picture, or a batch: each gets its own scores."),
+                io.Image.Input("edited", tooltip="The edited picture, or a batch: each gets its own scores."),
                 inputs.asked_instruction(),
                 inputs.rubric(),
                 inputs.passes(),
@@ -88,9 +88,9 @@ class Step1XScore(io.ComfyNode):
 
     @classmethod
     def execute(
-        cls, judge: Judge, source: Tensor, result: Tensor, instruction: str, rubric: str = "published", passes: int = 1
+        cls, judge: Judge, source: Tensor, edited: Tensor, instruction: str, rubric: str = "published", passes: int = 1
     ) -> io.NodeOutput:
-        pairs, scorer = pairs_of(source, result), _scorer(judge, rubric, passes)
+        pairs, scorer = pairs_of(source, edited), _scorer(judge, rubric, passes)
         scores = scorer.score_all(pairs, instruction, check_cancel, _progress(len(pairs), passes))
         faults = [check_cancel() or fault_of(*pair) for pair in pairs]
         names = [f"Picture {number}: " if len(pairs) > 1 else "" for number in range(1, len(pairs) + 1)]

@@ -1,23 +1,16 @@
 """Tests run on real ComfyUI: imported into this process, and as a server with this pack in its custom_nodes."""
 
 import os
-import socket
 import tempfile
 
 import pytest
 from hypothesis import settings
 
 from step1x_edit.client.embed import use_comfyui
-
-
-def _unused_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
+from step1x_edit.client.launch import free_port
 
 # Nothing leaves this machine: a test that wants a download starts its own server.
-os.environ["STEP1X_TEXTS_MIRROR"] = f"http://127.0.0.1:{_unused_port()}"
+os.environ["STEP1X_TEXTS_MIRROR"] = f"http://127.0.0.1:{free_port()}"
 os.environ["NO_PROXY"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("NO_PROXY")]))
 for name in [name for name in os.environ if name.startswith("STEP1X_JUDGE_") or name == "OPENAI_API_KEY"]:
     del os.environ[name]

@@ -13,10 +13,11 @@ import pytest
 from PIL import Image
 
 from step1x_edit.client.install import PACK
+from step1x_edit.client.launch import free_port
 from step1x_edit.hub import catalogue, texts
 from support.graphs import from_editor_format, pictures_of
 from support.hub import running_hub
-from support.installing import User, free_port, stop
+from support.installing import User, stop
 from support.photos import photo
 
 _QUIET = ("DO_NOT_TRACK", "COMFY_NO_UPDATE_CHECK", "COMFY_CLI_NO_REMOTE_REFRESH", "COMFY_KNOWLEDGE_DISABLE")

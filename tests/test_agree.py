@@ -146,7 +146,7 @@ def test_the_assessor_learns_a_known_rule_needs_its_branches_and_serves_in_a_gra
         "Step1XAssess",
         assessor_name=output.name,
         source=["source", 0],
-        result=["both", 0],
+        edited=["both", 0],
         instruction="make it darker",
     )
     if not (link := models / "metrics" / "small-clip").exists():

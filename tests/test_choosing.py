@@ -35,7 +35,7 @@ def judged(server, kind, results, **inputs):
         graph[f"batch {index}"] = node("ImageBatch", image1=batch, image2=[str(index), 0])
         batch = [f"batch {index}", 0]
     given = {"judge": ["judge", 0], "source": ["source", 0], "instruction": "make it brighter", "rubric": "builtin"}
-    graph["it"] = node(kind, **given, **{"result" if kind == "Step1XScore" else "candidates": batch}, **inputs)
+    graph["it"] = node(kind, **given, **{"edited" if kind == "Step1XScore" else "candidates": batch}, **inputs)
     return graph
 
 
@@ -164,7 +164,7 @@ def test_measure_node(server, small_clip, dinov2, models):
     for name, folder in (("small-clip", small_clip), ("dinov2", dinov2)):
         (models / "metrics" / name).symlink_to(folder)
     graph = judged(server, "Step1XScore", [SOURCE, lit(0.5)])
-    graph["it"] = node("Step1XMeasure", source=["source", 0], result=["batch 1", 0])
+    graph["it"] = node("Step1XMeasure", source=["source", 0], edited=["batch 1", 0])
     same, dark = report_of(server.run(needed_for(graph, "it")))["pictures"]
     assert same == {
         "l1": 0,

@@ -68,7 +68,7 @@ def test_a_local_judge_and_the_editor_share_the_card(card, smolvlm):
 def test_the_encoder_writes(card):
     graph = case_graph(card, "v1p2_plain")
     graph["judge"] = node("Step1XEncoderAsJudge", clip=["encoder", 0])
-    pictures = {"source": ["image", 0], "result": ["decode", 0]}
+    pictures = {"source": ["image", 0], "edited": ["decode", 0]}
     graph["score"] = node("Step1XScore", judge=["judge", 0], **pictures, instruction="add a hat", rubric="builtin")
     failures = card.run(graph).gathered("step1x_reports")[0]["pictures"][0]["failures"]
     assert [len(failure["reply"]) > 100 for failure in failures] == [True, True]  # random weights write nonsense

@@ -137,6 +137,9 @@ def test_node_downloads_only_a_pipelines_own_files(hub, tmp_path, monkeypatch):
         for name in ("model_index.json", "text_encoder/b.safetensors", "transformer/a.safetensors", "vae/config.json")
     ]
     assert not (tmp_path / "out.json").exists()
+    cached = Step1XDownload.fingerprint_inputs(release="v1.2")
+    (tmp_path / "diffusers" / "Step1X-Edit-v1p2" / "transformer" / "a.safetensors").unlink()
+    assert Step1XDownload.fingerprint_inputs(release="v1.2") != cached == []
 
 
 def test_node_takes_no_free_address(server):

@@ -3,7 +3,6 @@
 import ast
 import importlib.metadata
 import json
-import shutil
 import subprocess
 import sys
 
@@ -16,7 +15,7 @@ from step1x_edit.client.install import PACK, find_comfyui
 from step1x_edit.comfyui_support import OLDEST, check_version
 from step1x_edit.errors import Step1XError
 from step1x_edit.hub import texts
-from support.installing import comfyuis_packages, requirements_in
+from support.installing import comfyuis_packages, copy_pack, requirements_in
 
 PROJECT = tomllib.loads((PACK / "pyproject.toml").read_text())
 _LOADING = """
@@ -38,8 +37,7 @@ print(json.dumps([loaded, on_an_old_one, events, sorted(new)]))
 
 
 def test_a_plain_copy_loads_quietly_and_names_the_comfyui_that_it_needs(tmp_path):
-    copy = tmp_path / "custom_nodes" / "My Step1X-Edit"
-    shutil.copytree(PACK, copy, ignore=shutil.ignore_patterns(".*", "tests", "tools", "output"))
+    copy = copy_pack(tmp_path / "custom_nodes" / "My Step1X-Edit")
     (tmp_path / "comfyui_version.py").write_text('__version__ = "0.3.64"\n')
     command = [sys.executable, "-c", _LOADING, find_comfyui(), copy, tmp_path / "folder_paths.py"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", errors="replace")

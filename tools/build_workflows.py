@@ -1,11 +1,13 @@
 """Write the shipped workflows, and all else that comes from the nodes' schemas. Run it after changing a node."""
 
 import json
+import sys
 from typing import Any
 
 from dataset_workflows import dataset_workflows
 from editor_format import Column, Workflow, to_editor_format
 from node_docs import node_docs
+from surface import RECORD, breaks, surface
 from thumbnails import thumbnail
 
 from step1x_edit import atomic
@@ -141,14 +143,14 @@ JUDGE_NOTE = (
 
 def with_judge(workflow: Workflow) -> Workflow:
     workflow.graph["judge"] = node("Step1XLoadJudge", judge_name=DEFAULT_JUDGE)
-    workflow.graph["download_judge"] = node("Step1XDownloadJudge", judge=DEFAULT_JUDGE)
+    workflow.graph["download_judge"] = node("Step1XDownloadJudge", judge_name=DEFAULT_JUDGE)
     workflow.notes["judge_note"] = JUDGE_NOTE
     workflow.muted += ("download_judge",)
     return workflow
 
 
 def score() -> Workflow:
-    pictures = {"source": ["source", 0], "result": ["edited", 0]}
+    pictures = {"source": ["source", 0], "edited": ["edited", 0]}
     graph = {
         "source": node("LoadImage", image="example.png"),
         "edited": node("LoadImage", image="example.png"),
@@ -244,7 +246,10 @@ def main() -> None:
             atomic.write_bytes(file.with_suffix(".jpg"), thumbnail(file.stem, text))
     for name, text in node_docs(schemas).items():
         atomic.write_bytes(PACK / name, text.encode())
-    print("Wrote workflows/, js/docs/, locales/ and docs/nodes.md.")
+    if broken := breaks(RECORD.read_text(encoding="utf-8").splitlines(), now := surface(schemas)):
+        sys.exit("\n".join(["This would break saved workflows or scripts:", *broken]))
+    atomic.write_bytes(RECORD, "".join(f"{line}\n" for line in now).encode())
+    print("Wrote workflows/, js/docs/, locales/, docs/nodes.md and tests/data/surface.txt.")
 
 
 if __name__ == "__main__":

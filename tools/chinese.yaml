@@ -91,7 +91,6 @@ names:
   release: 版本
   report: 报告
   restore: 还原方式
-  result: 结果
   rounds: 轮次
   rubric: 评分标准
   sample_every: 出样间隔

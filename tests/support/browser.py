@@ -31,10 +31,11 @@ def screenshot(page, name, **options):
 
 
 class Editor:
-    def __init__(self, browser, server, vue_nodes):
+    def __init__(self, browser, server, vue_nodes, locale="en"):
         settings = {
             "Comfy.TutorialCompleted": True,
             "Comfy.VueNodes.Enabled": vue_nodes,
+            "Comfy.Locale": locale,
             "Comfy.Minimap.Visible": False,
         }
         server.request("POST", "/api/settings", json=settings)

@@ -3,7 +3,6 @@
 import importlib.metadata
 import os
 import shutil
-import socket
 import subprocess
 import sysconfig
 import time
@@ -15,13 +14,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from step1x_edit.client.api import Server
-from step1x_edit.client.install import find_comfyui
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+from step1x_edit.client.install import PACK, find_comfyui
+from step1x_edit.client.launch import free_port
 
 
 def requirements_in(file):
@@ -46,6 +40,11 @@ def comfyuis_packages():
     return found
 
 
+def copy_pack(folder):
+    shutil.copytree(PACK, folder, ignore=shutil.ignore_patterns(".*", "tests", "tools", "output"))
+    return folder
+
+
 def stop(process):
     for each in (*psutil.Process(process.pid).children(recursive=True), process):
         each.kill()
@@ -62,6 +61,7 @@ class User:
         for name in unwanted:
             (self.comfyui / name).mkdir()
         venv.create(self.bin.parent, with_pip=True, symlinks=True)
+        subprocess.run([self.python, "-m", "pip", "uninstall", "--yes", "setuptools"], capture_output=True, check=True)
         # The packages are linked from outside the environment, where pip sees them and cannot remove them.
         (packages := root / "packages").mkdir()
         for package in comfyuis_packages().values():

@@ -1,0 +1,5 @@
+"""Files as each release wrote them."""
+
+from pathlib import Path
+
+STORED = sorted((Path(__file__).parent.parent / "data" / "stored").iterdir())

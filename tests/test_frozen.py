@@ -1,0 +1,125 @@
+"""What a release offered and stored still works. The files in data/stored are added to, and never rewritten."""
+
+import json
+import shutil
+
+import comfy.sd
+import pytest
+import safetensors.torch
+from PIL import Image
+
+from step1x_edit.client.install import PACK
+from step1x_edit.imaging.files import to_png
+from step1x_edit.imaging.tensors import to_tensor
+from step1x_edit.model_loaders.dit import load_model
+from step1x_edit.scoring.assessor import files as assessor_files
+from step1x_edit.scoring.cache import ReplyCache, key_of
+from step1x_edit.scoring.embeddings import Clip
+from step1x_edit.scoring.judges import find_judge, open_judge
+from step1x_edit.training.lora.examples import examples_of
+from step1x_edit.training.lora.loop import train
+from step1x_edit.training.lora.settings import TrainSettings
+from step1x_edit.training.triplets.reading import read_triplets
+from support import pipeline
+from support.graphs import pictures_of
+from support.photos import psnr
+from support.stored import STORED
+
+
+@pytest.fixture(params=STORED, ids=lambda folder: folder.name)
+def stored(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
+    return tmp_path / "stored"
+
+
+def holds(new, old):
+    """Later releases may add keys."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == (pytest.approx(old) if isinstance(old, float) else old)
+
+
+def test_nodes_commands_and_functions_are_as_recorded(server, monkeypatch):
+    monkeypatch.syspath_prepend(PACK / "tools")
+    from surface import RECORD, breaks, surface
+
+    recorded, now = (
+        RECORD.read_text(encoding="utf-8").splitlines(),
+        surface(server.request("GET", "/object_info").json()),
+    )
+    assert breaks(recorded, now) == []
+    assert recorded == now, "record what was added: python3 tools/dev.py workflows"
+    changed = [line.replace("steps INT default=28", "steps INT default=30") for line in now]
+    assert breaks(recorded, changed) and breaks(recorded, [*now, "node Step1XDecode: input 4 new INT required"])
+    assert not breaks(
+        recorded, [*now, "node Step1XDecode: input 4 new INT optional", "node New: input 0 a INT required"]
+    )
+
+
+def test_an_exported_workflow_gives_the_same_picture(stored, server):
+    graph = json.loads((stored / "miniature.api.json").read_bytes())
+    keys = {node["class_type"]: key for key, node in graph.items()}
+    graph[keys["LoadImage"]]["inputs"]["image"] = server.upload(to_png(Image.open("photos/coffee.png")))
+    assert psnr(pictures_of(server, server.run(graph), keys["SaveImage"])[0], Image.open("miniature.png")) > 45
+
+
+def test_a_run_resumes_and_gives_the_same_report(stored, step1x, server):
+    journal = (stored / "run" / "rows.jsonl").read_bytes()
+    settings = ["--name", "one", "--model", "mini", "--size", "64", "--steps", "2", "--server", server.url]
+    step1x("bench", "run", "custom", "--data", "edits.csv", "-o", "run", *settings)
+    assert (stored / "run" / "rows.jsonl").read_bytes() == journal
+    assert holds(
+        step1x("bench", "report", "custom", "run", "--json"), json.loads((stored / "report.json").read_bytes())
+    )
+
+
+def test_a_dataset_keeps_its_triplets_captions_and_scores(stored, step1x):
+    def triplets():
+        return [*map(json.loads, (stored / "dataset" / "triplets.jsonl").read_bytes().splitlines())]
+
+    before = triplets()
+    step1x("dataset", "make", "tone", "photos", "--effect", "cyanotype", "-o", "dataset")
+    assert holds(triplets(), before) and [row["instruction"] for row in before] == ["Print it in blue."] * 2
+
+
+def test_a_lora_loads_and_its_training_resumes(stored, mini):
+    lora = safetensors.torch.load_file("lora.safetensors")
+    assert len(comfy.sd.load_lora_for_models(mini[0], None, lora, 1, 0)[0].patches) == len(lora) // 3
+    settings = TrainSettings(3, rank=1, alpha=16.0, learning_rate=2e-3, size=64, language="en")
+    examples = examples_of(read_triplets(stored / "dataset"), "en")
+    trained = train(mini, examples, settings, stored / "lora.training", stored / "lora.safetensors", pipeline.NO_TEXTS)
+    assert (trained.resumed_at, len(trained.losses)) == (2, 3)
+
+
+def test_a_quantised_file_edits_as_its_original_does(stored, mini):
+    picture = to_tensor(Image.open("photos/coffee.png"))[None]
+    results = [
+        pipeline.edited((model, *mini[1:]), picture, "make it sepia", 64, steps=4, cfg=1.0)
+        for model in (mini[0], load_model(stored / "mini_fp8.safetensors"))
+    ]
+    assert psnr(*results, 1) > 35
+
+
+def test_an_assessor_scores(stored, small_clip, monkeypatch):
+    with safetensors.safe_open("assessor.safetensors", "pt") as file:  # how a random CLIP is drawn may change
+        signature = float(file.metadata()["backbone_signature"])
+    monkeypatch.setattr(assessor_files, "signature", lambda _: signature)
+    assessor = assessor_files.Assessor.load(stored / "assessor.safetensors", lambda _: Clip(small_clip))
+    grey = Image.new("RGB", (32, 32), "grey")
+    assert 1 < assessor.score([(grey, grey)], "make it darker")[0] < 5
+
+
+def test_a_judges_settings_and_paid_replies_are_found(stored, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "secret")
+    settings = find_judge("ollama", stored / "home", [])
+    assert (settings.model, settings.protocol, settings.concurrency) == ("qwen2.5vl:32b", "qwen", 1)
+    identity = open_judge(settings).identity
+    question = identity.manner.question("Is it a cup?", [Image.open("photos/coffee.png")], identity.manner.sampling)
+    assert ReplyCache.in_home(stored / "home").get(key_of(identity, question, "reply")) == "It is."
+
+
+def test_a_studys_grades_are_collected(stored, step1x):
+    preference = step1x("study", "collect", "study.key.json", "grades.json", "--json")["preference"]
+    assert {name: each["full"]["value"] for name, each in preference.items()} == {"one": 6, "two": 6}

@@ -1,0 +1,71 @@
+"""All that workflows and scripts rely on, as one fact on each line. A recorded line has to stay true."""
+
+import argparse
+import inspect
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from step1x_edit.cli.main import build_parser
+from step1x_edit.client.install import HOME_VARIABLE, PACK
+from step1x_edit.client.launch import ARGUMENTS_VARIABLE
+from step1x_edit.hub.texts import MIRROR_VARIABLE
+from step1x_edit.scoring import embeddings, metrics, pixels, preservation
+from step1x_edit.scoring.judge_settings import VARIABLES
+
+RECORD = PACK / "tests" / "data" / "surface.txt"
+_FROM_THE_USERS_FOLDERS = {
+    *("Step1XLoadModel.model_name", "Step1XLoadEncoder.encoder_name", "Step1XLoadVAE.vae_name"),
+    *("Step1XLoadJudge.judge_name", "Step1XAssess.assessor_name", "Step1XLoadFolder.folder"),
+    *("Step1XTrainLoRA.dataset", "Step1XMeasure.clip_model", "Step1XMeasure.dino_model"),
+}
+
+
+def _node(name: str, schema: dict[str, Any]) -> Iterator[str]:
+    """By place too, because a saved workflow holds its widgets' values and its links by place."""
+    inputs = [(part, key) for part in ("required", "optional") for key in schema["input_order"].get(part, [])]
+    for place, (part, key) in enumerate(inputs):
+        kind, options = schema["input"][part][key]
+        facts = {fact: options[fact] for fact in ("default", "min", "max", "control_after_generate") if fact in options}
+        yield f"node {name}: input {place} {key} {kind}{''.join(f' {k}={v!r}' for k, v in facts.items())} {part}"
+        if f"{name}.{key}" not in _FROM_THE_USERS_FOLDERS:
+            yield from (f"node {name}: {key} takes {choice}" for choice in options.get("options", ()))
+    outputs = zip(schema["output_name"], schema["output"], schema["output_is_list"], strict=True)
+    for place, (key, kind, is_list) in enumerate(outputs):
+        yield f"node {name}: output {place} {key} {kind}{' list' * is_list}"
+
+
+def _command(name: str, parser: argparse.ArgumentParser) -> Iterator[str]:
+    positional = [action for action in parser._actions if not action.option_strings]
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            yield from (line for word, own in action.choices.items() for line in _command(f"{name} {word}", own))
+        elif not isinstance(action, argparse._HelpAction):
+            words = action.option_strings or [f"argument {positional.index(action)}"]
+            takes = "switch" if action.nargs == 0 else f"{action.nargs or 1} default={action.default!r}"
+            yield from (f"{name}: {word} {takes}{' required' * action.required}" for word in words)
+            yield from (f"{name}: {words[0]} takes {choice}" for choice in action.choices or ())
+
+
+def _functions(name: str, holder: Any) -> Iterator[str]:
+    for key, member in vars(holder).items():
+        is_own = getattr(member, "__module__", None) == getattr(holder, "__module__", name)
+        if is_own and inspect.isclass(member):
+            yield from _functions(f"{name}.{key}", member)
+        elif is_own and inspect.isfunction(member) and (key == "__init__" or not key.startswith("_")):
+            for place, each in enumerate(inspect.signature(member).parameters.values()):
+                usual = "required" if each.default is each.empty else f"default={each.default!r}"
+                yield f"{name}.{key}: argument {place} {each.name} {usual}"
+
+
+def surface(schemas: dict[str, Any]) -> list[str]:
+    lines = [line for name in sorted(schemas) if name.startswith("Step1X") for line in _node(name, schemas[name])]
+    lines += _command("step1x", build_parser())
+    lines += (line for each in (embeddings, metrics, pixels, preservation) for line in _functions(each.__name__, each))
+    names = (ARGUMENTS_VARIABLE, HOME_VARIABLE, MIRROR_VARIABLE, *VARIABLES.values())
+    return lines + [f"environment: {name}" for name in names]
+
+
+def breaks(recorded: Sequence[str], now: Sequence[str]) -> list[str]:
+    known, old = {line.partition(":")[0] for line in recorded}, set(recorded)
+    added = [line for line in now if line not in old and line.partition(":")[0] in known and line.endswith("required")]
+    return [f"gone: {line}" for line in sorted(old - set(now))] + [f"newly required: {line}" for line in added]
