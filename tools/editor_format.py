@@ -1,5 +1,6 @@
 """Turn an API-format graph into the file that ComfyUI's editor saves, laid out in titled columns."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ from step1x_edit.client.api import Graph
 
 _WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
 _TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 40, 16, 44
+_FOOTER = 24  # a Vue node grows one while its file is missing
 _MUTED = 2
 
 
@@ -38,7 +40,7 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
             place = {"id": len(nodes) + 1, "pos": [left + _MARGIN, top + _TITLE], "size": [column.width, height]}
             state = {"flags": {}, "order": len(nodes), "mode": _MUTED if name in workflow.muted else 0}
             nodes[name] = place | state | _contents(workflow, name, schemas)
-            top += _TITLE + height + _GAP
+            top += _TITLE + height + _FOOTER + _GAP
         bounding = [left, 0, column.width + 2 * _MARGIN, top]
         groups.append({"id": len(groups) + 1, "title": column.title, "bounding": bounding, "color": "#3f789e"})
         left += column.width + 2 * _MARGIN + _GAP
@@ -57,7 +59,9 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
 
 def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[str, Any]:
     if name in workflow.notes:
-        note = {"type": "MarkdownNote", "title": "Read me", "widgets_values": [workflow.notes[name]]}
+        # On Vue nodes, code is dark blue on the note's brown.
+        text = re.sub("`(.+?)`", lambda code: "**" + code[1].replace("_", r"\_") + "**", workflow.notes[name])
+        note = {"type": "MarkdownNote", "title": "Read me", "widgets_values": [text]}
         return note | {"inputs": [], "outputs": [], "properties": {}}
     kind, given = workflow.graph[name]["class_type"], workflow.graph[name]["inputs"]
     schema = schemas[kind]

@@ -9,10 +9,7 @@ from typing import Any
 
 import yaml
 
-_HEADINGS = {
-    "en": ("Input", "Output", "Type", "Default", "Meaning", "optional"),
-    "zh": ("输入", "输出", "类型", "默认值", "说明", "可选"),
-}
+_WORDS = {"en": ("Inputs", "Outputs", "default", "optional"), "zh": ("输入", "输出", "默认", "可选")}
 
 
 @dataclass(frozen=True)
@@ -33,15 +30,21 @@ def _sockets(schema: dict[str, Any]) -> tuple[list[Socket], list[Socket]]:
     return inputs, list(map(Socket, schema["output_name"], schema["output"], schema["output_tooltips"]))
 
 
+def _plain(text: str) -> str:
+    return text.replace("__", r"\_\_")
+
+
 def _page(schema: dict[str, Any], language: str, say: Callable[[str], str], level: str = "#") -> str:
-    (inputs, outputs), (first, second, kind, default, meaning, optional) = _sockets(schema), _HEADINGS[language]
+    """Lists, because the help panel is too narrow for a table."""
+    *headings, default, optional = _WORDS[language]
     lines = [f"{level} {say(schema['display_name'])}", "", say(schema["description"]), ""]
-    lines += [f"| {first} | {kind} | {default} | {meaning} |", "|---|---|---|---|"]
-    for each in inputs:
-        described = each.kind + f", {optional}" * each.is_optional
-        lines.append(f"| `{say(each.name)}` | {described} | {each.default} | {say(each.tooltip)} |")
-    lines += ["", f"| {second} | {kind} | {meaning} |", "|---|---|---|"]
-    return "\n".join([*lines, *(f"| `{say(each.name)}` | {each.kind} | {say(each.tooltip)} |" for each in outputs), ""])
+    for heading, sockets in zip(headings, _sockets(schema), strict=True):
+        lines += [f"{level}# {heading}", ""]
+        for each in sockets:
+            facts = [each.kind, optional * each.is_optional, each.default and f"{default} {each.default}"]
+            lines.append(f"- **{say(each.name)}** ({', '.join(filter(None, facts))}): {_plain(say(each.tooltip))}")
+        lines.append("")
+    return "\n".join(lines)
 
 
 def _definition(schema: dict[str, Any], say: Callable[[str], str]) -> dict[str, Any]:

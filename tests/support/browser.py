@@ -40,13 +40,33 @@ class Editor:
         }
         server.request("POST", "/api/settings", json=settings)
         self.page, self.errors = browser.new_page(viewport={"width": 1800, "height": 1200}), []
-        self.page.set_default_timeout(120_000)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.route(lambda url: not url.startswith((server.url, "data:", "blob:")), lambda route: route.abort())
-        self.page.goto(server.url)
+        self.url = server.url
+        self.reload()
+
+    def reload(self):
+        self.page.set_default_timeout(120_000)
+        self.page.goto(self.url)
         self.page.wait_for_function("() => !!(window.app?.vueAppReady && LiteGraph.registered_node_types.Step1XScore)")
         self.page.wait_for_function("() => !!app.extensionManager.workflow.activeWorkflow")
         self.page.set_default_timeout(30_000)
+
+    def command(self, name):
+        self.page.evaluate("async (name) => { await app.extensionManager.command.execute(name); }", name)
+
+    def boxes(self):
+        """Each node's type and its left, top, right and bottom, as drawn."""
+        self.page.wait_for_timeout(500)  # for pictures, which resize their nodes
+        return self.page.evaluate(
+            """() => app.graph._nodes.map((node) => {
+                const element = document.querySelector(`.lg-node[data-node-id="${node.id}"]`);
+                if (!element !== !LiteGraph.vueNodesMode) throw new Error(`${node.type} is not drawn`);
+                const [x, y, width, height] = node.getBounding();
+                const box = element?.getBoundingClientRect() ?? new DOMRect(x, y, width, height);
+                return [node.type, [box.left, box.top, box.right, box.bottom]];
+            })"""
+        )
 
     def open(self, text):
         self.page.evaluate("async (text) => { await app.loadGraphData(JSON.parse(text)); }", text)

@@ -1,0 +1,133 @@
+"""The pack in ComfyUI's editor, as it is after a clone into custom_nodes: templates, saving, help and Chinese."""
+
+import json
+from itertools import combinations
+
+import pytest
+from PIL import Image, ImageOps
+
+from step1x_edit.client.install import PACK
+from support.browser import Editor, chromium, screenshot
+from support.installing import User, copy_pack
+from support.photos import photo, psnr
+from support.stored import STORED
+
+FOLDER = "ComfyUI-Step1X-Edit"
+TEMPLATES = sorted(file.stem for file in PACK.glob("workflows/*.json"))
+SOURCE = photo("astronaut", (192, 192))
+
+
+@pytest.fixture(scope="module")
+def user(tmp_path_factory):
+    user = User(tmp_path_factory.mktemp("user"))
+    copy_pack(user.comfyui / "custom_nodes" / FOLDER)
+    SOURCE.save(user.comfyui / "input" / "example.png")
+    with user.serving() as user.server, chromium() as user.browser:
+        yield user
+
+
+@pytest.fixture(scope="module", params=["canvas", "vue"])
+def editor(request, user):
+    editor = Editor(user.browser, user.server, request.param == "vue")
+    editor.name = request.param
+    yield editor
+    editor.page.close()
+    assert editor.errors == []
+
+
+def templates_of(editor):
+    editor.command("Comfy.BrowseTemplates")
+    dialog = editor.page.get_by_role("dialog")
+    dialog.get_by_text(FOLDER).first.click()
+    return dialog
+
+
+def open_template(editor, name):
+    templates_of(editor).get_by_text(name, exact=True).click()
+    editor.page.wait_for_function(
+        "(name) => app.extensionManager.workflow.activeWorkflow.filename.startsWith(name)", arg=name
+    )
+    editor.page.get_by_role("dialog").wait_for(state="hidden")
+
+
+def test_every_template_has_a_thumbnail(editor):
+    dialog = templates_of(editor)
+    for name in TEMPLATES:
+        dialog.get_by_text(name, exact=True).scroll_into_view_if_needed()
+        editor.page.wait_for_function("(name) => document.querySelector(`img[alt=${name}]`)?.naturalWidth", arg=name)
+    dialog.get_by_role("button", name="Close").click()
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_a_template_has_no_missing_node_and_no_overlap(editor, name):
+    text = (PACK / "workflows" / f"{name}.json").read_text(encoding="utf-8")
+    editor.open(text)
+    boxes = editor.boxes()
+    screenshot(editor.page, f"{name}_{editor.name}")
+    assert editor.page.evaluate("() => app.graph._nodes.every((node) => node.type in LiteGraph.registered_node_types)")
+    assert len(boxes) == len(json.loads(text)["nodes"])
+    assert not [
+        (a, b)
+        for (a, first), (b, second) in combinations(boxes, 2)
+        if all(first[axis] < second[axis + 2] and second[axis] < first[axis + 2] for axis in (0, 1))
+    ]
+
+
+def test_open_run_save_reload_and_run_again(editor, user):
+    def result():
+        return Image.open(max((user.comfyui / "output").glob("*.png")))
+
+    open_template(editor, "step1x_miniature")
+    editor.set("Step1XEncode", instruction="invert the colours", size=192)
+    editor.set("SaveImage", filename_prefix=editor.name)
+    editor.run()
+    first, queued, page = result(), editor.graph(), editor.page
+    page.evaluate("() => { app.extensionManager.command.execute('Comfy.SaveWorkflowAs'); }")
+    page.get_by_role("dialog").get_by_role("textbox").fill(f"mine_{editor.name}")
+    with page.expect_response(
+        lambda answer: f"mine_{editor.name}.json" in answer.url and answer.request.method == "POST"
+    ):
+        page.keyboard.press("Enter")
+    page.evaluate("() => { localStorage.clear(); sessionStorage.clear(); }")
+    user.server.request("POST", "/free", json={"unload_models": True, "free_memory": True})
+    editor.reload()
+    editor.command("Workspace.ToggleSidebarTab.workflows")
+    page.get_by_role("treeitem", name=f"mine_{editor.name}").last.click()
+    page.wait_for_function("() => app.extensionManager.workflow.activeWorkflow.filename.startsWith('mine_')")
+    editor.command("Workspace.ToggleSidebarTab.workflows")
+    editor.run()
+    assert editor.graph() == queued and result().filename != first.filename
+    assert result().tobytes() == first.tobytes() and psnr(first, ImageOps.invert(SOURCE)) > 20
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("name", ["every_node", "miniature"])
+def test_a_workflow_from_an_earlier_release_keeps_every_value(editor, stored, name):
+    editor.open((stored / f"{name}.json").read_text(encoding="utf-8"))
+    queued = editor.graph()
+    for key, node in json.loads((stored / f"{name}.api.json").read_bytes()).items():
+        assert node["inputs"].items() <= queued[key]["inputs"].items()
+
+
+def test_the_download_node_runs_while_the_loaders_lack_their_files(editor):
+    open_template(editor, "step1x_edit_v1_1")
+    editor.page.evaluate("() => { app.graph.findNodesByType('Step1XDownload')[0].mode = 0; }")
+    editor.page.get_by_test_id("queue-button").click()
+    editor.page.wait_for_function("() => app.lastExecutionError?.exception_message.includes('could not be fetched')")
+
+
+@pytest.mark.parametrize(
+    ("locale", "title", "meaning"), [("zh", "Step1X 采样器", "种子"), ("fr", "Step1X Sampler", "same seed")]
+)
+def test_names_tooltips_and_help_are_in_chinese_or_else_english(user, locale, title, meaning):
+    editor = Editor(user.browser, user.server, True, locale)
+    editor.open((PACK / "workflows" / "step1x_miniature.json").read_text(encoding="utf-8"))
+    page, sampler = editor.page, editor.page.locator("[data-node-id]", has_text=title)
+    sampler.get_by_text(title).click()
+    page.get_by_test_id("info-button").click()
+    page.get_by_role("listitem").filter(has_text=meaning).first.wait_for()
+    screenshot(page, f"help_{locale}")
+    sampler.get_by_role("spinbutton").first.hover(force=True)
+    page.get_by_role("tooltip").get_by_text(meaning).wait_for()
+    page.close()
+    assert editor.errors == []
