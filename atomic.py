@@ -10,16 +10,26 @@ from pathlib import Path
 from .errors import Step1XError
 
 
+class InUseError(Step1XError):
+    pass
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which takes its place if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    scratch = path.with_name(_scratch_name())
     try:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
-        scratch.replace(path)
+        try:
+            scratch.replace(path)
+        except PermissionError:  # Windows keeps a file that is open, or mapped
+            raise InUseError(
+                f"{path} is in use or protected. Close the program that has it open, or restart ComfyUI if it has "
+                "loaded it, and run again."
+            ) from None
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -31,18 +41,28 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 def check_writable(path: Path) -> None:
     """Refuse now what would fail after the work was done."""
-    folder = _nearest_folder(path)
+    folder = nearest_folder(path)
     if path.is_dir():
         raise Step1XError(f"Cannot write {path}: it is a folder. Name a file.")
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise Step1XError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
+    try:  # os.access knows nothing of Windows' permissions
+        (probe := folder / _scratch_name()).touch(exist_ok=False)
+        probe.unlink()
+    except OSError:
+        raise Step1XError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.") from None
 
 
 def check_space(path: Path, size: int) -> None:
-    free = shutil.disk_usage(_nearest_folder(path)).free
+    free = shutil.disk_usage(nearest_folder(path)).free
     if size > free:
         raise Step1XError(f"{path} needs {size / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. Free some space.")
 
 
-def _nearest_folder(path: Path) -> Path:
-    return next(parent for parent in path.absolute().parents if parent.exists())
+def nearest_folder(path: Path) -> Path:
+    for parent in path.absolute().parents:
+        if parent.exists():
+            return parent
+    raise Step1XError(f"Cannot write {path}: there is no drive {path.anchor}. Connect it, or choose another place.")
+
+
+def _scratch_name() -> str:
+    return f".{uuid.uuid4().hex}.tmp"

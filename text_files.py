@@ -7,6 +7,7 @@ from pathlib import Path
 from .errors import Step1XError
 
 MAX_BYTES = 2**20
+MAX_CHARACTERS = 20_000
 
 
 def clean(text: str) -> str:
@@ -39,3 +40,14 @@ def printable(text: str) -> str:
 
 def read_lines(file: Path) -> list[str]:
     return [line.strip() for line in read_text(file).splitlines() if line.strip()]
+
+
+def check_text(text: str, what: str = "instruction", may_be_empty: bool = False) -> None:
+    if not (may_be_empty or text.strip()):
+        raise Step1XError(f"The {what} is empty. Type it, or connect the node that has it.")
+    if len(text) > MAX_CHARACTERS:
+        raise Step1XError(f"The {what} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Shorten it.")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise Step1XError(f"The {what} has a broken character at position {error.start + 1}. Type it again.") from None

@@ -11,7 +11,7 @@ from ..client.api import Server
 from ..client.install import find_comfyui, home_folder, model_folders, models_folder
 from ..client.launch import private_server
 from ..comfyui_support import version_in
-from ..errors import Step1XError
+from ..errors import EXTRAS, Step1XError
 from ..hub import judge_texts, texts
 from ..hub.catalogue import BUNDLES, JUDGES_FOLDER
 from ..scoring.judge_settings import named_judges
@@ -21,7 +21,6 @@ from .arguments import add_models_dir
 from .models import LOADERS, USUAL_NAMES
 
 _GB = 2**30
-_EXTRAS = {"bench": "pyarrow", "ray": "ray"}
 
 
 def add_parser(commands: Any) -> None:
@@ -55,7 +54,7 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
         "missing": {release: _missing(release, files) for release in BUNDLES},
         "texts": {text.title: texts.state_of(text, texts.folder_in(models)) for text in wanted},
         "judges": _judges(models),
-        "extras": {extra: importlib.util.find_spec(module) is not None for extra, module in _EXTRAS.items()},
+        "extras": {extra: importlib.util.find_spec(module) is not None for extra, module in EXTRAS.items()},
         "advice": advice(device["type"], device["vram_total"] / _GB, ram),
     }
 

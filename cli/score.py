@@ -9,8 +9,7 @@ from ..errors import Step1XError
 from ..imaging.faults import MESSAGES, fault_of
 from ..imaging.files import read_photo
 from ..scoring.score import SUB_SCORES, Score
-from ..scoring.templates import check_text
-from ..text_files import printable
+from ..text_files import check_text, printable
 from . import judges
 from .arguments import add_models_dir, path
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
+import re
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ Listener = Callable[[str, dict[str, Any]], None]
 """Gets the type and data of each message that the server sends about a run."""
 
 _TIMEOUT = 600  # a server that is loading a model can be slow to answer
+_NO_MEMORY = re.compile("out of memory|not enough memory|can't allocate memory")
 _ENDINGS = {"execution_success", "execution_error", "execution_interrupted"}
 
 
@@ -111,9 +113,7 @@ class Server:
         if kind == "execution_interrupted":
             raise Step1XError("The run was cancelled on the server.")
         if kind == "execution_error":
-            is_ours = data["exception_type"].endswith(Step1XError.__name__)
-            where = "" if is_ours else f"{data['node_type']} failed with {data['exception_type']}: "
-            raise Step1XError(where + data["exception_message"].strip())
+            raise Step1XError(_failure(data))
         return Result(outputs)
 
     def tidy(self) -> None:
@@ -145,6 +145,18 @@ class Server:
                 if kind in _ENDINGS:
                     return kind, data
         raise self._unreachable(None)
+
+
+def _failure(data: dict[str, Any]) -> str:
+    kind, message = data["exception_type"], data["exception_message"].strip()
+    if kind.endswith(Step1XError.__name__):
+        return str(message)
+    if kind.endswith("MemoryError") or _NO_MEMORY.search(message):
+        return (
+            f"{data['node_type']} ran out of memory ({message.partition(chr(10))[0][:200]}). "
+            "Close other programs, lower --size, or use --precision fp8."
+        )
+    return f"{data['node_type']} failed with {kind}: {message}"
 
 
 def _refusal(reply: dict[str, Any]) -> str:

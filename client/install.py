@@ -9,7 +9,9 @@ from ..errors import Step1XError
 
 PACK = Path(__file__).resolve().parent.parent
 HOME_VARIABLE = "STEP1X_HOME"
-_USUAL_PLACES = (Path(__file__).absolute().parent.parent.parent.parent, PACK / ".comfyui" / "ComfyUI")
+_PLACED = Path(__file__).absolute().parent.parent  # unlike PACK, this may be a link in custom_nodes
+_AROUND = _PLACED.parent.parent
+_USUAL_PLACES = (_AROUND, PACK / ".comfyui" / "ComfyUI")
 _OLD_NAMES = {"diffusion_models": "unet", "text_encoders": "clip"}
 
 
@@ -25,8 +27,18 @@ def find_comfyui() -> Path:
     raise Step1XError("ComfyUI was not found. Set COMFYUI_PATH to the folder that holds its main.py, or use --server.")
 
 
-def has_comfyui() -> bool:
-    return bool(os.environ.get("COMFYUI_PATH")) or any(map(_is_comfyui, _USUAL_PLACES))
+def _separate_base() -> Path | None:
+    """ComfyUI Desktop, and --base-directory, keep custom_nodes, models and user apart from ComfyUI's source."""
+    is_base = _PLACED.parent.name == "custom_nodes" and (_AROUND / "models").is_dir() and not _is_comfyui(_AROUND)
+    return _AROUND if is_base else None
+
+
+def _base_folder() -> Path:
+    return _separate_base() or find_comfyui()
+
+
+def _has_comfyui() -> bool:
+    return bool(os.environ.get("COMFYUI_PATH") or _separate_base()) or any(map(_is_comfyui, _USUAL_PLACES))
 
 
 def _is_comfyui(folder: Path) -> bool:
@@ -34,21 +46,21 @@ def _is_comfyui(folder: Path) -> bool:
 
 
 def models_folder(given: Path | None) -> Path:
-    return given.expanduser().resolve() if given else find_comfyui() / "models"
+    return given.expanduser().resolve() if given else _base_folder() / "models"
 
 
 def home_folder(comfyui_users: Path | None = None) -> Path:
     """Holds the judges' settings and their cached replies. ComfyUI serves no user folder whose name starts with __."""
     if named := os.environ.get(HOME_VARIABLE):
         return Path(named).expanduser().absolute()
-    if comfyui_users is None and not has_comfyui():
+    if comfyui_users is None and not _has_comfyui():
         return Path.home() / ".step1x_edit"
-    return (comfyui_users or find_comfyui() / "user") / "__step1x_edit"
+    return (comfyui_users or _base_folder() / "user") / "__step1x_edit"
 
 
 def data_folder(given: Path | None) -> Path:
     """The models folder, for commands that also work where there is no ComfyUI."""
-    return models_folder(given) if given or has_comfyui() else home_folder() / "models"
+    return models_folder(given) if given or _has_comfyui() else home_folder() / "models"
 
 
 def model_folders(models: Path, kind: str) -> list[Path]:

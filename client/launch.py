@@ -38,7 +38,8 @@ def private_server(
     with tempfile.TemporaryDirectory(prefix="step1x-", ignore_cleanup_errors=True) as name:
         base = Path(name)
         port = free_port()
-        command = [sys.executable, str(comfyui / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
+        python = [sys.executable, *["-s"] * sys.flags.no_user_site]  # as ComfyUI Portable runs it
+        command = [*python, str(comfyui / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
         command += ["--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--max-upload-size", "2000"]
         command += ["--disable-api-nodes", "--disable-auto-launch", *_prepare(base, models, paths or {}, loras)]
         users = _users_arguments()

@@ -59,6 +59,7 @@ class JudgeBundle:
     model: HubPipeline
     adapter: HubPipeline | None = None
     published_texts: tuple[texts.PublishedText, ...] = ()
+    least_transformers: tuple[int, int] = (4, 50)
 
     @property
     def items(self) -> list[Item]:
@@ -101,6 +102,7 @@ JUDGES = {
             _judge("Qwen/Qwen3-VL-4B-Instruct"),
             _judge("EditScore/EditScore-Qwen3-VL-4B-Instruct"),
             judge_texts.EDITSCORE,
+            (4, 57),
         ),
         JudgeBundle(_judge("Qwen/Qwen2.5-VL-7B-Instruct"), _judge("EditScore/EditScore-7B"), judge_texts.EDITSCORE),
         JudgeBundle(_judge("HuggingFaceTB/SmolVLM-256M-Instruct")),

@@ -1,5 +1,6 @@
 """Download a release or a judge: work out what is missing, check that it fits, and fetch it."""
 
+import importlib.metadata
 import re
 import shutil
 from collections import Counter
@@ -13,7 +14,8 @@ import huggingface_hub
 from huggingface_hub import constants
 from huggingface_hub.utils import build_hf_headers
 
-from ..errors import Step1XError
+from ..atomic import nearest_folder
+from ..errors import Step1XError, pip_command
 from . import texts
 from .catalogue import Bundle, HubFile, Item, JudgeBundle
 from .transfer import Transfer, fetch
@@ -29,6 +31,8 @@ _NOT_WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".py")
 
 def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, progress: Progress) -> list[Path]:
     """Returns the files that were not there before."""
+    if isinstance(bundle, JudgeBundle):
+        _check_transformers(bundle)
     for text in bundle.published_texts:  # first, because they are small and the weights are useless without them
         texts.load(text, texts_folder)
     transfers = [transfer for item in bundle.items for transfer in _missing(item, folders)]
@@ -42,6 +46,15 @@ def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path,
         fetch(transfer, build_hf_headers(), partial(report, transfer.target.name, done))
         done += transfer.size
     return [transfer.target for transfer in transfers]
+
+
+def _check_transformers(bundle: JudgeBundle) -> None:
+    installed, least = importlib.metadata.version("transformers"), ".".join(map(str, bundle.least_transformers))
+    if tuple(map(int, installed.split(".")[:2])) < bundle.least_transformers:
+        raise Step1XError(
+            f"{bundle.model.name} needs transformers {least} or newer, and this is {installed}. "
+            f"Choose another judge, or run: {pip_command(f'transformers>={least}')}"
+        )
 
 
 def _missing(item: Item, folders: Folders) -> Iterator[Transfer]:
@@ -104,7 +117,7 @@ def check_space(transfers: Sequence[Transfer]) -> None:
     needed: Counter[int] = Counter()
     places = {}
     for transfer in transfers:
-        place = next(parent for parent in transfer.target.parents if parent.exists())
+        place = nearest_folder(transfer.target)
         places[place.stat().st_dev] = place
         needed[place.stat().st_dev] += transfer.size - transfer.received
     for disk, size in needed.items():

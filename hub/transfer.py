@@ -66,7 +66,7 @@ def _complete(transfer: Transfer, headers: dict[str, str], progress: Callable[[i
             reason = f"HTTP {status}" if status else type(error).__name__
             if status in (401, 403, 404):
                 raise Step1XError(
-                    f"The hub refused {transfer.url} ({reason}). If it asks for a login, run `hf auth login`."
+                    f"The hub refused {transfer.url} ({reason}). If it asks for a login, set HF_TOKEN."
                 ) from None
         failures = 0 if transfer.received > furthest else failures + 1
         furthest = max(furthest, transfer.received)

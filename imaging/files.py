@@ -70,7 +70,8 @@ def read_photo(path: Path, data: bytes | None = None) -> Photo:
     except Image.DecompressionBombError:
         reason = f"It has over {MAX_PIXELS // 10**6} megapixels, which is the limit. Scale it down or crop it."
     except Image.UnidentifiedImageError:
-        reason = f"It is not a picture in a format that is read ({', '.join(_READERS)}). Convert it to PNG."
+        known = ", ".join(name for name in _READERS if name in Image.OPEN)
+        reason = f"It is not a picture in a format that is read ({known}). Convert it to PNG."
     except (OSError, ValueError, SyntaxError) as error:
         system = getattr(error, "strerror", None)
         reason = f"{system}. Check the path." if system else f"It is damaged ({error}). Save or copy it again."

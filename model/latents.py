@@ -10,14 +10,18 @@ from torch import Tensor
 
 from ..errors import Step1XError
 from ..imaging.arrays import resized
+from ..imaging.restore import check_same_shape
+from ..imaging.sizing import MAX_LEVEL
 from .codec import CELL, CHANNELS, CodecVAE
 from .conditioning import Conditioning, check_counts, check_release, to_conditioning
 from .edit import EncodedEdit
 from .native import step1x_model
 from .releases import MINI, Release
 from .results import Results, restore_batch
+from .sources import MAX_BATCH, check_results
 
 _TILE, _OVERLAP = 512, 64
+_LARGEST_SIDE = 2 * MAX_LEVEL
 FLUX_VAE = "the Flux VAE (vae.safetensors from Step1X-Edit, or ae.safetensors from FLUX.1)"
 
 
@@ -63,6 +67,11 @@ def decode(latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit, restore: str = 
     check_vae(vae, edit.release)
     check_latent(latent)
     check_counts(len(latent), len(edit.positive.states))
+    size = latent.shape[3] * CELL, latent.shape[2] * CELL
+    if edit.source is not None:
+        check_same_shape(edit.size, size)
+        size = edit.source.shape[2], edit.source.shape[1]
+    check_results(len(latent), size)
     images = decode_pictures(vae, latent)
     if edit.source is None:
         return Results(images, torch.ones(images.shape[:3]))
@@ -97,10 +106,16 @@ def _fits(vae: comfy.sd.VAE, needed: float) -> bool:
 
 
 def check_latent(latent: Tensor) -> None:
-    if latent.ndim != 4 or latent.shape[1] != CHANNELS:
+    if not isinstance(latent, Tensor) or latent.ndim != 4 or latent.shape[1] != CHANNELS:
         raise Step1XError(
             f"The latent has shape {tuple(latent.shape)}, so it was made for another model. "
             "Start from the latent of Step1X Connector."
+        )
+    height, width = (side * CELL for side in latent.shape[2:])
+    if not 1 <= len(latent) <= MAX_BATCH or width * height > _LARGEST_SIDE**2:
+        raise Step1XError(
+            f"The latent is a batch of {len(latent)} at {width} x {height}. The limit is {MAX_BATCH} pictures, "
+            f"with the area of {_LARGEST_SIDE} x {_LARGEST_SIDE}. Make it smaller."
         )
     if not latent.isfinite().all():
         raise Step1XError("The latent holds NaN, which would decode as a black picture. Check the node that made it.")

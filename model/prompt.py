@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ..errors import Step1XError
+from ..text_files import check_text
 from .quotes import Piece, split_pairs, split_toggles
 from .releases import Release
 from .tokenizer import tokenize
 
 TURN_START, TURN_END = 151644, 151645
 VISION_START, VISION_END, IMAGE = 151652, 151653, 151655
-MAX_CHARACTERS = 20_000
+MAX_PREAMBLE_TOKENS = 2048
 
 _LABEL = "Picture 1: "
 _TAIL: tuple[int | str, ...] = (TURN_END, "\n", TURN_START, "assistant\n")
@@ -51,8 +52,8 @@ def build_prompt(
     what: str = "instruction",
 ) -> Prompt:
     """`what` names the text in errors."""
-    _check_text(preamble, "preamble")
-    _check_text(instruction, what)
+    check_text(preamble, "preamble", may_be_empty=True)
+    check_text(instruction, what, may_be_empty=True)
     head: list[Part] = [TURN_START, "system\nYou are a helpful assistant.", TURN_END, "\n", TURN_START, "user\n"]
     head.append(preamble)
     picture: list[Part] = [_LABEL, VISION_START, *[IMAGE] * (grid[0] * grid[1]), VISION_END]
@@ -103,18 +104,11 @@ def _wrapped(character: str) -> list[int]:
     return ids[1:-1] if (ids[0], ids[-1]) == (_CURLY_OPEN, _CURLY_CLOSE) else ids
 
 
-def _check_text(text: str, what: str) -> None:
-    if len(text) > MAX_CHARACTERS:
-        raise Step1XError(
-            f"The {what} is {len(text) - MAX_CHARACTERS:,} characters over the limit of {MAX_CHARACTERS:,}. Shorten it."
-        )
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise Step1XError(f"The {what} has a broken character at position {error.start + 1}. Type it again.") from None
-
-
 def _check_length(prompt: Prompt, release: Release, what: str) -> None:
+    if prompt.dropped > MAX_PREAMBLE_TOKENS:
+        raise Step1XError(
+            f"The preamble takes {prompt.dropped:,} tokens; the limit is {MAX_PREAMBLE_TOKENS:,}. Shorten it."
+        )
     excess = prompt.rows - release.text_rows
     if excess <= 0:
         return

@@ -12,6 +12,7 @@ from ..imaging.faults import MESSAGES
 from ..imaging.restore import restore
 from ..imaging.selection import Selection
 from ..imaging.tensors import rgb_of, to_picture
+from .sources import check_results
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ def restore_batch(sources: Tensor, edits: Tensor, mode: str, selections: Sequenc
     """One source may have several edits. A source's alpha channel comes back as it was."""
     if len(sources) not in (1, len(edits)):
         raise Step1XError(f"There are {len(edits)} edits for {len(sources)} sources. Give one source, or one each.")
+    check_results(len(edits), (sources.shape[2], sources.shape[1]))
     has_alpha = sources.shape[-1] in (2, 4)
     images = torch.empty(len(edits), *sources.shape[1:3], 3 + has_alpha)
     masks, notes, warnings = torch.empty(images.shape[:3]), [], []

@@ -11,6 +11,7 @@ from ..imaging.tensors import to_picture
 from ..settings import MaskSettings
 
 MAX_BATCH = 256
+MAX_BATCH_MEGAPIXELS = 2048
 _NO_MASK = (64, 64)  # what Load Image gives, all zero, for a picture without one
 
 
@@ -27,6 +28,16 @@ def check_images(images: Tensor, what: str = "source") -> Size:
     if not images.sum(dtype=torch.float32).isfinite():
         raise Step1XError(f"The {what} picture holds NaN or infinite values. Check the node that made it.")
     return size
+
+
+def check_results(count: int, size: Size) -> None:
+    """Each result has its source's size, however small the model's picture is."""
+    each = size[0] * size[1] / 1e6
+    if count > MAX_BATCH or count * each > MAX_BATCH_MEGAPIXELS:
+        raise Step1XError(
+            f"{count} results of {each:.3g} megapixels are over the limit, which is {MAX_BATCH} pictures or "
+            f"{MAX_BATCH_MEGAPIXELS:,} megapixels in all. Use fewer tries, or a smaller batch."
+        )
 
 
 def check_single(images: Tensor) -> None:

@@ -4,6 +4,7 @@ from comfy_api.latest import ComfyExtension, io
 
 from ..model import native
 from .assess import Step1XAssess
+from .bounds import bounded
 from .decode import Step1XDecode, Step1XRestore
 from .download import Step1XDownload, Step1XDownloadJudge
 from .encode import Step1XConnector, Step1XEncode
@@ -16,7 +17,7 @@ from .sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
 from .score import Step1XAsk, Step1XBestOf, Step1XScore
 from .train import Step1XTrainLoRA
 
-NODES: list[type[io.ComfyNode]] = [
+_NODES: list[type[io.ComfyNode]] = [
     Step1XLoadModel,
     Step1XLoadEncoder,
     Step1XLoadVAE,
@@ -42,6 +43,7 @@ NODES: list[type[io.ComfyNode]] = [
     Step1XAssess,
     Step1XTrainLoRA,
 ]
+NODES = [bounded(node) for node in _NODES]
 
 
 class Step1XExtension(ComfyExtension):

@@ -10,7 +10,7 @@ from ..model.sources import pairs_of
 from ..scoring.assessor.files import FOLDER, Assessor
 from ..scoring.embeddings import CLIP_MODEL, Clip
 from ..scoring.score import FORMAT_VERSION
-from ..scoring.templates import check_text
+from ..text_files import check_text
 from . import cards, inputs
 from .common import SCORING, model_folders
 from .measure import metric_model

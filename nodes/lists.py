@@ -112,4 +112,9 @@ class Step1XPairInstructions(io.ComfyNode):
                 f"There are {len(lines)} instructions for {len(pictures)} pictures. "
                 f"Write one line for each, up to {MAX_PICTURES}."
             )
-        return io.NodeOutput(pictures * (len(lines) // len(pictures)), lines)
+        pictures *= len(lines) // len(pictures)
+        if sum(picture[..., 0].numel() for picture in pictures) > MAX_PIXELS:
+            raise Step1XError(
+                f"The results would be over the limit of {MAX_PIXELS // 10**6} megapixels in all. Use fewer lines."
+            )
+        return io.NodeOutput(pictures, lines)

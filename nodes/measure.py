@@ -18,6 +18,7 @@ from ..scoring.judges import models_in
 from ..scoring.metrics import METRICS, measure
 from ..scoring.pretrained import Source
 from ..scoring.score import FORMAT_VERSION
+from ..text_files import check_text
 from . import cards, inputs
 from .common import SCORING, model_folders
 
@@ -101,6 +102,7 @@ class Step1XMeasure(io.ComfyNode):
         clip_model: str = _NONE,
         dino_model: str = _NONE,
     ) -> io.NodeOutput:
+        check_text(caption, "caption", may_be_empty=True)
         pairs = pairs_of(source, edited)
         targets = [None] * len(pairs) if target is None else [t for t, _ in pairs_of(target, edited, "target")]
         clip = None if clip_model == _NONE else metric_model(Clip, CLIP_MODEL, clip_model)

@@ -18,8 +18,12 @@ _RESTARTS, _TASK_RETRIES, _DEATHS = 20, 2, 2
 _PATIENCE = 120  # seconds beyond three times the slowest task so far
 
 
+_THREADS = "OMP_NUM_THREADS"
+
+
 class _Actor:
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Worker, threads: str) -> None:
+        os.environ[_THREADS] = threads  # Ray sets it to 1, which its ComfyUI would inherit
         self.worker = worker
         self.settings: dict[str, Any] | None = None
 
@@ -63,7 +67,8 @@ class OnRay:
                 print(f"Only {free} of Ray's {gpus} GPUs are free, so some workers will wait.", file=sys.stderr)
             options = {"max_restarts": _RESTARTS, "max_task_retries": _TASK_RETRIES, "scheduling_strategy": "SPREAD"}
             kind = ray.remote(num_cpus=0 if gpus else 1, num_gpus=int(gpus > 0), **options)(_Actor)
-            actors = [kind.remote(worker) for _ in range(count)]
+            threads = os.environ.get(_THREADS) or str(max(1, int(ray.cluster_resources().get("CPU", 1)) // count))
+            actors = [kind.remote(worker, threads) for _ in range(count)]
             try:
                 yield from _dispatch(ray, list(actors), tasks, started)
             finally:

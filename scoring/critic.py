@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from PIL import Image
 
+from ..text_files import check_text
 from .critic_prompts import CriticPrompts, Prompt
 from .critic_replies import Comparison, Decision, read_comparison, read_decision, read_description, read_instruction
 from .examiner import Examiner
 from .judge import Check, Question, Sampling, never_cancel
 from .rubrics import SLOT
 from .score import Score
-from .templates import check_text, fill
+from .templates import fill
 from .viescore import combined, rate
 
 _LONGEST_SIDE = 1024

@@ -7,10 +7,11 @@ from typing import TypeVar
 
 from PIL import Image
 
+from ..text_files import check_text
 from .cache import ReplyCache, key_of
 from .judge import Check, Judge, NoAnswerError, Question, Sampling, never_cancel
 from .replies import storable
-from .templates import check_text, defused
+from .templates import defused
 
 Answer = TypeVar("Answer")
 ATTEMPTS = 3

@@ -1,5 +1,6 @@
 """Open a transformers model without running its code, and say what is wrong with a bad one."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,11 +27,21 @@ def _opening(source: Source) -> Iterator[Any]:
     except Exception as error:  # transformers, its hub client and safetensors each have their own
         reason = (str(error).strip() or type(error).__name__).splitlines()[0][:400]
         remedy = (
-            "Check that it is whole, has safetensors weights, and is a kind that this version of transformers knows."
+            f"Check that it is whole, in safetensors, and of a kind that transformers {transformers.__version__} knows."
             if isinstance(source, Path)
             else "Check the connection, set HF_ENDPOINT to a mirror, or download it and name its folder."
         )
         raise Step1XError(f"Cannot load {source} ({reason}). {remedy}") from None
+
+
+def _check_no_pickle(folder: Path) -> None:
+    """Despite `use_safetensors`, transformers opens whatever the config or an index names."""
+    names = [json.loads((folder / "config.json").read_bytes()).get("transformers_weights")]
+    for index in folder.glob("*.safetensors.index.json"):
+        names += json.loads(index.read_bytes())["weight_map"].values()
+    for name in filter(None, names):
+        if Path(name).name != name or not name.endswith((".safetensors", ".safetensors.index.json")):
+            raise ValueError(f"its weights are in {name}")
 
 
 def load_processor(kind: str, source: Source, cache: Path | None = None) -> Any:
@@ -48,6 +59,8 @@ def load_model(
 ) -> Any:
     """`unused` begins the names of weights that may be missing. transformers would draw any others at random."""
     with _opening(source) as transformers:
+        if isinstance(source, Path) and not allow_pickle:
+            _check_no_pickle(source)
         is_old = tuple(map(int, transformers.__version__.split(".")[:2])) < (4, 56)
         model, report = getattr(transformers, kind).from_pretrained(
             source,

@@ -9,12 +9,12 @@ from PIL import Image
 from ..errors import Step1XError
 from ..imaging.faults import Fault, fault_of
 from ..settings import MAX_ROUNDS
+from ..text_files import check_text
 from .critic import Critic
 from .critic_replies import Comparison, Decision
 from .judge import NoAnswerError
 from .ranking import check_any_sound
 from .score import Failure, Score
-from .templates import check_text
 
 FORMAT_VERSION = 1
 Edit = Callable[[int | None, str, int], Image.Image]

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from ..errors import Step1XError
-
-MAX_CHARACTERS = 20_000
 _BREAK = "\u200b"  # has no width
 
 
@@ -26,14 +23,3 @@ def without_tokens(text: str, tokens: Iterable[str]) -> str:
         if len(token) > 1 and token.strip() and token in text:
             text = text.replace(token, token[0] + _BREAK + token[1:])
     return text
-
-
-def check_text(text: str, what: str = "instruction") -> None:
-    if not text.strip():
-        raise Step1XError(f"The {what} is empty. Type it, or connect the node that has it.")
-    if len(text) > MAX_CHARACTERS:
-        raise Step1XError(f"The {what} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Shorten it.")
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise Step1XError(f"The {what} has a broken character at position {error.start + 1}. Type it again.") from None

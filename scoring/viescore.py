@@ -10,15 +10,17 @@ from PIL import Image
 
 from ..errors import Step1XError
 from ..settings import MAX_PASSES
+from ..text_files import check_text
 from .examiner import Examiner
 from .judge import Check, NoAnswerError, Question, Sampling, never_cancel
 from .replies import Rating, read_rating
 from .rubrics import SLOT, Rubric
 from .score import Failure, Pass, Score
-from .templates import check_text, fill
+from .templates import fill
 from .workers import for_each
 
 AREA = 512 * 512
+MAX_SCORINGS = 1024
 _LATER_PASSES = 0.7  # the temperature at which a greedy judge's further passes are drawn
 
 
@@ -81,6 +83,11 @@ class Scorer:
     ) -> list[Score]:
         """`pairs` are sources with their edits. `progress` is called after each of the two calls of a pass."""
         check_text(instruction)
+        if len(pairs) * self.passes > MAX_SCORINGS:
+            raise Step1XError(
+                f"{len(pairs)} pictures with {self.passes} passes are over the limit of {MAX_SCORINGS:,} scorings at "
+                "once. Use fewer passes, or split the batch."
+            )
         manner, consistency = self.examiner.judge.identity.manner, fill(self.rubric.consistency, {SLOT: instruction})
         calls = []
         for source, edit in pairs:

@@ -192,6 +192,12 @@ def test_too_little_space_is_refused_before_any_weights_are_fetched(hub, tmp_pat
     assert hub.sent == 0
 
 
+def test_a_judge_that_transformers_is_too_old_for_is_refused_first(hub, tmp_path):
+    bundle = replace(catalogue.JUDGES[catalogue.DEFAULT_JUDGE], least_transformers=(99, 1))
+    with pytest.raises(Step1XError, match=r'-m pip install "transformers>=99\.1"'):
+        download(bundle, lambda kind: [tmp_path / kind], tmp_path, lambda *_: None)
+
+
 def test_another_file_of_the_same_name_is_left_alone(hub, tmp_path):
     (tmp_path / "vae").mkdir()
     (tmp_path / "vae" / "vae.safetensors").write_bytes(b"mine")

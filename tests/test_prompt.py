@@ -118,7 +118,7 @@ def test_too_long_because_of_an_apostrophe_names_the_switch():
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("x" * 10**6, "over the limit"), ("a\ud83d", "broken")], ids=["huge", "odd"]
+    ("text", "message"), [("x" * 10**6, "the limit is 20,000"), ("a\ud83d", "broken")], ids=["huge", "odd"]
 )
 def test_unusable_text_is_refused(text, message):
     with pytest.raises(Step1XError, match=message):

@@ -77,6 +77,14 @@ def test_the_requirements_are_what_is_imported_and_comfyui_has_them_all():
     assert imported - {"pyarrow", "ray"} == {canonicalize_name(each.name) for each in wanted}
 
 
+def test_under_a_separate_base_folder_the_commands_use_its_models(tmp_path):
+    """As ComfyUI Desktop lays them out."""
+    copy = copy_pack(tmp_path / "custom_nodes" / "step1x")
+    (tmp_path / "models").mkdir()
+    run = subprocess.run([sys.executable, copy, "download", "--texts-only"], capture_output=True, encoding="utf-8")
+    assert f"in the folder {texts.folder_in(tmp_path / 'models')}" in run.stderr
+
+
 def test_doctor_reports_what_is_there_and_what_is_not(step1x, tmp_path):
     for name in ("diffusion_models/Step1X/step1x-edit-v1p1-official.safetensors", "vae/ae.safetensors"):
         (tmp_path / name).parent.mkdir(parents=True)

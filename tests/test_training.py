@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 import comfy.model_management
 import comfy.sd
@@ -186,6 +187,22 @@ def test_a_cancelled_training_resumes_to_the_same_lora_and_encodes_once(mini, tm
     save(picture(7), tmp_path / "data" / "t0.png")
     with pytest.raises(Step1XError, match="dataset was"):
         trained(mini, tmp_path)
+
+
+def test_a_file_that_windows_holds_open_does_not_end_a_training(mini, tmp_path, monkeypatch):
+    write_flips(tmp_path / "data", [(64, 64)])
+    held, real = {"loss.csv", "work.safetensors"}, Path.replace
+
+    def replace_unless_held(self, target):
+        if target.name in held:
+            raise PermissionError(13, "Access is denied")
+        return real(self, target)
+
+    monkeypatch.setattr(Path, "replace", replace_unless_held)
+    with pytest.raises(Step1XError, match=r"work\.safetensors is in use"):
+        trained(mini, tmp_path)
+    held.clear()
+    assert trained(mini, tmp_path).resumed_at == SMALL.steps
 
 
 def test_bad_rows_are_all_reported_before_anything_starts(step1x, tmp_path, monkeypatch):

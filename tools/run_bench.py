@@ -18,7 +18,7 @@ from step1x_edit.client.install import PACK
 
 def figures(quick: bool) -> Iterator[dict[str, Any]]:
     import comfy.utils
-    from bench import exact, fp8_error, presets, restoring, start_up, traced, training
+    from bench import endurance, exact, fp8_error, presets, restoring, start_up, traced, training
 
     comfy.utils.set_progress_bar_enabled(False)
     device = torch.cuda.get_device_name() if torch.cuda.is_available() else f"CPU, {os.cpu_count()} cores"
@@ -36,6 +36,7 @@ def figures(quick: bool) -> Iterator[dict[str, Any]]:
     yield {"fp8_error": fp8_error.measure()}
     yield {"restore": {"6 MP": restoring.measure((3000, 2000)), "24 MP": restoring.measure((6000, 4000))}}
 
+    yield {"endurance": endurance.measure()}
     yield {"estimated_training_gb": {size: training.step_gb(size) for size in (512, 1024)}}
 
     trace = traced.Trace()

@@ -54,4 +54,4 @@ def stacked(edits: Sequence[tuple[Tensor, Tensor, Tensor]]) -> Features:
 
 def signature(clip: Clip) -> float:
     """Tells one backbone from another of the same name."""
-    return float(clip.model.visual_projection.weight.double().abs().mean())
+    return float(clip.model.visual_projection.weight.cpu().double().abs().mean())

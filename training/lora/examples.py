@@ -13,7 +13,7 @@ from ...errors import Step1XError
 from ...imaging.pairs import check_shapes
 from ...imaging.sizing import Size, working_size
 from ...runs.names import short_hash
-from ...scoring.templates import check_text
+from ...text_files import check_text
 from ..triplets.making import random_for
 
 _WIDE = ((1, 1), (5, 4), (4, 3), (3, 2), (16, 9), (2, 1), (5, 2), (3, 1), (4, 1))

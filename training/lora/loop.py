@@ -1,7 +1,8 @@
 """A whole training, in a work folder from which it can resume."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -94,6 +95,15 @@ def _hold_settings(folder: Path, parts: Parts, examples: Sequence[Example], sett
     return short_hash(*identities.values(), str(settings.size), settings.preamble)
 
 
+@contextmanager
+def _unless_in_use() -> Iterator[None]:
+    """Looking at how a training goes must not end it."""
+    try:
+        yield
+    except atomic.InUseError as error:
+        logging.warning("Step1X-Edit: one file was not updated, and the training goes on. %s", error)
+
+
 @dataclass(frozen=True)
 class _Session:
     learner: Learner
@@ -124,9 +134,12 @@ class _Session:
     def _save(self) -> int:
         losses = self.learner.losses
         self.learner.save_state(self.folder / STATE)
-        self.learner.save_lora(self.folder / "latest.safetensors")
-        atomic.write_bytes(self.folder / "loss.png", encoded(loss_plot(losses), "loss.png"))
-        atomic.write_bytes(self.folder / "loss.csv", csv_bytes(["step", "loss"], enumerate(losses, 1)))
+        with _unless_in_use():
+            self.learner.save_lora(self.folder / "latest.safetensors")
+        with _unless_in_use():
+            atomic.write_bytes(self.folder / "loss.png", encoded(loss_plot(losses), "loss.png"))
+        with _unless_in_use():
+            atomic.write_bytes(self.folder / "loss.csv", csv_bytes(["step", "loss"], enumerate(losses, 1)))
         logging.info("Step1X-Edit: saved step %d", len(losses))
         return len(losses)
 

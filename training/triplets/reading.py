@@ -5,6 +5,7 @@ A triplet is a `Row` with `source` and `target` pictures. Its `instruction` may 
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,8 @@ def read_triplets(path: Path, confined: bool = False) -> Iterator[Row]:
     """With `confined`, a picture outside the dataset's folder is refused, because the dataset may be a stranger's."""
     if not path.exists():
         raise Step1XError(f"{path} does not exist. Name a dataset's folder, a metadata.json or a table.")
+    if confined:
+        _check_links(path)
     if (path / MANIFEST).is_file():
         read_manifest(path)
         if not (path / TRIPLETS).is_file() or not (path / TRIPLETS).stat().st_size:
@@ -50,6 +53,14 @@ def read_triplets(path: Path, confined: bool = False) -> Iterator[Row]:
         if count > MAX_TRIPLETS:
             raise Step1XError(f"{path} has over {MAX_TRIPLETS:,} triplets, which is the limit. Split it.")
         yield row
+
+
+def _check_links(folder: Path) -> None:
+    """Of the files that list the triplets. Each picture is checked when it is read."""
+    listing = (folder / name for name in (MANIFEST, TRIPLETS, METADATA))
+    for file in chain(listing, folder.rglob("*.parquet"), folder.rglob("*.arrow")):
+        if not file.resolve().is_relative_to(folder.resolve()):
+            raise Step1XError(f"{file.name} is a link that leads outside the dataset's folder. Copy the file there.")
 
 
 def _from_table(file: Path, confined: bool) -> Iterator[Row]:
