@@ -7,7 +7,8 @@ import subprocess
 import sysconfig
 import time
 import venv
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 
 import psutil
 from packaging.requirements import Requirement
@@ -32,7 +33,7 @@ def comfyuis_packages():
         if (key := (name, *sorted(wanted.extras))) in seen:
             continue
         seen.add(key)
-        for package in importlib.metadata.distributions(name=name):
+        for package in islice(importlib.metadata.distributions(name=name), 1):
             found[name] = package
             for each in map(Requirement, package.requires or ()):
                 if not each.marker or any(each.marker.evaluate({"extra": extra}) for extra in ("", *wanted.extras)):
@@ -46,8 +47,10 @@ def copy_pack(folder):
 
 
 def stop(process):
-    for each in (*psutil.Process(process.pid).children(recursive=True), process):
-        each.kill()
+    with suppress(psutil.NoSuchProcess):
+        for child in psutil.Process(process.pid).children(recursive=True):
+            child.kill()
+    process.kill()
     process.wait()
 
 
