@@ -10,6 +10,19 @@ class Step1XError(Exception):
     """A fault that the user can put right. The message names the cause, then the remedy."""
 
 
+class TooLongError(Step1XError):
+    """The fault is the instruction's alone."""
+
+
+class NoRowsError(Step1XError):
+    pass
+
+
+def first_line(error: BaseException) -> str:
+    """Of another library's error, to quote in ours."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:400]
+
+
 def pip_command(requirement: str) -> str:
     """ComfyUI Portable and Desktop have a Python of their own, which a bare `pip` does not reach."""
     return f'"{sys.executable}" -m pip install "{requirement}"'

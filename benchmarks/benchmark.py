@@ -12,9 +12,9 @@ from ..errors import Step1XError
 from ..imaging.files import READ_SUFFIXES
 from ..runs.folder import inside
 from ..runs.names import short_hash
+from ..runs.rows import Row
 from ..runs.work import Check, RowError
 from ..scoring.viescore import Scorer
-from .rows import Row
 from .shards import HubDataset
 
 if TYPE_CHECKING:

@@ -9,13 +9,12 @@ from typing import Any
 
 from PIL import Image
 
-from ..errors import Step1XError
 from ..imaging.mask_files import read_mask
 from ..runs.names import safe_name, short_hash
-from ..runs.work import Check, RowError
+from ..runs.rows import Distinct, Row, contents_of
+from ..runs.work import Check, RowError, as_rows_fault
 from ..tables.reading import Line, read_table
 from .benchmark import Benchmark, Tools, judged
-from .rows import Distinct, Row, contents_of
 
 SOURCE = ("image", "input", "input_image", "source_image", "picture", "before", "file", "file_name", "path")
 INSTRUCTION = ("prompt", "edit_instruction", "edit_inst", "text")
@@ -74,10 +73,8 @@ class Custom(Benchmark):
     def mask(self, row: Row, source: Image.Image) -> Image.Image:
         if "mask" not in row.pictures:
             return super().mask(row, source)
-        try:
+        with as_rows_fault():
             return read_mask(Path("its mask"), source, row.photo("mask"))
-        except Step1XError as error:
-            raise RowError(str(error)) from None
 
     def needs(self, row: Row) -> set[str]:
         return set()

@@ -9,10 +9,11 @@ from ..imaging.files import encoded
 from ..runs.editors import Editor, Request
 from ..runs.folder import Run, writing_in
 from ..runs.names import is_plain, seed_for
+from ..runs.rows import Row
 from ..runs.runner import Tally, run_rows
 from ..runs.work import Check, Outcome, Pool, Task
 from .benchmark import SCORES, Benchmark
-from .rows import Row, Selection, selected
+from .selection import Selection, selected
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 from PIL import Image
 
 from ..runs.names import safe_name
+from ..runs.rows import Distinct, Row
 from ..runs.work import Check
 from .benchmark import Benchmark, Tools, judged
-from .rows import Distinct, Row
 from .shards import HubDataset, picture_in, read_shards
 
 GROUPS = (

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path, PureWindowsPath
 
-from ..errors import Step1XError
+from ..errors import NoRowsError
 from ..runs.journal import Record
 from ..tables.reading import Line, read_table
 from ..tables.writing import csv_bytes
@@ -64,9 +64,8 @@ def _records(file: Path, group: str) -> Iterator[Record]:
                 raise line.error(f"instruction_language is {language[:20]!r}. Write en or cn.")
             fields = fields_of(group, language, key, line.text("instruction"), line.flag("intersection_exist"))
             yield _record(line, fields)
-    except Step1XError as error:
-        if not str(error).startswith(f"{file} has no rows"):  # as the official script leaves an empty group
-            raise
+    except NoRowsError:  # as the official script leaves an empty group
+        return
 
 
 def _record(line: Line, fields: dict[str, object]) -> Record:

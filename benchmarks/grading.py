@@ -15,11 +15,11 @@ from ..imaging.files import encoded, read_photo
 from ..runs.folder import Run, inside
 from ..runs.names import is_plain, short_hash
 from ..runs.pools import in_threads
+from ..runs.rows import Row, contents_of
 from ..runs.runner import Tally, run_rows
-from ..runs.work import Check, Outcome, PlainWorker, RowError, Task
+from ..runs.work import Check, Outcome, PlainWorker, RowError, Task, as_rows_fault
 from .benchmark import SCORES, Tools
 from .results import Results, Scored, exported_by, load_scored
-from .rows import Row, contents_of
 
 PREVIEW = (320, 320)
 
@@ -39,10 +39,8 @@ class ScoreWorker(PlainWorker):
 
     def work(self, job: Row, check: Check) -> Outcome:
         benchmark, file = self.results.benchmark, self.results.current(job)
-        try:
+        with as_rows_fault():
             result = read_photo(file).rgb
-        except Step1XError as error:
-            raise RowError(str(error)) from None
         values, name = benchmark.score(job, result, self.tools, check), preview_name(job.id)
         # So that a report needs no dataset.
         return Outcome(values, {name: encoded(small(benchmark.source(job)), name)})

@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from ..runs.names import safe_name
+from ..runs.rows import Distinct, Row
 from ..runs.work import Check, RowError
 from ..scoring import pixels
 from .benchmark import Benchmark, Tools
-from .rows import Distinct, Row
 from .shards import HubDataset, picture_in, read_shards
 
 TYPES = ("Add", "Remove", "Replace", "Action", "Counting", "Relation")

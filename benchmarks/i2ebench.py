@@ -9,11 +9,11 @@ from PIL import Image
 
 from ..errors import Step1XError
 from ..runs.names import is_plain, safe_name
+from ..runs.rows import Distinct, Row, contents_of
 from ..runs.work import Check, RowError
 from ..scoring import pixels
 from ..tables.reading import read_table
 from .benchmark import Benchmark, Tools
-from .rows import Distinct, Row, contents_of
 
 QUESTIONS = ("Counting", "DirectionPerception", "ObjectRemoval", "Replacement", "BGReplacement", "ColorAlteration")
 STYLE, REGION = "StyleAlteration", "RegionAccuracy"

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import Step1XError
+from ..runs.rows import Row, contents_of
 from ..scoring.opinion import Item
 from ..tables.reading import Line, read_table
 from .custom import INSTRUCTION, path_in
 from .opinion_files import OVERALL, RATER, RATING, Opinions
-from .rows import Row, contents_of
 from .shards import HubDataset, picture_in, read_shards
 
 NAME = "iebench"

@@ -19,7 +19,7 @@ from .results import Scored
 _SHOWN = 6
 
 
-def write_report(report: Report, benchmark: Benchmark, page: Path) -> list[Path]:
+def write_report(report: Report, benchmark: Benchmark, page: Path) -> None:
     runs = [about(run) | {"galleries": _galleries(report, benchmark, run)} for run in report.runs]
     for run in runs:
         run["settings_text"] = json.dumps(run["settings"], ensure_ascii=False, indent=1)
@@ -35,7 +35,6 @@ def write_report(report: Report, benchmark: Benchmark, page: Path) -> list[Path]
     files |= {page.with_name(f"{page.stem}_{name}"): json_bytes(each) for name, each in report.findings.files.items()}
     for file, data in files.items():
         atomic.write_bytes(file, data)
-    return list(files)
 
 
 def _check_replaceable(file: Path, opening: bytes) -> None:

@@ -10,10 +10,11 @@ from ..errors import Step1XError
 from ..runs.folder import MANIFEST, Run, inside
 from ..runs.journal import Record
 from ..runs.names import is_plain, short_hash
+from ..runs.rows import Row
 from ..runs.work import RowError
 from .benchmark import DEFAULT_LABEL, SCORES, Benchmark
 from .editing import data_of, selections_of
-from .rows import Row, Selection, selected
+from .selection import Selection, selected
 
 _BULKY = ("passes", "failures")
 

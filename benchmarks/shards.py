@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from ..errors import Step1XError, missing_extra
+from ..errors import Step1XError, first_line, missing_extra
 from ..runs.work import RowError
 
 _reading = threading.Lock()
@@ -28,10 +28,9 @@ class HubDataset:
             options: dict[str, Any] = {"repo_type": "dataset", "revision": self.revision, "allow_patterns": patterns}
             return Path(huggingface_hub.snapshot_download(self.repository, **options))
         except Exception as error:  # its HTTP library, and so its exceptions, differ between versions
-            reason = (str(error).strip() or type(error).__name__).splitlines()[0]
             raise Step1XError(
-                f"Cannot download the dataset {self.repository} ({reason}). Check the connection and the free space, "
-                "set HF_ENDPOINT to a mirror, or name a copy with --data."
+                f"Cannot download the dataset {self.repository} ({first_line(error)}). Check the connection and "
+                "the free space, set HF_ENDPOINT to a mirror, or name a copy with --data."
             ) from None
 
 

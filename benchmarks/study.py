@@ -11,10 +11,11 @@ from PIL import Image, ImageOps
 from .. import atomic
 from ..errors import Step1XError
 from ..imaging.files import read_photo
+from ..runs.rows import Row
 from ..tables.writing import json_bytes
 from .pages import data_url, render
 from .results import Results
-from .rows import Row, spread
+from .selection import spread
 
 FORMAT_VERSION = 1
 GRADES = {"worst": 2, "poor": 4, "fair": 6, "good": 8, "excellent": 10}

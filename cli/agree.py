@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import atomic
 from ..errors import Step1XError
+from ..settings import CLIP_MODEL
 from ..tables.writing import csv_bytes
 from ..text_files import printable
 from . import metric_models
@@ -35,7 +36,7 @@ def add_parser(commands: Any) -> None:
     group.add_argument("--folds", type=between(int, 2, 100), default=10, metavar="N", help="default: 10")
     group.add_argument("--epochs", type=between(int, 1, 1000), default=20, metavar="N", help="default: 20")
     group.add_argument("--seed", type=between(int, 0, 2**32 - 1), default=42, metavar="N", help="default: 42")
-    metric_models.add_option(group, "clip", "openai/clip-vit-base-patch32")
+    metric_models.add_option(group, "clip", CLIP_MODEL)
     add_models_dir(group)
 
 

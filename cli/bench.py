@@ -19,12 +19,14 @@ from ..runs.names import safe_name
 from ..runs.pools import in_groups, in_turn
 from ..runs.runner import Tally
 from ..runs.workflow import load_workflow
+from ..settings import CLIP_MODEL, DINO_MODEL
 from ..text_files import printable
 from . import judges, metric_models, models, runs, selection, settings
 from .arguments import add_models_dir, path
 
 _FOR_OUR_MODEL = ["model", "encoder", "vae", "lora", "precision", "steps", "cfg", "size", "denoise", "speed"]
 _FOR_OUR_MODEL += ["negative", "restore", "best_of", "think", "reflect", "preamble_file", "judge", "judge_url"]
+_FOR_OUR_MODEL += ["mask_context", "mask_grow", "mask_feather", "apostrophe_as_letter", "rubric", "passes"]
 
 
 def add_parser(commands: Any) -> None:
@@ -59,8 +61,8 @@ def add_parser(commands: Any) -> None:
         "--check", choices=CHECKS, default="judge", help="what checks i2ebench's answers; default: judge"
     )
     group = parser.add_argument_group("metric models")
-    metric_models.add_option(group, "clip", "openai/clip-vit-base-patch32")
-    metric_models.add_option(group, "dino", "facebook/dino-vits16")
+    metric_models.add_option(group, "clip", CLIP_MODEL)
+    metric_models.add_option(group, "dino", DINO_MODEL)
     add_models_dir(group)
 
     parser = steps.add_parser("report", help="tables and a web page, for one or more scored runs")

@@ -1,26 +1,16 @@
 """The options by which an edit uses a judge: best of several, thinking and reflection."""
 
 import argparse
-from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..client.graphs import ENCODER, Choosing, EditSettings
 from ..client.install import HOME_VARIABLE, home_folder
 from ..errors import Step1XError
 from ..hub.catalogue import JUDGES_FOLDER
-from ..scoring.judge_settings import FROM_ENVIRONMENT, VARIABLES, EndpointSettings, named_judges
+from ..scoring.judge_settings import FROM_ENVIRONMENT, VARIABLES, EndpointSettings, named_judges, protocol_of
 from ..settings import MAX_ROUNDS, MAX_TRIES
 from . import judges
 from .arguments import between
-
-
-@dataclass(frozen=True)
-class ServerSetup:
-    """What a private server needs beyond its models, such as to know the chosen judge."""
-
-    environment: dict[str, str] = field(default_factory=dict, repr=False)
-    paths: dict[str, Path] = field(default_factory=dict)
-    arguments: tuple[str, ...] = ()
+from .models import ServerSetup
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +45,9 @@ def chosen(args: argparse.Namespace) -> tuple[Choosing, ServerSetup]:
         if args.server and not args.judge:
             raise Step1XError("With --server, the judge is a name that the server knows. Give it with --judge.")
         name = args.judge if args.server else _made_known(args, setup)
-    cannot_think = args.best_of > 1 and "editscore" in name.lower()
+    # Another server's settings cannot be read, so there the name has to tell.
+    kind = name if args.server or name == ENCODER else protocol_of(judges.chosen(args))
+    cannot_think = args.best_of > 1 and "editscore" in kind.lower()
     return Choosing(name, args.best_of, args.think, args.reflect, args.rubric, args.passes, cannot_think), setup
 
 
@@ -81,7 +73,7 @@ def check_combination(settings: EditSettings, saves_latent: bool = False) -> Non
         "--negative": settings.negative,
         "--denoise": settings.denoise != plain.denoise,
         "--apostrophe-as-letter": settings.apostrophe_as_letter,
-        "--context, --grow or --feather": settings.masking != plain.masking,
+        "--mask-context, --mask-grow or --mask-feather": settings.masking != plain.masking,
         "--passes": choosing.passes > 1,
     }
     if choosing.rounds and (option := next(filter(unused.get, unused), None)):

@@ -14,7 +14,7 @@ from ..runs.pools import in_turn
 from ..runs.runner import Tally
 from ..text_files import printable, read_lines
 from ..training.triplets import overview
-from ..training.triplets.captioning import MAX_ROUNDS, Captioner, run_captions
+from ..training.triplets.captioning import MAX_DRAFTS, Captioner, run_captions
 from ..training.triplets.dataset import Dataset, skipped_in
 from ..training.triplets.filtering import DEFAULT_MIN_SCORE, run_checks, run_judge, scores_of
 from . import judges, makers, runs
@@ -46,7 +46,7 @@ def add_parser(commands: Any) -> None:
     )
 
     parser = _judged_step(steps, "caption", _caption, "have a judge model write instructions in English and Chinese")
-    parser.add_argument("--rounds", type=between(int, 1, MAX_ROUNDS), default=2, metavar="N", help="default: 2")
+    parser.add_argument("--rounds", type=between(int, 1, MAX_DRAFTS), default=2, metavar="N", help="default: 2")
     parser.add_argument("--examples", type=path, metavar="FILE", help="instructions in the wanted style, one on a line")
     parser.add_argument("--rewrite", action="store_true", help="also rewrite the instructions that are there")
 

@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     (_edit_folder if args.source.is_dir() else _edit_file)(args, settings, setup)
 
 
-def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: choosing.ServerSetup) -> None:
+def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: models.ServerSetup) -> None:
     output = args.output / f"{args.source.stem}.png" if args.output.is_dir() else args.output
     check_distinct([args.source, args.mask], [output, args.save_latent])
     if output != args.output and output.exists() and not args.overwrite:
@@ -52,7 +52,7 @@ def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: choosing
     print(output)
 
 
-def _edit_folder(args: argparse.Namespace, settings: EditSettings, setup: choosing.ServerSetup) -> None:
+def _edit_folder(args: argparse.Namespace, settings: EditSettings, setup: models.ServerSetup) -> None:
     if args.save_latent:
         raise Step1XError("--save-latent names one file, so it cannot be used on a folder. Leave it out.")
     planned = folder.plan(args.source, args.output, args.instruction, args.mask)

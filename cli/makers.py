@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import Step1XError
 from ..runs.workflow import load_workflow
+from ..settings import MAX_SEED
 from ..text_files import read_lines
 from ..training.triplets.importing import Importer
 from ..training.triplets.making import Maker
@@ -26,7 +27,7 @@ def _kind(kinds: Any, name: str, about: str, given: str = "a folder of pictures"
         parser.add_argument(
             "--per-picture", type=between(int, 1, 100), default=per_picture, metavar="N", help="default: %(default)s"
         )
-        parser.add_argument("--seed", type=between(int, 0, 2**64 - 1), default=0, metavar="N", help="default: 0")
+        parser.add_argument("--seed", type=between(int, 0, MAX_SEED), default=0, metavar="N", help="default: 0")
     return parser
 
 

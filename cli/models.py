@@ -4,6 +4,7 @@ import argparse
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..client.api import Server
@@ -14,17 +15,25 @@ from ..errors import Step1XError
 from ..hub.catalogue import BUNDLES
 from ..model.releases import MINI
 from ..model_loaders.checkpoint import files_of, read_header
+from ..model_loaders.parts import PARTS
 from ..settings import PRECISIONS
 from .arguments import add_models_dir
-from .choosing import ServerSetup
 
-_SUBFOLDERS = {"model": "transformer", "encoder": "text_encoder", "vae": "vae"}
 LOADERS = {"model": "Step1XLoadModel", "encoder": "Step1XLoadEncoder", "vae": "Step1XLoadVAE"}
 USUAL_NAMES = {
     "model": [bundle.model.name for bundle in BUNDLES.values()],
     "encoder": [BUNDLES["v1.1"].encoder.name, "Qwen2.5-VL-7B-Instruct", "qwen_2.5_vl_7b_fp8_scaled.safetensors"],
     "vae": ["ae.safetensors", BUNDLES["v1.1"].vae.name],
 }
+
+
+@dataclass(frozen=True)
+class ServerSetup:
+    """What a private server needs beyond its models, such as to know the chosen judge."""
+
+    environment: dict[str, str] = field(default_factory=dict, repr=False)
+    paths: dict[str, Path] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +63,7 @@ def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> I
     if len({file.name for file in lora_files.values()}) < len(lora_files):
         raise Step1XError("Two of the LoRAs have the same file name. Rename one.")
     loras = [lora_files[lora].name if lora in lora_files else lora for lora in args.lora]
-    entries = {f"step1x_{part}": path for part, path in paths.items()}
+    entries = {PARTS[part].direct: path for part, path in paths.items()}
     setup = setup or ServerSetup()
     with private_server(
         models_folder(args.models_dir),
@@ -76,13 +85,13 @@ def _paths(chosen: dict[str, str | None]) -> dict[str, Path]:
         elif path and Path(str(choice)).is_absolute():
             raise Step1XError(f"--{part} {choice} does not exist. Check the path.")
     if model := paths.get("model"):
-        pipeline = model.parent if model.name == _SUBFOLDERS["model"] else model
-        paths |= {part: pipeline for part in chosen if not chosen[part] and (pipeline / _SUBFOLDERS[part]).is_dir()}
+        pipeline = model.parent if model.name == PARTS["model"].component else model
+        paths |= {part: pipeline for part in chosen if not chosen[part] and (pipeline / PARTS[part].component).is_dir()}
     for part, path in paths.items():
-        for file in files_of(path, _SUBFOLDERS[part]):
+        for file in files_of(path, PARTS[part].component):
             read_header(file)
         if path.name == MINI.name:  # that name is the miniature's
-            paths[part] = path / _SUBFOLDERS[part]
+            paths[part] = path / PARTS[part].component
     return paths
 
 

@@ -15,6 +15,7 @@ from ..client.install import data_folder, model_folders, models_folder
 from ..client.launch import FLAT_CACHE, private_server
 from ..errors import Step1XError
 from ..model.releases import MINI
+from ..model_loaders.parts import PARTS
 from ..runs.cluster import LOCAL, OnRay
 from ..runs.editors import AnyWorkflow, Editor, OurModel
 from ..runs.names import file_glance, short_hash
@@ -23,8 +24,6 @@ from ..runs.work import Pool
 from ..runs.workflow import Workflow
 from . import choosing, models, settings
 from .arguments import between
-
-_KINDS = {"model": "diffusion_models", "encoder": "text_encoders", "vae": "vae"}
 
 
 def add_pool_options(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +59,7 @@ def our_editor(args: argparse.Namespace) -> tuple[Editor, dict[str, Any]]:
 
 def _weights_of(args: argparse.Namespace) -> dict[str, str]:
     """Tells other weights under the same name, where they can be found from here."""
-    choices = [(part, getattr(args, part), kind) for part, kind in _KINDS.items()]
+    choices = [(part, getattr(args, part), kind.folder) for part, kind in PARTS.items()]
     choices += [(f"lora {number}", name, "loras") for number, name in enumerate(args.lora, 1)]
     found = {}
     for part, name, kind in (choice for choice in choices if choice[1] not in (None, MINI.name)):
@@ -97,7 +96,7 @@ def _portable(args: argparse.Namespace) -> argparse.Namespace:
         is_path = name and name != MINI.name and not args.server and Path(name).expanduser().exists()
         return os.path.abspath(os.path.expanduser(str(name))) if is_path else name
 
-    paths = {part: absolute(getattr(args, part)) for part in _KINDS}
+    paths = {part: absolute(getattr(args, part)) for part in PARTS}
     folder = args.models_dir and args.models_dir.absolute()
     others = {"precision": args.precision, "server": args.server, "models_dir": folder}
     return argparse.Namespace(**paths, lora=[*map(absolute, args.lora)], **others)

@@ -5,7 +5,7 @@ import argparse
 from ..benchmarks.benchmark import Benchmark
 from ..benchmarks.custom import language_code
 from ..benchmarks.i2ebench import SUFFIXES
-from ..benchmarks.rows import Selection
+from ..benchmarks.selection import Selection
 from ..benchmarks.suites import SUITES
 from ..errors import Step1XError
 from ..tables.reading import MAX_ROWS, folded

@@ -6,7 +6,7 @@ from typing import Any
 from ..client.graphs import Choosing, EditSettings
 from ..imaging.sizing import MAX_LEVEL, MIN_LEVEL
 from ..model.releases import MINI, V1_1
-from ..settings import MAX_CONTEXT, MAX_REACH, MODES, SPEEDS, MaskSettings
+from ..settings import MAX_CFG, MAX_CONTEXT, MAX_REACH, MAX_SEED, MAX_STEPS, MODES, SPEEDS, MaskSettings
 from ..text_files import read_text
 from . import choosing
 from .arguments import between, path
@@ -17,9 +17,9 @@ def add_options(parser: argparse.ArgumentParser, restore: str = "auto") -> None:
         return f"default: {getattr(V1_1, name):g}, and {getattr(MINI, name):g} for mini"
 
     group = parser.add_argument_group("settings")
-    group.add_argument("--seed", type=between(int, 0, 2**64 - 1), default=0, metavar="N", help="default: 0")
-    group.add_argument("--steps", type=between(int, 1, 1000), metavar="N", help=default("steps"))
-    group.add_argument("--cfg", type=between(float, 1, 30), metavar="X", help=default("cfg"))
+    group.add_argument("--seed", type=between(int, 0, MAX_SEED), default=0, metavar="N", help="default: 0")
+    group.add_argument("--steps", type=between(int, 1, MAX_STEPS), metavar="N", help=default("steps"))
+    group.add_argument("--cfg", type=between(float, 1, MAX_CFG), metavar="X", help=default("cfg"))
     group.add_argument("--size", type=between(int, MIN_LEVEL, MAX_LEVEL), metavar="N", help=default("size"))
     group.add_argument("--denoise", type=between(float, 0, 1), default=1.0, metavar="X", help="below 1 changes less")
     group.add_argument("--speed", choices=SPEEDS, default="exact", help="default: exact")
@@ -41,7 +41,7 @@ def add_options(parser: argparse.ArgumentParser, restore: str = "auto") -> None:
             "default": getattr(MaskSettings, name),
             "metavar": "N",
         }
-        group.add_argument(f"--mask-{name}", f"--{name}", dest=name, **options, help=f"{meaning}; default: %(default)s")
+        group.add_argument(f"--mask-{name}", f"--{name}", **options, help=f"{meaning}; default: %(default)s")
     choosing.add_options(parser)
 
 
@@ -55,7 +55,7 @@ def chosen(args: argparse.Namespace, how: Choosing) -> EditSettings:
         denoise=args.denoise,
         speed=args.speed,
         restore=args.restore,
-        masking=MaskSettings(args.context, args.grow, args.feather),
+        masking=MaskSettings(args.mask_context, args.mask_grow, args.mask_feather),
         negative=args.negative,
         apostrophe_as_letter=args.apostrophe_as_letter,
         preamble=read_text(args.preamble_file) if args.preamble_file else "",

@@ -8,7 +8,7 @@ from typing import Any
 from .. import atomic
 from ..benchmarks.report import table_text
 from ..benchmarks.results import results_in
-from ..benchmarks.rows import selected
+from ..benchmarks.selection import selected
 from ..benchmarks.study import FORMAT_VERSION, key_file, make_study
 from ..benchmarks.study_results import collect, preferences, ratings_csv
 from ..benchmarks.suites import SUITES

@@ -13,13 +13,14 @@ from ..client.graphs import model_nodes, node
 from ..errors import Step1XError
 from ..model.releases import MINI
 from ..runs.names import is_plain
+from ..settings import MAX_SEED
 from ..text_files import read_text
 from ..training.lora.examples import examples_of
 from ..training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, MINI_SETTINGS, STATE, WORK_KEY, TrainSettings
 from ..training.triplets.reading import read_triplets
 from . import models, progress
 from .arguments import between, path
-from .choosing import ServerSetup
+from .models import ServerSetup
 
 
 def add_parser(commands: Any) -> None:
@@ -36,7 +37,7 @@ def add_parser(commands: Any) -> None:
         flags = [f"--{name.replace('_', '-')}", *["--lr"] * (name == "learning_rate")]
         about = f"default: {usual:g}" + f", and {small:g} for mini" * (small != usual)
         group.add_argument(*flags, type=between(type(usual), low, high), metavar="N", help=about)
-    group.add_argument("--seed", type=between(int, 0, 2**64 - 1), metavar="N", help="default: 0")
+    group.add_argument("--seed", type=between(int, 0, MAX_SEED), metavar="N", help="default: 0")
     group.add_argument("--language", choices=LANGUAGES, help="which instructions to use; default: both")
     group.add_argument("--preamble-file", type=path, metavar="FILE", help="text to use for the publisher's preamble")
 

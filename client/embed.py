@@ -1,4 +1,4 @@
-"""Make ComfyUI importable in this process, for work that is not a graph: training, benchmarks and tests."""
+"""Make ComfyUI importable in this process, for the tests and for the scripts in tools/."""
 
 import importlib
 import sys

@@ -12,7 +12,7 @@ HOME_VARIABLE = "STEP1X_HOME"
 _PLACED = Path(__file__).absolute().parent.parent  # unlike PACK, this may be a link in custom_nodes
 _AROUND = _PLACED.parent.parent
 _USUAL_PLACES = (_AROUND, PACK / ".comfyui" / "ComfyUI")
-_OLD_NAMES = {"diffusion_models": "unet", "text_encoders": "clip"}
+OLD_NAMES = {"diffusion_models": "unet", "text_encoders": "clip"}
 
 
 def find_comfyui() -> Path:
@@ -65,7 +65,7 @@ def data_folder(given: Path | None) -> Path:
 
 def model_folders(models: Path, kind: str) -> list[Path]:
     """Where ComfyUI looks for `kind`, following the extra_model_paths.yaml beside `models`. The default is first."""
-    names = [name for name in (kind, _OLD_NAMES.get(kind)) if name]
+    names = [name for name in (kind, OLD_NAMES.get(kind)) if name]
     folders = [models / name for name in names]
     config = models.parent / "extra_model_paths.yaml"
     if not config.is_file():

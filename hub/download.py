@@ -15,7 +15,7 @@ from huggingface_hub import constants
 from huggingface_hub.utils import build_hf_headers
 
 from ..atomic import nearest_folder
-from ..errors import Step1XError, pip_command
+from ..errors import Step1XError, first_line, pip_command
 from . import texts
 from .catalogue import Bundle, HubFile, Item, JudgeBundle
 from .transfer import Transfer, fetch
@@ -106,9 +106,8 @@ def _asking(subject: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # its HTTP library, and so its exceptions, differ between versions
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise Step1XError(
-            f"Cannot ask {constants.ENDPOINT} about {subject} ({reason}). "
+            f"Cannot ask {constants.ENDPOINT} about {subject} ({first_line(error)}). "
             "Check the connection, or set HF_ENDPOINT to a mirror."
         ) from None
 

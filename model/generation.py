@@ -17,13 +17,13 @@ from ..imaging.sizing import VISION_CELL, vision_size
 from ..imaging.tensors import to_tensor
 from .encoder import activation_bytes, qwen_of, see
 from .managed import Managed, castable
-from .prompt import IMAGE, TURN_END, TURN_START, VISION_END, VISION_START
+from .pictures import ANY_TOKEN_COUNT
+from .prompt import END_OF_TEXT, IMAGE, TURN_END, TURN_START, VISION_END, VISION_START
 from .tokenizer import tokenize
 
 HEAD = "step1x_head"
 """The patcher attachment under which our loader leaves a `Head`."""
 MAX_TOKENS = 8192
-_END_OF_TEXT = 151643
 _HEAD_ROWS = 16384  # to a piece, so that a small card never holds a widened copy of the whole
 _VISION_TOKENS = (262_144 / VISION_CELL**2, 802_816 / VISION_CELL**2)  # the range of v1.2's thinking
 
@@ -96,7 +96,7 @@ def build_chat(system: str, parts: Sequence[str | Image.Image]) -> Chat:
 
 
 def _for_reading(picture: Image.Image) -> Tensor:
-    for tokens in ((4, 16384), _VISION_TOKENS):  # the publisher's code resizes twice
+    for tokens in (ANY_TOKEN_COUNT, _VISION_TOKENS):  # the publisher's code resizes twice
         picture = picture.resize(vision_size(picture.size, tokens), Image.Resampling.BICUBIC)
     return to_tensor(picture)
 
@@ -124,7 +124,7 @@ def generate(clip: comfy.sd.CLIP, chat: Chat, max_tokens: int, choose: Callable[
             logits = head(states[0, -1]).float()
             if not logits.isfinite().all():
                 raise Step1XError("The encoder returned NaN. Its file may be damaged: download it again.")
-            if (token := choose(logits)) in (TURN_END, _END_OF_TEXT):
+            if (token := choose(logits)) in (TURN_END, END_OF_TEXT):
                 break
             written.append(token)
             inputs, positions = embedded(torch.tensor([token])), (positions.max() + 1).repeat(3, 1)

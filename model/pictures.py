@@ -8,7 +8,7 @@ from ..imaging.sizing import Size, vision_size
 from ..imaging.tensors import to_tensor
 from .releases import Release
 
-_ANY_TOKEN_COUNT = (4, 16384)
+ANY_TOKEN_COUNT = (4, 16384)
 
 
 def prepare(picture: Image.Image, size: Size, release: Release) -> tuple[Tensor, Tensor]:
@@ -23,5 +23,5 @@ def prepare(picture: Image.Image, size: Size, release: Release) -> tuple[Tensor,
 
 def for_encoder(working: Image.Image, release: Release) -> Tensor:
     if release.vision_rounds_first:
-        working = working.resize(vision_size(working.size, _ANY_TOKEN_COUNT), Image.Resampling.BICUBIC)
+        working = working.resize(vision_size(working.size, ANY_TOKEN_COUNT), Image.Resampling.BICUBIC)
     return to_tensor(working.resize(vision_size(working.size, release.vision_tokens), Image.Resampling.BICUBIC))

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from ..errors import Step1XError
+from ..errors import Step1XError, TooLongError
 from ..text_files import check_text
 from .quotes import Piece, split_pairs, split_toggles
 from .releases import Release
 from .tokenizer import tokenize
 
-TURN_START, TURN_END = 151644, 151645
+END_OF_TEXT, TURN_START, TURN_END = 151643, 151644, 151645
 VISION_START, VISION_END, IMAGE = 151652, 151653, 151655
 MAX_PREAMBLE_TOKENS = 2048
 
@@ -118,7 +118,7 @@ def _check_length(prompt: Prompt, release: Release, what: str) -> None:
             "An apostrophe or unclosed quote makes every later character a token of its own: "
             "close the quote, turn on apostrophe_as_letter, or shorten it."
         )
-    raise Step1XError(
+    raise TooLongError(
         f"The {what} is {excess} token{'s' * (excess > 1)} too long: with the picture it takes {prompt.rows}, "
         f"and {release.name} reads {release.text_rows}. {remedy}"
     )

@@ -11,10 +11,10 @@ from comfy.text_encoders import llama, qwen_vl
 from torch import Tensor, nn
 
 from .mapped import in_own_dtypes, is_ours_to_map
+from .prompt import END_OF_TEXT
 from .strict import require_all_weights
 
 _TEXT_HEAD, _VISION_HEAD = 128, 80
-_PAD = 151643
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class SizedQwenClip(comfy.sd1_clip.SDClipModel):
             model_options=model_options,
             model_class=SizedQwen,
             textmodel_json_config={"sizes": model_options["step1x_sizes"]},
-            special_tokens={"pad": _PAD},
+            special_tokens={"pad": END_OF_TEXT},
             layer_norm_hidden_state=False,
             enable_attention_masks=True,
             return_attention_masks=True,

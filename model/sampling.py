@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from ..errors import Step1XError
-from ..settings import MAX_TRIES
+from ..settings import MAX_SEED, MAX_TRIES
 from .conditioning import Conditioning, item_of, reference_of
 from .guidance import with_guidance
 from .latents import check_latent
@@ -99,7 +99,7 @@ def sample_tries(tries: int, seed: int, latent: Latent, sample_with: Callable[[i
             f"Several tries need a single picture, and this is a batch of {len(latent['samples'])}. "
             "Give the pictures as a list, as Step1X Load Folder and Step1X Pair Instructions do."
         )
-    results = [sample_with((seed + number) % 2**64) for number in range(tries)]
+    results = [sample_with((seed + number) & MAX_SEED) for number in range(tries)]
     kept = {key: value for key, value in results[0].items() if key != "batch_index"}
     return kept | {"samples": torch.cat([result["samples"] for result in results])}
 

@@ -9,13 +9,13 @@ import comfy.sd
 from torch import Tensor
 
 from .edit import EditRequest, encode_edit
-from .latents import connect, decode, noise_mask
 from .results import Results
 from .sampling import sample
+from .stages import connect, decode, noise_mask
 
 
 @dataclass(frozen=True)
-class Editor:
+class WholeEdit:
     model: comfy.model_patcher.ModelPatcher
     clip: comfy.sd.CLIP
     vae: comfy.sd.VAE

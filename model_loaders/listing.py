@@ -2,35 +2,20 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import folder_paths
 
 from ..errors import Step1XError
 from .checkpoint import FOLDER_FILES, SHARD, SUFFIXES
-
-
-@dataclass(frozen=True)
-class Kind:
-    folder: str
-    """ComfyUI's name for the standard folder."""
-    component: str
-    """The subfolder in a diffusers pipeline."""
-    direct: str
-    """A key for extra_model_paths.yaml whose entries are checkpoints themselves, not folders to search."""
-
-
-MODEL = Kind("diffusion_models", "transformer", "step1x_model")
-ENCODER = Kind("text_encoders", "text_encoder", "step1x_encoder")
-VAE = Kind("vae", "vae", "step1x_vae")
+from .parts import MODEL, Kind
 
 
 def checkpoints(kind: Kind) -> dict[str, Path]:
     """Of two with one name, the first in ComfyUI's search order is kept."""
-    found = {path.name: path for path in reversed(_roots(kind.direct)) if path.exists()}
+    found = {path.name: path for path in reversed(known_folders(kind.direct)) if path.exists()}
     for folder in dict.fromkeys([kind.folder, "diffusers", MODEL.folder]):
-        for root in _roots(folder):
+        for root in known_folders(folder):
             for path in _search(root, kind.component, pipelines_only=folder != kind.folder):
                 found.setdefault(path.relative_to(root).as_posix(), path)
     return dict(sorted(found.items()))
@@ -46,7 +31,8 @@ def resolve(kind: Kind, name: str) -> Path:
     return path
 
 
-def _roots(folder: str) -> list[Path]:
+def known_folders(folder: str) -> list[Path]:
+    """None, for a key that neither ComfyUI nor a model-paths file has."""
     known = folder in folder_paths.folder_names_and_paths
     return [Path(root) for root in folder_paths.get_folder_paths(folder)] if known else []
 

@@ -8,8 +8,9 @@ from torch import Tensor
 from ..errors import Step1XError
 from ..model.sources import pairs_of
 from ..scoring.assessor.files import FOLDER, Assessor
-from ..scoring.embeddings import CLIP_MODEL, Clip
+from ..scoring.embeddings import Clip
 from ..scoring.score import FORMAT_VERSION
+from ..settings import CLIP_MODEL
 from ..text_files import check_text
 from . import cards, inputs
 from .common import SCORING, model_folders

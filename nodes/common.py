@@ -9,6 +9,7 @@ from comfy_api.latest import io
 
 from ..client.install import home_folder
 from ..hub import texts
+from ..model_loaders.listing import known_folders
 
 CATEGORY = "Step1X-Edit"
 SCORING = f"{CATEGORY}/scoring"
@@ -26,8 +27,7 @@ def home() -> Path:
 
 def model_folders(kind: str) -> list[Path]:
     """For a kind that ComfyUI does not know, any from extra_model_paths.yaml and then the one in its models folder."""
-    named = folder_paths.get_folder_paths(kind) if kind in folder_paths.folder_names_and_paths else []
-    return list(dict.fromkeys([*map(Path, named), Path(folder_paths.models_dir, kind)]))
+    return list(dict.fromkeys([*known_folders(kind), Path(folder_paths.models_dir, kind)]))
 
 
 def messages(warnings: Sequence[str] = (), notes: Sequence[str] = ()) -> dict[str, list[str]]:

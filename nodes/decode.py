@@ -6,10 +6,10 @@ from torch import Tensor
 
 from ..imaging.restore import check_same_shape
 from ..model.edit import EncodedEdit
-from ..model.latents import decode
 from ..model.results import Results, restore_batch
 from ..model.sampling import Latent
 from ..model.sources import check_images
+from ..model.stages import decode
 from . import inputs
 from .common import CATEGORY, Edit, messages
 

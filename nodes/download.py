@@ -8,10 +8,10 @@ import comfy.utils
 import folder_paths
 from comfy_api.latest import io
 
+from ..client.install import OLD_NAMES
 from ..hub.catalogue import BUNDLES, JUDGES, Bundle, JudgeBundle, bundle_for, judge_bundle_for
 from .common import CATEGORY, SCORING, messages, model_folders, texts_folder
 
-_OLD_NAMES = {"unet", "clip"}
 _delivered: set[Path] = set()
 
 
@@ -100,5 +100,5 @@ def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], lis
 
 def _folders(kind: str) -> list[Path]:
     """ComfyUI's search order, except that its old `unet` and `clip` folders are not where new files go."""
-    old = {Path(folder_paths.models_dir, name) for name in _OLD_NAMES}
+    old = {Path(folder_paths.models_dir, name) for name in OLD_NAMES.values()}
     return sorted(map(Path, folder_paths.get_folder_paths(kind)), key=old.__contains__)

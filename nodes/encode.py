@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..imaging.sizing import MAX_LEVEL, TOKEN_SIDE
 from ..model.edit import EditRequest, EncodedEdit, encode_edit
-from ..model.latents import connect, noise_mask
+from ..model.stages import connect, noise_mask
 from ..settings import MAX_CONTEXT, MAX_REACH, MaskSettings
 from . import inputs
 from .common import CATEGORY, Edit, messages, texts_folder

@@ -3,7 +3,8 @@
 from comfy_api.latest import io
 
 from ..imaging.sizing import MAX_LEVEL, MIN_LEVEL, TOKEN_SIDE
-from ..settings import MAX_PASSES, MODES, RUBRICS, SPEEDS
+from ..model.releases import V1_1
+from ..settings import MAX_CFG, MAX_PASSES, MAX_SEED, MAX_STEPS, MODES, RUBRICS, SPEEDS
 from .common import JudgeType
 
 
@@ -21,7 +22,7 @@ def asked_instruction() -> io.String.Input:
 def size() -> io.Int.Input:
     return io.Int.Input(
         "size",
-        default=1024,
+        default=V1_1.size,
         min=MIN_LEVEL,
         max=MAX_LEVEL,
         step=TOKEN_SIDE,
@@ -44,19 +45,21 @@ def preamble() -> io.String.Input:
 
 
 def seed(tooltip: str = "The same seed gives the same edit. Try another if the edit misses.") -> io.Int.Input:
-    return io.Int.Input("seed", default=0, min=0, max=2**64 - 1, control_after_generate=True, tooltip=tooltip)
+    return io.Int.Input("seed", default=0, min=0, max=MAX_SEED, control_after_generate=True, tooltip=tooltip)
 
 
 def steps() -> io.Int.Input:
-    return io.Int.Input("steps", default=28, min=1, max=1000, tooltip="The publisher uses 28, and up to 50 for v1.2.")
+    return io.Int.Input(
+        "steps", default=V1_1.steps, min=1, max=MAX_STEPS, tooltip="The publisher uses 28, and up to 50 for v1.2."
+    )
 
 
 def cfg() -> io.Float.Input:
     return io.Float.Input(
         "cfg",
-        default=6.0,
+        default=V1_1.cfg,
         min=1.0,
-        max=30.0,
+        max=MAX_CFG,
         step=0.1,
         tooltip="How strongly to follow the instruction. 1 skips the negative pass and halves the time.",
     )

@@ -3,7 +3,7 @@
 from comfy_api.latest import io
 
 from ..model.releases import MINI
-from ..model_loaders import listing, miniature
+from ..model_loaders import listing, miniature, parts
 from ..model_loaders.dit import load_model
 from ..model_loaders.encoder import load_encoder
 from ..model_loaders.vae import load_vae
@@ -11,7 +11,7 @@ from ..settings import PRECISIONS
 from .common import CATEGORY
 
 
-def _names(kind: listing.Kind) -> list[str]:
+def _names(kind: parts.Kind) -> list[str]:
     return [*(name for name in listing.checkpoints(kind) if name != MINI.name), MINI.name]
 
 
@@ -26,7 +26,7 @@ class Step1XLoadModel(io.ComfyNode):
             inputs=[
                 io.Combo.Input(
                     "model_name",
-                    options=_names(listing.MODEL),
+                    options=_names(parts.MODEL),
                     tooltip="A file in models/diffusion_models, or a folder there or in models/diffusers. "
                     "'mini' is a small test model that comes with this pack.",
                 ),
@@ -43,7 +43,7 @@ class Step1XLoadModel(io.ComfyNode):
 
     @classmethod
     def execute(cls, model_name: str, precision: str) -> io.NodeOutput:
-        path = miniature.MODEL_FILE if model_name == MINI.name else listing.resolve(listing.MODEL, model_name)
+        path = miniature.MODEL_FILE if model_name == MINI.name else listing.resolve(parts.MODEL, model_name)
         return io.NodeOutput(load_model(path, precision))
 
 
@@ -58,7 +58,7 @@ class Step1XLoadEncoder(io.ComfyNode):
             inputs=[
                 io.Combo.Input(
                     "encoder_name",
-                    options=_names(listing.ENCODER),
+                    options=_names(parts.ENCODER),
                     tooltip="Qwen2.5-VL-7B as a file or folder in models/text_encoders. "
                     "For v1.2, choose the model's own folder: it has a fine-tuned encoder.",
                 ),
@@ -76,7 +76,7 @@ class Step1XLoadEncoder(io.ComfyNode):
     def execute(cls, encoder_name: str, precision: str) -> io.NodeOutput:
         if encoder_name == MINI.name:
             return io.NodeOutput(miniature.load_mini_encoder(precision))
-        return io.NodeOutput(load_encoder(listing.resolve(listing.ENCODER, encoder_name), precision))
+        return io.NodeOutput(load_encoder(listing.resolve(parts.ENCODER, encoder_name), precision))
 
 
 class Step1XLoadVAE(io.ComfyNode):
@@ -90,7 +90,7 @@ class Step1XLoadVAE(io.ComfyNode):
             inputs=[
                 io.Combo.Input(
                     "vae_name",
-                    options=_names(listing.VAE),
+                    options=_names(parts.VAE),
                     tooltip="Step1X-Edit's vae.safetensors or Flux's ae.safetensors in models/vae, "
                     "or the model's own folder. 'mini' goes with the miniature.",
                 ),
@@ -100,5 +100,5 @@ class Step1XLoadVAE(io.ComfyNode):
 
     @classmethod
     def execute(cls, vae_name: str) -> io.NodeOutput:
-        path = miniature.CODEC_FILE if vae_name == MINI.name else listing.resolve(listing.VAE, vae_name)
+        path = miniature.CODEC_FILE if vae_name == MINI.name else listing.resolve(parts.VAE, vae_name)
         return io.NodeOutput(load_vae(path))

@@ -13,11 +13,12 @@ from torch import Tensor
 from ..errors import Step1XError
 from ..imaging.tensors import to_picture
 from ..model.sources import check_masks, pairs_of
-from ..scoring.embeddings import CLIP_MODEL, DINO_MODEL, METRICS_FOLDER, Clip, Dino, cache_in
+from ..scoring.embeddings import METRICS_FOLDER, Clip, Dino, cache_in
 from ..scoring.judges import models_in
 from ..scoring.metrics import METRICS, measure
 from ..scoring.pretrained import Source
 from ..scoring.score import FORMAT_VERSION
+from ..settings import CLIP_MODEL, DINO_MODEL
 from ..text_files import check_text
 from . import cards, inputs
 from .common import SCORING, model_folders

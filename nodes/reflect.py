@@ -15,7 +15,7 @@ from ..imaging.tensors import to_picture
 from ..model.edit import EditRequest
 from ..model.native import step1x_model
 from ..model.sources import check_single
-from ..model.whole_edit import Editor
+from ..model.whole_edit import WholeEdit
 from ..model_loaders.judges import EncoderJudge
 from ..scoring.critic import Critic
 from ..scoring.critic_prompts import load_critic_prompts
@@ -137,7 +137,7 @@ class Step1XReflect(io.ComfyNode):
         check_single(image)
         warnings = [] if judge or step1x_model(model).release.tuned_encoder else [_STOCK_ENCODER]
         request = EditRequest(instruction, size=size, preamble=preamble)
-        editor = Editor(model, clip, vae, request, texts_folder(), steps, cfg, speed, restore, mask)
+        editor = WholeEdit(model, clip, vae, request, texts_folder(), steps, cfg, speed, restore, mask)
         results: list[Tensor] = []
 
         def edit(starts_from: int | None, wording: str, own_seed: int) -> Image.Image:

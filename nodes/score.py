@@ -17,7 +17,7 @@ from ..scoring.judge import Judge
 from ..scoring.ranking import rank
 from ..scoring.rubrics import load_rubric
 from ..scoring.score import FORMAT_VERSION, Score, mean_of
-from ..scoring.viescore import Scorer, reduced
+from ..scoring.viescore import Scorer, at_judges_size
 from . import cards, inputs
 from .common import SCORING, texts_folder
 from .judges import examiner_for
@@ -208,7 +208,7 @@ class Step1XAsk(io.ComfyNode):
     @classmethod
     def execute(cls, judge: Judge, image: Tensor, question: str) -> io.NodeOutput:
         check_images(image, "image")
-        pictures, examiner = [reduced(to_picture(each)) for each in image], examiner_for(judge)
+        pictures, examiner = [at_judges_size(to_picture(each)) for each in image], examiner_for(judge)
         chances = [examiner.yes_probability(picture, question, check_cancel) for picture in pictures]
         entries = [
             cards.entry("Yes" if chance > 0.5 else "No", picture, [cards.bar("Yes", chance, 1)])

@@ -11,7 +11,9 @@ from comfy_api.latest import io
 
 from ..errors import Step1XError
 from ..imaging.tensors import to_tensor
+from ..model_loaders.listing import known_folders
 from ..runs.names import is_plain
+from ..settings import MAX_SEED
 from ..training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, STATE, WORK_KEY, TrainSettings
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
@@ -28,16 +30,12 @@ _TOOLTIPS = {
 }
 
 
-def _named_by_user(key: str) -> list[Path]:
-    return [*map(Path, folder_paths.get_folder_paths(key))] if key in folder_paths.folder_names_and_paths else []
-
-
 def _datasets() -> dict[str, Path]:
     root = Path(folder_paths.get_input_directory())
     inside = {name: root / name for name in folder_paths.get_input_subfolders()}
     marks = ("dataset.json", "metadata.json", "data/*.parquet")
     found = {name: path for name, path in inside.items() if any(next(path.glob(mark), None) for mark in marks)}
-    return found | {path.name: path for path in _named_by_user(DATASET_KEY)}
+    return found | {path.name: path for path in known_folders(DATASET_KEY)}
 
 
 def _setting(name: str, **options: Any) -> io.Input:
@@ -73,7 +71,7 @@ class Step1XTrainLoRA(io.ComfyNode):
                 _setting("size", step=16),
                 _setting("batch_size"),
                 io.Int.Input(
-                    "seed", default=0, min=0, max=2**64 - 1, control_after_generate=False, tooltip="Keep it, to resume."
+                    "seed", default=0, min=0, max=MAX_SEED, control_after_generate=False, tooltip="Keep it, to resume."
                 ),
                 io.Combo.Input(
                     "language", options=list(LANGUAGES), default="both", tooltip="Which instructions to use."
@@ -112,7 +110,7 @@ class Step1XTrainLoRA(io.ComfyNode):
         if not is_plain(name):
             raise Step1XError(f"The name {name[:100]!r} cannot be a file's. Use letters, digits, - and _.")
         root, path = Path(folder_paths.get_output_directory()), _datasets().get(dataset)
-        is_users_own = path in _named_by_user(DATASET_KEY)
+        is_users_own = path in known_folders(DATASET_KEY)
         if path is None or not (
             is_users_own or path.resolve().is_relative_to(Path(folder_paths.get_input_directory()).resolve())
         ):
@@ -120,7 +118,7 @@ class Step1XTrainLoRA(io.ComfyNode):
                 f"There is no dataset {dataset[:100]!r} in ComfyUI's input folder. Put it there, and press R."
             )
         output = root / "loras" / f"{name}.safetensors"
-        folder = next(iter(_named_by_user(WORK_KEY)), root / "step1x_training") / f"{name}.training"
+        folder = next(iter(known_folders(WORK_KEY)), root / "step1x_training") / f"{name}.training"
         if output.exists() and not (folder / STATE).is_file():
             raise Step1XError(f"There is already a LoRA called {output.name} in output/loras. Choose another name.")
         examples = examples_of(read_triplets(path, confined=not is_users_own), settings.language, check_cancel)

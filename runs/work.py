@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -16,6 +17,14 @@ class RowError(Step1XError):
     def __init__(self, message: str, values: dict[str, Any] | None = None) -> None:
         super().__init__(message)
         self.values = values or {}
+
+
+@contextmanager
+def as_rows_fault() -> Iterator[None]:
+    try:
+        yield
+    except Step1XError as error:
+        raise RowError(str(error)) from None
 
 
 class RunError(Step1XError):

@@ -8,10 +8,9 @@ from PIL import Image
 from torch import Tensor
 
 from ..errors import Step1XError
+from ..settings import CLIP_MODEL, DINO_MODEL
 from .pretrained import Source, load_model, load_processor
 
-CLIP_MODEL = "openai/clip-vit-base-patch32"
-DINO_MODEL = "facebook/dino-vits16"
 METRICS_FOLDER = "metrics"
 _CLIP_COLOURS = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 _IMAGENET_COLOURS = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

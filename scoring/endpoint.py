@@ -21,7 +21,7 @@ from .cache import digest
 from .chat_api import asked_wait, first_words_of, reply_of, request_body
 from .judge import PROTOCOLS, Check, Identity, NoAnswerError, Question, never_cancel
 from .judge_settings import EndpointSettings
-from .workers import POLL_SECONDS, in_threads
+from .workers import POLL_SECONDS, side_by_side
 
 Answer = TypeVar("Answer")
 MAX_WAIT = 300
@@ -60,7 +60,7 @@ class Endpoint:
 
     def _complete(self, body: dict[str, Any], read: Callable[[dict[str, Any]], Answer], check: Check) -> Answer:
         # In a thread of its own, because ComfyUI's already has an event loop.
-        (text,) = in_threads(lambda _, own_check: asyncio.run(self._watched(body, own_check)), [None], 1, check)
+        (text,) = side_by_side(lambda _, own_check: asyncio.run(self._watched(body, own_check)), [None], 1, check)
         try:
             return read(json.loads(text)["choices"][0])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

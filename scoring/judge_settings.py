@@ -71,6 +71,13 @@ class LocalSettings:
 Settings = EndpointSettings | LocalSettings
 
 
+def protocol_of(settings: Settings) -> str:
+    if isinstance(settings, EndpointSettings) or settings.protocol:
+        return str(settings.protocol)
+    names = " ".join(folder.name for folder in (settings.path, settings.adapter) if folder).lower()
+    return "qwen" if "editscore" not in names else "editscore-qwen3" if "qwen3" in names else "editscore"
+
+
 def named_judges(home: Path) -> dict[str, Settings]:
     file = home / FILE_NAME
     judges = _from_file(file) if file.is_file() else {}

@@ -12,7 +12,7 @@ from .adapters import merge_adapter
 from .cache import digest
 from .decoding import TokenChooser, likeliest
 from .judge import PROTOCOLS, Check, Identity, Question, never_cancel
-from .judge_settings import LocalSettings
+from .judge_settings import LocalSettings, protocol_of
 from .placement import Placer, Ready
 from .pretrained import load_model, load_processor
 from .templates import without_tokens
@@ -33,9 +33,8 @@ class LocalJudge:
                 raise Step1XError(f"The judge {settings.name!r} needs the folder {folder}, which is missing. Check it.")
         self._settings, self._placer = settings, placer
         model = " + ".join(folder.name for folder in (settings.path, settings.adapter) if folder)
-        protocol = settings.protocol or _protocol_for(model)
         self.identity = Identity(
-            settings.name, model, PROTOCOLS[protocol], files_digest(settings.path, settings.adapter)
+            settings.name, model, PROTOCOLS[protocol_of(settings)], files_digest(settings.path, settings.adapter)
         )
 
     def __repr__(self) -> str:
@@ -121,9 +120,3 @@ def _refuse_nan(_: Tensor, scores: Tensor) -> Tensor:
     if scores.isnan().any():
         raise Step1XError("The judge returned NaN. On a card without bf16, start ComfyUI with --force-fp32.")
     return scores
-
-
-def _protocol_for(model: str) -> str:
-    if "editscore" not in model.lower():
-        return "qwen"
-    return "editscore-qwen3" if "qwen3" in model.lower() else "editscore"

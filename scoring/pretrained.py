@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..errors import Step1XError
+from ..errors import Step1XError, first_line
 
 Source = Path | str
 """A folder, or a repository on the hub."""
@@ -25,13 +25,12 @@ def _opening(source: Source) -> Iterator[Any]:
     except (MemoryError, torch.OutOfMemoryError):
         raise
     except Exception as error:  # transformers, its hub client and safetensors each have their own
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0][:400]
         remedy = (
             f"Check that it is whole, in safetensors, and of a kind that transformers {transformers.__version__} knows."
             if isinstance(source, Path)
             else "Check the connection, set HF_ENDPOINT to a mirror, or download it and name its folder."
         )
-        raise Step1XError(f"Cannot load {source} ({reason}). {remedy}") from None
+        raise Step1XError(f"Cannot load {source} ({first_line(error)}). {remedy}") from None
 
 
 def _check_no_pickle(folder: Path) -> None:

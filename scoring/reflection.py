@@ -8,7 +8,7 @@ from PIL import Image
 
 from ..errors import Step1XError
 from ..imaging.faults import Fault, fault_of
-from ..settings import MAX_ROUNDS
+from ..settings import MAX_ROUNDS, MAX_SEED
 from ..text_files import check_text
 from .critic import Critic
 from .critic_replies import Comparison, Decision
@@ -82,7 +82,7 @@ def reflect(
         raise unusable(error) from None
     starts_from, wording = None, goal
     for index in range(rounds):
-        current = Round(index, starts_from, wording, (critic.seed + index) % 2**64)
+        current = Round(index, starts_from, wording, (critic.seed + index) & MAX_SEED)
         try:
             result = edit(starts_from, wording, current.seed)
             trace.rounds.append(current)

@@ -24,7 +24,7 @@ MAX_SCORINGS = 1024
 _LATER_PASSES = 0.7  # the temperature at which a greedy judge's further passes are drawn
 
 
-def reduced(picture: Image.Image) -> Image.Image:
+def at_judges_size(picture: Image.Image) -> Image.Image:
     """At its own shape. A small picture is enlarged."""
     ratio = picture.width / picture.height
     width = math.sqrt(AREA * ratio)
@@ -91,7 +91,7 @@ class Scorer:
         manner, consistency = self.examiner.judge.identity.manner, fill(self.rubric.consistency, {SLOT: instruction})
         calls = []
         for source, edit in pairs:
-            before, after = reduced(source), reduced(edit)
+            before, after = at_judges_size(source), at_judges_size(edit)
             for sampling in map(self._sampling, range(self.passes)):
                 calls.append(("sc", manner.question(consistency, [before, after], sampling)))
                 calls.append(("pq", manner.question(self.rubric.quality, [after], sampling)))

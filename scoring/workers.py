@@ -16,7 +16,7 @@ class _Stopped(BaseException):
     pass
 
 
-def in_threads(
+def side_by_side(
     work: Callable[[Item, Check], Answer], items: Sequence[Item], workers: int, check: Check
 ) -> list[Answer]:
     """`check` is called only from this thread, because ComfyUI's tells only its first caller about a Cancel."""
@@ -43,4 +43,4 @@ def in_threads(
 
 def for_each(work: Callable[[Item, Check], Answer], items: Sequence[Item], workers: int, check: Check) -> list[Answer]:
     """One worker means this thread, where a local model has ComfyUI's device and inference mode."""
-    return [work(item, check) for item in items] if workers == 1 else in_threads(work, items, workers, check)
+    return [work(item, check) for item in items] if workers == 1 else side_by_side(work, items, workers, check)

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..errors import Step1XError
+from ..errors import NoRowsError, Step1XError
 from .files import opened, parsed, read_json
 from .writing import unguarded
 
@@ -90,7 +90,7 @@ def read_table(file: Path, required: Aliases, optional: Aliases | None = None) -
                 raise Step1XError(f"{file} has over {MAX_ROWS:,} rows, which is the limit. Split it.")
             yield line
     if not count:
-        raise Step1XError(f"{file} has no rows. Check that it is the right file.")
+        raise NoRowsError(f"{file} has no rows. Check that it is the right file.")
 
 
 def _lines(stream: TextIO, file: Path) -> Iterator[str]:

@@ -14,9 +14,10 @@ from PIL import Image
 from step1x_edit.benchmarks.gedit import GROUPS, GEdit
 from step1x_edit.benchmarks.humanedit import HumanEdit, erased_region
 from step1x_edit.benchmarks.questions import check_by_rule
-from step1x_edit.benchmarks.rows import Row, spread
+from step1x_edit.benchmarks.selection import spread
 from step1x_edit.imaging.files import to_png
 from step1x_edit.runs.folder import Run
+from step1x_edit.runs.rows import Row
 from step1x_edit.scoring import pixels
 from support.judges import Raw, brightness, likes_bright
 from support.published import MARKUP, MINI, gedit_row, key, own_table, picture, pictures_in, save, save_gedit

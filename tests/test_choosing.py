@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageEnhance
 
-from step1x_edit.cli.main import main
+from step1x_edit.cli import choosing
+from step1x_edit.cli.main import build_parser, main
 from step1x_edit.client.graphs import Choosing, needed_for, node
 from step1x_edit.client.install import home_folder
 from step1x_edit.errors import Step1XError
@@ -258,6 +259,12 @@ def test_command_thinks_and_keeps_the_best_on_its_own_server(endpoint, tmp_path,
     assert "rewritten: make it brighter" in said and "(kept), overall" in said
     assert brightness(Image.open(tmp_path / "out.png")) > brightness(SOURCE) + 0.05
     assert {call.headers["Authorization"] for call in endpoint.calls} == {"Bearer another-key"}
+
+
+def test_an_editscore_judge_of_any_name_leaves_the_thinking_to_the_encoder(endpoint):
+    (home_folder() / "judges.yaml").write_text(endpoint.settings(protocol="editscore"))
+    args = build_parser().parse_args(["edit", "a", "b", "-o", "c", "--best-of", "2", "--think", "--judge", "loopback"])
+    assert choosing.chosen(args)[0].encoder_thinks
 
 
 def test_command_reflects_on_a_folder(server, endpoint, tmp_path):

@@ -16,9 +16,9 @@ from step1x_edit.model import encoder_cache
 from step1x_edit.model.edit import EditRequest, encode_edit
 from step1x_edit.model.encoder import qwen_of
 from step1x_edit.model.guidance import with_guidance
-from step1x_edit.model.latents import connect
 from step1x_edit.model.sampling import sample
 from step1x_edit.model.schedule import sigmas_for
+from step1x_edit.model.stages import connect
 from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from support import layouts, parity

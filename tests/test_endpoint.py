@@ -15,7 +15,7 @@ from step1x_edit.scoring.examiner import Examiner
 from step1x_edit.scoring.judge import PROTOCOLS, NoAnswerError, Question, Sampling, never_cancel
 from step1x_edit.scoring.judge_settings import endpoint_from, named_judges
 from step1x_edit.scoring.judges import find_judge, open_judge
-from step1x_edit.scoring.workers import in_threads
+from step1x_edit.scoring.workers import side_by_side
 from support.judges import KEY, Raw, completion, running_endpoint
 from support.photos import photo
 
@@ -139,7 +139,7 @@ def test_timeout(endpoint):
 def test_concurrency_is_bounded_however_many_ask(endpoint):
     endpoint.answer = lambda call: time.sleep(0.2) or "ok"
     judge = judge_at(endpoint, concurrency=3)
-    assert in_threads(judge.ask, [QUESTION] * 12, 12, never_cancel) == ["ok"] * 12
+    assert side_by_side(judge.ask, [QUESTION] * 12, 12, never_cancel) == ["ok"] * 12
     assert 2 <= endpoint.busiest <= 3
 
 
@@ -153,7 +153,7 @@ def test_cancel_stops_every_call(endpoint, waits_for):
 
     judge = judge_at(endpoint, concurrency=2)
     with pytest.raises(KeyboardInterrupt):
-        in_threads(judge.ask, [QUESTION] * 9, 4, cancel_once_asked)
+        side_by_side(judge.ask, [QUESTION] * 9, 4, cancel_once_asked)
     assert len(endpoint.calls) <= 4 and (waits_for == "a retry" or endpoint.busy)
 
 

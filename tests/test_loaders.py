@@ -13,7 +13,7 @@ from step1x_edit.client.install import model_folders
 from step1x_edit.errors import Step1XError
 from step1x_edit.model.latents import check_vae
 from step1x_edit.model.releases import V1_1
-from step1x_edit.model_loaders import listing
+from step1x_edit.model_loaders import listing, parts
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.encoder import build_encoder
 from step1x_edit.model_loaders.vae import build_vae, load_vae
@@ -47,10 +47,10 @@ def test_files_and_folders_are_listed_once_each(folders):
     touch(folders / "diffusers", "sdxl/model_index.json", "sdxl/unet/x.safetensors")
     touch(folders / "text_encoders", "Q/model-00001-of-00002.safetensors", "Q/model-00002-of-00002.safetensors")
     touch(folders / "text_encoders", "R/config.json", "R/model.safetensors", "q.safetensors")
-    assert list(listing.checkpoints(listing.MODEL)) == ["a.safetensors", "in", "p", "sub/b.sft"]
-    assert list(listing.checkpoints(listing.ENCODER)) == ["Q", "R", "p", "q.safetensors"]
-    assert list(listing.checkpoints(listing.VAE)) == ["in"]
-    assert listing.resolve(listing.MODEL, "sub\\b.sft") == folders / "diffusion_models" / "sub" / "b.sft"
+    assert list(listing.checkpoints(parts.MODEL)) == ["a.safetensors", "in", "p", "sub/b.sft"]
+    assert list(listing.checkpoints(parts.ENCODER)) == ["Q", "R", "p", "q.safetensors"]
+    assert list(listing.checkpoints(parts.VAE)) == ["in"]
+    assert listing.resolve(parts.MODEL, "sub\\b.sft") == folders / "diffusion_models" / "sub" / "b.sft"
 
 
 def test_extra_model_paths_are_searched_and_the_command_line_reads_them_alike(folders, tmp_path):
@@ -58,7 +58,7 @@ def test_extra_model_paths_are_searched_and_the_command_line_reads_them_alike(fo
     config = tmp_path / "extra_model_paths.yaml"
     config.write_text("mine:\n  base_path: big disk\n  is_default: true\n  diffusion_models: |\n    dit\n")
     load_extra_path_config(config)
-    assert listing.resolve(listing.MODEL, "far.safetensors") == tmp_path / "big disk" / "dit" / "far.safetensors"
+    assert listing.resolve(parts.MODEL, "far.safetensors") == tmp_path / "big disk" / "dit" / "far.safetensors"
     assert str(model_folders(folders, "diffusion_models")[0]) == folder_paths.get_folder_paths("diffusion_models")[0]
 
 
@@ -66,14 +66,14 @@ def test_extra_model_paths_are_searched_and_the_command_line_reads_them_alike(fo
 def test_a_link_that_loops_is_followed_once(folders):
     touch(folders / "vae", "ae.safetensors")
     (folders / "vae" / "again").symlink_to(folders / "vae")
-    assert list(listing.checkpoints(listing.VAE)) == ["ae.safetensors"]
+    assert list(listing.checkpoints(parts.VAE)) == ["ae.safetensors"]
 
 
 def test_a_name_cannot_leave_the_model_folders(folders):
     touch(folders, "outside.safetensors", "vae/ae.safetensors")
     for name in ("../outside.safetensors", str(folders / "outside.safetensors"), "", "."):
         with pytest.raises(Step1XError, match="There is no"):
-            listing.resolve(listing.VAE, name)
+            listing.resolve(parts.VAE, name)
 
 
 @pytest.mark.parametrize("precision", ["bf16", "fp32"])

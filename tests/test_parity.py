@@ -12,9 +12,9 @@ from PIL import Image
 from step1x_edit.imaging.tensors import to_picture
 from step1x_edit.model import edit as edit_module
 from step1x_edit.model.edit import encode_edit
-from step1x_edit.model.latents import connect
 from step1x_edit.model.sampling import sample
 from step1x_edit.model.schedule import sigmas_for
+from step1x_edit.model.stages import connect
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.encoder import load_encoder
 from step1x_edit.model_loaders.vae import load_vae

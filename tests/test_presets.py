@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from step1x_edit.errors import Step1XError
 from step1x_edit.imaging.tensors import to_tensor
 from step1x_edit.model import region
-from step1x_edit.model.latents import connect
 from step1x_edit.model.presets import Step, plan_steps
 from step1x_edit.model.releases import V1_1, V1_2
 from step1x_edit.model.sampling import sample
+from step1x_edit.model.stages import connect
 from support import parity
 from support.photos import photo, psnr
 from support.pipeline import calls_of, encode, noise_pictures, plain, raw, sampled

@@ -15,9 +15,9 @@ from comfy_extras.nodes_easycache import EasyCacheNode
 
 from step1x_edit.model import native, timeline
 from step1x_edit.model.guidance import with_guidance
-from step1x_edit.model.latents import connect
 from step1x_edit.model.memory import Split
 from step1x_edit.model.schedule import sigmas_for
+from step1x_edit.model.stages import connect
 from step1x_edit.model.timeline import runs_once
 from support import parity
 from support.pipeline import calls_of, encode, lora_for, noise_pictures, plain, sampled

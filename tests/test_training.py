@@ -19,7 +19,8 @@ from step1x_edit.client.install import PACK
 from step1x_edit.errors import Step1XError
 from step1x_edit.imaging.tensors import to_picture, to_tensor
 from step1x_edit.model.conditioning import reference_of
-from step1x_edit.model.latents import connect, encode_pictures
+from step1x_edit.model.latents import encode_pictures
+from step1x_edit.model.stages import connect
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.training.lora import learner as learner_module
 from step1x_edit.training.lora.adapters import new_adapters, tensors_of

@@ -189,7 +189,7 @@ def test_a_loader_opens_no_pickle_and_nothing_outside_its_folder(server, models,
             graph = mini_graph(server, photo(size=(64, 64)))
             graph["name"] = node("ComfySwitchNode", switch=True, on_true=name, on_false=name)
             graph[part]["inputs"][f"{part}_name"] = ["name", 0]
-            with pytest.raises(Step1XError, match=r"not a safetensors file|There is no"):
+            with pytest.raises(Step1XError, match=r"is a pickle or zip file|There is no"):
                 server.run(graph)
     finally:
         for file in files:

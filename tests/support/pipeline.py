@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 
 from step1x_edit.model.edit import EditRequest, encode_edit
-from step1x_edit.model.latents import connect, decode
 from step1x_edit.model.sampling import sample
+from step1x_edit.model.stages import connect, decode
 from support import parity
 
 NO_TEXTS = Path(__file__).parent / "no such folder"

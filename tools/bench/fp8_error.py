@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from step1x_edit.model.edit import EditRequest, encode_edit
-from step1x_edit.model.latents import connect
 from step1x_edit.model.sampling import sample
+from step1x_edit.model.stages import connect
 from step1x_edit.model_loaders import fp8, miniature
 from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.vae import load_vae

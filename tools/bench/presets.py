@@ -13,9 +13,9 @@ from torch import Tensor
 
 from step1x_edit.imaging.tensors import to_tensor
 from step1x_edit.model.edit import EditRequest, encode_edit
-from step1x_edit.model.latents import connect, decode
 from step1x_edit.model.releases import MINI
 from step1x_edit.model.sampling import sample
+from step1x_edit.model.stages import connect, decode
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.vae import load_vae

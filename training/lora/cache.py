@@ -11,11 +11,12 @@ import torch
 from torch import Tensor
 
 from ... import atomic
-from ...errors import Step1XError
+from ...errors import Step1XError, TooLongError
 from ...imaging.tensors import to_tensor
 from ...model.conditioning import Conditioning, EncodedText, TextLayout, to_conditioning
 from ...model.edit import EditRequest, encode_edit
 from ...model.latents import check_vae, encode_pictures
+from ...model.miniature import unknown_warning
 from ...model.native import step1x_model
 from ...model.releases import Release
 from .examples import Example, raise_faults
@@ -64,12 +65,10 @@ class Cache:
                     edit = encode_edit(
                         model, clip, to_tensor(example.pictures(settings.size)[0])[None], request, texts_folder
                     )
-                except Step1XError as error:
-                    if not str(error).startswith("The instruction is"):
-                        raise
+                except TooLongError as error:
                     faults.append(f"{example.row.id}: {error}")
                     continue
-                warnings += [warning for warning in edit.warnings if not warning.startswith("The miniature was not")]
+                warnings += [each for each in edit.warnings if each != unknown_warning(example.instruction)]
                 for branch in branches:
                     _write_text(self._text_file(example, branch), getattr(edit, branch))
             progress()

@@ -4,10 +4,10 @@ import json
 import re
 from dataclasses import dataclass, replace
 
-from ...benchmarks.rows import Row
 from ...errors import Step1XError
 from ...runs.names import short_hash
 from ...runs.pools import in_threads
+from ...runs.rows import Row
 from ...runs.runner import Tally, run_rows
 from ...runs.work import Check, Outcome, PlainWorker, RowError
 from ...scoring.critic import shown
@@ -20,7 +20,7 @@ from .dataset import Dataset
 from .filtering import NO_INSTRUCTION, NOT_SCORED, task_of, verdicts
 from .making import random_for
 
-MAX_ROUNDS = 5
+MAX_DRAFTS = 5
 _EXAMPLES_SHOWN = 12
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 _TASK = (

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ... import atomic
-from ...benchmarks.rows import Row, contents_of
 from ...errors import Step1XError
 from ...runs.folder import MANIFEST as RUN_MANIFEST
 from ...runs.folder import Run, inside
 from ...runs.names import is_plain
+from ...runs.rows import Row, contents_of
 from ...runs.runner import Tally, run_rows
 from ...runs.work import Pool
 from ...tables.writing import json_bytes

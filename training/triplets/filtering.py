@@ -12,12 +12,12 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ...benchmarks.benchmark import judged
-from ...benchmarks.rows import Row
 from ...errors import Step1XError
 from ...imaging.faults import fault_of
 from ...imaging.pairs import check_shapes, match
 from ...runs.names import short_hash
 from ...runs.pools import in_threads, in_turn
+from ...runs.rows import Row
 from ...runs.runner import Tally, run_rows
 from ...runs.work import Check, Outcome, PlainWorker, Task
 from ...scoring.viescore import Scorer

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...benchmarks.rows import Row, contents_of
 from ...errors import Step1XError
 from ...imaging.folders import pictures_in
 from ...imaging.pairs import check_shapes, match, registered
 from ...runs.names import short_hash
-from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
+from ...runs.rows import Row, contents_of
+from ...runs.work import Check, Outcome, PlainWorker, RowError, Task, as_rows_fault
 from ...text_files import read_text
 from .making import ORIGIN, USER, Made, limited, name_by_content, outcome_of, task_for
 
@@ -72,10 +72,8 @@ class PairMaker(PlainWorker):
 
     def work(self, job: Row, check: Check) -> Outcome:
         source, target = limited(job.photo().rgb), limited(job.photo("target").rgb)
-        try:
+        with as_rows_fault():
             check_shapes(source, target)
-        except Step1XError as error:
-            raise RowError(str(error)) from None
         found = match(source, target)
         if found.likeness < LEAST_LIKENESS:
             raise RowError("The two do not show the same scene in the same framing. Check their names and crops.")

@@ -11,10 +11,10 @@ from typing import Any
 
 from ...benchmarks.custom import INSTRUCTION, SOURCE, path_in
 from ...benchmarks.humanedit import HumanEdit
-from ...benchmarks.rows import Row, contents_of
 from ...errors import Step1XError
 from ...imaging.files import to_png
-from ...runs.work import RowError
+from ...runs.rows import Row, contents_of
+from ...runs.work import RowError, as_rows_fault
 from ...tables.files import read_json
 from ...tables.reading import Line, read_table
 
@@ -74,10 +74,8 @@ def _from_table(file: Path, confined: bool) -> Iterator[Row]:
 
 
 def _picture(line: Line, name: str, confined: bool) -> bytes:
-    try:
+    with as_rows_fault():
         file = path_in(line, name, probe=not confined)
-    except Step1XError as error:
-        raise RowError(str(error)) from None
     # By its spelling first: on Windows, even looking at a network path sends the user's credentials there.
     root = line.file.parent
     if confined and not (

@@ -9,13 +9,13 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ...benchmarks.rows import Row
 from ...client.install import PACK
 from ...errors import Step1XError
 from ...imaging.faults import fault_of
 from ...imaging.restore import check_same_shape, restore
 from ...runs.editors import Editor, Request
 from ...runs.names import seed_for, short_hash
+from ...runs.rows import Row
 from ...runs.work import Check, Outcome, Task
 from ...runs.workflow import Workflow
 from ...text_files import read_text

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ...benchmarks.rows import Row
 from ...imaging.arrays import from_levels
+from ...runs.rows import Row
 from ...runs.work import Check, Outcome, PlainWorker, Task
 from .making import Made, limited, outcome_of, picture_rows, random_for, variant_of
 from .tone_effects import EFFECTS

@@ -1,67 +1,14 @@
-"""A benchmark's rows, and choosing among them."""
+"""Choosing among a benchmark's rows."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
 from typing import Any
 
 from ..errors import Step1XError
-from ..imaging.files import Photo, read_photo
 from ..runs.names import short_hash
-from ..runs.work import RowError
-
-MAX_PICTURE_BYTES = 2**30
-
-
-@dataclass(frozen=True)
-class Row:
-    id: str
-    fields: dict[str, Any]
-    """Always has `instruction` and `category`. It is kept in the journal."""
-    pictures: dict[str, bytes | Callable[[], bytes]]
-    """Files' contents, read only when they are needed."""
-    seed_key: str | None = None
-    """In place of the id, for rows that should share a seed."""
-
-    @property
-    def instruction(self) -> str:
-        return str(self.fields["instruction"])
-
-    def fetched(self) -> "Row":
-        return replace(self, pictures={name: self.data(name) for name in self.pictures})
-
-    def data(self, name: str) -> bytes:
-        data = self.pictures[name]
-        return data if isinstance(data, bytes) else data()
-
-    def photo(self, name: str = "source") -> Photo:
-        try:
-            return read_photo(Path(f"its {name}"), self.data(name))
-        except Step1XError as error:
-            raise RowError(str(error)) from None
-
-
-def contents_of(file: Path) -> bytes:
-    try:
-        if file.stat().st_size > MAX_PICTURE_BYTES:
-            raise RowError(f"{file} is over {MAX_PICTURE_BYTES // 2**20} MB, which is the limit. Scale it down.")
-        return file.read_bytes()
-    except (OSError, ValueError) as error:
-        raise RowError(f"Cannot read {file}: {getattr(error, 'strerror', error)}. Check the path.") from None
-
-
-class Distinct:
-    """Numbers a key that has come before, also in another case, which some file systems cannot tell apart."""
-
-    def __init__(self) -> None:
-        self._seen: dict[str, int] = defaultdict(int)
-
-    def __call__(self, key: str, within: str = "") -> str:
-        place = short_hash(within.casefold(), key.casefold())
-        self._seen[place] += 1
-        return key if self._seen[place] == 1 else self(f"{key}~{self._seen[place]}", within)
+from ..runs.rows import Row
 
 
 @dataclass(frozen=True)
