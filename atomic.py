@@ -30,6 +30,9 @@ def replacing(path: Path) -> Iterator[Path]:
                 f"{path} is in use or protected. Close the program that has it open, or restart ComfyUI if it has "
                 "loaded it, and run again."
             ) from None
+    except OSError as error:
+        error.filename = str(path) if error.filename in (None, str(scratch)) else error.filename
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -54,7 +57,7 @@ def check_writable(path: Path) -> None:
 def check_space(path: Path, size: int) -> None:
     free = shutil.disk_usage(nearest_folder(path)).free
     if size > free:
-        raise Step1XError(f"{path} needs {size / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. Free some space.")
+        raise Step1XError(f"{path} needs {size / 1e6:,.1f} MB, and {free / 1e6:,.1f} MB is free. Free some space.")
 
 
 def nearest_folder(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """The entry point: parse, dispatch, and turn faults into a message and an exit status."""
 
 import argparse
+import errno
 import io
 import signal
 import sys
@@ -44,7 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"step1x: {error}", file=sys.stderr)
         return 1
     except OSError as error:
-        print(f"step1x: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        remedy = "Free some space, and run again." if is_full else "Check the path and its permissions."
+        print(f"step1x: {error}. {remedy}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("step1x: stopped.", file=sys.stderr)

@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import errno
 import hashlib
 import re
+import shutil
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ Listener = Callable[[str, dict[str, Any]], None]
 
 _TIMEOUT = 600  # a server that is loading a model can be slow to answer
 _NO_MEMORY = re.compile("out of memory|not enough memory|can't allocate memory")
+_LEAST_ROOM = 2**20
 _ENDINGS = {"execution_success", "execution_error", "execution_interrupted"}
 
 
@@ -66,6 +69,12 @@ class Server:
         response = self.request(method, route, **options)
         if response.status_code == requests.codes.request_entity_too_large:
             raise Step1XError("The picture is over the server's upload limit. Raise its --max-upload-size.")
+        if response.status_code == requests.codes.internal_server_error:
+            if self.log and shutil.disk_usage(self.log.parent).free < _LEAST_ROOM:
+                raise OSError(errno.ENOSPC, "No space left in the temporary folder", str(self.log.parent.parent))
+            raise Step1XError(
+                f"ComfyUI failed on {route} (HTTP 500). See its log, and check that its disk is not full."
+            )
         try:
             return response.json()
         except ValueError:

@@ -1,5 +1,6 @@
 """Rough use: cancelling, running out of memory, switching models, and values that a stranger's workflow may hold."""
 
+import errno
 import json
 import pickle
 import shutil
@@ -103,6 +104,19 @@ def test_running_out_of_memory_is_explained_and_the_next_edit_is_unharmed(server
     with with_little_memory(server), pytest.raises(Step1XError, match=r"Step1XDecode ran out of memory.*--size"):
         server.run(large)
     assert edited(server, graph) == wanted
+
+
+def test_a_full_disk_is_named_and_the_old_file_is_kept(step1x, tmp_path, monkeypatch):
+    photo(size=(64, 64)).save(source := tmp_path / "a.png")
+    (output := tmp_path / "out.png").write_bytes(b"mine")
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    said = step1x("restore", source, source, "-o", output, status=1)
+    assert f"No space left on device: {str(output)!r}. Free some space" in said
+    assert output.read_bytes() == b"mine" and sorted(tmp_path.iterdir()) == [source, output]
 
 
 def test_switching_release_precision_and_lora_leaves_no_trace(server, models, model_for):
