@@ -87,7 +87,8 @@ def as_text(result: dict[str, Any]) -> str:
         among = "" if about["between_people"] is None else f" Between people: {about['between_people']:.4f}."
         if about["between_people_as_viescore"] is not None:
             among += f" With VIEScore's two tanh: {about['between_people_as_viescore']:.4f}."
-        lines.append(f"{aspect}: {about['items']:,} items, {about['raters']} raters, {how}.{among}")
+        raters = f"{about['raters']} rater{'s' * (about['raters'] != 1)}"
+        lines.append(f"{aspect}: {about['items']:,} items, {raters}, {how}.{among}")
         lines += [f"  Left out {rater}: {why}." for rater, why in about["left_out"].items()]
     notes = (f"{each['scorer']}: {each['note']}" for each in scorers if each["note"])
     unscored = (

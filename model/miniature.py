@@ -28,6 +28,6 @@ def known_wording(instruction: str) -> str | None:
 def unknown_warning(instruction: str) -> str:
     examples = ", ".join(f'"{wordings[0]}"' for wordings in WORDINGS.values() if wordings[0])
     return (
-        f'The miniature was not trained on "{instruction}", so the result will be arbitrary. '
+        f'The miniature was not trained on "{instruction}", so without a LoRA for it the result will be arbitrary. '
         f"It is a test model, not Step1X-Edit. It knows: {examples}."
     )
