@@ -3,7 +3,6 @@
 import logging
 
 import comfy.model_management
-import comfy.model_patcher
 import comfy.sd
 from torch import Tensor
 

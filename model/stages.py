@@ -1,6 +1,5 @@
 """The stages on either side of the sampler: connecting an encoded edit, and decoding its result."""
 
-import comfy.model_management
 import comfy.model_patcher
 import comfy.sd
 import torch

@@ -12,7 +12,7 @@ import torch
 
 from step1x_edit.client.install import PACK
 from step1x_edit.imaging.tensors import to_tensor
-from step1x_edit.model import latents
+from step1x_edit.model import latents, stages
 from step1x_edit.model.memory import Split, activation_bytes, split_to_fit
 from step1x_edit.model.patcher import Step1XDynamicPatcher
 from step1x_edit.model.region import Region
@@ -142,13 +142,13 @@ def test_weights_stay_mapped_to_their_files(models):
 def test_the_vae_is_tiled_when_it_cannot_fit(mini, monkeypatch):
     model, clip, vae = mini
     edit = encode(model, clip, to_tensor(photo())[None], size=768)
-    latent = latents.connect(model, edit, vae)[2]
+    latent = stages.connect(model, edit, vae)[2]
     whole = raw(latent, vae, edit)
     monkeypatch.setattr(vae, "memory_used_encode", lambda *args: 1e15)
     monkeypatch.setattr(vae, "memory_used_decode", lambda *args: 1e15)
     monkeypatch.setattr(vae, "encode", None)
     monkeypatch.setattr(vae, "decode", None)
-    assert parity.error(latents.connect(model, edit, vae)[2], latent) < 1e-5
+    assert parity.error(stages.connect(model, edit, vae)[2], latent) < 1e-5
     assert psnr(raw(latent, vae, edit), whole, 1) > 40
 
 
@@ -166,7 +166,7 @@ def test_tiling_the_flux_vae_stays_near_the_whole_result(vae, monkeypatch):
 
 def test_comfyui_is_told_of_text_and_reference_tokens(model_for, clip, vae):
     model = model_for("v1.1")
-    positive, negative, latent = latents.connect(model, encode(model, clip, noise_pictures()), vae)
+    positive, negative, latent = stages.connect(model, encode(model, clip, noise_pictures()), vae)
     conds = {"positive": positive, "negative": negative}
     conds = {name: comfy.sampler_helpers.convert_cond(cond) for name, cond in conds.items()}
     both, one = comfy.sampler_helpers.estimate_memory(model, latent.shape, conds)
