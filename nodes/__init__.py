@@ -1,8 +1,11 @@
 """The nodes. Each validates its inputs, calls plain functions and wraps the result."""
 
+from pathlib import Path
+
 from comfy_api.latest import ComfyExtension, io
 
 from ..model import native
+from . import web_files
 from .assess import Step1XAssess
 from .bounds import bounded
 from .decode import Step1XDecode, Step1XRestore
@@ -49,6 +52,7 @@ NODES = [bounded(node) for node in _NODES]
 class Step1XExtension(ComfyExtension):
     async def on_load(self) -> None:
         native.register()
+        web_files.serve(Path(__file__).absolute().parent.parent)
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return NODES

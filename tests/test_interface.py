@@ -12,7 +12,7 @@ from support.installing import User, copy_pack
 from support.photos import photo, psnr
 from support.stored import STORED
 
-FOLDER = "ComfyUI-Step1X-Edit"
+FOLDER = "Step1X-Edit - 副本 (2)"
 TEMPLATES = sorted(file.stem for file in PACK.glob("workflows/*.json"))
 SOURCE = photo("astronaut", (192, 192))
 
@@ -48,6 +48,14 @@ def open_template(editor, name):
         "(name) => app.extensionManager.workflow.activeWorkflow.filename.startsWith(name)", arg=name
     )
     editor.page.get_by_role("dialog").wait_for(state="hidden")
+
+
+def test_only_the_packs_web_files_are_served(user):
+    scripts = [path for path in user.server.request("GET", "/extensions").json() if "Step1X" in path]
+    assert len(scripts) == len([*PACK.glob("js/*.js")])
+    assert all("javascript" in user.server.request("GET", path).headers["Content-Type"] for path in scripts)
+    for path in (f"{FOLDER}/..%2Fpyproject.toml", f"{FOLDER}/docs", f"{FOLDER}/missing.js", "another pack/dom.js"):
+        assert user.server.request("GET", f"/extensions/{path}").status_code == 404
 
 
 def test_every_template_has_a_thumbnail(editor):
