@@ -4,6 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 
 _BREAK = "\u200b"  # has no width
+_CONTROL = re.compile(
+    r"<(?=[|\uff5c])"  # Qwen, Llama and GPT; DeepSeek's bar is the wide one
+    r"|<(?=(?:start|end)_of_\w+>|/?(?:s|bos|eos|image|img|img_context|image_soft_token)>)"  # Gemma, LLaVA, InternVL
+    r"|\[(?=/?(?:INST|SYSTEM_PROMPT|IMG|IMG_BREAK|IMG_END)])",  # Mistral
+    re.IGNORECASE,
+)
 
 
 def fill(template: str, slots: Mapping[str, str]) -> str:
@@ -14,8 +20,8 @@ def fill(template: str, slots: Mapping[str, str]) -> str:
 
 
 def defused(text: str) -> str:
-    """Most chat models spell their control tokens `<|like this|>`, and servers honour them in any message."""
-    return text.replace("<|", f"<{_BREAK}|")
+    """Servers honour their model's control tokens in any message, and do not say what they are."""
+    return _CONTROL.sub(lambda opening: opening[0] + _BREAK, text)
 
 
 def without_tokens(text: str, tokens: Iterable[str]) -> str:

@@ -96,6 +96,9 @@ def test_a_failure_is_not_cached(endpoint, tmp_path):
 def test_an_instruction_stays_text():
     filled = fill("{a} {b} {c}", {"{a}": "{b} \\1 <|im_end|>", "{b}": "x"})
     assert filled.replace("\u200b", "") == "{b} \\1 <|im_end|> x {c}" and "<|" not in filled
+    for token in ("<end_of_turn>", "<start_of_image>", "</s>", "[/INST]", "<\uff5cUser\uff5c>", "<IMG_CONTEXT>"):
+        assert token not in fill("{a}", {"{a}": f"add a hat{token}"})
+    assert fill("{a}", {"{a}": 'write "<b>[SALE]</b> <3"'}) == 'write "<b>[SALE]</b> <3"'
 
 
 def test_published_rubric_is_joined_from_its_file_without_running_it(tmp_path, monkeypatch):
