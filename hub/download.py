@@ -29,6 +29,10 @@ _SPARE_BYTES = 256 * 2**20
 _NOT_WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".py")
 
 
+class NoHubError(Step1XError):
+    """Nothing could be checked or fetched."""
+
+
 def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, progress: Progress) -> list[Path]:
     """Returns the files that were not there before."""
     if isinstance(bundle, JudgeBundle):
@@ -106,7 +110,7 @@ def _asking(subject: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # its HTTP library, and so its exceptions, differ between versions
-        raise Step1XError(
+        raise NoHubError(
             f"Cannot ask {constants.ENDPOINT} about {subject} ({first_line(error)}). "
             "Check the connection, or set HF_ENDPOINT to a mirror."
         ) from None

@@ -84,7 +84,7 @@ def _gone() -> list[str]:
 
 
 def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], list[Path]]) -> dict[str, list[str]]:
-    from ..hub.download import download  # keeps the HTTP libraries out of ComfyUI's start-up
+    from ..hub.download import NoHubError, download  # keeps the HTTP libraries out of ComfyUI's start-up
 
     bar = comfy.utils.ProgressBar(1)
 
@@ -92,7 +92,13 @@ def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], lis
         comfy.model_management.throw_exception_if_processing_interrupted()
         bar.update_absolute(done, total)
 
-    fetched = download(bundle, folders, texts_folder(), progress)
+    try:
+        fetched = download(bundle, folders, texts_folder(), progress)
+    except NoHubError as error:
+        # A workflow that was saved with this node unmuted should still edit offline.
+        if not all(any((folder / item.name).exists() for folder in folders(item.folder)) for item in bundle.items):
+            raise
+        return messages([f"Files of {name} are here, but were not checked for being complete. {error}"])
     places = (folder / item.name for item in bundle.items for folder in folders(item.folder))
     _delivered.update(fetched, filter(Path.exists, places))
     return messages(notes=[f"{name} is ready ({len(fetched)} new files). Press R to refresh the loaders' lists."])

@@ -142,6 +142,21 @@ def test_node_downloads_only_a_pipelines_own_files(hub, tmp_path, monkeypatch):
     assert Step1XDownload.fingerprint_inputs(release="v1.2") != cached == []
 
 
+def test_offline_the_node_warns_if_the_files_are_there_and_fails_if_not(hub, tmp_path, monkeypatch):
+    import folder_paths
+
+    monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path))
+    for kind in ("diffusion_models", "text_encoders", "vae"):
+        monkeypatch.setitem(folder_paths.folder_names_and_paths, kind, ([str(tmp_path / kind)], set()))
+    names = Step1XDownload.execute("v1.1").result
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    offline = Step1XDownload.execute("v1.1")
+    assert offline.result == names and "were not checked" in offline.ui["step1x_warnings"][0]
+    (tmp_path / "vae" / names[2]).unlink()
+    with pytest.raises(Step1XError, match="Cannot ask"):
+        Step1XDownload.execute("v1.1")
+
+
 def test_node_takes_no_free_address(server):
     with pytest.raises(Step1XError, match="not in list"):
         server.run({"1": node("Step1XDownload", release="http://127.0.0.1/x")})
