@@ -8,7 +8,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..errors import Step1XError
-from ..runs.names import short_hash
+from ..hashes import short_hash
 from ..scoring.assessor.features import Features, picture_tokens, stacked, text_tokens
 from ..scoring.assessor.files import save_assessor
 from ..scoring.assessor.fitting import Schedule, cross_validate, fit, folds_by_source

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from PIL import Image
 
 from ..errors import Step1XError
+from ..hashes import short_hash
 from ..imaging.files import READ_SUFFIXES
 from ..runs.folder import inside
-from ..runs.names import short_hash
 from ..runs.rows import Row
 from ..runs.work import Check, RowError
 from ..scoring.viescore import Scorer

@@ -9,8 +9,9 @@ from typing import Any
 
 from PIL import Image
 
+from ..hashes import short_hash
 from ..imaging.mask_files import read_mask
-from ..runs.names import safe_name, short_hash
+from ..runs.names import safe_name
 from ..runs.rows import Distinct, Row, contents_of
 from ..runs.work import Check, RowError, as_rows_fault
 from ..tables.reading import Line, read_table

@@ -11,9 +11,10 @@ from PIL import Image, ImageOps
 
 from .. import atomic
 from ..errors import Step1XError
+from ..hashes import short_hash, weights_glance
 from ..imaging.files import encoded, read_photo
 from ..runs.folder import Run, inside
-from ..runs.names import is_plain, short_hash
+from ..runs.names import is_plain
 from ..runs.pools import in_threads
 from ..runs.rows import Row, contents_of
 from ..runs.runner import Tally, run_rows
@@ -48,8 +49,13 @@ class ScoreWorker(PlainWorker):
 
 def _setup(tools: Tools) -> dict[str, Any]:
     judging = tools.scorer or tools.questioner
-    models = {name: model.name for name, model in (("clip", tools.clip), ("dino", tools.dino)) if model}
-    return (judging.setup if judging else {}) | models
+    setup = judging.setup if judging else {}
+    for name, model in (("clip", tools.clip), ("dino", tools.dino)):
+        if model:
+            setup[name] = model.name
+            if isinstance(model.source, Path):
+                setup[f"{name}_weights"] = weights_glance(model.source)
+    return setup
 
 
 def score_results(

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Step1XError
+from ..hashes import short_hash
 from ..runs.folder import MANIFEST, Run, inside
 from ..runs.journal import Record
-from ..runs.names import is_plain, short_hash
+from ..runs.names import is_plain
 from ..runs.rows import Row
 from ..runs.work import RowError
 from .benchmark import DEFAULT_LABEL, SCORES, Benchmark

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from ..errors import Step1XError
-from ..runs.names import short_hash
+from ..hashes import short_hash
 from ..runs.rows import Row
 
 

@@ -14,11 +14,11 @@ from ..client.api import Server
 from ..client.install import data_folder, model_folders, models_folder
 from ..client.launch import FLAT_CACHE, private_server
 from ..errors import Step1XError
+from ..hashes import file_glance, short_hash
 from ..model.releases import MINI
 from ..model_loaders.parts import PARTS
 from ..runs.cluster import LOCAL, OnRay
 from ..runs.editors import AnyWorkflow, Editor, OurModel
-from ..runs.names import file_glance, short_hash
 from ..runs.runner import Tally
 from ..runs.work import Pool
 from ..runs.workflow import Workflow

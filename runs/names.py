@@ -1,11 +1,10 @@
 """From a dataset's keys to file names and seeds."""
 
-import hashlib
 import re
-from pathlib import Path
+
+from ..hashes import short_hash
 
 _PLAIN = re.compile(r"[\w\-+=(),@~][\w\-+=(),@~. ]{0,99}")
-_SAMPLED_BYTES = 2**20
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
 
 
@@ -20,20 +19,6 @@ def safe_name(key: str) -> str:
     return key if is_plain(key) else f"{re.sub(r'[^A-Za-z0-9-]+', '_', key)[:40]}_{short_hash(key)}"
 
 
-def short_hash(*contents: str | bytes) -> str:
-    parts = (part if isinstance(part, bytes) else part.encode(errors="backslashreplace") for part in contents)
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
-
-
 def seed_for(identity: str, base: int) -> int:
     """The same whatever else is in the run, and small enough for any node."""
     return int(short_hash(str(base), identity), 16) % 2**31
-
-
-def file_glance(file: Path) -> str:
-    """Tells a file from the one that it replaced, without reading many gigabytes."""
-    size = file.stat().st_size
-    with file.open("rb") as stream:
-        start = stream.read(_SAMPLED_BYTES)
-        stream.seek(max(0, size - _SAMPLED_BYTES))
-        return short_hash(str(size), start, stream.read())

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..hashes import short_hash
 from ..imaging.files import Photo, read_photo
-from .names import short_hash
 from .work import RowError, as_rows_fault
 
 MAX_PICTURE_BYTES = 2**30

@@ -42,7 +42,7 @@ class Clip:
     def __init__(
         self, source: Source = CLIP_MODEL, device: torch.device | str = "cpu", cache: Path | None = None
     ) -> None:
-        self.name = Path(source).name
+        self.name, self.source = Path(source).name, source
         self.model = load_model("AutoModel", source, torch.float32, cache, _is_published(source)).to(device)
         if self.model.config.model_type != "clip":
             raise Step1XError(f"{source} is a {self.model.config.model_type} model, not CLIP. Use {CLIP_MODEL}.")
@@ -82,7 +82,7 @@ class Dino:
     def __init__(
         self, source: Source = DINO_MODEL, device: torch.device | str = "cpu", cache: Path | None = None
     ) -> None:
-        self.name = Path(source).name
+        self.name, self.source = Path(source).name, source
         self.model = load_model("AutoModel", source, torch.float32, cache, _is_published(source), "pooler.").to(device)
         if not self.model.config.model_type.startswith(("vit", "dino")):
             raise Step1XError(f"{source} is a {self.model.config.model_type} model, not DINO. Use {DINO_MODEL}.")

@@ -78,9 +78,12 @@ class Identity:
     manner: Manner
     fingerprint: str
     """A digest that changes whenever the judge's answers might."""
+    weights: str = ""
+    """Tells a local judge from another of its name, on any machine."""
 
     def as_json(self) -> dict[str, str]:
-        return {"name": self.name, "model": self.model, "protocol": self.manner.name}
+        about = {"name": self.name, "model": self.model, "protocol": self.manner.name}
+        return about | ({"weights": self.weights} if self.weights else {})
 
 
 class Judge(Protocol):

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..errors import Step1XError
+from ..hashes import weights_glance
 from .adapters import merge_adapter
 from .cache import digest
 from .decoding import TokenChooser, likeliest
@@ -18,9 +19,9 @@ from .pretrained import load_model, load_processor
 from .templates import without_tokens
 
 
-def files_digest(*paths: Path | None) -> str:
+def files_digest(*paths: Path) -> str:
     """Of names, sizes and times. Reading many gigabytes would cost more than the cache saves."""
-    files = [file for path in filter(None, paths) for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    files = [file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
     return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()])
 
 
@@ -28,14 +29,13 @@ class LocalJudge:
     concurrency = 1
 
     def __init__(self, settings: LocalSettings, placer: Placer) -> None:
-        for folder in filter(None, (settings.path, settings.adapter)):
+        folders = [folder for folder in (settings.path, settings.adapter) if folder]
+        for folder in folders:
             if not folder.is_dir():
                 raise Step1XError(f"The judge {settings.name!r} needs the folder {folder}, which is missing. Check it.")
         self._settings, self._placer = settings, placer
-        model = " + ".join(folder.name for folder in (settings.path, settings.adapter) if folder)
-        self.identity = Identity(
-            settings.name, model, PROTOCOLS[protocol_of(settings)], files_digest(settings.path, settings.adapter)
-        )
+        model, manner = " + ".join(folder.name for folder in folders), PROTOCOLS[protocol_of(settings)]
+        self.identity = Identity(settings.name, model, manner, files_digest(*folders), weights_glance(*folders))
 
     def __repr__(self) -> str:
         return f"<judge {self.identity.name}>"

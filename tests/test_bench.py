@@ -9,8 +9,10 @@ from statistics import fmean
 import huggingface_hub.constants
 import numpy as np
 import pytest
+import safetensors.torch
 from PIL import Image
 
+from step1x_edit import atomic
 from step1x_edit.benchmarks.gedit import GROUPS, GEdit
 from step1x_edit.benchmarks.humanedit import HumanEdit, erased_region
 from step1x_edit.benchmarks.questions import check_by_rule
@@ -256,6 +258,19 @@ def test_a_changed_table_leaves_no_stale_row_or_score(run, step1x, tmp_path):
     )
     for _ in range(2):
         step1x("bench", "report", "custom", tmp_path / "mini")
+
+
+def test_a_scoring_goes_on_with_a_copy_of_its_weights_but_not_with_others(run, step1x, small_clip, tmp_path):
+    run("custom", own_table(tmp_path, 1))
+    command = ["bench", "score", "custom", tmp_path / "mini", "--clip"]
+    step1x(*command, small_clip)
+    copied = shutil.copytree(small_clip, tmp_path / small_clip.name, copy_function=shutil.copyfile)
+    assert "1 kept" in step1x(*command, copied)
+    weights = safetensors.torch.load((copied / "model.safetensors").read_bytes())
+    tuned = safetensors.torch.save({name: value * 2 for name, value in weights.items()}, {"format": "pt"})
+    atomic.write_bytes(copied / "model.safetensors", tuned)
+    assert "clip_weights was" in step1x(*command, copied, status=1)
+    assert "1 rows done" in step1x(*command, copied, "--label", "tuned")
 
 
 def test_another_tools_results_are_not_run_over(run, tmp_path):

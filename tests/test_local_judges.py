@@ -26,6 +26,7 @@ from step1x_edit.scoring.judge_settings import LocalSettings
 from step1x_edit.scoring.judges import find_judge, open_judge
 from step1x_edit.scoring.rubrics import BUILTIN
 from step1x_edit.scoring.viescore import Scorer
+from step1x_edit.training.triplets.filtering import scores_of
 from support import layouts, parity
 from support.photos import photo
 
@@ -189,9 +190,20 @@ def test_an_editscore_adapter_finds_its_base_and_protocol_and_changes_the_answer
     config = {"base_model_name_or_path": "/their/disk/Base", "lora_alpha": 64}
     (tmp_path / "My-EditScore" / "adapter_config.json").write_text(json.dumps(config))
     judge = open_judge(find_judge("My-EditScore", tmp_path, [tmp_path]))
-    assert judge.identity.as_json() == {"name": "My-EditScore", "model": "Base + My-EditScore", "protocol": "editscore"}
+    about = judge.identity.as_json()
+    assert about.pop("weights") != smol.identity.weights
+    assert about == {"name": "My-EditScore", "model": "Base + My-EditScore", "protocol": "editscore"}
     question = Question(("Hello",), GREEDY)
     assert judge.first_words(question)[0][1] != pytest.approx(smol.first_words(question)[0][1], abs=1e-3)
+
+
+def test_other_weights_under_a_judges_name_are_another_judge_and_a_copy_is_not(tmp_path):
+    def scores_folder(place, seed):
+        layouts.save({"weight": parity.draw(seed, (4, 4))}, tmp_path / place / "judge" / "model.safetensors")
+        (tmp_path / place / "judge" / "._model.safetensors").write_text(place)
+        return scores_of(Scorer(Examiner(open_judge(LocalSettings("judge", tmp_path / place / "judge"))), BUILTIN))
+
+    assert scores_folder("here", "old") == scores_folder("there", "old") != scores_folder("here", "new")
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from itertools import count
 from PIL import Image, ImageOps
 
 from ...errors import Step1XError
+from ...hashes import short_hash
 from ...imaging.pairs import check_shapes
 from ...imaging.sizing import Size, working_size
-from ...runs.names import short_hash
 from ...runs.rows import Row
 from ...text_files import check_text
 from ..triplets.making import random_for

@@ -16,6 +16,7 @@ from torch import Tensor
 
 from ... import atomic
 from ...errors import Step1XError
+from ...hashes import short_hash
 from ...imaging.files import encoded
 from ...imaging.tensors import to_picture
 from ...model.encoder import qwen_of
@@ -23,7 +24,6 @@ from ...model.latents import decode_pictures
 from ...model.native import step1x_model
 from ...model.sampling import sample
 from ...runs.folder import Run, writing_in
-from ...runs.names import short_hash
 from ...tables.writing import csv_bytes
 from .cache import Cache
 from .examples import Example, batches

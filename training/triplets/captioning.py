@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from ...errors import Step1XError
-from ...runs.names import short_hash
+from ...hashes import short_hash
 from ...runs.pools import in_threads
 from ...runs.rows import Row
 from ...runs.runner import Tally, run_rows

@@ -13,9 +13,9 @@ from scipy.spatial import KDTree
 
 from ...benchmarks.benchmark import judged
 from ...errors import Step1XError
+from ...hashes import short_hash
 from ...imaging.faults import fault_of
 from ...imaging.pairs import check_shapes, match
-from ...runs.names import short_hash
 from ...runs.pools import in_threads, in_turn
 from ...runs.rows import Row
 from ...runs.runner import Tally, run_rows

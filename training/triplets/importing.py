@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...runs.names import short_hash
+from ...hashes import short_hash
 from ...runs.rows import Distinct, Row
 from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
 from .making import ORIGIN, Made, limited, outcome_of, task_for

@@ -9,9 +9,10 @@ from typing import Any, Protocol
 import numpy as np
 from PIL import Image, ImageOps
 
+from ...hashes import short_hash
 from ...imaging.files import encoded
 from ...imaging.folders import pictures_in
-from ...runs.names import safe_name, seed_for, short_hash
+from ...runs.names import safe_name, seed_for
 from ...runs.rows import Row, contents_of
 from ...runs.work import Outcome, RowError, Task, Worker
 

@@ -9,9 +9,9 @@ from typing import Any
 from PIL import Image
 
 from ...errors import Step1XError
+from ...hashes import file_glance
 from ...imaging.files import to_png
 from ...imaging.motion import Motion, motion_between
-from ...runs.names import file_glance
 from ...runs.rows import Row
 from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
 from .making import Made, limited, outcome_of, skipped, task_for

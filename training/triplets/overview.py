@@ -9,7 +9,7 @@ from ...benchmarks.estimates import Cell
 from ...benchmarks.grading import small
 from ...benchmarks.pages import data_url, render
 from ...benchmarks.report import Table, TableRow, table_text
-from ...runs.names import short_hash
+from ...hashes import short_hash
 from ...runs.rows import Row
 from ...runs.work import RowError
 from .dataset import Dataset

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import Step1XError
+from ...hashes import short_hash
 from ...imaging.folders import pictures_in
 from ...imaging.pairs import check_shapes, match, registered
-from ...runs.names import short_hash
 from ...runs.rows import Row, contents_of
 from ...runs.work import Check, Outcome, PlainWorker, RowError, Task, as_rows_fault
 from ...text_files import read_text

@@ -11,10 +11,11 @@ from scipy import ndimage
 
 from ...client.install import PACK
 from ...errors import Step1XError
+from ...hashes import short_hash
 from ...imaging.faults import fault_of
 from ...imaging.restore import check_same_shape, restore
 from ...runs.editors import Editor, Request
-from ...runs.names import seed_for, short_hash
+from ...runs.names import seed_for
 from ...runs.rows import Row
 from ...runs.work import Check, Outcome, Task
 from ...runs.workflow import Workflow

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageStat
 
 from ...errors import Step1XError
-from ...runs.names import short_hash
+from ...hashes import short_hash
 from ...runs.rows import Row
 from ...runs.work import Check, Outcome, PlainWorker, Task
 from .making import Made, limited, outcome_of, picture_rows, random_for, variant_of
