@@ -61,9 +61,13 @@ def restore(source: Array, edit: Image.Image, mode: str = "auto", selection: Sel
     )
 
 
-def check_same_shape(source: tuple[int, int], edit: tuple[int, int]) -> None:
+def is_same_shape(source: tuple[int, int], edit: tuple[int, int]) -> bool:
     """Editors round sizes and trim edges, which aligning undoes. A different framing is another picture."""
-    if not 0.8 < (source[0] / source[1]) / (edit[0] / edit[1]) < 1.25:
+    return 0.8 < (source[0] / source[1]) / (edit[0] / edit[1]) < 1.25
+
+
+def check_same_shape(source: tuple[int, int], edit: tuple[int, int]) -> None:
+    if not is_same_shape(source, edit):
         raise Step1XError(
             f"The source is {source[0]} x {source[1]} and the edit is {edit[0]} x {edit[1]}, which is another shape. "
             "Check that they belong together, and that neither is cropped or turned."

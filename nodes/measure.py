@@ -11,6 +11,7 @@ from PIL import Image
 from torch import Tensor
 
 from ..errors import Step1XError
+from ..imaging.restore import is_same_shape
 from ..imaging.tensors import to_picture
 from ..model.sources import check_masks, pairs_of
 from ..scoring.embeddings import METRICS_FOLDER, Clip, Dino, cache_in
@@ -57,6 +58,16 @@ def _masks(mask: Tensor | None, count: int) -> list[Image.Image | None]:
     masks = check_masks(mask, count)
     pictures = [None] if masks is None else [to_picture(each[..., None]) for each in masks]
     return [pictures[index % len(pictures)] for index in range(count)]
+
+
+def _stretch_warnings(edit: Image.Image, **references: Image.Image | None) -> list[str]:
+    """Not an error, because the benchmarks measure editors that only draw squares."""
+    return [
+        f"The edit is {edit.width} x {edit.height} and the {name} is {other.width} x {other.height}, so the edit was "
+        "stretched to compare their pixels. Check that they belong together, and that neither is cropped or turned."
+        for name, other in references.items()
+        if other and not is_same_shape(other.size, edit.size)
+    ]
 
 
 class Step1XMeasure(io.ComfyNode):
@@ -116,11 +127,12 @@ class Step1XMeasure(io.ComfyNode):
         reference = "source" if target is None else "target"
         report = {"version": FORMAT_VERSION, "reference": reference, "clip": clip_model, "dino": dino_model}
         report["pictures"] = [{name: cards.finite(value) for name, value in row.items()} for row in rows]
+        warnings = _stretch_warnings(pairs[0][1], source=pairs[0][0], target=targets[0])  # a batch has one size
         return io.NodeOutput(
             *(
                 [cards.number_or_block(row.get(name), f"{name} was not measured. {meaning}") for row in rows]
                 for name, meaning in METRICS.items()
             ),
             cards.as_text(report),
-            ui=cards.shown(entries, f"Against the {reference}", report),
+            ui=cards.shown(entries, f"Against the {reference}", report, warnings),
         )

@@ -186,6 +186,15 @@ def test_measure_node(server, small_clip, dinov2, models):
     assert len(dark) == 12 and [dark[name] for name in ("clip_i", "dino", "region_accuracy")] == pytest.approx([1] * 3)
 
 
+@pytest.mark.parametrize(("size", "warnings"), [((128, 96), 0), ((120, 160), 1)])
+def test_measuring_warns_of_another_shape_but_not_of_another_size(server, size, warnings):
+    graph = judged(server, "Step1XScore", [SOURCE.resize(size)])
+    graph["it"] = node("Step1XMeasure", source=["source", 0], edited=["0", 0])
+    result = server.run(needed_for(graph, "it"))
+    assert report_of(result)["pictures"][0]["psnr"] > 25
+    assert ["the source is 160 x 120" in each for each in result.gathered("step1x_warnings")] == [True] * warnings
+
+
 def test_ask_node_with_smolvlm(server, endpoint, smolvlm):
     (home_folder() / "judges.yaml").write_text(json.dumps({"judges": {"smol": {"path": str(smolvlm)}}}))
     graph = {
