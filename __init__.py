@@ -5,6 +5,11 @@ from typing import Any
 
 WEB_DIRECTORY = "./js"
 
+if __package__:  # pytest also imports this file, but not as a package
+    from .engine.common import old_imports
+
+    old_imports.install(__name__)
+
 
 def comfy_entrypoint() -> Any:
     from .nodes import Step1XExtension
@@ -17,7 +22,7 @@ def __getattr__(name: str) -> Any:
     if name == "NODE_CLASS_MAPPINGS":
         import folder_paths
 
-        from .comfyui_support import check_version
+        from .engine.common.comfyui_support import check_version
 
         check_version(Path(folder_paths.__file__).parent)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 if __name__ == "__main__":
     root = Path(__file__).absolute().parent
-    # Python put this folder on the path, where `nodes`, `model` and `client` would hide other packages.
+    # Python put this folder on the path, where `nodes` and `engine` would hide other packages.
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != root.resolve()]
     spec = importlib.util.spec_from_file_location("step1x_edit", root / "__init__.py")
     assert spec and spec.loader
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[spec.name])
-    sys.exit(importlib.import_module("step1x_edit.cli.main").main())
+    sys.exit(importlib.import_module("step1x_edit.workbench.cli.main").main())

@@ -1,15 +1,33 @@
-"""Everything that differs between releases, as data. Sizes are not here: they come from tensor shapes."""
+"""One record for each release of Step1X-Edit, with everything that differs between releases.
+
+Layer sizes and counts are not listed here, because they are read from the checkpoint's tensor shapes.
+
+To add a release:
+
+1. Define a `Release` in this file, and add it to `RELEASES`. Set `marker_key` to the name of a tensor that only its
+   checkpoints have. The first marker that matches wins, so list it before any release whose marker it also has. A
+   checkpoint that matches no marker is loaded as v1.1.
+2. If it has a new preamble, add a `PublishedText` for that to `engine/hub/texts.py`.
+3. Add its files to `BUNDLES` in `engine/hub/catalogue.py`, under the same name, so that it can be downloaded. The first
+   entry there is the default.
+4. Run `python3 tools/dev.py workflows` to update the generated node reference and help pages.
+
+If the release has new kinds of layers, also add them in `engine/dit/`, and their diffusers names in
+`model_loaders/layouts.py`.
+"""
 
 from collections.abc import Container
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
-from ..hub import texts
+from .hub import texts
 
 CONNECTOR_KEY = "connector.global_proj_out.weight"
 MINIATURE_KEY = "step1x_miniature_version"
+_MINIATURE_FOLDER = Path(__file__).resolve().with_name("miniature")
 
-# Measured by RegionE's authors (arXiv 2510.25590). They give none for v1.0, which borrows v1.1's.
+# These were measured by RegionE's authors (arXiv 2510.25590). They give none for v1.0, so it uses those of v1.1.
 # fmt: off
 _DECAY_V1_1 = (
     0.9746, 0.9593, 1.0036, 1.0084, 1.0106, 1.0114, 1.0138, 1.0163, 1.0152, 1.0163, 1.0197, 1.0186, 1.0219, 1.0218,
@@ -24,42 +42,65 @@ _DECAY_V1_2 = (
 
 @dataclass(frozen=True)
 class Guidance:
-    """Where on the schedule guidance applies, and where it is damped. Both are noise levels."""
+    """Guidance applies at noise levels above `guided_above`, and is damped at noise levels above `damped_above`."""
 
     damped_above: float
     guided_above: float = 0.0
 
 
 @dataclass(frozen=True)
+class BuiltIn:
+    """The files of a release that comes with this pack. Its encoder is generated from a seed, so it has no file."""
+
+    model_file: Path
+    codec_file: Path
+    """A small linear codec takes the place of the Flux VAE."""
+
+
+@dataclass(frozen=True)
 class Release:
     name: str
     preamble: texts.PublishedText | str
+    """The fixed text that the encoder reads before the image and the instruction."""
     picture_first: bool
-    """Whether the encoder reads the picture before the instruction."""
+    """Whether the encoder reads the image before the instruction."""
     quote_rule: Literal["toggle", "pairs", "none"]
+    """How quoted text is split into characters. See `encoder/quotes.py`."""
     masks_token_zero: bool
     """Whether the encoder hides token id 0, a lone `!`, from attention."""
     vision_tokens: tuple[int, int]
+    """The image is resized for the encoder so that its number of vision tokens is in this range."""
     vision_rounds_first: bool
-    """Whether the picture is resized to whole vision cells before it is resized into their range."""
+    """Whether the image is resized twice: first to a whole number of vision tokens, then to fit `vision_tokens`."""
     reference_resize: Literal["lanczos", "bilinear"]
+    """The filter that resizes the source image for the VAE."""
     text_rows: int
+    """The most prompt tokens that the DiT accepts, including the image's vision tokens."""
     pads_text: bool
-    """Whether the DiT always gets `text_rows` rows. The padding takes part in attention."""
+    """Whether the prompt is always padded to `text_rows` tokens. The padding is not masked out of attention."""
     positions_text: bool
-    """Whether text rows have rotary positions, and quoted characters their own embeddings."""
+    """Whether prompt tokens have rotary positions in the DiT, and quoted characters get their own embeddings."""
     reference_offset: tuple[int, int, int]
-    """Added to the (0, row, column) position of each reference token."""
+    """The offset that is added to the (0, row, column) position of each token of the reference image."""
     guidance: Guidance
     text_to_image: bool
     velocity_decay: tuple[float, ...] = _DECAY_V1_1
-    """How the velocity's size changes over 28 steps, beyond what the noise level explains. For the speed presets."""
+    """For the speed presets: how the velocity's magnitude changes over 28 steps, beyond the effect of noise level."""
     blank_side: int | None = None
-    """Side of the black picture that the encoder sees in text-to-image; None means the size setting."""
+    """The side, in pixels, of the black image that the encoder gets in text-to-image. None uses the size setting."""
     tuned_encoder: bool = False
+    """Whether the release has its own fine-tuned encoder, instead of the stock Qwen2.5-VL-7B-Instruct."""
     size: int = 1024
     steps: int = 28
     cfg: float = 6.0
+    marker_key: str | None = None
+    """The name of a tensor that identifies this release's checkpoints. None for v1.1, which has no such tensor."""
+    built_in: BuiltIn | None = None
+    """None for a release that has to be downloaded."""
+    knows_any_instruction: bool = True
+    """False if it was trained only on the wordings in `miniature/instructions.py`."""
+    training: tuple[tuple[str, float], ...] = ()
+    """The LoRA training defaults for this release, as (name, value), where they differ from `TrainSettings`."""
 
 
 V1_0 = Release(
@@ -77,9 +118,10 @@ V1_0 = Release(
     reference_offset=(0, 0, 0),
     guidance=Guidance(damped_above=0.93),
     text_to_image=False,
+    marker_key="connector.scale_factor",
 )
 
-V1_1 = replace(V1_0, name="v1.1", reference_offset=(1, 1, 1), text_to_image=True, blank_side=1024)
+V1_1 = replace(V1_0, name="v1.1", marker_key=None, reference_offset=(1, 1, 1), text_to_image=True, blank_side=1024)
 
 V1_2 = Release(
     name="v1.2",
@@ -98,6 +140,7 @@ V1_2 = Release(
     text_to_image=True,
     velocity_decay=_DECAY_V1_2,
     tuned_encoder=True,
+    marker_key="text_token_mapping.weight",
 )
 
 MINI = Release(
@@ -113,20 +156,36 @@ MINI = Release(
     pads_text=True,
     positions_text=False,
     reference_offset=(1, 0, 0),
-    # Each of its edits has one right answer, which guidance on the last steps would only overshoot.
+    # Each of the miniature's edits has one right answer, and guidance in the last steps would overshoot it.
     guidance=Guidance(damped_above=0.0, guided_above=0.8),
     text_to_image=False,
     size=512,
     steps=8,
     cfg=1.0,
+    marker_key=MINIATURE_KEY,
+    built_in=BuiltIn(_MINIATURE_FOLDER / "mini.safetensors", _MINIATURE_FOLDER / "mini_codec.safetensors"),
+    knows_any_instruction=False,
+    training=tuple(
+        dict(steps=300, rank=16, alpha=16.0, learning_rate=2e-3, size=128, batch_size=4, sample_every=100).items()
+    ),
 )
 
 RELEASES = {release.name: release for release in (V1_0, V1_1, V1_2, MINI)}
+BUILT_IN = {name: release.built_in for name, release in RELEASES.items() if release.built_in}
+"""The releases that come with this pack. The loader nodes list these names next to the user's files."""
+
+
+def defaults_for(model_name: str | None) -> Release:
+    """Return the release to take default settings from, when only the model's name in the loader is known."""
+    return RELEASES[model_name] if model_name in BUILT_IN else V1_1
 
 
 def detect_release(keys: Container[str], prefix: str = "") -> Release | None:
-    """The release that a checkpoint with these keys holds, in either layout."""
+    """Identify a checkpoint's release from its tensor names, in the original or the diffusers layout.
+
+    Returns None if the checkpoint is not Step1X-Edit.
+    """
     if prefix + CONNECTOR_KEY not in keys:
         return None
-    marks = {MINIATURE_KEY: MINI, "text_token_mapping.weight": V1_2, "connector.scale_factor": V1_0}
-    return next((release for key, release in marks.items() if prefix + key in keys), V1_1)
+    marked = (release for release in RELEASES.values() if release.marker_key and prefix + release.marker_key in keys)
+    return next(marked, V1_1)

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Atomic file writes: a file is either written completely or left as it was."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ class InUseError(Step1XError):
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path beside `path`, which takes its place if the block succeeds."""
+    """Yields a temporary path beside `path`. If the block succeeds, the temporary file replaces `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(_scratch_name())
     try:
@@ -25,7 +25,7 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         try:
             scratch.replace(path)
-        except PermissionError:  # Windows keeps a file that is open, or mapped
+        except PermissionError:  # Windows cannot replace a file that is open or memory-mapped
             raise InUseError(
                 f"{path} is in use or protected. Close the program that has it open, or restart ComfyUI if it has "
                 "loaded it, and run again."
@@ -43,11 +43,11 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Refuse now what would fail after the work was done."""
+    """Raises an error if `path` cannot be written. Call it before slow work, so that the work is not wasted."""
     folder = nearest_folder(path)
     if path.is_dir():
         raise Step1XError(f"Cannot write {path}: it is a folder. Name a file.")
-    try:  # os.access knows nothing of Windows' permissions
+    try:  # a test file is written, because os.access ignores Windows permissions
         (probe := folder / _scratch_name()).touch(exist_ok=False)
         probe.unlink()
     except OSError:

@@ -1,4 +1,4 @@
-"""Which ComfyUI this pack needs."""
+"""Checks that the installed ComfyUI is new enough for this pack."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ OLDEST = "0.30.0"
 
 
 def version_in(folder: Path) -> str | None:
-    """None for one from before it had a version file."""
+    """Returns the version of the ComfyUI in `folder`, or None if it is too old to have a version file."""
     file = folder / "comfyui_version.py"
     found = file.is_file() and re.search(r"""__version__ = ["'](.+?)["']""", file.read_text(encoding="utf-8"))
     return found[1] if found else None

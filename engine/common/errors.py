@@ -1,17 +1,17 @@
-"""The error that users are meant to read."""
+"""Errors whose messages are shown to the user."""
 
 import sys
 
-EXTRAS = {"bench": "pyarrow", "ray": "ray"}
+EXTRAS = {"bench": "pyarrow", "heic": "pillow-heif", "ray": "ray", "xformers": "xformers"}
 """The package that each extra adds."""
 
 
 class Step1XError(Exception):
-    """A fault that the user can put right. The message names the cause, then the remedy."""
+    """An error that the user can fix. The message names the cause, then the remedy."""
 
 
 class TooLongError(Step1XError):
-    """The fault is the instruction's alone."""
+    """The instruction is too long. Other instructions may still work with the same models and settings."""
 
 
 class NoRowsError(Step1XError):
@@ -19,12 +19,15 @@ class NoRowsError(Step1XError):
 
 
 def first_line(error: BaseException) -> str:
-    """Of another library's error, to quote in ours."""
+    """Returns the first line of another library's error, for quoting in our own message."""
     return (str(error).strip() or type(error).__name__).splitlines()[0][:400]
 
 
 def pip_command(requirement: str) -> str:
-    """ComfyUI Portable and Desktop have a Python of their own, which a bare `pip` does not reach."""
+    """Returns a pip command for this Python.
+
+    ComfyUI Portable and Desktop have their own Python, which a bare `pip` does not install into.
+    """
     return f'"{sys.executable}" -m pip install "{requirement}"'
 
 

@@ -1,4 +1,4 @@
-"""Short hashes that are the same on every machine. They are stored in runs and datasets, so they never change."""
+"""Short hashes that are the same on every machine. Runs and datasets store them, so they must never change."""
 
 import hashlib
 from pathlib import Path
@@ -12,7 +12,7 @@ def short_hash(*contents: str | bytes) -> str:
 
 
 def file_glance(file: Path) -> str:
-    """Tells a file from the one that it replaced, without reading many gigabytes."""
+    """Hashes a file's size and its first and last megabyte. That detects a replaced file without reading gigabytes."""
     size = file.stat().st_size
     with file.open("rb") as stream:
         start = stream.read(_SAMPLED_BYTES)
@@ -21,6 +21,9 @@ def file_glance(file: Path) -> str:
 
 
 def weights_glance(*folders: Path) -> str:
-    """Of transformers models and adapters. A copy has the same one, also with the hidden files that macOS adds."""
+    """Hashes the weight files of transformers models and adapters.
+
+    Hidden files, which macOS adds to copies, are ignored so that a copy has the same hash.
+    """
     found = (sorted(folder.glob("[!.]*.safetensors")) or sorted(folder.glob("[!.]*.bin")) for folder in folders)
     return short_hash(*(file_glance(file) for files in found for file in files if file.is_file()))

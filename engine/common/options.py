@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
-PRECISIONS = ("auto", "fp8", "bf16", "fp32")
+FORMAT_NAMES = ("int8", "fp8")
+"""The weight formats' names. They are repeated here because the modules that define the formats are slow to import."""
+PRECISIONS = ("auto", *FORMAT_NAMES, "bf16", "fp32")
 SPEEDS = ("exact", "balanced", "fast")
-MODES = ("auto", "local", "whole", "off")
+MODES = ("auto", "local", "whole", "off", "detail")
+FILE_FORMATS = ("png", "jpg", "tiff", "webp", "same")
 RUBRICS = ("published", "builtin")
 CLIP_MODEL, DINO_MODEL = "openai/clip-vit-base-patch32", "facebook/dino-vits16"
 MAX_SEED = 2**64 - 1
@@ -13,9 +16,10 @@ MAX_CFG = 30.0
 MAX_PASSES = 16
 MAX_TRIES = 64
 MAX_ROUNDS = 10
+MAX_LORA_STRENGTH = 100.0
 MAX_CONTEXT = 100.0
 MAX_REACH = 512
-"""Pixels, for each of growing and feathering."""
+"""The most pixels by which a mask can be grown, and the most by which it can be feathered."""
 
 
 @dataclass(frozen=True)

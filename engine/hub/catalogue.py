@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
 from . import judge_texts, texts
 
 
@@ -24,12 +24,12 @@ class HubFile:
 
 @dataclass(frozen=True)
 class HubPipeline:
-    """A diffusers or transformers repository. Its shard names are not fixed, so they are asked of the hub."""
+    """A diffusers or transformers repository. The names of its shards can change, so they are looked up on the hub."""
 
     repository: str
     folder: str = "diffusers"
     contents: tuple[str, ...] = ("model_index.json", "transformer/", "text_encoder/", "vae/")
-    """How the wanted paths begin. Empty means the files that are in no subfolder."""
+    """The prefixes of the paths to download. If there are none, only the top-level files are downloaded."""
 
     def holds(self, path: str) -> bool:
         return path.startswith(self.contents) if self.contents else "/" not in path

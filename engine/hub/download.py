@@ -14,27 +14,27 @@ import huggingface_hub
 from huggingface_hub import constants
 from huggingface_hub.utils import build_hf_headers
 
-from ..atomic import nearest_folder
-from ..errors import Step1XError, first_line, pip_command
+from ..common.atomic import nearest_folder
+from ..common.errors import Step1XError, first_line, pip_command
 from . import texts
 from .catalogue import Bundle, HubFile, Item, JudgeBundle
 from .transfer import Transfer, fetch
 
 Folders = Callable[[str], Sequence[Path]]
-"""From a kind of model folder to the places that are searched for it. New files go in the first."""
+"""Maps a kind of model folder to the folders that are searched for it. New files go in the first one."""
 Progress = Callable[[str, int, int], None]
-"""Gets the current file's name, the bytes done and the bytes in all."""
+"""A callback that receives the current file's name, the bytes downloaded so far and the total bytes."""
 
 _SPARE_BYTES = 256 * 2**20
 _NOT_WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".py")
 
 
 class NoHubError(Step1XError):
-    """Nothing could be checked or fetched."""
+    """The hub could not be reached, so nothing was checked or downloaded."""
 
 
 def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, progress: Progress) -> list[Path]:
-    """Returns the files that were not there before."""
+    """Downloads the bundle's missing files, and returns their paths."""
     if isinstance(bundle, JudgeBundle):
         _check_transformers(bundle)
     for text in bundle.published_texts:  # first, because they are small and the weights are useless without them
@@ -74,7 +74,7 @@ def _missing(item: Item, folders: Folders) -> Iterator[Transfer]:
             if item.holds(file.rfilename) and _is_safe(file.rfilename)
         }
     if not wanted:
-        raise Step1XError(f"{item.repository} no longer holds {item.name}. Update this node pack.")
+        raise Step1XError(f"{item.repository} no longer contains {item.name}. Update this node pack.")
     for path, (file, target) in wanted.items():
         url = huggingface_hub.hf_hub_url(item.repository, path, revision=listing.sha)
         size, sha256 = (file.size, file.lfs and file.lfs["sha256"]) if file.size is not None else _asked_of(url)
@@ -83,12 +83,15 @@ def _missing(item: Item, folders: Folders) -> Iterator[Transfer]:
         elif target.stat().st_size != size:
             raise Step1XError(
                 f"{target} has {target.stat().st_size:,} bytes and the published file has {size:,}, so it is "
-                "incomplete or another file. It was left as it is: move it away and download again."
+                "incomplete or a different file. It was left as it is. Move it away and download again."
             )
 
 
 def _asked_of(url: str) -> tuple[int, str | None]:
-    """Some mirrors list only names. A large file's ETag is its SHA-256."""
+    """Asks for one file's size and SHA-256, because some mirrors list only names.
+
+    A large file's ETag is its SHA-256.
+    """
     with _asking(url):
         found = huggingface_hub.get_hf_file_metadata(url)
     if found.size is None:
@@ -109,7 +112,7 @@ def _listing(repository: str) -> Any:
 def _asking(subject: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # its HTTP library, and so its exceptions, differ between versions
+    except Exception as error:  # huggingface_hub's exception types differ between versions
         raise NoHubError(
             f"Cannot ask {constants.ENDPOINT} about {subject} ({first_line(error)}). "
             "Check the connection, or set HF_ENDPOINT to a mirror."

@@ -102,6 +102,6 @@ REFLECTION_SYSTEMS = (
     _thinker("sys", "823a7992906b603fa5ea23a8e5a2e4a8e075c5c1fa4dcc68e68000265b2abac3"),
     _thinker("sys", "fdef398702c195d957872ded5cf4abc8e936def4e00f17f470279c1789054e2d"),
 )
-"""For the calls that score consistency and quality."""
+"""The system prompts for the calls that score consistency and quality."""
 
 ONE_OF_EACH_FILE = (VIESCORE.context, EDITSCORE.context, THINK.user, I2EBENCH_CHECK)

@@ -1,6 +1,7 @@
-"""The publisher's prompts. The checkpoints need them word for word, and they are not ours to ship.
+"""Downloads the publisher's prompts. The checkpoints need them word for word, but this pack may not distribute them.
 
-Each is fetched as the source file that holds it, read as a syntax tree and never run, and known by its SHA-256.
+Each prompt is downloaded as the Python source file that contains it. The file is parsed but never run, and the prompt
+is identified among its strings by SHA-256.
 """
 
 import ast
@@ -10,8 +11,8 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from .. import atomic
-from ..errors import Step1XError
+from ..common import atomic
+from ..common.errors import Step1XError
 
 MIRROR_VARIABLE = "STEP1X_TEXTS_MIRROR"
 MAX_BYTES = 2**20
@@ -25,7 +26,7 @@ class SourceFile:
     path: str
     sha256: str
     subfolder: str = ""
-    """Keeps it apart from another file of the same name."""
+    """A subfolder to save the file in, if another source file has the same name."""
 
     @property
     def name(self) -> str:
@@ -46,7 +47,7 @@ class PublishedText:
     title: str
     source: SourceFile
     name: str
-    """What the source file calls it."""
+    """The name of the variable that the source file assigns the text to."""
     sha256: str
 
 
@@ -85,7 +86,7 @@ def folder_in(models_folder: Path) -> Path:
 
 
 def load(text: PublishedText, folder: Path) -> str:
-    """The text from `folder`, after fetching its source file if that is not there."""
+    """Reads the text from its source file in `folder`. The file is downloaded first if it is missing."""
     folder = folder / text.source.subfolder
     path = folder / text.source.name
     saved = _saved_as(path)
@@ -101,18 +102,18 @@ def load(text: PublishedText, folder: Path) -> str:
         if found is not None:
             return found
     raise Step1XError(
-        f"{file} does not hold the {text.title}: no {text.name} in it has the right SHA-256. "
+        f"{file} does not contain the {text.title}: no {text.name} in it has the right SHA-256. "
         f"Delete the file to have it fetched again, or save {text.source.url} in its place."
     )
 
 
 def _saved_as(path: Path) -> list[Path]:
-    """Browsers add .txt to a source file that is saved by hand."""
+    """Returns the existing copies of `path`. Browsers may add .txt to the name when a user saves the file by hand."""
     return [file for file in (path, path.with_name(path.name + ".txt"), path.with_suffix(".txt")) if file.is_file()]
 
 
 def state_of(text: PublishedText, folder: Path) -> str:
-    """Without fetching anything."""
+    """Returns "found", "missing" or "damaged", without downloading anything."""
     if not _saved_as(folder / text.source.subfolder / text.source.name):
         return "missing"
     try:
@@ -125,7 +126,7 @@ def state_of(text: PublishedText, folder: Path) -> str:
 def extract(text: PublishedText, source: bytes) -> str | None:
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about the file's escapes, which are not our users' concern
+            warnings.simplefilter("ignore")  # invalid escapes in the file are no concern of our users
             tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
         return None
@@ -134,7 +135,7 @@ def extract(text: PublishedText, source: bytes) -> str | None:
 
 
 def _string_of(node: ast.AST) -> str | None:
-    """An f-string keeps its `{name}` slots."""
+    """Returns the text of a string literal. An f-string keeps its `{name}` placeholders."""
     if isinstance(node, ast.JoinedStr):
         return "".join(_string_of(part) or "" for part in node.values)
     if isinstance(node, ast.FormattedValue) and isinstance(node.value, ast.Name):
@@ -163,7 +164,7 @@ def _fetch(text: PublishedText, folder: Path) -> bytes:
             continue
         if _sha256(data) == text.source.sha256:
             return data
-        failures.append(f"{url}: the file fails its SHA-256")
+        failures.append(f"{url}: the file does not match its SHA-256")
     raise Step1XError(
         f"The {text.title} is missing and could not be fetched ({'; '.join(failures)}). "
         f"Save {text.source.url} in the folder {folder}, and run again."

@@ -1,7 +1,7 @@
-"""Fetch one file so that it can be cancelled, resumed and trusted.
+"""Downloads one file, with cancelling, resuming and a checksum.
 
-huggingface_hub's own downloader cannot be stopped from a node, and reports progress differently in each
-version that ComfyUI allows. So it supplies addresses, tokens and listings, and the bytes come through here.
+huggingface_hub's own downloader cannot be stopped from a node, and reports progress differently in each version that
+ComfyUI allows. So huggingface_hub only supplies URLs, tokens and file listings, and this module transfers the bytes.
 """
 
 import hashlib
@@ -13,11 +13,11 @@ from pathlib import Path
 import filelock
 import requests
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
 
 _CHUNK = 2**20
 _TIMEOUT = 60
-_ATTEMPTS = 4  # in a row, without a new byte
+_ATTEMPTS = 4  # give up after this many attempts in a row bring no new bytes
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Transfer:
 
     @property
     def partial(self) -> Path:
-        # Named by content, so that bytes of a file that has since changed on the hub are not reused.
+        # The name includes the checksum, so that a partial download is not reused if the file has changed on the hub.
         return self.target.with_name(f"{self.target.name}.{(self.sha256 or str(self.size))[:12]}.part")
 
     @property
@@ -38,7 +38,7 @@ class Transfer:
 
 
 def fetch(transfer: Transfer, headers: dict[str, str], progress: Callable[[int], None]) -> None:
-    """`progress` gets the bytes received so far. An exception from it stops the transfer and keeps them."""
+    """`progress` receives the byte count so far. If it raises, the transfer stops and can be resumed later."""
     target = transfer.target
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -50,7 +50,7 @@ def fetch(transfer: Transfer, headers: dict[str, str], progress: Callable[[int],
         raise Step1XError(f"{target.name} is already being downloaded. Wait for that to finish.") from None
     except OSError as error:
         raise Step1XError(
-            f"Cannot write {target}: {error.strerror}. Put that right and download again; it will resume."
+            f"Cannot write {target}: {error.strerror}. Fix that and download again; it will resume."
         ) from None
 
 
@@ -98,4 +98,6 @@ def _verify(transfer: Transfer, progress: Callable[[int], None]) -> None:
             progress(transfer.size)
     if transfer.received != transfer.size or transfer.sha256 not in (None, digest.hexdigest()):
         transfer.partial.unlink()
-        raise Step1XError(f"{transfer.target.name} arrived damaged: it fails the hub's checksum. Download again.")
+        raise Step1XError(
+            f"{transfer.target.name} arrived damaged: it does not match the hub's checksum. Download again."
+        )

@@ -1,1 +1,0 @@
-"""The `step1x` command. Imports no ComfyUI: it queues graphs on a server."""

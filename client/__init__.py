@@ -1,1 +1,0 @@
-"""Start or reach a ComfyUI server, queue a graph and collect its results. Imports no ComfyUI."""

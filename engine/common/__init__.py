@@ -1,0 +1,1 @@
+"""Errors, options, atomic writes, hashes and text files, which every other part uses."""

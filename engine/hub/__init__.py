@@ -1,0 +1,1 @@
+"""Lists and downloads the releases, judges and published prompts. It does not need ComfyUI."""

@@ -1,1 +1,0 @@
-"""Picture maths and picture files. Needs no ComfyUI."""

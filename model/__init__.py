@@ -1,1 +1,0 @@
-"""The model itself: releases, prompt, encoder, connector, DiT and sampling."""

@@ -1,1 +1,0 @@
-"""Long jobs of many rows that survive being killed: the folder, the runner, and editors to run. Imports no ComfyUI."""
