@@ -5,17 +5,21 @@ from typing import Any
 import comfy.model_base
 import comfy.model_patcher
 import comfy.supported_models
+import torch
 from torch import Tensor
 
-from ..errors import Step1XError
-from .codec import CodecFormat
-from .conditioning import extra_tokens, model_conds
+from ..common.errors import Step1XError
+from ..memory.activations import activation_bytes, split_to_fit
+from ..memory.mapped_weights import in_own_dtypes, is_ours_to_map
+from ..miniature.codec import CodecFormat
+from ..releases import CONNECTOR_KEY, MINIATURE_KEY, Release, detect_release
+from ..sampling.denoiser import STEP_KEY
+from ..sampling.schedule import token_count
+from . import plain_pass
+from .conditioning import extra_tokens, model_conds, move_conds
 from .connector import ConnectorSizes
-from .dit import Step1XDiT
-from .mapped import in_own_dtypes, is_ours_to_map
-from .memory import activation_bytes, split_to_fit
-from .releases import CONNECTOR_KEY, MINI, MINIATURE_KEY, Release, detect_release
-from .schedule import token_count
+from .nan import check_finite
+from .transformer import Step1XDiT
 
 
 class Step1XModel(comfy.model_base.Flux):
@@ -43,12 +47,17 @@ class Step1XModel(comfy.model_base.Flux):
 
     def extra_conds(self, **inputs: Any) -> dict[str, Any]:
         ours = model_conds(self.release, inputs)
-        return super().extra_conds(**inputs) | ours
+        conds = super().extra_conds(**inputs) | ours
+        move_conds(conds, inputs["device"], self.get_dtype_inference())
+        return conds
 
     def apply_model(self, x: Tensor, t: Tensor, *args: Any, **conds: Any) -> Tensor:
-        patcher = self.current_patcher
-        if patcher is None or patcher.current_hooks is not None:
-            conds.pop("branches", None)  # hooks change the weights during a run, so nothing can be worked out ahead
+        patcher, options = self.current_patcher, conds.get("transformer_options", {})
+        if patcher is None:
+            conds.pop("branches", None)
+        elif patcher.current_hooks is not None:  # hooks change the weights, so nothing can be precomputed
+            conds.pop("branches", None)
+            plain_pass.report(plain_pass.HOOKS, options)
         elif "branches" in conds:
             tokens = token_count(x.shape) + extra_tokens(
                 {"cross_attn": conds["c_crossattn"], "reference_latents": conds.get("ref_latents")}
@@ -56,13 +65,9 @@ class Step1XModel(comfy.model_base.Flux):
             itemsize = self.get_dtype_inference().itemsize
             conds["split"] = split_to_fit(patcher.get_free_memory(x.device), len(x), tokens, self.width, itemsize)
         denoised = super().apply_model(x, t, *args, **conds)
-        # Checked here so that any sampler stops at the first bad step, and no black picture is saved.
-        if not denoised.isfinite().all():
-            raise Step1XError(
-                f"The model returned NaN while computing in {self.get_dtype_inference()}. Usual causes: "
-                "SageAttention or --fast (start ComfyUI without them), fp16 (set precision to bf16 or fp32), "
-                "a LoRA that is too strong or made for another model, or a damaged file."
-            )
+        # Our samplers check their last step themselves. Any other sampler is stopped at its first bad step.
+        if STEP_KEY not in options or options[STEP_KEY].index == 0:
+            check_finite(denoised, self.get_dtype_inference())
         return denoised
 
 
@@ -78,7 +83,7 @@ class Step1XConfig(comfy.supported_models.Flux):
     def get_model(self, state_dict: dict[str, Tensor], prefix: str = "", device: Any = None) -> Step1XModel:
         release = detect_release(state_dict, prefix)
         self.unet_config.update(release=release, connector_sizes=ConnectorSizes.of(state_dict, prefix))
-        if release == MINI:
+        if release and release.built_in:
             self.latent_format = CodecFormat()
         return Step1XModel(self, device=device)
 
@@ -88,7 +93,7 @@ class Step1XConfig(comfy.supported_models.Flux):
 
 
 def register() -> None:
-    """Let stock loaders build our model. It goes first, because Flux's entry also matches its files."""
+    """Let stock loaders build our model. Its entry goes first, because Flux's entry also matches Step1X-Edit files."""
     if Step1XConfig not in comfy.supported_models.models:
         comfy.supported_models.models.insert(0, Step1XConfig)
 
@@ -100,3 +105,9 @@ def step1x_model(patcher: comfy.model_patcher.ModelPatcher) -> Step1XModel:
             "Load a Step1X-Edit file; the Step1X Download node fetches one."
         )
     return patcher.model
+
+
+def compute_dtype(patcher: comfy.model_patcher.ModelPatcher) -> torch.dtype:
+    """The dtype that the model computes in. Unlike the model, the patcher knows it before the model is loaded."""
+    cast: Any = patcher.get_model_object("manual_cast_dtype")
+    return cast or patcher.model.get_dtype()

@@ -7,10 +7,10 @@ import comfy.conds
 import torch
 from torch import Tensor
 
-from ..errors import Step1XError
-from .lean import Branch
-from .releases import Release
-from .schedule import token_count
+from ..common.errors import Step1XError
+from ..releases import Release
+from ..sampling.schedule import token_count
+from .fast_pass import Branch
 
 LAYOUT_KEY = "step1x_text"
 
@@ -19,7 +19,7 @@ Conditioning = list[list[Any]]
 
 @dataclass(frozen=True)
 class TextLayout:
-    """What the DiT needs to know about a text besides its states. A batch shares one."""
+    """What the DiT needs to know about a prompt, besides the encoder's output. The images of a batch share one."""
 
     release: Release
     length: int
@@ -31,7 +31,7 @@ class TextLayout:
 @dataclass(frozen=True)
 class EncodedText:
     states: Tensor
-    """Pictures x rows x width, without padding."""
+    """Images x tokens x width, without padding."""
     layout: TextLayout
 
 
@@ -51,7 +51,7 @@ def reference_of(conditioning: Conditioning) -> Tensor | None:
 
 
 def item_of(conditioning: Conditioning, index: int, latents: int) -> Conditioning:
-    """The conditioning for one of a batch of `latents`."""
+    """The conditioning for one item of a batch that has `latents` items."""
 
     def own(batch: Tensor) -> Tensor:
         check_counts(latents, len(batch))
@@ -88,6 +88,32 @@ class Branches(comfy.conds.CONDRegular):
         return [self.tokens]
 
 
+class TextPositions(comfy.conds.CONDConstant):
+    """Kept on the GPU, but compared without it. In a tuple, because ComfyUI would round a bare tensor to 16 bits."""
+
+    def __init__(self, positions: Tensor, device: torch.device) -> None:
+        super().__init__((positions.to(device),))
+        self.content = positions.numpy().tobytes()
+
+    def process_cond(self, batch_size: int, **kwargs: Any) -> "TextPositions":
+        return self
+
+    def can_concat(self, other: "TextPositions") -> bool:
+        return self.content == other.content
+
+
+def move_conds(conds: dict[str, Any], device: torch.device, dtype: torch.dtype) -> None:
+    """Move the conditioning to the GPU once. Otherwise ComfyUI copies it in every pass, and waits each time."""
+
+    def moved(value: Any) -> Any:
+        if isinstance(value, list):
+            return [moved(each) for each in value]
+        return value.to(device, dtype) if isinstance(value, Tensor) and value.is_floating_point() else value
+
+    for cond in conds.values():
+        cond.cond = moved(cond.cond)
+
+
 def check_release(made_for: Release, loaded: Release) -> None:
     if made_for != loaded:
         raise Step1XError(
@@ -99,7 +125,7 @@ def check_release(made_for: Release, loaded: Release) -> None:
 def check_counts(latents: int, sources: int) -> None:
     if sources not in (1, latents):
         raise Step1XError(
-            f"There {'is 1 latent' if latents == 1 else f'are {latents} latents'} for {sources} source pictures. "
+            f"There {'is 1 latent' if latents == 1 else f'are {latents} latents'} for {sources} source images. "
             "Use the latent from Step1X Connector as it is; only a single source can have its latent repeated."
         )
 
@@ -117,7 +143,7 @@ def model_conds(release: Release, inputs: dict[str, Any]) -> dict[str, Any]:
     references = inputs.get("reference_latents") or []
     if len(references) > 1:
         raise Step1XError(
-            f"The conditioning has {len(references)} reference pictures, and Step1X-Edit was trained on one. "
+            f"The conditioning has {len(references)} reference images, and Step1X-Edit was trained on one. "
             "Remove the Set Reference Latent nodes."
         )
     for batch in (states, *references):
@@ -128,8 +154,7 @@ def model_conds(release: Release, inputs: dict[str, Any]) -> dict[str, Any]:
         "branches": Branches((Branch(layout.length),), extra_tokens(inputs)),
     }
     if layout.positions is not None:
-        # In a tuple, because ComfyUI would round a bare tensor to the model's dtype.
-        conds["text_positions"] = comfy.conds.CONDConstant((layout.positions,))
+        conds["text_positions"] = TextPositions(layout.positions, inputs["device"])
         if layout.quoted.any():
             embeddings = torch.zeros(states.shape[1:])
             embeddings[layout.quoted] = layout.quoted_embeddings

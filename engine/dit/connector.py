@@ -1,6 +1,6 @@
-"""The connector: it turns the encoder's states into the DiT's text stream and pooled vector, at each time.
+"""The connector: it turns the encoder's states into the DiT's text stream and pooled vector, at each noise level.
 
-Attribute names are the checkpoints' keys.
+The attribute names here have to match the keys in the checkpoints.
 """
 
 from collections.abc import Mapping
@@ -81,7 +81,7 @@ class Refiner(nn.Module):
     def forward(self, states: Tensor, valid: Tensor, mean: Tensor, sigma: Tensor) -> Tensor:
         condition = self.t_embedder["mlp"](timestep_embedding(sigma, _TIME_FEATURES).to(states.dtype))
         condition = condition + self.c_embedder["linear_2"](silu(self.c_embedder["linear_1"](mean)))
-        # Text rows attend to text rows. Padding rows attend to the first row alone.
+        # Prompt tokens attend to each other. Padding tokens attend only to the first token.
         allowed = valid[:, None, :, None] & valid[:, None, None, :]
         allowed[..., 0] = True
         mask = torch.zeros_like(allowed, dtype=states.dtype).masked_fill_(~allowed, torch.finfo(states.dtype).min / 4)

@@ -1,8 +1,10 @@
-"""The DiT's usual forward pass. It returns what Flux's own would, and leaves out the work that cannot matter.
+"""The DiT's usual forward pass. It gives the same result as Flux's own, with less work:
 
-- The connector and the modulation layers come from the run's `Timeline`.
-- Of some 300 padding rows, which stay equal to each other, one is computed.
-- The last block's output is computed for the target alone.
+- The outputs of the connector and of the modulation layers are precomputed for the whole run (`precompute.py`).
+- The prompt's 300 or so padding tokens are identical, so only one is computed.
+- The last block skips the text's and the reference image's tokens.
+
+With a speed preset, it can also compute only the edited region (`region.py`).
 """
 
 from collections.abc import Sequence
@@ -11,17 +13,22 @@ from typing import Any
 
 import comfy.model_management
 import torch
-from comfy.ldm.flux.layers import DoubleStreamBlock, SingleStreamBlock
-from torch import Tensor, nn
+from torch import Tensor
 
-from .blocks import Attention, run_blocks
-from .memory import Split
+from ..memory.activations import Split
+from ..memory.transfers import upload
+from ..sampling.denoiser import STEP_KEY, StepInfo
+from . import plain_pass
+from .attention import Attention
+from .blocks import run_blocks
+from .plain_pass import is_patched
+from .precompute import Moment, TextInputs, Timeline
 from .region import REGION_KEY, Region, Store, cells_to_store, key_sources, tokens_of
-from .timeline import Moment, TextInputs, Timeline
+from .token_layout import IMAGES_IN_AN_EDIT, TokenLayout
 
 
 class Branch:
-    """What is kept about one conditioning while one run lasts."""
+    """The precomputed values and stored keys of one conditioning, positive or negative. They last for one run."""
 
     def __init__(self, length: int) -> None:
         self.timeline = Timeline(length)
@@ -30,47 +37,47 @@ class Branch:
 
 @dataclass(frozen=True)
 class Pass:
-    """A pass's inputs, cut down to the rows that are computed."""
+    """The inputs of one pass, cut down to the tokens that it computes. `Attention` explains the rest."""
 
     text: Tensor
     modulation: Tensor
     rows: Tensor
-    """The computed rows' positions in the whole sequence."""
+    """The computed tokens' places in the whole sequence."""
     key_sources: Tensor | None
     live: Tensor | None = None
-    """The computed picture tokens, if not all."""
+    """The image tokens that are computed. None means all of them."""
     stores: Sequence[Store] = ()
     rows_to_store: Tensor | None = None
 
 
-def is_patched(dit: Any, options: dict[str, Any]) -> bool:
-    """Whether another pack has changed the blocks or their attention, in a way that only Flux's forward applies."""
-    if any(options.get("patches", {}).values()) or any(options.get("patches_replace", {}).values()):
-        return True
-    if "optimized_attention_override" in options or "forward_orig" in vars(dit):
-        return True
-    blocks: list[nn.Module] = [*dit.double_blocks, *dit.single_blocks]
-    foreign = any(type(block) not in (DoubleStreamBlock, SingleStreamBlock) for block in blocks)
-    return foreign or any(
-        "forward" in vars(block) or block._forward_hooks or block._forward_pre_hooks
-        for block in (*blocks, dit.final_layer)
-    )
-
-
 @torch.compiler.disable
 def plan_pass(
-    dit: Any, branches: Sequence[Branch], inputs: TextInputs, sigma: Tensor, pictures: int, options: dict[str, Any]
+    dit: Any,
+    branches: Sequence[Branch],
+    inputs: TextInputs,
+    sigma: Tensor,
+    pictures: int,
+    options: dict[str, Any],
+    control: Any = None,
 ) -> Pass | None:
-    """None if this pass has to be a plain one. `pictures` counts target and reference tokens."""
-    times = sigma.tolist()
-    if is_patched(dit, options) or comfy.model_management.in_training or len(set(times)) > 1:
+    """Returns None if Flux's plain pass has to run. `pictures` is the number of target and reference tokens."""
+    if comfy.model_management.in_training:
         return None
-    each, remainder = divmod(len(times), len(branches))
-    if remainder:  # a wrapper has changed the batch
+    if control is not None or is_patched(dit, options):
+        plain_pass.report(plain_pass.PATCHED if control is None else plain_pass.CONTROLNET, options)
         return None
-    schedule = options["sample_sigmas"].tolist() if "sample_sigmas" in options else []
+    step: StepInfo | None = options.get(STEP_KEY)
+    if step is not None and step.times is not None:
+        times, schedule, same_text = [step.times[step.index]], step.times, True
+    else:  # a stock sampler or a wrapper is in use, so the time is read back from the GPU
+        times, same_text = sigma.tolist(), False
+        schedule = options["sample_sigmas"].tolist() if "sample_sigmas" in options else []
+    each, remainder = divmod(len(sigma), len(branches))
+    if remainder or len(set(times)) > 1:
+        plain_pass.report(plain_pass.MIXED_BATCH, options)
+        return None
     moments = [
-        branch.timeline.at(dit, inputs.part(slice(i * each, (i + 1) * each)), times[0], schedule)
+        branch.timeline.at(dit, inputs.part(slice(i * each, (i + 1) * each)), times[0], schedule, same_text)
         for i, branch in enumerate(branches)
     ]
     return lay_out(moments, branches, inputs.states.shape[1], pictures, options.get(REGION_KEY), sigma.device)
@@ -84,29 +91,31 @@ def lay_out(
     region: Region | None,
     device: torch.device,
 ) -> Pass:
+    """Choose the tokens to compute, and move the precomputed values to the GPU."""
     count = max(moment.text.shape[1] for moment in moments)
-    # A shorter text is filled up with its own padding row.
+    whole, computed = TokenLayout(text_rows, pictures), TokenLayout(count, pictures)
+    # A shorter prompt in the batch is filled up with copies of its own padding token.
     text = torch.cat([moment.text[:, torch.arange(count).clamp(max=moment.text.shape[1] - 1)] for moment in moments])
     modulation = torch.cat([moment.modulation for moment in moments])
     tokens = sources = torch.arange(pictures)
     live = rows_to_store = None
     stores: list[Store] = []
-    # A conditioning that starts part way through a run has nothing stored yet.
+    # Nothing is stored if a wrapper forced the last full pass to be a plain one. Then everything is computed.
     if region is not None and (not region.partial or _have_stored_alike(branches)):
-        region.honoured = True
         if region.partial:
             tokens, sources = tokens_of(region.cells), key_sources(region.cells, branches[0].stores[0].cells)
-            live = tokens.to(device)
+            live = upload(tokens, device)
         else:
             cells = cells_to_store(region.cells)
-            rows_to_store = (count + tokens_of(cells)).to(device)
+            rows_to_store = upload(computed.image_rows(tokens_of(cells)), device)
             for branch, moment in zip(branches, moments, strict=True):
                 branch.stores = [Store(cells) for _ in range(len(moment.text))]
         stores = [store for branch in branches for store in branch.stores]
-    rows = torch.cat([torch.arange(count), text_rows + tokens])
-    sources = torch.cat([torch.arange(text_rows).clamp(max=count - 1), count + sources])
-    copies = None if live is None and count == text_rows else sources.to(device)
-    return Pass(text.to(device), modulation.to(device), rows.to(device), copies, live, stores, rows_to_store)
+    rows = whole.join(torch.arange(count), whole.image_rows(tokens), dim=0)
+    sources = whole.join(torch.arange(text_rows).clamp(max=count - 1), computed.image_rows(sources), dim=0)
+    copies = None if live is None and count == text_rows else upload(sources, device)
+    text, modulation, rows = (upload(each, device) for each in (text, modulation, rows))
+    return Pass(text, modulation, rows, copies, live, stores, rows_to_store)
 
 
 def _have_stored_alike(branches: Sequence[Branch]) -> bool:
@@ -118,16 +127,16 @@ def _have_stored_alike(branches: Sequence[Branch]) -> bool:
 def run_pass(
     dit: Any, plan: Pass, image: Tensor, ids: Tensor, targets: int, split: Split, options: dict[str, Any]
 ) -> Tensor:
-    """The target's tokens. In a partial pass, those that are not live come back as zero."""
+    """Returns the target's tokens. If only a region is computed, the tokens outside it are zero."""
     if plan.live is not None:
         image = image[:, plan.live]
-    computed = targets if plan.live is None else len(plan.live) // 2
-    outputs = []
+    computed = targets if plan.live is None else len(plan.live) // IMAGES_IN_AN_EDIT
+    rotation = dit.pe_embedder(ids[:1]).transpose(1, 2)  # the items of a batch share their positions
+    computed_rotation, outputs = rotation[:, plan.rows], []
     for start in range(0, len(image), split.items):
         items = slice(start, start + split.items)
-        rotation = dit.pe_embedder(ids[items])
         attend = Attention(
-            rotation[:, :, plan.rows],
+            computed_rotation,
             rotation,
             plan.key_sources,
             options,

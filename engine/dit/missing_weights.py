@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import nn
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
 
 
 def require_all_weights(module: nn.Module, what: str) -> None:

@@ -1,6 +1,7 @@
-"""Everything in the DiT that depends only on the text and the time, worked out for a whole schedule at once.
+"""Precompute, for every step of a run at once, the parts of the DiT that depend only on the text and the time.
 
-That is the connector and the modulation layers: 3.8 of the 12.4 billion parameters, which then stay off the card.
+Those are the connector and the modulation layers. They are 3.8 of the 12.4 billion parameters, and after this they
+are not needed on the GPU.
 """
 
 from collections.abc import Sequence
@@ -9,18 +10,20 @@ from typing import Any
 
 import torch
 from comfy.ldm.flux.layers import timestep_embedding
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import silu
 
+from .modulation import modulation_layers, vector_count
+
 MAX_BYTES = 2**29
-"""For one conditioning, in the computer's memory. A longer schedule is worked out in parts."""
-_CONNECTOR_ROWS = 4096  # at a time, which takes less memory than a step of the DiT
+"""The most RAM for one conditioning's precomputed values. A schedule that needs more is precomputed in parts."""
+_CONNECTOR_ROWS = 4096  # tokens at a time, so that the connector needs less VRAM than a step of the DiT
 _ONCE_PER_RUN = ("connector.", "text_token_mapping", "txt_in", "time_in.", "vector_in.", "final_layer.adaLN")
 _MODULATIONS = ("_mod.lin", "modulation.lin")
 
 
 def runs_once(module_name: str) -> bool:
-    """Whether a layer of the DiT is used here and not at every step."""
+    """Whether a layer of the DiT is precomputed, instead of running at every step."""
     return module_name.startswith(_ONCE_PER_RUN) or any(mark in module_name for mark in _MODULATIONS)
 
 
@@ -40,21 +43,16 @@ class TextInputs:
 
 @dataclass(frozen=True)
 class Moment:
-    """One conditioning at one time."""
+    """The precomputed values for one conditioning at one noise level."""
 
     text: Tensor
-    """Batch x rows x width. All padding rows are equal, so only the first is here."""
+    """Batch x tokens x width. The padding tokens are identical, so only the first one is here."""
     modulation: Tensor
-    """Batch x vectors x width: every shift, scale and gate, in the order of `modulation_layers`."""
-
-
-def modulation_layers(dit: Any) -> list[nn.Module]:
-    double = [layer.lin for block in dit.double_blocks for layer in (block.img_mod, block.txt_mod)]
-    return [*double, *(block.modulation.lin for block in dit.single_blocks), dit.final_layer.adaLN_modulation[1]]
+    """Batch x vectors x width: every shift, scale and gate. `Modulations.of` takes it apart."""
 
 
 def work_out(dit: Any, inputs: TextInputs, sigmas: Sequence[float]) -> list[Moment]:
-    """One moment for each sigma, in the computer's memory. Each modulation layer runs once for them all."""
+    """Precompute a `Moment` for each sigma, in RAM. Each modulation layer runs only once for all of them."""
     (batch, rows, _), device = inputs.states.shape, inputs.states.device
     times = torch.tensor(sigmas, dtype=torch.float32).repeat_interleave(batch).to(device)
     items = torch.arange(batch).repeat(len(sigmas)).to(device)
@@ -71,7 +69,7 @@ def work_out(dit: Any, inputs: TextInputs, sigmas: Sequence[float]) -> list[Mome
 
 
 class Timeline:
-    """The moments of one conditioning during one run. It is made for that run and goes with it."""
+    """One conditioning's precomputed values. They are stored on the conditioning, so are freed when the run ends."""
 
     def __init__(self, length: int) -> None:
         self.length = length
@@ -79,17 +77,20 @@ class Timeline:
         self._moments: dict[float, Moment] = {}
         self._looks_ahead = True
 
-    def at(self, dit: Any, inputs: TextInputs, sigma: float, schedule: Sequence[float]) -> Moment:
+    def at(
+        self, dit: Any, inputs: TextInputs, sigma: float, schedule: Sequence[float], same_text: bool = False
+    ) -> Moment:
+        """`same_text` promises that the text is as it was in the last call, which saves waiting for a comparison."""
         inputs = inputs.part(slice(None), slice(self.length + 1))
-        if self._states is None or not torch.equal(self._states, inputs.states):
-            self._looks_ahead = self._states is None  # else some wrapper changes the text from step to step
+        if self._states is None or not (same_text or torch.equal(self._states, inputs.states)):
+            self._looks_ahead = self._states is None  # if a wrapper changes the text, precomputing would be wasted
             self._states, self._moments = inputs.states.clone(), {}
         if sigma in self._moments:
             return self._moments[sigma]
         if not (self._looks_ahead and sigma in schedule):  # such as a second-order sampler's midpoint
             return work_out(dit, inputs, [sigma])[0]
         batch, rows, _ = inputs.states.shape
-        vectors = rows + 12 * len(dit.double_blocks) + 3 * len(dit.single_blocks)
+        vectors = rows + vector_count(dit)
         room = max(1, MAX_BYTES // (batch * vectors * dit.hidden_size * inputs.states.element_size()))
         coming = [sigma, *(later for later in schedule[schedule.index(sigma) + 1 :] if later > 0)][:room]
         self._moments = dict(zip(coming, work_out(dit, inputs, coming), strict=True))

@@ -7,11 +7,12 @@ from comfy.ldm.flux.model import Flux
 from einops import rearrange
 from torch import Tensor
 
+from ..releases import Release
 from .connector import Connector, ConnectorSizes
-from .lean import plan_pass, run_pass
-from .releases import Release
-from .strict import require_all_weights
-from .timeline import TextInputs
+from .fast_pass import plan_pass, run_pass
+from .missing_weights import require_all_weights
+from .precompute import TextInputs
+from .token_layout import TokenLayout
 
 
 class Step1XDiT(Flux):
@@ -34,7 +35,7 @@ class Step1XDiT(Flux):
         require_all_weights(self, "Step1X-Edit model")
 
     def connect(self, inputs: TextInputs, sigma: Tensor) -> tuple[Tensor, Tensor]:
-        """Flux's text stream and pooled vector."""
+        """Run the connector. Returns the text stream and the pooled vector that Flux's layers take."""
         text, pooled = self.connector(inputs.states, inputs.valid, sigma)
         if inputs.quoted is not None:
             text = text + inputs.quoted[..., None] * self.text_token_mapping(inputs.quoted_embeddings)
@@ -57,10 +58,12 @@ class Step1XDiT(Flux):
         image, image_ids = self.process_img(x, transformer_options=options)
         targets = image.shape[1]
         if ref_latents:
-            reference, reference_ids = self.process_img(ref_latents[0], transformer_options=options)
-            image = torch.cat([image, reference], dim=1)
-            offset = reference_ids.new_tensor(self.release.reference_offset)
-            image_ids = torch.cat([image_ids, reference_ids + offset], dim=1)
+            index, row, column = self.release.reference_offset
+            reference, reference_ids = self.process_img(
+                ref_latents[0], index, row * self.patch_size, column * self.patch_size, transformer_options=options
+            )
+            image = TokenLayout.join_images(image, reference)
+            image_ids = TokenLayout.join_images(image_ids, reference_ids)
             options["reference_image_num_tokens"] = [reference.shape[1]]
 
         valid = torch.arange(context.shape[1], device=x.device) < conds["text_length"][:, None]
@@ -70,15 +73,17 @@ class Step1XDiT(Flux):
             text_ids += conds["text_positions"][0].to(text_ids)
 
         plan = None
-        if control is None and "branches" in conds:
-            plan = plan_pass(self, conds["branches"], inputs, timestep, image.shape[1], options)
+        if "branches" in conds:
+            plan = plan_pass(self, conds["branches"], inputs, timestep, image.shape[1], options, control)
         if plan is None:
             text, pooled = self.connect(inputs, timestep)
             patches = self.forward_orig(
                 image, image_ids, text, text_ids, timestep, pooled, control=control, transformer_options=options
             )[:, :targets]
         else:
-            patches = run_pass(self, plan, image, torch.cat([text_ids, image_ids], 1), targets, conds["split"], options)
+            patches = run_pass(
+                self, plan, image, TokenLayout.join(text_ids, image_ids), targets, conds["split"], options
+            )
         height, width = x.shape[-2:]
         velocity = rearrange(patches, "b (h w) (c p q) -> b c (h p) (w q)", h=(height + 1) // 2, p=2, q=2)
         return velocity[..., :height, :width]

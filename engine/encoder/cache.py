@@ -1,7 +1,7 @@
-"""Remember recent encodings by content.
+"""Cache the encoder's recent outputs, keyed by the image and the prompts.
 
-ComfyUI re-runs a node whenever anything upstream changes, so a LoRA placed before the encode node
-would cost a 7B pass, and a model swap on a small card, for the same answer.
+ComfyUI runs a node again whenever anything upstream changes. Without this cache, changing a LoRA that comes before the
+encode node would run the 7B encoder again for the same result, and swap models on a GPU with little VRAM.
 """
 
 import hashlib
@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 import comfy.sd
 from torch import Tensor, nn
 
-from .encoder import Reading, read_prompts
 from .prompt import Prompt
+from .read_prompts import Reading, read_prompts
 
 MAX_BYTES = 256 * 2**20
 
@@ -23,8 +23,9 @@ _recent: WeakKeyDictionary[nn.Module, OrderedDict[Hashable, list[Reading]]] = We
 def read_cached(clip: comfy.sd.CLIP, picture: Tensor, prompts: Sequence[Prompt], mask_zero: bool) -> list[Reading]:
     patcher = clip.patcher
     if patcher.injections or patcher.forced_hooks:
-        return read_prompts(clip, picture, prompts, mask_zero)  # these have no identity to key on
-    # A LoRA without encoder weights still gives the CLIP a new patch id.
+        # Injections and hooks change the output, and have no id that could go into the cache key.
+        return read_prompts(clip, picture, prompts, mask_zero)
+    # ComfyUI gives the CLIP a new patch id even if a LoRA has no encoder weights. Ignore the id in that case.
     patches = patcher.patches_uuid if patcher.patches else None
     key = (patches, hashlib.sha256(picture.numpy().tobytes()).digest(), tuple(prompts), mask_zero)
     recent = _recent.setdefault(clip.cond_stage_model, OrderedDict())

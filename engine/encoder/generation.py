@@ -1,4 +1,7 @@
-"""Let the encoder write. ComfyUI loads Qwen2.5-VL without its output layer, so that is kept beside it."""
+"""Generate text with the encoder, so that it can think, reflect and act as a judge.
+
+ComfyUI loads Qwen2.5-VL without its output layer (lm_head), so our loader attaches that layer separately as a `Head`.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,39 +10,50 @@ from itertools import groupby
 from typing import Any
 
 import comfy.model_management
+import comfy.quant_ops
 import comfy.sd
 import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
 from ..imaging.sizing import VISION_CELL, vision_size
 from ..imaging.tensors import to_tensor
-from .encoder import activation_bytes, qwen_of, see
-from .managed import Managed, castable
-from .pictures import ANY_TOKEN_COUNT
+from ..memory.managed_module import Managed, castable
+from .preprocess import ANY_TOKEN_COUNT
 from .prompt import END_OF_TEXT, IMAGE, TURN_END, TURN_START, VISION_END, VISION_START
+from .read_prompts import activation_bytes, qwen_of, see
 from .tokenizer import tokenize
 
 HEAD = "step1x_head"
-"""The patcher attachment under which our loader leaves a `Head`."""
+"""The key of the patcher attachment in which our loader stores the `Head`."""
 MAX_TOKENS = 8192
-_HEAD_ROWS = 16384  # to a piece, so that a small card never holds a widened copy of the whole
-_VISION_TOKENS = (262_144 / VISION_CELL**2, 802_816 / VISION_CELL**2)  # the range of v1.2's thinking
+# The output layer is split into pieces of this many rows, so that a cast copy of all of it is never in VRAM.
+_HEAD_ROWS = 16384
+# The fewest and the most vision tokens for an image, as in the publisher's code for v1.2's thinking.
+_VISION_TOKENS = (262_144 / VISION_CELL**2, 802_816 / VISION_CELL**2)
 
 
 class Head:
-    """Stays mapped to its file, and costs nothing, until the encoder is first asked to write."""
+    """The encoder's output layer. It stays memory-mapped, and uses no memory, until text is first generated."""
 
-    def __init__(self, weight: Tensor, scale: Tensor | None = None) -> None:
-        self._weight, self._scale = weight, scale
+    def __init__(self, weight: Tensor, scale: Tensor | None = None, convrot_group: int | None = None) -> None:
+        self._weight, self._scale, self._convrot_group = weight, scale, convrot_group
         self.managed: Managed | None = None
 
     @cached_property
     def _pieces(self) -> nn.ModuleList:
+        return nn.ModuleList(castable(rows) for rows in self._widened().split(_HEAD_ROWS))
+
+    def _widened(self) -> Tensor:
+        if self._convrot_group:
+            layout, shape = comfy.quant_ops.TensorWiseINT8Layout, tuple(self._weight.shape)
+            options = layout.Params(
+                self._scale, torch.bfloat16, shape, convrot=True, convrot_groupsize=self._convrot_group
+            )
+            return layout.dequantize(self._weight, options)
         weight = self._weight if self._weight.element_size() > 1 else self._weight.bfloat16()
-        weight = weight if self._scale is None else weight * self._scale.to(weight.dtype)
-        return nn.ModuleList(castable(rows) for rows in weight.split(_HEAD_ROWS))
+        return weight if self._scale is None else weight * self._scale.to(weight.dtype)
 
     def managed_for(self, device: torch.device) -> Managed:
         if self.managed is None or self.managed.patcher.load_device != device:
@@ -55,8 +69,8 @@ def head_of(clip: comfy.sd.CLIP) -> Head:
     head: Head | None = clip.patcher.get_attachment(HEAD)
     if head is None:
         raise Step1XError(
-            "This encoder cannot write, because it came without its output layer (lm_head). Load v1.2's own folder "
-            "with Step1X Load Encoder, not Load CLIP, or connect a judge."
+            "This encoder cannot generate text, because it was loaded without its output layer (lm_head). "
+            "Load the v1.2 folder with Step1X Load Encoder instead of Load CLIP, or connect a judge."
         )
     return head
 
@@ -65,12 +79,12 @@ def head_of(clip: comfy.sd.CLIP) -> Head:
 class Chat:
     ids: Tensor
     positions: Tensor
-    """Time, row and column, as 3 x length."""
+    """Each token's rotary position (time, row, column), with shape 3 x length."""
     pictures: tuple[Tensor, ...]
 
 
 def build_chat(system: str, parts: Sequence[str | Image.Image]) -> Chat:
-    """One turn, in Qwen's template. Nothing in a text can be a control token."""
+    """Build a one-turn chat in Qwen's template. Text that looks like a control token is treated as plain text."""
     pieces: list[int | str | Image.Image] = [TURN_START, f"system\n{system or 'You are a helpful assistant.'}"]
     pieces += [TURN_END, "\n", TURN_START, "user\n"]
     for part in parts:
@@ -102,7 +116,7 @@ def _for_reading(picture: Image.Image) -> Tensor:
 
 
 def generate(clip: comfy.sd.CLIP, chat: Chat, max_tokens: int, choose: Callable[[Tensor], int]) -> list[int]:
-    """`choose` picks each token from its logits. The token that ends the answer is left out."""
+    """Generate an answer, and return its token ids without the end token. `choose` picks each token from the logits."""
     qwen, head, length = qwen_of(clip), head_of(clip), len(chat.ids) + max_tokens
     working_bytes = activation_bytes(qwen, length) + _cache_bytes(qwen, length)
     device = head.managed_for(clip.patcher.load_device).load(working_bytes, beside=[clip.patcher])

@@ -8,9 +8,10 @@ from .prompt import Prompt
 
 
 def encoder_positions(prompt: Prompt) -> Tensor:
-    """Qwen's (time, row, column) for each token, as 3 x length.
+    """Return each token's (time, row, column) position in the encoder, with shape 3 x length.
 
-    The publisher's code takes token id 0 for padding here: it is not counted, and gets position 1.
+    The publisher's code treats token id 0 as padding, so this does too. Such a token gets position 1, and does not
+    advance the position of the tokens after it.
     """
     counted = torch.tensor(prompt.ids) != 0
     picture, (rows, columns) = prompt.picture, prompt.grid
@@ -24,9 +25,10 @@ def encoder_positions(prompt: Prompt) -> Tensor:
 
 
 def dit_text_positions(prompt: Prompt, seen: Size) -> Tensor:
-    """v1.2's ids for the kept rows: time counts up to -1, and vision tokens lie over what they show.
+    """Return v1.2's rotary positions for the prompt tokens that the DiT receives.
 
-    `seen` is the size of the picture before it was resized for the encoder.
+    The time axis counts up and ends at -1. Each vision token gets the row and column of the part of the image that it
+    shows. `seen` is the size of the image before it was resized for the encoder.
     """
     ids = torch.zeros(len(prompt.ids), 3)
     ids[:, 0] = encoder_positions(prompt)[0]
@@ -39,5 +41,5 @@ def dit_text_positions(prompt: Prompt, seen: Size) -> Tensor:
 
 def _cell_centres(cells: int, pixels: int) -> Tensor:
     centres = VISION_CELL * torch.arange(cells) + (VISION_CELL - 1) / 2
-    # The publisher puts a DiT token's centre at its pixel 11.
+    # The publisher's code treats pixel 11 of a DiT token as the token's centre.
     return (centres * (pixels - 1) / (VISION_CELL * cells - 1) - 11) / TOKEN_SIDE

@@ -1,4 +1,4 @@
-"""A source picture, resized for the encoder and for the VAE exactly as each release's code does it."""
+"""Resize the source image for the encoder and for the VAE, exactly as each release's published code does."""
 
 import torch
 from PIL import Image
@@ -6,13 +6,13 @@ from torch import Tensor
 
 from ..imaging.sizing import Size, vision_size
 from ..imaging.tensors import to_tensor
-from .releases import Release
+from ..releases import Release
 
 ANY_TOKEN_COUNT = (4, 16384)
 
 
 def prepare(picture: Image.Image, size: Size, release: Release) -> tuple[Tensor, Tensor]:
-    """What the encoder sees, and what the VAE sees, for the working size `size`."""
+    """Return the encoder's input and the VAE's input for an image, at the working size `size`."""
     working = picture.resize(size, Image.Resampling.LANCZOS)
     if release.reference_resize == "lanczos":
         return for_encoder(working, release), to_tensor(working)

@@ -1,12 +1,12 @@
-"""An instruction laid out as the token ids that a release's encoder was trained on."""
+"""Turn an instruction into token ids, in the layout that a release was trained on."""
 
 from dataclasses import dataclass
 from itertools import groupby
 
-from ..errors import Step1XError, TooLongError
-from ..text_files import check_text
+from ..common.errors import Step1XError, TooLongError
+from ..common.text_files import check_text
+from ..releases import Release
 from .quotes import Piece, split_pairs, split_toggles
-from .releases import Release
 from .tokenizer import tokenize
 
 END_OF_TEXT, TURN_START, TURN_END = 151643, 151644, 151645
@@ -19,7 +19,7 @@ _SPELLING = {TURN_START: "<|im_start|>", TURN_END: "<|im_end|>"}
 _CURLY_OPEN, _CURLY_CLOSE = 2073, 854
 
 Part = int | str | Piece
-"""A control token, text that joins neighbouring text, or text that stands alone."""
+"""A control token's id, a string that is tokenized with the strings next to it, or a `Piece` tokenized on its own."""
 
 
 @dataclass(frozen=True)
@@ -27,18 +27,20 @@ class Prompt:
     ids: tuple[int, ...]
     quoted: tuple[bool, ...]
     dropped: int
-    """How many leading rows of the encoder's output the DiT never sees."""
+    """How many tokens at the start (the chat template and the preamble) are cut from the output before the DiT."""
     grid: tuple[int, int]
-    """Rows and columns of the picture's vision tokens."""
+    """The number of rows and columns of vision tokens for the image."""
     spelled_to_end: bool = False
-    """An unclosed quote made the rest of the prompt be spelled out."""
+    """Whether an unclosed quote caused the rest of the prompt to be tokenized one character at a time."""
 
     @property
     def rows(self) -> int:
+        """The number of tokens that the DiT receives."""
         return len(self.ids) - self.dropped
 
     @property
     def picture(self) -> slice:
+        """Where the image's vision tokens are in `ids`."""
         start = self.ids.index(IMAGE)
         return slice(start, start + self.grid[0] * self.grid[1])
 
@@ -51,7 +53,7 @@ def build_prompt(
     apostrophe_as_letter: bool = False,
     what: str = "instruction",
 ) -> Prompt:
-    """`what` names the text in errors."""
+    """Tokenize an instruction, and check that it fits. `what` is the name that error messages use for the text."""
     check_text(preamble, "preamble", may_be_empty=True)
     check_text(instruction, what, may_be_empty=True)
     head: list[Part] = [TURN_START, "system\nYou are a helpful assistant.", TURN_END, "\n", TURN_START, "user\n"]
@@ -61,7 +63,7 @@ def build_prompt(
     tail = _spell(_TAIL) if unclosed else _TAIL
     body = [*picture, *words] if release.picture_first else [" ", *words, *picture]
     tokens = _tokenize([*head, *body, *tail], wrap=release.quote_rule == "toggle")
-    # The preamble's last token, its colon, is kept.
+    # The DiT does receive the preamble's last token, which is its closing colon.
     dropped = len(_tokenize(head, wrap=False)) - 1
     prompt = Prompt(tuple(t for t, _ in tokens), tuple(q for _, q in tokens), dropped, grid, unclosed)
     _check_length(prompt, release, what)
@@ -74,7 +76,8 @@ def _split(release: Release, text: str, apostrophe_as_letter: bool) -> tuple[lis
         pieces, unclosed = split_toggles(text, apostrophe_as_letter)
     elif release.quote_rule == "pairs":
         pieces = split_pairs(text)
-    # The first and last pieces join the template's text, so an empty piece marks each inner break.
+    # The first and last pieces must be tokenized together with the template's text, so unquoted pieces become strings.
+    # An empty `Piece` between two strings keeps them from being joined.
     parts: list[Part] = []
     for piece in pieces:
         parts += [piece] if piece.quoted else [piece.text, Piece("")]
@@ -99,7 +102,8 @@ def _tokenize(parts: list[Part], wrap: bool) -> list[tuple[int, bool]]:
 
 
 def _wrapped(character: str) -> list[int]:
-    # Where a curly quote merges with the character, the publisher's code leaves both quotes in.
+    # The publisher's code tokenizes each character between curly quotes, and then removes the quotes. If a quote merges
+    # with the character into one token, it keeps both quotes.
     ids = tokenize(f"“{character}”")
     return ids[1:-1] if (ids[0], ids[-1]) == (_CURLY_OPEN, _CURLY_CLOSE) else ids
 
@@ -115,10 +119,10 @@ def _check_length(prompt: Prompt, release: Release, what: str) -> None:
     remedy = "Shorten it."
     if prompt.spelled_to_end:
         remedy = (
-            "An apostrophe or unclosed quote makes every later character a token of its own: "
-            "close the quote, turn on apostrophe_as_letter, or shorten it."
+            "After an apostrophe or an unclosed quote, every character takes at least one token. "
+            "Close the quote, turn on apostrophe_as_letter, or shorten the text."
         )
     raise TooLongError(
-        f"The {what} is {excess} token{'s' * (excess > 1)} too long: with the picture it takes {prompt.rows}, "
-        f"and {release.name} reads {release.text_rows}. {remedy}"
+        f"The {what} is {excess} token{'s' * (excess > 1)} too long: with the image it takes {prompt.rows} tokens, "
+        f"and {release.name} accepts at most {release.text_rows}. {remedy}"
     )

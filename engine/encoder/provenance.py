@@ -1,4 +1,8 @@
-"""Whether an encoder belongs to a model. v1.2's tuned encoder has the stock one's shapes, so only its place tells."""
+"""Check that an encoder matches a model.
+
+v1.2's fine-tuned encoder has the same tensor shapes as the stock Qwen2.5-VL. The loaders therefore record which release
+and folder each file came from, and this module compares those records.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,13 +10,13 @@ from pathlib import Path
 import comfy.model_patcher
 import comfy.sd
 
-from ..errors import Step1XError
-from .encoder import qwen_of
-from .native import step1x_model
-from .releases import MINI, Release
+from ..common.errors import Step1XError
+from ..dit.comfy_model import step1x_model
+from ..releases import Release
+from .read_prompts import qwen_of
 
 ORIGIN = "step1x_origin"
-"""The patcher attachment under which our loaders leave an `Origin`."""
+"""The key of the patcher attachment in which our loaders store an `Origin`."""
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,19 @@ class Origin:
 
 
 def check_encoder(model: comfy.model_patcher.ModelPatcher, clip: comfy.sd.CLIP) -> list[str]:
-    """Refuse an encoder that cannot work with the model. Return warnings about one that may not."""
+    """Raise an error if the encoder cannot work with the model. Return warnings if it may be the wrong one."""
     release, needed = step1x_model(model).release, step1x_model(model).encoder_width
     width = qwen_of(clip).model.config.hidden_size
     if width != needed:
-        remedy = "Choose mini as the encoder." if release == MINI else "Use Qwen2.5-VL-7B, whose width is 3584."
-        raise Step1XError(f"The encoder's width is {width}, and this {release.name} model takes {needed}. {remedy}")
+        remedy = (
+            f"Choose {release.name} as the encoder." if release.built_in else "Use Qwen2.5-VL-7B, whose width is 3584."
+        )
+        raise Step1XError(f"The encoder's width is {width}, and this {release.name} model needs {needed}. {remedy}")
 
     ours: Origin | None = model.get_attachment(ORIGIN)
     theirs: Origin | None = clip.patcher.get_attachment(ORIGIN)
     if release.tuned_encoder:
-        # v1.2 and its preview have the same keys and different encoders.
+        # v1.2 and its preview have the same tensor names but different encoders, so compare the folders too.
         folders = {origin.folder for origin in (ours, theirs) if origin and origin.folder}
         if theirs is None or theirs.release != release or len(folders) > 1:
             return [

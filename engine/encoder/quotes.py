@@ -1,4 +1,4 @@
-"""The publisher's two rules for spelling quoted text out, so that the model can draw it letter by letter."""
+"""The publisher's two rules for splitting quoted text into characters, so that the model can draw each letter."""
 
 import re
 from typing import NamedTuple
@@ -17,7 +17,10 @@ _FIRST_CJK = 0x2E80
 
 
 def split_pairs(text: str) -> list[Piece]:
-    """v1.2: characters between a straight or a curly pair stand alone. An unclosed quote is plain text."""
+    """Apply v1.2's rule: each character between a pair of straight or curly double quotes is a separate piece.
+
+    An unclosed quote is treated as plain text.
+    """
     pieces, start = [], 0
     for match in _PAIR.finditer(text):
         span = match.group()
@@ -29,9 +32,9 @@ def split_pairs(text: str) -> list[Piece]:
 
 
 def split_toggles(text: str, apostrophe_as_letter: bool) -> tuple[list[Piece], bool]:
-    """v1.0 and v1.1: every quote mark and apostrophe opens or closes a quote.
+    """Apply the rule of v1.0 and v1.1: every quotation mark or apostrophe opens or closes a quote.
 
-    Also returns whether the text ends inside one.
+    Returns the pieces, and whether the text ends inside an unclosed quote.
     """
     pieces, plain, inside = [], "", False
     for index, character in enumerate(text):
@@ -52,7 +55,8 @@ def split_toggles(text: str, apostrophe_as_letter: bool) -> tuple[list[Piece], b
 
 
 def _belongs_to_word(text: str, index: int, inside: bool) -> bool:
-    # No quote opens straight after a letter, so outside one "dogs' bowls" counts too.
+    # A quote never opens straight after a letter. So outside a quote, the apostrophe in "dogs' bowls" is also part of
+    # its word.
     return _is_letter(text[index - 1 : index]) and (not inside or _is_letter(text[index + 1 : index + 2]))
 
 

@@ -1,4 +1,4 @@
-"""ComfyUI's Qwen2.5-VL, sized by a checkpoint's shapes where ComfyUI's own class is fixed at 7B."""
+"""ComfyUI's Qwen2.5-VL, with its sizes read from the checkpoint. ComfyUI's own class is fixed at the 7B sizes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ import torch
 from comfy.text_encoders import llama, qwen_vl
 from torch import Tensor, nn
 
-from .mapped import in_own_dtypes, is_ours_to_map
+from ..dit.missing_weights import require_all_weights
+from ..memory.mapped_weights import in_own_dtypes, is_ours_to_map
 from .prompt import END_OF_TEXT
-from .strict import require_all_weights
 
 _TEXT_HEAD, _VISION_HEAD = 128, 80
 
@@ -71,7 +71,7 @@ class SizedQwen(llama.Qwen25_7BVLI):
 
 
 class SizedQwenClip(comfy.sd1_clip.SDClipModel):
-    """Takes the place of Qwen-Image's text model, so that the CLIP also works in stock nodes."""
+    """Replaces the text model inside Qwen-Image's CLIP class, so that our CLIP also works with stock nodes."""
 
     def __init__(self, device: Any, dtype: torch.dtype | None, model_options: dict[str, Any]) -> None:
         super().__init__(

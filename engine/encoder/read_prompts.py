@@ -1,4 +1,4 @@
-"""Run Qwen2.5-VL on a picture and its prompts, whichever loader made the CLIP."""
+"""Run Qwen2.5-VL on an image and its prompts. The CLIP can come from our loader or from any other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,18 +9,18 @@ import comfy.sd
 import torch
 from torch import Tensor
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
 from .positions import encoder_positions
 from .prompt import Prompt
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What the encoder made of one prompt, for the rows that the DiT sees."""
+    """The encoder's output for one prompt, cut down to the tokens that the DiT receives."""
 
     states: Tensor
     quoted_embeddings: Tensor
-    """The input embeddings of the quoted rows."""
+    """The input embeddings of the tokens that are inside quotes."""
 
 
 def qwen_of(clip: comfy.sd.CLIP) -> Any:
@@ -28,16 +28,16 @@ def qwen_of(clip: comfy.sd.CLIP) -> Any:
     if text_model is None:
         raise Step1XError(
             f"The text encoder is {type(clip.cond_stage_model).__name__.rstrip('_')}, and Step1X-Edit needs "
-            "Qwen2.5-VL-7B. Load qwen_2.5_vl_7b.safetensors, or the text_encoder of the model's own folder."
+            "Qwen2.5-VL-7B. Load qwen_2.5_vl_7b.safetensors, or the text_encoder folder of the model."
         )
     return text_model.transformer
 
 
 def read_prompts(clip: comfy.sd.CLIP, picture: Tensor, prompts: Sequence[Prompt], mask_zero: bool) -> list[Reading]:
-    """Encode prompts that show the same picture, in one pass over the weights.
+    """Encode several prompts for the same image, in one pass through the encoder.
 
-    What the prompts open with in common is encoded once. Their endings follow it in one sequence,
-    each with its own positions and hidden from the others.
+    The prefix that the prompts share is encoded once. The rest of each prompt is appended to the same sequence, with
+    its own positions and an attention mask that hides it from the other prompts.
     """
     qwen = qwen_of(clip)
     shared = _shared_length(prompts)
@@ -62,7 +62,7 @@ def read_prompts(clip: comfy.sd.CLIP, picture: Tensor, prompts: Sequence[Prompt]
         for prompt, own in zip(prompts, rows, strict=True):
             embeddings[own[prompt.picture]] = features
         comfy.model_management.throw_exception_if_processing_interrupted()
-        inputs = embeddings.to("cpu", copy=True)  # the layers work in place
+        inputs = embeddings.to("cpu", copy=True)  # the layers overwrite their input
         states = qwen.model(
             None, embeds=embeddings[None], attention_mask=visible[None].to(device), position_ids=positions.to(device)
         )[0][0].to("cpu", torch.float32)
@@ -91,12 +91,13 @@ def _rows_of_each(prompts: Sequence[Prompt], shared: int) -> list[Tensor]:
 
 
 def see(qwen: Any, picture: Tensor, device: torch.device) -> Tensor:
+    """Run the vision tower on an image, and return one embedding for each vision token."""
     features, _ = qwen.preprocess_embed({"type": "image", "data": picture[None]}, device)
-    # Stock Load CLIP accepts a file without the vision tower and leaves that memory as it found it.
+    # The stock Load CLIP node accepts a file without the vision tower, and leaves those weights uninitialised.
     if not (features.isfinite().all() and features.any()):
         raise Step1XError(
-            "The encoder cannot see the picture: its vision weights are missing or damaged. "
-            "Use a whole Qwen2.5-VL-7B, such as qwen_2.5_vl_7b.safetensors (a GGUF needs its mmproj file)."
+            "The encoder cannot read the image: its vision weights are missing or damaged. "
+            "Use a complete Qwen2.5-VL-7B, such as qwen_2.5_vl_7b.safetensors (a GGUF needs its mmproj file)."
         )
     return features.float()
 

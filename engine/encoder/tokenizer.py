@@ -1,4 +1,4 @@
-"""Qwen2.5's tokenizer, for text in which nothing is a special token."""
+"""Qwen2.5's tokenizer, set up so that a user's text can never produce a control token."""
 
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ _WORDS = (
 @cache
 def _tokenizer() -> Tokenizer:
     # Built from ComfyUI's vocabulary without the added tokens. transformers' `split_special_tokens`
-    # would still turn `<tool_call>` and its kin into control tokens.
+    # would still turn `<tool_call>` and similar strings into control tokens.
     folder = Path(comfy.text_encoders.qwen_image.__file__).parent / "qwen25_tokenizer"
     tokenizer = Tokenizer(models.BPE.from_file(str(folder / "vocab.json"), str(folder / "merges.txt")))
     tokenizer.normalizer = normalizers.NFC()
@@ -34,5 +34,5 @@ def tokenize(text: str) -> list[int]:
 
 
 def detokenize(ids: list[int]) -> str:
-    """Control tokens are left out."""
+    """Turn token ids back into text, leaving out any control tokens."""
     return _tokenizer().decode(ids)

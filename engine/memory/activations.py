@@ -1,12 +1,14 @@
-"""How much memory a pass of the DiT needs besides its weights, and how to fit a pass into less."""
+"""Estimate the memory that a DiT pass needs besides its weights, and split a pass that would not fit."""
 
 from dataclasses import dataclass
 
-# Peak activations in units of one tokens x width tensor. tests/test_memory.py holds them to a trace at full size.
+# Peak activation memory, in multiples of one tensor of shape tokens x width. tests/engine/test_memory.py checks these
+# numbers against a trace of the full-size model.
 _WHOLE, _IN_PIECES = 17, 14
 _PIECES = 4
-_ROTATION_BYTES = 3 * 64 * 4 * 4  # for each token: the table for keys, the one for queries, and a spare
-_LARGEST_LAYER = 7  # times width squared
+# Bytes for each token in the rotary embedding tables: one table for keys, one for queries, and a spare.
+_ROTATION_BYTES = 3 * 64 * 4 * 4
+_LARGEST_LAYER = 7  # the largest layer has this many times width x width weights
 
 
 @dataclass(frozen=True)
@@ -14,12 +16,13 @@ class Split:
     items: int
     """How many items of the batch go through the blocks together."""
     pieces: int = 1
+    """How many chunks of tokens the attention and MLP layers work through, one after another."""
 
 
 def activation_bytes(items: int, tokens: int, width: int, itemsize: int, pieces: int = 1) -> int:
-    """`tokens` counts text, target and reference."""
+    """Estimate the peak memory of a pass. `tokens` is the total of text, target and reference tokens."""
     per_token = (_WHOLE if pieces == 1 else _IN_PIECES) * width * itemsize + _ROTATION_BYTES
-    # A layer that is offloaded or quantised exists twice while it is in use: as stored, and as computed with.
+    # An offloaded or quantised layer is in memory twice while it runs: as stored, and cast for the computation.
     return items * tokens * per_token + 2 * _LARGEST_LAYER * width * width * itemsize
 
 

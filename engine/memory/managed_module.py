@@ -1,4 +1,4 @@
-"""Put an ordinary torch module under ComfyUI's memory manager, which can then hold any part of it off the card."""
+"""Put an ordinary torch module under ComfyUI's memory manager, so that ComfyUI can offload its layers to RAM."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 
 def castable(weight: Tensor, bias: Tensor | None = None) -> nn.Module:
-    """A linear layer that works wherever its weights are. It shares their memory."""
+    """Wrap weights, without copying them, in a linear layer that casts them to its input's device and dtype."""
     layer: Any = comfy.ops.manual_cast.Linear(weight.shape[1], weight.shape[0], bias=bias is not None, device="meta")
     layer.weight = nn.Parameter(weight, requires_grad=False)
     layer.bias = None if bias is None else nn.Parameter(bias, requires_grad=False)
@@ -20,8 +20,11 @@ def castable(weight: Tensor, bias: Tensor | None = None) -> nn.Module:
 
 
 def make_castable(model: nn.Module) -> None:
-    staying = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}  # and any tied to them
-    staying.add(id(next(model.parameters())))  # transformers takes its device for the model's
+    """Replace the model's linear layers with ones that still work when their weights are offloaded."""
+    # Embeddings must stay on the GPU, and so must any linear layer that shares their weights.
+    staying = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
+    # So must the first parameter, because transformers reports its device as the model's device.
+    staying.add(id(next(model.parameters())))
     for parent in list(model.modules()):
         for name, layer in parent.named_children():
             if type(layer) is nn.Linear and id(layer.weight) not in staying:
@@ -29,7 +32,10 @@ def make_castable(model: nn.Module) -> None:
 
 
 class Step1XJudgeWeights(nn.Module):
-    """ComfyUI sets `device` on what it manages, which a transformers model does not allow. It logs this name."""
+    """A wrapper for a judge's model. ComfyUI's log shows this class name when it loads the judge.
+
+    It is needed because ComfyUI sets `device` on the modules that it manages, and a transformers model forbids that.
+    """
 
     def __init__(self, inner: nn.Module) -> None:
         super().__init__()
@@ -39,7 +45,7 @@ class Step1XJudgeWeights(nn.Module):
 class Managed:
     def __init__(self, module: nn.Module, device: torch.device) -> None:
         self.patcher = comfy.model_patcher.ModelPatcher(Step1XJudgeWeights(module), device, torch.device("cpu"))
-        # These cannot work from another device, and ComfyUI would leave behind any that it had no room for.
+        # These layers only work on the load device. ComfyUI leaves them in RAM if VRAM is short, so `load` moves them.
         self._fixed = [layer for layer in module.modules() if not hasattr(layer, "comfy_cast_weights")]
 
     def _strays(self) -> list[Tensor]:
@@ -56,7 +62,7 @@ class Managed:
         return device
 
     def _unpin(self, tensors: set[int]) -> None:
-        """ComfyUI pins what it moves off the card, and that memory must not be freed while it is pinned."""
+        """Unpin these tensors before moving them. ComfyUI pins offloaded weights, and pinned RAM must not be freed."""
         for key, parameter in self.patcher.model.named_parameters(remove_duplicate=False):
             if id(parameter) in tensors:
                 self.patcher.unpin_weight(key)

@@ -1,16 +1,19 @@
-"""Load weights without copying them, so that they stay mapped to their file and the system can page them."""
+"""Load weights without copying them, so that they stay memory-mapped and the operating system can page them out."""
 
 import comfy.memory_management
 from torch import Tensor, nn
 
 
 def is_ours_to_map() -> bool:
-    """With dynamic VRAM, ComfyUI maps files itself, read-only, and knows which models then need a copy."""
+    """Whether this pack must keep the weights memory-mapped itself.
+
+    With dynamic VRAM it must not: ComfyUI then maps the files read-only, and knows which models need a copy.
+    """
     return not comfy.memory_management.aimdo_enabled
 
 
 def in_own_dtypes(module: nn.Module, weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """`weights`, ready for `load_state_dict(assign=True)`. Only a tensor whose dtype differs is copied."""
+    """Cast `weights` to the module's dtypes, for `load_state_dict(assign=True)`. Tensors that match are not copied."""
     for key, parameter in module.named_parameters():
         if key in weights:
             weights[key] = weights[key].to(parameter.device, parameter.dtype)

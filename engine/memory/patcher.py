@@ -1,17 +1,24 @@
-"""ComfyUI's model patchers, told which layers are worth a place on the card.
+"""Model patchers that give VRAM and pinned RAM first to the layers that run at every step.
 
-They keep the largest layers there, which would fill half of a small card with layers that run once per edit.
+ComfyUI's own patchers keep the largest layers in VRAM. On a small GPU, that would fill half of the VRAM with layers
+that run only once per edit.
 """
 
 from typing import Any
 
 import comfy.model_patcher
+import psutil
 
-from .timeline import runs_once
+from ..dit.precompute import runs_once
+from .quantized_hooks import HooksQuantizedLayers, ListsOnlyWeights
+
+_SPARE_RAM = 4 * 2**30
 
 
 def _last_in_line(entries: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    # An entry is (sort keys..., bytes, name, module, parameters). In both patchers a last key of 0 ranks lowest.
+    """Give the layers that run once per edit the lowest priority for VRAM."""
+    # An entry is (sort keys..., bytes, name, module, parameters). Both of ComfyUI's patchers rank an entry lowest if
+    # its last sort key is 0.
     return [(*entry[:-5], 0, *entry[-4:]) if _can_wait(*entry[-3:-1]) else entry for entry in entries]
 
 
@@ -19,17 +26,38 @@ def _can_wait(name: str, module: Any) -> bool:
     return hasattr(module, "comfy_cast_weights") and runs_once(name.removeprefix("diffusion_model."))
 
 
-class Step1XPatcher(comfy.model_patcher.ModelPatcher):
+class Step1XPatcher(HooksQuantizedLayers):
     def _load_list(self, *args: Any, **kwargs: Any) -> list[tuple[Any, ...]]:
         return _last_in_line(super()._load_list(*args, **kwargs))
 
+    def pin_weight_to_device(self, key: str) -> None:
+        """Pin only the weights that are used at every step, and only while there is RAM to spare.
 
-class Step1XDynamicPatcher(comfy.model_patcher.ModelPatcherDynamic):
+        ComfyUI pins every offloaded weight, up to 90% of the RAM. Pinned weights copy to the GPU faster, but the
+        operating system cannot page them out.
+        """
+        is_worth_it = not runs_once(key.removeprefix("diffusion_model."))
+        if is_worth_it and psutil.virtual_memory().available > _SPARE_RAM:
+            super().pin_weight_to_device(key)
+
+
+class Step1XDynamicPatcher(ListsOnlyWeights, comfy.model_patcher.ModelPatcherDynamic):
     def _load_list(self, *args: Any, **kwargs: Any) -> list[tuple[Any, ...]]:
         return _last_in_line(super()._load_list(*args, **kwargs))
+
+    def clone(self, *args: Any, **kwargs: Any) -> comfy.model_patcher.ModelPatcher:
+        """Keep our layer priorities in a clone that does not use dynamic VRAM.
+
+        TorchCompileModel and hooks ask for such a clone, and ComfyUI makes it a stock `ModelPatcher`.
+        """
+        clone = super().clone(*args, **kwargs)
+        if type(clone) is comfy.model_patcher.ModelPatcher:
+            # ComfyUI offers no way to choose the clone's class. Changing it is safe, as the subclass adds no state.
+            clone.__class__ = Step1XPatcher
+        return clone
 
 
 def prioritised(stock: comfy.model_patcher.ModelPatcher) -> comfy.model_patcher.ModelPatcher:
-    """A patcher for the model that the newly made `stock` holds."""
+    """Return our own patcher for the model in `stock`, which must be newly made: its patches are not copied."""
     kind = Step1XDynamicPatcher if stock.is_dynamic() else Step1XPatcher
     return kind(stock.model, stock.load_device, stock.offload_device)

@@ -10,11 +10,11 @@ from torch.nn import functional
 
 CHANNELS, CELL = 16, 8
 GAIN = 4.0
-"""A flat cell of colour c, from -1 to 1, has GAIN * c in its first three channels."""
+"""A cell of one colour c (from -1 to 1) is encoded as GAIN * c in the first three latent channels."""
 
 
 class Codec(nn.Module):
-    """Encodes each 8 x 8 cell alone. Decodes it with its neighbours, which hides the cells' edges."""
+    """Encodes each 8 x 8 cell of pixels separately. Decoding also uses the neighbouring cells, to hide the seams."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,7 +38,8 @@ class CodecFormat(comfy.latent_formats.LatentFormat):
 
 class CodecVAE(comfy.sd.VAE):
     def __init__(self, weights: dict[str, Tensor]) -> None:
-        # ComfyUI's constructor knows only its own architectures. This is the one that has no weights to build.
+        # ComfyUI's constructor only accepts architectures that it knows. Ask for its pixel-space VAE, which has no
+        # weights to build, and then replace the model.
         super().__init__(sd={"pixel_space_vae": torch.tensor(1.0)}, dtype=torch.float32)
         self.first_stage_model = Codec()
         self.first_stage_model.load_state_dict(weights)

@@ -20,7 +20,7 @@ WORDINGS = {
 
 
 def known_wording(instruction: str) -> str | None:
-    """The trained wording that differs from `instruction` only in case, spacing or punctuation."""
+    """Return the trained wording that matches `instruction` apart from case, spacing and punctuation, or None."""
     folded = " ".join(re.findall(r"\w+", instruction.lower()))
     return folded if any(folded in wordings for wordings in WORDINGS.values()) else None
 

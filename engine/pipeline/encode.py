@@ -1,4 +1,4 @@
-"""From pictures and an instruction to an encoded edit."""
+"""Run the text encoder on the images and the instruction, and collect what the later stages need."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,23 +10,24 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
+from ..common.options import MaskSettings
+from ..common.text_files import clean
+from ..dit.comfy_model import step1x_model
+from ..dit.conditioning import EncodedText, TextLayout
+from ..encoder import preprocess
+from ..encoder.cache import read_cached
+from ..encoder.positions import dit_text_positions
+from ..encoder.prompt import Prompt, build_prompt
+from ..encoder.provenance import check_encoder
+from ..encoder.read_prompts import Reading
 from ..hub import texts
 from ..imaging.selection import Selection
 from ..imaging.sizing import TOKEN_SIDE, VISION_CELL, Size, working_size
-from ..imaging.tensors import to_picture
-from ..settings import MaskSettings
-from ..text_files import clean
-from . import miniature, pictures
-from .conditioning import EncodedText, TextLayout
-from .encoder import Reading
-from .encoder_cache import read_cached
-from .native import step1x_model
-from .positions import dit_text_positions
-from .prompt import Prompt, build_prompt
-from .provenance import check_encoder
-from .releases import MINI, Release
-from .sources import check_images, cropped, selections_for
+from ..imaging.tensors import seen_by_viewer, to_picture
+from ..miniature import instructions
+from ..releases import Release
+from .inputs import check_images, cropped, selections_for
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,12 @@ class EditRequest:
     negative: str = ""
     size: int = 1024
     canvas: Size | None = None
-    """The size of a picture made from text alone; None means a square of side `size`."""
+    """The width and height for text-to-image. None means `size` x `size`."""
     apostrophe_as_letter: bool = False
     preamble: str = ""
-    """Overrides the release's own."""
+    """The system prompt that comes before the instruction. If it is empty, the release's own is used."""
     masking: MaskSettings = field(default_factory=MaskSettings)
+    fill_transparent: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,13 +50,15 @@ class EncodedEdit:
     positive: EncodedText
     negative: EncodedText
     size: Size
-    """The working size."""
+    """The width and height that the model works at."""
     source: Tensor | None
-    """The pictures as given; None for text-to-image."""
+    """The original images, or None for text-to-image."""
     reference: Tensor | None
-    """What the model edits, at the working size: each picture, or its selection's box."""
+    """The images that the model sees, resized to `size`. With a mask, each is the crop around the mask."""
     selections: tuple[Selection | None, ...] = ()
     warnings: tuple[str, ...] = ()
+    instruction: str = ""
+    fill_transparent: bool = False
 
 
 def encode_edit(
@@ -73,25 +77,25 @@ def encode_edit(
     selections: list[Selection | None] = []
     if images is None:
         if masks is not None:
-            raise Step1XError("A mask is connected, but no image. Connect the picture that the mask belongs to.")
+            raise Step1XError("A mask is connected, but no image. Connect the image that the mask belongs to.")
         size, seen = _canvas(release, request)
-        views = [pictures.for_encoder(Image.new("RGB", seen), release)]
+        views = [preprocess.for_encoder(Image.new("RGB", seen), release)]
     else:
         whole = check_images(images)
-        selections, mask_warnings = selections_for(images, masks, request.masking)
+        selections, mask_warnings = selections_for(images, masks, request.masking, request.fill_transparent)
         warnings += mask_warnings
-        parts = [cropped(image, selection) for image, selection in zip(images, selections, strict=True)]
+        parts = [cropped(seen_by_viewer(image), selection) for image, selection in zip(images, selections, strict=True)]
         is_shared = all(selection is selections[0] for selection in selections)
         size = seen = working_size((parts[0].shape[1], parts[0].shape[0]) if is_shared else whole, request.size)
-        prepared = [pictures.prepare(to_picture(part), size, release) for part in parts]
+        prepared = [preprocess.prepare(to_picture(part), size, release) for part in parts]
         views, reference = [view for view, _ in prepared], torch.stack([working for _, working in prepared])
 
     instruction, negative = request.instruction, request.negative
-    if release == MINI:
+    if not release.knows_any_instruction:
         warnings += [
-            miniature.unknown_warning(t) for t in (instruction, negative) if miniature.known_wording(t) is None
+            instructions.unknown_warning(t) for t in (instruction, negative) if instructions.known_wording(t) is None
         ]
-        instruction, negative = (miniature.known_wording(text) or text for text in (instruction, negative))
+        instruction, negative = (instructions.known_wording(text) or text for text in (instruction, negative))
     if images is None and not negative:
         negative = texts.load(texts.TEXT_TO_IMAGE_NEGATIVE, texts_folder)
     preamble = clean(request.preamble) or _own_preamble(release, texts_folder)
@@ -107,7 +111,18 @@ def encode_edit(
         readings.append(read_cached(clip, view, prompts, release.masks_token_zero))
         progress.update(1)
     encoded = [_encoded(release, prompt, [pair[i] for pair in readings], seen) for i, prompt in enumerate(prompts)]
-    return EncodedEdit(release, encoded[0], encoded[1], size, images, reference, tuple(selections), tuple(warnings))
+    return EncodedEdit(
+        release,
+        encoded[0],
+        encoded[1],
+        size,
+        images,
+        reference,
+        tuple(selections),
+        tuple(warnings),
+        request.instruction,
+        request.fill_transparent,
+    )
 
 
 def _own_preamble(release: Release, texts_folder: Path) -> str:
@@ -115,15 +130,15 @@ def _own_preamble(release: Release, texts_folder: Path) -> str:
 
 
 def _canvas(release: Release, request: EditRequest) -> tuple[Size, Size]:
-    """The size to draw, and the size of the black picture that the encoder is shown."""
+    """For text-to-image, return the output size and the size of the black image that the encoder sees instead."""
     if not release.text_to_image:
         raise Step1XError(
-            f"No image is connected, and {release.name} cannot make a picture from text alone. "
+            f"No image is connected, and {release.name} cannot make an image from text alone. "
             "Connect an image, or use v1.1 or v1.2."
         )
     width, height = request.canvas or (request.size, request.size)
     if min(width, height) < TOKEN_SIDE:
-        raise Step1XError(f"A picture of {width} x {height} is too small. Make each side {TOKEN_SIDE} or more.")
+        raise Step1XError(f"An image of {width} x {height} is too small. Make each side {TOKEN_SIDE} or more.")
     side = release.blank_side or request.size
     return (width // TOKEN_SIDE * TOKEN_SIDE, height // TOKEN_SIDE * TOKEN_SIDE), (side, side)
 

@@ -1,41 +1,47 @@
-"""IMAGE and MASK inputs as ComfyUI gives them: checked, and turned into the parts that the model edits."""
+"""Validate ComfyUI's IMAGE and MASK tensors, and work out which part of each image the model should edit."""
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
-from ..errors import Step1XError
-from ..imaging.selection import Selection, select
+from ..common.errors import Step1XError
+from ..common.options import MaskSettings
+from ..imaging.arrays import resized
+from ..imaging.selection import Selection, select, stretch_note, without_floor
 from ..imaging.sizing import Size, check_size
-from ..imaging.tensors import to_picture
-from ..settings import MaskSettings
+from ..imaging.tensors import has_alpha, to_picture
 
 MAX_BATCH = 256
 MAX_BATCH_MEGAPIXELS = 2048
-_NO_MASK = (64, 64)  # what Load Image gives, all zero, for a picture without one
+NO_MASK = (64, 64)  # Load Image outputs an all-zero mask of this size when the image has no mask
+_NOTHING_TO_FILL = (
+    "The image has no transparent part to fill. "
+    "If it comes from ComfyUI's Load Image, which removes transparency, use Step1X Load Photo instead."
+)
 
 
 def check_images(images: Tensor, what: str = "source") -> Size:
     if images.ndim != 4 or not 1 <= images.shape[-1] <= 4 or len(images) == 0:
         raise Step1XError(
-            f"The {what} has shape {tuple(images.shape)}, where pictures x height x width x channels is expected. "
+            f"The {what} has shape {tuple(images.shape)}, but should be batch x height x width x channels. "
             "Check the node that made it."
         )
     if len(images) > MAX_BATCH:
-        raise Step1XError(f"The batch has {len(images)} pictures; the limit is {MAX_BATCH}. Split it.")
+        raise Step1XError(f"The batch has {len(images)} images, and the limit is {MAX_BATCH}. Use smaller batches.")
     size = images.shape[2], images.shape[1]
     check_size(size)
     if not images.sum(dtype=torch.float32).isfinite():
-        raise Step1XError(f"The {what} picture holds NaN or infinite values. Check the node that made it.")
+        raise Step1XError(f"The {what} has NaN or infinite pixel values. Check the node that made it.")
     return size
 
 
 def check_results(count: int, size: Size) -> None:
-    """Each result has its source's size, however small the model's picture is."""
+    """Limit the memory that results take. Each is as large as its source, whatever size the model works at."""
     each = size[0] * size[1] / 1e6
     if count > MAX_BATCH or count * each > MAX_BATCH_MEGAPIXELS:
         raise Step1XError(
-            f"{count} results of {each:.3g} megapixels are over the limit, which is {MAX_BATCH} pictures or "
+            f"{count} results of {each:.3g} megapixels are over the limit, which is {MAX_BATCH} images or "
             f"{MAX_BATCH_MEGAPIXELS:,} megapixels in all. Use fewer tries, or a smaller batch."
         )
 
@@ -44,48 +50,69 @@ def check_single(images: Tensor) -> None:
     check_images(images)
     if len(images) > 1:
         raise Step1XError(
-            f"This takes a single source, and got a batch of {len(images)}. "
-            "Give the pictures as a list, as Step1X Load Folder and Step1X Pair Instructions do."
+            f"This node takes a single source image, but got a batch of {len(images)}. "
+            "Connect the images as a list instead, from Step1X Load Folder or Step1X Pair Instructions."
         )
 
 
 def pairs_of(sources: Tensor, results: Tensor, what: str = "source") -> list[tuple[Image.Image, Image.Image]]:
-    """One source may have several results."""
+    """Pair each result with its source. A single source is paired with every result."""
     check_images(sources, what)
     check_images(results, "result")
     if len(sources) not in (1, len(results)):
-        raise Step1XError(f"There are {len(results)} results for {len(sources)} {what}s. Give one {what}, or one each.")
+        raise Step1XError(
+            f"There are {len(results)} results for {len(sources)} {what}s. "
+            f"Connect a single {what}, or one for each result."
+        )
     before = [to_picture(source) for source in sources]
     return [(before[index % len(before)], to_picture(result)) for index, result in enumerate(results)]
 
 
 def check_masks(masks: Tensor | None, pictures: int) -> Tensor | None:
-    """As masks x height x width, or None if there is in effect none."""
+    """Return the masks as batch x height x width, or None for no mask or Load Image's empty placeholder."""
     if masks is None:
         return None
     if masks.ndim == 4 and masks.shape[-1] == 1:
         masks = masks[..., 0]
     if not (2 <= masks.ndim <= 4 and masks.numel() and masks.isfinite().all()):
-        raise Step1XError(f"The mask has shape {tuple(masks.shape)}, or holds NaN. Check the node that made it.")
+        raise Step1XError(
+            f"The mask (shape {tuple(masks.shape)}) has an unusable shape or contains NaN. Check the node that made it."
+        )
     masks = masks.reshape(-1, *masks.shape[-2:]).to("cpu", torch.float32).clamp(0, 1)
-    if masks.shape[1:] == _NO_MASK and not masks.any():
+    if masks.shape[1:] == NO_MASK and not masks.any():
         return None
     if len(masks) not in (1, pictures):
-        raise Step1XError(f"There are {len(masks)} masks for {pictures} pictures. Give one for all, or one each.")
+        raise Step1XError(
+            f"There are {len(masks)} masks for {pictures} images. Connect a single mask, or one for each image."
+        )
     return masks
 
 
 def selections_for(
-    images: Tensor, masks: Tensor | None, settings: MaskSettings
+    images: Tensor, masks: Tensor | None, settings: MaskSettings, fill_transparent: bool = False
 ) -> tuple[list[Selection | None], list[str]]:
-    """One for each picture, None where all of it is edited; and warnings."""
-    masks = check_masks(masks, len(images))
+    """Return each image's selection (None if the whole image is edited), and any warnings."""
+    masks, size = check_masks(masks, len(images)), (images.shape[2], images.shape[1])
+    warnings = [] if masks is None else stretch_note((masks.shape[2], masks.shape[1]), size)
+    if fill_transparent:
+        holes = with_holes(images, masks)
+        masks, warnings = (masks, [*warnings, _NOTHING_TO_FILL]) if holes is None else (holes, warnings)
     if masks is None:
-        return [None] * len(images), []
-    # A batch has one working size, so with a mask each, every crop takes the pictures' own shape.
-    found = [select(mask.numpy(), (images.shape[2], images.shape[1]), settings, len(masks) > 1) for mask in masks]
-    warnings = ["A mask is empty, so that picture is edited as a whole."] if any(s is None for s in found) else []
+        return [None] * len(images), warnings
+    # A batch shares one working size. So when each image has its own mask, every crop keeps the images' aspect ratio.
+    found = [select(mask.numpy(), size, settings, len(masks) > 1) for mask in masks]
+    warnings += ["A mask is empty, so the whole of that image is edited."] if any(s is None for s in found) else []
     return found * (len(images) // len(found)), warnings
+
+
+def with_holes(images: Tensor, masks: Tensor | None) -> Tensor | None:
+    """Add the images' transparent parts to their masks. Return None if there are no such parts."""
+    if not has_alpha(images) or not (holes := (images[..., -1] < 1).to("cpu", torch.float32)).any():
+        return None
+    if masks is None:
+        return holes
+    painted = [resized(without_floor(mask.numpy()), (images.shape[2], images.shape[1])) for mask in masks]
+    return torch.maximum(holes, torch.from_numpy(np.stack(painted)))
 
 
 def cropped(image: Tensor, selection: Selection | None) -> Tensor:

@@ -1,4 +1,4 @@
-"""Into and out of the VAE's latent space."""
+"""Encode and decode images with the VAE, in tiles if VRAM is short, and validate VAEs and latents."""
 
 import logging
 
@@ -6,11 +6,11 @@ import comfy.model_management
 import comfy.sd
 from torch import Tensor
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
 from ..imaging.sizing import MAX_LEVEL
-from .codec import CELL, CHANNELS, CodecVAE
-from .releases import MINI, Release
-from .sources import MAX_BATCH
+from ..miniature.codec import CELL, CHANNELS, CodecVAE
+from ..releases import Release
+from .inputs import MAX_BATCH
 
 _TILE, _OVERLAP = 512, 64
 _LARGEST_SIDE = 2 * MAX_LEVEL
@@ -18,10 +18,10 @@ FLUX_VAE = "the Flux VAE (vae.safetensors from Step1X-Edit, or ae.safetensors fr
 
 
 def check_vae(vae: comfy.sd.VAE, release: Release) -> None:
-    if release == MINI and not isinstance(vae, CodecVAE):
-        raise Step1XError("The miniature has its own codec in place of a VAE. Choose mini in Step1X Load VAE.")
-    if release != MINI and isinstance(vae, CodecVAE):
-        raise Step1XError(f"The VAE is the miniature's codec, and {release.name} needs {FLUX_VAE}.")
+    if release.built_in and not isinstance(vae, CodecVAE):
+        raise Step1XError("The mini test model needs its own VAE. Choose mini in Step1X Load VAE.")
+    if not release.built_in and isinstance(vae, CodecVAE):
+        raise Step1XError(f"The mini VAE only works with the test model. {release.name} needs {FLUX_VAE}.")
     if (vae.latent_channels, vae.latent_dim, vae.spacial_compression_decode()) != (CHANNELS, 2, CELL):
         kind = "a video or Qwen-Image VAE" if vae.latent_dim == 3 else f"one with {vae.latent_channels} channels"
         raise Step1XError(f"The VAE is {kind}, and Step1X-Edit needs {FLUX_VAE}.")
@@ -47,10 +47,11 @@ def _decode(vae: comfy.sd.VAE, latent: Tensor) -> Tensor:
 
 
 def _fits(vae: comfy.sd.VAE, needed: float) -> bool:
-    # ComfyUI tiles only after running out of memory. On Windows the driver spills into RAM instead, and crawls.
+    # ComfyUI switches to tiles only after an out-of-memory error. On Windows that error never comes: the driver
+    # spills into RAM and becomes very slow. So decide beforehand.
     room = comfy.model_management.get_total_memory(vae.device) - comfy.model_management.extra_reserved_memory()
     if needed > room:
-        logging.info("Step1X-Edit: the VAE works in tiles, as it needs %.1f GB of %.1f", needed / 2**30, room / 2**30)
+        logging.info("Step1X-Edit: using tiled VAE (needs %.1f GB, %.1f GB available)", needed / 2**30, room / 2**30)
     return needed <= room
 
 
@@ -58,16 +59,16 @@ def check_latent(latent: Tensor) -> None:
     if not isinstance(latent, Tensor) or latent.ndim != 4 or latent.shape[1] != CHANNELS:
         raise Step1XError(
             f"The latent has shape {tuple(latent.shape)}, so it was made for another model. "
-            "Start from the latent of Step1X Connector."
+            "Use the latent output of Step1X Connector."
         )
     height, width = (side * CELL for side in latent.shape[2:])
     if not 1 <= len(latent) <= MAX_BATCH or width * height > _LARGEST_SIDE**2:
         raise Step1XError(
-            f"The latent is a batch of {len(latent)} at {width} x {height}. The limit is {MAX_BATCH} pictures, "
-            f"with the area of {_LARGEST_SIDE} x {_LARGEST_SIDE}. Make it smaller."
+            f"The latent is a batch of {len(latent)} at {width} x {height}. The limit is {MAX_BATCH} images, "
+            f"each with at most the area of {_LARGEST_SIDE} x {_LARGEST_SIDE}. Use a smaller size or batch."
         )
     if not latent.isfinite().all():
-        raise Step1XError("The latent holds NaN, which would decode as a black picture. Check the node that made it.")
+        raise Step1XError("The latent contains NaN, which would decode as a black image. Check the node that made it.")
 
 
 def _finite(values: Tensor) -> Tensor:

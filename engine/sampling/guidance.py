@@ -8,8 +8,8 @@ import comfy.model_patcher
 from torch import Tensor
 from torch.nn import functional
 
-from .native import step1x_model
-from .releases import Guidance
+from ..dit.comfy_model import step1x_model
+from ..releases import Guidance
 
 _DAMPING_POWER = 0.4
 
@@ -21,7 +21,7 @@ def with_guidance(model: comfy.model_patcher.ModelPatcher) -> comfy.model_patche
 
 
 def _cfg_function(rule: Guidance, args: dict[str, Any]) -> Tensor:
-    # ComfyUI passes and expects sigma times the velocity.
+    # ComfyUI works with sigma times the velocity, and the publisher's rule with the velocity itself.
     if math.isclose(args["cond_scale"], 1.0):
         return args["cond"]  # the negative branch was not run
     sigma = args["sigma"].view(-1, 1, 1, 1)
@@ -36,7 +36,7 @@ def guide(rule: Guidance, positive: Tensor, negative: Tensor, cfg: float, sigma:
 
 
 def _token_norms(values: Tensor) -> Tensor:
-    """The L2 norm of each 2 x 2 token over all channels, spread back over its four cells."""
+    """The L2 norm of each 2 x 2 token over all channels, repeated over its four latent pixels."""
     squares = functional.avg_pool2d(values.square().sum(1, keepdim=True), 2, ceil_mode=True, divisor_override=1)
     spread = functional.interpolate(squares.sqrt(), scale_factor=2)
     return spread[..., : values.shape[-2], : values.shape[-1]]

@@ -1,4 +1,4 @@
-"""The speed presets, as a list of what to do at each step. It depends on the step count alone.
+"""The speed presets, as a plan of what to do at each step. The plan does not depend on the image.
 
 The settings are RegionE's (arXiv 2510.25590), published for the real v1.1 and v1.2 at 28 steps and size 1024,
 and stretched to other step counts. None was tuned on the miniature.
@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..errors import Step1XError
-from ..settings import SPEEDS
+from ..common.errors import Step1XError
+from ..common.options import SPEEDS
 from .schedule import shifted
 
 _STEPS, _TOKENS = 28, 4096
@@ -21,6 +21,7 @@ _MOST_DECAY = 0.02
 @dataclass(frozen=True)
 class Step:
     work: Literal["full", "region", "reuse"]
+    """Compute the whole image, compute only the edited region, or reuse the last step's velocity."""
     decay: float = 1.0
     """What the last velocity is multiplied by when it is reused."""
     guided: bool = True
@@ -32,7 +33,10 @@ def check_speed(speed: str) -> None:
 
 
 def plan_steps(speed: str, steps: int, decay: tuple[float, ...], masked: bool, denoise: float = 1.0) -> list[Step]:
-    """`decay` is the release's. With a mask the region is known from the first step, and nothing outside it counts."""
+    """`decay` is the release's `velocity_decay`.
+
+    With a mask, the region is known from the first step and nothing outside it is kept, so fewer steps are full.
+    """
     scale = steps / _STEPS
     warm_up, finish = max(2, round(_WARM_UP * scale)), steps - max(1, round(_FINISH * scale))
     refresh = round(_REFRESH * scale)
@@ -51,7 +55,7 @@ def plan_steps(speed: str, steps: int, decay: tuple[float, ...], masked: bool, d
 
 
 def _ratios(steps: int, decay: tuple[float, ...], denoise: float) -> list[float]:
-    """The expected size of each step's velocity against the one before."""
+    """The expected size of each step's velocity relative to the step before."""
     published = shifted(np.linspace(1, 0, _STEPS + 1)[:-1], _TOKENS)
     total = np.concatenate([[0], np.cumsum(np.log(np.array(decay) * (1 + np.diff(published))))])
     places = _STEPS * (1 - denoise + denoise * np.arange(steps) / steps)

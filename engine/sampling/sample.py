@@ -1,7 +1,7 @@
 """The publisher's sampling recipe on ComfyUI's sampler: Euler steps, its schedule and its guidance."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import comfy.model_patcher
@@ -13,26 +13,22 @@ import latent_preview
 import torch
 from torch import Tensor
 
-from ..errors import Step1XError
-from ..settings import MAX_SEED, MAX_TRIES
-from .conditioning import Conditioning, item_of, reference_of
+from ..common.errors import Step1XError
+from ..common.options import MAX_SEED, MAX_TRIES
+from ..dit.comfy_model import step1x_model
+from ..dit.conditioning import Conditioning, item_of, reference_of
+from ..pipeline.latents import check_latent
+from .denoiser import exact_euler
 from .guidance import with_guidance
-from .latents import check_latent
-from .native import step1x_model
 from .preset_sampler import PresetSampler
 from .presets import check_speed, plan_steps
 from .schedule import sigmas_for
 
 Latent = dict[str, Any]
 
-_PATCHED = (
-    "Another node has patched the model or scheduled its conditioning, so this speed preset computed the whole "
-    "picture where it would have computed a part."
-)
-
 
 def starting_latent(model: comfy.model_patcher.ModelPatcher, latent: Latent) -> Latent:
-    """`latent` in this model's shape, which a stock Empty Latent Image's is not."""
+    """Returns `latent` with this model's channels. A stock Empty Latent Image has another model's."""
     step1x_model(model)
     fitted = {key: value for key, value in latent.items() if not key.startswith("downscale_ratio")}
     fitted["samples"] = comfy.sample.fix_empty_latent_channels(
@@ -55,15 +51,17 @@ def sample(
     warn: Callable[[str], None] = lambda message: None,
 ) -> Latent:
     check_speed(speed)
+    warn = cache(warn)  # so that what every pass reports is said once
     latent = starting_latent(model, latent)
     start, mask = latent["samples"], latent.get("noise_mask")
-    if "sampler_cfg_function" not in model.model_options:  # a rule that the user wired in wins
+    if "sampler_cfg_function" not in model.model_options:  # a guidance node in the workflow takes precedence
         model = with_guidance(model)
     noise = comfy.sample.prepare_noise(start, seed, latent.get("batch_index"))
     sigmas, quiet = sigmas_for(start, steps, denoise), not comfy.utils.PROGRESS_BAR_ENABLED
     run = partial(comfy.sample.sample_custom, model, cfg=cfg, sigmas=sigmas, seed=seed, disable_pbar=quiet)
     if speed == "exact":
-        euler, callback = comfy.samplers.sampler_object("euler"), latent_preview.prepare_callback(model, steps)
+        euler = comfy.samplers.KSAMPLER(exact_euler, {"warn": warn})
+        callback = latent_preview.prepare_callback(model, steps)
         conds = {"positive": positive, "negative": negative}
         return latent | {
             "samples": run(noise, sampler=euler, latent_image=start, noise_mask=mask, callback=callback, **conds)
@@ -75,29 +73,27 @@ def sample(
         mask = comfy.sampler_helpers.prepare_mask(mask, start.shape, start.device)
     plan = plan_steps(speed, steps, step1x_model(model).release.velocity_decay, mask is not None, denoise)
     callback, results = latent_preview.prepare_callback(model, steps * len(start)), []
-    for index in range(len(start)):  # in turn, because each picture has its own region
+    for index in range(len(start)):  # one at a time, because each image has its own region
         item = slice(index, index + 1)
         conds = {"positive": item_of(positive, index, len(start)), "negative": item_of(negative, index, len(start))}
         own_mask = None if mask is None else mask[item]
-        sampler = PresetSampler(plan, _matching_reference(model, conds["positive"], start), own_mask)
+        sampler = PresetSampler(plan, _matching_reference(model, conds["positive"], start), own_mask, warn)
         progress = partial(_progress, callback, index * steps, steps * len(start))
         inputs = {"latent_image": start[item], "noise_mask": own_mask, "callback": progress}
         results.append(run(noise[item], sampler=comfy.samplers.KSAMPLER(sampler), **inputs, **conds))
-        if sampler.regions_refused:
-            warn(_PATCHED)
     return latent | {"samples": torch.cat(results)}
 
 
 def sample_tries(tries: int, seed: int, latent: Latent, sample_with: Callable[[int], Latent]) -> Latent:
-    """A batch in which each try is what its seed gives alone. They run in turn, in the memory of one."""
+    """Returns a batch of tries. They run one at a time, so each equals a single run with its seed."""
     if tries == 1:
         return sample_with(seed)
     if not 1 <= tries <= MAX_TRIES:
         raise Step1XError(f"{tries} tries were asked for. Choose from 1 to {MAX_TRIES}.")
     if len(latent["samples"]) > 1:
         raise Step1XError(
-            f"Several tries need a single picture, and this is a batch of {len(latent['samples'])}. "
-            "Give the pictures as a list, as Step1X Load Folder and Step1X Pair Instructions do."
+            f"Several tries need a single image, and this is a batch of {len(latent['samples'])}. "
+            "Give the images as a list, as Step1X Load Folder and Step1X Pair Instructions do."
         )
     results = [sample_with((seed + number) & MAX_SEED) for number in range(tries)]
     kept = {key: value for key, value in results[0].items() if key != "batch_index"}

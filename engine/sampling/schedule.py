@@ -1,4 +1,4 @@
-"""The noise schedule, which shifts with the number of target tokens."""
+"""The noise schedule. For a larger image, it spends more of the steps at high noise."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 def sigmas_for(latent: Tensor, steps: int, denoise: float = 1.0) -> Tensor:
-    """`steps` steps over the last `denoise` share of the schedule. Empty when there is nothing to do."""
+    """`steps` steps over the last `denoise` share of the schedule. The result is empty if `denoise` is 0."""
     if denoise <= 0:
         return torch.empty(0)
     return shifted(torch.linspace(denoise, 0, steps + 1, dtype=torch.float64), token_count(latent.shape)).float()

@@ -1,0 +1,1 @@
+"""The diffusion transformer (DiT) and its connector, as a ComfyUI model."""

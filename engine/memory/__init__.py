@@ -1,0 +1,1 @@
+"""Fitting the models into VRAM and RAM."""

@@ -1,0 +1,1 @@
+"""The small test model: its weights, its codec and the instructions that it knows."""
