@@ -1,1 +1,1 @@
-"""Files on disk to ComfyUI objects."""
+"""Load checkpoint files as ComfyUI's MODEL, CLIP and VAE objects."""

@@ -1,4 +1,4 @@
-"""Read a checkpoint, be it one safetensors file or a folder of shards, and say what is wrong with a bad one."""
+"""Find a checkpoint's safetensors files, read their headers, and explain what is wrong with a bad one."""
 
 import json
 import re
@@ -7,32 +7,35 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ..errors import Step1XError
-from ..model.releases import RELEASES, Release, detect_release
+from ..engine.common.errors import Step1XError
+from ..engine.releases import RELEASES, Release, detect_release
 
 SUFFIXES = (".safetensors", ".sft")
 SHARD = re.compile(r"(?P<stem>.+)-(?P<number>\d{5})-of-(?P<count>\d{5})\.safetensors")
 FOLDER_FILES = ("diffusion_pytorch_model.safetensors", "model.safetensors")
 FORMAT_KEY, FORMAT_VERSION = "step1x_format", 1
-"""In the metadata of the files that we write."""
+"""The metadata key and the version number that mark the files that this pack writes."""
 RELEASE_KEY = "step1x_release"
 _MAX_HEADER = 100 * 2**20
 
 
 def files_of(path: Path, component: str) -> list[Path]:
-    """The files behind `path`: a file, a shard, a model's folder, or a pipeline folder that has `component`."""
+    """List the safetensors files of the checkpoint at `path`.
+
+    `path` can be a file, one shard, a model's folder, or a diffusers pipeline folder with a `component` subfolder.
+    """
     if (path / component).is_dir():
         path = path / component
     if not path.is_dir():
         return _all_shards(path) if SHARD.fullmatch(path.name) else [path]
-    # The shortest name is the plain one, where variants such as .fp16 lie beside it.
+    # If there are variants such as .fp16, the index with the shortest name is the default one.
     if indexes := sorted(path.glob("*.safetensors.index*.json"), key=lambda index: len(index.name)):
         return _present([path / name for name in _shard_names(indexes[0])])
     files = sorted(file for file in path.glob("*.safetensors") if not file.name.startswith("."))
     for file in files:
         if file.name in FOLDER_FILES or SHARD.fullmatch(file.name) or len(files) == 1:
             return files_of(file, component)
-    raise Step1XError(f"The folder {path} holds no {component} in safetensors format. Download it again, in full.")
+    raise Step1XError(f"The folder {path} has no {component} in safetensors format. Download the whole folder again.")
 
 
 def _shard_names(index: Path) -> list[str]:
@@ -42,7 +45,7 @@ def _shard_names(index: Path) -> list[str]:
             return names
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
-    raise Step1XError(f"{index} is not a valid index of the shards beside it. Download it again.")
+    raise Step1XError(f"{index} is not a valid index of the shards in its folder. Download it again.")
 
 
 def _all_shards(shard: Path) -> list[Path]:
@@ -62,7 +65,7 @@ def _present(shards: list[Path]) -> list[Path]:
 
 
 def read_header(file: Path) -> dict[str, Any]:
-    """Each tensor's dtype, shape and place in a safetensors file that is all there."""
+    """Return each tensor's dtype, shape and offsets. Raises an error if the file is damaged or incomplete."""
     return _read(file)[0]
 
 
@@ -115,7 +118,7 @@ def is_scaled(keys: Collection[str]) -> bool:
 
 
 def encoder_release(file: Path) -> Release | None:
-    """The release that an encoder came with: by the pipeline folder that it lies in, or by our own note in it."""
+    """Identify an encoder's release from the pipeline folder it is in, or from the metadata of `step1x quantize`."""
     if file.parent.name != "text_encoder" or not (file.parent.parent / "transformer").is_dir():
         return RELEASES.get(_read(file)[1].get(RELEASE_KEY, ""))
     try:
@@ -123,11 +126,12 @@ def encoder_release(file: Path) -> Release | None:
             {key for part in files_of(file.parent.parent, "transformer") for key in read_header(part)}
         )
     except Step1XError:
-        return None  # loading that transformer reports its fault; here it only leaves the release unknown
+        # The model loader reports a damaged transformer. Here it only means that the release is unknown.
+        return None
 
 
 def describe(keys: Collection[str]) -> str:
-    """What a checkpoint seems to be, for errors about the wrong one."""
+    """Guess what kind of model a checkpoint is, for the error that says the wrong file was chosen."""
     signs = {
         "lora_": "a LoRA",
         "connector.global_proj_out": "a Step1X-Edit model",

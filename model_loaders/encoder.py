@@ -10,17 +10,22 @@ import comfy.supported_models_base
 import comfy.utils
 from comfy.text_encoders import qwen_image
 
-from ..errors import Step1XError
-from ..model.generation import HEAD, Head
-from ..model.provenance import ORIGIN, Origin
-from ..model.qwen import QwenSizes, SizedQwenClip
+from ..engine.common.errors import Step1XError
+from ..engine.encoder.generation import HEAD, Head
+from ..engine.encoder.provenance import ORIGIN, Origin
+from ..engine.encoder.qwen import QwenSizes, SizedQwenClip
 from .checkpoint import encoder_release, files_of
 from .layouts import ENCODER_REMEDY, encoder_recipes
-from .precision import Machine, assemble, check_precision, dtype_for
+from .quantization.formats import dtype_name, format_in
+from .quantization.layers import notes_in
+from .quantization.machine import Machine
+from .quantization.precision import assemble, choose_for_encoder, dtype_for
+from .quantization.products import plan_products
+from .quantization.report import REPORT, encoder_report
 from .weights import Weights, read_weights
 
 FILES = "step1x_files"
-"""The patcher attachment that holds the encoder's name, precision and files."""
+"""The key of the patcher attachment that stores the encoder's name, precision and files."""
 
 
 def load_encoder(path: Path, precision: str = "auto", disable_dynamic: bool = False) -> comfy.sd.CLIP:
@@ -40,19 +45,21 @@ def _load_patcher(path: Path, precision: str, disable_dynamic: bool = False) -> 
 
 
 def build_encoder(weights: Weights, name: str, precision: str = "auto", disable_dynamic: bool = False) -> comfy.sd.CLIP:
-    """Empties `weights`. The encoder runs once for an edit, so `auto` leaves it as it is in its file."""
+    """Build a CLIP from a state dict. The tensors are removed from `weights`, so that originals can be freed early."""
     recipes = {key: recipe for key, recipe in encoder_recipes(weights, name).items() if not key.startswith("lm_head.")}
-    head = Head(weights["lm_head.weight"], weights.get("lm_head.weight_scale")) if "lm_head.weight" in weights else None
-    check_precision(precision, weights, name, Machine.here(comfy.model_management.text_encoder_device()))
-    weights = assemble(weights, recipes, quantise=precision == "fp8")
+    head, machine = _head(weights), Machine.here(comfy.model_management.text_encoder_device())
+    choice = choose_for_encoder(precision, weights, name, machine)
+    weights = assemble(weights, recipes, choice.quantise_to)
+    products, stored = plan_products(precision, weights, machine), format_in(weights)
     try:
         options: dict[str, Any] = {"qwen25_7b_class": SizedQwenClip, "step1x_sizes": QwenSizes.of(weights)}
     except KeyError as error:
-        raise Step1XError(f"{name} lacks {error.args[0]}, so it is not a whole Qwen2.5-VL. {ENCODER_REMEDY}") from None
+        raise Step1XError(f"{name} lacks the tensor {error.args[0]}, so it is incomplete. {ENCODER_REMEDY}") from None
     detected = comfy.sd.llama_detect([weights])
     if dtype := dtype_for(precision):
         detected["dtype_llama"] = dtype
-    # Otherwise ComfyUI builds it on a large card, and the weights are copied out of their file on the way back.
+    # With enough VRAM, ComfyUI would build the encoder on the GPU. Offloading it later would then copy the weights into
+    # RAM, instead of leaving them memory-mapped.
     options["initial_device"] = comfy.model_management.text_encoder_offload_device()
     clip = comfy.sd.CLIP(
         comfy.supported_models_base.ClipTarget(qwen_image.QwenImageTokenizer, qwen_image.te(**detected)),
@@ -61,5 +68,16 @@ def build_encoder(weights: Weights, name: str, precision: str = "auto", disable_
         model_options=options,
         disable_dynamic=disable_dynamic,
     )
+    products.widen(clip.patcher, "qwen25_7b.transformer.")
     clip.patcher.set_attachments(HEAD, head)
+    clip.patcher.set_attachments(REPORT, encoder_report(name, stored or dtype_name(detected["dtype_llama"]), choice))
     return clip
+
+
+def _head(weights: Weights) -> Head | None:
+    """Return the output layer, if the file has one. `step1x quantize` never quantises it, but other tools may."""
+    if "lm_head.weight" not in weights:
+        return None
+    note = notes_in(weights).get("lm_head", {})
+    rotation = note.get("convrot_groupsize", 256) if note.get("convrot") else None
+    return Head(weights["lm_head.weight"], weights.get("lm_head.weight_scale"), rotation)

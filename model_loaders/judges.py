@@ -1,4 +1,4 @@
-"""Judges that run inside ComfyUI, and so give way to whatever it loads next."""
+"""Judges that run inside ComfyUI. ComfyUI manages their memory, and offloads them when another model needs VRAM."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,14 +8,14 @@ import comfy.sd
 import torch
 from torch import Tensor, nn
 
-from ..model.generation import build_chat, generate, head_of
-from ..model.managed import Managed, make_castable
-from ..model.tokenizer import detokenize
-from ..scoring.cache import digest
-from ..scoring.decoding import TokenChooser, likeliest
-from ..scoring.judge import PROTOCOLS, Check, Identity, Question, never_cancel
-from ..scoring.local import files_digest
-from ..scoring.placement import Ready
+from ..engine.encoder.generation import build_chat, generate, head_of
+from ..engine.encoder.tokenizer import detokenize
+from ..engine.memory.managed_module import Managed, make_castable
+from ..engine.scoring.judges.cache import digest
+from ..engine.scoring.judges.decoding import TokenChooser, likeliest
+from ..engine.scoring.judges.judge import PROTOCOLS, Check, Identity, Question, never_cancel
+from ..engine.scoring.judges.local import files_digest
+from ..engine.scoring.judges.placement import Ready
 from .encoder import FILES
 
 _WORKING_BYTES = 3 * 2**29
@@ -33,7 +33,7 @@ def under_comfyui(build: Callable[[torch.dtype], nn.Module]) -> tuple[nn.Module,
 
 
 class EncoderJudge:
-    """Speaks with the weights that the encoder already holds."""
+    """A judge that generates its answers with the loaded encoder, so that no second model is needed."""
 
     concurrency = 1
 
@@ -41,7 +41,8 @@ class EncoderJudge:
         head_of(clip)
         self._clip, patcher = clip, clip.patcher
         name, precision, files = patcher.get_attachment(FILES) or ("encoder", "", ())
-        # Patched or hand-built weights have no identity that outlives this process.
+        # Only weights that are unchanged from their files have a fingerprint that lasts across restarts. For any
+        # others, use the patch id, which is valid in this process only.
         is_as_filed = files and not (patcher.patches or patcher.injections or patcher.forced_hooks)
         fingerprint = digest(precision, files_digest(*files) if is_as_filed else patcher.patches_uuid)
         self.identity = Identity("encoder", name, PROTOCOLS["qwen"], fingerprint)

@@ -1,4 +1,4 @@
-"""From the keys that a file has to the keys that the model takes, as a recipe for each tensor. Needs no ComfyUI."""
+"""Map the tensor names in a checkpoint to the names that the model expects. This module does not import ComfyUI."""
 
 import re
 from collections.abc import Callable, Collection
@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from ..errors import Step1XError
-from ..model.releases import CONNECTOR_KEY
+from ..engine.common.errors import Step1XError
+from ..engine.releases import CONNECTOR_KEY
 from .checkpoint import describe, is_scaled
 
 ENCODER_REMEDY = "Use Qwen2.5-VL-7B: qwen_2.5_vl_7b.safetensors, its transformers folder, or the model's own folder."
 
-# The publisher's diffusers layout.
+# How the layer names in the publisher's diffusers layout correspond to the original ones.
 _OUTSIDE_BLOCKS = {
     "x_embedder": "img_in",
     "context_embedder": "txt_in",
@@ -53,8 +53,10 @@ _BLOCK = re.compile(r"(single_)?transformer_blocks\.(\d+)\.(.+)")
 
 @dataclass(frozen=True)
 class Recipe:
+    """How to make one of the model's tensors from the tensors in a file."""
+
     parts: tuple[str, ...]
-    """Keys in the file, whose tensors are joined along their first dimension."""
+    """The names of the tensors in the file. They are concatenated along their first dimension."""
     swaps_halves: bool = False
 
     def make(self, read: Callable[[str], Tensor]) -> Tensor:
@@ -65,12 +67,12 @@ class Recipe:
 
 
 def dit_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
-    """The publisher's original keys, whatever the file's layout and its wrapper's prefix."""
+    """Return a recipe for each DiT tensor, under its original name, whatever layout and key prefix the file has."""
     marker = next((key for key in keys if key.endswith(CONNECTOR_KEY)), None)
     if marker is None:
         raise Step1XError(
             f"{name} is {describe(keys)}, not Step1X-Edit: it has no connector. "
-            "Choose a Step1X-Edit file or folder; the Step1X Download node fetches one."
+            "Choose a Step1X-Edit file or folder; the Step1X Download node can download one."
         )
     prefix = marker.removesuffix(CONNECTOR_KEY)
     own = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
@@ -78,19 +80,19 @@ def dit_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
         return {key: Recipe((prefix + key,)) for key in own}
     if is_scaled(own):
         raise Step1XError(
-            f"{name} is quantised in the diffusers layout, whose separately scaled layers cannot be joined. "
-            "Use the unquantised folder, or run `step1x quantize` on that."
+            f"{name} is quantised in the diffusers layout, which cannot be loaded: layers that must be merged have "
+            "different scales. Load the unquantised folder, or run `step1x quantize` on that folder."
         )
     recipes = {}
     for target, parts in map(_original, own):
         recipes[target] = Recipe(tuple(prefix + part for part in parts), swaps_halves="final_layer.adaLN" in target)
         if missing := [part for part in recipes[target].parts if part not in keys]:
-            raise Step1XError(f"{name} lacks {missing[0]}, so it is incomplete. Download it again.")
+            raise Step1XError(f"{name} lacks the tensor {missing[0]}, so it is incomplete. Download it again.")
     return recipes
 
 
 def _original(key: str) -> tuple[str, list[str]]:
-    """The original key that `key` is a part of, and all of its parts."""
+    """For a diffusers tensor name, return its original name and all the diffusers tensors that make up that one."""
     module, _, kind = key.rpartition(".")
     if block := _BLOCK.fullmatch(module):
         for target, parts in (_SINGLE if block[1] else _DOUBLE).items():
@@ -102,7 +104,7 @@ def _original(key: str) -> tuple[str, list[str]]:
 
 
 def encoder_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
-    """The keys of the published Qwen2.5-VL, which transformers has since moved about."""
+    """Return a recipe for each encoder tensor, under its published name. Newer transformers versions rename them."""
     recipes = {
         re.sub(r"^(model\.)?language_model\.", "model.", key).replace("model.visual.", "visual."): Recipe((key,))
         for key in keys
@@ -110,5 +112,5 @@ def encoder_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
     if "model.layers.0.self_attn.k_proj.bias" not in recipes:
         raise Step1XError(f"{name} is {describe(keys)}, not Qwen2.5-VL. {ENCODER_REMEDY}")
     if not any(key.startswith("visual.") for key in recipes):
-        raise Step1XError(f"{name} has no vision weights, so it cannot see the picture. {ENCODER_REMEDY}")
+        raise Step1XError(f"{name} has no vision weights, so it cannot read images. {ENCODER_REMEDY}")
     return recipes

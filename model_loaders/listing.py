@@ -1,4 +1,7 @@
-"""The names that our loaders offer. A name is only ever looked up here, so it cannot lead anywhere else."""
+"""List the checkpoints that the loader nodes offer.
+
+A name from a workflow is only looked up in this list, and never used as a path, so it cannot reach any other file.
+"""
 
 import os
 from collections.abc import Iterator
@@ -6,13 +9,13 @@ from pathlib import Path
 
 import folder_paths
 
-from ..errors import Step1XError
+from ..engine.common.errors import Step1XError
 from .checkpoint import FOLDER_FILES, SHARD, SUFFIXES
 from .parts import MODEL, Kind
 
 
 def checkpoints(kind: Kind) -> dict[str, Path]:
-    """Of two with one name, the first in ComfyUI's search order is kept."""
+    """Return the checkpoints by name. If two have the same name, the first in ComfyUI's search order is used."""
     found = {path.name: path for path in reversed(known_folders(kind.direct)) if path.exists()}
     for folder in dict.fromkeys([kind.folder, "diffusers", MODEL.folder]):
         for root in known_folders(folder):
@@ -26,13 +29,13 @@ def resolve(kind: Kind, name: str) -> Path:
     if path is None:
         raise Step1XError(
             f"There is no {name!r} in models/{kind.folder} or models/diffusers. "
-            "Choose one from the list, or fetch it with the Step1X Download node."
+            "Choose one from the list, or download it with the Step1X Download node."
         )
     return path
 
 
 def known_folders(folder: str) -> list[Path]:
-    """None, for a key that neither ComfyUI nor a model-paths file has."""
+    """Return the paths for a ComfyUI folder name. The list is empty if the name is not registered."""
     known = folder in folder_paths.folder_names_and_paths
     return [Path(root) for root in folder_paths.get_folder_paths(folder)] if known else []
 

@@ -1,4 +1,4 @@
-"""Where each of a release's three parts is kept. Needs no ComfyUI."""
+"""The folders for a release's three parts: model, encoder and VAE. This module does not import ComfyUI."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ class Kind:
     component: str
     """The subfolder in a diffusers pipeline."""
     direct: str
-    """A key for extra_model_paths.yaml whose entries are checkpoints themselves, not folders to search."""
+    """A key in extra_model_paths.yaml whose entries are paths of checkpoints, rather than folders to search."""
 
 
 MODEL = Kind("diffusion_models", "transformer", "step1x_model")

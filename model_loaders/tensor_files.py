@@ -1,4 +1,7 @@
-"""safetensors files, a tensor at a time. The library maps or holds a whole file, and 25 GB may not fit."""
+"""Read and write safetensors files one tensor at a time.
+
+The safetensors library maps or loads a whole file at once, and a 25 GB checkpoint may not fit in memory.
+"""
 
 import json
 import struct
@@ -9,8 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .. import atomic
-from ..errors import Step1XError
+from ..engine.common import atomic
+from ..engine.common.errors import Step1XError
 
 _DTYPES = {
     "F64": torch.float64,
@@ -22,11 +25,12 @@ _DTYPES = {
     "I64": torch.int64,
     "U8": torch.uint8,
 }
-_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+# int8 is missing from `_DTYPES` because it is only written. A source file with int8 tensors is already quantised.
+_NAMES = {dtype: name for name, dtype in _DTYPES.items()} | {torch.int8: "I8"}
 
 
 def placeholder(entry: dict[str, Any]) -> Tensor:
-    """A tensor on the meta device, for an entry of a file's header."""
+    """Return a tensor on the meta device, with the shape and dtype of an entry in a file's header."""
     if entry["dtype"] not in _DTYPES:
         raise Step1XError(f"The checkpoint has {entry['dtype']} tensors, so it is already quantised. Use the original.")
     return torch.empty(entry["shape"], dtype=_DTYPES[entry["dtype"]], device="meta")
@@ -43,10 +47,10 @@ def read_tensor(file: Path, entry: dict[str, Any]) -> Tensor:
 def write_tensors(
     path: Path, placeholders: Mapping[str, Tensor], tensors: Iterable[tuple[str, Tensor]], metadata: dict[str, str]
 ) -> None:
-    """`placeholders` gives each tensor's shape and dtype beforehand. `tensors` may bring them in any order."""
+    """Write a file. `placeholders` gives every shape and dtype up front, so `tensors` can arrive in any order."""
     header: dict[str, Any] = {"__metadata__": metadata}
     end = 0
-    # Widest first, so that every tensor is aligned and can be used where it is mapped.
+    # Put the largest dtypes first, so that every tensor is aligned and can be used directly from a memory map.
     for key, tensor in sorted(placeholders.items(), key=lambda item: -item[1].element_size()):
         start, end = end, end + tensor.nbytes
         header[key] = {"dtype": _NAMES[tensor.dtype], "shape": list(tensor.shape), "data_offsets": [start, end]}

@@ -8,9 +8,9 @@ import comfy.latent_formats
 import comfy.model_patcher
 import comfy.sd
 
-from ..errors import Step1XError
-from ..model.codec import CHANNELS, CodecVAE
-from ..model.latents import FLUX_VAE
+from ..engine.common.errors import Step1XError
+from ..engine.miniature.codec import CHANNELS, CodecVAE
+from ..engine.pipeline.latents import FLUX_VAE
 from .checkpoint import describe, files_of
 from .weights import Weights, read_weights
 
@@ -42,7 +42,7 @@ def build_vae(weights: Weights, name: str) -> comfy.sd.VAE:
 
 
 def _check_scaling(config: Path | None) -> None:
-    """Stable Diffusion 3's VAE has the same shapes. Only a folder's config can give it away."""
+    """Reject another model's VAE, such as Stable Diffusion 3's, which has the same shapes but another config."""
     if config is None or not config.is_file():
         return
     expected = comfy.latent_formats.Flux().scale_factor

@@ -1,4 +1,4 @@
-"""A checkpoint's tensors, read through ComfyUI so that they stay mapped to their files."""
+"""Read a checkpoint's tensors through ComfyUI, so that they stay memory-mapped."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ Weights = dict[str, Tensor]
 
 
 def read_weights(path: Path, component: str) -> Weights:
-    """With any quantisation described in ComfyUI's current form, key by key."""
+    """Read all the tensors. Older ways of describing quantised layers are converted to ComfyUI's current one."""
     files = files_of(path, component)
     for file in files:
         read_header(file)

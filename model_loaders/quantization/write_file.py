@@ -1,4 +1,4 @@
-"""Write a checkpoint as one scaled-fp8 file, a tensor at a time. Needs no ComfyUI."""
+"""Quantise a checkpoint into one file, one tensor at a time. This module does not import ComfyUI."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -6,18 +6,28 @@ from typing import Any
 
 from torch import Tensor
 
-from .. import atomic
-from ..errors import Step1XError
-from . import fp8
-from .checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, encoder_release, files_of, is_scaled, read_header
-from .layouts import dit_recipes, encoder_recipes
-from .tensor_files import placeholder, read_tensor, write_tensors
+from ...engine.common import atomic
+from ...engine.common.errors import Step1XError
+from ..checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, encoder_release, files_of, is_scaled, read_header
+from ..layouts import dit_recipes, encoder_recipes
+from ..tensor_files import placeholder, read_tensor, write_tensors
+from .formats import FORMATS
 
 
 def quantize_file(
-    source: Path, output: Path, component: str = "transformer", progress: Callable[[Any], Iterable[Any]] = iter
+    source: Path,
+    output: Path,
+    component: str = "transformer",
+    progress: Callable[[Any], Iterable[Any]] = iter,
+    weight_format: str = "fp8",
 ) -> None:
-    """`component` chooses within a pipeline folder; any other source says itself what it is."""
+    """Quantise `source` into `output`.
+
+    `component` selects the subfolder of a pipeline folder. For any other source, the tensor names show whether it is a
+    DiT or an encoder.
+    """
+    if weight_format not in FORMATS:
+        raise Step1XError(f"There is no format {weight_format!r}. Choose from {', '.join(FORMATS)}.")
     files = files_of(source, component)
     if output.suffix != ".safetensors":
         raise Step1XError(f"Cannot write {output}. End its name with .safetensors.")
@@ -26,7 +36,7 @@ def quantize_file(
     atomic.check_writable(output)
     entries = {key: (file, entry) for file in files for key, entry in read_header(file).items()}
     if is_scaled(entries):
-        raise Step1XError(f"{source.name} is already quantised with scales. Load it as it is.")
+        raise Step1XError(f"{source.name} is already quantised. Load it as it is, or quantise the original.")
     is_encoder = component == "text_encoder" or any("embed_tokens" in key for key in entries)
     recipes = (encoder_recipes if is_encoder else dit_recipes)(entries, source.name)
     metadata = {FORMAT_KEY: str(FORMAT_VERSION)}
@@ -35,7 +45,7 @@ def quantize_file(
 
     def converted(read: Callable[[str], Tensor], keys: Iterable[str]) -> Iterator[tuple[str, Tensor]]:
         for key in keys:
-            yield from fp8.convert(key, recipes[key].make(read), quantise=True).items()
+            yield from FORMATS[weight_format].convert(key, recipes[key].make(read)).items()
 
     placeholders = dict(converted(lambda key: placeholder(entries[key][1]), recipes))
     write_tensors(output, placeholders, converted(lambda key: read_tensor(*entries[key]), progress(recipes)), metadata)

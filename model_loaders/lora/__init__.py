@@ -1,0 +1,1 @@
+"""Reading LoRA files from any trainer."""

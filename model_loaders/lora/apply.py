@@ -1,0 +1,197 @@
+"""Apply a LoRA file to the model, and warn about any layers that do not apply. ComfyUI itself only logs those."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import comfy.lora
+import comfy.lora_convert
+import comfy.model_patcher
+import comfy.utils
+import torch
+
+from ...engine.common.errors import Step1XError
+from ...engine.dit.comfy_model import step1x_model
+from ..checkpoint import SUFFIXES, describe, read_header
+from ..weights import Weights
+from .names import is_adapter, is_for_the_encoder, layer_of, other_names, plain_name, seems_made_for
+from .peft_config import alphas_for, missing_config_warning
+
+Target = str | tuple[Any, ...]
+"""What a patch changes, in ComfyUI's form: a weight's key, or a tuple of the key and the rows to change."""
+
+_PEFT_ADAPTER_NAME = re.compile(r"(?<=\.lora_[AB])\.[^.]+(?=\.weight$)")
+_OUR_LOADER = "Load it with Step1X Load LoRA instead of the stock node."
+
+
+@dataclass
+class Match:
+    """Which layers of a LoRA file fit the model. Layers are listed under the names that the file uses."""
+
+    patches: dict[Target, Any] = field(default_factory=dict)
+    applied: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The layers that cannot be applied, each with the reason."""
+    unused_parts: list[str] = field(default_factory=list)
+    """Tensors that ComfyUI ignores although their layer is applied, such as the magnitudes of PEFT's DoRA."""
+
+
+def load_lora(
+    model: comfy.model_patcher.ModelPatcher, file: Path, strength: float = 1.0
+) -> tuple[comfy.model_patcher.ModelPatcher, list[str]]:
+    """Return a clone of `model` with the LoRA applied, and any warnings."""
+    tensors, metadata = _read(file)
+    match = _match(model, _with_peft_scale(tensors, file, metadata), _any_trainers_names(model))
+    warnings = _verdict(file.name, tensors, match) + missing_config_warning(file, metadata, tensors)
+    tuned = model.clone()
+    if strength:
+        tuned.add_patches(match.patches, strength)
+    if metadata:
+        tuned.set_attachments("lora_metadata", metadata)  # as the stock loader does, for nodes that read it
+    return tuned, warnings
+
+
+def check_stock_lora(model: comfy.model_patcher.ModelPatcher, file: Path, has_clip: bool = False) -> list[str]:
+    """Check a file that a stock LoRA node applied. Raise an error if none of it applied, or else return warnings.
+
+    `has_clip` says whether a CLIP was connected to that node.
+    """
+    tensors, metadata = _read(file)
+    if has_clip:  # the node applied the text encoder's layers to the CLIP
+        tensors = {key: tensor for key, tensor in tensors.items() if not is_for_the_encoder(key)}
+        if not tensors:
+            return []
+    stock = _match(model, tensors, comfy.lora.model_lora_keys_unet(model.model, {}).get)
+    scaled = _with_peft_scale(tensors, file, metadata)
+    ours = _match(model, scaled, _any_trainers_names(model))
+    if len(ours.applied) > len(stock.applied):
+        total = len(stock.applied) + len(stock.left_out)
+        fault = f"The stock LoRA node knows only {len(stock.applied)} of the {total} layer names in {file.name}."
+        if not stock.applied:
+            raise Step1XError(f"{fault} {_OUR_LOADER}")
+        return [f"{fault} {_OUR_LOADER}"]
+    warnings = _verdict(file.name, tensors, stock)
+    if len(scaled) > len(tensors):
+        warnings.append(f"The stock LoRA node ignores the alpha in the settings of {file.name}. {_OUR_LOADER}")
+    return warnings
+
+
+def _read(file: Path) -> tuple[Weights, dict[str, str]]:
+    if file.suffix.lower() in SUFFIXES:
+        read_header(file)
+    tensors, metadata = comfy.utils.load_torch_file(str(file), safe_load=True, return_metadata=True)
+    return comfy.lora_convert.convert_lora(tensors), metadata or {}
+
+
+def _with_peft_scale(tensors: Weights, file: Path, metadata: dict[str, str]) -> Weights:
+    """Remove PEFT's adapter name from the keys, and add an alpha tensor to each layer whose alpha is not its rank."""
+    tensors = {_PEFT_ADAPTER_NAME.sub("", key): tensor for key, tensor in tensors.items()}
+    ranks = {layer_of(key): len(tensor) for key, tensor in tensors.items() if key.endswith(".lora_A.weight")}
+    alphas = alphas_for(file, metadata, ranks).items()
+    return {f"{layer}.alpha": torch.tensor(alpha) for layer, alpha in alphas if alpha != ranks[layer]} | tensors
+
+
+def _any_trainers_names(model: comfy.model_patcher.ModelPatcher) -> Callable[[str], Target | None]:
+    base = step1x_model(model)
+    targets = {plain_name(name): target for name, target in comfy.lora.model_lora_keys_unet(base, {}).items()}
+    for layer, _ in base.diffusion_model.named_modules():
+        targets |= {plain_name(name): f"diffusion_model.{layer}.weight" for name in other_names(layer)}
+    return lambda layer: targets.get(plain_name(layer))
+
+
+def _match(
+    model: comfy.model_patcher.ModelPatcher, tensors: Weights, target_of: Callable[[str], Target | None]
+) -> Match:
+    layers: dict[str, Weights] = defaultdict(dict)
+    for key, tensor in tensors.items():
+        layers[layer_of(key)][key] = tensor
+    shapes, match = _shapes(model), Match()
+    for layer, parts in layers.items():
+        target = target_of(layer)
+        if target is None or _key_of(target) not in shapes:
+            is_encoder = is_for_the_encoder(layer)
+            match.left_out[layer] = "is for a text encoder" if is_encoder else "is not a layer of this model"
+            continue
+        try:
+            patches = comfy.lora.load_lora(parts, {layer: target}, log_missing=False)
+        except KeyError:
+            patches = {}
+        if not patches:
+            match.left_out[layer] = "is incomplete, or of a kind that ComfyUI cannot apply"
+        elif not all(_fits(patch, place, shapes) for place, patch in patches.items()):
+            match.left_out[layer] = "has another size than the model's layer"
+        else:
+            match.patches |= patches
+            match.applied.append(layer)
+            match.unused_parts += _unused(parts, patches.get(target))
+    return match
+
+
+def _shapes(model: comfy.model_patcher.ModelPatcher) -> dict[str, tuple[int, ...]]:
+    """Return each weight's shape. Linear layers report their own, as GGUF and 4-bit weights are stored reshaped."""
+    layers = ((name, layer) for name, layer in model.model.named_modules() if hasattr(layer, "in_features"))
+    stored = {key: tuple(tensor.shape) for key, tensor in model.model.state_dict().items()}
+    return stored | {f"{name}.weight": (layer.out_features, layer.in_features) for name, layer in layers}
+
+
+def _key_of(target: Target) -> str:
+    return target if isinstance(target, str) else str(target[0])
+
+
+def _unused(parts: Weights, patch: Any) -> list[str]:
+    used = getattr(patch, "loaded_keys", parts)
+    return [key for key in parts if key not in used]
+
+
+def _fits(patch: Any, target: Target, shapes: dict[str, tuple[int, ...]]) -> bool:
+    if _key_of(target) not in shapes:
+        return False
+    wanted = list(shapes[_key_of(target)])
+    if not isinstance(target, str) and target[1] is not None:
+        dimension, _, length = target[1]
+        wanted[dimension] = length
+    return _shape_of(patch) in (None, tuple(wanted))
+
+
+def _shape_of(patch: Any) -> tuple[int, ...] | None:
+    """Return the shape of the update that a patch makes, or None for the rare kinds whose tensors do not show it."""
+    if isinstance(patch, tuple):  # a plain difference
+        return tuple(patch[1][0].shape)
+    if patch.name in ("lora", "loha"):
+        up, down = patch.weights[:2]
+        return (len(up), math.prod(down.shape[1:])) if up.shape[1:2] == down.shape[:1] else ()
+    # LoKr is a Kronecker product. Each of its two factors is stored either whole or as a product of two matrices.
+    if patch.name == "lokr":
+        first, second, _, first_up, first_down, second_up, second_down = patch.weights[:7]
+        sides = [
+            (len(up), down.shape[1]) if whole is None else whole.shape
+            for whole, up, down in ((first, first_up, first_down), (second, second_up, second_down))
+        ]
+        return sides[0][0] * sides[1][0], sides[0][1] * sides[1][1]
+    return None
+
+
+def _verdict(name: str, tensors: Weights, match: Match) -> list[str]:
+    if not is_adapter(tensors):
+        raise Step1XError(f"{name} is {describe(tensors)}, not a LoRA. Choose a LoRA that was trained on Step1X-Edit.")
+    warnings = []
+    if unused := match.unused_parts:
+        warnings.append(
+            f"ComfyUI cannot apply {len(unused)} of the {len(tensors)} tensors in the LoRA {name}, such as "
+            f"{unused[0][:200]}. Their layers were applied without them, so its effect may not be as trained."
+        )
+    if not match.left_out:
+        return warnings
+    layer, reason = next(iter(match.left_out.items()))
+    total, made_for = len(match.applied) + len(match.left_out), seems_made_for(match.left_out)
+    details = f"For example, {layer[:200]} {reason}." + (f" It seems to be for {made_for}." if made_for else "")
+    if not match.applied:
+        raise Step1XError(
+            f"No layer of the LoRA {name} fits this model, so it would change nothing. {details} "
+            "Use a LoRA that was trained on Step1X-Edit, or remove this one."
+        )
+    return [f"Only {len(match.applied)} of the {total} layers of the LoRA {name} were applied. {details}", *warnings]

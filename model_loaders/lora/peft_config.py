@@ -1,0 +1,54 @@
+"""Read a LoRA's alpha from its PEFT or diffusers settings. This module does not import ComfyUI.
+
+Those libraries store alpha in a config file or in metadata, whereas ComfyUI expects a tensor for each layer.
+"""
+
+import json
+import math
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from ...engine.common.errors import Step1XError
+
+ADAPTER_FILE, CONFIG_FILE = "adapter_model.safetensors", "adapter_config.json"
+_IN_METADATA = "lora_adapter_metadata"
+
+
+def config_beside(file: Path) -> Path | None:
+    config = file.with_name(CONFIG_FILE)
+    return config if file.name == ADAPTER_FILE and config.is_file() else None
+
+
+def missing_config_warning(file: Path, metadata: Mapping[str, str], keys: Collection[str]) -> list[str]:
+    """Warn about a PEFT file that was renamed or moved away from its config, so that its alpha is unknown."""
+    is_pefts = any(key.startswith("base_model.model.") for key in keys)
+    if not is_pefts or config_beside(file) or _IN_METADATA in metadata or any(key.endswith(".alpha") for key in keys):
+        return []
+    return [
+        f"{file.name} is a PEFT LoRA without its settings, so it may be too strong or too weak. Put it in a folder "
+        f"with its {CONFIG_FILE}, under the name {ADAPTER_FILE}; or set its strength to lora_alpha / r."
+    ]
+
+
+def alphas_for(file: Path, metadata: Mapping[str, str], ranks: Mapping[str, int]) -> dict[str, float]:
+    """Return the alpha of each layer in `ranks`, or nothing without settings. Updates are scaled by alpha / rank."""
+    config = config_beside(file)
+    try:
+        saved = json.loads(config.read_bytes() if config else metadata.get(_IN_METADATA, "{}"))
+        settings = {key.removeprefix("transformer."): value for key, value in saved.items()}
+        if "lora_alpha" not in settings:
+            return {}
+        return {layer: _alpha(settings, layer, rank) for layer, rank in ranks.items()}
+    except (ValueError, TypeError, AttributeError):
+        place = f"{CONFIG_FILE}, beside it," if config else "its metadata"
+        raise Step1XError(f"The settings of {file.name} in {place} cannot be read. Download it again.") from None
+
+
+def _alpha(settings: Mapping[str, Any], layer: str, rank: int) -> float:
+    # PEFT also accepts regular expressions here. They are matched as plain text, because a regular expression from an
+    # untrusted file could hang the process.
+    exceptions = (settings.get("alpha_pattern") or {}).items()
+    own = (alpha for name, alpha in exceptions if f".{layer}".endswith(f".{name.lstrip('^')}"))
+    alpha = float(next(own, settings["lora_alpha"]))
+    return alpha * math.sqrt(rank) if settings.get("use_rslora") else alpha

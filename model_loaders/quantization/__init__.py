@@ -1,0 +1,1 @@
+"""Quantised weight formats, and choosing one for this machine."""

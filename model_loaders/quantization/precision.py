@@ -1,0 +1,135 @@
+"""Choose the format to store the weights in, from the `precision` setting and this machine's hardware.
+
+`products.py` then decides which format each layer is multiplied in.
+"""
+
+from dataclasses import dataclass
+
+import comfy.model_management
+import comfy.utils
+import torch
+
+from ...engine.common.errors import Step1XError
+from ...engine.common.options import PRECISIONS
+from ..checkpoint import is_scaled
+from ..layouts import Recipe
+from ..weights import Weights
+from . import formats, fp8
+from .formats import FORMATS, FP8, INT8, WeightFormat, format_in
+from .machine import Machine
+from .ram import ram_holds
+
+_DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
+_USED_AT_EACH_STEP = 0.7  # the share of the DiT's weights that every step uses
+_WORKING_MEMORY = 3 * 2**30
+_SLOW_TO_QUANTISE = 10**9  # parameters
+_MAKE_INT8 = "`step1x quantize --format int8`"
+
+
+@dataclass(frozen=True)
+class Choice:
+    quantise_to: WeightFormat | None = None
+    """None leaves the weights as they are in the file."""
+    notes: tuple[str, ...] = ()
+    """Why `auto` chose this, and what would be faster."""
+    warnings: tuple[str, ...] = ()
+
+
+def choose_for_dit(precision: str, weights: Weights, name: str, machine: Machine) -> Choice:
+    check_precision(precision, weights, name, machine)
+    if precision != "auto":
+        return _as_asked(precision, weights, name, machine)
+    if (in_file := format_in(weights)) is not None:
+        notes = ["auto keeps a quantised file in its own format."]
+        if in_file != INT8.name and INT8.name in machine.kernels:
+            notes.append(f"An int8 file would be faster on this GPU: run {_MAKE_INT8} on the original model.")
+        return Choice(notes=tuple(notes))
+    return _for_an_unquantised_dit(comfy.utils.calculate_parameters(weights), machine)
+
+
+def choose_for_encoder(precision: str, weights: Weights, name: str, machine: Machine) -> Choice:
+    check_precision(precision, weights, name, machine)
+    if precision != "auto":
+        return _as_asked(precision, weights, name, machine)
+    return Choice(notes=("auto keeps the encoder as it is in its file, because it runs only once for an edit.",))
+
+
+def _for_an_unquantised_dit(parameters: int, machine: Machine) -> Choice:
+    if machine.card_bytes is None:
+        return Choice(notes=("auto does not quantise on a CPU.",))
+    if INT8.name in machine.kernels:
+        target, reason = INT8, "auto chose int8 because this GPU has int8 kernels."
+    elif _fits_in_16_bits(parameters, machine):
+        return Choice(notes=("auto did not quantise, because int8 kernels are not available and the model fits.",))
+    elif machine.holds_fp8:
+        target, reason = FP8, "auto chose fp8 to save VRAM, because int8 kernels are not available."
+    else:
+        return Choice(notes=("auto did not quantise, because neither int8 kernels nor fp8 are available.",))
+    command = f"`step1x quantize --format {target.name}`"
+    if not ram_holds(parameters * target.bytes_per_weight, machine.ram_bytes):
+        # Weights that are quantised while loading must stay in RAM. Weights from a file can be paged out.
+        warning = (
+            f"auto would use {target.name}, but there is too little RAM to quantise the model while loading it, so "
+            f"edits will be slower. Run {command} on it once, and load that file."
+        )
+        return Choice(warnings=(warning,))
+    saving = f"To load faster and use less RAM, run {command} once and load that file."
+    return Choice(target, (reason, saving) if parameters > _SLOW_TO_QUANTISE else (reason,))
+
+
+def _as_asked(precision: str, weights: Weights, name: str, machine: Machine) -> Choice:
+    target = FORMATS.get(precision)
+    if target and is_scaled(weights) and (in_file := format_in(weights)) != target.name:
+        warning = (
+            f"{name} is already quantised to {in_file}, so it stays {in_file}. "
+            f"For {target.name}, load the original file, or run `step1x quantize --format {target.name}` on that."
+        )
+        return Choice(warnings=(warning,))
+    if precision == "bf16" and not machine.has_bf16:
+        warning = (
+            "This GPU has no fast bf16, and attention in bf16 needs about 17 GB of VRAM at size 1024. "
+            "Set precision to auto, or to fp32 if the result is NaN."
+        )
+        return Choice(warnings=(warning,))
+    return Choice(target)
+
+
+def _fits_in_16_bits(parameters: int, machine: Machine) -> bool:
+    return 2 * parameters * _USED_AT_EACH_STEP + _WORKING_MEMORY <= (machine.card_bytes or 0)
+
+
+def dit_wants_fp8(parameters: int, machine: Machine) -> bool:
+    """Whether `auto` quantises a 16-bit DiT to fp8."""
+    return _for_an_unquantised_dit(parameters, machine).quantise_to is FP8
+
+
+def check_precision(precision: str, weights: Weights, name: str, machine: Machine) -> None:
+    if precision not in PRECISIONS:
+        raise Step1XError(f"There is no precision {precision!r}. Choose from {', '.join(PRECISIONS)}.")
+    if not machine.holds_fp8 and (precision == "fp8" or any(t.dtype in fp8.FP8 for t in weights.values())):
+        raise Step1XError(
+            f"This device has no fp8 type, so {name} cannot be used in fp8. "
+            "Use an int8 or bf16 file with precision auto, or a GGUF file through ComfyUI-GGUF."
+        )
+
+
+def dtype_for(precision: str) -> torch.dtype | None:
+    return _DTYPES.get(precision)
+
+
+def assemble(weights: Weights, recipes: dict[str, Recipe], quantise: WeightFormat | bool | None) -> Weights:
+    """Build the model's tensors, removing the originals from `weights`. Unchanged tensors stay memory-mapped.
+
+    `quantise` is the format to convert to. True means fp8.
+    """
+    if is_scaled(weights):
+        return {key: recipe.make(weights.pop) for key, recipe in recipes.items()}
+    target = FP8 if quantise is True else quantise or None
+    progress = comfy.utils.ProgressBar(len(recipes)) if target else None
+    assembled: Weights = {}
+    for key, recipe in recipes.items():
+        comfy.model_management.throw_exception_if_processing_interrupted()
+        assembled |= formats.convert(key, recipe.make(weights.pop), target)
+        if progress:
+            progress.update(1)
+    return assembled
