@@ -1,6 +1,6 @@
-"""Find how an edit has drifted against its source: one affine transform, then a small smooth correction.
+"""Measures how an edit has drifted from its source, as one affine transform plus a small smooth correction.
 
-A flow has, for each pixel of the source, the (x, y) offset at which the edit shows the same thing.
+The result is a flow: for each pixel of the source, the (x, y) offset at which the edit shows the same content.
 """
 
 import numpy as np
@@ -9,8 +9,8 @@ from scipy import ndimage
 from .arrays import Array, blurred, luma, resized, size_of
 
 _COARSEST = 40  # pixels along the shorter side
-_MOST_DRIFT = 0.1  # of the longer side; more than this was meant, or is a false match
-_MOST_LOCAL = 0.008  # likewise, for the correction
+_MOST_DRIFT = 0.1  # of the longer side; a larger shift is intended, or is a false match
+_MOST_LOCAL = 0.008  # the same limit for the smooth correction
 _NO_DRIFT = 0.06  # pixels; warping by less would only blur
 _CELL = 8
 
@@ -26,14 +26,17 @@ def warp(values: Array, flow: Array, order: int = 1) -> Array:
 
 
 def in_frame(flow: Array) -> Array:
-    """Where the edit has something to show."""
+    """Returns a mask of the source's pixels that the flow maps to a place inside the edit."""
     rows, columns = np.indices(flow.shape[:2])
     x, y = columns + flow[..., 0], rows + flow[..., 1]
     return (x > -0.5) & (y > -0.5) & (x < flow.shape[1] - 0.5) & (y < flow.shape[0] - 0.5)
 
 
 def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array:
-    """Both in levels, at one size. Only `trusted` pixels have a say, and among those, the ones that match."""
+    """Takes two images of the same size, with values from 0 to 255.
+
+    Only `trusted` pixels are used, and those that match count most.
+    """
     still = np.zeros((*source.shape[:2], 2), dtype=np.float32)
     if min(source.shape[:2]) < 16:
         return still
@@ -58,14 +61,14 @@ def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array
         for _ in range(2):
             local = _local_step(*level, affine, local)
     corrected = flow + resized(local, size_of(source)) * max(source.shape)
-    # A real drift leaves much less mismatch. Otherwise the correction has only fitted noise, or the edit itself.
+    # Keep the correction only if it clearly reduces the mismatch. Otherwise it has fitted noise or the edit itself.
     if _mismatch(*levels[-1], corrected) < 0.9 * _mismatch(*levels[-1], flow):
         flow = corrected
     return flow if np.abs(flow).max() > _NO_DRIFT else still
 
 
 def structure(grey: Array) -> Array:
-    """Edges at about equal strength, whatever the picture's brightness and contrast."""
+    """Returns the edges, normalised to about equal strength whatever the image's brightness and contrast."""
     band = blurred(grey, 1) - blurred(grey, 3)
     return band / np.sqrt(ndimage.uniform_filter(band * band, 15) + 4)
 
@@ -76,12 +79,12 @@ def _basis(shape: tuple[int, ...]) -> Array:
 
 
 def _affine_flow(affine: Array, shape: tuple[int, ...]) -> Array:
-    """`affine` is in shares of the longer side, so that it holds at every level."""
+    """`affine` is in fractions of the longer side, so that it is valid at every level of the pyramid."""
     return _basis(shape) @ (affine * max(shape[:2])).astype(np.float32)
 
 
 def _compare(source: Array, edit: Array, trusted: Array, flow: Array) -> tuple[Array, Array, Array]:
-    """The gradients, the difference, and each pixel's weight."""
+    """Warps the edit by `flow`, and returns the gradients, the difference from the source, and each pixel's weight."""
     moved = warp(edit, flow)
     difference = source - moved
     unlike = ndimage.uniform_filter(difference**2, 9) / (ndimage.uniform_filter(source**2 + moved**2, 9) + 0.02)
@@ -93,7 +96,7 @@ def _affine_step(source: Array, edit: Array, trusted: Array, affine: Array) -> A
     gradients, difference, weight = _compare(source, edit, trusted, _affine_flow(affine, source.shape))
     jacobian = (_basis(source.shape)[..., None] * gradients[..., None, :]).reshape(-1, 6)
     weighted = jacobian * weight.reshape(-1, 1)
-    # The damping holds still whatever a flat picture leaves undecided.
+    # The damping keeps the step at zero in directions that a flat image does not constrain.
     step = np.linalg.solve(weighted.T @ jacobian + 2e-5 * source.size * np.eye(6), weighted.T @ difference.ravel())
     return step.reshape(3, 2) / max(source.shape)
 
@@ -103,7 +106,7 @@ def _local_step(source: Array, edit: Array, trusted: Array, affine: Array, local
     grid = max(1, source.shape[1] // _CELL), max(1, source.shape[0] // _CELL)
     so_far = resized(local, size_of(source)) * side
     gradients, difference, weight = _compare(source, edit, trusted, _affine_flow(affine, source.shape) + so_far)
-    # Solved for the whole correction, not the increment, so that it fades out where there is no evidence.
+    # Solve for the whole correction, not the increment, so that it fades to zero where there is nothing to match.
     wanted = difference + (gradients * so_far).sum(-1)
     x, y = gradients[..., 0], gradients[..., 1]
     xx, xy, yy, xt, yt = (

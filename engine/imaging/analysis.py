@@ -1,4 +1,4 @@
-"""Compare an edit with its source at a small size, and decide whether it is local or of the whole picture."""
+"""Compares an edit with its source at a small size, and decides whether it is local or changes the whole image."""
 
 import math
 from dataclasses import dataclass
@@ -6,14 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from .align import find_flow, in_frame, warp
-from .arrays import Array, as_picture, blurred, length, levels, luma
+from .align import find_flow, in_frame, structure, warp
+from .arrays import Array, as_picture, blurred, grown, length, levels, luma, unit_of
 from .cast import Cast, as_tone_change, fit_cast
 from .changes import Changes, find_changes, share_of_detail, softened_like
+from .intent import NO_INTENT, Intent
 
 _PIXELS = 400_000
-_IDLE_DRIFT = 0.008  # of the longer side
-_FAINT_CAST, _LARGEST_CAST = 2.5, 14.0  # levels
+_IDLE_DRIFT = 0.008  # the mean drift that an unchanged image may have, as a fraction of the longer side
+FAINT_CAST = 2.5  # levels
+# A larger cast is part of the edit. The second limit is for instructions that ask for no change of tone.
+_USUAL_CAST, LARGEST_CAST = 8.0, 14.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Analysis:
 
 
 def reduced(source: Array, edit: Image.Image) -> tuple[Array, Array]:
-    """Both in levels, at the size at which they are compared."""
+    """Returns both images at the size at which they are compared, with values from 0 to 255."""
     scale = min(1.0, math.sqrt(_PIXELS / (edit.width * edit.height)))
     size = round(edit.width * scale), round(edit.height * scale)
     before, after = (picture.resize(size, Image.Resampling.BILINEAR) for picture in (as_picture(source), edit))
@@ -54,7 +57,11 @@ def analyse(source: Array, edit: Array) -> Analysis:
 
 
 def _comparable(source: Array, aligned: Array, cast: Cast, visible: Array) -> Array:
-    """The edit without its cast. Where the cast clipped it, or the drift cut it off, it agrees with the source."""
+    """Returns the edit without its colour cast.
+
+    Pixels that the cast clipped, or that drifted out of the frame, are made to agree with the source so that they do
+    not count as changes.
+    """
     undone = cast.undo(aligned)
     undone = np.where(aligned > 252, np.maximum(undone, source), undone)
     undone = np.where(aligned < 3, np.minimum(undone, source), undone)
@@ -62,43 +69,60 @@ def _comparable(source: Array, aligned: Array, cast: Cast, visible: Array) -> Ar
 
 
 def _is_inside_out(source: Array, aligned: Array, cast: Cast, region: Array) -> bool:
-    """Whether the "cast" is an edit of the larger part, such as a darkened sky, and `region` is what was left alone."""
+    """Whether the fitted cast is really an edit of most of the image, such as a darkened sky.
+
+    In that case `region` is the part that was not edited.
+    """
     if not region.any():
         return False
     with_cast, without = (np.median(length(picture - source)[region]) for picture in (aligned, cast.undo(aligned)))
-    return bool(with_cast < without / 2) and fit_cast(source, aligned, region).size_on(aligned[region]) < _FAINT_CAST
+    return bool(with_cast < without / 2) and fit_cast(source, aligned, region).size_on(aligned[region]) < FAINT_CAST
 
 
-def why_whole(analysis: Analysis) -> str | None:
-    """None for a local edit. In doubt the answer is whole, because that loses nothing of the edit."""
+def why_whole(analysis: Analysis, intent: Intent = NO_INTENT) -> str | None:
+    """Returns the reason to keep the whole edit, or None if the edit is local.
+
+    Doubtful cases count as whole, because that loses nothing of the edit.
+    """
     region, cast = analysis.changes.region, analysis.cast_levels
     if region.mean() > 0.65 or (region.mean() > 0.25 and share_of_detail(analysis.source, region) > 0.8):
-        return "most of the picture was redrawn"
-    if (
-        _fine_detail(analysis.aligned, ~region) > 1.25 * _fine_detail(analysis.source, ~region) + 0.1
-        and cast < _FAINT_CAST
-    ):
+        return "most of the image was redrawn"
+    if is_sharpened(analysis):
         return "it was sharpened"
-    tone = f"its colours moved by {cast:.0f} levels"
+    tone = f"its colours changed by {cast:.0f} levels"
     if not region.any():
         return tone if cast >= 1 else "no part of it changed more than the rest"
-    # Where all is redrawn a little, slips look like local edits, and are weaker grounds for undoing a change of tone.
-    if cast > _LARGEST_CAST / (2 if analysis.changes.redrawn else 1):
+    # If the whole image was slightly redrawn, small errors look like local edits. So allow only half as large a cast.
+    if cast > min(LARGEST_CAST / (2 if analysis.changes.redrawn else 1), largest_cast(intent)):
         return tone
     local_energy = float((length(blurred(analysis.corrected - analysis.source, 1)) ** 2 * region).mean())
-    if cast > _FAINT_CAST and local_energy < 0.02 * cast**2:
+    if cast > FAINT_CAST and local_energy < 0.02 * cast**2:
         return tone
+    if not intent.only_objects and _is_uneven_tone_change(analysis):
+        return "its light or colour changed everywhere, in some places more than in others"
     return "one change of tone explains all of it" if _is_one_tone_change(analysis) else None
 
 
+def largest_cast(intent: Intent) -> float:
+    """Returns the largest overall change of colour, in levels, that is taken for a side effect and undone."""
+    return 1.0 if intent.changes_tone else LARGEST_CAST if intent.only_objects else _USUAL_CAST
+
+
+def is_sharpened(analysis: Analysis) -> bool:
+    rest = ~analysis.changes.region
+    if not rest.any() or analysis.cast_levels >= FAINT_CAST:
+        return False
+    return _fine_detail(analysis.aligned, rest) > 1.25 * _fine_detail(analysis.source, rest) + 0.1
+
+
 def is_unchanged(analysis: Analysis) -> bool:
-    """Whether all that differs is what redrawing leaves: some drift, a faint cast, a little lost detail."""
+    """Whether the only differences are side effects of redrawing: some drift, a faint cast or a little lost detail."""
     region = analysis.changes.region
-    if region.any() or analysis.changes.redrawn or analysis.cast_levels >= _FAINT_CAST:
+    if region.any() or analysis.changes.redrawn or analysis.cast_levels >= FAINT_CAST:
         return False
     if np.hypot(*analysis.flow.T).mean() > _IDLE_DRIFT * max(region.shape):
         return False  # zoomed or straightened
-    if np.quantile(length(analysis.corrected - analysis.aligned), 0.98) > 2 * _FAINT_CAST:
+    if np.quantile(length(analysis.corrected - analysis.aligned), 0.98) > 2 * FAINT_CAST:
         return False  # only its strongest colours moved
     grain, left = (np.abs(luma(each) - blurred(luma(each), 1)).mean() for each in (analysis.source, analysis.aligned))
     if grain - left > max(3, grain / 2):
@@ -112,11 +136,40 @@ def _fine_detail(values: Array, where: Array) -> float:
     return float(np.sqrt(((blurred(grey, 1) - blurred(grey, 2))[where] ** 2).mean()))
 
 
+def _is_uneven_tone_change(analysis: Analysis) -> bool:
+    """Whether the changed region is only the strongest part of a change of tone, as when a photo is colourised."""
+    region = analysis.changes.region
+    rest = ~grown(region, 2 * unit_of(region)) & in_frame(analysis.flow)
+    if analysis.changes.redrawn or not rest.any():
+        return False
+    before, after = (structure(luma(each))[region] for each in (analysis.source, analysis.aligned))
+    if before @ after < 0.8 * np.sqrt((before @ before) * (after @ after)):
+        return False  # something was drawn there
+    corrected = analysis.corrected
+    usual, strongest = np.quantile(length(corrected - analysis.aligned)[rest], [0.5, 0.99])
+    if strongest > 3 * usual + _USUAL_CAST:
+        return True  # a cast moves all colours about equally
+    left = blurred(corrected - softened_like(analysis.source, corrected), 3)
+    if region.mean() > 0.25 and _goes_on(left[region].mean(axis=0), left[rest]):
+        return True
+    return bool(analysis.cast_levels > FAINT_CAST and np.quantile(length(left)[rest], 0.9) > 2)
+
+
+def _goes_on(change: Array, elsewhere: Array) -> bool:
+    """Whether a large recolouring also shows faintly elsewhere. Errors of redrawing would go both ways equally."""
+    against, along = np.quantile(elsewhere @ change / (3 * length(change) + 1e-6), [0.02, 0.98])
+    return bool(along > FAINT_CAST + 3 * abs(against))
+
+
 def _is_one_tone_change(analysis: Analysis) -> bool:
-    """Such as a faded or clipped picture, which differs most where it was most colourful or bright."""
+    """Whether one global change of tone explains the edit.
+
+    A faded or clipped image can look like a local edit, because it differs most where it was most colourful or bright.
+    """
     toned, region = as_tone_change(analysis.source, analysis.aligned), analysis.changes.region
     plain, left = (length(blurred(picture - analysis.aligned, 2)) for picture in (analysis.source, toned))
     found = length(blurred(analysis.corrected - analysis.source, 2))
-    # It has to explain the rest too. Any recoloured object of a rare colour can be fitted at the rest's expense.
+    # The tone change must also explain the rest of the image. Otherwise it could fit any recoloured object of a rare
+    # colour, at the cost of a worse fit elsewhere.
     explains_rest = left[~region].mean() < min(0.7 * plain[~region].mean(), 1.2 * found[~region].mean())
     return bool(explains_rest and (left[region] ** 2).mean() < 0.4 * (found[region] ** 2).mean())

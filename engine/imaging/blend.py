@@ -1,8 +1,6 @@
-"""Blend an edit into its source at full resolution, tile by tile, touching only where its weight is above zero."""
+"""Blends an edit into its source at full resolution, tile by tile. Pixels with zero weight are not touched."""
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -10,8 +8,9 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from .arrays import Array, from_levels, levels, resized, size_of, tiles
+from .arrays import Array, from_levels, is_deep, levels, part_of, size_of, thread_pool, tiles
 from .cast import Cast
+from .detail.transfer import Transfer
 from .sizing import Box
 
 _TILE = 512
@@ -20,42 +19,50 @@ _MESH = 64  # pixels between the points at which the flow is followed exactly
 
 @dataclass(frozen=True)
 class Corrections:
-    """What is done to the edit on its way in. The arrays are at any scale, but for the grain."""
+    """The corrections applied to the edit before blending.
+
+    `grain` is at full resolution, and the others at any scale.
+    """
 
     flow: Array | None = None
     cast: Cast = field(default_factory=Cast)
     seam: Array | None = None
-    """Levels to add, so that the edit meets the source without a step."""
+    """Offsets in levels, added so that there is no visible step where the edit meets the source."""
     grain: Array | None = None
+    transfer: Transfer | None = None
+    """Makes the parts that kept their structure from the source, instead of from the edit's pixels."""
 
 
-def blend(source: Array, edit: Image.Image, weight: Array, corrections: Corrections) -> Array:
+def blend(source: Array, edit: Image.Image | Array, weight: Array, corrections: Corrections) -> Array:
     """`edit` and `weight` have the source's size."""
-    result, pixels = source.copy(), np.asarray(edit)
+    result, pixels, size, deep = source.copy(), np.asarray(edit), size_of(source), is_deep(source)
+
+    def drawn(box: Box) -> Array:
+        patch = corrections.cast.undo(_sampled(pixels, box, corrections.flow))
+        return patch if corrections.grain is None else patch + corrections.grain[: len(patch), : patch.shape[1]]
+
+    def edited(box: Box, before: Array) -> Array:
+        transfer = corrections.transfer
+        if transfer is None or not (kept := part_of(transfer.kept, box, size)[..., None]).any():
+            return drawn(box)
+        patch = transfer.applied(before, box, size)
+        return patch if kept.min() > 0.999 else patch * kept + drawn(box) * (1 - kept)
 
     def blend_tile(box: Box) -> None:
-        left, top, right, bottom = box
-        share = weight[top:bottom, left:right, None]
+        inside = np.s_[box[1] : box[3], box[0] : box[2]]
+        share = weight[inside][..., None]
         if not share.any():
             return
-        patch = corrections.cast.undo(_sampled(pixels, box, corrections.flow))
+        before = levels(source[inside])
+        patch = edited(box, before)
         if corrections.seam is not None:
-            across, down = np.divide(size_of(corrections.seam), size_of(source))
-            area = (
-                left * across,
-                top * down,
-                min(right * across, corrections.seam.shape[1]),
-                min(bottom * down, len(corrections.seam)),
-            )
-            patch += resized(corrections.seam, size_of(patch), area)
-        if corrections.grain is not None:
-            patch += corrections.grain[: bottom - top, : right - left]
-        original = source[top:bottom, left:right]
-        mixed = levels(original) * (1 - share) + patch * share
-        result[top:bottom, left:right] = np.where(share > 0, from_levels(mixed, source.dtype), original)
+            patch += part_of(corrections.seam, box, size)
+        if share.min() < 1:
+            patch = before * (1 - share) + patch.clip(0, 255) * share
+        np.copyto(result[inside], from_levels(patch, source.dtype, deep), where=share > 0)
 
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        list(pool.map(blend_tile, tiles(size_of(source), _TILE)))
+    with thread_pool() as pool:
+        list(pool.map(blend_tile, tiles(size, _TILE)))
     return result
 
 

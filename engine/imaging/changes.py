@@ -1,4 +1,4 @@
-"""Tell an edit from the small differences that redrawing a picture leaves everywhere."""
+"""Separates the intended edit from the small differences that redrawing an image leaves everywhere."""
 
 from dataclasses import dataclass
 
@@ -9,18 +9,18 @@ from .arrays import Array, blurred, distance_to, grown, length, luma, unit_of
 
 _SOFTENINGS = (0.0, 0.6, 1.0, 1.5, 2.2, 3.0)
 _CERTAIN, _POSSIBLE = 4.0, 2.0  # in multiples of the usual difference
-_REDRAWN = 2.0  # levels, in the better-matching part of the picture
+_REDRAWN = 2.0  # levels, in the better-matching part of the image
 
 
 @dataclass(frozen=True)
 class Scale:
-    """One size of detail to compare at. The usual difference is measured, but only within these bounds."""
+    """One scale of detail at which to compare. The usual difference is measured, then clamped to the bounds below."""
 
     sigma: float
     flat: tuple[float, float]
-    """In levels, where the picture is flat."""
+    """The bounds for flat areas, in levels."""
     edges: tuple[float, float]
-    """In pixels of misplacement, where it is not."""
+    """The bounds for edges, in pixels of displacement."""
 
 
 _SCALES = (Scale(1.0, (1.5, 6.0), (0.15, 1.2)), Scale(4.0, (0.7, 3.5), (0.15, 2.0)))
@@ -30,13 +30,16 @@ _SCALES = (Scale(1.0, (1.5, 6.0), (0.15, 1.2)), Scale(4.0, (0.7, 3.5), (0.15, 2.
 class Changes:
     region: Array
     unremarkable: Array
-    """Where the difference is no more than usual."""
+    """A mask of the pixels whose difference is no larger than usual."""
     redrawn: bool
-    """Whether the editor has redrawn outlines and shading all over, beyond losing detail."""
+    """Whether the editor redrew outlines and shading everywhere, rather than only losing detail."""
 
 
 def find_changes(source: Array, edit: Array, visible: Array, calm: Array | None = None) -> Changes:
-    """Takes the softened source and the corrected edit. The usual difference is measured in `calm`, or all over."""
+    """Compares the softened source with the corrected edit.
+
+    The usual difference is measured inside the mask `calm`, or over the whole image if there is none.
+    """
     usual = visible if calm is None else calm
     fine, coarse = (_scores(source, edit, usual, scale) for scale in _SCALES)
     scores = np.maximum(fine, coarse) * visible
@@ -45,7 +48,7 @@ def find_changes(source: Array, edit: Array, visible: Array, calm: Array | None 
 
 
 def softened_like(source: Array, edit: Array) -> Array:
-    """An edit has lost fine detail everywhere, which is not a change."""
+    """Blurs the source to match the edit's sharpness, so that an overall loss of detail is not seen as a change."""
     before, after = luma(source), luma(edit)
     detail = after - blurred(after, 3)
 
@@ -59,12 +62,12 @@ def softened_like(source: Array, edit: Array) -> Array:
 def _scores(source: Array, edit: Array, trusted: Array, scale: Scale) -> Array:
     before, after = blurred(source, scale.sigma), blurred(edit, scale.sigma)
     difference = length(before - after)
-    # An outline that is redrawn a little off is an edge in both pictures. A new or removed one is in only one.
+    # A slightly displaced outline is an edge in both images, and is tolerated. A new or removed one is in only one.
     reach = 2 * round(scale.sigma) + 3
     slope = np.minimum(*(ndimage.maximum_filter(_slope(picture), reach) for picture in (before, after)))
     differences, slopes = difference[trusted][::3], slope[trusted][::3]
     low, high = np.quantile(slopes, [0.5, 0.8])
-    # A low quantile, so that an edit of half the picture does not count as usual.
+    # A low quantile, so that an edit of half the image does not count as usual.
     flat = np.clip(2.5 * np.quantile(differences[slopes <= low], 0.4), *scale.flat)
     edges = np.clip(2.5 * np.quantile((differences / (slopes + 0.1))[slopes >= high], 0.4), *scale.edges)
     return difference / np.hypot(flat, edges * slope)
@@ -75,12 +78,12 @@ def _slope(picture: Array) -> Array:
 
 
 def _changed_region(scores: Array, redrawn: bool) -> Array:
-    """The certain changes, with the possible ones that touch them."""
+    """Returns a mask of the certain changes, together with the possible changes that touch them."""
     unit = unit_of(scores)
     possible = scores > _POSSIBLE
     labels, count = ndimage.label(grown(possible, 0.4 * unit))
     evidence = np.bincount(labels.ravel(), np.clip(scores - _CERTAIN, 0, 8).ravel(), count + 1)
-    # Beside a clear edit, a speck with a sliver of its evidence is a slip of the redrawing, unless it is stark.
+    # A speck with far less evidence than the main edit is treated as a redrawing error, unless it is very strong.
     slip = min(0.15 * evidence.max(), 3000) if redrawn else min(0.02 * evidence.max(), 300)
     kept = (evidence >= max(3, slip)) & (np.arange(count + 1) > 0)
     region = kept[labels] & possible
@@ -88,13 +91,13 @@ def _changed_region(scores: Array, redrawn: bool) -> Array:
 
 
 def _without_holes(region: Array) -> Array:
-    """A small gap inside an edit is where old and new happen to look alike."""
+    """Fills small holes in an edit's region. They are places where the old and new content happen to look alike."""
     labels, count = ndimage.label(~region)
     small = np.bincount(labels.ravel(), minlength=count + 1) < 0.003 * region.size
     return region | small[labels]
 
 
 def share_of_detail(source: Array, region: Array) -> float:
-    """How much of the source's edges and texture lies in `region`."""
+    """Returns the fraction of the source's edges and texture that lies in `region`."""
     detail = np.clip(_slope(blurred(source, 1)) - 1, 0, 6)
     return float(detail[region].sum() / (detail.sum() + 1e-6))

@@ -1,4 +1,4 @@
-"""Results that are no edit at all, which can be told without a judge."""
+"""Detects failed edits without a judge: results that are unchanged, blank or noise."""
 
 from typing import Literal
 
@@ -11,7 +11,7 @@ from .arrays import Array, blurred, luma, unit_of
 Fault = Literal["unchanged", "blank", "noise"]
 MESSAGES: dict[Fault, str] = {
     "unchanged": "Nothing changed. Try another seed, a more concrete instruction, a higher cfg, or a mask.",
-    "blank": "The result is blank. Check the model's and the VAE's files and precision.",
+    "blank": "The result is blank. Check the files and the precision of the model and the VAE.",
     "noise": "The result is noise. Check the model, the steps and any LoRAs.",
 }
 _SMALLEST = 16
@@ -25,7 +25,8 @@ def fault_of(source: Image.Image, edit: Image.Image) -> Fault | None:
         return "unchanged"
     if min(before.shape[:2]) < _SMALLEST:
         return None
-    is_backdrop = np.abs(np.median(before, axis=(0, 1)) - after[0, 0]).max() < 8  # what removing a logo leaves
+    # Removing a logo rightly leaves only the backdrop.
+    is_backdrop = np.abs(np.median(before, axis=(0, 1)) - after[0, 0]).max() < 8
     if after.std(axis=(0, 1)).max() < _FLAT <= before.std(axis=(0, 1)).max() and not is_backdrop:
         return "blank"
     if _is_noise(after) and not _is_noise(before):
@@ -38,7 +39,7 @@ def fault_of(source: Image.Image, edit: Image.Image) -> Fault | None:
 
 
 def _is_noise(values: Array) -> bool:
-    """Strong detail all over, and no larger shapes."""
+    """Whether the image has strong fine detail everywhere and no larger shapes."""
     grey = luma(values)
     shapes = blurred(grey, max(4, 4 * unit_of(grey)))
     return bool(np.median(np.abs(grey - shapes)) > 8 and shapes.std() < 0.2 * grey.std())

@@ -1,4 +1,4 @@
-"""Mask files: white on black, painted on transparency, or a picture with the region erased (as HumanEdit's are)."""
+"""Reads mask files: white on black, strokes on transparency, or the image with the region erased (as in HumanEdit)."""
 
 from pathlib import Path
 
@@ -6,19 +6,24 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
 from .arrays import Array, length
 from .files import Photo, read_photo
+from .selection import without_floor
+from .sizing import is_same_shape
 
 
 def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Image.Image:
-    """Grey, white where to edit. It keeps its own size. `photo` is the file, if it has been read."""
+    """Returns a greyscale mask at the file's own size, white where to edit.
+
+    Pass `photo` if the file is already read.
+    """
     photo = photo or read_photo(path)
     (width, height), pixels = photo.rgb.size, np.asarray(photo.rgb)
-    if abs(width / height * source.height / source.width - 1) > 0.03:
+    if not is_same_shape(source.size, (width, height)):
         raise Step1XError(
-            f"The mask {path} is {width} x {height} and the picture is {source.width} x {source.height}, "
-            "which is another shape. Paint the mask on the picture as it is."
+            f"The mask {path} is {width} x {height} and the image is {source.width} x {source.height}, "
+            "which is another shape. Paint the mask on the image without cropping or rotating it."
         )
     if photo.alpha is not None and np.asarray(photo.alpha).min() < 128:
         alpha = np.asarray(photo.alpha)
@@ -27,8 +32,7 @@ def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Im
         mask = _erased(photo.rgb, source)
     else:
         mask = pixels.max(axis=-1)
-    # Black is seldom quite black, and JPEG rings around a painted edge.
-    mask = np.where(mask > max(3, int(mask.max()) // 8), mask, 0)
+    mask = np.where(without_floor(mask / np.float32(255)) > 0, mask, 0)
     if not mask.any():
         raise Step1XError(
             f"The mask {path} is empty. Paint the region white on a black background, or erase it to transparency."
@@ -37,18 +41,21 @@ def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Im
 
 
 def _has_a_hole(picture: Image.Image, alpha: Array, source: Image.Image) -> bool:
-    """Whether the transparent part is the region. Otherwise the rest is brush strokes."""
+    """Whether the transparent part marks the region to edit. If not, the opaque part is brush strokes that mark it."""
     opaque = alpha > 250
     visible = np.asarray(picture) * opaque[..., None]
     if _shows(Image.fromarray(visible), source):
         return True
-    # A black sheet, or another framing of the photo.
+    # It is also a hole if the opaque part is a black sheet, or looks like a differently framed photo.
     colours = visible[opaque][:: max(1, int(opaque.sum()) // 10_000)]
     return bool(opaque.mean() > 0.5 and (colours.max() < 16 or len(np.unique(colours, axis=0)) > 64))
 
 
 def _shows(picture: Image.Image, source: Image.Image) -> bool:
-    """Whether `picture` is the source, judged where it is neither black nor white, as a painted mask's pixels are."""
+    """Whether `picture` shows the source.
+
+    Black and white pixels are ignored, because a painted mask consists of them.
+    """
     small, original = (
         np.asarray(p.resize((128, 128), Image.Resampling.NEAREST), np.float32) for p in (picture, source)
     )
@@ -57,7 +64,10 @@ def _shows(picture: Image.Image, source: Image.Image) -> bool:
 
 
 def _erased(picture: Image.Image, source: Image.Image) -> Array:
-    """HumanEdit's authors take every black pixel. Those that are black in the source too are left out here."""
+    """Returns the region that was erased to black.
+
+    HumanEdit's authors take every black pixel, but this leaves out the pixels that are also black in the source.
+    """
     black = np.asarray(picture.convert("L")) == 0
     changed = black & (np.asarray(source.convert("L").resize(picture.size, Image.Resampling.BILINEAR)) > 1)
     changed = ndimage.maximum_filter(ndimage.minimum_filter(changed, 3), 3)

@@ -1,4 +1,4 @@
-"""What moves between two frames, by dense optical flow (pyramidal Lucas-Kanade)."""
+"""Measures the motion between two frames with dense optical flow (pyramidal Lucas-Kanade)."""
 
 from dataclasses import dataclass
 
@@ -16,16 +16,16 @@ _WINDOW = 3.0
 
 @dataclass(frozen=True)
 class Motion:
-    """Lengths are shares of the longer side."""
+    """The motion between two frames. Lengths are fractions of the longer side."""
 
     share: float
-    """Of the picture that is foreground, which is whatever moves against the rest."""
+    """The fraction of the image that is foreground, meaning that it moves relative to the rest."""
     foreground: float
-    """The mean length of its flow."""
+    """The mean length of the foreground's flow."""
     background: float
-    """The length of the background's mean flow, which is the camera's."""
+    """The length of the background's mean flow, which is the camera's movement."""
     mismatch: float
-    """In levels, where the background should agree. A cut or a change of light raises it."""
+    """The mean difference between the two backgrounds, in levels. A cut or a change of light raises it."""
 
 
 def optical_flow(first: Array, second: Array) -> Array:
@@ -39,7 +39,7 @@ def optical_flow(first: Array, second: Array) -> Array:
         for _ in range(5):
             moved = warp(after, flow)
             y, x = np.gradient((before + moved) / 2)
-            # Solved for the whole flow and damped, so that it is 0 where the picture is too flat to tell.
+            # Solved for the whole flow and damped, so that it is 0 where the image is too flat to tell.
             wanted = before - moved + x * flow[..., 0] + y * flow[..., 1]
             xx, xy, yy, xt, yt = (blurred(each, _WINDOW) for each in (x * x, x * y, y * y, x * wanted, y * wanted))
             xx, yy = xx + 0.3, yy + 0.3

@@ -1,11 +1,11 @@
-"""Whether two pictures are a before and an after, and bringing them into register."""
+"""Checks whether two images are a before-and-after pair, and aligns them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
 from .align import find_flow, in_frame, structure, warp
 from .analysis import reduced
 from .arrays import Array, luma
@@ -17,20 +17,20 @@ _SMALLEST = 32
 @dataclass(frozen=True)
 class Match:
     affine: Array
-    """From (1, x, y) in the source to the offset at which the target shows it, all as shares of the picture's sides."""
+    """Maps (1, x, y) in the source to the offset of that point in the target, all in fractions of the image's sides."""
     drift: float
-    """On average, as a share of the longer side."""
+    """The mean offset, as a fraction of the longer side."""
     likeness: float
     """How well their edges agree once the drift is undone, from 0 to 1. It ignores colour and brightness."""
 
 
 def check_shapes(source: Image.Image, target: Image.Image) -> None:
     if min(*source.size, *target.size) < _SMALLEST:
-        raise Step1XError(f"A picture of the pair is under {_SMALLEST} pixels on a side. Use a larger one.")
+        raise Step1XError(f"One image of the pair is under {_SMALLEST} pixels on a side. Use a larger one.")
     if abs(source.width * target.height / (source.height * target.width) - 1) > _SHAPE_TOLERANCE:
         raise Step1XError(
             f"The source is {source.width} x {source.height} and the target is {target.width} x {target.height}, "
-            "so they do not match. Crop or turn both alike."
+            "so they do not match. Crop or rotate both in the same way."
         )
 
 
@@ -42,7 +42,7 @@ def match(source: Image.Image, target: Image.Image) -> Match:
     basis = np.stack([np.ones_like(rows), columns / width, rows / height], axis=1)
     affine = np.linalg.lstsq(basis, flow[::4, ::4].reshape(-1, 2) / (width, height), rcond=None)[0]
     first, second = (structure(luma(picture))[in_frame(flow)] for picture in (before, warp(after, flow)))
-    # Where one has no edges at all, nothing speaks against the pair.
+    # If either image has no edges, there is no evidence against the pair, so it is accepted.
     is_flat = min(first.std(), second.std()) < 0.02
     likeness = 1.0 if is_flat else abs(float(np.corrcoef(first, second)[0, 1]))
     drift = float(np.linalg.norm(flow, axis=-1).mean()) / max(width, height)
@@ -50,7 +50,10 @@ def match(source: Image.Image, target: Image.Image) -> Match:
 
 
 def registered(source: Image.Image, target: Image.Image, found: Match) -> tuple[Image.Image, Image.Image]:
-    """Both cut to what both show. Only an affine drift is undone, because a local one may be the retoucher's work."""
+    """Aligns the target to the source, and crops both to the area that they share.
+
+    Only affine drift is undone, because local warping may be the retoucher's work.
+    """
     target = target.resize(source.size, Image.Resampling.LANCZOS)
     width, height = source.size
     corners = np.array([[1, x, y] for y in (0, 1) for x in (0, 1)]) @ found.affine * (width, height)

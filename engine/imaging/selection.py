@@ -1,15 +1,15 @@
-"""From a mask to the crop that the model edits, and the weight with which it goes back."""
+"""Turns a mask into the crop that the model edits, and the weights with which the result is blended back."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..settings import MaskSettings
+from ..common.options import MaskSettings
 from .arrays import Array, distance_to, fade, resized, size_of, tiles
 from .sizing import Box, Size
 
-_NOTHING = 0.5 / 255
+_NOTHING = 3.5 / 255
 _SMALLEST_CROP = 256  # pixels; a smaller one, enlarged to the working size, shows the model only blur
 _NARROWEST = 4
 
@@ -18,15 +18,32 @@ _NARROWEST = 4
 class Selection:
     box: Box
     weight: Array
-    """Inside the box: 1 over the mask, falling to 0 across the feather."""
+    """The blend weight for each pixel in the box: 1 on the mask, falling to 0 across the feathered edge."""
+
+
+def without_floor(mask: Array) -> Array:
+    """Drops faint values, because a black background is seldom exactly black and JPEG adds ringing around edges.
+
+    The rest is scaled up to 1, so that a half-opaque brush counts in full.
+    """
+    strongest = max(_NOTHING, float(mask.max()))
+    return np.where(mask > max(_NOTHING, strongest / 8), mask / strongest, 0).astype(np.float32)
+
+
+def stretch_note(mask: Size, image: Size) -> list[str]:
+    """Returns a note if the mask has another shape than the image."""
+    is_other = abs(mask[0] / mask[1] * image[1] / image[0] - 1) > 0.03
+    sizes = f"The mask is {mask[0]} x {mask[1]} and the image is {image[0]} x {image[1]}"
+    return [f"{sizes}, so the mask was stretched to fit. Check that the edit is in the right place."] * is_other
 
 
 def select(mask: Array, size: Size, settings: MaskSettings, keep_shape: bool = False) -> Selection | None:
-    """None for an empty mask. The mask is stretched to `size`. With `keep_shape`, the crop has the picture's shape."""
-    if not mask.max() > _NOTHING:
-        return None
-    mask = mask if size_of(mask) == size else resized(mask, size)
-    mask = np.where(mask > _NOTHING, mask / mask.max(), 0).astype(np.float32)  # a half-opaque brush counts in full
+    """Stretches the mask to `size` and chooses a crop around it, or returns None for an empty mask.
+
+    With `keep_shape`, the crop has the image's aspect ratio.
+    """
+    mask = without_floor(mask)
+    mask = mask if size_of(mask) == size else without_floor(resized(mask, size))
     if not mask.any():
         return None
     columns, rows = (np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1))
@@ -52,7 +69,7 @@ def _crop_around(bounds: Box, size: Size, settings: MaskSettings, keep_shape: bo
 
 def _feathered(mask: Array, settings: MaskSettings) -> Array:
     weight, core, reach = mask.copy(), mask >= 0.5, settings.grow + settings.feather
-    # In tiles, because a distance transform of a whole large picture takes gigabytes.
+    # Work in tiles, because a distance transform of a whole large image takes gigabytes of RAM.
     for left, top, right, bottom in tiles(size_of(mask), 512 + 2 * reach) if reach else ():
         x, y = max(0, left - reach), max(0, top - reach)
         window, inner = core[y : bottom + reach, x : right + reach], np.s_[top - y : bottom - y, left - x : right - x]

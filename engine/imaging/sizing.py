@@ -1,8 +1,8 @@
-"""The sizes at which the model and its encoder see a picture. Sizes are (width, height)."""
+"""The sizes at which the model and its encoder see an image. Sizes are (width, height)."""
 
 import math
 
-from ..errors import Step1XError
+from ..common.errors import Step1XError
 
 Size = tuple[int, int]
 Box = tuple[int, int, int, int]
@@ -19,21 +19,20 @@ MAX_ASPECT = 32
 def check_size(size: Size) -> None:
     width, height = size
     if min(size) < 1:
-        raise Step1XError(f"The picture is empty ({width} x {height}). Give one with at least one pixel.")
+        raise Step1XError(f"The image is empty ({width} x {height}). Use an image with at least one pixel.")
     if width * height > MAX_PIXELS:
         raise Step1XError(
-            f"The picture has {width * height / 1e6:.0f} megapixels ({width} x {height}); "
+            f"The image has {width * height / 1e6:.0f} megapixels ({width} x {height}); "
             f"the limit is {MAX_PIXELS // 10**6}. Scale it down or crop it."
         )
     if max(size) > MAX_ASPECT * min(size):
         raise Step1XError(
-            f"The picture is {width} x {height}, narrower than the limit of {MAX_ASPECT}:1. "
-            "Crop it, or edit it in parts."
+            f"The image is {width} x {height}, narrower than the limit of {MAX_ASPECT}:1. Crop it, or edit it in parts."
         )
 
 
 def working_size(size: Size, level: int) -> Size:
-    """About `level` squared pixels in the picture's own shape, in whole tokens."""
+    """Returns a size of about `level` x `level` pixels with the image's aspect ratio, in whole tokens."""
     width, height = size
     ratio = width / height
     if width > height:
@@ -46,7 +45,7 @@ def working_size(size: Size, level: int) -> Size:
 
 
 def vision_size(size: Size, tokens: tuple[float, float]) -> Size:
-    """The nearest size in whole vision cells whose count lies in the range `tokens` (Qwen's rule)."""
+    """Returns the nearest size in whole vision cells whose count lies in the range `tokens` (Qwen's rule)."""
     fewest, most = tokens
     area = size[0] * size[1]
     cells = [round(side / VISION_CELL) for side in size]
@@ -57,3 +56,11 @@ def vision_size(size: Size, tokens: tuple[float, float]) -> Size:
         grow = math.sqrt(fewest * VISION_CELL**2 / area)
         cells = [math.ceil(side * grow / VISION_CELL) for side in size]
     return cells[0] * VISION_CELL, cells[1] * VISION_CELL
+
+
+def is_same_shape(source: Size, edit: Size) -> bool:
+    """Whether the aspect ratios are close enough to align.
+
+    Editors round sizes and trim edges, which alignment can undo, but it cannot undo a different framing.
+    """
+    return 0.8 < (source[0] / source[1]) / (edit[0] / edit[1]) < 1.25

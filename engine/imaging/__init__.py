@@ -1,0 +1,1 @@
+"""Image processing and image files. It does not need ComfyUI."""

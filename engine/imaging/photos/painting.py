@@ -1,0 +1,51 @@
+"""Carries what was painted in ComfyUI's mask editor over to the photo, because the editor's own copy has 8 bits."""
+
+import numpy as np
+from PIL import Image
+
+from ..arrays import Array, by_strips, from_levels, is_deep, length, levels, size_of
+from .photo import Photo
+from .reading import upright
+
+_SAME = 12  # levels; the browser may have converted the copy's colours
+
+
+def orientation_of(copy: Photo, photo: Photo) -> int | None:
+    """Returns the EXIF orientation that makes the editor's copy show the photo, or None if it shows something else.
+
+    The editor ignores a JPEG's orientation, and the user can turn or mirror the copy.
+    """
+    small, *originals = (
+        np.asarray(each.resize((96, 96), Image.Resampling.BOX), np.float32)
+        for each in (copy.rgb, photo.rgb, photo.seen())
+    )
+    errors = {
+        turn: min(float(length(upright(small, turn) - each).clip(max=2 * _SAME).mean()) for each in originals)
+        for turn in range(1, 9)
+        if copy.rgb.size[:: -1 if turn > 4 else 1] == photo.rgb.size
+    }
+    best = min(errors, key=errors.__getitem__, default=None)
+    return best if best and errors[best] < _SAME else None
+
+
+def painted_mask(copy: Photo, photo: Photo | None = None, orientation: int = 1) -> Array | None:
+    """Returns the mask, as floats. The editor starts with the photo's transparent part masked, which is left out."""
+    if copy.alpha is None:
+        return None
+    alpha = upright(np.asarray(copy.alpha), orientation)
+    own = np.asarray(photo.alpha) if photo and photo.alpha else np.uint8(255)
+    return (own - np.minimum(alpha, own)) / np.float32(255)
+
+
+def with_paint(view: Array, paint: Photo, orientation: int) -> Array:
+    """Lays the strokes of the editor's paint brush over the photo."""
+    strokes, deep = upright(paint.stored(), orientation), is_deep(view)
+    if paint.alpha is None or paint.alpha.getbbox() is None or size_of(strokes) != size_of(view):
+        return view
+
+    def over(below: Array, above: Array) -> Array:
+        share = levels(above[..., 3:]) / 255
+        opaque = np.dstack([levels(above[..., :3]), np.full_like(share, 255)])[..., : below.shape[-1]]
+        return np.where(share > 0, from_levels(levels(below) * (1 - share) + opaque * share, view.dtype, deep), below)
+
+    return by_strips(over, view, strokes)
