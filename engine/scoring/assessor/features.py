@@ -1,4 +1,4 @@
-"""What the frozen backbone makes of an edit."""
+"""Extract an edit's features with the frozen CLIP backbone."""
 
 import math
 from collections.abc import Sequence
@@ -8,13 +8,13 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from ..embeddings import Clip
+from ..metrics.embeddings import Clip
 
 _GRID = 7
 
 
 class Features(NamedTuple):
-    """Each has a row for each edit."""
+    """Each tensor has one row per edit."""
 
     source: Tensor
     edited: Tensor
@@ -29,7 +29,7 @@ class Features(NamedTuple):
 
 @torch.no_grad()
 def picture_tokens(clip: Clip, picture: Image.Image) -> Tensor:
-    """The class token and a 7 x 7 grid. The picture is squeezed, not cropped, so an edit at its edge is seen."""
+    """The class token and a 7 x 7 grid. The image is resized without cropping, so edits at its edges are seen."""
     side = clip.model.config.vision_config.image_size
     tokens = clip.model.vision_model(clip.pixels(picture.resize((side, side)))).last_hidden_state[0]
     grid = tokens[1:].T.unflatten(1, (math.isqrt(len(tokens) - 1), -1))
@@ -53,5 +53,5 @@ def stacked(edits: Sequence[tuple[Tensor, Tensor, Tensor]]) -> Features:
 
 
 def signature(clip: Clip) -> float:
-    """Tells one backbone from another of the same name."""
+    """A number computed from the weights, which distinguishes backbones that have the same name."""
     return float(clip.model.visual_projection.weight.cpu().double().abs().mean())

@@ -1,4 +1,4 @@
-"""A trained assessor as one safetensors file. Its backbone is named in it, not held."""
+"""Save and load a trained assessor as one safetensors file. It stores the backbone's name, but not its weights."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,9 +9,9 @@ import safetensors.torch
 import torch
 from PIL import Image
 
-from ... import atomic
-from ...errors import Step1XError
-from ..embeddings import Clip
+from ...common import atomic
+from ...common.errors import Step1XError
+from ..metrics.embeddings import Clip
 from .features import picture_tokens, signature, stacked, text_tokens
 from .fitting import predict
 from .network import Network, Variant
@@ -49,11 +49,14 @@ class Assessor:
             raise Step1XError(f"{file.name} is not an assessor. Make one with `step1x agree --train`.") from None
         clip = backbone_named(name)
         if not math.isclose(signature(clip), theirs, rel_tol=1e-4):
-            raise Step1XError(f"{file.name} was trained on another {name} than the one here. Use that one.")
+            raise Step1XError(
+                f"{file.name} was trained on another {name} than the one installed here. "
+                "Install the one that it was trained on."
+            )
         return cls(network, clip)
 
     def score(self, pairs: Sequence[tuple[Image.Image, Image.Image]], instruction: str) -> list[float]:
-        """On the scale of the opinion scores that it was trained on."""
+        """The scores are on the same scale as the opinion scores that the assessor was trained on."""
         text = text_tokens(self.clip, instruction)
         features = stacked([(picture_tokens(self.clip, a), picture_tokens(self.clip, b), text) for a, b in pairs])
         return predict(self.network, features, torch.arange(len(pairs))).tolist()

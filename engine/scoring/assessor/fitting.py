@@ -1,4 +1,4 @@
-"""Train the network, and test it on sources that it has not seen."""
+"""Train the network, and test it on source images that it has not seen."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...errors import Step1XError
+from ...common.errors import Step1XError
 from .features import Features
 from .network import Network, Variant, loss
 
 _BATCH = 32
-_SAMPLED = 512  # rows from which the channels' scales are taken
+_SAMPLED = 512  # rows used to estimate each channel's mean and standard deviation
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Schedule:
 
 
 def folds_by_source(sources: Sequence[str], count: int, seed: int) -> Tensor:
-    """Each row's fold. All edits of one source share a fold, or the model would be tested on what it has seen."""
+    """Assign each row a fold. All edits of one source image share a fold, so no test image is seen in training."""
     sizes = Counter(sources)
     if len(sizes) < count:
         raise Step1XError(f"There are {len(sizes)} different sources, too few for {count} folds. Lower --folds.")

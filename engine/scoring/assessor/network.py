@@ -1,4 +1,4 @@
-"""Three branches and their loss."""
+"""The assessor's network and loss. Its branches look at the instruction, the change, and the result's quality."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ def _mlp(inputs: int, outputs: int = WIDTH) -> nn.Module:
 
 
 class Standardised(nn.Module):
-    """A backbone's channels differ greatly in scale. These are set from the training rows, and then projected."""
+    """Standardises the backbone's channels, whose scales differ greatly, by training statistics. Then projects them."""
 
     centre: Tensor
     spread: Tensor
@@ -57,12 +57,12 @@ class Network(nn.Module):
         super().__init__()
         self.variant = variant
         self.picture, self.text = Standardised(picture_width), Standardised(text_width)
-        self.change = Standardised(picture_width)  # on its own scale, as an edit is slight beside a picture's content
+        self.change = Standardised(picture_width)  # scaled separately, as changes are small next to the content
         self.gate = nn.Linear(WIDTH, WIDTH)
         self.alignment, self.fusion = (nn.MultiheadAttention(WIDTH, 4, batch_first=True) for _ in range(2))
         self.aligned, self.relation, self.quality = _mlp(3 * WIDTH), _mlp(3 * WIDTH), _mlp(WIDTH)
         self.head = _mlp(WIDTH * (variant.text + variant.source + variant.quality), 1)
-        self.register_buffer("scale", torch.tensor([1.0, 0.0]))  # the loss is blind to slope and offset
+        self.register_buffer("scale", torch.tensor([1.0, 0.0]))  # slope and offset, which the loss ignores
 
     def forward(self, features: Features) -> Tensor:
         edited, branches = self.picture(features.edited), []
@@ -90,7 +90,7 @@ def _standard(values: Tensor) -> Tensor:
 
 
 def loss(predictions: Tensor, opinions: Tensor) -> Tensor:
-    """Correlation, plus 0.3 of rank."""
+    """A correlation loss plus 0.3 times a ranking loss."""
     p, y = _standard(predictions), _standard(opinions)
     correlation = (((p - y) ** 2).mean() + (((p * y).mean() * p - y) ** 2).mean()) / 8
     swapped = ((predictions[:, None] - predictions) * (opinions - opinions[:, None]).sign()).relu()

@@ -1,7 +1,7 @@
 """Merge a PEFT LoRA into a model.
 
-PEFT is not among ComfyUI's packages, and it only warns when a newer transformers has renamed the layers that an adapter
-is for. That would leave the plain model answering under the adapter's name.
+PEFT is not used, because ComfyUI does not install it, and because it only warns when a newer transformers has renamed
+an adapter's layers. The base model would then answer without the adapter, unnoticed.
 """
 
 import json
@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
 
-from ..errors import Step1XError
+from ...common.errors import Step1XError
 
 _KEY = re.compile(r"(.+)\.lora_([AB])\.weight")
 _UNSUPPORTED = ("use_dora", "alpha_pattern", "fan_in_fan_out")

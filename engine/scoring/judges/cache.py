@@ -1,4 +1,4 @@
-"""Judges' replies on disk, found by what was asked. One small file each, so any number of processes can share it."""
+"""A disk cache of judges' replies, keyed by question. Each reply is a separate file, so processes can share it."""
 
 import hashlib
 import json
@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .. import atomic
+from ...common import atomic
 from .judge import Identity, Question
 
 FORMAT_VERSION = 1
@@ -47,5 +47,5 @@ class ReplyCache:
     def put(self, key: str, reply: str) -> None:
         try:
             atomic.write_bytes(self._file(key), json.dumps({"version": FORMAT_VERSION, "reply": reply}).encode())
-        except OSError as error:  # the reply has been paid for, and is still good
+        except OSError as error:  # only warn: the reply has been paid for, and is still usable
             logging.warning("Step1X-Edit: a reply could not be cached in %s: %s.", self.folder, error.strerror)

@@ -1,4 +1,4 @@
-"""The messages of OpenAI's Chat Completions API, which vLLM, Ollama and LM Studio also speak."""
+"""Requests and responses of OpenAI's Chat Completions API, which vLLM, Ollama and LM Studio also implement."""
 
 import base64
 import io
@@ -59,7 +59,7 @@ def first_words_of(choice: dict[str, Any]) -> list[tuple[str, float]] | None:
 
 
 def asked_wait(headers: Mapping[str, str]) -> float | None:
-    """Seconds, from Retry-After as a number or a date, or from OpenAI's finer retry-after-ms."""
+    """The seconds to wait, from Retry-After (a number or a date) or OpenAI's more precise retry-after-ms."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         try:
             seconds = float(headers[name]) * unit

@@ -1,4 +1,4 @@
-"""Choosing the next token, for the judges that run here."""
+"""Token sampling for local judges."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from .judge import Sampling
 
 
 class TokenChooser:
-    """Draws from a generator of its own, so a judge neither uses nor disturbs the seed of a sampler."""
+    """Has its own random generator, so a judge neither depends on nor changes the image sampler's random state."""
 
     def __init__(self, sampling: Sampling) -> None:
         from transformers import LogitsProcessorList, TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper

@@ -1,4 +1,4 @@
-"""A judge behind an OpenAI-compatible address."""
+"""A judge that is reached through an OpenAI-compatible API."""
 
 import asyncio
 import json
@@ -16,17 +16,18 @@ import aiohttp
 import certifi
 import requests.utils
 
-from ..errors import Step1XError
+from ...common.errors import Step1XError
 from .cache import digest
 from .chat_api import asked_wait, first_words_of, reply_of, request_body
+from .http_client import HttpClient
 from .judge import PROTOCOLS, Check, Identity, NoAnswerError, Question, never_cancel
-from .judge_settings import EndpointSettings
-from .workers import POLL_SECONDS, side_by_side
+from .settings import EndpointSettings
+from .workers import POLL_SECONDS
 
 Answer = TypeVar("Answer")
 MAX_WAIT = 300
 _MAX_BYTES = 4 * 2**20
-_PASSING = {408, 409, 429}  # and all from 500
+_PASSING = {408, 409, 429}  # temporary errors, which are retried, as is every status from 500 up
 _ABOUT_CONTENT = re.compile(
     r"content[_ ](filter|policy|management)|safety|moderation|invalid_prompt|inappropriate", re.I
 )
@@ -40,8 +41,9 @@ class Endpoint:
         self.identity = Identity(settings.name, settings.model, PROTOCOLS[settings.protocol], fingerprint)
         self.concurrency = settings.concurrency
         self._slots = threading.BoundedSemaphore(settings.concurrency)
-        self._not_before = 0.0  # a Retry-After holds for every thread
+        self._not_before = 0.0  # a Retry-After header delays every call, not only the one that received it
         self._limit_name = "max_tokens"
+        self._client = HttpClient()
 
     def __repr__(self) -> str:  # ComfyUI writes a failed node's inputs into its history
         return f"<judge {self.identity.name}>"
@@ -59,25 +61,21 @@ class Endpoint:
         return Step1XError(f"The judge {self.identity.name!r} {text}")
 
     def _complete(self, body: dict[str, Any], read: Callable[[dict[str, Any]], Answer], check: Check) -> Answer:
-        # In a thread of its own, because ComfyUI's already has an event loop.
-        (text,) = side_by_side(lambda _, own_check: asyncio.run(self._watched(body, own_check)), [None], 1, check)
+        text = self._send(body, check)
         try:
             return read(json.loads(text)["choices"][0])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._error(
                 f"answered with something other than a chat completion: {_excerpt(text)}. Check that its url is "
-                "the API's, which usually ends in /v1."
+                "the API's base URL, which usually ends in /v1."
             ) from None
 
-    async def _watched(self, body: dict[str, Any], check: Check) -> str:
+    def _send(self, body: dict[str, Any], check: Check) -> str:
         while not self._slots.acquire(timeout=POLL_SECONDS):
             check()
         try:
-            task = asyncio.ensure_future(self._with_retries(body))
-            while not task.done():
-                check()  # leaving cancels the task, which closes its connection
-                await asyncio.wait([task], timeout=POLL_SECONDS)
-            return task.result()
+            check()
+            return self._client.run(self._with_retries(body), check)
         finally:
             self._slots.release()
 
@@ -91,7 +89,7 @@ class Endpoint:
                 status, headers, text = await self._post(body, limit_name)
             except asyncio.TimeoutError:
                 trouble = f"gave no answer in {self._settings.timeout:g} seconds"
-            except aiohttp.ClientError as error:  # its text may hold the address
+            except aiohttp.ClientError as error:  # its message may contain the URL, so only its type is shown
                 trouble = f"cannot be reached ({type(error).__name__})"
             else:
                 if status == 200:
@@ -127,18 +125,21 @@ class Endpoint:
         if 300 <= status < 400:
             raise self._error(f"redirects (HTTP {status}), which is never followed. Give the final address as its url.")
         if status < 500 and status not in _PASSING:
-            raise self._error(f"{said} Check its url, and that its model exists and takes pictures.")
+            raise self._error(f"{said} Check its url, and that its model exists and accepts images.")
 
     async def _post(self, body: dict[str, Any], limit_name: str) -> tuple[int, Mapping[str, str], str]:
         settings, sent = self._settings, {name: value for name, value in body.items() if name != "max_tokens"}
         sent |= {"model": settings.model, limit_name: settings.max_tokens or body["max_tokens"]}
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=settings.timeout)) as session,
-            session.post(
-                settings.url, json=sent, headers=headers, allow_redirects=False, proxy=_proxy(settings.url), ssl=_tls()
-            ) as response,
-        ):
+        async with self._client.session.post(
+            settings.url,
+            json=sent,
+            headers=headers,
+            timeout=aiohttp.ClientTimeout(total=settings.timeout),
+            allow_redirects=False,
+            proxy=_proxy(settings.url),
+            ssl=_tls(),
+        ) as response:
             data = b""
             async for chunk in response.content.iter_any():
                 data += chunk
@@ -147,7 +148,7 @@ class Endpoint:
             return response.status, response.headers, self._redacted(data.decode(errors="replace"))
 
     def _redacted(self, text: str) -> str:
-        """Servers quote the request in errors. A short key is a placeholder, such as Ollama's, and no secret."""
+        """Hide secrets, since servers quote the request in errors. A short key, such as Ollama's, is a placeholder."""
         query = urlsplit(self._settings.url).query
         secrets = [self._key, json.dumps(self._key)[1:-1], self._key.replace("/", "\\/"), query]
         secrets += [spell(pair.partition("=")[2]) for pair in query.split("&") for spell in (str, unquote_plus)]
@@ -179,5 +180,5 @@ def _proxy(url: str) -> str | None:
 @cache
 def _tls() -> ssl.SSLContext:
     context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())  # some Pythons know none of the system's authorities
+    context.load_verify_locations(certifi.where())  # some Python builds cannot find the system's certificates
     return context

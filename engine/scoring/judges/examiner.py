@@ -1,4 +1,4 @@
-"""Put questions to a judge: from the cache if it has them, and a bounded number of times if not."""
+"""Ask a judge a question. Cached replies are reused, and an unusable reply is retried a limited number of times."""
 
 import json
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from PIL import Image
 
-from ..text_files import check_text
+from ...common.text_files import check_text
 from .cache import ReplyCache, key_of
 from .judge import Check, Judge, NoAnswerError, Question, Sampling, never_cancel
 from .replies import storable
@@ -15,7 +15,7 @@ from .templates import defused
 
 Answer = TypeVar("Answer")
 ATTEMPTS = 3
-_SEED_STEP = 1000  # between attempts, so that they do not meet the seeds of other passes
+_SEED_STEP = 1000  # between attempts, so that a retry never reuses the seed of another pass
 _LEAST_YES_OR_NO = 0.1
 
 
@@ -32,7 +32,7 @@ class Examiner:
             reseeded = replace(sampling, seed=sampling.seed + number * _SEED_STEP)
             return self.judge.ask(replace(question, sampling=reseeded), check)
 
-        # A greedy judge would only say the same again.
+        # With greedy decoding, a retry would give the same reply.
         return self._answer(question, "reply", attempt, read, 1 if sampling.temperature == 0 else ATTEMPTS)
 
     def yes_probability(self, picture: Image.Image, text: str, check: Check = never_cancel) -> float:

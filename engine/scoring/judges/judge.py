@@ -1,4 +1,4 @@
-"""What every judge is: something that answers a question about pictures."""
+"""The interface that every judge implements, and the protocols for asking it about images."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from typing import Literal, Protocol
 
 from PIL import Image
 
-from ..errors import Step1XError
+from ...common.errors import Step1XError
 
 Check = Callable[[], None]
-"""Called often during slow work, which it cancels by raising."""
+"""A callback that is called often during slow work. It raises an exception to cancel the work."""
 PictureFormat = Literal["JPEG", "PNG"]
 
 
@@ -41,7 +41,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Manner:
-    """How one of the published protocols puts a question."""
+    """How a published scoring protocol asks its questions: sampling, image format, and order of text and images."""
 
     name: str
     sampling: Sampling
@@ -71,7 +71,7 @@ PROTOCOLS = {
 
 @dataclass(frozen=True)
 class Identity:
-    """Holds no address and no key, because it is written into results."""
+    """Describes a judge in saved results, so it must contain no URL and no API key."""
 
     name: str
     model: str
@@ -79,7 +79,7 @@ class Identity:
     fingerprint: str
     """A digest that changes whenever the judge's answers might."""
     weights: str = ""
-    """Tells a local judge from another of its name, on any machine."""
+    """A hash that distinguishes local judges with the same name. It is the same on every machine."""
 
     def as_json(self) -> dict[str, str]:
         about = {"name": self.name, "model": self.model, "protocol": self.manner.name}
@@ -101,7 +101,7 @@ REFUSED = "The judge refused."
 
 
 class NoAnswerError(Step1XError):
-    """This question has no usable answer, though others may. A judge that cannot work at all raises Step1XError."""
+    """One question got no usable answer, but others may. A judge that cannot work at all raises Step1XError."""
 
     def __init__(self, cause: str, reply: str = "") -> None:
         super().__init__(cause)

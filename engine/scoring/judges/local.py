@@ -1,4 +1,4 @@
-"""A vision-language model that judges on this machine, through transformers."""
+"""A judge that runs a vision-language model on this machine, with transformers."""
 
 from functools import cached_property
 from pathlib import Path
@@ -7,20 +7,20 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..errors import Step1XError
-from ..hashes import weights_glance
+from ...common.errors import Step1XError
+from ...common.hashes import weights_glance
 from .adapters import merge_adapter
 from .cache import digest
 from .decoding import TokenChooser, likeliest
 from .judge import PROTOCOLS, Check, Identity, Question, never_cancel
-from .judge_settings import LocalSettings, protocol_of
 from .placement import Placer, Ready
 from .pretrained import load_model, load_processor
+from .settings import LocalSettings, protocol_of
 from .templates import without_tokens
 
 
 def files_digest(*paths: Path) -> str:
-    """Of names, sizes and times. Reading many gigabytes would cost more than the cache saves."""
+    """Hashes only names, sizes and modification times: reading the files would take longer than the cache saves."""
     files = [file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
     return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()])
 
@@ -32,7 +32,9 @@ class LocalJudge:
         folders = [folder for folder in (settings.path, settings.adapter) if folder]
         for folder in folders:
             if not folder.is_dir():
-                raise Step1XError(f"The judge {settings.name!r} needs the folder {folder}, which is missing. Check it.")
+                raise Step1XError(
+                    f"The judge {settings.name!r} needs the folder {folder}, which is missing. Check the path."
+                )
         self._settings, self._placer = settings, placer
         model, manner = " + ".join(folder.name for folder in folders), PROTOCOLS[protocol_of(settings)]
         self.identity = Identity(settings.name, model, manner, files_digest(*folders), weights_glance(*folders))
@@ -45,10 +47,10 @@ class LocalJudge:
         processor = load_processor("AutoProcessor", self._settings.path)
         if not (hasattr(processor, "image_processor") and getattr(processor, "chat_template", None)):
             raise Step1XError(
-                f"{self._settings.path} is not a chat model that takes pictures. Use a vision-language model's folder."
+                f"{self._settings.path} is not a chat model that accepts images. Use a vision-language model's folder."
             )
         if hasattr(processor.image_processor, "do_image_splitting"):
-            # SmolVLM would enlarge each picture to 2048 pixels and read it as 17 tiles, which shows it nothing more.
+            # SmolVLM would enlarge each image to 2048 pixels and read it as 17 tiles, which adds no detail.
             processor.image_processor.do_image_splitting = False
         return processor
 
@@ -72,7 +74,8 @@ class LocalJudge:
             return chosen
 
         tokenizer, (prompt, tokens) = self._processor.tokenizer, self._generate(question, force_choice)
-        # A reasoning model's template opens its thoughts for it, and a reply that is cut off never closes them.
+        # A reasoning model's chat template ends with <think>. Restore it, so that reasoning that was cut off before
+        # </think> is not mistaken for the answer.
         opening = "<think>" if tokenizer.decode(prompt[-4:]).rstrip().endswith("<think>") else ""
         return opening + str(tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
@@ -110,7 +113,7 @@ class LocalJudge:
         if question.system:
             messages.insert(0, {"role": "system", "content": [{"type": "text", "text": question.system}]})
         text = self._processor.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
-        # The template has written any opening token already.
+        # If the chat template has already added the BOS token, do not add a second one.
         opening = self._processor.tokenizer.bos_token
         options = {"add_special_tokens": False} if opening and text.startswith(opening) else {}
         return self._processor(text=[text], images=question.pictures or None, return_tensors="pt", **options)
@@ -118,5 +121,5 @@ class LocalJudge:
 
 def _refuse_nan(_: Tensor, scores: Tensor) -> Tensor:
     if scores.isnan().any():
-        raise Step1XError("The judge returned NaN. On a card without bf16, start ComfyUI with --force-fp32.")
+        raise Step1XError("The judge returned NaN. On a GPU without bf16, start ComfyUI with --force-fp32.")
     return scores

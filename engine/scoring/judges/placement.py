@@ -1,4 +1,4 @@
-"""Where a model's weights are while it works. Inside ComfyUI, its memory manager decides."""
+"""Choose the device and dtype for a local model. Inside ComfyUI, its memory manager chooses instead."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     import torch
 
 Ready = Callable[[], "torch.device"]
-"""Makes the model ready for a call, and says where its inputs belong."""
+"""Loads the model onto its device if necessary, and returns the device for its inputs."""
 
 
 class Placer(Protocol):

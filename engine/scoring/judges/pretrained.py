@@ -1,4 +1,4 @@
-"""Open a transformers model without running its code, and say what is wrong with a bad one."""
+"""Load a transformers model without running code from its folder, and explain why if it cannot be loaded."""
 
 import json
 from collections.abc import Iterator
@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 
-from ..errors import Step1XError, first_line
+from ...common.errors import Step1XError, first_line
 
 Source = Path | str
-"""A folder, or a repository on the hub."""
+"""A folder, or a repository on the Hugging Face Hub."""
 
 
 @contextmanager
@@ -24,9 +24,9 @@ def _opening(source: Source) -> Iterator[Any]:
         yield transformers
     except (MemoryError, torch.OutOfMemoryError):
         raise
-    except Exception as error:  # transformers, its hub client and safetensors each have their own
+    except Exception as error:  # transformers, its hub client and safetensors each raise their own types
         remedy = (
-            f"Check that it is whole, in safetensors, and of a kind that transformers {transformers.__version__} knows."
+            f"Check that it is complete, in safetensors, and supported by transformers {transformers.__version__}."
             if isinstance(source, Path)
             else "Check the connection, set HF_ENDPOINT to a mirror, or download it and name its folder."
         )
@@ -34,7 +34,7 @@ def _opening(source: Source) -> Iterator[Any]:
 
 
 def _check_no_pickle(folder: Path) -> None:
-    """Despite `use_safetensors`, transformers opens whatever the config or an index names."""
+    """Even with `use_safetensors`, transformers would open a pickle that the config or an index file points to."""
     names = [json.loads((folder / "config.json").read_bytes()).get("transformers_weights")]
     for index in folder.glob("*.safetensors.index.json"):
         names += json.loads(index.read_bytes())["weight_map"].values()
@@ -56,7 +56,7 @@ def load_model(
     allow_pickle: bool = False,
     unused: str = "\0",
 ) -> Any:
-    """`unused` begins the names of weights that may be missing. transformers would draw any others at random."""
+    """Missing weights are an error, since transformers would randomise them, unless their names start with `unused`."""
     with _opening(source) as transformers:
         if isinstance(source, Path) and not allow_pickle:
             _check_no_pickle(source)

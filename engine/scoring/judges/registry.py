@@ -1,20 +1,20 @@
-"""From a judge's name to the judge."""
+"""Find a judge by its name, and open it."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
-from ..errors import Step1XError
-from ..hub.catalogue import JUDGES
+from ...common.errors import Step1XError
+from ...hub.catalogue import JUDGES
 from .judge import Judge
-from .judge_settings import FILE_NAME, EndpointSettings, LocalSettings, Settings, named_judges
 from .placement import Placer, on_best_device
+from .settings import FILE_NAME, EndpointSettings, LocalSettings, Settings, named_judges
 
 _MODEL, _ADAPTER = "config.json", "adapter_config.json"
 
 
 def models_in(folders: Sequence[Path]) -> dict[str, Path]:
-    """transformers models and PEFT adapters, by their folders' names."""
+    """The transformers models and PEFT adapters in these folders, by folder name."""
     found: dict[str, Path] = {}
     for folder in folders:
         for path in sorted(folder.iterdir()) if folder.is_dir() else ():
@@ -24,7 +24,7 @@ def models_in(folders: Sequence[Path]) -> dict[str, Path]:
 
 
 def find_judge(name: str, home: Path, folders: Sequence[Path]) -> Settings:
-    """A name is only ever looked up, so it cannot lead anywhere that the user has not named."""
+    """`name` is never used as a path or URL, so a workflow can reach only the judges that the user has set up."""
     named, local = named_judges(home), models_in(folders)
     if name in named:
         return named[name]
@@ -36,20 +36,21 @@ def find_judge(name: str, home: Path, folders: Sequence[Path]) -> Settings:
             f"`step1x download --judge {name}`."
         )
     raise Step1XError(
-        f"There is no judge {name[:100]!r}. There are: {', '.join([*named, *local]) or 'none'}. "
-        f"Name an endpoint in {home / FILE_NAME}, or put a model's folder in models/judges."
+        f"There is no judge {name[:100]!r}. The judges are: {', '.join([*named, *local]) or 'none'}. "
+        f"Add an endpoint to {home / FILE_NAME}, or put a model's folder in models/judges."
     )
 
 
 def local_settings(path: Path, folders: Sequence[Path]) -> LocalSettings:
-    """An adapter's base model is looked for by its name, beside the adapter and in `folders`."""
+    """For an adapter, this also finds the base model by name, next to the adapter or in `folders`."""
     if not (path / _ADAPTER).is_file():
         return LocalSettings(path.name, path)
     base = JUDGES[path.name].model.name if path.name in JUDGES else _base_of(path)
     models = models_in([path.parent, *folders])
     if base not in models:
         raise Step1XError(
-            f"The adapter {path.name} needs the model {base!r} beside it. Download that, or name both in {FILE_NAME}."
+            f"The adapter {path.name} needs the model {base!r} beside it. Download that model, "
+            f"or set path and adapter in {FILE_NAME}."
         )
     return LocalSettings(path.name, models[base], path)
 
@@ -58,11 +59,11 @@ def _base_of(adapter: Path) -> str:
     try:
         return PureWindowsPath(json.loads((adapter / _ADAPTER).read_bytes())["base_model_name_or_path"]).name
     except (ValueError, KeyError, TypeError):
-        raise Step1XError(f"{adapter / _ADAPTER} names no base model. Name both in {FILE_NAME}.") from None
+        raise Step1XError(f"{adapter / _ADAPTER} names no base model. Set path and adapter in {FILE_NAME}.") from None
 
 
 def open_judge(settings: Settings, placer: Placer = on_best_device) -> Judge:
-    """A local judge's weights are read when it is first asked something."""
+    """A local judge's weights are not loaded until its first question."""
     if isinstance(settings, EndpointSettings):
         from .endpoint import Endpoint
 

@@ -1,4 +1,4 @@
-"""Read what a judge wrote. A reply that does not plainly hold an answer is an error, never a guess."""
+"""Parse a judge's reply. A reply without a clear answer is an error: a score is never guessed."""
 
 import json
 import math
@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"[0-9]{1,3}(\.[0-9]{1,20})?")
 
 @dataclass(frozen=True)
 class Rating:
-    """One call's answer."""
+    """The scores and the reasoning from one reply."""
 
     scores: tuple[float, ...]
     """From 0 to 10."""
@@ -65,12 +65,12 @@ def text_of(value: Any) -> str:
 
 
 def storable(text: str) -> str:
-    """Without half characters, which JSON's escapes allow and UTF-8 does not."""
+    """Replace lone surrogates, which JSON's escapes allow but UTF-8 cannot encode."""
     return text.encode(errors="replace").decode()
 
 
 def without_thinking(reply: str) -> str:
-    """A reasoning model's drafts are not its answer."""
+    """Remove a reasoning model's <think> section, whose draft scores are not its answer."""
     answer = reply.rpartition("</think>")[2]
     return "" if answer.lstrip().startswith("<think>") else answer.strip()
 
@@ -107,7 +107,7 @@ def _objects(text: str, reply: str) -> Iterator[list[tuple[str, Any]]]:
 
 
 def _members(text: str, position: int) -> tuple[list[tuple[str, Any]], int]:
-    """Those that are there in full, and a last string as far as it goes."""
+    """Parse the complete members of an object, and a last string even if it was cut off."""
     members: list[tuple[str, Any]] = []
     while key := _KEY.match(text, position):
         name, start = key[1].lower(), key.end()
@@ -121,12 +121,12 @@ def _members(text: str, position: int) -> tuple[list[tuple[str, Any]], int]:
             end = _END_OF_TEXT.search(text, start + 1)
             if end is None and isinstance(value, str) and not text[position:].strip(", \n"):
                 return [*members, (name, value)], len(text)
-            if end is None:  # the mark keeps a cut-off "1" from being read as a number
+            if end is None:  # the ellipsis keeps a cut-off "1" from being read as a number
                 return [*members, (name, text[start + 1 :] + "…")], len(text)
             value, position = text[start + 1 : end.start()], end.end()
             separator = _SEPARATOR.match(text, position)
         elif separator is None and not isinstance(value, list | dict):
-            # A 1 at the very end may have been a 10. The rubric's own form, when echoed, is no answer at all.
+            # A 1 at the very end may have been a 10. An echo of the rubric's "[...]" is skipped.
             return members + ([] if text.startswith("[...]", start) else [(name, _UNREADABLE)]), start
         if separator and separator[1] == "," and _STRAY_VALUE.match(text, separator.end()):
             return [*members, (name, _UNREADABLE)], position

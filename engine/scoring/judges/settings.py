@@ -1,6 +1,6 @@
-"""The judges that the user has named, in `judges.yaml` or the environment. Addresses and keys come only from here.
+"""The judges that the user has set up in `judges.yaml` or the environment. URLs and API keys come only from here.
 
-An error about these settings reaches ComfyUI's history and log, so it never quotes a value, which might be a key.
+Errors end up in ComfyUI's history and log, so they never quote a value from these settings: it might be an API key.
 """
 
 import os
@@ -8,13 +8,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, ClassVar, TypeVar
 from urllib.parse import urlsplit, urlunsplit
 
 import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from ..errors import Step1XError
-from ..text_files import read_text
+from ...common.errors import Step1XError
+from ...common.text_files import read_text
 from .judge import PROTOCOLS
 
 FILE_NAME = "judges.yaml"
@@ -22,14 +23,7 @@ FORMAT_VERSION = 1
 FROM_ENVIRONMENT = "environment"
 VARIABLES = {name: f"STEP1X_JUDGE_{name.upper()}" for name in ("url", "model", "key", "protocol")}
 
-_LIMITS: dict[str, tuple[type, float, float]] = {
-    "timeout": (float, 0.1, 3600),
-    "retries": (int, 0, 20),
-    "concurrency": (int, 1, 256),
-    "max_tokens": (int, 1, 200_000),
-}
-_ENDPOINT_FIELDS = ("url", "model", "key", "key_env", "protocol", *_LIMITS)
-_LOCAL_FIELDS = ("path", "adapter", "protocol")
+_RANGES = {"timeout": (0.1, 3600), "retries": (0, 20), "concurrency": (1, 256), "max_tokens": (1, 200_000)}
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,7 @@ class LocalSettings:
     path: Path
     adapter: Path | None = None
     protocol: str | None = None
-    """None means EditScore's for its adapters, and GEdit-Bench's for Qwen otherwise."""
+    """None chooses by folder name: EditScore's protocol for its adapters, otherwise GEdit-Bench's Qwen protocol."""
 
 
 Settings = EndpointSettings | LocalSettings
@@ -87,26 +81,29 @@ def named_judges(home: Path) -> dict[str, Settings]:
     return judges
 
 
+def endpoint_from(name: str, given: Mapping[str, str], where: str) -> EndpointSettings:
+    """Validate an endpoint's settings. `where` says where they came from, and begins any error message."""
+    return EndpointSettings(name, **_validated(_EndpointSchema, dict(given), where).model_dump(exclude_none=True))
+
+
 def _from_file(file: Path) -> dict[str, Settings]:
+    judges = _validated(_FileSchema, _read_yaml(file), str(file)).judges
+    return {name: _judge_from(name, given, file) for name, given in judges.items()}
+
+
+def _read_yaml(file: Path) -> Any:
     try:
-        # Every value as the text that was typed, so that a model called 4.10 is not the number 4.1.
+        # BaseLoader leaves every value as text, so that a model called 4.10 does not become the number 4.1.
         loader = yaml.BaseLoader(read_text(file, may_be_empty=True))
         _refuse_repeats(file, tree := loader.get_single_node())
-        contents = loader.construct_document(tree) if tree else {}
+        return loader.construct_document(tree) if tree else {}
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        raise Step1XError(
-            f"{file} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Indent with spaces, put a space "
-            "after each colon, and leave Windows paths without double quotes."
-        ) from None
-    if not isinstance(contents, dict) or contents.keys() - {"version", "judges"}:
-        raise Step1XError(f"{file} may have only `version` and `judges` at its top. Indent each judge under `judges:`.")
-    if contents.get("version", str(FORMAT_VERSION)) != str(FORMAT_VERSION):
-        raise Step1XError(f"{file} is not of version {FORMAT_VERSION}, which this pack reads. Update the pack.")
-    judges = contents.get("judges") or {}
-    if not isinstance(judges, dict) or not all(isinstance(given, dict) for given in judges.values()):
-        raise Step1XError(f"In {file}, write each judge as `NAME:`, with its settings indented below it.")
-    return {name: _judge_from(name, given, file) for name, given in judges.items()}
+    # Raised outside the except block, so that YAML's error, which quotes the line, is not chained to it.
+    raise Step1XError(
+        f"{file} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Indent with spaces, put a space "
+        "after each colon, and leave Windows paths without double quotes."
+    )
 
 
 def _refuse_repeats(file: Path, tree: Any, depth: int = 3) -> None:
@@ -121,52 +118,118 @@ def _refuse_repeats(file: Path, tree: Any, depth: int = 3) -> None:
 def _judge_from(name: str, given: Mapping[str, Any], file: Path) -> Settings:
     where = f"The judge {name!r} in {file}"
     given = {key.lower().replace("-", "_"): value for key, value in given.items() if value != ""}
-    fields = _LOCAL_FIELDS if "path" in given else _ENDPOINT_FIELDS
-    if given.keys() - set(fields) or not all(isinstance(value, str) for value in given.values()):
-        raise Step1XError(f"{where} has a setting that is not known, or not one value. It takes: {', '.join(fields)}.")
     if "path" not in given:
         return endpoint_from(name, given, where)
-    _check_protocol(given, where, [protocol for protocol in PROTOCOLS if protocol != "gpt"])
-    path, adapter = (
-        file.parent / Path(given[key]).expanduser() if key in given else None for key in ("path", "adapter")
-    )
-    assert path
-    return LocalSettings(name, path, adapter, given.get("protocol"))
+    local = _validated(_LocalSchema, given, where)
+    adapter = file.parent / local.adapter.expanduser() if local.adapter else None
+    return LocalSettings(name, file.parent / local.path.expanduser(), adapter, local.protocol)
 
 
-def endpoint_from(name: str, given: Mapping[str, str], where: str) -> EndpointSettings:
-    if not {"url", "model"} <= given.keys():
-        raise Step1XError(f"{where} needs both a url and a model. Add the one that is missing.")
-    if {"key", "key_env"} <= given.keys():
-        raise Step1XError(f"{where} has both key and key_env. Remove one.")
-    _check_protocol(given, where, list(PROTOCOLS))
-    values: dict[str, Any] = {**given, "url": _completions_url(given["url"], where)}
-    for setting in given.keys() & _LIMITS.keys():
-        kind, low, high = _LIMITS[setting]
-        try:
-            values[setting] = kind(given[setting])
-        except ValueError:
-            values[setting] = -1
-        if not low <= values[setting] <= high:
-            raise Step1XError(f"{where} has a wrong {setting}. Give a number from {low:g} to {high:g}.")
-    return EndpointSettings(name, **values)
+class _Schema(BaseModel):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, allow_inf_nan=False)
+
+    messages: ClassVar[dict[str, str]]
+    """What to tell the user, by the type of pydantic's error or else by the field. "" covers all other errors."""
 
 
-def _check_protocol(given: Mapping[str, str], where: str, allowed: list[str]) -> None:
-    if given.get("protocol", allowed[0]) not in allowed:
-        raise Step1XError(f"{where} has a protocol that it cannot use. Choose from {', '.join(allowed)}.")
+_Parsed = TypeVar("_Parsed", bound=_Schema)
 
 
-def _completions_url(url: str, where: str) -> str:
-    """From the API's base, the server's bare address, or the route itself."""
+def _validated(schema: type[_Parsed], given: Any, where: str) -> _Parsed:
+    """Uses none of pydantic's own messages, because they can quote what the user typed."""
     try:
-        parts = urlsplit(url.strip())
-        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url.strip()
-    except ValueError:
-        is_valid = False
-    if not is_valid:
-        raise Step1XError(f"{where} has a url that is not an address. Write it like http://localhost:11434/v1.")
-    if "@" in parts.netloc:
-        raise Step1XError(f"{where} has a user name or password in its url. Give the secret as its key instead.")
-    base = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-    return urlunsplit(parts._replace(path=f"{base}/chat/completions", fragment=""))
+        return schema.model_validate(given)
+    except ValidationError as error:
+        # Report an unknown name first, because a misspelt setting also counts as missing. Then report a missing one.
+        problem = max(error.errors(), key=lambda each: (each["type"] == "extra_forbidden", each["type"] == "missing"))
+    if problem["type"] == "value_error":  # from one of the validators below
+        message = str(problem["ctx"]["error"])
+    else:
+        names = ("",) if problem["type"] == "extra_forbidden" else (problem["type"], *problem["loc"][:1], "")
+        message = next(schema.messages[name] for name in map(str, names) if name in schema.messages)
+    raise Step1XError(f"{where} {message}")  # outside the except block, so that pydantic's error is not chained to it
+
+
+def _in_range(name: str) -> Any:
+    return Field(None, ge=_RANGES[name][0], le=_RANGES[name][1])
+
+
+def _one_of(*choices: str) -> Any:
+    return Field(None, pattern=f"^({'|'.join(choices)})$")
+
+
+def _judge_messages(settings: str, protocols: list[str]) -> dict[str, str]:
+    return {
+        "": f"has a setting that is not known, or that has several values. The settings are: {settings}.",
+        "protocol": f"has a protocol that it cannot use. Choose from {', '.join(protocols)}.",
+    }
+
+
+class _FileSchema(_Schema):
+    version: str | None = _one_of(str(FORMAT_VERSION))
+    judges: Annotated[dict[str, dict[str, Any]], BeforeValidator(lambda judges: judges or {})] = Field({}, repr=False)
+
+    messages: ClassVar[dict[str, str]] = {
+        "": "may have only `version` and `judges` at its top level. Indent each judge under `judges:`.",
+        "version": f"is not of version {FORMAT_VERSION}, which this pack reads. Update the pack.",
+        "judges": "has a judge in the wrong form. Write each judge as `NAME:`, with its settings indented below it.",
+    }
+
+
+_LOCAL_PROTOCOLS = [protocol for protocol in PROTOCOLS if protocol != "gpt"]
+
+
+class _LocalSchema(_Schema):
+    path: Path
+    adapter: Path | None = None
+    protocol: str | None = _one_of(*_LOCAL_PROTOCOLS)
+
+    messages: ClassVar[dict[str, str]] = _judge_messages("path, adapter, protocol", _LOCAL_PROTOCOLS)
+
+
+class _EndpointSchema(_Schema):
+    """A setting that is left out is None here, and takes its default from EndpointSettings."""
+
+    url: str = Field(repr=False)
+    model: str
+    key: str | None = Field(None, repr=False)
+    key_env: str | None = Field(None, repr=False)
+    protocol: str | None = _one_of(*PROTOCOLS)
+    timeout: float | None = _in_range("timeout")
+    retries: int | None = _in_range("retries")
+    concurrency: int | None = _in_range("concurrency")
+    max_tokens: int | None = _in_range("max_tokens")
+
+    messages: ClassVar[dict[str, str]] = {
+        **_judge_messages(f"url, model, key, key_env, protocol, {', '.join(_RANGES)}", list(PROTOCOLS)),
+        **{
+            name: f"has a wrong {name}. Give a number from {low:g} to {high:g}."
+            for name, (low, high) in _RANGES.items()
+        },
+        "missing": "needs both a url and a model. Add the one that is missing.",
+    }
+
+    @field_validator("url")
+    @classmethod
+    def _completions_url(cls, url: str) -> str:
+        """Accepts the API's base URL, the server's bare address, or the full /chat/completions URL.
+
+        pydantic's URL types are not used, because they respell the URL, which is part of every cache key.
+        """
+        try:
+            parts = urlsplit(url := url.strip())
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
+        except ValueError:
+            is_valid = False
+        if not is_valid:
+            raise ValueError("has a url that is not an address. Write it like http://localhost:11434/v1.")
+        if "@" in parts.netloc:
+            raise ValueError("has a user name or password in its url. Give the secret as its key instead.")
+        base = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+        return urlunsplit(parts._replace(path=f"{base}/chat/completions", fragment=""))
+
+    @model_validator(mode="after")
+    def _has_one_key(self) -> "_EndpointSchema":
+        if self.key is not None and self.key_env is not None:
+            raise ValueError("has both key and key_env. Remove one.")
+        return self

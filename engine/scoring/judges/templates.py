@@ -1,9 +1,9 @@
-"""Put users' and models' text into a prompt, where it stays text."""
+"""Insert a user's or a model's text into a prompt, so that it cannot act as a control token or a placeholder."""
 
 import re
 from collections.abc import Iterable, Mapping
 
-_BREAK = "\u200b"  # has no width
+_BREAK = "\u200b"  # zero-width space
 _CONTROL = re.compile(
     r"<(?=[|\uff5c])"  # Qwen, Llama and GPT; DeepSeek's bar is the wide one
     r"|<(?=(?:start|end)_of_\w+>|/?(?:s|bos|eos|image|img|img_context|image_soft_token)>)"  # Gemma, LLaVA, InternVL
@@ -13,14 +13,14 @@ _CONTROL = re.compile(
 
 
 def fill(template: str, slots: Mapping[str, str]) -> str:
-    """`slots` are spelled as in the template. One pass, so a text that spells a slot is left as it is."""
+    """`slots` maps each placeholder, with its brackets, to its text. Placeholders in that text are not replaced."""
     if not slots:
         return template
     return re.sub("|".join(map(re.escape, slots)), lambda slot: defused(slots[slot[0]]), template)
 
 
 def defused(text: str) -> str:
-    """Servers honour their model's control tokens in any message, and do not say what they are."""
+    """Break up the common control tokens. Servers obey them in any message, and do not say which ones they use."""
     return _CONTROL.sub(lambda opening: opening[0] + _BREAK, text)
 
 

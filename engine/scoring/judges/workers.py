@@ -1,4 +1,4 @@
-"""Slow calls side by side, which one Cancel stops together."""
+"""Run slow calls in parallel threads, so that one Cancel stops them all."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ class _Stopped(BaseException):
 def side_by_side(
     work: Callable[[Item, Check], Answer], items: Sequence[Item], workers: int, check: Check
 ) -> list[Answer]:
-    """`check` is called only from this thread, because ComfyUI's tells only its first caller about a Cancel."""
+    """`check` is called only from this thread, because ComfyUI reports a Cancel only to the first caller."""
     stop = threading.Event()
 
     def check_stop() -> None:
@@ -42,5 +42,5 @@ def side_by_side(
 
 
 def for_each(work: Callable[[Item, Check], Answer], items: Sequence[Item], workers: int, check: Check) -> list[Answer]:
-    """One worker means this thread, where a local model has ComfyUI's device and inference mode."""
+    """A single worker runs in this thread, because a local model needs its ComfyUI device and inference mode."""
     return [work(item, check) for item in items] if workers == 1 else side_by_side(work, items, workers, check)

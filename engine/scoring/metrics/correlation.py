@@ -1,4 +1,4 @@
-"""The field's measures of agreement between predictions and opinion scores. Each is None where it is undefined."""
+"""SROCC, KRCC, PLCC and RMSE between predictions and opinion scores. Each is None where it is undefined."""
 
 import warnings
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special, stats
 
-from ..imaging.arrays import Array
+from ...imaging.arrays import Array
 
 Numbers = Sequence[float] | Array
 
@@ -39,7 +39,10 @@ def _logistic(x: Array, top: float, bottom: float, middle: float, width: float) 
 
 
 def fitted(predictions: Array, opinions: Array) -> Array | None:
-    """Through the four-parameter logistic. IE-Bench's start suits a scale of about 5, so others are tried too."""
+    """Map the predictions onto the opinions' scale with a fitted four-parameter logistic curve.
+
+    IE-Bench's initial guess suits only a scale of about 5, so other initial guesses are tried too.
+    """
     curves = []
     for width, ends in ((0.5, 1), (predictions.std(), 1), (predictions.std(), -1)) if len(opinions) > 4 else ():
         start = [*(opinions.max(), opinions.min())[::ends], predictions.mean(), width]

@@ -7,9 +7,9 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..errors import Step1XError
-from ..settings import CLIP_MODEL, DINO_MODEL
-from .pretrained import Source, load_model, load_processor
+from ...common.errors import Step1XError
+from ...common.options import CLIP_MODEL, DINO_MODEL
+from ..judges.pretrained import Source, load_model, load_processor
 
 METRICS_FOLDER = "metrics"
 _CLIP_COLOURS = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
@@ -21,7 +21,7 @@ def cache_in(models_folder: Path) -> Path:
 
 
 def prepared(picture: Image.Image, short_side: int, crop: int, colours: tuple[tuple[float, ...], ...]) -> Tensor:
-    """As torchvision's Resize, CenterCrop and Normalize do it. The models' own processors round differently."""
+    """Matches torchvision's Resize, CenterCrop and Normalize. The models' own processors round differently."""
     width, height = (int(short_side * side / min(picture.size)) for side in picture.size)
     left, top = (round((side - crop) / 2) for side in (width, height))
     seen = picture.convert("RGB").resize((width, height)).crop((left, top, left + crop, top + crop))
@@ -34,7 +34,7 @@ def cosine(first: Tensor, second: Tensor) -> float:
 
 
 def _is_published(source: Source) -> bool:
-    """These two predate safetensors. transformers reads their files as tensors only, never as code."""
+    """These two models predate safetensors, so their pickles are allowed. transformers loads only their tensors."""
     return Path(source).name in (Path(CLIP_MODEL).name, Path(DINO_MODEL).name)
 
 
@@ -53,7 +53,7 @@ class Clip:
         return prepared(picture, side, side, _CLIP_COLOURS).to(self.model.device)
 
     def tokens(self, text: str) -> Tensor:
-        """Cut to the 77 that CLIP reads."""
+        """Token ids, truncated to CLIP's limit of 77."""
         most = self.model.config.text_config.max_position_embeddings
         ids = self._tokenizer([text], truncation=True, max_length=most, return_tensors="pt")["input_ids"]
         return ids.to(self.model.device)
@@ -70,11 +70,11 @@ class Clip:
         return cosine(self.of_picture(edit), self.of_picture(reference))
 
     def clip_t(self, edit: Image.Image, caption: str) -> float:
-        """`caption` describes the wanted picture. It is not the instruction."""
+        """`caption` describes the desired image. It is not the instruction."""
         return cosine(self.of_picture(edit), self.of_text(caption))
 
     def style_score(self, edit: Image.Image, style: str) -> float:
-        """I2EBench's: CLIP's logit."""
+        """I2EBench's style score, which is CLIP's logit."""
         return 100 * self.clip_t(edit, style)
 
 

@@ -11,15 +11,15 @@ from .preservation import preservation
 METRICS = {
     "l1": "Mean absolute difference from the reference, 0 to 1. Lower is closer.",
     "l2": "Mean squared difference from the reference. Lower is closer.",
-    "psnr": "In decibels, against the reference. Infinite for equal pictures.",
-    "ssim": "Structural similarity to the reference, as I2EBench has it. 1 is equal.",
+    "psnr": "Peak signal-to-noise ratio against the reference, in decibels. Infinite for identical images.",
+    "ssim": "Structural similarity to the reference, as I2EBench computes it. 1 means identical.",
     "drift": "How far the content moved from the source, on average, in pixels.",
     "cast": "How far the colours moved outside the changed region, in levels out of 255.",
-    "changed": "The share of the source that was changed, beyond drift and cast.",
+    "changed": "The fraction of the source image that was changed, not counting drift and colour cast.",
     "region_accuracy": "SSIM to the source outside the mask. Needs a mask.",
-    "clip_i": "Cosine of CLIP's embeddings of the result and the reference. Needs a CLIP model.",
-    "dino": "Cosine of DINO's embeddings of the result and the reference. Needs a DINO model.",
-    "clip_t": "Cosine of CLIP's embeddings of the result and the caption. Needs a CLIP model and a caption.",
+    "clip_i": "CLIP cosine similarity between the result and the reference. Needs a CLIP model.",
+    "dino": "DINO cosine similarity between the result and the reference. Needs a DINO model.",
+    "clip_t": "CLIP cosine similarity between the result and the caption. Needs a CLIP model and a caption.",
     "style": "I2EBench's style score, which is 100 times clip_t. Needs a CLIP model and a caption.",
 }
 

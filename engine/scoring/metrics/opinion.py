@@ -1,4 +1,4 @@
-"""From people's ratings to mean opinion scores."""
+"""Turn people's ratings into mean opinion scores."""
 
 import math
 from collections import Counter, defaultdict
@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import Step1XError
+from ...common.errors import Step1XError
 from .correlation import spearman
 
 Item = tuple[str, str]
-"""The editor, which may be empty, and the key."""
+"""The name of the editing model, which may be empty, and the edit's key."""
 Ratings = dict[Item, dict[str, float]]
 """By item and then by rater."""
 _MOST_RATERS_COMPARED = 200
@@ -23,7 +23,7 @@ class OpinionScores:
     scores: dict[Item, float]
     raters: int
     left_out: dict[str, str]
-    """Raters, with the reason."""
+    """The raters who were excluded, each with the reason."""
     is_z_scored: bool
 
 
@@ -40,13 +40,13 @@ def _by_rater(ratings: Ratings) -> dict[str, dict[Item, float]]:
 
 
 def erratic_raters(ratings: Ratings) -> set[str]:
-    """ITU-R BT.500's screening: those who are often far from the rest, in both directions."""
+    """The raters that ITU-R BT.500's screening rejects: those who often rate far above and far below the others."""
     above, below, rated = Counter[str](), Counter[str](), Counter[str]()
     for own in ratings.values():
         rated.update(own.keys())
         values = np.array(list(own.values()))
         if np.ptp(values) == 0:
-            continue  # where all agree, the limits meet and everyone would be beyond both
+            continue  # if all agree, the limit is 0 and every rater would count as an outlier
         offsets = values - values.mean()
         kurtosis = (offsets**4).mean() / (offsets**2).mean() ** 2
         limit = values.std(ddof=1) * (2 if 2 <= kurtosis <= 4 else math.sqrt(20))
@@ -57,7 +57,7 @@ def erratic_raters(ratings: Ratings) -> set[str]:
 
 
 def opinion_scores(ratings: Ratings, screen: bool = True) -> OpinionScores:
-    """A single rater's numbers are taken for finished opinion scores, and keep their scale."""
+    """Average each rater's z-scores. If there is only one rater, the ratings are used as they are."""
     raters = _by_rater(ratings)
     if len(raters) == 1:
         return OpinionScores(plain_means(ratings), 1, {}, False)

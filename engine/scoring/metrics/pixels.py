@@ -6,12 +6,14 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..imaging.arrays import Array
+from ...imaging.arrays import Array
 
 _BELL = np.exp(-((np.arange(11) - 5) ** 2) / (2 * 1.5**2)).astype(np.float32)
-_WINDOW = (_BELL / np.float32(_BELL.sum(dtype=float))).astype(float)  # rounded as I2EBench's is, for the sixth digit
+_WINDOW = (_BELL / np.float32(_BELL.sum(dtype=float))).astype(
+    float
+)  # rounded as in I2EBench, to match it to six digits
 _C1, _C2 = 0.01**2, 0.03**2
-_STRIP = 256  # rows at a time, because this is all in float64
+_STRIP = 256  # rows processed at a time, to limit the RAM that float64 needs
 
 
 def _pair(edit: Image.Image, reference: Image.Image) -> tuple[Array, Array]:
@@ -29,23 +31,23 @@ def l1(edit: Image.Image, reference: Image.Image) -> float:
 
 
 def l2(edit: Image.Image, reference: Image.Image) -> float:
-    """The mean square, with no root, as HumanEdit has it."""
+    """The mean squared error, with no square root, as HumanEdit defines it."""
     return _mean_error(edit, reference, 2)
 
 
 def psnr(edit: Image.Image, reference: Image.Image) -> float:
-    """In decibels; infinite for equal pictures."""
+    """In decibels; infinite for identical images."""
     error = l2(edit, reference)
     return -10 * math.log10(error) if error else math.inf
 
 
 def ssim(edit: Image.Image, reference: Image.Image) -> float:
-    """I2EBench's: on each channel, with zero padding and the borders kept. Libraries' defaults differ."""
+    """I2EBench's SSIM: per channel, with zero padding and the borders kept. Libraries' defaults differ."""
     return _ssim(*_pair(edit, reference), None)
 
 
 def region_accuracy(edit: Image.Image, source: Image.Image, mask: Image.Image) -> float:
-    """I2EBench's SSIM outside the mask. Inside it, both pictures take the mask's raw value, as in its code."""
+    """I2EBench's SSIM outside the mask. Inside it, both images take the mask's raw value, as in its code."""
     grey = mask.convert("L").resize(source.size, Image.Resampling.NEAREST)
     return _ssim(*_pair(edit, source), np.asarray(grey))
 

@@ -1,12 +1,12 @@
-"""What an edit did to the parts that it should have left alone."""
+"""Measure how much an edit changed the parts of the image that it should have left alone."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
-from ..errors import Step1XError
-from ..imaging.analysis import analyse, reduced
+from ...common.errors import Step1XError
+from ...imaging.analysis import analyse, reduced
 
 _SMALLEST = 16
 
@@ -18,7 +18,7 @@ class Preservation:
     cast: float
     """How far the colours moved outside the changed region, in levels out of 255."""
     changed: float
-    """The share of the picture that differs by more than drift, cast and redrawing explain."""
+    """The fraction of the image that differs by more than drift, cast and redrawing explain."""
 
 
 def preservation(edit: Image.Image, source: Image.Image) -> Preservation:

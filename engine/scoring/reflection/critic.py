@@ -1,22 +1,22 @@
-"""The six questions of v1.2's thinking and reflection, put to any judge."""
+"""Ask any judge the six questions that v1.2's thinking and reflection use."""
 
 import re
 from dataclasses import dataclass
 
 from PIL import Image
 
-from ..text_files import check_text
-from .critic_prompts import CriticPrompts, Prompt
-from .critic_replies import Comparison, Decision, read_comparison, read_decision, read_description, read_instruction
-from .examiner import Examiner
-from .judge import Check, Question, Sampling, never_cancel
-from .rubrics import SLOT
-from .score import Score
-from .templates import fill
-from .viescore import combined, rate
+from ...common.text_files import check_text
+from ..judges.examiner import Examiner
+from ..judges.judge import Check, Question, Sampling, never_cancel
+from ..judges.templates import fill
+from ..viescore.rubrics import SLOT
+from ..viescore.score import Score
+from ..viescore.scorer import combined, rate
+from .prompts import CriticPrompts, Prompt
+from .replies import Comparison, Decision, read_comparison, read_decision, read_description, read_instruction
 
 _LONGEST_SIDE = 1024
-# The publisher stops at 128 tokens, and asks up to 20 times for a reply that is whole by then.
+# The official code allows only 128 tokens, and asks up to 20 times until a reply fits.
 _MAX_TOKENS = 512
 
 
@@ -73,7 +73,7 @@ class Critic:
         text, views = fill(prompt.user, slots | {SLOT: instruction}), tuple(map(shown, pictures))
         manner, seed = self.examiner.judge.identity.manner, self.seed % 2**31
         sampling = Sampling(_MAX_TOKENS, temperature=0.7, top_p=0.9, seed=seed)
-        if manner.sampling.temperature is None:  # some hosted models refuse to be given one
+        if manner.sampling.temperature is None:  # some hosted models reject a request that sets a temperature
             sampling = Sampling(manner.sampling.max_tokens, seed=seed)
         parts: tuple[str | Image.Image, ...] = (text, *views) if text_first else (*views, text)
         return Question(parts, sampling, fill(prompt.system, slots), manner.picture_format)

@@ -6,19 +6,19 @@ from typing import Any
 
 from PIL import Image
 
-from ..errors import Step1XError
-from ..imaging.faults import Fault, fault_of
-from ..settings import MAX_ROUNDS, MAX_SEED
-from ..text_files import check_text
+from ...common.errors import Step1XError
+from ...common.options import MAX_ROUNDS, MAX_SEED
+from ...common.text_files import check_text
+from ...imaging.faults import Fault, fault_of
+from ..judges.judge import NoAnswerError
+from ..viescore.ranking import check_any_sound
+from ..viescore.score import Failure, Score
 from .critic import Critic
-from .critic_replies import Comparison, Decision
-from .judge import NoAnswerError
-from .ranking import check_any_sound
-from .score import Failure, Score
+from .replies import Comparison, Decision
 
 FORMAT_VERSION = 1
 Edit = Callable[[int | None, str, int], Image.Image]
-"""From the round whose result is to be edited (None for the source), an instruction and a seed."""
+"""Makes one edit, given the round whose result to edit (None for the source), an instruction and a seed."""
 
 
 @dataclass
@@ -76,7 +76,7 @@ def reflect(
     try:
         goal = trace.rewritten = critic.think(source, instruction) if think else None
         goal = goal or instruction
-        # It depends on no result, and asking first finds a judge that cannot work before any time goes on sampling.
+        # The description needs no edited image. Asking for it now reveals a broken judge before the slow sampling.
         trace.description = critic.describe(source, goal)
     except NoAnswerError as error:
         raise unusable(error) from None

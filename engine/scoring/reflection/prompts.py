@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..hub import judge_texts
-from .rubrics import BUILTIN, Rubric, check_rubric, load_published
+from ...hub import judge_texts
+from ..viescore.rubrics import BUILTIN, Rubric, check_rubric, load_published
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Prompt:
 
 @dataclass(frozen=True)
 class CriticPrompts:
-    """Their slots have the publisher's names, which `critic.py` fills."""
+    """The placeholders have the same names as in the official prompts. `critic.py` fills them in."""
 
     think: Prompt
     describe: Prompt

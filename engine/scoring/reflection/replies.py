@@ -1,11 +1,11 @@
-"""Read the answers to the questions of thinking and reflection."""
+"""Parse a judge's replies during thinking and reflection."""
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
-from .judge import REFUSED, NoAnswerError
-from .replies import find_object, read_number, text_of, without_thinking
+from ..judges.judge import REFUSED, NoAnswerError
+from ..judges.replies import find_object, read_number, text_of, without_thinking
 
 Action = Literal["accept", "refine", "retry"]
 MAX_INSTRUCTION = 800  # characters; three commands take far fewer, and v1.1 has room for about 300 tokens
@@ -27,7 +27,7 @@ class Decision:
     action: Action
     thought: str
     instruction: str | None = None
-    """For refine: what to do to the result."""
+    """The next edit to make to the result, if the action is refine."""
 
 
 def read_description(reply: str) -> str:
@@ -42,13 +42,13 @@ def read_instruction(reply: str) -> str:
         raise NoAnswerError(REFUSED, reply)
     if len(text) > MAX_INSTRUCTION:
         raise NoAnswerError(f"The new instruction has over {MAX_INSTRUCTION} characters.", reply)
-    # Some of the published examples are in quotes, which the editor would take for text to write.
+    # Some of the published examples are in quotes, which the edit model would treat as text to draw.
     wrapped = re.fullmatch(r"'([^']+)'|\"([^\"]+)\"|“([^“”]+)”", text)
     return next(filter(None, wrapped.groups())) if wrapped else text
 
 
 def read_comparison(reply: str) -> Comparison:
-    """With v1.2's caps on the score."""
+    """Parse the reply, and cap its score by the problems that it reports, as v1.2 does."""
     found = find_object(reply, "raw_score")
     met = text_of(found.get("meets_instruction", "")).lower()
     if met not in ("yes", "partial", "no"):

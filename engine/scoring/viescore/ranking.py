@@ -6,11 +6,11 @@ from typing import Any
 
 from PIL import Image
 
-from ..errors import Step1XError
-from ..imaging.faults import MESSAGES, Fault, fault_of
-from .judge import Check, never_cancel
+from ...common.errors import Step1XError
+from ...imaging.faults import MESSAGES, Fault, fault_of
+from ..judges.judge import Check, never_cancel
 from .score import Score
-from .viescore import Scorer
+from .scorer import Scorer
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,14 @@ class Candidate:
     index: int
     fault: Fault | None
     score: Score | None
-    """None for a candidate with a fault, which is not worth a judge's time."""
+    """None for an unchanged, blank or noise image, which is not sent to the judge."""
 
     @property
     def merit(self) -> tuple[bool, float, float]:
-        """Sound before faulty, and scored before unscored. The sum breaks the many ties that the minimums leave."""
+        """The sort key: real edits beat failed ones, and scored beat unscored.
+
+        VIEScore takes minimums, which leaves many ties, so the sum of the sub-scores breaks them.
+        """
         overall = self.score.overall if self.score else None
         parts = self.score.sub_scores.values() if self.score else ()
         return self.fault is None, -1 if overall is None else overall, sum(filter(None, parts))

@@ -4,10 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import Step1XError
-from ..hub import judge_texts, texts
-from ..settings import RUBRICS
-from .judge import Manner
+from ...common.errors import Step1XError
+from ...common.options import RUBRICS
+from ...hub import judge_texts, texts
+from ..judges.judge import Manner
 
 SLOT = "<instruction>"
 
@@ -16,7 +16,7 @@ SLOT = "<instruction>"
 class Rubric:
     name: str
     consistency: str
-    """Has a slot for the instruction."""
+    """Contains SLOT, the placeholder for the instruction."""
     quality: str
     top: int = 10
 
@@ -59,7 +59,7 @@ def load_published(text: texts.PublishedText, texts_folder: Path) -> str:
 
 
 def load_rubric(name: str, manner: Manner, texts_folder: Path) -> Rubric:
-    """The published one is that of the judge's protocol."""
+    """The `published` rubric is EditScore's or VIEScore's, depending on the judge's protocol."""
     check_rubric(name)
     if name == BUILTIN.name:
         return BUILTIN

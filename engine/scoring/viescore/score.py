@@ -1,4 +1,4 @@
-"""An edit's score, with how it came about."""
+"""An edit's score, with the replies and settings that produced it."""
 
 import math
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from .replies import Rating
+from ..judges.replies import Rating
 
 FORMAT_VERSION = 1
 SUB_SCORES = {"sc": ("instruction", "preservation"), "pq": ("naturalness", "cleanness")}
@@ -56,7 +56,7 @@ class Score:
 
     @property
     def sub_scores(self) -> dict[str, float | None]:
-        """A judge that gives one number where two were asked for has given neither sub-score."""
+        """A reply with one number instead of two counts towards neither of its sub-scores."""
         return {
             name: mean_of(scores[index] for each in self.passes if len(scores := getattr(each, call).scores) == 2)
             for call, names in SUB_SCORES.items()

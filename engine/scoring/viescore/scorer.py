@@ -8,24 +8,24 @@ from typing import Any
 
 from PIL import Image
 
-from ..errors import Step1XError
-from ..settings import MAX_PASSES
-from ..text_files import check_text
-from .examiner import Examiner
-from .judge import Check, NoAnswerError, Question, Sampling, never_cancel
-from .replies import Rating, read_rating
+from ...common.errors import Step1XError
+from ...common.options import MAX_PASSES
+from ...common.text_files import check_text
+from ..judges.examiner import Examiner
+from ..judges.judge import Check, NoAnswerError, Question, Sampling, never_cancel
+from ..judges.replies import Rating, read_rating
+from ..judges.templates import fill
+from ..judges.workers import for_each
 from .rubrics import SLOT, Rubric
 from .score import Failure, Pass, Score
-from .templates import fill
-from .workers import for_each
 
 AREA = 512 * 512
 MAX_SCORINGS = 1024
-_LATER_PASSES = 0.7  # the temperature at which a greedy judge's further passes are drawn
+_LATER_PASSES = 0.7  # the temperature after the first pass, for a judge that would otherwise repeat its greedy reply
 
 
 def at_judges_size(picture: Image.Image) -> Image.Image:
-    """At its own shape. A small picture is enlarged."""
+    """Resize to about AREA pixels, keeping the aspect ratio. A small image is enlarged."""
     ratio = picture.width / picture.height
     width = math.sqrt(AREA * ratio)
     return picture.convert("RGB").resize((max(1, int(width)), max(1, int(width / ratio))))
@@ -39,7 +39,7 @@ def rate(examiner: Examiner, call: str, question: Question, top: int, check: Che
 
 
 def combined(answers: Sequence[Rating | Failure], setup: dict[str, Any]) -> Score:
-    """`answers` has consistency and then quality, for each pass."""
+    """`answers` has two entries for each pass: semantic consistency, and then perceptual quality."""
     pairs = zip(answers[::2], answers[1::2], strict=True)
     passes = tuple(Pass(sc, pq) for sc, pq in pairs if isinstance(sc, Rating) and isinstance(pq, Rating))
     return Score(passes, tuple(answer for answer in answers if isinstance(answer, Failure)), setup)
@@ -81,11 +81,11 @@ class Scorer:
         check: Check = never_cancel,
         progress: Callable[[], None] = lambda: None,
     ) -> list[Score]:
-        """`pairs` are sources with their edits. `progress` is called after each of the two calls of a pass."""
+        """`pairs` are (source, edit) images. `progress` is called after each of the two calls of a pass."""
         check_text(instruction)
         if len(pairs) * self.passes > MAX_SCORINGS:
             raise Step1XError(
-                f"{len(pairs)} pictures with {self.passes} passes are over the limit of {MAX_SCORINGS:,} scorings at "
+                f"{len(pairs)} images with {self.passes} passes are over the limit of {MAX_SCORINGS:,} scorings at "
                 "once. Use fewer passes, or split the batch."
             )
         manner, consistency = self.examiner.judge.identity.manner, fill(self.rubric.consistency, {SLOT: instruction})

@@ -1,0 +1,1 @@
+"""Judges: the vision-language models that answer questions about images."""

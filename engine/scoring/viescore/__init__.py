@@ -1,0 +1,1 @@
+"""VIEScore, and ranking edits by it."""
