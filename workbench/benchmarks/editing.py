@@ -4,16 +4,17 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import Step1XError
-from ..imaging.files import encoded
+from ...engine.common.errors import Step1XError
+from ...engine.imaging.files import encoded
 from ..runs.editors import Editor, Request
 from ..runs.folder import Run, writing_in
 from ..runs.names import is_plain, seed_for
 from ..runs.rows import Row
 from ..runs.runner import Tally, run_rows
 from ..runs.work import Check, Outcome, Pool, Task
-from .benchmark import SCORES, Benchmark
-from .selection import Selection, selected
+from .benchmark import Benchmark
+from .scores import SCORES
+from .selection import RowFilter, selected
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,9 @@ class EditWorker:
         return Request(source, row.instruction, seed_for(row.seed_key or row.id, self.seed), mask)
 
 
-def selections_of(run: Run) -> list[Selection]:
+def selections_of(run: Run) -> list[RowFilter]:
     return [
-        Selection(**each | {"categories": tuple(each["categories"])}) for each in run.manifest.get("selections", [])
+        RowFilter(**each | {"categories": tuple(each["categories"])}) for each in run.manifest.get("selections", [])
     ]
 
 
@@ -56,14 +57,16 @@ def run_benchmark(
     worker: EditWorker,
     settings: dict[str, Any],
     data: Path | None,
-    selection: Selection,
+    selection: RowFilter,
     pool: Pool,
     skip_failed: bool = False,
 ) -> Tally:
-    """`settings` describe the editor. A later run may choose more rows, because no row's result depends on another."""
+    """`settings` describe the editor. A resumed run may add rows, because each row's result is independent."""
     benchmark, name = worker.benchmark, worker.name
     if not is_plain(name) or name.lower() == SCORES:
-        raise Step1XError(f"The name {name!r} cannot be a folder of results. Choose a plainer one with --name.")
+        raise Step1XError(
+            f"The name {name!r} cannot be used for a folder of results. Choose a plainer one with --name."
+        )
     with writing_in(root):
         run = Run(root)
         theirs = {editor.casefold() for editor in benchmark.editors(root)}

@@ -9,18 +9,19 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
-from .. import atomic
-from ..errors import Step1XError
-from ..hashes import short_hash, weights_glance
-from ..imaging.files import encoded, read_photo
+from ...engine.common import atomic
+from ...engine.common.errors import Step1XError
+from ...engine.common.hashes import short_hash, weights_glance
+from ...engine.imaging.files import encoded, read_photo
 from ..runs.folder import Run, inside
 from ..runs.names import is_plain
 from ..runs.pools import in_threads
 from ..runs.rows import Row, contents_of
 from ..runs.runner import Tally, run_rows
 from ..runs.work import Check, Outcome, PlainWorker, RowError, Task, as_rows_fault
-from .benchmark import SCORES, Tools
-from .results import Results, Scored, exported_by, load_scored
+from .benchmark import Tools
+from .results import EditorResults
+from .scores import SCORES, Scored, exported_by, load_scored
 
 PREVIEW = (320, 320)
 
@@ -35,15 +36,15 @@ def small(picture: Image.Image) -> Image.Image:
 
 @dataclass(frozen=True)
 class ScoreWorker(PlainWorker):
-    results: Results
+    results: EditorResults
     tools: Tools
 
     def work(self, job: Row, check: Check) -> Outcome:
         benchmark, file = self.results.benchmark, self.results.current(job)
         with as_rows_fault():
-            result = read_photo(file).rgb
+            result = read_photo(file).seen()
         values, name = benchmark.score(job, result, self.tools, check), preview_name(job.id)
-        # So that a report needs no dataset.
+        # A small copy of the source is saved, so that a report can be made without the dataset.
         return Outcome(values, {name: encoded(small(benchmark.source(job)), name)})
 
 
@@ -59,7 +60,7 @@ def _setup(tools: Tools) -> dict[str, Any]:
 
 
 def score_results(
-    results: Results,
+    results: EditorResults,
     dataset: Callable[[], Iterator[Row]],
     rows: Callable[[], Iterator[Row]],
     tools: Tools,
@@ -68,7 +69,7 @@ def score_results(
     skip_failed: bool = False,
     masks: bool = False,
 ) -> tuple[Run, Tally]:
-    """`masks` says that another tool's editor was given them. Our own runs know."""
+    """Set `masks` if another tool made the results with masks. This pack's own runs have that in their settings."""
     benchmark = results.benchmark
     label = label or benchmark.label_for(tools)
     if not is_plain(label):
@@ -88,7 +89,7 @@ def score_results(
             result = contents_of(results.current(row))
             stamp = short_hash(benchmark.stamp(row, tuple(row.pictures)), repr(sorted(row.fields.items())), result)
         except RowError:
-            stamp = ""  # the worker says why
+            stamp = ""  # the worker meets the same error, and records it
         return Task(row.id, stamp, row.fields, partial(_same, row))
 
     judging = tools.scorer or tools.questioner
@@ -96,11 +97,12 @@ def score_results(
     return run, run_rows(run, lambda: map(task, rows()), ScoreWorker(results, tools), pool, skip_failed)
 
 
-def _hold_settings(run: Run, results: Results, tools: Tools) -> None:
+def _hold_settings(run: Run, results: EditorResults, tools: Tools) -> None:
     benchmark = results.benchmark
     done = (Row(record.id, record.fields, {}) for record in run.journal if record.error is None)
     if not ({need for row in done for need in benchmark.needs(row)} | benchmark.may_use) & {"scorer", "questioner"}:
-        run.manifest["settings"] = {k: v for k, v in run.settings.items() if k not in ("judge", "rubric")}  # still free
+        # No finished row has used a judge, so the judge and the rubric may still change.
+        run.manifest["settings"] = {k: v for k, v in run.settings.items() if k not in ("judge", "rubric")}
     settings: dict[str, Any] = {
         "benchmark": benchmark.name,
         "tools": sorted(name for name in benchmark.may_use if getattr(tools, name)),
@@ -116,16 +118,17 @@ def _same(row: Row) -> Row:
 def _relative(target: Path, start: Path) -> str:
     try:
         return Path(os.path.relpath(target.resolve(), start.resolve())).as_posix()
-    except ValueError:  # another drive
+    except ValueError:  # Windows has no relative path to another drive
         return str(target.resolve())
 
 
 def export(run: Run, output: Path, files_for: Callable[[Scored], dict[str, bytes]]) -> list[Path]:
-    """Write the benchmark's official score files. Returns any that another tool wrote, which are left as they are."""
+    """Writes the benchmark's official score files. Files from another tool are not overwritten, and are returned."""
     files, ours = files_for(load_scored(run)), exported_by(run, output)
     theirs = [name for name in files if inside(output, name).exists() and inside(output, name) not in ours]
     written = {name: data for name, data in files.items() if name not in theirs}
-    # Noted first, and beside the earlier ones, so that a file is known for ours whenever the command is killed.
+    # The old and the new hashes are both recorded before anything is written. If the command is killed part-way,
+    # the next one still recognises every file as this pack's.
     notes = {name: {short_hash(data)} for name, data in written.items()}
     for file in ours:
         notes.setdefault(file.relative_to(output).as_posix(), set()).add(short_hash(file.read_bytes()))

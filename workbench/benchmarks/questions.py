@@ -1,4 +1,4 @@
-"""I2EBench's two steps: a judge answers a question about the result, and the answer is then checked."""
+"""Scores a result by I2EBench's method: a judge answers a question about it, and the answer is then checked."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,13 +7,13 @@ from typing import Any
 
 from PIL import Image
 
-from ..hub import judge_texts
+from ...engine.hub import judge_texts
+from ...engine.scoring.judges.examiner import Examiner
+from ...engine.scoring.judges.judge import REFUSED, NoAnswerError, Question
+from ...engine.scoring.judges.templates import defused, fill
+from ...engine.scoring.reflection.replies import read_description
+from ...engine.scoring.viescore.rubrics import load_published
 from ..runs.work import Check, RowError
-from ..scoring.critic_replies import read_description
-from ..scoring.examiner import Examiner
-from ..scoring.judge import REFUSED, NoAnswerError, Question
-from ..scoring.rubrics import load_published
-from ..scoring.templates import defused, fill
 
 CHECKS = ("judge", "rule")
 _MAX_TOKENS = 30
@@ -26,7 +26,7 @@ _COLOURS = {"red", "orange", "yellow", "green", "blue", "purple", "pink", "brown
 
 
 def check_by_rule(expected: str, reply: str) -> bool:
-    """The first word of the reply that is of the expected answer's kind decides."""
+    """Compares the expected answer with the reply's first word of the same kind: yes or no, a number, or a colour."""
     aliases = {str(number): word for number, word in enumerate(_NUMBERS)} | {"grey": "gray"}
     wanted, words = ([aliases.get(w, w) for w in re.findall(r"\w+", text.lower())] for text in (expected, reply))
     kind = next((kind for kind in ({"yes", "no"}, set(_NUMBERS), _COLOURS) if set(wanted) <= kind), set(wanted))
@@ -38,7 +38,7 @@ class Questioner:
     examiner: Examiner
     rubric: str
     template: str | None
-    """None means that answers are checked by rule."""
+    """The prompt with which the judge checks an answer. With None, `check_by_rule` checks it instead."""
 
     @classmethod
     def of(cls, examiner: Examiner, check: str, rubric: str, texts_folder: Path) -> "Questioner":
@@ -68,7 +68,7 @@ class Questioner:
             return self.examiner.ask(Question(parts, sampling), read_description, check)
         except NoAnswerError as error:
             if error.cause == REFUSED:
-                return error.reply  # and so counts as a wrong answer, as it does in the official scripts
+                return error.reply  # a refusal counts as a wrong answer, as it does in the official scripts
             raise RowError(f"The judge gave no answer. {error.cause}", {"reply": error.reply}) from None
 
 

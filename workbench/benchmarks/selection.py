@@ -1,4 +1,4 @@
-"""Choosing among a benchmark's rows."""
+"""Chooses a benchmark's rows by language, category, subset, wording and count."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from ..errors import Step1XError
-from ..hashes import short_hash
+from ...engine.common.errors import Step1XError
+from ...engine.common.hashes import short_hash
 from ..runs.rows import Row
+
+WORDINGS = ("original", "diverse")
+"""The values of a row's `instructions` field, in a benchmark that words each instruction in two ways."""
 
 
 @dataclass(frozen=True)
-class Selection:
+class RowFilter:
     language: str | None = None
     categories: tuple[str, ...] = ()
     subset: str | None = None
@@ -35,7 +38,7 @@ class Selection:
 
 
 def spread(rows: Iterable[Row], count: int) -> list[str]:
-    """Ids, from each category in turn. A smaller count gives a part of a larger one."""
+    """Picks `count` row ids, taking one from each category in turn. A larger count keeps the ids of a smaller one."""
     strata = defaultdict(list)
     for row in rows:
         stratum = tuple(str(row.fields.get(name)) for name in ("category", "language", "instructions"))
@@ -44,13 +47,13 @@ def spread(rows: Iterable[Row], count: int) -> list[str]:
     return [entry[1] for turn in turns for entry in turn if entry][:count]
 
 
-def selected(rows: Callable[[], Iterator[Row]], selections: Iterable[Selection]) -> Callable[[], Iterator[Row]]:
-    """The rows that any of `selections` has."""
+def selected(rows: Callable[[], Iterator[Row]], selections: Iterable[RowFilter]) -> Callable[[], Iterator[Row]]:
+    """The rows that pass at least one of the filters."""
     tests = [selection.test(rows) for selection in selections]
 
     def chosen() -> Iterator[Row]:
         return (row for row in rows() if any(test(row) for test in tests))
 
     if next(chosen(), None) is None:
-        raise Step1XError("No row of the dataset fits the choice of language, category and subset. Widen it.")
+        raise Step1XError("No row of the dataset fits the choice of language, category and subset. Choose more rows.")
     return chosen

@@ -1,4 +1,4 @@
-"""Hugging Face datasets in Arrow or Parquet shards, a row at a time. A picture is read only when it is asked for."""
+"""Reads Hugging Face datasets in Arrow or Parquet shards, row by row. An image is read only when it is needed."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from ..errors import Step1XError, first_line, missing_extra
+from ...engine.common.errors import Step1XError, first_line, missing_extra
 from ..runs.work import RowError
 
 _reading = threading.Lock()
@@ -19,7 +19,7 @@ class HubDataset:
     revision: str | None = None
 
     def fetch(self) -> Path:
-        """Into Hugging Face's cache, unless it is there."""
+        """Downloads the dataset into Hugging Face's cache, unless it is there already."""
         import huggingface_hub
 
         _pyarrow()
@@ -27,7 +27,7 @@ class HubDataset:
             patterns = ["*.arrow", "*.parquet"]
             options: dict[str, Any] = {"repo_type": "dataset", "revision": self.revision, "allow_patterns": patterns}
             return Path(huggingface_hub.snapshot_download(self.repository, **options))
-        except Exception as error:  # its HTTP library, and so its exceptions, differ between versions
+        except Exception as error:  # versions of huggingface_hub use different HTTP libraries and exceptions
             raise Step1XError(
                 f"Cannot download the dataset {self.repository} ({first_line(error)}). Check the connection and "
                 "the free space, set HF_ENDPOINT to a mirror, or name a copy with --data."
@@ -49,9 +49,9 @@ def shards_in(path: Path) -> list[Path]:
     files = [f for f in files if not any(part.startswith((".", "cache-")) for part in f.relative_to(path).parts)]
     files = sorted(file for file in files if file.suffix == files[0].suffix)
     if not files:
-        raise Step1XError(f"{path} has no .arrow or .parquet files. Name the folder that holds the dataset.")
+        raise Step1XError(f"{path} has no .arrow or .parquet files. Name the folder that contains the dataset.")
     if len({parent for file in files for parent in file.parents if parent.parent.name == "snapshots"}) > 1:
-        raise Step1XError(f"{path} holds several revisions of the dataset. Name one of the folders in its snapshots.")
+        raise Step1XError(f"{path} has several revisions of the dataset. Name one folder from its snapshots folder.")
     for file in files:
         stem, of, count = file.stem.partition("-of-")
         siblings = [
@@ -65,7 +65,7 @@ def shards_in(path: Path) -> list[Path]:
 def read_shards(
     path: Path, columns: Sequence[str], pictures: Sequence[str]
 ) -> Iterator[tuple[dict[str, Any], dict[str, Callable[[], Any]]]]:
-    """Each row's `columns`, and for each of `pictures` a function that reads that cell."""
+    """Yields each row's values for `columns`, and for each column in `pictures` a function that reads the cell."""
     pyarrow = _pyarrow()
     for file in shards_in(path):
         try:
@@ -109,13 +109,13 @@ def _parquet_cell(file: Path, group: int, pictures: tuple[str, ...], name: str, 
 
 @lru_cache(maxsize=2)
 def _row_group(file: Path, modified: int, group: int, pictures: tuple[str, ...]) -> Any:
-    """Parquet cannot read less than this."""
+    """A row group is the smallest part of a Parquet file that can be read, so the latest ones are cached."""
     with _pyarrow().parquet.ParquetFile(file) as reader:
         return reader.read_row_group(group, list(pictures))
 
 
 def picture_in(cell: Callable[[], Any], place: int | None = None) -> Callable[[], bytes]:
-    """`place` is for a cell that holds a list. A cell's `path` is never followed."""
+    """`place` is the index in a cell that has a list of images. Only embedded bytes are read, never a cell's `path`."""
 
     def read() -> bytes:
         value = cell()
@@ -123,7 +123,7 @@ def picture_in(cell: Callable[[], Any], place: int | None = None) -> Callable[[]
             value = value[place] if isinstance(value, list) and len(value) > place else None
         data = value.get("bytes") if isinstance(value, dict) else value
         if not isinstance(data, bytes):
-            raise RowError("The dataset holds no picture for this row. Download it again.")
+            raise RowError("The dataset has no image for this row. Download it again.")
         return data
 
     return read

@@ -1,4 +1,4 @@
-"""The entry point: parse, dispatch, and turn faults into a message and an exit status."""
+"""The entry point. It parses the arguments, runs the command, and turns errors into a message and an exit status."""
 
 import argparse
 import errno
@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from types import FrameType
 from typing import Any
 
-from ..errors import Step1XError
-from . import agree, bench, dataset, doctor, download, edit, quantize, restore, score, study, train
+from ...engine.common.errors import Step1XError
+from .commands import agree, bench, dataset, doctor, download, edit, quantize, restore, score, study, train
 
 COMMANDS = (edit, restore, score, bench, agree, study, dataset, train, download, quantize, doctor)
 
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        super().__init__(allow_abbrev=False, **options)  # a script's abbreviation would break with the next new flag
+        super().__init__(allow_abbrev=False, **options)  # a new flag could break scripts that abbreviate an old one
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.instruction = rest.pop()
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe has no Chinese
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe's encoding may be unable to represent Chinese
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, _interrupt)
     try:

@@ -1,4 +1,4 @@
-"""A run's progress and messages, on standard error."""
+"""Shows a run's progress and messages on standard error."""
 
 import sys
 from collections.abc import Iterator
@@ -7,14 +7,15 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ...engine.common.text_files import printable
 from ..client.api import Graph, Listener, Result
-from ..text_files import printable
+from ..client.messages import print_warnings_and_notes
 
 _STAGES = {
     "Step1XLoadModel": "loading the model",
     "Step1XLoadEncoder": "loading the encoder",
     "Step1XEncode": "reading the instruction",
-    "Step1XConnector": "encoding the picture",
+    "Step1XConnector": "encoding the image",
     "Step1XSampler": "sampling",
     "Step1XDecode": "decoding",
     "Step1XTrainLoRA": "training",
@@ -40,10 +41,9 @@ def showing(graph: Graph) -> Iterator[Listener]:
 
 
 def print_messages(result: Result, prefix: str = "") -> None:
-    for warning in dict.fromkeys(result.gathered("step1x_warnings")):
-        tqdm.write(printable(f"warning: {prefix}{warning}"), file=sys.stderr)
-    for note in [*result.gathered("step1x_notes"), *_card_lines(result)]:
-        tqdm.write(printable(prefix + note), file=sys.stderr)
+    print_warnings_and_notes(result, prefix)
+    for line in _card_lines(result):
+        tqdm.write(printable(prefix + line), file=sys.stderr)
 
 
 def _card_lines(result: Result) -> Iterator[str]:

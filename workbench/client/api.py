@@ -1,4 +1,4 @@
-"""ComfyUI's HTTP and WebSocket API."""
+"""A client for ComfyUI's HTTP and WebSocket API."""
 
 import asyncio
 import contextlib
@@ -7,7 +7,7 @@ import hashlib
 import re
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,14 @@ from typing import Any
 import aiohttp
 import requests
 
-from ..errors import Step1XError
+from ...engine.common.errors import Step1XError
 
 Graph = dict[str, dict[str, Any]]
 Listener = Callable[[str, dict[str, Any]], None]
-"""Gets the type and data of each message that the server sends about a run."""
+"""A callback that receives the type and data of each message that the server sends about a run."""
 
+MACHINE_ROUTE = "/step1x_edit/machine"
+DISCARD_ROUTE = "/step1x_edit/discard"
 _TIMEOUT = 600  # a server that is loading a model can be slow to answer
 _NO_MEMORY = re.compile("out of memory|not enough memory|can't allocate memory")
 _LEAST_ROOM = 2**20
@@ -37,9 +39,10 @@ class Result:
 
 
 class Server:
-    def __init__(self, url: str, log: Path | None = None) -> None:
+    def __init__(self, url: str, log: Path | None = None, process_id: int | None = None) -> None:
+        """`log` and `process_id` are known only for a private server."""
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
-        self.log = log
+        self.log, self.process_id = log, process_id
         self._session = requests.Session()
         self._session.trust_env = False  # a proxy meant for the internet cannot reach loopback
 
@@ -68,7 +71,7 @@ class Server:
     def _json(self, method: str, route: str, **options: Any) -> Any:
         response = self.request(method, route, **options)
         if response.status_code == requests.codes.request_entity_too_large:
-            raise Step1XError("The picture is over the server's upload limit. Raise its --max-upload-size.")
+            raise Step1XError("The image is over the upload limit. Restart ComfyUI with a larger --max-upload-size.")
         if response.status_code == requests.codes.internal_server_error:
             if self.log and shutil.disk_usage(self.log.parent).free < _LEAST_ROOM:
                 raise OSError(errno.ENOSPC, "No space left in the temporary folder", str(self.log.parent.parent))
@@ -79,20 +82,24 @@ class Server:
             return response.json()
         except ValueError:
             raise Step1XError(
-                f"{self.url} answered {route} with HTTP {response.status_code}, not as ComfyUI does. Check the address."
+                f"{self.url} does not answer as ComfyUI does (HTTP {response.status_code} for {route}). "
+                "Check the address."
             ) from None
 
     def choices(self, node: str, name: str) -> list[str]:
-        """What the list input `name` of `node` offers."""
+        """Returns the options of the dropdown widget `name` on the node `node`."""
         schema = self._json("GET", f"/object_info/{node}").get(node)
         if schema is None:
             raise Step1XError(f"The server has no {node} node. Install this pack in its custom_nodes and restart it.")
         kind, *options = schema["input"]["required"][name]
         return list(kind if isinstance(kind, list) else options[0]["options"])
 
-    def upload(self, png: bytes) -> str:
-        """Returns the name by which Load Image finds it. The server clears its temp folder when it starts."""
-        name = f"step1x-{hashlib.sha256(png).hexdigest()[:32]}.png"
+    def upload(self, png: bytes, owner: str = "") -> str:
+        """Uploads an image to the server's temp folder, which is cleared at start-up.
+
+        Returns its name for Load Image. Give a unique `owner` to get a file that no one else uses, to discard later.
+        """
+        name = f"step1x-{hashlib.sha256(owner.encode() + png).hexdigest()[:32]}.png"
         form = {"type": "temp", "overwrite": "true"}
         return f"{self._json('POST', '/upload/image', files={'image': (name, png)}, data=form)['name']} [temp]"
 
@@ -103,7 +110,10 @@ class Server:
         return response.content
 
     def run(self, graph: Graph, listener: Listener | None = None) -> Result:
-        """Queue `graph` and wait for it. Leaving early, as on Ctrl-C, cancels it on the server."""
+        """Queues the workflow and waits for it.
+
+        If the wait is interrupted, as by Ctrl-C, the server's job is cancelled.
+        """
         job, outputs = str(uuid.uuid4()), {}
 
         def listen(kind: str, data: dict[str, Any]) -> None:
@@ -125,12 +135,16 @@ class Server:
             raise Step1XError(_failure(data))
         return Result(outputs)
 
+    def discard(self, names: Iterable[str]) -> None:
+        """Deletes uploads and previews from the server's temp folder."""
+        self.request("POST", DISCARD_ROUTE, params={"name": [name.removesuffix(" [temp]") for name in names]})
+
     def tidy(self) -> None:
-        """Clear what a private server has kept of past runs, which over thousands would fill the disk."""
+        """Deletes a private server's history and temporary images, which would fill the disk over thousands of runs."""
         if self.log:
             self.request("POST", "/history", json={"clear": True})
             for file in (self.log.parent / "temp").glob("*.png"):
-                with contextlib.suppress(OSError):  # Windows keeps a file that is still being served
+                with contextlib.suppress(OSError):  # Windows cannot delete a file that is still being served
                     file.unlink()
 
     def cancel(self, job: str) -> None:
@@ -163,7 +177,7 @@ def _failure(data: dict[str, Any]) -> str:
     if kind.endswith("MemoryError") or _NO_MEMORY.search(message):
         return (
             f"{data['node_type']} ran out of memory ({message.partition(chr(10))[0][:200]}). "
-            "Close other programs, lower --size, or use --precision fp8."
+            "Close other programs, lower --size, or use --precision int8."
         )
     return f"{data['node_type']} failed with {kind}: {message}"
 
@@ -174,4 +188,4 @@ def _refusal(reply: dict[str, Any]) -> str:
         for node in (reply.get("node_errors") or {}).values()
         for error in node["errors"]
     ]
-    return "ComfyUI refused the graph. " + ("; ".join(faults) or reply["error"]["message"])
+    return "ComfyUI refused the workflow. " + ("; ".join(faults) or reply["error"]["message"])

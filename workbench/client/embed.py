@@ -9,8 +9,8 @@ from .install import PACK, find_comfyui
 
 
 def use_comfyui(arguments: Sequence[str] = ()) -> None:
-    """`arguments` are ComfyUI's own flags. Call this before anything imports it."""
-    # With the pack's folder on the path, `import nodes` would find ours.
+    """`arguments` are ComfyUI's command-line flags. Call this before anything imports ComfyUI."""
+    # The pack's folder is removed from the path, because `import nodes` would find our package and not ComfyUI's.
     sys.path[:] = [str(find_comfyui()), *(entry for entry in sys.path if Path(entry).resolve() != PACK)]
     options = importlib.import_module("comfy.cli_args")
     options.parser.parse_args(list(arguments), namespace=options.args)

@@ -1,21 +1,23 @@
-"""The graphs that commands queue: the same nodes, wired as in the shipped workflows."""
+"""Builds the workflows that the commands queue. They use the same nodes and links as the example workflows."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..settings import MaskSettings
+from ...engine.common.options import MaskSettings
 from .api import Graph
 
 
 @dataclass(frozen=True)
 class Models:
-    """Names that the server knows."""
+    """The chosen models, by the names under which the server lists them."""
 
     model: str
     encoder: str
     vae: str
     precision: str = "auto"
     loras: tuple[str, ...] = ()
+    lora_strengths: tuple[float, ...] | None = None
+    """One strength for each LoRA. None means 1 for all of them, as does a run folder that lacks this entry."""
 
 
 ENCODER = "encoder"
@@ -23,17 +25,17 @@ ENCODER = "encoder"
 
 @dataclass(frozen=True)
 class Choosing:
-    """How an edit uses a judge. The defaults use none."""
+    """How an edit uses a judge. With the defaults, no judge is used."""
 
     judge: str = ENCODER
     tries: int = 1
     think: bool = False
     rounds: int = 0
-    """Of reflection."""
+    """The most rounds of reflection. 0 turns reflection off."""
     rubric: str = "published"
     passes: int = 1
     encoder_thinks: bool = False
-    """Although another judge ranks the tries."""
+    """Whether the encoder rewrites the instruction, although another judge ranks the tries."""
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,16 @@ def node(class_type: str, **inputs: Any) -> dict[str, Any]:
 
 
 def model_nodes(models: Models) -> tuple[Graph, str]:
-    """The loaders, and the name of the node that gives the model with its LoRAs."""
+    """Returns the loader nodes, and the name of the node that outputs the model with its LoRAs applied."""
     graph = {
         "model": node("Step1XLoadModel", model_name=models.model, precision=models.precision),
         "encoder": node("Step1XLoadEncoder", encoder_name=models.encoder, precision=models.precision),
         "vae": node("Step1XLoadVAE", vae_name=models.vae),
     }
     tuned = "model"
-    for index, lora in enumerate(models.loras):
-        graph[f"lora_{index}"] = node("LoraLoaderModelOnly", model=[tuned, 0], lora_name=lora, strength_model=1.0)
+    strengths = models.lora_strengths or (1.0,) * len(models.loras)
+    for index, (lora, strength) in enumerate(zip(models.loras, strengths, strict=True)):
+        graph[f"lora_{index}"] = node("Step1XLoadLoRA", model=[tuned, 0], lora_name=lora, strength=strength)
         tuned = f"lora_{index}"
     return graph, tuned
 
@@ -78,7 +81,7 @@ def edit_graph(
     save_latent: bool = False,
     mask: str | None = None,
 ) -> Graph:
-    """The edited picture is the output of the node "result", and the latent that of "save_latent"."""
+    """Builds the workflow for one edit. The node "result" outputs the image, and "save_latent" the latent."""
     graph, tuned = model_nodes(models)
     graph["image"] = node("LoadImage", image=image)
     graph["encode"] = node(
@@ -119,6 +122,20 @@ def edit_graph(
     return _with_judge(graph, instruction, settings)
 
 
+def for_photo(graph: Graph, fill_transparent: bool = False, with_changed: bool = False) -> Graph:
+    """Makes an edit's workflow keep 16 bits and transparency. With `with_changed`, "changed" outputs the mask."""
+    graph["image"]["class_type"] = "Step1XLoadPhoto"
+    saving = {"photo": ["image", 2], "format": "png", "quality": 100, "subfolder": "", "preview_only": True}
+    graph["result"] = node("Step1XSavePhoto", **graph["result"]["inputs"], **saving)
+    graph["reflect" if "reflect" in graph else "encode"]["inputs"]["fill_transparent"] = fill_transparent
+    if with_changed:
+        graph["masks"] = node("MaskToImage", mask=["reflect", 3] if "reflect" in graph else ["decode", 1])
+        index = ["best", 2] if "best" in graph else 0
+        graph["kept_mask"] = node("ImageFromBatch", image=["masks", 0], batch_index=index, length=1)
+        graph["changed"] = node("PreviewImage", images=["kept_mask", 0])
+    return graph
+
+
 def _with_judge(graph: Graph, instruction: str, settings: EditSettings) -> Graph:
     how = settings.choosing
     if not (how.tries > 1 or how.think or how.rounds):
@@ -153,7 +170,7 @@ def _with_judge(graph: Graph, instruction: str, settings: EditSettings) -> Graph
 
 
 def needed_for(graph: Graph, name: str) -> Graph:
-    """That node, and all that it depends on."""
+    """Returns the part of the workflow that consists of the node `name` and everything that it depends on."""
     needed, waiting = set(), [name]
     while waiting:
         if (key := waiting.pop()) not in needed:
@@ -167,6 +184,10 @@ def is_link(value: Any, graph: Graph) -> bool:
 
 
 def encode_only(graph: Graph) -> Graph:
-    """An edit's graph up to its encoder, which remembers the answer for when the whole graph comes."""
-    kept = needed_for(graph, "encode") | {"vae": graph["vae"]}  # so that ComfyUI keeps it loaded
-    return kept | {"encoded": node("PreviewAny", source=["encode", 0])}  # a graph needs an output
+    """Returns an edit's workflow up to the encode node.
+
+    The encoder caches its result for when the whole workflow runs.
+    """
+    # The VAE loader stays in, so that ComfyUI keeps it loaded.
+    kept = needed_for(graph, "encode") | {"vae": graph["vae"]}
+    return kept | {"encoded": node("PreviewAny", source=["encode", 0])}  # a workflow must have an output node

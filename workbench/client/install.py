@@ -5,30 +5,33 @@ from pathlib import Path
 
 import yaml
 
-from ..errors import Step1XError
+from ...engine.common.errors import Step1XError
 
-PACK = Path(__file__).resolve().parent.parent
+PACK = Path(__file__).resolve().parents[2]
 HOME_VARIABLE = "STEP1X_HOME"
-_PLACED = Path(__file__).absolute().parent.parent  # unlike PACK, this may be a link in custom_nodes
+_PLACED = Path(__file__).absolute().parents[2]  # unlike PACK, this may be a link in custom_nodes
 _AROUND = _PLACED.parent.parent
 _USUAL_PLACES = (_AROUND, PACK / ".comfyui" / "ComfyUI")
 OLD_NAMES = {"diffusion_models": "unet", "text_encoders": "clip"}
 
 
 def find_comfyui() -> Path:
-    """COMFYUI_PATH, else the install that this pack sits in, else the copy that `tools/dev.py` unpacks."""
+    """Looks in COMFYUI_PATH, then for the install that contains this pack, then for the copy from `tools/dev.py`."""
     if named := os.environ.get("COMFYUI_PATH"):
         if not _is_comfyui(Path(named).expanduser()):
-            raise Step1XError(f"COMFYUI_PATH is {named}, which has no ComfyUI. Name the folder that holds its main.py.")
+            raise Step1XError(f"COMFYUI_PATH is {named}, which has no ComfyUI. Set it to the folder with main.py.")
         return Path(named).expanduser().resolve()
     for place in _USUAL_PLACES:
         if _is_comfyui(place):
             return place
-    raise Step1XError("ComfyUI was not found. Set COMFYUI_PATH to the folder that holds its main.py, or use --server.")
+    raise Step1XError("ComfyUI was not found. Set COMFYUI_PATH to the folder with its main.py, or use --server.")
 
 
 def _separate_base() -> Path | None:
-    """ComfyUI Desktop, and --base-directory, keep custom_nodes, models and user apart from ComfyUI's source."""
+    """Returns ComfyUI's base folder if it is separate from its source.
+
+    ComfyUI Desktop and --base-directory keep custom_nodes, models and user in such a folder.
+    """
     is_base = _PLACED.parent.name == "custom_nodes" and (_AROUND / "models").is_dir() and not _is_comfyui(_AROUND)
     return _AROUND if is_base else None
 
@@ -50,7 +53,10 @@ def models_folder(given: Path | None) -> Path:
 
 
 def home_folder(comfyui_users: Path | None = None) -> Path:
-    """Holds the judges' settings and their cached replies. ComfyUI serves no user folder whose name starts with __."""
+    """Returns the folder for the judges' settings and cached replies.
+
+    Its name starts with __, because ComfyUI does not serve such user folders over HTTP.
+    """
     if named := os.environ.get(HOME_VARIABLE):
         return Path(named).expanduser().absolute()
     if comfyui_users is None and not _has_comfyui():
@@ -59,12 +65,15 @@ def home_folder(comfyui_users: Path | None = None) -> Path:
 
 
 def data_folder(given: Path | None) -> Path:
-    """The models folder, for commands that also work where there is no ComfyUI."""
+    """Returns the models folder for commands that also work without ComfyUI. They then use one in the home folder."""
     return models_folder(given) if given or _has_comfyui() else home_folder() / "models"
 
 
 def model_folders(models: Path, kind: str) -> list[Path]:
-    """Where ComfyUI looks for `kind`, following the extra_model_paths.yaml beside `models`. The default is first."""
+    """Returns the folders that ComfyUI searches for `kind`, with the default first.
+
+    This follows the extra_model_paths.yaml beside `models`.
+    """
     names = [name for name in (kind, OLD_NAMES.get(kind)) if name]
     folders = [models / name for name in names]
     config = models.parent / "extra_model_paths.yaml"
@@ -76,5 +85,5 @@ def model_folders(models: Path, kind: str) -> list[Path]:
             for line in filter(None, (line for name in names for line in section.get(name, "").splitlines())):
                 folders.insert(0 if section.get("is_default") else len(folders), base / line)
     except (yaml.YAMLError, AttributeError, TypeError) as error:
-        raise Step1XError(f"{config} cannot be read: {error}. Correct it.") from None
+        raise Step1XError(f"{config} cannot be read: {error}. Correct the file.") from None
     return folders

@@ -1,4 +1,4 @@
-"""A private ComfyUI on loopback, for as long as a `with` block lasts."""
+"""Starts a private ComfyUI server on 127.0.0.1, and stops it at the end of a `with` block."""
 
 import json
 import os
@@ -13,14 +13,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..comfyui_support import check_version
-from ..errors import Step1XError
+from ...engine.common.comfyui_support import check_version
+from ...engine.common.errors import Step1XError
 from .api import Server
 from .install import PACK, find_comfyui
 
 ARGUMENTS_VARIABLE = "STEP1X_COMFYUI_ARGS"
 FLAT_CACHE = "--cache-classic"
-"""By default ComfyUI keeps every node's output until the RAM is nearly full."""
+"""Keeps only the last run's outputs. By default, ComfyUI caches every node's output until the RAM is nearly full."""
 _START_SECONDS = 600
 
 
@@ -28,20 +28,24 @@ _START_SECONDS = 600
 def private_server(
     models: Path,
     paths: Mapping[str, Path] | None = None,
-    loras: Sequence[Path] = (),
+    loras: Sequence[Path] | Mapping[str, Path] = (),
     arguments: Sequence[str] = (),
     environment: Mapping[str, str] | None = None,
 ) -> Iterator[Server]:
-    """`paths` are entries for its model-paths file. `loras` become known to it by their file names."""
+    """`paths` are entries for the server's model-paths file.
+
+    The server lists `loras` under their keys if they are a mapping, and otherwise under their file names.
+    """
     comfyui = find_comfyui()
     check_version(comfyui)
+    named = loras if isinstance(loras, Mapping) else {lora.name: lora for lora in loras}
     with tempfile.TemporaryDirectory(prefix="step1x-", ignore_cleanup_errors=True) as name:
         base = Path(name)
         port = free_port()
         python = [sys.executable, *["-s"] * sys.flags.no_user_site]  # as ComfyUI Portable runs it
         command = [*python, str(comfyui / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
         command += ["--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--max-upload-size", "2000"]
-        command += ["--disable-api-nodes", "--disable-auto-launch", *_prepare(base, models, paths or {}, loras)]
+        command += ["--disable-api-nodes", "--disable-auto-launch", *_prepare(base, models, paths or {}, named)]
         users = _users_arguments()
         has_cache = any(word.startswith(("--cache-", "--high-ram")) for word in users)  # ComfyUI allows only one
         command += [*(word for word in arguments if not (has_cache and word == FLAT_CACHE)), *users]
@@ -55,25 +59,26 @@ def private_server(
                 command, cwd=base, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
             )
         try:
-            server = Server(f"http://127.0.0.1:{port}", log)
+            server = Server(f"http://127.0.0.1:{port}", log, process.pid)
             _wait_until_ready(server, process)
             yield server
         finally:
-            process.kill()  # all that it wrote is in the folder that goes next
+            process.kill()  # safe, because it only wrote in the temporary folder, which is deleted next
             process.wait()
 
 
-def _prepare(base: Path, models: Path, paths: Mapping[str, Path], loras: Sequence[Path]) -> list[str]:
+def _prepare(base: Path, models: Path, paths: Mapping[str, Path], loras: Mapping[str, Path]) -> list[str]:
     shim = base / "custom_nodes" / "step1x_edit"
     shim.mkdir(parents=True)
     shutil.copyfile(Path(__file__).with_name("shim.py"), shim / "__init__.py")
-    # ComfyUI searches a LoRA folder to any depth, so it is not given the folder that the file happens to be in.
+    # LoRAs are linked into a new folder, because ComfyUI would search all subfolders of the folder that they are in.
     (base / "loras").mkdir()
-    for lora in loras:
+    for name, lora in loras.items():
+        (place := base / "loras" / name).parent.mkdir(exist_ok=True)
         try:
-            os.link(lora.resolve(), base / "loras" / lora.name)
+            os.link(lora.resolve(), place)
         except OSError:
-            shutil.copyfile(lora, base / "loras" / lora.name)
+            shutil.copyfile(lora, place)
     entries = {key: os.path.abspath(path) for key, path in {**paths, "loras": base / "loras"}.items()}
     config = base / "model_paths.yaml"
     config.write_text(json.dumps({"step1x": {"is_default": True, **entries}}, ensure_ascii=False), encoding="utf-8")
@@ -89,7 +94,7 @@ def _users_arguments() -> list[str]:
     try:
         return list(words)
     except ValueError as error:
-        raise Step1XError(f"{ARGUMENTS_VARIABLE} cannot be read: {error}. Correct it.") from None
+        raise Step1XError(f"{ARGUMENTS_VARIABLE} cannot be read: {error}. Correct that variable.") from None
 
 
 def free_port() -> int:

@@ -1,4 +1,4 @@
-"""Copied into a private server's `custom_nodes`: loads this pack from wherever it is, without a symbolic link."""
+"""Loads this pack from wherever it is, without a symbolic link. It is copied into a private server's `custom_nodes`."""
 
 import importlib.util
 import os
@@ -13,7 +13,7 @@ WEB_DIRECTORY = os.path.join(os.environ.get("STEP1X_PACK", ""), "js")
 
 
 def _exit_with(parent: psutil.Process) -> None:
-    # A command that was killed cannot stop its server, which would then hold the card for ever.
+    # A killed command cannot stop its server, so the server exits by itself. Otherwise it would never free its VRAM.
     while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
         threading.Event().wait(1)
     os._exit(1)

@@ -1,4 +1,4 @@
-"""Do a run's tasks on Ray: one actor for each GPU. Ray restarts an actor that dies, and gives it its task again."""
+"""Does a run's tasks on Ray, with one actor for each GPU. Ray restarts an actor that dies, and retries its task."""
 
 import logging
 import os
@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import Step1XError, missing_extra
+from ...engine.common.errors import Step1XError, missing_extra
 from .work import Outcome, RunError, Started, Task, Worker, attempt
 
 LOCAL = "local"
 _RESTARTS, _TASK_RETRIES, _DEATHS = 20, 2, 2
-_PATIENCE = 120  # seconds beyond three times the slowest task so far
+_PATIENCE = 120  # a task is late after three times the slowest task so far, plus this many seconds
 
 
 _THREADS = "OMP_NUM_THREADS"
@@ -23,14 +23,14 @@ _THREADS = "OMP_NUM_THREADS"
 
 class _Actor:
     def __init__(self, worker: Worker, threads: str) -> None:
-        os.environ[_THREADS] = threads  # Ray sets it to 1, which its ComfyUI would inherit
+        os.environ[_THREADS] = threads  # Ray sets it to 1, which the actor's ComfyUI would inherit
         self.worker = worker
         self.settings: dict[str, Any] | None = None
 
     def work(self, job: Any) -> tuple[dict[str, Any], Outcome] | str:
-        """Text is a fault that stops the run. As an exception, it would come back wrapped in Ray's traceback."""
+        """An error that must stop the run is returned as a string, because Ray wraps an exception in its traceback."""
         try:
-            if self.settings is None:  # also after a restart
+            if self.settings is None:  # the first task, or the first after Ray restarted this actor
                 self.settings = self.worker.start()
             return self.settings, attempt(lambda: self.worker.work(job, lambda: None))
         except (Step1XError, OSError) as error:
@@ -77,7 +77,7 @@ class OnRay:
     @contextmanager
     def _connected(self) -> Iterator[Any]:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        if self.address == LOCAL:  # despite its name, this is what keeps Ray on loopback, on any system
+        if self.address == LOCAL:  # despite its name, this variable keeps Ray on loopback on every system
             os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         try:
             import ray
@@ -102,7 +102,7 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
     calls: dict[Any, _Call] = {}
     unfinished: set[str] = set()
     slowest, known, has_more = 0.0, None, True
-    deaths: Counter[int] = Counter()  # in a row, for each actor
+    deaths: Counter[int] = Counter()  # how many times in a row each actor has died
     orphans: list[_Call] = []
 
     def give(task: Task, job: Any) -> None:
@@ -122,7 +122,7 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
                 yield task, job
             else:
                 give(task, job)
-        # An actor whose machine has gone waits for ever for another, so at the end its task is given out again.
+        # If an actor's machine goes away, Ray waits for ever for a replacement. So an idle actor repeats a late task.
         for call in list(calls.values()):
             is_late = time.monotonic() - call.since > 3 * slowest + _PATIENCE
             if idle and is_late and not call.is_doubled and call.task.id in unfinished:
@@ -132,7 +132,7 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
             call = calls.pop(reference)
             settings, outcome = _answer(ray, reference)
             deaths[id(call.actor)] = 0 if settings is not None else deaths[id(call.actor)] + 1
-            if deaths[id(call.actor)] == _DEATHS:  # it is not the rows' fault, so it gets no more
+            if deaths[id(call.actor)] == _DEATHS:  # the actor itself is broken, so it gets no more tasks
                 orphans.append(call)
                 continue
             idle.insert(0, call.actor)
@@ -164,7 +164,7 @@ def _answer(ray: Any, reference: Any) -> tuple[dict[str, Any] | None, Outcome]:
             raise RunError(
                 "A Ray worker cannot import this pack. Install it on every machine, with the ray extra."
             ) from None
-        return None, Outcome(error=f"Its worker died or failed, and Ray gave up: {reason}")
+        return None, Outcome(error=f"The row's worker died or failed, and Ray gave up: {reason}")
     if isinstance(answer, str):
-        raise RunError(f"A Ray worker cannot go on. {answer}")
+        raise RunError(f"A Ray worker cannot continue. {answer}")
     return answer

@@ -1,4 +1,4 @@
-"""An editor on a ComfyUI server, kept going for a whole run."""
+"""Runs an image editor on a ComfyUI server, which stays up for the whole run."""
 
 import uuid
 from collections.abc import Callable
@@ -8,10 +8,11 @@ from typing import Any, Protocol
 
 from PIL import Image
 
+from ...engine.common.errors import Step1XError
+from ...engine.imaging.files import from_png, to_png
 from ..client.api import Graph, Server
 from ..client.graphs import EditSettings, Models, edit_graph, encode_only
-from ..errors import Step1XError
-from ..imaging.files import from_png, to_png
+from ..client.messages import LoaderMessages
 from .work import RunError
 from .workflow import Workflow
 
@@ -25,7 +26,7 @@ class Request:
     seed: int
     mask: Image.Image | None = None
     subject: str = ""
-    """For a workflow that looks for something."""
+    """Replaces {subject} in a workflow that has to find an object in the image."""
 
 
 class Recipe(Protocol):
@@ -49,15 +50,16 @@ class AnyWorkflow:
 
 
 class Editor:
-    """Until it is started, it can be sent to another machine."""
+    """An editor can be pickled and sent to another machine, but only before `start` is called."""
 
     _stack: ExitStack | None = None
 
     def __init__(self, open_server: OpenServer, recipe: Recipe) -> None:
         self._open_server, self._recipe = open_server, recipe
+        self._loaders = LoaderMessages()
 
     def start(self) -> dict[str, Any]:
-        self._stack = ExitStack()
+        self._stack, self._owner = ExitStack(), uuid.uuid4().hex
         self._server, self._models = self._stack.enter_context(self._open_server())
         return {"models": asdict(self._models)} if self._models else {}
 
@@ -66,12 +68,12 @@ class Editor:
             self._stack.close()
 
     def prepare(self, request: Request) -> None:
-        """Our encoder remembers its answer."""
+        """Encodes the request in advance. The encoder caches the result, so `edit` does not need to run the encoder."""
         if isinstance(self._recipe, OurModel) and not self._recipe.settings.choosing.rounds:
-            self._server.run(encode_only(self._graph(request)))
+            self._server.run(encode_only(self._graph(request)[0]))
 
     def edit(self, request: Request) -> tuple[Image.Image, list[str]]:
-        """The picture, and any warnings. A private server that has died is started again, once for each picture."""
+        """Returns the image and any warnings. A private server that has died is restarted, once for each image."""
         try:
             return self._edit(request)
         except Step1XError as error:
@@ -86,19 +88,21 @@ class Editor:
             raise RunError(str(error)) from None
         return self._edit(request)
 
-    def _graph(self, request: Request) -> Graph:
-        image = self._server.upload(to_png(request.source))
-        mask = self._server.upload(to_png(request.mask.convert("RGB"))) if request.mask else None
-        return self._recipe(self._models, request, image, mask)
+    def _graph(self, request: Request) -> tuple[Graph, list[str]]:
+        image = self._server.upload(to_png(request.source), self._owner)
+        mask = self._server.upload(to_png(request.mask.convert("RGB")), self._owner) if request.mask else None
+        return self._recipe(self._models, request, image, mask), [image, *filter(None, [mask])]
 
     def _edit(self, request: Request) -> tuple[Image.Image, list[str]]:
-        graph = self._graph(request)
-        # A repeat of the last graph would be answered from ComfyUI's cache, with a file that has been tidied away.
+        graph, uploads = self._graph(request)
+        # Without a unique input, ComfyUI would answer a repeated workflow from its cache, with a file we have deleted.
         graph["result"]["inputs"]["step1x_call"] = uuid.uuid4().hex
         result = self._server.run(graph)
+        self._loaders.print_once(graph, result)
         files = result.outputs.get("result", {}).get("images", [])
         if len(files) != 1:
-            raise Step1XError(f"The workflow gave {len(files)} pictures for one row. Make it give one.")
+            raise Step1XError(f"The workflow gave {len(files)} images for one row. Change it to give exactly one.")
         picture = from_png(self._server.fetch(files[0]))
+        self._server.discard([files[0]["filename"], *uploads])
         self._server.tidy()
         return picture, list(dict.fromkeys(result.gathered("step1x_warnings")))

@@ -1,4 +1,4 @@
-"""A run's folder: one command at a time, and the same settings throughout."""
+"""A run's folder. Only one command may write to it at a time, and all its rows must use the same settings."""
 
 import errno
 import json
@@ -10,8 +10,8 @@ from typing import Any
 
 import filelock
 
-from .. import atomic
-from ..errors import Step1XError
+from ...engine.common import atomic
+from ...engine.common.errors import Step1XError
 from ..tables.files import read_json
 from ..tables.writing import json_bytes
 from .journal import Journal
@@ -25,7 +25,7 @@ _SCRATCH = re.compile(r"\.[0-9a-f]{32}\.tmp")
 
 @contextmanager
 def writing_in(root: Path) -> Iterator[None]:
-    """The system frees the lock when its holder dies, so a killed command leaves nothing to clear by hand."""
+    """Locks the folder. The operating system releases the lock if the command is killed, so it never goes stale."""
     if root.exists() and not root.is_dir():
         raise Step1XError(f"{root} is a file. Name a folder.")
     try:
@@ -41,7 +41,8 @@ def writing_in(root: Path) -> Iterator[None]:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         raise Step1XError(
-            f"The disk is full, in {root} or the temporary folder. Free some space and run again; done rows are kept."
+            f"The disk is full, in {root} or the temporary folder. Free some space and run again. "
+            "Finished rows are kept."
         ) from None
 
 
@@ -53,7 +54,7 @@ def inside(root: Path, relative: str) -> Path:
 
 
 class Run:
-    """A manifest and a journal."""
+    """A run's settings (the manifest, run.json) and the outcome of each row (the journal, rows.jsonl)."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -75,12 +76,12 @@ class Run:
         return self.manifest["settings"]
 
     def note(self, **entries: Any) -> None:
-        """For what may change without changing a row's result."""
+        """Saves entries in the manifest without checking them. Use `hold_to` for anything that affects the results."""
         self.manifest |= entries
         atomic.write_bytes(self.folder / MANIFEST, json_bytes(self.manifest))
 
     def hold_to(self, settings: Mapping[str, Any], remedy: str = "use a new folder", has_results: bool = False) -> None:
-        """Refuse a value other than the one that finished rows were made with."""
+        """Saves the settings, or raises an error if any finished row was made with different ones."""
         new = json.loads(json.dumps(settings))
         changes = [
             change for key in new if key in self.settings for change in _changes(key, self.settings[key], new[key])

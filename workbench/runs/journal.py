@@ -1,4 +1,4 @@
-"""What became of each row, as JSON Lines that are only ever appended to. A row's last line counts."""
+"""The outcome of each row, in an append-only JSON Lines file. If a row has several lines, the last one counts."""
 
 import json
 import logging
@@ -13,16 +13,16 @@ from typing import Any
 class Record:
     id: str
     stamp: str = ""
-    """A digest of what the row was made from. When that changes, the row is made again."""
+    """A hash of the row's inputs. When it changes, the row is done again."""
     fields: dict[str, Any] = field(default_factory=dict)
-    """What the dataset says of it."""
+    """The row's fields from the dataset, such as its instruction and category."""
     values: dict[str, Any] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
     error: str | None = None
 
 
 class Journal:
-    """Holds only each row's place in the file."""
+    """Keeps only each row's file offset in RAM, and reads a record when it is asked for."""
 
     def __init__(self, file: Path) -> None:
         self.file, self._end = file, 0
@@ -37,7 +37,7 @@ class Journal:
                     self._places[_record(line).id] = self._end
                 except (ValueError, TypeError):
                     if not line.endswith(b"\n"):
-                        return  # the command was killed here, and the next line will take this one's place
+                        return  # a killed command left half a line, which the next `append` overwrites
                     if line.strip():
                         logging.warning("Line %d of %s is damaged, so its row counts as not done.", number, self.file)
                 self._end += len(line)
@@ -53,7 +53,7 @@ class Journal:
             return _record(stream.readline())
 
     def __iter__(self) -> Iterator[Record]:
-        """In the order of their ids, which does not depend on how the run went."""
+        """Records come sorted by id, so the order does not depend on which rows finished first."""
         return filter(None, map(self.get, sorted(self._places)))
 
     def append(self, record: Record) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-from ..errors import Step1XError
+from ...engine.common.errors import Step1XError
 from .work import Check, Outcome, Pool, RunError, Started, Task, Worker, attempt
 
 _GROUP = 8
@@ -22,7 +22,7 @@ def in_turn(worker: Worker, tasks: Iterator[Task], started: Started, group: int 
         started(worker.start())
         while waiting := list(islice(tasks, group)):
             for task in waiting if len(waiting) > 1 else ():
-                with suppress(Step1XError):  # the work itself meets the same fault, and records it
+                with suppress(Step1XError):  # `work` meets the same error, and records it
                     worker.prepare(task.load())
             for task in waiting:
                 yield task, _do(worker, task, lambda: None)
@@ -31,7 +31,7 @@ def in_turn(worker: Worker, tasks: Iterator[Task], started: Started, group: int 
 
 
 in_groups: Pool = partial(in_turn, group=_GROUP)
-"""For an editor: a small card then swaps the encoder and the model once for each group."""
+"""The pool for editing. A GPU with little VRAM then swaps the encoder and the model once a group, not once a row."""
 
 
 def in_threads(count: int) -> Pool:
@@ -52,7 +52,7 @@ def _in_threads(worker: Worker, tasks: Iterator[Task], started: Started, count: 
             running |= {pool.submit(_do, worker, task, check): task for task in islice(tasks, count - len(running))}
             if not running:
                 return
-            for future in wait(running, 0.2, FIRST_COMPLETED).done:  # Windows hears Ctrl-C only between waits
+            for future in wait(running, 0.2, FIRST_COMPLETED).done:  # on Windows, Ctrl-C cannot interrupt a wait
                 yield running.pop(future), future.result()
     finally:
         stop.set()

@@ -1,4 +1,4 @@
-"""A row of a benchmark or of a dataset: its texts, and its pictures."""
+"""A row of a benchmark or of a dataset: its texts and its images."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..hashes import short_hash
-from ..imaging.files import Photo, read_photo
+from ...engine.common.hashes import short_hash
+from ...engine.imaging.files import Photo, read_photo
 from .work import RowError, as_rows_fault
 
 MAX_PICTURE_BYTES = 2**30
@@ -17,11 +17,11 @@ MAX_PICTURE_BYTES = 2**30
 class Row:
     id: str
     fields: dict[str, Any]
-    """Always has `instruction` and `category`. It is kept in the journal."""
+    """These are saved in the journal, and always include `instruction` and `category`."""
     pictures: dict[str, bytes | Callable[[], bytes]]
-    """Files' contents, read only when they are needed."""
+    """The contents of each image file, or a function that reads them when they are needed."""
     seed_key: str | None = None
-    """In place of the id, for rows that should share a seed."""
+    """If set, the seed is derived from this and not from the id, so that several rows can share a seed."""
 
     @property
     def instruction(self) -> str:
@@ -49,7 +49,7 @@ def contents_of(file: Path) -> bytes:
 
 
 class Distinct:
-    """Numbers a key that has come before, also in another case, which some file systems cannot tell apart."""
+    """Makes keys unique by adding a number to a repeated one. Letter case is ignored, as on some file systems."""
 
     def __init__(self) -> None:
         self._seen: dict[str, int] = defaultdict(int)

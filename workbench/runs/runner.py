@@ -1,4 +1,4 @@
-"""Do the rows that a run does not have yet. A row's files are in place before its line is written."""
+"""Does the rows that a run has not finished yet. A row's files are saved before its line in the journal is."""
 
 import sys
 from collections import Counter
@@ -10,8 +10,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from .. import atomic
-from ..text_files import printable
+from ...engine.common import atomic
+from ...engine.common.text_files import printable
 from .folder import Run, inside
 from .journal import Record
 from .work import Outcome, Pool, RunError, Task, Worker
@@ -33,7 +33,7 @@ class Tally:
 def run_rows(
     run: Run, tasks: Callable[[], Iterator[Task]], worker: Worker, pool: Pool, skip_failed: bool = False
 ) -> Tally:
-    """`tasks` is called several times, so that the rows are never all in memory."""
+    """`tasks` is called several times, so that the rows are never all in RAM."""
     states = {task.id: _state(run, task) for task in tasks()}
     counts = Counter(states.values())
     # Failed rows come last, so that rows which always fail cannot keep the others from being done.

@@ -1,4 +1,4 @@
-"""One row's job, and what comes of it."""
+"""The types that the runner, the pools and the workers share: a row's task, its outcome and its errors."""
 
 import errno
 from collections.abc import Callable, Iterator
@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ..errors import Step1XError
+from ...engine.common.errors import Step1XError
 
 Check = Callable[[], None]
+"""A worker calls this while it waits. It raises an error if the run has been stopped."""
 
 
 class RowError(Step1XError):
-    """A fault of this row alone, however many rows have one."""
+    """An error caused by this row alone. It never stops the run, however many rows fail this way."""
 
     def __init__(self, message: str, values: dict[str, Any] | None = None) -> None:
         super().__init__(message)
@@ -21,6 +22,7 @@ class RowError(Step1XError):
 
 @contextmanager
 def as_rows_fault() -> Iterator[None]:
+    """Turns any `Step1XError` in the block into a `RowError`."""
     try:
         yield
     except Step1XError as error:
@@ -28,7 +30,7 @@ def as_rows_fault() -> Iterator[None]:
 
 
 class RunError(Step1XError):
-    """A fault that is no row's, and stops the run."""
+    """An error that is not caused by a row. It stops the run at once."""
 
 
 @dataclass(frozen=True)
@@ -37,25 +39,25 @@ class Task:
     stamp: str
     fields: dict[str, Any]
     load: Callable[[], Any]
-    """Gives the worker its input. For Ray, that has to be something that can be pickled."""
+    """Returns the worker's input. On Ray, that input must be picklable."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     values: dict[str, Any] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
-    """By their paths in the run's folder. Only the runner writes, so machines need share no disk."""
+    """File contents, by path in the run's folder. Only the runner writes them, so workers need no shared disk."""
     error: str | None = None
     is_rows_fault: bool = False
 
 
 class Worker(Protocol):
     def start(self) -> dict[str, Any]:
-        """Returns any settings that are known only now."""
+        """Returns any settings that are known only after starting, such as which models the server chose."""
         ...
 
     def prepare(self, job: Any) -> None:
-        """A part of a job that is cheaper done for several jobs together. It may be left out."""
+        """Does the part of a job that is faster for several jobs in a row. A pool may skip this call."""
         ...
 
     def work(self, job: Any, check: Check) -> Outcome: ...
@@ -64,7 +66,7 @@ class Worker(Protocol):
 
 
 class PlainWorker:
-    """One that needs no setting up."""
+    """A base class for workers that need no set-up."""
 
     def start(self) -> dict[str, Any]:
         return {}
@@ -78,7 +80,7 @@ class PlainWorker:
 
 Started = Callable[[dict[str, Any]], None]
 Pool = Callable[[Worker, Iterator[Task], Started], Iterator[tuple[Task, Outcome]]]
-"""Does the tasks, in any order, taking only a few at a time."""
+"""A pool does the tasks in any order. It takes only a few from the iterator at a time, to save RAM."""
 
 
 def attempt(work: Callable[[], Outcome]) -> Outcome:

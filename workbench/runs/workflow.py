@@ -1,13 +1,13 @@
-"""Any editor's API-format workflow, with the places where a row's picture, instruction and seed go."""
+"""Loads any editor's API-format workflow, and finds where to put a row's image, instruction and seed."""
 
 import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...engine.common.errors import Step1XError
 from ..client.api import Graph
 from ..client.graphs import is_link, needed_for, node
-from ..errors import Step1XError
 from ..tables.files import read_json
 
 SLOT, SUBJECT = "{instruction}", "{subject}"
@@ -20,7 +20,7 @@ _SAVERS = ("SaveImage", "PreviewImage")
 @dataclass(frozen=True)
 class Workflow:
     graph: Graph
-    """Only what the result needs, and with a slot in each text that takes the instruction."""
+    """The nodes that the result depends on. Each text that takes the instruction contains `SLOT`."""
     source: str
     mask: str | None
 
@@ -30,7 +30,7 @@ class Workflow:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """All that is not replaced for each row."""
+        """The nodes, with the inputs that stay the same for every row."""
         return {
             key: {"type": each["class_type"]}
             | {n: v for n, v in each["inputs"].items() if key not in (self.source, self.mask) and not _is_seed(n, v)}
@@ -41,7 +41,7 @@ class Workflow:
         texts = [f"{key}.{name}" for key, name, value in _inputs(self.graph) if _has_slot(value)]
         seeds = [f"{key}.{name}" for key, name, value in _inputs(self.graph) if _is_seed(name, value)]
         return (
-            f"The picture goes to node {self.source}, the instruction to {', '.join(texts) or 'no node'}, "
+            f"The image goes to node {self.source}, the instruction to {', '.join(texts) or 'no node'}, "
             f"and the seed to {', '.join(seeds) or 'no node'}."
         )
 
@@ -68,9 +68,13 @@ def load_workflow(file: Path, may_lack_text: bool = False) -> Workflow:
     graph = _api_graph(file)
     saver = _only(file, graph, _SAVERS, "result")
     if not is_link(images := graph[saver]["inputs"].get("images"), graph):
-        raise Step1XError(f"In {file}, node {saver} is given no pictures. Connect it, and export the workflow again.")
+        raise Step1XError(
+            f"In {file}, the images input of node {saver} is not connected. Connect it, and export again."
+        )
     if "result" in graph and saver != "result":
-        raise Step1XError(f"In {file}, the id `result` is not that of the node that saves the picture. Change it.")
+        raise Step1XError(
+            f"In {file}, a node that does not save the image has the reserved id `result`. Change its id."
+        )
     graph = needed_for(graph | {"result": node("PreviewImage", images=images)}, "result")
     source = _only(file, graph, ("LoadImage", "LoadImageOutput"), "source")
     has_mask = any(each["class_type"] == "LoadImageMask" for each in graph.values())
@@ -84,10 +88,12 @@ def load_workflow(file: Path, may_lack_text: bool = False) -> Workflow:
 def _api_graph(file: Path) -> Graph:
     contents = read_json(file)
     if isinstance(contents, dict) and isinstance(contents.get("nodes"), list):
-        raise Step1XError(f"{file} is in the editor's format. Open it in ComfyUI and choose File > Export (API).")
+        raise Step1XError(
+            f"{file} is a regular workflow, not an API-format one. Open it in ComfyUI and choose File > Export (API)."
+        )
     graph = contents if isinstance(contents, dict) else None
     if graph and isinstance(graph.get("prompt"), dict) and "class_type" not in graph["prompt"]:
-        graph = graph["prompt"]  # the body of a request
+        graph = graph["prompt"]  # the file is the body of a /prompt request
     nodes = graph.values() if isinstance(graph, dict) else [None]
     if not all(isinstance(n, dict) and isinstance(n.get("inputs"), dict) and "class_type" in n for n in nodes):
         raise Step1XError(f"{file} is not an API-format workflow. In ComfyUI, choose File > Export (API).")
@@ -103,7 +109,7 @@ def _has_slot(value: Any) -> bool:
 
 
 def _is_seed(name: str, value: Any) -> bool:
-    return name in _SEEDS and not isinstance(value, str)  # a link too, to whatever node held the seed
+    return name in _SEEDS and not isinstance(value, str)  # a link to a node that supplies the seed counts too
 
 
 def _title(each: dict[str, Any]) -> str:
@@ -111,7 +117,7 @@ def _title(each: dict[str, Any]) -> str:
 
 
 def _only(file: Path, graph: Graph, kinds: tuple[str, ...], title: str) -> str:
-    """Earlier kinds are preferred."""
+    """The id of the one node with this title, or else of the one node of the first type in `kinds` that is present."""
     of_kinds = [[key for key, each in graph.items() if each["class_type"] == kind] for kind in kinds]
     titled = [key for keys in of_kinds for key in keys if _title(graph[key]) == title]
     found = titled or next(filter(None, of_kinds), [])
@@ -122,7 +128,7 @@ def _only(file: Path, graph: Graph, kinds: tuple[str, ...], title: str) -> str:
 
 
 def _instruction_place(file: Path, graph: Graph) -> tuple[str, str]:
-    """In the node titled so, or else the one text that a sampler's positive conditioning comes from."""
+    """Finds the instruction's widget: in a node titled `instruction`, or else the sampler's positive prompt."""
     starts = [key for key, each in graph.items() if _title(each) == "instruction"] or [
         key
         for key, each in graph.items()
@@ -131,14 +137,14 @@ def _instruction_place(file: Path, graph: Graph) -> tuple[str, str]:
     places = {place for key in starts if (place := _text_behind(graph, key))}
     if len(places) != 1:
         raise Step1XError(
-            f"In {file}, it is not clear which text is the instruction. Type {SLOT} in that box, or give its node "
+            f"In {file}, it is not clear which text is the instruction. Type {SLOT} in that widget, or give its node "
             "the title `instruction`, and export it again."
         )
     return places.pop()
 
 
 def _text_behind(graph: Graph, key: str) -> tuple[str, str] | None:
-    for _ in graph:  # a path is no longer than this, unless it is a loop
+    for _ in graph:  # at most one step for each node, in case the links form a loop
         inputs = graph[key]["inputs"]
         name = next((name for name in (*_POSITIVE, *_TEXTS, "edit") if name in inputs), "")
         if isinstance(inputs.get(name), str):

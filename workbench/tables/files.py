@@ -1,34 +1,54 @@
 """Open a user's data file as text."""
 
-import codecs
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
-from ..errors import Step1XError
+from ...engine.common.errors import Step1XError
+from ...engine.common.text_files import encoding_of
 
 MAX_JSON_BYTES = 256 * 2**20
+_SAMPLE_BYTES = 2**16
 
 
 @contextmanager
 def opened(file: Path) -> Iterator[TextIO]:
+    """Open a file of any size for streaming. Its encoding is taken from a sample."""
     try:
         with file.open("rb") as stream:
-            start = stream.read(8)
+            start = stream.read(4)
+            stream.seek(0)
+            encoding = encoding_of(_sample(stream), file)
     except OSError as error:
         raise Step1XError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
     if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise Step1XError(f"{file} is a spreadsheet's own file. Save it as CSV UTF-8.")
-    is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        raise Step1XError(f"{file} is a spreadsheet's own file, such as .xlsx. Save it as CSV UTF-8.")
+    not_text = Step1XError(
+        f"{file} is not UTF-8 or any other text that can be read. Save it as UTF-8; in Excel, as CSV UTF-8."
+    )
+    if encoding is None:
+        raise not_text
     try:
-        if b"\0" in start and not is_utf16:
-            raise UnicodeError
-        with file.open(encoding="utf-16" if is_utf16 else "utf-8-sig") as text:
+        with file.open(encoding="utf-8-sig" if encoding == "utf_8" else encoding) as text:
+            if "\0" in text.read(64):
+                raise not_text
+            text.seek(0)
             yield text
     except UnicodeError:
-        raise Step1XError(f"{file} is not UTF-8 text. Save it as UTF-8; in Excel, as CSV UTF-8.") from None
+        raise not_text from None
+
+
+def _sample(stream: BinaryIO) -> bytes:
+    """The first block that is not plain ASCII, because ASCII says nothing about the encoding of later rows."""
+    blocks = iter(lambda: stream.read(_SAMPLE_BYTES), b"")
+    sample = bytearray(next((block for block in blocks if not block.isascii()), b""))
+    # Half a character would rule out the right encoding. A character ends after a space or ASCII punctuation, at an
+    # even length for the sake of UTF-16.
+    while sample and sample[-1] >= ord("0") and len(sample) < 16 * _SAMPLE_BYTES and (more := stream.read(2)):
+        sample += more
+    return bytes(sample)
 
 
 def read_json(file: Path) -> Any:

@@ -1,4 +1,4 @@
-"""Read the rows of a CSV, TSV, JSON or JSON Lines file, whatever surrounds them and however the columns are spelled."""
+"""Read the rows of a CSV, TSV, JSON or JSON Lines file, allowing for titles, blank rows and varied column names."""
 
 import csv
 import math
@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..errors import NoRowsError, Step1XError
+from ...engine.common.errors import NoRowsError, Step1XError
 from .files import opened, parsed, read_json
 from .writing import unguarded
 
@@ -22,7 +22,7 @@ _TRUTHS = dict.fromkeys(("true", "t", "1", "1.0", "yes", "y", "x", "wahr", "vrai
 _TRUTHS |= dict.fromkeys(("false", "f", "0", "0.0", "no", "n", "", "falsch", "faux", "否"), False)
 
 Aliases = Mapping[str, Sequence[str]]
-"""For each column, its other names. If a table has several, the first listed is used."""
+"""Maps each column's name to its aliases. If a table has several of them, the first one listed is used."""
 
 
 def folded(name: str) -> str:
@@ -34,7 +34,7 @@ class Line:
     file: Path
     place: str
     cells: dict[str, Any]
-    """By our name for a column that was asked for, and by the file's own for any other."""
+    """Requested columns are keyed by the name that the caller gave. Other columns keep the file's names."""
     comma_is_decimal: bool = False
 
     def error(self, text: str) -> Step1XError:
@@ -50,11 +50,11 @@ class Line:
         return text.encode(errors="replace").decode()
 
     def key(self, name: str, required: bool = False) -> str:
-        """pandas writes the id 12 as 12.0 if its column has a gap."""
+        """Read an id. pandas writes the id 12 as 12.0 if its column has an empty cell, so ".0" is removed."""
         return re.sub(r"^(\d+)\.0$", r"\1", self.text(name, required))
 
     def number(self, name: str) -> float | None:
-        """None for a cell that is empty, or says that it is."""
+        """None for a cell that is empty or has a marker such as N/A."""
         text = unicodedata.normalize("NFKC", self.text(name)).lstrip("'").replace("\u2212", "-")
         if text.lower() in _BLANKS:
             return None
@@ -77,7 +77,7 @@ class WrongColumnsError(Step1XError):
 
 
 def read_table(file: Path, required: Aliases, optional: Aliases | None = None) -> Iterator[Line]:
-    """A row at a time, except from a JSON file."""
+    """Streams the rows, so memory use stays flat. Only a plain JSON file is loaded whole."""
     columns = _Columns(file, required, optional or {})
     with opened(file) as stream:
         first = next((line.strip() for line in _lines(stream, file) if line.strip()), "")
@@ -107,7 +107,7 @@ class _Columns:
     optional: Aliases
 
     def named(self, header: Iterable[str]) -> list[str] | None:
-        """Our names in place of the file's, or None if it lacks a required column."""
+        """The header with each alias replaced by its column's name, or None if a required column is missing."""
         names = [name.strip() for name in header]
         spellings, taken = [folded(name) for name in names], set()
         for ours, others in {**self.required, **self.optional}.items():
@@ -146,7 +146,7 @@ def _csv_rows(file: Path, stream: TextIO, columns: _Columns) -> Iterator[Line]:
             if cells == spelled or not "".join(cells).strip(" \t\x1a\xa0"):
                 continue
             if "".join(cells[width:]).strip():
-                raise line.error(f"there are more cells than columns. Put quotes around a cell that holds {mark!r}.")
+                raise line.error(f"there are more cells than columns. Put quotes around a cell that contains {mark!r}.")
             line.cells.update((name, unguarded(cell)) for name, cell in zip(names, cells, strict=False) if name)
             yield line
     except csv.Error as error:
@@ -183,7 +183,7 @@ def _json_rows(file: Path, stream: TextIO, first: str, columns: _Columns) -> Ite
 
 
 def _listed(contents: Any) -> list[Any]:
-    """From a list, an object that holds one list, an object of rows by their ids, or a single row."""
+    """Find the rows in a list, an object that contains one list, an object of rows keyed by id, or a single row."""
     if isinstance(contents, list):
         return contents
     lists = [value for value in contents.values() if isinstance(value, list) and value and isinstance(value[0], dict)]

@@ -1,4 +1,4 @@
-"""CSV in which text stays text."""
+"""Write JSON, and CSV in which a spreadsheet never runs text as a formula."""
 
 import csv
 import io
@@ -20,9 +20,9 @@ def unguarded(cell: str) -> str:
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]], for_excel: bool = True) -> bytes:
-    """Excel takes a file for UTF-8 only if it has a byte-order mark, which some scripts take for part of a name."""
+    """`for_excel` adds the byte-order mark that Excel needs for UTF-8. Some scripts read it as part of the header."""
     text = io.StringIO()
-    # Quoted throughout, because where the separator is a semicolon, Excel would otherwise split a text at one.
+    # All text is quoted. Otherwise Excel would split it at semicolons in locales where they are the separator.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(guarded, header))
     writer.writerows(map(guarded, row) for row in rows)

@@ -1,24 +1,25 @@
-"""A user's own table of pictures and instructions."""
+"""A benchmark made from the user's own table of images and instructions."""
 
 import math
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from PIL import Image
 
-from ..hashes import short_hash
-from ..imaging.mask_files import read_mask
-from ..runs.names import safe_name
-from ..runs.rows import Distinct, Row, contents_of
-from ..runs.work import Check, RowError, as_rows_fault
-from ..tables.reading import Line, read_table
-from .benchmark import Benchmark, Tools, judged
+from ....engine.common.hashes import short_hash
+from ....engine.imaging.mask_files import read_mask
+from ...runs.names import safe_name
+from ...runs.rows import Distinct, Row, contents_of
+from ...runs.work import Check, RowError, as_rows_fault
+from ...tables.reading import read_table
+from ..benchmark import Benchmark, Tools, judged
+from ..columns import INSTRUCTION, SOURCE, language_code, path_in
+from ..reports.report import Findings
+from ..scores import Scored
+from . import tables
 
-SOURCE = ("image", "input", "input_image", "source_image", "picture", "before", "file", "file_name", "path")
-INSTRUCTION = ("prompt", "edit_instruction", "edit_inst", "text")
 _OPTIONAL = {
     "id": ("key", "uid"),
     "category": ("group", "task_type", "type"),
@@ -27,23 +28,11 @@ _OPTIONAL = {
     "mask": (),
     "caption": ("description",),
 }
-_LANGUAGES = {"zh": "cn", "chinese": "cn", "english": "en"}
-
-
-def language_code(text: str) -> str:
-    return _LANGUAGES.get(text.lower(), text.lower())
-
-
-def path_in(line: Line, name: str, probe: bool = True) -> Path:
-    """Relative to the table. Windows' Copy As Path adds the quotes. Without `probe`, no file is looked at."""
-    text = line.text(name, required=True).strip('"')
-    as_typed = line.file.parent / os.path.expanduser(text)
-    return as_typed if "\\" not in text or (probe and as_typed.exists()) else line.file.parent / text.replace("\\", "/")
 
 
 class Custom(Benchmark):
     name, title = "custom", "Your own benchmark"
-    where_from = "It is a CSV or JSON Lines file with the columns source and instruction."
+    where_from = "The dataset is a CSV or JSON Lines file with the columns source and instruction."
     has_languages = has_masks = True
     may_use = frozenset({"scorer", "clip", "dino"})
 
@@ -54,7 +43,7 @@ class Custom(Benchmark):
             named = PureWindowsPath(source.strip('"'))
             key = line.key("id") or f"{named.stem[:60]}-{short_hash(named.as_posix(), instruction)[:8]}"
             if (own := distinct(key)) != key and line.text("id"):
-                raise line.error(f"the id {key!r} is there twice. Give each row its own, or remove that column.")
+                raise line.error(f"the id {key!r} appears twice. Give each row its own id, or remove that column.")
             category = line.text("category") or "all"
             fields = {"key": own, "instruction": instruction, "file": named.as_posix(), "caption": line.text("caption")}
             fields["category"] = spellings.setdefault(category.casefold(), category)
@@ -69,7 +58,7 @@ class Custom(Benchmark):
         try:
             return short_hash(row.instruction, *(row.data(role) for role in roles if role in row.pictures))
         except RowError:
-            return ""  # the row fails, and says why
+            return ""  # the worker meets the same error, and records it
 
     def mask(self, row: Row, source: Image.Image) -> Image.Image:
         if "mask" not in row.pictures:
@@ -81,11 +70,14 @@ class Custom(Benchmark):
         return set()
 
     def score(self, row: Row, result: Image.Image, tools: Tools, check: Check) -> dict[str, Any]:
-        from ..scoring.metrics import measure
+        from ....engine.scoring.metrics.measure import measure
 
         source = self.source(row)
-        target = row.photo("target").rgb if "target" in row.pictures else None
+        target = row.photo("target").seen() if "target" in row.pictures else None
         mask = self.mask(row, source) if "mask" in row.pictures else None
         found = measure(source, result, target, mask, row.fields["caption"], tools.clip, tools.dino)
         values: dict[str, Any] = {name: value if math.isfinite(value) else None for name, value in found.items()}
         return values | (judged(tools.scorer, source, result, row, check) if tools.scorer else {})
+
+    def tabulate(self, runs: Sequence[Scored]) -> Findings:
+        return tables.tabulate(runs)

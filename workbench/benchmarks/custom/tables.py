@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from .estimates import Value, having, mean, value_of
-from .report import Findings, Table, TableRow
-from .results import Scored
+from ..reports.estimates import Value, having, mean, value_of
+from ..reports.report import Findings, Table, TableRow
+from ..scores import Scored
 
 _JUDGED = ("sc", "pq", "overall")
 _MEASURED = ("l1", "l2", "psnr", "ssim", "region_accuracy", "clip_i", "dino", "clip_t", "drift", "cast", "changed")

@@ -1,44 +1,24 @@
 """GEdit-Bench (arXiv 2504.17761): 606 requests in English and Chinese, scored by VIEScore."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
-from ..runs.names import safe_name
-from ..runs.rows import Distinct, Row
-from ..runs.work import Check
-from .benchmark import Benchmark, Tools, judged
-from .shards import HubDataset, picture_in, read_shards
+from ...runs.names import safe_name
+from ...runs.rows import Distinct, Row
+from ...runs.work import Check
+from ..benchmark import Benchmark, Tools, judged
+from ..reports.report import Findings, Table
+from ..scores import Scored
+from ..shards import HubDataset, picture_in, read_shards
+from . import dataset, official_files, tables
+from .dataset import GROUPS, INTERSECTION, fields_of, identity
 
-GROUPS = (
-    "background_change",
-    "color_alter",
-    "material_alter",
-    "motion_change",
-    "ps_human",
-    "style_change",
-    "subject-add",
-    "subject-remove",
-    "subject-replace",
-    "text_change",
-    "tone_transfer",
-)
-LANGUAGES = {"en": "English", "cn": "Chinese"}
-INTERSECTION = "intersection"
 _COLUMNS = ("task_type", "key", "instruction", "instruction_language", "Intersection_exist")
 _PICTURES = {"source": "input_image_raw", "reduced source": "input_image"}
-
-
-def identity(fields: dict[str, Any]) -> str:
-    """A key alone is not unique: two are in both subject-remove and subject-replace, and each is in both languages."""
-    return f"{fields['category']}/{fields['language']}/{fields['key']}"
-
-
-def fields_of(group: str, language: str, key: str, instruction: str, is_shared: bool) -> dict[str, Any]:
-    subsets = [INTERSECTION] if is_shared else []
-    return {"category": group, "language": language, "key": key, "instruction": instruction, "subsets": subsets}
+_SOURCE_ENDING = "_SRCIMG.png"
 
 
 class GEdit(Benchmark):
@@ -55,12 +35,14 @@ class GEdit(Benchmark):
             yield Row(identity(fields), fields, {name: picture_in(cells[column]) for name, column in _PICTURES.items()})
 
     def result_path(self, editor: str, fields: dict[str, Any]) -> str:
-        place = "/".join(safe_name(fields[name]) for name in ("category", "language", "key"))
-        return f"{editor}/fullset/{place}.png"
+        return dataset.result_path(editor, fields)
 
     def beside_result(self, editor: str, row: Row) -> dict[str, Image.Image]:
-        """The first official scorer, and those made from it, look for this."""
-        return {self.result_path(editor, row.fields)[:-4] + "_SRCIMG.png": row.photo("reduced source").rgb}
+        """The first official scoring script, and scripts based on it, expect the source image next to the result."""
+        return {self.result_path(editor, row.fields)[:-4] + _SOURCE_ENDING: row.photo("reduced source").seen()}
+
+    def source_beside(self, result: Path) -> Path:
+        return result.with_name(result.stem + _SOURCE_ENDING)
 
     def editors(self, root: Path) -> list[str]:
         return [name for name in super().editors(root) if (root / name / "fullset").is_dir()]
@@ -72,7 +54,7 @@ class GEdit(Benchmark):
         return judged(tools.scorer, self.source(row), result, row, check)
 
     def label_for(self, tools: Tools) -> str:
-        """The official scripts' names for the paper's two judges, and otherwise the judge's own."""
+        """The paper's two judges get the labels that the official scripts use. Any other judge gets its own name."""
         assert tools.scorer
         judge, rubric = tools.scorer.examiner.judge.identity, tools.scorer.rubric.name
         model = judge.model.lower().rpartition("/")[2]
@@ -83,3 +65,15 @@ class GEdit(Benchmark):
         return safe_name(
             judge.name.rpartition("/")[2].replace(":", "-") + ("" if rubric == "published" else f"-{rubric}")
         )
+
+    def tabulate(self, runs: Sequence[Scored]) -> Findings:
+        return tables.tabulate(runs)
+
+    def official_files(self, scored: Scored) -> dict[str, bytes]:
+        return official_files.official_files(scored)
+
+    def read_official(self, folder: Path, wanted: Callable[[Path], bool]) -> Iterable[Scored]:
+        return official_files.read_official(folder, wanted)
+
+    def read_summaries(self, path: Path) -> list[Table]:
+        return list(tables.group_mean_tables(path))

@@ -1,4 +1,4 @@
-"""GEdit-Bench's official CSV files, of both generations."""
+"""Writes GEdit-Bench's official CSV score files, and reads those of both versions of the official scripts."""
 
 import math
 import re
@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path, PureWindowsPath
 
-from ..errors import NoRowsError
-from ..runs.journal import Record
-from ..tables.reading import Line, read_table
-from ..tables.writing import csv_bytes
-from .custom import language_code
-from .gedit import GROUPS, INTERSECTION, GEdit, fields_of, identity
-from .results import Scored
+from ....engine.common.errors import NoRowsError
+from ...runs.journal import Record
+from ...tables.reading import Line, read_table
+from ...tables.writing import csv_bytes
+from ..columns import language_code
+from ..scores import Scored
+from .dataset import GROUPS, INTERSECTION, fields_of, identity, result_path
 
-# The official spelling.
+# "sementics" is the official scripts' spelling.
 _HEADER = (
     "key",
     "edited_image",
@@ -34,7 +34,7 @@ def official_files(scored: Scored) -> dict[str, bytes]:
     groups = defaultdict(list)
     for record in scored.records:
         if record.error is None and (fields := record.fields)["category"] in GROUPS:
-            picture, scores = GEdit().result_path(scored.editor, fields), (record.values["sc"], record.values["pq"])
+            picture, scores = result_path(scored.editor, fields), (record.values["sc"], record.values["pq"])
             is_shared = INTERSECTION in fields["subsets"]
             groups[fields["category"]].append(
                 [fields["key"], picture, fields["instruction"], *scores, is_shared, fields["language"]]
@@ -47,7 +47,7 @@ def read_official(folder: Path, wanted: Callable[[Path], bool]) -> Iterator[Scor
     found: dict[tuple[str, Path], dict[str, Record]] = defaultdict(dict)
     for file in sorted(filter(wanted, folder.rglob("*.[cC][sS][vV]"))):
         if (name := _NAME.fullmatch(file.name)) and not file.name.startswith("."):
-            # By identity, because the first official script doubles rows when it resumes.
+            # Rows are stored by id, because the first official script repeats rows when it resumes.
             found[name["editor"], file.parent] |= {each.id: each for each in _records(file, name["group"].lower())}
     for (editor, place), records in found.items():
         place = place.resolve().parent if place.name == "eval_results_new" else place.resolve()
@@ -64,12 +64,12 @@ def _records(file: Path, group: str) -> Iterator[Record]:
                 raise line.error(f"instruction_language is {language[:20]!r}. Write en or cn.")
             fields = fields_of(group, language, key, line.text("instruction"), line.flag("intersection_exist"))
             yield _record(line, fields)
-    except NoRowsError:  # as the official script leaves an empty group
+    except NoRowsError:  # the official script writes a file without rows for an empty group
         return
 
 
 def _record(line: Line, fields: dict[str, object]) -> Record:
     sc, pq = line.number("sementics_score"), line.number("quality_score")
     if sc is None or pq is None or not (0 <= sc <= 10 and 0 <= pq <= 10):
-        return Record(identity(fields), fields=fields, error="Its score is empty, or outside 0 to 10.")
+        return Record(identity(fields), fields=fields, error="The row's score is empty, or outside 0 to 10.")
     return Record(identity(fields), fields=fields, values={"sc": sc, "pq": pq, "overall": math.sqrt(sc * pq)})

@@ -1,20 +1,20 @@
-"""GEdit-Bench's tables. A headline is the unweighted mean of the 11 group means."""
+"""GEdit-Bench's tables. The headline score is the unweighted mean of the 11 group means."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ..runs.journal import Record
-from ..tables.reading import WrongColumnsError, read_table
-from .estimates import Cell, Value, having, mean, sum_of_means, value_of
-from .gedit import GROUPS, INTERSECTION, LANGUAGES
-from .report import Findings, Table, TableRow, published
-from .results import Scored
+from ...runs.journal import Record
+from ...tables.reading import WrongColumnsError, read_table
+from ..reports.estimates import Cell, Value, having, mean, sum_of_means, value_of
+from ..reports.report import Findings, Table, TableRow, published
+from ..scores import Scored
+from .dataset import GROUPS, INTERSECTION, LANGUAGES
 
 _SCORES = {"sc": "SC", "pq": "PQ", "overall": "Overall"}
 _SETS = {"full": None, INTERSECTION: INTERSECTION}
-# Version 5 of the paper, on the full set. Where it is None, only the overall figure is given here.
+# SC, PQ and overall scores on the full set, from version 5 of the paper. Some editors have only the last one here.
 _PUBLISHED = {
     "en": [
         published("Step1X-Edit v1.0, by GPT-4.1", 7.131, 6.998, 6.444),
@@ -37,8 +37,8 @@ _NOTE = (
     "The mean of the 11 group means, so it needs a scored row in every group. Failed rows are left out, not scored 0."
 )
 _COMPARING = (
-    " The published figures are StepFun's (arXiv 2504.17761v5), on all 606 rows. They compare only with the same judge "
-    "and the published rubric; GPT-4.1 alone has been reported to move them by 0.1 to 0.5."
+    " The published figures are StepFun's (arXiv 2504.17761v5), on all 606 rows. They are comparable only if you use "
+    "the same judge and the published rubric. Even with GPT-4.1, differences of 0.1 to 0.5 have been reported."
 )
 
 
@@ -69,7 +69,7 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
 
 
 def group_mean_tables(path: Path) -> Iterator[Table]:
-    """From tables that have only a column for each group's mean, as papers give them."""
+    """Reads CSV files that have one column for each group's mean and no row scores, as papers publish them."""
     optional = {"model": ("editor", "method", "name"), "table": (), "published_overall": ()}
     for file in [path] if path.is_file() else sorted(path.glob("*.csv")):
         try:

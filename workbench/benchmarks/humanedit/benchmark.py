@@ -1,43 +1,24 @@
 """HumanEdit (arXiv 2412.04280): 5,751 edits with a target and a mask each, scored against the target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
-from ..runs.names import safe_name
-from ..runs.rows import Distinct, Row
-from ..runs.work import Check, RowError
-from ..scoring import pixels
-from .benchmark import Benchmark, Tools
-from .shards import HubDataset, picture_in, read_shards
+from ....engine.scoring.metrics import pixels
+from ...runs.names import safe_name
+from ...runs.rows import Distinct, Row
+from ...runs.work import Check, RowError
+from ..benchmark import Benchmark, Tools
+from ..reports.report import Findings
+from ..scores import Scored
+from ..shards import HubDataset, picture_in, read_shards
+from . import tables
+from .dataset import TYPES, erased_region, framed_like
 
-TYPES = ("Add", "Remove", "Replace", "Action", "Counting", "Relation")
-METRICS = {"l1": "L1", "l2": "L2", "clip_i": "CLIP-I", "dino": "DINO", "clip_t": "CLIP-T"}
 _COLUMNS = ("IMAGE_ID", "EDITING_TYPE", "EDITING_INSTRUCTION", "OUTPUT_DESCRIPTION", "CORE", "MASK")
 _PICTURES = {"source": "INPUT_IMG", "mask": "MASK_IMG", "target": "OUTPUT_IMG"}
-_GLANCE = (64, 64)
-
-
-def erased_region(row: Row) -> Image.Image:
-    """MASK_IMG is the picture with the region erased. The authors' rule, grey exactly 0, also takes true black."""
-    photo = row.photo("mask")
-    if photo.alpha and np.asarray(photo.alpha).min() < 128:
-        return photo.alpha.point(lambda level: 255 * (level < 128))
-    return photo.rgb.convert("L").point(lambda level: 255 * (level == 0))
-
-
-def framed_like(source: Image.Image, row: Row) -> Image.Image:
-    """The mask and the target may be stretched, cropped or padded to a square. What is left of the mask tells which."""
-    masked = row.photo("mask").rgb
-    if abs(source.width * masked.height / (source.height * masked.width) - 1) < 0.01:
-        return source
-    seen = np.asarray(erased_region(row).resize(_GLANCE)) == 0
-    wanted = np.asarray(masked.resize(_GLANCE), dtype=float)
-    framings = (source.resize(masked.size), ImageOps.fit(source, masked.size), ImageOps.pad(source, masked.size))
-    return min(framings, key=lambda framed: np.abs(np.asarray(framed.resize(_GLANCE)) - wanted)[seen].sum())
 
 
 class HumanEdit(Benchmark):
@@ -61,22 +42,22 @@ class HumanEdit(Benchmark):
         return [f"{editor}/{safe_name(fields['key'])}.png"]
 
     def source(self, row: Row) -> Image.Image:
-        return framed_like(row.photo().rgb, row)
+        return framed_like(row.photo().seen(), row)
 
     def mask(self, row: Row, source: Image.Image) -> Image.Image:
         region = erased_region(row)
         if region.getbbox() is None:
-            raise RowError("Its mask is empty. Run it without --masks.")
+            raise RowError("This row's mask is empty. Run without --masks.")
         return region.resize(source.size, Image.Resampling.NEAREST)
 
     def needs(self, row: Row) -> set[str]:
         return {"clip", "dino"}
 
     def score(self, row: Row, result: Image.Image, tools: Tools, check: Check) -> dict[str, Any]:
-        from ..scoring.embeddings import cosine
+        from ....engine.scoring.metrics.embeddings import cosine
 
         assert tools.clip and tools.dino
-        clip, dino, target = tools.clip, tools.dino, row.photo("target").rgb
+        clip, dino, target = tools.clip, tools.dino, row.photo("target").seen()
         target_clip, target_dino = clip.of_picture(target), dino.tokens_of(target)[0]
         caption = clip.of_text(row.fields["caption"]) if row.fields["caption"].strip() else None
 
@@ -91,3 +72,6 @@ class HumanEdit(Benchmark):
             }
 
         return metrics(result) | {"unedited": metrics(self.source(row))}
+
+    def tabulate(self, runs: Sequence[Scored]) -> Findings:
+        return tables.tabulate(runs)

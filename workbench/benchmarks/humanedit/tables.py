@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..runs.journal import Record
-from .estimates import Cell, having, mean, value_of
-from .humanedit import METRICS, TYPES
-from .report import Findings, Table, TableRow, published
-from .results import Scored
+from ...runs.journal import Record
+from ..reports.estimates import Cell, having, mean, value_of
+from ..reports.report import Findings, Table, TableRow, published
+from ..scores import Scored
+from .dataset import METRICS, TYPES
 
 _SUBSETS = {"full": None, "core": "core", "mask": "mask"}
 _UNEDITED = "Unedited input"
@@ -37,7 +37,7 @@ _PUBLISHED = {
     ],
 }
 _NOTE = (
-    "Lower is better for L1 and L2. Four of the five metrics reward leaving the picture alone, so compare with the "
+    "Lower is better for L1 and L2. Four of the five metrics reward leaving the image alone, so compare with the "
     "unedited input, on the same rows. Published figures are the authors' (arXiv 2412.04280), on whole subsets, with "
     "CLIP ViT-B/32 and DINO ViT-S/16."
 )

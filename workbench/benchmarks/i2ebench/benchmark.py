@@ -1,42 +1,25 @@
 """I2EBench (arXiv 2408.14180): 16 dimensions, each row in an original and a diverse wording."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
-from ..errors import Step1XError
-from ..runs.names import is_plain, safe_name
-from ..runs.rows import Distinct, Row, contents_of
-from ..runs.work import Check, RowError
-from ..scoring import pixels
-from ..tables.reading import read_table
-from .benchmark import Benchmark, Tools
+from ....engine.common.errors import Step1XError
+from ....engine.scoring.metrics import pixels
+from ...runs.names import is_plain, safe_name
+from ...runs.rows import Distinct, Row, contents_of
+from ...runs.work import Check, RowError
+from ...tables.reading import read_table
+from ..benchmark import Benchmark, Tools
+from ..reports.report import Findings, Table
+from ..scores import Scored
+from . import official_files, tables
+from .dataset import DIMENSIONS, LOW_LEVEL, QUESTIONS, REGION, STYLE, SUFFIXES, identity
 
-QUESTIONS = ("Counting", "DirectionPerception", "ObjectRemoval", "Replacement", "BGReplacement", "ColorAlteration")
-STYLE, REGION = "StyleAlteration", "RegionAccuracy"
-HIGH_LEVEL = (*QUESTIONS, STYLE, REGION)
-LOW_LEVEL = (
-    "Deblurring",
-    "HazeRemoval",
-    "Lowlight",
-    "NoiseRemoval",
-    "RainRemoval",
-    "ShadowRemoval",
-    "SnowRemoval",
-    "WatermarkRemoval",
-)
-DIMENSIONS = (*HIGH_LEVEL, *LOW_LEVEL)
-SUFFIXES = {"original": "_ori", "diverse": ""}
-"""Of the official folders. The one without a suffix is for the diverse wording."""
 _WORDINGS = {"original": "ori_exp", "diverse": "div_exp"}
-
-
-def identity(fields: dict[str, Any]) -> str:
-    """By the picture's name, because the rows have been renumbered since the paper."""
-    return f"{fields['instructions']}/{fields['category']}/{fields['key']}"
 
 
 def _picture(folder: Path, name: str) -> bytes:
@@ -47,7 +30,9 @@ def _picture(folder: Path, name: str) -> bytes:
 
 class I2EBench(Benchmark):
     name, title = "i2ebench", "I2EBench"
-    where_from = "It is the EditData folder, with the pictures that the README of github.com/cocoshe/I2EBench links to."
+    where_from = (
+        "The dataset is the EditData folder with its images. The README of github.com/cocoshe/I2EBench links to it."
+    )
     categories, subsets, has_two_wordings = DIMENSIONS, ("high-level", "low-level"), True
 
     def rows(self, data: Path) -> Iterator[Row]:
@@ -66,7 +51,7 @@ class I2EBench(Benchmark):
         for line in read_table(folder / f"{dimension}.json", required, {"id": (), "type": ()}):
             image = line.text("image", required=True)
             if distinct(image) != image:
-                raise line.error(f"{image} is there twice, and results are named after it. Remove one.")
+                raise line.error(f"{image} appears twice, but results are named after their image. Remove one row.")
             fields: dict[str, Any] = {name: line.text(column, required=True) for name, column in extras.items()}
             fields |= {"category": dimension, "key": image, "number": line.text("id"), "type": line.text("type")}
             fields["subsets"] = [self.subsets[dimension in LOW_LEVEL]]
@@ -77,7 +62,7 @@ class I2EBench(Benchmark):
                 pictures["mask"] = partial(_picture, folder / "mask", fields["mask"])
             for wording, column in _WORDINGS.items():
                 own = fields | {"instructions": wording, "instruction": line.text(column)}
-                # One seed for both, so that the change rate measures the wording and not the noise.
+                # Both wordings share a seed, so that the change rate measures the wording and not the noise.
                 yield Row(identity(own), own, pictures, seed_key=f"{dimension}/{image}")
 
     def result_path(self, editor: str, fields: dict[str, Any]) -> str:
@@ -101,4 +86,18 @@ class I2EBench(Benchmark):
             return {"score": tools.clip.style_score(result, row.fields["style"])}
         if dimension == REGION:
             return {"score": round(pixels.region_accuracy(result, self.source(row), row.photo("mask").rgb), 4)}
-        return {"score": round(pixels.ssim(result, row.photo("target").rgb), 4)}
+        return {"score": round(pixels.ssim(result, row.photo("target").seen()), 4)}
+
+    def tabulate(self, runs: Sequence[Scored]) -> Findings:
+        return tables.tabulate(runs)
+
+    def rank_tables(self, runs: Sequence[Scored], human_ranks: Path | None) -> list[Table]:
+        from .ranks import rank_tables  # scipy.stats is too slow to import at start-up
+
+        return rank_tables(runs, human_ranks)
+
+    def official_files(self, scored: Scored) -> dict[str, bytes]:
+        return official_files.official_files(scored)
+
+    def read_official(self, folder: Path, wanted: Callable[[Path], bool]) -> Iterable[Scored]:
+        return official_files.read_official(folder, wanted)

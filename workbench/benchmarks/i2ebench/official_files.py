@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..runs.journal import Record
-from ..tables.reading import Line, read_table
-from ..tables.writing import json_bytes
-from .benchmark import DEFAULT_LABEL
-from .i2ebench import DIMENSIONS, QUESTIONS, REGION, STYLE, SUFFIXES, identity
-from .questions import is_right
-from .results import Scored
+from ...runs.journal import Record
+from ...tables.reading import Line, read_table
+from ...tables.writing import json_bytes
+from ..questions import is_right
+from ..scores import DEFAULT_LABEL, Scored
+from .dataset import DIMENSIONS, QUESTIONS, REGION, STYLE, SUFFIXES, identity
 
 
 def metric_of(dimension: str) -> str:

@@ -7,20 +7,20 @@ from statistics import fmean
 
 from scipy.stats import rankdata
 
-from ..errors import Step1XError
-from ..scoring.correlation import pearson
-from ..tables.reading import folded, read_table
-from .estimates import Cell
-from .i2ebench import DIMENSIONS, SUFFIXES
-from .i2ebench_tables import official_score
-from .report import Table, TableRow
-from .results import Scored
+from ....engine.common.errors import Step1XError
+from ....engine.scoring.metrics.correlation import pearson
+from ...tables.reading import folded, read_table
+from ..reports.estimates import Cell
+from ..reports.report import Table, TableRow
+from ..scores import Scored
+from .dataset import DIMENSIONS, SUFFIXES
+from .tables import official_score
 
 _REQUIRED = {"dimension": ("dataset", "task", "category"), "editor": ("model",), "rank": ()}
 
 
 def _points(runs: Sequence[Scored], wording: str, dimension: str) -> dict[str, float]:
-    """Among M editors, M for the best and 1 for the worst. Ties share."""
+    """Of M editors, the best gets M points and the worst gets 1. Tied editors get the mean of their points."""
     scores = {run.name: score for run in runs if (score := official_score(run, wording, dimension)) is not None}
     return dict(zip(scores, map(float, rankdata(list(scores.values()))), strict=True))
 
@@ -36,7 +36,7 @@ def _peoples_ranks(file: Path, runs: Sequence[Scored]) -> dict[str, dict[str, fl
             ranks[dimension][editor].append(rank)
     if not any(len(ranked) >= 3 for ranked in ranks.values()):
         raise Step1XError(
-            f"{file} ranks fewer than three of these editors: {', '.join(editors.values())}. Check its names."
+            f"{file} ranks fewer than three of these editors: {', '.join(editors.values())}. Check the names in it."
         )
     return {dimension: {editor: fmean(own) for editor, own in ranked.items()} for dimension, ranked in ranks.items()}
 

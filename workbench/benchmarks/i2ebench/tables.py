@@ -1,15 +1,15 @@
-"""I2EBench's tables and official summaries. It has no overall score."""
+"""I2EBench's tables and official summaries. The benchmark defines no overall score."""
 
 from collections.abc import Sequence
 from statistics import fmean, pstdev
 from typing import Any
 
-from ..runs.journal import Record
-from .estimates import Cell, Value, having, mean, share, sum_of_means, value_of
-from .i2ebench import DIMENSIONS, HIGH_LEVEL, LOW_LEVEL, QUESTIONS, STYLE, SUFFIXES
-from .i2ebench_files import metric_of
-from .report import Findings, Table, TableRow, published
-from .results import Scored
+from ...runs.journal import Record
+from ..reports.estimates import Cell, Value, having, mean, share, sum_of_means, value_of
+from ..reports.report import Findings, Table, TableRow, published
+from ..scores import Scored
+from .dataset import DIMENSIONS, HIGH_LEVEL, LOW_LEVEL, QUESTIONS, STYLE, SUFFIXES
+from .official_files import metric_of
 
 CONTENTS = ("animal", "object", "scenery", "plant", "human", "global")
 _FAMILIES = ("ssim", "uniformed_clip", "vlm")
@@ -25,10 +25,11 @@ _MAGICBRUSH = {
 }
 # fmt: on
 _NOTES = {
-    "high-level": "Accuracy; CLIP's logit for style; SSIM for region accuracy. The paper has all but style x 100. "
-    "An editor that does nothing gets about half of background and direction, and all of region accuracy. "
+    "high-level": "Style is CLIP's logit, region accuracy is SSIM, and the rest are accuracies. "
+    "The paper multiplies all but style by 100. An editor that changes nothing scores about 0.5 on background and "
+    "direction, and 1 on region accuracy. "
     "The published row is the authors' (arXiv 2408.14180), with GPT-4V as judge.",
-    "low-level": "SSIM against the clean picture.",
+    "low-level": "SSIM against the clean image.",
 }
 
 
@@ -99,7 +100,7 @@ def _content_summary(run: Scored, wording: str) -> dict[str, Any]:
 
 
 def _merit(run: Scored) -> Value:
-    """In standard deviations within a dimension, because their scales differ."""
+    """Ranks rows by their z-score within their dimension, because the dimensions have different scales."""
     scales = {}
     for dimension in DIMENSIONS:
         if values := [r.values["score"] for r in having(run.records, category=dimension) if r.error is None]:

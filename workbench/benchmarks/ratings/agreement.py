@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ..errors import Step1XError
-from ..scoring.correlation import agreement
-from ..scoring.opinion import Item, between_people, by_editor, opinion_scores, plain_means
-from .estimates import Cell
+from ....engine.common.errors import Step1XError
+from ....engine.scoring.metrics.correlation import agreement
+from ....engine.scoring.metrics.opinion import Item, between_people, by_editor, opinion_scores, plain_means
+from ..reports.estimates import Cell
+from ..reports.report import Table, TableRow, table_text
 from .opinion_files import OVERALL, Opinions, Scores
-from .report import Table, TableRow, table_text
 
 FORMAT_VERSION = 1
 _COLUMNS = {
@@ -23,7 +23,7 @@ _COLUMNS = {
 
 
 def joined(scores: Sequence[Scores]) -> list[Scores]:
-    """One scorer's numbers may come from several runs."""
+    """Merges the entries of each scorer and aspect, because one scorer's numbers may come from several runs."""
     merged: dict[tuple[str, str], Scores] = {}
     for each in scores:
         first = merged.setdefault((each.scorer, each.aspect), each)
@@ -33,7 +33,7 @@ def joined(scores: Sequence[Scores]) -> list[Scores]:
 
 
 def _matched(values: dict[Item, float], rated: dict[Item, float]) -> dict[Item, float]:
-    """Where only one side names editors, by the item alone if that is enough."""
+    """If only the scores or only the ratings name the editors, matches them by item, provided that items are unique."""
     if values.keys() & rated.keys() or all(editor for editor, _ in (*values, *rated)):
         return values
     by_key = {key: value for (_, key), value in values.items()}
@@ -54,8 +54,8 @@ def compare(opinions: Opinions, scores: Sequence[Scores], screen: bool = True) -
         items = sorted(values.keys() & mos[aspect].scores.keys())
         if len(items) < 3:
             raise Step1XError(
-                f"{each.scorer} shares {len(items)} items with the ratings, and three are needed. It has such as "
-                f"{next(iter(values), None)}, and they have such as {next(iter(means))}. "
+                f"{each.scorer} shares {len(items)} items with the ratings, but three are needed. For example, "
+                f"the scores have {next(iter(values), None)} and the ratings have {next(iter(means))}. "
                 "Give both the same editors and items."
             )
         numbers = [values[item] for item in items]
@@ -80,13 +80,13 @@ def as_text(result: dict[str, Any]) -> str:
         figures = [(each["tanh_of_mean"], each["fisher_mean"], each["plain_mean"]["srocc"]) for each in scorers]
         rows = [TableRow(name, list(map(Cell, own))) for name, own in zip(names, figures, strict=True)]
         lines.append(
-            table_text(Table("Spearman against plain mean ratings, as VIEScore has it", columns, rows, digits=4))
+            table_text(Table("Spearman against plain mean ratings, as in the VIEScore paper", columns, rows, digits=4))
         )
     for aspect, about in result["people"].items():
-        how = "z-scored" if about["z_scored"] else "taken as they are"
+        how = "z-scored" if about["z_scored"] else "not z-scored"
         among = "" if about["between_people"] is None else f" Between people: {about['between_people']:.4f}."
         if about["between_people_as_viescore"] is not None:
-            among += f" With VIEScore's two tanh: {about['between_people_as_viescore']:.4f}."
+            among += f" With tanh applied twice, as in VIEScore: {about['between_people_as_viescore']:.4f}."
         raters = f"{about['raters']} rater{'s' * (about['raters'] != 1)}"
         lines.append(f"{aspect}: {about['items']:,} items, {raters}, {how}.{among}")
         lines += [f"  Left out {rater}: {why}." for rater, why in about["left_out"].items()]

@@ -1,17 +1,17 @@
-"""Rated edits with their pictures, to train an assessor on: IE-Bench-4k, or a user's own table."""
+"""Reads the rated edits and images that an assessor is trained on, from IE-Bench-4k or from a user's own table."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..errors import Step1XError
-from ..runs.rows import Row, contents_of
-from ..scoring.opinion import Item
-from ..tables.reading import Line, read_table
-from .custom import INSTRUCTION, path_in
+from ....engine.common.errors import Step1XError
+from ....engine.scoring.metrics.opinion import Item
+from ...runs.rows import Row, contents_of
+from ...tables.reading import Line, read_table
+from ..columns import INSTRUCTION, path_in
+from ..shards import HubDataset, picture_in, read_shards
 from .opinion_files import OVERALL, RATER, RATING, Opinions
-from .shards import HubDataset, picture_in, read_shards
 
 NAME = "iebench"
 HUB = HubDataset("Coobiw/IE-Bench-4k")
@@ -26,7 +26,7 @@ _REQUIRED = {
 @dataclass(frozen=True)
 class RatedEdits:
     rows: Callable[[], Iterator[Row]]
-    """Each has a `source` and an `edited` picture."""
+    """Each row has a `source` image and an `edited` image."""
     opinions: Opinions
 
 

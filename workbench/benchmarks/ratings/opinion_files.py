@@ -1,4 +1,4 @@
-"""People's ratings and scorers' numbers, from tables, from scored runs, and in ImagenHub's published forms."""
+"""Reads people's ratings and scorers' numbers from tables, from scored runs and from ImagenHub's published files."""
 
 import math
 import re
@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..errors import Step1XError
-from ..scoring.opinion import Item, Ratings
-from ..tables.files import read_json
-from ..tables.reading import Line, WrongColumnsError, folded, read_table
-from .results import load_scored, scorings_in
+from ....engine.common.errors import Step1XError
+from ....engine.scoring.metrics.opinion import Item, Ratings
+from ...tables.files import read_json
+from ...tables.reading import Line, WrongColumnsError, folded, read_table
+from ..results import scorings_in
+from ..scores import load_scored
 
 OVERALL = "overall"
-ITEM = ("uid", "key", "edited", "result", "image", "file", "name", "id")  # the last may be a mere row number
+ITEM = ("uid", "key", "edited", "result", "image", "file", "name", "id")  # "id" is last: it may be a row number
 RATING = ("mos", "grade", "score", "answer")
 RATER = ("annotator", "participant", "subject", "user", "worker")
 EDITOR = ("model", "method", "system")
@@ -47,7 +48,7 @@ def item_of(line: Line) -> Item:
 
 
 def read_ratings(files: Sequence[Path]) -> Opinions:
-    """A file without a rater column is one rater's, or else holds means."""
+    """A file without a rater column is read as the ratings of one person, or as mean ratings."""
     opinions = Opinions()
     names = [file.stem if sum(other.stem == file.stem for other in files) == 1 else str(file) for file in files]
     for file, rater in zip(files, names, strict=True):
@@ -67,7 +68,10 @@ def read_ratings(files: Sequence[Path]) -> Opinions:
 
 
 def _read_wide(file: Path, rater: str, opinions: Opinions) -> bool:
-    """A column for each rater (rater1, rater2...), or ImagenHub's column for each editor with [SC, PQ] in its cells."""
+    """Reads a table that has a column for each rater (rater1, rater2...), and returns whether it found any ratings.
+
+    ImagenHub's tables, which have a column for each editor with [SC, PQ] in its cells, are read too.
+    """
     found = False
     try:
         for line in read_table(file, {"item": ITEM}, {"editor": EDITOR}):
@@ -115,7 +119,7 @@ def _from_table(file: Path) -> Iterator[Scores]:
         values: dict[Item, float] = {}
         for line in lines:
             if (value := line.number(name)) is not None and values.setdefault(item_of(line), value) != value:
-                raise line.error(f"{line.text('item')[:60]!r} is there twice. Keep one, or add an editor column.")
+                raise line.error(f"{line.text('item')[:60]!r} appears twice. Keep one, or add an editor column.")
         yield Scores(f"{file.stem} {name}", folded(name) if folded(name) in ("sc", "pq") else OVERALL, values)
 
 

@@ -1,4 +1,4 @@
-"""From the files that a study's participants send back to preference scores, and to ratings for `step1x agree`."""
+"""Turns the files that a study's participants send back into preference scores, and ratings for `step1x agree`."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,12 +7,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ..errors import Step1XError
-from ..runs.journal import Record
-from ..tables.files import read_json
-from ..tables.writing import csv_bytes
-from .estimates import Cell, having, sum_of_means, value_of
-from .report import Table, TableRow
+from ....engine.common.errors import Step1XError
+from ...runs.journal import Record
+from ...tables.files import read_json
+from ...tables.writing import csv_bytes
+from ..reports.estimates import Cell, having, sum_of_means, value_of
+from ..reports.report import Table, TableRow
 from .study import FORMAT_VERSION, GRADES
 
 
@@ -35,7 +35,7 @@ def _read(file: Path, part: str, what: str) -> dict[str, Any]:
 
 
 def collect(key_path: Path, files: Sequence[Path]) -> list[Grade]:
-    """Of several files from one participant, the latest counts."""
+    """If a participant sent several files, only the one that was saved last is used."""
     key, latest = _read(key_path, "options", "a study's key"), dict[str, tuple[str, Path, dict[str, Any]]]()
     for file in files:
         returned = _read(file, "grades", "a file that the study's page saved")
@@ -49,10 +49,13 @@ def collect(key_path: Path, files: Sequence[Path]) -> list[Grade]:
         rater = f"{str(returned.get('name') or '').strip()[:60]} {participant[:8]}".strip()
         for token, grade in returned["grades"].items():
             if token not in key["options"] or str(grade) not in GRADES:
-                raise Step1XError(f"{file} has been changed: {token[:20]!r} has no such grade. Ask for it again.")
+                raise Step1XError(
+                    f"{file} has been changed: {token[:20]!r} is unknown or has an invalid grade. "
+                    "Ask the participant for the file again."
+                )
             grades.append(Grade(**key["options"][token], rater=rater, rating=GRADES[grade]))
     if not grades:
-        raise Step1XError("The files hold no grades. Ask the participants to grade before they save.")
+        raise Step1XError("The files contain no grades. Ask the participants to grade before they save.")
     return grades
 
 

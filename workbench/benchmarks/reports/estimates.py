@@ -1,4 +1,4 @@
-"""Means with 95% intervals. They allow for which rows were drawn, and not for the judge's own variation."""
+"""Means with 95% confidence intervals. The intervals cover the sampling of rows, but not the judge's own variation."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ..runs.journal import Record
+from ...runs.journal import Record
 
-_Z = 1.959964
 Value = Callable[[Record], float | None]
 
 
@@ -39,7 +38,10 @@ def mean(records: Sequence[Record], value: Value) -> Cell:
 
 
 def sum_of_means(groups: Sequence[Sequence[Record]], value: Value, weight: float) -> Cell:
-    """Times `weight`, with Welch's interval. An empty group leaves no value, and one of one row no interval."""
+    """The sum of the groups' means, times `weight`, with Welch's interval (which SciPy has for only two groups).
+
+    There is no value if a group is empty, and no interval if a group has only one row.
+    """
     samples, failed = [np.array(_numbers(group, value)) for group in groups], sum(map(_failures, groups))
     count, smallest = sum(map(len, samples)), min(map(len, samples), default=0)
     if not smallest:
@@ -58,18 +60,18 @@ def sum_of_means(groups: Sequence[Sequence[Record]], value: Value, weight: float
 
 
 def share(records: Sequence[Record], value: Value) -> Cell:
-    """Of zeros and ones, with Wilson's interval."""
+    """The share of ones among values that are 0 or 1, with Wilson's interval."""
+    from scipy.stats import binomtest  # too slow to import at start-up
+
     numbers = _numbers(records, value)
     if not numbers:
         return Cell(None, n=0, failed=_failures(records))
-    count, rate = len(numbers), sum(numbers) / len(numbers)
-    centre = (rate + _Z**2 / (2 * count)) / (1 + _Z**2 / count)
-    half = _Z * math.sqrt(rate * (1 - rate) / count + _Z**2 / (4 * count**2)) / (1 + _Z**2 / count)
-    return Cell(rate, centre - half, centre + half, count, _failures(records))
+    low, high = binomtest(round(sum(numbers)), len(numbers)).proportion_ci(method="wilson")
+    return Cell(sum(numbers) / len(numbers), float(low), float(high), len(numbers), _failures(records))
 
 
 def having(records: Sequence[Record], **wanted: str | None) -> list[Record]:
-    """`subset` is looked for among a row's subsets. None admits all."""
+    """The records whose fields have the wanted values. None matches anything, and `subset` any of a row's subsets."""
     subset = wanted.pop("subset", None)
     return [
         record

@@ -1,4 +1,4 @@
-"""Self-contained HTML. Every value is escaped, and pictures are inside the page."""
+"""Renders self-contained HTML pages. Every value is escaped, and images are embedded in the page."""
 
 import base64
 import io

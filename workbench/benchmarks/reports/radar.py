@@ -30,7 +30,7 @@ class Radar:
 
 
 def radar_of(table: Table) -> Radar | None:
-    """Only on the columns that every run has, because a missing value would look like a score of 0."""
+    """Uses only the columns that every run has, because a missing value would look like a score of 0."""
     rows = [row for row in table.rows if any(cell.value is not None for cell in row.cells)]
     columns = [i for i in range(len(table.columns)) if all(row.cells[i].value is not None for row in rows)]
     if table.radar_top is None or not rows or not _FEWEST <= len(columns) <= _MOST:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..runs.journal import Record
-from ..tables.writing import csv_bytes
+from ...runs.journal import Record
+from ...tables.writing import csv_bytes
+from ..scores import Scored
 from .estimates import Cell
-from .results import Scored
 
 FORMAT_VERSION = 1
 
@@ -28,7 +28,7 @@ class Table:
     note: str = ""
     digits: int = 3
     radar_top: float | None = None
-    """Draws a radar chart whose rim is this value, or with 0 each column's highest."""
+    """If set, a radar chart is drawn with this value at its rim. With 0, the rim is each column's highest value."""
     is_headline: bool = False
 
     @property
@@ -51,9 +51,9 @@ class Findings:
     summary: dict[str, Any] = field(default_factory=dict)
     """The main figures, in the benchmark's own terms."""
     files: dict[str, Any] = field(default_factory=dict)
-    """JSON files of the official scripts, to write beside the report."""
+    """The summaries that the official scripts write, by file name. They are saved as JSON next to the report."""
     merit: Callable[[Scored], Callable[[Record], float | None]] | None = None
-    """Orders a run's rows for the gallery."""
+    """For a run, gives the function that ranks its rows for the gallery of best and worst results."""
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .. import atomic
-from ..errors import Step1XError
-from ..imaging.files import read_photo
-from ..runs.journal import Record
-from ..tables.writing import json_bytes
-from .benchmark import Benchmark
-from .grading import preview_name, small
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
+from ....engine.imaging.files import read_photo
+from ...runs.journal import Record
+from ...tables.writing import json_bytes
+from ..benchmark import Benchmark
+from ..grading import preview_name, small
+from ..scores import Scored
 from .pages import data_url, render
 from .radar import radar_of
 from .report import Report, about
-from .results import Scored
 
 _SHOWN = 6
 
@@ -31,18 +31,18 @@ def write_report(report: Report, benchmark: Benchmark, page: Path) -> None:
     }
     for file, data in files.items():
         _check_replaceable(file, data[: data.index(b"<title>")] if file == page else data[:24])
-    # Under the report's name, so that the authors' own summary.json is never replaced.
+    # These names start with the report's name, so that the authors' own summary.json is never replaced.
     files |= {page.with_name(f"{page.stem}_{name}"): json_bytes(each) for name, each in report.findings.files.items()}
     for file, data in files.items():
         atomic.write_bytes(file, data)
 
 
 def _check_replaceable(file: Path, opening: bytes) -> None:
-    """An earlier report begins as this one does."""
+    """Only an earlier report may be overwritten. It is recognised by starting with the same bytes as the new one."""
     if file.exists():
         with file.open("rb") as stream:
             if stream.read(len(opening)) != opening:
-                raise Step1XError(f"{file} is there already, and is not a report. Give the page another name with -o.")
+                raise Step1XError(f"{file} already exists and is not a report. Give the page another name with -o.")
 
 
 def _galleries(report: Report, benchmark: Benchmark, run: Scored) -> dict[str, list[dict[str, Any]]]:
@@ -59,9 +59,9 @@ def _galleries(report: Report, benchmark: Benchmark, run: Scored) -> dict[str, l
 def _item(benchmark: Benchmark, run: Scored, record: Record) -> dict[str, Any]:
     try:
         result = benchmark.find_result(run.root, run.editor, record.fields)
-    except Step1XError:  # another tool's name for it is not a plain one
+    except Step1XError:  # a name from another tool's score file is not a safe file name
         result = None
-    beside = result and result.with_name(f"{result.stem}_SRCIMG.png")
+    beside = result and benchmark.source_beside(result)
     values = record.values
     words = [record.fields.get("question"), values.get("reply"), *values.get("reasons", {}).values()]
     return {
@@ -75,6 +75,6 @@ def _item(benchmark: Benchmark, run: Scored, record: Record) -> dict[str, Any]:
 
 def _preview(file: Path | None) -> str | None:
     try:
-        return data_url(small(read_photo(file).rgb)) if file else None
+        return data_url(small(read_photo(file).seen())) if file else None
     except Step1XError:
-        return None  # the page says that it is not there
+        return None  # the page then says that the image is missing

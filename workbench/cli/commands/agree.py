@@ -1,48 +1,74 @@
-"""`step1x agree`."""
+"""`step1x agree`: compares scores with people's ratings, or trains an assessor on the ratings."""
 
 import argparse
 import json
 from typing import Any
 
-from .. import atomic
-from ..errors import Step1XError
-from ..settings import CLIP_MODEL
-from ..tables.writing import csv_bytes
-from ..text_files import printable
-from . import metric_models
-from .arguments import add_models_dir, between, check_distinct, path
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
+from ....engine.common.options import CLIP_MODEL
+from ....engine.common.text_files import printable
+from ...tables.writing import csv_bytes
+from ..options import metric_models
+from ..options.arguments import add_models_dir, between, check_distinct, path
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("agree", help="how well scorers agree with people; or train a scorer on ratings")
+    parser = commands.add_parser(
+        "agree", help="measure how well scorers agree with people, or train a scorer on ratings"
+    )
     parser.set_defaults(run=run)
-    parser.add_argument("ratings", type=path, nargs="+", metavar="RATINGS", help="tables with item, rater and rating")
+    parser.add_argument(
+        "ratings", type=path, nargs="+", metavar="RATINGS", help="tables with the columns item, rater and rating"
+    )
     parser.add_argument(
         "--scores",
         type=path,
         nargs="+",
         default=[],
         metavar="PATH",
-        help="tables with item and numbers, or scored runs",
+        help="scored runs, or tables with an item column and a column of numbers for each scorer",
     )
-    parser.add_argument("--no-screening", action="store_true", help="keep erratic raters")
+    parser.add_argument(
+        "--no-screening", action="store_true", help="keep raters whose ratings are erratic, who are otherwise left out"
+    )
     parser.add_argument("--mos-out", type=path, metavar="FILE", help="also write the mean opinion scores as CSV")
-    parser.add_argument("--json", action="store_true", help="print one object")
-    about = "RATINGS is then `iebench`, a copy of IE-Bench-4k, or a table with source, edited, instruction and rating."
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    about = (
+        "With --train, RATINGS is `iebench` (which downloads IE-Bench-4k), the path of a copy of it, "
+        "or a table with the columns source, edited, instruction and rating."
+    )
     group = parser.add_argument_group("an IE-QA-style assessor", about)
-    group.add_argument("--train", action="store_true", help="train one, and cross-validate it")
-    group.add_argument("-o", "--output", type=path, metavar="FILE", help="save it; the node looks in models/assessors")
-    group.add_argument("--ablations", action="store_true", help="also without each branch, and with attention fusion")
-    group.add_argument("--folds", type=between(int, 2, 100), default=10, metavar="N", help="default: 10")
-    group.add_argument("--epochs", type=between(int, 1, 1000), default=20, metavar="N", help="default: 20")
-    group.add_argument("--seed", type=between(int, 0, 2**32 - 1), default=42, metavar="N", help="default: 42")
+    group.add_argument("--train", action="store_true", help="train an assessor, and cross-validate it")
+    group.add_argument(
+        "-o",
+        "--output",
+        type=path,
+        metavar="FILE",
+        help="save the assessor; put it in models/assessors to use it in ComfyUI",
+    )
+    group.add_argument(
+        "--ablations",
+        action="store_true",
+        help="also test variants that lack one branch, and one with attention fusion",
+    )
+    group.add_argument(
+        "--folds", type=between(int, 2, 100), default=10, metavar="N", help="cross-validation folds; default: 10"
+    )
+    group.add_argument(
+        "--epochs", type=between(int, 1, 1000), default=20, metavar="N", help="training epochs; default: 20"
+    )
+    group.add_argument(
+        "--seed", type=between(int, 0, 2**32 - 1), default=42, metavar="N", help="random seed; default: 42"
+    )
     metric_models.add_option(group, "clip", CLIP_MODEL)
     add_models_dir(group)
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..benchmarks import agreement, opinion_files  # these need SciPy's statistics, which are slow to import
-    from ..scoring.opinion import opinion_scores
+    # These need scipy.stats, which is too slow to import at start-up.
+    from ....engine.scoring.metrics.opinion import opinion_scores
+    from ...benchmarks.ratings import agreement, opinion_files
 
     check_distinct([*args.ratings, *args.scores], [args.output, args.mos_out])
     for file in filter(None, (args.output, args.mos_out)):
@@ -50,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
     if args.train:
         opinions, scores = _train(args)
     elif args.output or args.ablations:
-        raise Step1XError("-o and --ablations go with --train. Add that.")
+        raise Step1XError("-o and --ablations go with --train. Add --train, or leave them out.")
     else:
         opinions = opinion_files.read_ratings(list(dict.fromkeys(args.ratings)))
         scores = [each for file in args.scores for each in opinion_files.read_scores(file)]
@@ -64,10 +90,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _train(args: argparse.Namespace) -> tuple[Any, Any]:
-    from ..benchmarks.assessing import train_assessor
-    from ..benchmarks.iebench import read_rated
-    from ..scoring.assessor.fitting import Schedule
-    from ..scoring.assessor.network import VARIANTS
+    from ....engine.scoring.assessor.fitting import Schedule
+    from ....engine.scoring.assessor.network import VARIANTS
+    from ...benchmarks.ratings.assessing import train_assessor
+    from ...benchmarks.ratings.iebench import read_rated
 
     if len(args.ratings) > 1 or args.scores:
         raise Step1XError("--train takes one table or dataset, and no --scores. Leave the others out.")

@@ -6,38 +6,50 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .. import atomic
-from ..benchmarks.benchmark import SCORES, Benchmark, Tools
-from ..benchmarks.editing import EditWorker, run_benchmark
-from ..benchmarks.grading import export, score_results
-from ..benchmarks.questions import CHECKS, Questioner
-from ..benchmarks.results import results_in
-from ..benchmarks.suites import SUITES, build_report
-from ..errors import Step1XError
-from ..runs.folder import JOURNAL, Run, writing_in
-from ..runs.names import safe_name
-from ..runs.pools import in_groups, in_turn
-from ..runs.runner import Tally
-from ..runs.workflow import load_workflow
-from ..settings import CLIP_MODEL, DINO_MODEL
-from ..text_files import printable
-from . import judges, metric_models, models, runs, selection, settings
-from .arguments import add_models_dir, path
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
+from ....engine.common.options import CLIP_MODEL, DINO_MODEL
+from ....engine.common.text_files import printable
+from ...benchmarks.benchmark import Benchmark, Tools
+from ...benchmarks.editing import EditWorker, run_benchmark
+from ...benchmarks.grading import export, score_results
+from ...benchmarks.questions import CHECKS, Questioner
+from ...benchmarks.registry import BENCHMARKS
+from ...benchmarks.reports.build import build_report
+from ...benchmarks.results import results_in
+from ...benchmarks.scores import SCORES
+from ...runs.folder import JOURNAL, Run, writing_in
+from ...runs.names import safe_name
+from ...runs.pools import in_groups, in_turn
+from ...runs.runner import Tally
+from ...runs.workflow import load_workflow
+from ..options import judges, metric_models, models, runs, selection, settings
+from ..options.arguments import add_models_dir, path
 
 _FOR_OUR_MODEL = ["model", "encoder", "vae", "lora", "precision", "steps", "cfg", "size", "denoise", "speed"]
 _FOR_OUR_MODEL += ["negative", "restore", "best_of", "think", "reflect", "preamble_file", "judge", "judge_url"]
-_FOR_OUR_MODEL += ["mask_context", "mask_grow", "mask_feather", "apostrophe_as_letter", "rubric", "passes"]
+_FOR_OUR_MODEL += [
+    "mask_context",
+    "mask_grow",
+    "mask_feather",
+    "apostrophe_as_letter",
+    "rubric",
+    "passes",
+    "lora_strength",
+]
 
 
 def add_parser(commands: Any) -> None:
-    about = "run an editor on GEdit-Bench, HumanEdit, I2EBench or your own table; score it; report"
+    about = "run an editor on GEdit-Bench, HumanEdit, I2EBench or your own table, score it, and make a report"
     steps = commands.add_parser("bench", help=about).add_subparsers(required=True, metavar="STEP")
 
     parser = steps.add_parser("run", help="edit every row; run it again to resume")
     selection.add_benchmark(parser)
     parser.add_argument("-o", "--output", type=path, required=True, metavar="RUN", help="the run's folder")
     parser.add_argument("--name", help="the editor's name in results and tables; default: the folder's")
-    parser.add_argument("--workflow", type=path, metavar="FILE", help="any editor's API-format workflow, for our model")
+    parser.add_argument(
+        "--workflow", type=path, metavar="FILE", help="run this API-format workflow instead of Step1X-Edit"
+    )
     parser.add_argument("--masks", action="store_true", help="give the editor each row's mask")
     selection.add_options(parser)
     runs.add_pool_options(parser)
@@ -50,34 +62,50 @@ def add_parser(commands: Any) -> None:
     selection.add_benchmark(parser)
     parser.add_argument("folder", type=path, metavar="RUN", help="results in the benchmark's official layout")
     parser.add_argument("-o", "--output", type=path, metavar="DIR", help="where the scores go; default: RUN")
-    parser.add_argument("--name", help="the editor to score; default: each that RUN has")
-    parser.add_argument("--label", help="names this scoring, to keep it beside another")
-    parser.add_argument("--masks", action="store_true", help="another tool's editor was given masks")
+    parser.add_argument("--name", help="the editor to score; default: every editor in RUN")
+    parser.add_argument("--label", help="a name for this scoring, so that it can be kept next to other scorings")
+    parser.add_argument(
+        "--masks", action="store_true", help="the results are from another tool, and were made with masks"
+    )
     selection.add_options(parser)
     runs.add_retry_option(parser)
     group = judges.add_options(parser)
     judges.add_cache_option(group)
     group.add_argument(
-        "--check", choices=CHECKS, default="judge", help="what checks i2ebench's answers; default: judge"
+        "--check",
+        choices=CHECKS,
+        default="judge",
+        help="whether the judge or a fixed rule checks i2ebench's answers; default: judge",
     )
     group = parser.add_argument_group("metric models")
     metric_models.add_option(group, "clip", CLIP_MODEL)
     metric_models.add_option(group, "dino", DINO_MODEL)
     add_models_dir(group)
 
-    parser = steps.add_parser("report", help="tables and a web page, for one or more scored runs")
+    parser = steps.add_parser("report", help="make tables and a web page for one or more scored runs")
     parser.set_defaults(run=_report)
     selection.add_benchmark(parser)
-    parser.add_argument("folders", type=path, nargs="+", metavar="RUN", help="scored here, or by the official scripts")
-    parser.add_argument("-o", "--output", type=path, metavar="PAGE", help="default: report.html in RUN, or here")
-    parser.add_argument("--json", action="store_true", help="print one object, and write a page only with -o")
     parser.add_argument(
-        "--human-ranks", type=path, metavar="FILE", help="i2ebench: dimension, editor and rank (1 is best)"
+        "folders", type=path, nargs="+", metavar="RUN", help="results scored by this pack or by the official scripts"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=path,
+        metavar="PAGE",
+        help="the page to write; default: report.html in RUN, or BENCHMARK_report.html in the current folder",
+    )
+    parser.add_argument("--json", action="store_true", help="print the report as JSON, and write a page only with -o")
+    parser.add_argument(
+        "--human-ranks",
+        type=path,
+        metavar="FILE",
+        help="for i2ebench: a table of people's ranks, with the columns dimension, editor and rank (1 is best)",
     )
 
 
 def _run(args: argparse.Namespace) -> None:
-    benchmark = SUITES[args.benchmark].benchmark
+    benchmark = BENCHMARKS[args.benchmark]
     rows, pool = selection.chosen(args, benchmark), runs.pool(args, in_turn if args.workflow else in_groups)
     if args.masks and not benchmark.has_masks:
         raise Step1XError(f"{benchmark.name} gives editors no masks. Leave out --masks.")
@@ -86,8 +114,8 @@ def _run(args: argparse.Namespace) -> None:
             raise Step1XError(f"--{given[0].replace('_', '-')} is for our own model. Set it in the workflow instead.")
         workflow = load_workflow(args.workflow)
         if args.masks != workflow.takes_mask and (args.masks or workflow.mask):
-            fault = "uses no mask. Leave out --masks" if args.masks else "loads a mask. Add --masks"
-            raise Step1XError(f"{args.workflow} {fault}, or change the workflow.")
+            mismatch = "uses no mask. Leave out --masks" if args.masks else "loads a mask. Add --masks"
+            raise Step1XError(f"{args.workflow} {mismatch}, or change the workflow.")
         editor, described = runs.workflow_editor(args, workflow), {"editor": {"workflow": workflow.settings}}
     else:
         editor, described = runs.our_editor(args)
@@ -98,8 +126,7 @@ def _run(args: argparse.Namespace) -> None:
 
 
 def _score(args: argparse.Namespace) -> None:
-    suite, tools, tallies = SUITES[args.benchmark], Tools(), []
-    benchmark = suite.benchmark
+    benchmark, tools, tallies = BENCHMARKS[args.benchmark], Tools(), []
     chosen, found = selection.chosen(args, benchmark), results_in(benchmark, args.folder, args.name)
     output = args.output or found[0].root
     with writing_in(output):
@@ -109,7 +136,7 @@ def _score(args: argparse.Namespace) -> None:
             _open_tools(args, benchmark, tools, {name for row in rows() for name in benchmark.needs(row)})
             print(f"Scoring {results.editor}", file=sys.stderr)
             run, tally = score_results(results, dataset, rows, tools, output, args.label, args.skip_failed, args.masks)
-            for file in export(run, output, suite.official_files)[:1]:
+            for file in export(run, output, benchmark.official_files)[:1]:
                 print(f"warning: another tool's score files, such as {file}, were left as they are.", file=sys.stderr)
             tallies.append(tally)
     total = Tally(*(sum(getattr(tally, name) for tally in tallies) for name in ("kept", "done", "failed")))
@@ -118,16 +145,15 @@ def _score(args: argparse.Namespace) -> None:
 
 def _open_tools(args: argparse.Namespace, benchmark: Benchmark, tools: Tools, needed: set[str]) -> None:
     named = {"scorer": judges.is_given(args), "clip": args.clip, "dino": args.dino}
-    for name in sorted(
-        needed | set(filter(named.get, benchmark.may_use)), reverse=True
-    ):  # the judge first: it is quick
+    # The reverse order opens the judge first. That is quick, so a wrong judge setting is reported before models load.
+    for name in sorted(needed | set(filter(named.get, benchmark.may_use)), reverse=True):
         if getattr(tools, name):
             continue
         if name == "scorer":
             tools.scorer = judges.open_scorer(args)
         elif name == "questioner":
             if args.passes > 1:
-                raise Step1XError("i2ebench asks each question once. Leave out --passes.")
+                raise Step1XError(f"{benchmark.name} asks each question once. Leave out --passes.")
             tools.questioner = Questioner.of(
                 judges.open_examiner(args), args.check, args.rubric, judges.texts_folder(args)
             )
@@ -136,14 +162,14 @@ def _open_tools(args: argparse.Namespace, benchmark: Benchmark, tools: Tools, ne
 
 
 def _report(args: argparse.Namespace) -> None:
-    from ..benchmarks.report_page import write_report
+    from ...benchmarks.reports.report_page import write_report
 
-    suite, first = SUITES[args.benchmark], args.folders[0]
+    benchmark, first = BENCHMARKS[args.benchmark], args.folders[0]
     is_ours = len(args.folders) == 1 and (first / SCORES).is_dir()
     page = args.output or (first / "report.html" if is_ours else Path(f"{args.benchmark}_report.html"))
     page = page if page.suffix.lower() in (".html", ".htm") else page / "report.html"
-    report = build_report(suite, args.folders, args.human_ranks)
+    report = build_report(benchmark, args.folders, args.human_ranks)
     if args.output or not args.json:
         atomic.check_writable(page)
-        write_report(report, suite.benchmark, page)
+        write_report(report, benchmark, page)
     print(json.dumps(report.as_json()) if args.json else printable(f"{report.as_text()}\n{page}"))

@@ -8,54 +8,86 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..errors import Step1XError
-from ..runs.folder import writing_in
-from ..runs.pools import in_turn
-from ..runs.runner import Tally
-from ..text_files import printable, read_lines
-from ..training.triplets import overview
-from ..training.triplets.captioning import MAX_DRAFTS, Captioner, run_captions
-from ..training.triplets.dataset import Dataset, skipped_in
-from ..training.triplets.filtering import DEFAULT_MIN_SCORE, run_checks, run_judge, scores_of
-from . import judges, makers, runs
-from .arguments import add_models_dir, between, path
+from ....engine.common.errors import Step1XError
+from ....engine.common.text_files import printable, read_lines
+from ...runs.folder import writing_in
+from ...runs.pools import in_turn
+from ...runs.runner import Tally
+from ...training.triplets import overview
+from ...training.triplets.captioning import MAX_DRAFTS, Captioner, run_captions
+from ...training.triplets.dataset import Dataset, skipped_in
+from ...training.triplets.filtering import DEFAULT_MIN_SCORE, run_checks, run_judge, scores_of
+from ..options import judges, runs
+from ..options.arguments import add_models_dir, between, path
+from . import dataset_makers
 
 
 def add_parser(commands: Any) -> None:
-    about = "make, filter and caption triplets to train on; run any step again to resume"
+    about = "make, filter and caption training triplets (source, instruction, target); rerun a step to resume it"
     steps = commands.add_parser("dataset", help=about).add_subparsers(required=True, metavar="STEP")
     kinds = steps.add_parser("make", help="add triplets to a dataset").add_subparsers(
         required=True, metavar="KIND", dest="kind"
     )
-    for parser in makers.add_parsers(kinds):
+    for parser in dataset_makers.add_parsers(kinds):
         parser.set_defaults(run=_make)
         parser.add_argument(
-            "-o", "--output", dest="dataset", type=path, required=True, metavar="DATASET", help="a folder"
+            "-o",
+            "--output",
+            dest="dataset",
+            type=path,
+            required=True,
+            metavar="DATASET",
+            help="the dataset folder to create or add to",
         )
-        parser.add_argument("--name", help="keeps these apart from others of their kind; default: the kind")
-        parser.add_argument("--json", action="store_true", help="print one object")
+        parser.add_argument(
+            "--name", help="a name for this set of triplets, to add several sets of one kind; default: the kind"
+        )
+        parser.add_argument("--json", action="store_true", help="print the triplet counts as JSON")
         runs.add_pool_options(parser)
 
     parser = _judged_step(
-        steps, "filter", _filter, "drop unchanged, misaligned and duplicate pairs; with a judge, poor ones"
+        steps, "filter", _filter, "drop unchanged, misaligned, duplicate and (with a judge) low-scoring pairs"
     )
-    group = parser.add_argument_group("what a judge keeps", "Naming a judge, or either of these, has the pairs scored.")
-    group.add_argument("--min-score", type=between(float, 0, 10), metavar="X", help=f"default: {DEFAULT_MIN_SCORE:g}")
+    group = parser.add_argument_group(
+        "filtering by score", "Pairs are scored if you name a judge or give either of these options."
+    )
     group.add_argument(
-        "--keep", type=between(float, 0.001, 1), metavar="SHARE", help="the best of each category, such as 0.25"
+        "--min-score",
+        type=between(float, 0, 10),
+        metavar="X",
+        help=f"drop pairs that score below this, out of 10; default: {DEFAULT_MIN_SCORE:g}, or 0 with --keep",
+    )
+    group.add_argument(
+        "--keep",
+        type=between(float, 0.001, 1),
+        metavar="SHARE",
+        help="keep only this best-scoring fraction of each category, such as 0.25",
     )
 
     parser = _judged_step(steps, "caption", _caption, "have a judge model write instructions in English and Chinese")
-    parser.add_argument("--rounds", type=between(int, 1, MAX_DRAFTS), default=2, metavar="N", help="default: 2")
-    parser.add_argument("--examples", type=path, metavar="FILE", help="instructions in the wanted style, one on a line")
-    parser.add_argument("--rewrite", action="store_true", help="also rewrite the instructions that are there")
+    parser.add_argument(
+        "--rounds",
+        type=between(int, 1, MAX_DRAFTS),
+        default=2,
+        metavar="N",
+        help="how many drafts the judge writes, each improving on the last; default: 2",
+    )
+    parser.add_argument(
+        "--examples",
+        type=path,
+        metavar="FILE",
+        help="a text file of example instructions whose style to copy, one per line",
+    )
+    parser.add_argument(
+        "--rewrite", action="store_true", help="also rewrite existing instructions, which are otherwise only translated"
+    )
 
 
 def _judged_step(steps: Any, name: str, run: Callable[[argparse.Namespace], None], about: str) -> Any:
     parser = steps.add_parser(name, help=about)
     parser.set_defaults(run=run)
-    parser.add_argument("dataset", type=path, metavar="DATASET", help="from `step1x dataset make`")
-    parser.add_argument("--json", action="store_true", help="print one object")
+    parser.add_argument("dataset", type=path, metavar="DATASET", help="a folder made by `step1x dataset make`")
+    parser.add_argument("--json", action="store_true", help="print the triplet counts as JSON")
     runs.add_retry_option(parser)
     judges.add_cache_option(judges.add_options(parser, scores=name == "filter"))
     add_models_dir(parser)
@@ -63,7 +95,7 @@ def _judged_step(steps: Any, name: str, run: Callable[[argparse.Namespace], None
 
 
 def _change(args: argparse.Namespace, work: Callable[[Dataset], list[Tally]], may_be_new: bool = False) -> None:
-    Dataset(args.dataset, may_be_new)
+    Dataset(args.dataset, may_be_new)  # rejects a wrong folder before anything is written in it
     with writing_in(args.dataset):
         dataset = Dataset(args.dataset, may_be_new)
         tallies = work(dataset)
@@ -79,16 +111,16 @@ def _make(args: argparse.Namespace) -> None:
     if not args.input.exists():
         raise Step1XError(f"{args.input} does not exist. Check the path.")
     if args.dataset.exists() and args.dataset.samefile(args.input):
-        raise Step1XError("The dataset cannot be the folder that it is made from. Name another with -o.")
+        raise Step1XError("The dataset folder cannot be the input folder. Name another folder with -o.")
     args.input = Path(os.path.abspath(args.input))
-    maker, pool = makers.chosen(args), runs.pool(args, in_turn)
+    maker, pool = dataset_makers.chosen(args), runs.pool(args, in_turn)
 
     def work(dataset: Dataset) -> list[Tally]:
         run, tally = dataset.make(args.kind, args.name or args.kind, maker, pool, args.skip_failed)
         for reason, count in skipped_in(run).most_common():
-            print(f"{count} gave no triplet, because {reason}.", file=sys.stderr)
+            print(f"{count} of the inputs gave no triplet, because {reason}.", file=sys.stderr)
         if retired := len(run.manifest["retired"]):
-            print(f"{retired} made earlier are left out, because their input has changed since.", file=sys.stderr)
+            print(f"{retired} earlier results are left out, because their input has changed.", file=sys.stderr)
         return [tally]
 
     _change(args, work, may_be_new=True)
@@ -104,7 +136,7 @@ def _filter(args: argparse.Namespace) -> None:
         tallies = [run_checks(dataset), *([run_judge(dataset, scorer, args.skip_failed)] if scorer else [])]
         dataset.note(keep=rule | {"scores": scores_of(scorer)} if scorer else None)
         if not scorer:
-            print("No judge was named, so only the cheap checks apply.", file=sys.stderr)
+            print("No judge was named, so only the checks that need no judge were run.", file=sys.stderr)
         return tallies
 
     _change(args, work)

@@ -4,49 +4,94 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from ..errors import Step1XError
-from ..runs.workflow import load_workflow
-from ..settings import MAX_SEED
-from ..text_files import read_lines
-from ..training.triplets.importing import Importer
-from ..training.triplets.making import Maker
-from ..training.triplets.motion import MotionMaker
-from ..training.triplets.pairs import PairMaker
-from ..training.triplets.redrawing import ROUTES, RedrawMaker, shipped_workflow
-from ..training.triplets.text import WORDS, TextMaker
-from ..training.triplets.tone import ToneMaker
-from ..training.triplets.tone_effects import EFFECTS
-from . import runs
-from .arguments import add_models_dir, between, path
+from ....engine.common.errors import Step1XError
+from ....engine.common.options import MAX_SEED
+from ....engine.common.text_files import read_lines
+from ...runs.workflow import load_workflow
+from ...training.triplets.importing import Importer
+from ...training.triplets.making import Maker
+from ...training.triplets.motion import MotionMaker
+from ...training.triplets.pairs import PairMaker
+from ...training.triplets.redrawing import ROUTES, RedrawMaker, shipped_workflow
+from ...training.triplets.text import WORDS, TextMaker
+from ...training.triplets.tone import ToneMaker
+from ...training.triplets.tone_effects import EFFECTS
+from ..options import runs
+from ..options.arguments import add_models_dir, between, path
 
 
-def _kind(kinds: Any, name: str, about: str, given: str = "a folder of pictures", per_picture: int = 0) -> Any:
+def _kind(kinds: Any, name: str, about: str, given: str = "a folder of images", per_picture: int = 0) -> Any:
     parser = kinds.add_parser(name, help=about, description=about)
     parser.add_argument("input", type=path, metavar="INPUT", help=given)
     if per_picture:
         parser.add_argument(
-            "--per-picture", type=between(int, 1, 100), default=per_picture, metavar="N", help="default: %(default)s"
+            "--per-picture",
+            type=between(int, 1, 100),
+            default=per_picture,
+            metavar="N",
+            help="how many variations to make of each image; default: %(default)s",
         )
-        parser.add_argument("--seed", type=between(int, 0, MAX_SEED), default=0, metavar="N", help="default: 0")
+        parser.add_argument(
+            "--seed",
+            type=between(int, 0, MAX_SEED),
+            default=0,
+            metavar="N",
+            help="the seed for all random choices; default: 0",
+        )
     return parser
 
 
 def add_parsers(kinds: Any) -> Iterator[argparse.ArgumentParser]:
     parser = _kind(
-        kinds, "pairs", "align and check your own pairs", "before/ and after/, or NAME_before and NAME_after"
+        kinds,
+        "pairs",
+        "align and check your own before-and-after pairs",
+        "a folder with before/ and after/ subfolders, or with files called NAME_before and NAME_after",
     )
-    parser.add_argument("--instruction", default="", help="for pairs without a NAME.txt; otherwise caption them later")
-    parser.add_argument("--category", default=PairMaker.category, help="default: %(default)s, the portrait group")
+    parser.add_argument(
+        "--instruction",
+        default="",
+        help="the instruction for pairs that have no NAME.txt; default: none, to caption them later",
+    )
+    parser.add_argument(
+        "--category",
+        default=PairMaker.category,
+        help="the category to file the pairs under; default: %(default)s (portrait retouching)",
+    )
     yield parser
-    parser = _kind(kinds, "tone", "grade or expose pictures, or spoil them and learn to undo it", per_picture=2)
-    parser.add_argument("--effect", action="append", choices=EFFECTS, help="repeatable; default: all")
+    parser = _kind(
+        kinds, "tone", "change the colour grade or exposure, or degrade images to teach the repair", per_picture=2
+    )
+    parser.add_argument(
+        "--effect", action="append", choices=EFFECTS, help="an effect to use; can be repeated; default: all effects"
+    )
     yield parser
-    parser = _kind(kinds, "text", "draw a word, and replace or remove it", per_picture=2)
-    parser.add_argument("--words", type=path, metavar="FILE", help="one on a line")
-    parser.add_argument("--font", type=path, action="append", default=[], metavar="FILE", help="repeatable")
+    parser = _kind(kinds, "text", "draw a word on each image, then replace or remove the word", per_picture=2)
+    parser.add_argument(
+        "--words",
+        type=path,
+        metavar="FILE",
+        help="a text file of words to draw, one per line; default: a built-in list",
+    )
+    parser.add_argument(
+        "--font",
+        type=path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a .ttf, .otf or .ttc font to draw with; can be repeated; default: Pillow's font",
+    )
     yield parser
-    parser = _kind(kinds, "motion", "frames in which only the foreground moves", "a video, or a folder of them")
-    for name, meaning in (("every", "between pairs"), ("gap", "between a pair's frames")):
+    parser = _kind(
+        kinds,
+        "motion",
+        "pick pairs of video frames in which only the foreground moves",
+        "a video, or a folder of videos",
+    )
+    for name, meaning in (
+        ("every", "the time from one pair to the next"),
+        ("gap", "the time between the two frames of a pair"),
+    ):
         about = f"{meaning}; default: %(default)s"
         parser.add_argument(
             f"--{name}",
@@ -57,27 +102,48 @@ def add_parsers(kinds: Any) -> Iterator[argparse.ArgumentParser]:
         )
     yield parser
     for name, route in ROUTES.items():
-        about = "through a workflow: " + route.instruction.format(subject="SUBJECT", into="INTO")
-        parser = _kind(kinds, name, about + " Also read backwards, to add it." * (name == "remove"), per_picture=1)
+        about = "use a ComfyUI workflow to make this edit: " + route.instruction.format(subject="SUBJECT", into="INTO")
+        parser = _kind(
+            kinds,
+            name,
+            about + " Each pair is also reversed, to teach adding the subject." * (name == "remove"),
+            per_picture=1,
+        )
         parser.set_defaults(subject=[], into=[])
         if route.has_subject:
             parser.add_argument(
-                "--subject", action="append", help="what to find; repeatable; default: each picture's .txt"
+                "--subject",
+                action="append",
+                help="the object to find; can be repeated; default: the lines of the .txt file beside each image",
             )
         if name != "remove":
             parser.add_argument(
-                "--into", action="append", help=f"repeatable; default: {', '.join(route.choices) or 'none'}"
+                "--into",
+                action="append",
+                help=f"the text for INTO; can be repeated; default: {', '.join(route.choices) or 'none'}",
             )
-        parser.add_argument("--workflow", type=path, metavar="FILE", help="API format; default: the shipped one")
-        parser.add_argument("--server", metavar="URL", help="use a running ComfyUI")
+        parser.add_argument(
+            "--workflow",
+            type=path,
+            metavar="FILE",
+            help="the workflow to run, exported in API format; default: the one included in this pack",
+        )
+        parser.add_argument(
+            "--server", metavar="URL", help="use the ComfyUI that is running at this address instead of starting one"
+        )
         add_models_dir(parser)
         yield parser
-    yield _kind(kinds, "import", "copy another dataset", "a metadata.json, a table, or HumanEdit's folder")
+    yield _kind(
+        kinds,
+        "import",
+        "copy the triplets of another dataset",
+        "a metadata.json, a table of triplets, or a HumanEdit folder",
+    )
 
 
 def chosen(args: argparse.Namespace) -> Maker:
     if args.kind not in ("motion", "import") and not args.input.is_dir():
-        raise Step1XError(f"{args.input} is not a folder. Name the one that holds the pictures.")
+        raise Step1XError(f"{args.input} is not a folder. Name the folder that contains the images.")
     if args.kind == "pairs":
         return PairMaker(args.input, args.instruction.strip(), args.category)
     if args.kind == "tone":

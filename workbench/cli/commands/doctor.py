@@ -4,43 +4,107 @@ import argparse
 import importlib.util
 import json
 import platform
+import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..client.api import Server
-from ..client.install import find_comfyui, home_folder, model_folders, models_folder
-from ..client.launch import private_server
-from ..comfyui_support import version_in
-from ..errors import EXTRAS, Step1XError
-from ..hub import judge_texts, texts
-from ..hub.catalogue import BUNDLES, JUDGES_FOLDER
-from ..scoring.judge_settings import named_judges
-from ..scoring.judges import models_in
-from ..text_files import printable
-from .arguments import add_models_dir
-from .models import LOADERS, USUAL_NAMES
+from ....engine.common.comfyui_support import version_in
+from ....engine.common.errors import EXTRAS, Step1XError
+from ....engine.common.options import MAX_STEPS
+from ....engine.common.text_files import printable
+from ....engine.hub import judge_texts, texts
+from ....engine.hub.catalogue import BUNDLES, JUDGES_FOLDER
+from ....engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL
+from ....engine.releases import BUILT_IN, MINI
+from ....engine.scoring.judges.registry import models_in
+from ....engine.scoring.judges.settings import named_judges
+from ...client.api import MACHINE_ROUTE, Server
+from ...client.install import PACK, find_comfyui, home_folder, model_folders, models_folder
+from ...client.launch import private_server
+from ..options.arguments import add_models_dir, between, path
+from ..options.models import LOADERS, USUAL_NAMES, add_file_options
+from . import trial, trial_report
 
 _GB = 2**30
+_TRIAL_OPTIONS = (*LOADERS, "size", "steps", "preamble_file")
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("doctor", help="report what is installed and missing, and what to use on this card")
+    parser = commands.add_parser("doctor", help="report what is installed or missing, and which settings suit this GPU")
     parser.set_defaults(run=run)
-    parser.add_argument("--json", action="store_true", help="print one object")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
     add_models_dir(parser)
+    group = parser.add_argument_group("self-test")
+    group.add_argument(
+        "--trial",
+        action="store_true",
+        help="run a small edit in each precision that fits, and compare speed and quality",
+    )
+    group.add_argument(
+        "--size",
+        type=between(int, MIN_LEVEL, MAX_LEVEL),
+        metavar="N",
+        help=f"edit at about N x N pixels in the self-test; default: {trial.SIZE}",
+    )
+    group.add_argument(
+        "--steps",
+        type=between(int, 2, MAX_STEPS),
+        metavar="N",
+        help=f"the number of sampling steps in the self-test; default: {trial.STEPS}",
+    )
+    group.add_argument(
+        "--preamble-file",
+        type=path,
+        metavar="FILE",
+        help="a text file to use instead of the publisher's preamble (the text before the instruction)",
+    )
+    add_file_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    """It starts ComfyUI, so that what it reports is what ComfyUI itself finds."""
+    """Starts ComfyUI, so that the report shows what ComfyUI itself finds."""
+    if not args.trial and (given := [name for name in _TRIAL_OPTIONS if getattr(args, name)]):
+        raise Step1XError(f"--{given[0].replace('_', '-')} goes with --trial. Add --trial.")
     comfyui, models = find_comfyui(), models_folder(args.models_dir)
     with private_server(models) as server:
         report = examine(server, comfyui, models)
-    print(json.dumps(report) if args.json else printable(as_text(report)))
+    if not args.trial:
+        print(json.dumps(report) if args.json else printable(as_text(report)))
+        return
+    report = _with_trial(args, report)
+    folders = [Path(name).expanduser().absolute().parent for part in LOADERS if (name := getattr(args, part))]
+    private = [comfyui, models, PACK, Path.home(), Path(tempfile.gettempdir()), *folders]
+    text = json.dumps(trial_report.without_paths(report, private)) if args.json else trial_report.trial_as_text(report)
+    print(printable(text))
+    if report["trial"]["most_exact"] is None:
+        raise Step1XError("No precision gave a usable image. The report above says what went wrong with each.")
+
+
+def _with_trial(args: argparse.Namespace, found: dict[str, Any]) -> dict[str, Any]:
+    """Runs the self-test and returns only what a bug report needs, without the user's folders, files or judges."""
+    machine, notes = found["machine"], []
+    if not args.model and all(found["missing"].values()):
+        notes.append("No complete release was found (`step1x download` fetches one), so the miniature was used.")
+    elif not args.model and machine["card_bytes"] is None:
+        notes.append("There is no GPU, so the miniature was used. --model names a real release, which may take hours.")
+    if notes:
+        args = argparse.Namespace(**vars(args) | dict.fromkeys(LOADERS, MINI.name))
+    result = trial.run_trial(args, machine)
+    if args.model in BUILT_IN:
+        notes.append("The miniature shows which precisions work here, but not how fast the real model will be.")
+        lines = found["advice"]
+    else:
+        lines = [*trial_report.settings_to_use(result), *machine["advice"]]
+    kept = {key: found[key] for key in ("version", "python", "torch", "device", "ram_gb", "machine", "extras")}
+    comfyui = {"version": found["comfyui"]["version"]}
+    return kept | {"system": platform.system(), "comfyui": comfyui, "trial": result | {"notes": notes}, "advice": lines}
 
 
 def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
     stats = server.request("GET", "/system_stats").json()
     device, ram = stats["devices"][0], stats["system"]["ram_total"] / _GB
+    machine = server.request("GET", MACHINE_ROUTE).json()
     files = {part: server.choices(loader, f"{part}_name") for part, loader in LOADERS.items()}
     wanted = [*(text for bundle in BUNDLES.values() for text in bundle.published_texts), *judge_texts.ONE_OF_EACH_FILE]
     return {
@@ -50,17 +114,18 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
         "torch": stats["system"]["pytorch_version"],
         "device": {"name": device["name"], "type": device["type"], "memory_gb": round(device["vram_total"] / _GB, 1)},
         "ram_gb": round(ram, 1),
+        "machine": machine,
         "files": files,
         "missing": {release: _missing(release, files) for release in BUNDLES},
         "texts": {text.title: texts.state_of(text, texts.folder_in(models)) for text in wanted},
         "judges": _judges(models),
         "extras": {extra: importlib.util.find_spec(module) is not None for extra, module in EXTRAS.items()},
-        "advice": advice(device["type"], device["vram_total"] / _GB, ram),
+        "advice": advice(device["type"], device["vram_total"] / _GB, ram, machine),
     }
 
 
 def _missing(release: str, files: dict[str, list[str]]) -> list[str]:
-    """By the names under which they are published."""
+    """Returns the published names of the release's files that ComfyUI does not have."""
     bundle, missing = BUNDLES[release], []
     for part, known in files.items():
         own = getattr(bundle, part).name
@@ -77,19 +142,27 @@ def _judges(models: Path) -> list[str]:
         return [*local, f"(error: {error})"]
 
 
-def advice(device: str, memory_gb: float, ram_gb: float) -> list[str]:
-    """From the estimates in docs/performance.md and docs/training.md."""
+def advice(device: str, memory_gb: float, ram_gb: float, machine: Mapping[str, Any] | None = None) -> list[str]:
+    """Suggests settings, based on the estimates in docs/performance.md and docs/training.md.
+
+    `machine` is the server's reply to `MACHINE_ROUTE`.
+    """
     if device == "cpu":
         return ["There is no GPU. Use the miniature (--model mini): a real edit would take hours."]
     if device == "mps":
-        return ["Apple devices have no fp8. Use precision bf16 with 48 GB or more, and otherwise a GGUF file."]
-    lines = ["Use precision bf16, size 1024." if memory_gb >= 20 else "Use precision fp8, size 1024."]
+        return ["Apple devices have no fp8. Use precision bf16 with 48 GB or more, and otherwise an int8 or GGUF file."]
+    machine = machine or {}
+    small = "int8" if "int8" in machine.get("kernels", ()) else "fp8"
+    chosen = "16 bits" if small == "fp8" and memory_gb >= 20 else small
+    lines = [f"Use precision auto and size 1024. The model runs best in {chosen} on this GPU."]
     if memory_gb < 11:
-        lines.append("Part of the model is sent to the card at each step. Speed fast, or size 768, saves much time.")
+        lines.append("Part of the model is copied to the GPU at each step. Speed fast or size 768 saves much time.")
     if ram_gb < 30:
-        lines.append("With this much RAM, make fp8 files of the model and the encoder with `step1x quantize`.")
+        lines.append(
+            f"RAM is limited, so convert the model and the encoder once with `step1x quantize --format {small}`."
+        )
     rank, size = (64, 1024) if memory_gb >= 15 else (32, 768) if memory_gb >= 11 else (8, 512)
-    return [*lines, f"Train with precision fp8, rank {rank} and size {size}."]
+    return [*lines, *machine.get("advice", ()), f"Train with precision {small}, rank {rank} and size {size}."]
 
 
 def as_text(report: dict[str, Any]) -> str:
@@ -108,5 +181,5 @@ def as_text(report: dict[str, Any]) -> str:
         ("Extras", ", ".join(f"{name} {'found' if has else 'missing'}" for name, has in report["extras"].items())),
         *(("Advice", line) for line in report["advice"]),
     ]
-    notes = "Missing texts are fetched at first use. The advice rests on estimates, not on runs on such a card."
+    notes = "Missing texts are downloaded on first use. The advice is estimated: `step1x doctor --trial` measures it."
     return "\n".join([*(f"{name:10}{text}" for name, text in rows), notes])

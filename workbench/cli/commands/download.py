@@ -6,31 +6,41 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..client.install import data_folder, model_folders, models_folder
-from ..hub import judge_texts, texts
-from ..hub.catalogue import BUNDLES, DEFAULT_JUDGE, DEFAULT_RELEASE, JUDGES
-from .arguments import add_models_dir
+from ....engine.hub import judge_texts, texts
+from ....engine.hub.catalogue import BUNDLES, DEFAULT_JUDGE, DEFAULT_RELEASE, JUDGES
+from ...client.install import data_folder, model_folders, models_folder
+from ..options.arguments import add_models_dir
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("download", help="fetch a release into ComfyUI's model folders (about 42 GB)")
+    parser = commands.add_parser("download", help="download a release into ComfyUI's model folders (about 42 GB)")
     parser.set_defaults(run=run)
-    parser.add_argument("release", nargs="?", choices=BUNDLES, default=DEFAULT_RELEASE, help="default: %(default)s")
-    parser.add_argument("--texts-only", action="store_true", help="fetch only the published prompts (under 1 MB)")
+    parser.add_argument(
+        "release",
+        nargs="?",
+        choices=BUNDLES,
+        default=DEFAULT_RELEASE,
+        help="the release to download; default: %(default)s",
+    )
+    parser.add_argument(
+        "--texts-only", action="store_true", help="download only the published prompts (under 1 MB), not the weights"
+    )
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument(
         "--judge",
         nargs="?",
         choices=JUDGES,
         const=DEFAULT_JUDGE,
-        help="fetch a local judge instead; default: %(const)s",
+        help="download a local judge model instead of a release; without a name: %(const)s",
     )
-    choice.add_argument("--rubrics", action="store_true", help="fetch all the judges' published prompts instead")
+    choice.add_argument(
+        "--rubrics", action="store_true", help="download the published prompts of all judges instead of a release"
+    )
     add_models_dir(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..hub.download import download  # slow to import, and the other commands do without it
+    from ....engine.hub.download import download  # slow to import, and no other command needs it
 
     name, bundle = args.judge or args.release, JUDGES[args.judge] if args.judge else BUNDLES[args.release]
     models = (data_folder if args.judge or args.rubrics else models_folder)(args.models_dir)

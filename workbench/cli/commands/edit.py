@@ -1,33 +1,68 @@
 """`step1x edit`."""
 
 import argparse
-import sys
+from pathlib import Path
 from typing import Any
 
-from .. import atomic
-from ..client.graphs import EditSettings
-from ..errors import Step1XError
-from . import choosing, folder, jobs, models, progress
-from . import settings as edit_settings
-from .arguments import check_distinct, path
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
+from ....engine.common.options import FILE_FORMATS
+from ....engine.imaging.files import suffix_for
+from ...client.graphs import EditSettings
+from .. import progress
+from ..options import choosing, finishing, models
+from ..options import settings as edit_settings
+from ..options.arguments import check_distinct, path
+from . import edit_folder, edit_job, edit_plan
+from .edit_records import Records
+
+_SAME_FORMAT = {".jpeg": ".jpg", ".tiff": ".tif"}
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("edit", help="edit a picture by instruction")
+    parser = commands.add_parser("edit", help="edit an image, or a folder of images, by following an instruction")
     parser.set_defaults(run=run)
-    parser.add_argument("source", type=path, metavar="SOURCE", help="a picture, or a folder of them")
+    parser.add_argument("source", type=path, metavar="SOURCE", help="the image to edit, or a folder of images")
     parser.add_argument(
         "instruction",
         nargs="?",
         metavar="INSTRUCTION",
-        help="English or Chinese; default: the .txt beside each picture",
+        help="what to change, in English or Chinese; default: the .txt file beside each image",
     )
     parser.add_argument(
-        "-o", "--output", type=path, required=True, metavar="OUT", help=".png, .jpg, .webp, .tif or a folder"
+        "-o",
+        "--output",
+        type=path,
+        required=True,
+        metavar="OUT",
+        help="where to save the result: a .png, .jpg, .webp or .tif file, or a folder",
     )
-    parser.add_argument("--overwrite", action="store_true", help="replace pictures that are in the output folder")
-    parser.add_argument("--save-latent", type=path, metavar="FILE", help="also write the result as a ComfyUI .latent")
-    parser.add_argument("--mask", type=path, metavar="FILE", help="white or erased where to edit; or a folder, by name")
+    parser.add_argument("--overwrite", action="store_true", help="replace images that are already in the output folder")
+    parser.add_argument(
+        "--update",
+        action="store_true",
+        help="replace only those results in the folder that came from another source, instruction or setting",
+    )
+    parser.add_argument(
+        "--recursive", action="store_true", help="also edit the images in subfolders, and mirror those in the output"
+    )
+    parser.add_argument(
+        "--save-latent", type=path, metavar="FILE", help="also save the result as a ComfyUI .latent file"
+    )
+    parser.add_argument(
+        "--mask",
+        type=path,
+        metavar="FILE",
+        help="edit only where this image is white or erased; or a folder of masks named like the images",
+    )
+    group = finishing.add_options(
+        parser, "have the model draw in the transparent parts", "; for a folder, name a folder"
+    )
+    group.add_argument(
+        "--format",
+        choices=FILE_FORMATS,
+        help="the format of the results when -o is a folder; same keeps each source's format; default: png",
+    )
     models.add_options(parser)
     edit_settings.add_options(parser)
 
@@ -41,28 +76,47 @@ def run(args: argparse.Namespace) -> None:
     (_edit_folder if args.source.is_dir() else _edit_file)(args, settings, setup)
 
 
+def _job(args: argparse.Namespace, output: Path) -> edit_job.Job:
+    paths = args.mask, args.save_latent, args.layer_out, args.mask_out
+    return edit_job.Job(
+        args.source, output, args.instruction, *paths, args.strength, args.fill_transparent, args.quality
+    )
+
+
 def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: models.ServerSetup) -> None:
-    output = args.output / f"{args.source.stem}.png" if args.output.is_dir() else args.output
-    check_distinct([args.source, args.mask], [output, args.save_latent])
-    if output != args.output and output.exists() and not args.overwrite:
+    is_named, suffix = not args.output.is_dir(), suffix_for(args.source, args.format or "png")
+    output = args.output if is_named else args.output / f"{args.source.stem}{suffix}"
+    if args.format and _SAME_FORMAT.get(output.suffix.lower(), output.suffix.lower()) != _SAME_FORMAT.get(
+        suffix.lower(), suffix.lower()
+    ):
+        raise Step1XError(
+            f"--format {args.format} writes {suffix} files, but -o names {output.name}. Change one of them."
+        )
+    check_distinct([args.source, args.mask], [output, args.save_latent, args.layer_out, args.mask_out])
+    if not is_named and output.exists() and not args.overwrite:
         raise Step1XError(f"{output} already exists. Name another file with -o, or replace it with --overwrite.")
-    loaded = jobs.load(jobs.Job(args.source, output, args.instruction, args.mask, args.save_latent))
+    loaded = edit_job.load(_job(args, output))
     with models.open_models(args, setup) as (server, chosen):
-        progress.print_messages(jobs.finish(server, jobs.send(server, chosen, settings, loaded), loaded))
+        progress.print_messages(edit_job.finish(server, edit_job.send(server, chosen, settings, loaded), loaded))
+    if not is_named:
+        Records(args, settings).write(loaded.job)
     print(output)
 
 
 def _edit_folder(args: argparse.Namespace, settings: EditSettings, setup: models.ServerSetup) -> None:
     if args.save_latent:
-        raise Step1XError("--save-latent names one file, so it cannot be used on a folder. Leave it out.")
-    planned = folder.plan(args.source, args.output, args.instruction, args.mask)
-    todo = [job for job in planned if args.overwrite or not job.output.exists()]
-    if skipped := len(planned) - len(todo):
-        print(
-            f"Skipping {skipped} of {len(planned)}, already in {args.output} (--overwrite redoes them).",
-            file=sys.stderr,
-        )
+        raise Step1XError("--save-latent names one file, so it cannot be used on a folder. Remove that option.")
+    records, jobs = (
+        Records(args, settings),
+        edit_plan.jobs_like(_job(args, args.output), args.recursive, args.format or "png"),
+    )
+    todo, outdated = (jobs, 0) if args.overwrite else edit_plan.remaining(jobs, records, args.update)
     if todo:
         atomic.check_writable(todo[0].output)
         with models.open_models(args, setup) as (server, chosen):
-            folder.FolderRun(server, chosen, settings).run(todo)
+            edit_folder.FolderRun(server, chosen, settings, records).run(todo)
+    if outdated:
+        raise Step1XError(
+            f"{outdated} of {len(jobs)} results are out of date, and were left as they are. Replace them with "
+            "--update, or keep both by naming another folder with -o."
+        )

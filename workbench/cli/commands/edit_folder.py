@@ -1,78 +1,77 @@
 """`step1x edit` on a folder."""
 
+import os
 import sys
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ..client.api import Graph, Server
-from ..client.graphs import EditSettings, Models, encode_only
-from ..errors import Step1XError
-from ..imaging.folders import output_names, pictures_in
-from . import jobs, progress
-from .jobs import Job, Loaded
+from ....engine.common.errors import Step1XError
+from ....engine.common.text_files import printable
+from ...client.api import Graph, Server
+from ...client.graphs import EditSettings, Models, encode_only
+from ...client.messages import LoaderMessages
+from .. import progress
+from . import edit_job
+from .edit_job import Job, Loaded
+from .edit_plan import plan as plan
+from .edit_records import Records
 
-# A group's encodings stay in the encoder's cache, and its pictures in this command's memory.
+# Limits on a group. Its encodings must fit in the encoder's cache, and its images in this process's RAM.
 _GROUP, _GROUP_PIXELS = 12, 300_000_000
-_SAME_FAULTS = 5  # in a row, and it is not the pictures' fault
-
-
-def plan(source: Path, output: Path, instruction: str | None, mask: Path | None) -> list[Job]:
-    if output.exists() and (not output.is_dir() or output.samefile(source)):
-        raise Step1XError(
-            f"-o {output} must be a folder, and not the source folder, whose pictures are never overwritten."
-        )
-    if mask and not mask.exists():
-        raise Step1XError(f"--mask {mask} does not exist. Check the path.")
-    if mask and output.exists() and output.samefile(mask):
-        raise Step1XError(f"-o {output} is the folder of masks. Choose another.")
-    files = pictures_in(source)
-    masks = {file.stem: file for file in pictures_in(mask)} if mask and mask.is_dir() else None
-
-    def mask_for(file: Path) -> Path | None:
-        return mask if mask is None or masks is None else masks.get(file.stem, mask / f"{file.stem}.png")
-
-    return [Job(f, output / name, instruction, mask_for(f)) for f, name in zip(files, output_names(files), strict=True)]
+_SAME_FAULTS = 5  # this many identical errors in a row stop the run, because the images are unlikely to be the cause
 
 
 class FolderRun:
-    """Encodes a group of pictures, then samples them, so that a small card swaps models once for each group."""
+    """Encodes a group of images and then samples them, so that a GPU with little VRAM swaps models once per group."""
 
-    def __init__(self, server: Server, models: Models, settings: EditSettings) -> None:
-        self.server, self.models, self.settings = server, models, settings
-        self.failures = 0
+    def __init__(self, server: Server, models: Models, settings: EditSettings, records: Records | None = None) -> None:
+        self.server, self.models, self.settings, self.records = server, models, settings, records
+        self.failures, self.loaders = 0, LoaderMessages()
         self.streaks: dict[str, list[str]] = {"encoding": [], "sampling": []}
 
     def run(self, todo: Sequence[Job]) -> None:
-        with tqdm(total=len(todo), unit="picture", disable=None) as self.bar:
+        self.root = os.path.commonpath([job.source.absolute().parent for job in todo] or [Path()])
+        with tqdm(total=len(todo), unit="image", disable=None) as self.bar:
             for group in self._encoded_groups(todo):
                 for graph, loaded in group:
                     with self._on_the_server(loaded.job, "sampling"):
-                        progress.print_messages(jobs.finish(self.server, graph, loaded), f"{loaded.job.source.name}: ")
+                        result = self.loaders.print_once(graph, edit_job.finish(self.server, graph, loaded))
+                        if self.records:
+                            self.records.write(loaded.job)
+                        progress.print_messages(result, f"{self._name(loaded.job)}: ")
                         tqdm.write(str(loaded.job.output))
                         sys.stdout.flush()
                         self.bar.update()
+                    self.server.discard(loaded.uploads)
         if self.failures:
-            raise Step1XError(f"{self.failures} of {len(todo)} pictures failed. Run again to retry only those.")
+            raise Step1XError(f"{self.failures} of {len(todo)} images failed. Run again to retry only those.")
 
     def _encoded_groups(self, todo: Sequence[Job]) -> Iterator[list[tuple[Graph, Loaded]]]:
         group: list[tuple[Graph, Loaded]] = []
         for job in todo:
             try:
-                loaded = jobs.load(job)
+                loaded = edit_job.load(job)
             except Step1XError as error:
                 self._report(job, error)
                 continue
             with self._on_the_server(job, "encoding"):
-                graph = jobs.send(self.server, self.models, self.settings, loaded)
-                if "encode" in graph:  # reflection encodes as it goes
+                graph = edit_job.send(self.server, self.models, self.settings, loaded, owner=uuid.uuid4().hex)
+                if "encode" in graph:  # with --reflect there is no such node, because each round encodes for itself
                     self.server.run(encode_only(graph))
                 group.append((graph, loaded))
-            pixels = sum(each.photo.rgb.width * each.photo.rgb.height for _, each in group)
+            if self.streaks["encoding"] and loaded.uploads:
+                self.server.discard(loaded.uploads)
+            pixels = sum(
+                each.photo.rgb.width * each.photo.rgb.height * (1 if each.photo.deep is None else 3)
+                for _, each in group
+            )
             if len(group) == _GROUP or pixels > _GROUP_PIXELS or (group and self.streaks["encoding"]):
-                yield group  # also at the first sign of trouble, so that what is encoded is not lost to it
+                # An encoding error also ends the group, so that its images are finished before the run can stop.
+                yield group
                 group = []
         yield group
 
@@ -85,7 +84,7 @@ class FolderRun:
             streak.append(str(error))
             if streak[-_SAME_FAULTS:] == [str(error)] * _SAME_FAULTS:
                 raise Step1XError(
-                    f"{error} Stopped, as that happened {_SAME_FAULTS} times in a row; finished pictures are kept."
+                    f"{error} Stopped, as that happened {_SAME_FAULTS} times in a row. Finished images are kept."
                 ) from None
             self._report(job, error)
         else:
@@ -94,4 +93,7 @@ class FolderRun:
     def _report(self, job: Job, error: Step1XError) -> None:
         self.failures += 1
         self.bar.update()
-        tqdm.write(f"failed: {job.source.name}: {error}", file=sys.stderr)
+        tqdm.write(f"failed: {self._name(job)}: {error}", file=sys.stderr)
+
+    def _name(self, job: Job) -> str:
+        return printable(os.path.relpath(job.source, self.root))

@@ -6,23 +6,37 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..model_loaders.parts import PARTS
-from .arguments import path
+from ....engine.common.options import FORMAT_NAMES
+from ....model_loaders.parts import PARTS
+from ..options.arguments import path
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("quantize", help="turn a model or an encoder into one scaled-fp8 file")
+    parser = commands.add_parser(
+        "quantize", help="convert a model or an encoder to one int8 or fp8 file of half the size"
+    )
     parser.set_defaults(run=run)
-    parser.add_argument("source", type=path, metavar="SRC", help="a file or folder")
-    parser.add_argument("-o", "--output", type=path, required=True, metavar="OUT", help="a .safetensors file")
+    parser.add_argument("source", type=path, metavar="SRC", help="the model or encoder to convert: a file or a folder")
     parser.add_argument(
-        "--part", choices=("model", "encoder"), default="model", help="of a diffusers folder; default: model"
+        "-o", "--output", type=path, required=True, metavar="OUT", help="the .safetensors file to write"
+    )
+    parser.add_argument(
+        "--part",
+        choices=("model", "encoder"),
+        default="model",
+        help="which part of a diffusers folder to convert; default: model",
+    )
+    parser.add_argument(
+        "--format",
+        choices=FORMAT_NAMES,
+        default="fp8",
+        help="the weight format to write; int8 is faster and more accurate; default: fp8",
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..model_loaders.quantize import quantize_file  # imports torch, which is slow
+    from ....model_loaders.quantization.write_file import quantize_file  # imports torch, which is slow
 
     progress = partial(tqdm, unit="tensor", leave=False, disable=None)
-    quantize_file(args.source, args.output, PARTS[args.part].component, progress)
+    quantize_file(args.source, args.output, PARTS[args.part].component, progress, args.format)
     print(args.output)

@@ -8,55 +8,85 @@ from typing import Any
 
 from tqdm import tqdm
 
-from .. import atomic
-from ..client.graphs import model_nodes, node
-from ..errors import Step1XError
-from ..model.releases import MINI
-from ..runs.names import is_plain
-from ..settings import MAX_SEED
-from ..text_files import read_text
-from ..training.lora.examples import examples_of
-from ..training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, MINI_SETTINGS, STATE, WORK_KEY, TrainSettings
-from ..training.triplets.reading import read_triplets
-from . import models, progress
-from .arguments import between, path
-from .models import ServerSetup
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
+from ....engine.common.options import MAX_SEED
+from ....engine.common.text_files import read_text
+from ....engine.releases import defaults_for
+from ...client.graphs import model_nodes, node
+from ...runs.names import is_plain
+from ...training.lora.examples import examples_of
+from ...training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, MINI_SETTINGS, STATE, WORK_KEY, TrainSettings
+from ...training.triplets.reading import read_triplets
+from .. import progress
+from ..options import models
+from ..options.arguments import between, path
+from ..options.models import ServerSetup
+
+_HELP = {
+    "steps": "the total number of training steps",
+    "rank": "the LoRA's rank; a higher rank can learn more and needs more VRAM",
+    "alpha": "the LoRA's alpha; its effect is scaled by alpha / rank",
+    "learning_rate": "the optimiser's learning rate",
+    "size": "train at about N x N pixels",
+    "batch_size": "the number of triplets in each step",
+    "save_every": "save progress every N steps",
+    "sample_every": "save sample edits every N steps, or only at the end if N is 0",
+}
 
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("train", help="train a LoRA on triplets; run it again to resume")
     parser.set_defaults(run=run)
     parser.add_argument(
-        "dataset", type=path, metavar="DATASET", help="from `step1x dataset`, a metadata.json, a table or HumanEdit"
+        "dataset",
+        type=path,
+        metavar="DATASET",
+        help="a folder made by `step1x dataset`, a metadata.json, a table of triplets, or a HumanEdit folder",
     )
-    parser.add_argument("-o", "--output", type=path, required=True, metavar="LORA", help="a .safetensors file")
+    parser.add_argument(
+        "-o", "--output", type=path, required=True, metavar="LORA", help="the .safetensors file to write"
+    )
     models.add_options(parser)
     group = parser.add_argument_group("settings")
     for name, (low, high) in LIMITS.items():
         usual, small = getattr(TrainSettings, name), getattr(MINI_SETTINGS, name)
         flags = [f"--{name.replace('_', '-')}", *["--lr"] * (name == "learning_rate")]
-        about = f"default: {usual:g}" + f", and {small:g} for mini" * (small != usual)
+        about = f"{_HELP[name]}; default: {usual:g}" + f", and {small:g} for mini" * (small != usual)
         group.add_argument(*flags, type=between(type(usual), low, high), metavar="N", help=about)
-    group.add_argument("--seed", type=between(int, 0, MAX_SEED), metavar="N", help="default: 0")
-    group.add_argument("--language", choices=LANGUAGES, help="which instructions to use; default: both")
-    group.add_argument("--preamble-file", type=path, metavar="FILE", help="text to use for the publisher's preamble")
+    group.add_argument(
+        "--seed",
+        type=between(int, 0, MAX_SEED),
+        metavar="N",
+        help="the seed for the initial weights, data order and noise; default: 0",
+    )
+    group.add_argument(
+        "--language",
+        choices=LANGUAGES,
+        help="train on the English (en) or Chinese (cn) instructions, or both; default: both",
+    )
+    group.add_argument(
+        "--preamble-file",
+        type=path,
+        metavar="FILE",
+        help="a text file to use instead of the publisher's preamble (the text before the instruction)",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     given = {name: value for name in (*LIMITS, "seed", "language") if (value := getattr(args, name)) is not None}
     given |= {"preamble": read_text(args.preamble_file)} if args.preamble_file else {}
-    settings = replace(MINI_SETTINGS if args.model == MINI.name else TrainSettings(), **given)
+    settings = replace(TrainSettings.for_release(defaults_for(args.model)), **given)
     output, dataset = Path(os.path.abspath(args.output)), Path(os.path.abspath(args.dataset))
     if output.suffix != ".safetensors" or not is_plain(output.stem):
         raise Step1XError(f"Cannot write {args.output}. Give it a plain name that ends in .safetensors.")
     atomic.check_writable(output)
     work = output.with_suffix(".training")
-    may_resume = work.exists() and (work / STATE).is_file() != bool(args.server)  # a server keeps the state itself
+    # With --server, the state is on the server.
+    may_resume = work.exists() and (work / STATE).is_file() != bool(args.server)
     if output.exists() and not may_resume:
-        raise Step1XError(
-            f"{args.output} is there already, and is not from a training that can resume. Choose another name."
-        )
-    if not args.server:  # which has its own dataset of that name
+        raise Step1XError(f"{args.output} already exists, and its training cannot be resumed. Choose another name.")
+    if not args.server:  # a running server reads its own dataset of that name, which cannot be checked here
         rows = tqdm(read_triplets(dataset), "checking", unit="row", leave=False, disable=None)
         examples_of(rows, settings.language)
     with models.open_models(args, ServerSetup(paths={DATASET_KEY: dataset, WORK_KEY: output.parent})) as (

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import Step1XError
+from ....engine.common.errors import Step1XError
 
 Number = TypeVar("Number", int, float)
 
@@ -28,7 +28,9 @@ def path(text: str) -> Path:
 
 
 def add_models_dir(parser: Any) -> None:
-    parser.add_argument("--models-dir", type=path, metavar="DIR", help="ComfyUI's models folder, if not its usual one")
+    parser.add_argument(
+        "--models-dir", type=path, metavar="DIR", help="the models folder to use; default: ComfyUI's own"
+    )
 
 
 def check_distinct(inputs: Sequence[Path | None], outputs: Sequence[Path | None]) -> None:
@@ -37,4 +39,4 @@ def check_distinct(inputs: Sequence[Path | None], outputs: Sequence[Path | None]
         if target.exists() and any(given and given.exists() and target.samefile(given) for given in inputs):
             raise Step1XError(f"{target} is an input, which is never overwritten. Choose another name.")
     if len({target.resolve() for target in targets}) < len(targets):
-        raise Step1XError("Two outputs have the same name. Choose another for one of them.")
+        raise Step1XError("Two outputs have the same name. Rename one of them.")

@@ -1,37 +1,39 @@
-"""The options by which an edit uses a judge: best of several, thinking and reflection."""
+"""The options that make an edit use a judge: best of several seeds, thinking and reflection."""
 
 import argparse
 
-from ..client.graphs import ENCODER, Choosing, EditSettings
-from ..client.install import HOME_VARIABLE, home_folder
-from ..errors import Step1XError
-from ..hub.catalogue import JUDGES_FOLDER
-from ..scoring.judge_settings import FROM_ENVIRONMENT, VARIABLES, EndpointSettings, named_judges, protocol_of
-from ..settings import MAX_ROUNDS, MAX_TRIES
+from ....engine.common.errors import Step1XError
+from ....engine.common.options import MAX_ROUNDS, MAX_TRIES
+from ....engine.hub.catalogue import JUDGES_FOLDER
+from ....engine.scoring.judges.settings import FROM_ENVIRONMENT, VARIABLES, EndpointSettings, named_judges, protocol_of
+from ...client.graphs import ENCODER, Choosing, EditSettings
+from ...client.install import HOME_VARIABLE, home_folder
 from . import judges
 from .arguments import between
 from .models import ServerSetup
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("trying harder")
+    group = parser.add_argument_group("improving the result with a judge")
     choice = group.add_mutually_exclusive_group()
     choice.add_argument(
         "--best-of",
         type=between(int, 1, MAX_TRIES),
         default=1,
         metavar="N",
-        help="try N seeds and keep the judge's best",
+        help="edit with N seeds and keep the result that the judge scores highest; default: 1",
     )
     choice.add_argument(
         "--reflect",
         type=between(int, 1, MAX_ROUNDS),
         default=0,
         metavar="N",
-        help="judge and refine, for up to N edits",
+        help="have the judge review the result and refine it, for up to N edits in all",
     )
-    group.add_argument("--think", action="store_true", help="first rewrite the instruction as concrete changes")
-    judges.add_options(parser, f"the only one for --best-of, else `{ENCODER}`, which is the model's own")
+    group.add_argument(
+        "--think", action="store_true", help="have the judge first rewrite the instruction as concrete changes"
+    )
+    judges.add_options(parser, f"`{ENCODER}` (the model's own encoder), or for --best-of the only judge available")
 
 
 def chosen(args: argparse.Namespace) -> tuple[Choosing, ServerSetup]:
@@ -43,9 +45,9 @@ def chosen(args: argparse.Namespace) -> tuple[Choosing, ServerSetup]:
     name, setup = ENCODER, ServerSetup({HOME_VARIABLE: str(home_folder())} if not args.server else {})
     if args.judge != ENCODER and (is_given or args.best_of > 1):
         if args.server and not args.judge:
-            raise Step1XError("With --server, the judge is a name that the server knows. Give it with --judge.")
+            raise Step1XError("With --server, the judge must be a name that the server knows. Give it with --judge.")
         name = args.judge if args.server else _made_known(args, setup)
-    # Another server's settings cannot be read, so there the name has to tell.
+    # A running server's judge settings cannot be read from here, so the kind of judge is inferred from its name.
     kind = name if args.server or name == ENCODER else protocol_of(judges.chosen(args))
     cannot_think = args.best_of > 1 and "editscore" in kind.lower()
     return Choosing(name, args.best_of, args.think, args.reflect, args.rubric, args.passes, cannot_think), setup
@@ -68,7 +70,7 @@ def _made_known(args: argparse.Namespace, setup: ServerSetup) -> str:
 def check_combination(settings: EditSettings, saves_latent: bool = False) -> None:
     choosing, plain = settings.choosing, EditSettings()
     if saves_latent and (choosing.rounds or choosing.tries > 1):
-        raise Step1XError("--save-latent cannot be used with --best-of or --reflect. Leave one out.")
+        raise Step1XError("--save-latent cannot be used with --best-of or --reflect. Remove one of them.")
     unused = {
         "--negative": settings.negative,
         "--denoise": settings.denoise != plain.denoise,
@@ -77,4 +79,4 @@ def check_combination(settings: EditSettings, saves_latent: bool = False) -> Non
         "--passes": choosing.passes > 1,
     }
     if choosing.rounds and (option := next(filter(unused.get, unused), None)):
-        raise Step1XError(f"--reflect cannot be used with {option}. Leave one out.")
+        raise Step1XError(f"--reflect cannot be used with {option}. Remove one of them.")

@@ -1,4 +1,4 @@
-"""The options that choose a judge, and what they come to."""
+"""The options that choose a judge, and the functions that open the chosen judge."""
 
 import argparse
 import os
@@ -7,49 +7,69 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..client.install import data_folder, home_folder, model_folders
-from ..errors import Step1XError
-from ..hub import texts
-from ..hub.catalogue import JUDGES_FOLDER
-from ..scoring.cache import ReplyCache
-from ..scoring.examiner import Examiner
-from ..scoring.judge import PROTOCOLS
-from ..scoring.judge_settings import FILE_NAME, FROM_ENVIRONMENT, VARIABLES, Settings, endpoint_from, named_judges
-from ..scoring.judges import find_judge, local_settings, models_in, open_judge
-from ..scoring.rubrics import load_rubric
-from ..scoring.viescore import Scorer
-from ..settings import MAX_PASSES, RUBRICS
+from ....engine.common.errors import Step1XError
+from ....engine.common.options import MAX_PASSES, RUBRICS
+from ....engine.hub import texts
+from ....engine.hub.catalogue import JUDGES_FOLDER
+from ....engine.scoring.judges.cache import ReplyCache
+from ....engine.scoring.judges.examiner import Examiner
+from ....engine.scoring.judges.judge import PROTOCOLS
+from ....engine.scoring.judges.registry import find_judge, local_settings, models_in, open_judge
+from ....engine.scoring.judges.settings import (
+    FILE_NAME,
+    FROM_ENVIRONMENT,
+    VARIABLES,
+    Settings,
+    endpoint_from,
+    named_judges,
+)
+from ....engine.scoring.viescore.rubrics import load_rubric
+from ....engine.scoring.viescore.scorer import Scorer
+from ...client.install import data_folder, home_folder, model_folders
 from .arguments import between
 
 
-def add_options(
-    parser: argparse.ArgumentParser, default: str = "the only one that there is", scores: bool = True
-) -> Any:
+def add_options(parser: argparse.ArgumentParser, default: str = "the only judge available", scores: bool = True) -> Any:
     group = parser.add_argument_group("judge")
     choice = group.add_mutually_exclusive_group()
     choice.add_argument(
         "--judge",
         metavar="NAME",
-        help=f"a name in {FILE_NAME} or models/judges, or a model's folder; default: {default}",
+        help=f"the judge to use: a name in {FILE_NAME} or models/judges, or a model folder; default: {default}",
     )
     choice.add_argument(
-        "--judge-url", metavar="URL", help="an OpenAI-compatible API, such as http://localhost:11434/v1"
+        "--judge-url",
+        metavar="URL",
+        help="use the OpenAI-compatible API at this address as the judge, such as http://localhost:11434/v1",
     )
     group.add_argument("--judge-model", metavar="ID", help="the model to ask for at --judge-url")
-    group.add_argument("--judge-key-env", metavar="VARIABLE", help=f"holds its key; default: {VARIABLES['key']}")
-    group.add_argument("--judge-protocol", choices=PROTOCOLS, help="how it is asked; default: gpt")
+    group.add_argument(
+        "--judge-key-env",
+        metavar="VARIABLE",
+        help=f"the environment variable that contains the API key; default: {VARIABLES['key']}",
+    )
+    group.add_argument(
+        "--judge-protocol", choices=PROTOCOLS, help="how to prompt the judge at --judge-url; default: gpt"
+    )
     if scores:
         group.add_argument(
-            "--rubric", choices=RUBRICS, default="published", help="builtin works offline; default: published"
+            "--rubric",
+            choices=RUBRICS,
+            default="published",
+            help="the judge's prompts: published ones are downloaded, builtin ones work offline; default: published",
         )
         group.add_argument(
-            "--passes", type=between(int, 1, MAX_PASSES), default=1, metavar="N", help="average N scorings"
+            "--passes",
+            type=between(int, 1, MAX_PASSES),
+            default=1,
+            metavar="N",
+            help="score each result N times and take the mean; default: 1",
         )
     return group
 
 
 def add_cache_option(group: Any) -> None:
-    group.add_argument("--no-cache", action="store_true", help="neither use nor keep replies from other runs")
+    group.add_argument("--no-cache", action="store_true", help="do not read or write the cache of the judge's replies")
 
 
 def texts_folder(args: argparse.Namespace) -> Path:
@@ -58,7 +78,7 @@ def texts_folder(args: argparse.Namespace) -> Path:
 
 def is_given(args: argparse.Namespace) -> bool:
     if not args.judge_url and (args.judge_model or args.judge_key_env or args.judge_protocol):
-        raise Step1XError("--judge-model, --judge-key-env and --judge-protocol go with --judge-url. Add that.")
+        raise Step1XError("--judge-model, --judge-key-env and --judge-protocol go with --judge-url. Add --judge-url.")
     return bool(args.judge or args.judge_url)
 
 
@@ -91,7 +111,7 @@ def _only_name(home: Path, folders: list[Path]) -> str:
 def _from_options(args: argparse.Namespace) -> Settings:
     given = {"url": args.judge_url, "model": args.judge_model, "protocol": args.judge_protocol}
     settings = endpoint_from(args.judge_model, {k: v for k, v in given.items() if v}, "--judge-url with --judge-model")
-    # A key is sent only where it was meant for.
+    # An API key is sent only to the address that it belongs to.
     usual = [VARIABLES["key"]] if os.environ.get(VARIABLES["url"], args.judge_url) == args.judge_url else []
     usual += ["OPENAI_API_KEY"] if urlsplit(settings.url)[:2] == ("https", "api.openai.com") else []
     return replace(settings, key_env=args.judge_key_env or next(filter(os.environ.get, usual), ""))

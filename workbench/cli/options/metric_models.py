@@ -5,19 +5,21 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..client.install import data_folder, model_folders
-from ..scoring.judges import models_in
-from ..scoring.placement import best_device
+from ....engine.scoring.judges.placement import best_device
+from ....engine.scoring.judges.registry import models_in
+from ...client.install import data_folder, model_folders
 
 
 def add_option(group: Any, name: str, published: str) -> None:
     group.add_argument(
-        f"--{name}", metavar="FOLDER|ID", help=f"a folder, a name in models/metrics or a hub id; default: {published}"
+        f"--{name}",
+        metavar="FOLDER|ID",
+        help=f"the {name.upper()} model: a folder, a name in models/metrics or a Hugging Face id; default: {published}",
     )
 
 
 def open_model(args: argparse.Namespace, name: str) -> Any:
-    from ..scoring import embeddings  # needs torch, which is slow to import
+    from ....engine.scoring.metrics import embeddings  # needs torch, which is slow to import
 
     kind, published = {
         "clip": (embeddings.Clip, embeddings.CLIP_MODEL),

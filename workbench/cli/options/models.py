@@ -1,23 +1,25 @@
-"""The options that choose a server and models, and what they come to."""
+"""The options that choose a server and models, and the functions that open them."""
 
 import argparse
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from ..client.api import Server
-from ..client.graphs import Models
-from ..client.install import models_folder
-from ..client.launch import private_server
-from ..errors import Step1XError
-from ..hub.catalogue import BUNDLES
-from ..model.releases import MINI
-from ..model_loaders.checkpoint import files_of, read_header
-from ..model_loaders.parts import PARTS
-from ..settings import PRECISIONS
-from .arguments import add_models_dir
+from ....engine.common.errors import Step1XError
+from ....engine.common.options import MAX_LORA_STRENGTH, PRECISIONS
+from ....engine.hub.catalogue import BUNDLES
+from ....engine.releases import BUILT_IN
+from ....model_loaders.checkpoint import files_of, read_header
+from ....model_loaders.lora.peft_config import config_beside
+from ....model_loaders.parts import PARTS
+from ...client.api import Server
+from ...client.graphs import Models
+from ...client.install import models_folder
+from ...client.launch import private_server
+from .arguments import add_models_dir, between
 
 LOADERS = {"model": "Step1XLoadModel", "encoder": "Step1XLoadEncoder", "vae": "Step1XLoadVAE"}
 USUAL_NAMES = {
@@ -29,57 +31,119 @@ USUAL_NAMES = {
 
 @dataclass(frozen=True)
 class ServerSetup:
-    """What a private server needs beyond its models, such as to know the chosen judge."""
+    """Extra settings for a private server, such as the environment variables that describe the chosen judge."""
 
     environment: dict[str, str] = field(default_factory=dict, repr=False)
     paths: dict[str, Path] = field(default_factory=dict)
     arguments: tuple[str, ...] = ()
 
 
+def add_file_options(parser: argparse.ArgumentParser) -> Any:
+    """Adds --model, --encoder and --vae, and returns their argument group."""
+    group = parser.add_argument_group("models", "Give each model as a path, or as a name in ComfyUI's model folders.")
+    group.add_argument(
+        "--model",
+        metavar="FILE|FOLDER|mini",
+        help="the diffusion model, or mini for the small test model; default: a downloaded release",
+    )
+    group.add_argument(
+        "--encoder",
+        metavar="PATH",
+        help="the text encoder; default: the one in the model's folder, or else Qwen2.5-VL-7B",
+    )
+    group.add_argument(
+        "--vae", metavar="PATH", help="the VAE; default: the one in the model's folder, or else the Flux VAE"
+    )
+    return group
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("models", "Each is a path, or a name in ComfyUI's model folders.")
-    group.add_argument("--model", metavar="FILE|FOLDER|mini", help="default: a release that has been downloaded")
-    group.add_argument("--encoder", metavar="PATH", help="default: the model folder's own, else Qwen2.5-VL-7B")
-    group.add_argument("--vae", metavar="PATH", help="default: the model folder's own, else the Flux VAE")
-    group.add_argument("--lora", metavar="FILE", action="append", default=[], help="may be given several times")
-    group.add_argument("--precision", choices=PRECISIONS, default="auto", help="default: auto")
+    group = add_file_options(parser)
+    group.add_argument("--lora", metavar="FILE", action="append", default=[], help="a LoRA to apply; can be repeated")
+    group.add_argument(
+        "--lora-strength",
+        type=between(float, -MAX_LORA_STRENGTH, MAX_LORA_STRENGTH),
+        metavar="X",
+        action="append",
+        default=[],
+        help="the LoRA's strength; give it once for all LoRAs, or once for each in the same order; default: 1",
+    )
+    group.add_argument(
+        "--precision",
+        choices=PRECISIONS,
+        default="auto",
+        help="the number format of the weights; auto chooses one that suits the GPU; default: auto",
+    )
     add_models_dir(group)
-    group.add_argument("--server", metavar="URL", help="use a running ComfyUI; models are then names that it knows")
+    group.add_argument(
+        "--server",
+        metavar="URL",
+        help="use the ComfyUI running at this address instead of starting one; name models as it lists them",
+    )
 
 
 @contextmanager
 def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> Iterator[tuple[Server, Models]]:
-    """A server, and the names by which it knows the chosen models."""
+    """Yields a server, and the names under which that server lists the chosen models."""
     chosen: dict[str, str | None] = {part: getattr(args, part) for part in LOADERS}
+    strengths = _strengths(args.lora, getattr(args, "lora_strength", []))
     if args.server:
         server = Server(args.server)
-        yield server, _named(server, chosen, args.lora, args.precision)
+        yield server, replace(_named(server, chosen, args.lora, args.precision), lora_strengths=strengths)
         return
     paths = _paths(chosen)
     chosen |= {part: path.name for part, path in paths.items()}
-    lora_files = {lora: Path(lora).expanduser() for lora in args.lora if Path(lora).expanduser().is_file()}
-    for file in lora_files.values():
-        read_header(file)
-    if len({file.name for file in lora_files.values()}) < len(lora_files):
-        raise Step1XError("Two of the LoRAs have the same file name. Rename one.")
-    loras = [lora_files[lora].name if lora in lora_files else lora for lora in args.lora]
+    loras, lora_files = _lora_files(args.lora)
     entries = {PARTS[part].direct: path for part, path in paths.items()}
     setup = setup or ServerSetup()
     with private_server(
         models_folder(args.models_dir),
         entries | setup.paths,
-        list(lora_files.values()),
+        lora_files,
         setup.arguments,
         setup.environment,
     ) as server:
-        yield server, _named(server, chosen, loras, args.precision)
+        yield server, replace(_named(server, chosen, loras, args.precision), lora_strengths=strengths)
+
+
+def _lora_files(choices: Sequence[str]) -> tuple[list[str], dict[str, Path]]:
+    """Returns each LoRA's name on a private server, and the files to put in that server's LoRA folder."""
+    names, files = list[str](), dict[str, Path]()
+    for choice in choices:
+        name, file = choice, Path(os.path.abspath(Path(choice).expanduser()))
+        if file.is_file():
+            read_header(file)
+            name = file.name
+            if config := config_beside(file):  # PEFT gives every LoRA the same two file names, so each gets a folder
+                folder = f"{len(names) + 1} {file.parent.name}"
+                name, files[f"{folder}/{config.name}"] = f"{folder}/{file.name}", config
+            if files.setdefault(name, file) != file:
+                raise Step1XError("Two of the LoRAs have the same file name. Rename one.")
+        names.append(name)
+    return names, files
+
+
+def _strengths(loras: Sequence[str], given: Sequence[float]) -> tuple[float, ...] | None:
+    if given and not loras:
+        raise Step1XError("--lora-strength goes with --lora. Name the LoRA too.")
+    if len(given) not in (0, 1, len(loras)):
+        raise Step1XError(
+            f"--lora-strength was given {len(given)} times and --lora {len(loras)}. "
+            "Give one strength for all the LoRAs, or one for each."
+        )
+    if all(strength == 1 for strength in given):
+        return None
+    return tuple(given) if len(given) > 1 else (given[0],) * len(loras)
 
 
 def _paths(chosen: dict[str, str | None]) -> dict[str, Path]:
-    """The choices that are paths, checked now so that a bad file is reported before a server is started."""
+    """Returns the choices that are paths.
+
+    They are checked now, so that a bad file is reported before a server starts.
+    """
     paths = {}
     for part, choice in chosen.items():
-        path = Path(os.path.abspath(Path(choice).expanduser())) if choice and choice != MINI.name else None
+        path = Path(os.path.abspath(Path(choice).expanduser())) if choice and choice not in BUILT_IN else None
         if path and path.exists():
             paths[part] = path
         elif path and Path(str(choice)).is_absolute():
@@ -90,7 +154,7 @@ def _paths(chosen: dict[str, str | None]) -> dict[str, Path]:
     for part, path in paths.items():
         for file in files_of(path, PARTS[part].component):
             read_header(file)
-        if path.name == MINI.name:  # that name is the miniature's
+        if path.name in BUILT_IN:  # the folder's name would otherwise select the built-in miniature
             paths[part] = path / PARTS[part].component
     return paths
 
@@ -104,7 +168,8 @@ def _named(server: Server, chosen: dict[str, str | None], loras: Sequence[str], 
         candidates = [names["model"], *USUAL_NAMES[part]] if names else USUAL_NAMES[part]
         names[part] = _known(f"--{part}", choice, known) if choice else _default(part, candidates, known)
     known_loras = server.choices("LoraLoaderModelOnly", "lora_name")
-    return Models(**names, precision=precision, loras=tuple(_known("--lora", lora, known_loras) for lora in loras))
+    loras = tuple(_known("--lora", lora, known_loras) for lora in loras)
+    return Models(names["model"], names["encoder"], names["vae"], precision, loras)
 
 
 def _known(option: str, choice: str, known: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""The options that long runs share: which editor, and on what."""
+"""The options that long runs share: which editor to run, and on which GPUs or machines."""
 
 import argparse
 import os
@@ -10,43 +10,54 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..client.api import Server
-from ..client.install import data_folder, model_folders, models_folder
-from ..client.launch import FLAT_CACHE, private_server
-from ..errors import Step1XError
-from ..hashes import file_glance, short_hash
-from ..model.releases import MINI
-from ..model_loaders.parts import PARTS
-from ..runs.cluster import LOCAL, OnRay
-from ..runs.editors import AnyWorkflow, Editor, OurModel
-from ..runs.runner import Tally
-from ..runs.work import Pool
-from ..runs.workflow import Workflow
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import file_glance, short_hash
+from ....engine.releases import BUILT_IN
+from ....model_loaders.parts import PARTS
+from ...client.api import Server
+from ...client.install import data_folder, model_folders, models_folder
+from ...client.launch import FLAT_CACHE, private_server
+from ...runs.cluster import LOCAL, OnRay
+from ...runs.editors import AnyWorkflow, Editor, OurModel
+from ...runs.runner import Tally
+from ...runs.work import Pool
+from ...runs.workflow import Workflow
 from . import choosing, models, settings
 from .arguments import between
 
 
 def add_pool_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("many GPUs or machines")
-    group.add_argument("--ray", nargs="?", const=LOCAL, metavar="ADDRESS", help="run on Ray; default: start one here")
-    group.add_argument("--workers", type=between(int, 1, 1024), metavar="N", help="default: one for each GPU")
+    group.add_argument(
+        "--ray",
+        nargs="?",
+        const=LOCAL,
+        metavar="ADDRESS",
+        help="run on the Ray cluster at ADDRESS, or without one, start Ray on this machine",
+    )
+    group.add_argument(
+        "--workers",
+        type=between(int, 1, 1024),
+        metavar="N",
+        help="the number of Ray workers; default: one for each GPU",
+    )
     add_retry_option(parser)
 
 
 def add_retry_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--skip-failed", action="store_true", help="do not try again the rows that have failed")
+    parser.add_argument("--skip-failed", action="store_true", help="do not retry rows that failed earlier")
 
 
 def pool(args: argparse.Namespace, usual: Pool) -> Pool:
     if args.workers and not args.ray:
-        raise Step1XError("--workers goes with --ray. Add that.")
+        raise Step1XError("--workers goes with --ray. Add --ray, or leave out --workers.")
     if args.ray and getattr(args, "server", None):
         raise Step1XError("With --ray, each worker starts its own ComfyUI. Leave out --server.")
     return OnRay(args.ray, args.workers) if args.ray else usual
 
 
 def our_editor(args: argparse.Namespace) -> tuple[Editor, dict[str, Any]]:
-    """With all that decides its results."""
+    """The Step1X editor, and all the settings that affect its results."""
     how, setup = choosing.chosen(args)
     chosen = settings.chosen(args, how)
     choosing.check_combination(chosen)
@@ -58,11 +69,11 @@ def our_editor(args: argparse.Namespace) -> tuple[Editor, dict[str, Any]]:
 
 
 def _weights_of(args: argparse.Namespace) -> dict[str, str]:
-    """Tells other weights under the same name, where they can be found from here."""
+    """A fingerprint of each weights file found on this machine, to notice one that was replaced under the same name."""
     choices = [(part, getattr(args, part), kind.folder) for part, kind in PARTS.items()]
     choices += [(f"lora {number}", name, "loras") for number, name in enumerate(args.lora, 1)]
     found = {}
-    for part, name, kind in (choice for choice in choices if choice[1] not in (None, MINI.name)):
+    for part, name, kind in (choice for choice in choices if choice[1] not in (None, *BUILT_IN)):
         folders = [
             folder for each in (kind, "diffusers") for folder in model_folders(data_folder(args.models_dir), each)
         ]
@@ -90,15 +101,16 @@ def _plain_server(url: str | None, models_dir: Path | None) -> Iterator[tuple[Se
 
 
 def _portable(args: argparse.Namespace) -> argparse.Namespace:
-    """What a worker on another machine needs, and no more."""
+    """Only the arguments that a worker on another machine needs, with paths made absolute."""
 
     def absolute(name: str | None) -> str | None:
-        is_path = name and name != MINI.name and not args.server and Path(name).expanduser().exists()
+        is_path = name and name not in BUILT_IN and not args.server and Path(name).expanduser().exists()
         return os.path.abspath(os.path.expanduser(str(name))) if is_path else name
 
     paths = {part: absolute(getattr(args, part)) for part in PARTS}
     folder = args.models_dir and args.models_dir.absolute()
     others = {"precision": args.precision, "server": args.server, "models_dir": folder}
+    others["lora_strength"] = args.lora_strength
     return argparse.Namespace(**paths, lora=[*map(absolute, args.lora)], **others)
 
 

@@ -3,11 +3,11 @@
 import argparse
 from typing import Any
 
-from ..client.graphs import Choosing, EditSettings
-from ..imaging.sizing import MAX_LEVEL, MIN_LEVEL
-from ..model.releases import MINI, V1_1
-from ..settings import MAX_CFG, MAX_CONTEXT, MAX_REACH, MAX_SEED, MAX_STEPS, MODES, SPEEDS, MaskSettings
-from ..text_files import read_text
+from ....engine.common.options import MAX_CFG, MAX_CONTEXT, MAX_REACH, MAX_SEED, MAX_STEPS, MODES, SPEEDS, MaskSettings
+from ....engine.common.text_files import read_text
+from ....engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL
+from ....engine.releases import MINI, V1_1, defaults_for
+from ...client.graphs import Choosing, EditSettings
 from . import choosing
 from .arguments import between, path
 
@@ -17,24 +17,75 @@ def add_options(parser: argparse.ArgumentParser, restore: str = "auto") -> None:
         return f"default: {getattr(V1_1, name):g}, and {getattr(MINI, name):g} for mini"
 
     group = parser.add_argument_group("settings")
-    group.add_argument("--seed", type=between(int, 0, MAX_SEED), default=0, metavar="N", help="default: 0")
-    group.add_argument("--steps", type=between(int, 1, MAX_STEPS), metavar="N", help=default("steps"))
-    group.add_argument("--cfg", type=between(float, 1, MAX_CFG), metavar="X", help=default("cfg"))
-    group.add_argument("--size", type=between(int, MIN_LEVEL, MAX_LEVEL), metavar="N", help=default("size"))
-    group.add_argument("--denoise", type=between(float, 0, 1), default=1.0, metavar="X", help="below 1 changes less")
-    group.add_argument("--speed", choices=SPEEDS, default="exact", help="default: exact")
-    group.add_argument("--negative", default="", metavar="TEXT", help="what to steer away from")
-    group.add_argument("--apostrophe-as-letter", action="store_true", help="do not take the ' in dog's for a quote")
-    group.add_argument("--preamble-file", type=path, metavar="FILE", help="text to use for the publisher's preamble")
+    group.add_argument(
+        "--seed",
+        type=between(int, 0, MAX_SEED),
+        default=0,
+        metavar="N",
+        help="the seed for the noise; another seed gives another result; default: 0",
+    )
+    group.add_argument(
+        "--steps",
+        type=between(int, 1, MAX_STEPS),
+        metavar="N",
+        help=f"the number of sampling steps; {default('steps')}",
+    )
+    group.add_argument(
+        "--cfg",
+        type=between(float, 1, MAX_CFG),
+        metavar="X",
+        help=f"the guidance scale; higher values follow the instruction more strongly; {default('cfg')}",
+    )
+    group.add_argument(
+        "--size",
+        type=between(int, MIN_LEVEL, MAX_LEVEL),
+        metavar="N",
+        help=f"edit at about N x N pixels, in the image's own aspect ratio; {default('size')}",
+    )
+    group.add_argument(
+        "--denoise",
+        type=between(float, 0, 1),
+        default=1.0,
+        metavar="X",
+        help="the denoising strength; values below 1 change the image less; default: 1",
+    )
+    group.add_argument(
+        "--speed",
+        choices=SPEEDS,
+        default="exact",
+        help="exact gives the publisher's result, balanced reuses some steps, and fast reuses more "
+        "but may miss a very small or faint edit; default: exact",
+    )
+    group.add_argument(
+        "--negative", default="", metavar="TEXT", help="the negative prompt: what the result should avoid"
+    )
+    group.add_argument(
+        "--apostrophe-as-letter",
+        action="store_true",
+        help="treat the ' in words such as dog's as a letter, not as the start of quoted text",
+    )
+    group.add_argument(
+        "--preamble-file",
+        type=path,
+        metavar="FILE",
+        help="a text file to use instead of the publisher's preamble (the text before the instruction)",
+    )
 
-    group = parser.add_argument_group("what is kept")
+    group = parser.add_argument_group("keeping the rest of the image")
     choice = group.add_mutually_exclusive_group()
-    choice.add_argument("--restore", choices=MODES, default=restore, help="default: %(default)s")
+    choice.add_argument(
+        "--restore",
+        choices=MODES,
+        default=restore,
+        help="local keeps only the changed regions and takes the rest from the source, detail applies a change of "
+        "light or colour to the source, whole keeps the entire edit, auto chooses, "
+        "and off makes no corrections; default: %(default)s",
+    )
     choice.add_argument("--raw", dest="restore", action="store_const", const="off", help="the same as --restore off")
     for name, kind, most, meaning in (
-        ("context", float, MAX_CONTEXT, "seen around the mask, in multiples of its size"),
-        ("grow", int, MAX_REACH, "pixels added around the mask"),
-        ("feather", int, MAX_REACH, "pixels over which the edit fades out"),
+        ("context", float, MAX_CONTEXT, "how much the model sees around the mask, in multiples of the mask's size"),
+        ("grow", int, MAX_REACH, "enlarge the mask by N pixels"),
+        ("feather", int, MAX_REACH, "fade the edit out over N pixels around the mask"),
     ):
         options: dict[str, Any] = {
             "type": between(kind, 0, most),
@@ -46,7 +97,7 @@ def add_options(parser: argparse.ArgumentParser, restore: str = "auto") -> None:
 
 
 def chosen(args: argparse.Namespace, how: Choosing) -> EditSettings:
-    defaults = MINI if args.model == MINI.name else V1_1
+    defaults = defaults_for(args.model)
     return EditSettings(
         seed=args.seed,
         steps=args.steps or defaults.steps,

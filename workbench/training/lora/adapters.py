@@ -1,4 +1,4 @@
-"""ComfyUI's LoRA adapters, on the layers that the publisher's trainer adapts, and under its names."""
+"""Creates ComfyUI LoRA adapters on the same layers, and with the same names, as the publisher's trainer."""
 
 import math
 from typing import Any
@@ -20,7 +20,7 @@ def adapter_bytes(dit: nn.Module, rank: int) -> int:
 
 
 def new_adapters(dit: nn.Module, rank: int, alpha: float, seed: int, device: torch.device) -> dict[str, Any]:
-    """They begin as the publisher's do, so that its learning rates carry over."""
+    """Initialises the adapters as the publisher's trainer does, so that its learning rates work here too."""
     generator, adapters = torch.Generator().manual_seed(seed), {}
     for name, layer in _adapted(dit).items():
         down = (2 * torch.rand(rank, layer.in_features, generator=generator) - 1) / math.sqrt(layer.in_features)
@@ -31,7 +31,7 @@ def new_adapters(dit: nn.Module, rank: int, alpha: float, seed: int, device: tor
 
 
 def tensors_of(adapters: dict[str, Any]) -> dict[str, Tensor]:
-    """`lora_up.weight`, `lora_down.weight` and `alpha` for each layer."""
+    """Returns `lora_up.weight`, `lora_down.weight` and `alpha` for each layer, by their names in a LoRA file."""
     return {
         f"lora_unet_{name.replace('.', '_')}.{part}": tensor
         for name, adapter in adapters.items()

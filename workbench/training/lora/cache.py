@@ -1,4 +1,4 @@
-"""Each example's encoded instruction and latents, worked out once and kept on disk."""
+"""Computes each example's encoded instruction and latents once, and caches them on disk."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,15 +10,15 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ... import atomic
-from ...errors import Step1XError, TooLongError
-from ...imaging.tensors import to_tensor
-from ...model.conditioning import Conditioning, EncodedText, TextLayout, to_conditioning
-from ...model.edit import EditRequest, encode_edit
-from ...model.latents import check_vae, encode_pictures
-from ...model.miniature import unknown_warning
-from ...model.native import step1x_model
-from ...model.releases import Release
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError, TooLongError
+from ....engine.dit.comfy_model import step1x_model
+from ....engine.dit.conditioning import Conditioning, EncodedText, TextLayout, to_conditioning
+from ....engine.imaging.tensors import to_tensor
+from ....engine.miniature.instructions import unknown_warning
+from ....engine.pipeline.encode import EditRequest, encode_edit
+from ....engine.pipeline.latents import check_vae, encode_pictures
+from ....engine.releases import Release
 from .examples import Example, raise_faults
 from .settings import TrainSettings
 
@@ -35,7 +35,7 @@ class Cache:
         return self.folder / f"{example.pair_key}-latents.safetensors"
 
     def latents(self, example: Example) -> tuple[Tensor, Tensor]:
-        """The source's and the target's, as the VAE gives them."""
+        """Returns the source's and the target's latents, as the VAE outputs them."""
         source, target = _read(self._latent_file(example))["latents"].float().split(1)
         return source, target
 
@@ -54,7 +54,10 @@ class Cache:
         texts_folder: Path,
         progress: Callable[[], None],
     ) -> list[str]:
-        """All the texts and then all the pictures, so that a small card swaps models once. Returns warnings."""
+        """Encodes whatever is not cached yet, and returns any warnings.
+
+        All instructions are encoded before any images, so that a GPU with little VRAM swaps models only once.
+        """
         (model, clip, vae), warnings, faults = parts, [], []
         check_vae(vae, step1x_model(model).release)
         for example in examples:
@@ -96,4 +99,4 @@ def _read(file: Path) -> dict[str, Tensor]:
         return safetensors.torch.load(file.read_bytes())
     except (safetensors.SafetensorError, OSError):
         file.unlink(missing_ok=True)
-        raise Step1XError(f"{file} was damaged or deleted. Run again, and it will be made anew.") from None
+        raise Step1XError(f"{file} was damaged or deleted. Run again, to recreate it.") from None

@@ -1,4 +1,4 @@
-"""A dataset's triplets, checked and sorted by shape, and the order in which they are learned. Needs no ComfyUI."""
+"""Checks a dataset's triplets, groups them by aspect ratio and orders them into batches. It does not need ComfyUI."""
 
 import math
 from collections import defaultdict
@@ -8,12 +8,12 @@ from itertools import count
 
 from PIL import Image, ImageOps
 
-from ...errors import Step1XError
-from ...hashes import short_hash
-from ...imaging.pairs import check_shapes
-from ...imaging.sizing import Size, working_size
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import short_hash
+from ....engine.common.text_files import check_text
+from ....engine.imaging.pairs import check_shapes
+from ....engine.imaging.sizing import Size, working_size
 from ...runs.rows import Row
-from ...text_files import check_text
 from ..triplets.making import random_for
 
 _WIDE = ((1, 1), (5, 4), (4, 3), (3, 2), (16, 9), (2, 1), (5, 2), (3, 1), (4, 1))
@@ -29,17 +29,18 @@ class Example:
     instruction: str
     shape: Size
     pair_key: str
-    """A digest of both pictures."""
+    """A hash of both images."""
 
     @property
     def key(self) -> str:
         return short_hash(self.pair_key, self.instruction)
 
     def pictures(self, size: int) -> list[Image.Image]:
-        """The source and the target, cut alike to their bucket's shape."""
+        """Returns the source and the target, both resized and cropped to their bucket's aspect ratio."""
         working = working_size(self.shape, size)
         return [
-            ImageOps.fit(self.row.photo(role).rgb, working, Image.Resampling.LANCZOS) for role in ("source", "target")
+            ImageOps.fit(self.row.photo(role).seen(), working, Image.Resampling.LANCZOS)
+            for role in ("source", "target")
         ]
 
 
@@ -48,7 +49,7 @@ def bucket_of(size: Size) -> Size:
 
 
 def examples_of(rows: Iterable[Row], language: str, check: Callable[[], None] = lambda: None) -> list[Example]:
-    """Reads every picture, and reports every row that cannot be used."""
+    """Reads every image, and raises one error that reports all the rows that cannot be used."""
     examples, faults = [], []
     for row in rows:
         check()
@@ -74,14 +75,17 @@ def _examples(row: Row, language: str) -> list[Example]:
     for text in texts:
         check_text(text)
     fetched = row.fetched()
-    source, target = (fetched.photo(role).rgb for role in ("source", "target"))
+    source, target = (fetched.photo(role).seen() for role in ("source", "target"))
     check_shapes(source, target)
     key = short_hash(*(data for data in fetched.pictures.values() if isinstance(data, bytes)))
     return [Example(row, text, bucket_of(source.size), key) for text in texts]
 
 
 def batches(examples: Sequence[Example], size: int, seed: int) -> Iterator[list[Example]]:
-    """Each of one shape, epoch after epoch. The same arguments give the same order, which is how a run resumes."""
+    """Yields batches of one aspect ratio each, epoch after epoch.
+
+    The same arguments give the same order, which lets a run resume.
+    """
     for epoch in count():
         random, buckets = random_for(f"epoch {epoch}", seed), defaultdict(list)
         for index in random.permutation(len(examples)):

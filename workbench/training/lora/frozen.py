@@ -1,8 +1,9 @@
-"""Gradients through a frozen model whose weights may be in fp8, and off the card.
+"""Computes gradients through a frozen model whose weights may be quantised or offloaded from the GPU.
 
-ComfyUI's layers cannot be trained through as they are. Autograd would keep each weight as it was cast, in a buffer
-that the next layer reuses; weights that a loader node made are inference tensors, which it refuses to keep; and Flux's
-blocks add in place to what their norms have kept. So these forwards, put in as object patches, keep no weight at all.
+ComfyUI's layers do not support backpropagation as they are, for three reasons. Autograd would save each cast weight in
+a buffer that the next layer reuses. Weights created by a loader node are inference tensors, which autograd refuses to
+save. And Flux's blocks add in place to tensors that their norms have saved. So this module installs replacement forward
+functions, as object patches, that save none of the model's weights.
 """
 
 from collections.abc import Callable, Iterator
@@ -19,12 +20,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from ...errors import Step1XError
+from ....engine.common.errors import Step1XError
 
 
 @contextmanager
 def _borrowed(layer: nn.Module, like: Tensor) -> Iterator[tuple[Tensor, Tensor | None]]:
-    with torch.inference_mode():  # as its buffers were made
+    with torch.inference_mode():  # ComfyUI's cast buffers were created in inference mode
         weight, bias, stream = comfy.ops.cast_bias_weight(layer, like, offloadable=True)
         plain = weight.dequantize().to(like.dtype) if isinstance(weight, QuantizedTensor) else weight
     try:
@@ -66,9 +67,9 @@ def _norm(layer: Any, x: Tensor) -> Tensor:
 
 
 def _recomputed(block: nn.Module, inputs: dict[str, Any], _: dict[str, Any]) -> dict[str, Tensor]:
-    """Only a block's inputs are kept, and the rest is worked out again in the backward pass.
+    """Runs a block with gradient checkpointing: only its inputs are saved, and the backward pass recomputes the rest.
 
-    The `original_block` that ComfyUI offers is of no use here: by then it has moved on to the last block.
+    ComfyUI's `original_block` cannot be used for this, because by the backward pass it refers to the last block.
     """
     streams = {name: inputs[name] for name in ("img", "txt") if name in inputs}
     others = {name: value for name, value in inputs.items() if name not in streams}
@@ -83,16 +84,19 @@ def _recomputed(block: nn.Module, inputs: dict[str, Any], _: dict[str, Any]) -> 
 
 
 def _attention_with_gradients(_: Callable[..., Tensor], *arguments: Any, **options: Any) -> Tensor:
-    """SageAttention, for one, has none."""
+    """Always uses PyTorch's attention, because some others, such as SageAttention, have no backward pass."""
     return attention_pytorch(*arguments, **options)
 
 
 def trainable(model: comfy.model_patcher.ModelPatcher, adapters: dict[str, Any]) -> comfy.model_patcher.ModelPatcher:
-    """A clone that adds `adapters` to the layers of their names. The weights are shared, and never changed."""
+    """Returns a clone that applies `adapters` to the layers that they name.
+
+    The weights are shared and never changed.
+    """
     clone, dit = model.clone(), model.model.diffusion_model
     for name, layer in dit.named_modules():
         if hasattr(getattr(layer, "weight", None), "tensor_type"):
-            raise Step1XError("A GGUF model cannot be trained. Use an fp8 or bf16 file, with Step1X Load Model.")
+            raise Step1XError("A GGUF model cannot be trained. Use an int8, fp8 or bf16 file, with Step1X Load Model.")
         if hasattr(layer, "in_features"):
             clone.add_object_patch(f"diffusion_model.{name}.forward", partial(_linear, layer, adapters.get(name)))
         elif isinstance(layer, nn.LayerNorm | nn.RMSNorm):

@@ -1,9 +1,8 @@
-"""The adapters, their optimiser and the losses so far: all that a resumed training needs."""
+"""The state of a training run, which is all that is needed to resume it: adapters, optimiser and losses so far."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import comfy.model_management
 import comfy.model_patcher
@@ -11,11 +10,12 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ... import atomic
-from ...errors import Step1XError
-from ...model.conditioning import Conditioning
-from ...model.native import step1x_model
-from ...model_loaders.checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, read_header
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
+from ....engine.dit.comfy_model import compute_dtype, step1x_model
+from ....engine.dit.conditioning import Conditioning
+from ....engine.dit.nan import overflow_remedy
+from ....model_loaders.checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, read_header
 from ...runs.names import seed_for
 from .adapters import adapter_bytes, new_adapters, tensors_of
 from .frozen import trainable
@@ -24,12 +24,16 @@ from .settings import TrainSettings
 
 _WARM_UP = 20  # steps
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
-_WORKING_WIDTHS = 55  # for each token, while one block is worked out again; tools/bench/training.py finds 33
+# Activations per token, in model widths, while a block is recomputed; tools/bench/training.py measures 33.
+_WORKING_WIDTHS = 55
 
 
 @contextmanager
 def learning() -> Iterator[None]:
-    """The backward pass stays in this thread, which has ComfyUI's streams and hears its Cancel."""
+    """Enables gradients.
+
+    The backward pass runs in this thread, so that it uses ComfyUI's streams and can be cancelled.
+    """
     comfy.model_management.in_training = True  # selects the rotary code that has gradients
     try:
         with torch.inference_mode(False), torch.enable_grad(), torch.autograd.set_multithreading_enabled(False):
@@ -46,22 +50,22 @@ class Learner:
     def __init__(self, model: comfy.model_patcher.ModelPatcher, settings: TrainSettings) -> None:
         self.settings, self.base, self.losses = settings, step1x_model(model), list[float]()
         seed, device = seed_for("adapters", settings.seed), model.load_device
-        if not comfy.model_management.is_device_cpu(device):  # with their gradients and AdamW's two moments
+        # Make room for the adapters, their gradients and AdamW's two moments.
+        if not comfy.model_management.is_device_cpu(device):
             comfy.model_management.free_memory(4 * adapter_bytes(self.base.diffusion_model, settings.rank), device)
         with learning():
             adapters = new_adapters(self.base.diffusion_model, settings.rank, settings.alpha, seed, device)
         self.model, self.tensors = trainable(model, adapters), tensors_of(adapters)
         self.trained = {name: tensor for name, tensor in self.tensors.items() if tensor.requires_grad}
-        # One tensor at a time, because the faster way needs room for another copy of them all.
+        # foreach=False updates one tensor at a time. The faster default needs VRAM for another copy of them all.
         self.optimiser = torch.optim.AdamW(
             self.trained.values(), settings.learning_rate, weight_decay=0.01, foreach=False
         )
-        cast: Any = model.get_model_object("manual_cast_dtype")  # the model itself learns of it only when it is loaded
-        self.dtype: torch.dtype = cast or self.base.get_dtype()
+        self.dtype = compute_dtype(model)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
 
     def make_room(self) -> None:
-        """ComfyUI keeps on the card as much of the model as leaves room for a step."""
+        """Has ComfyUI load as much of the model into VRAM as still leaves room for a training step."""
         dit, size = self.base.diffusion_model, self.settings.size
         together = self.settings.batch_size if self.base.release.pads_text else 1
         tokens = together * (2 * (size // 16) ** 2 + min(self.base.release.text_rows, 1024))
@@ -71,11 +75,17 @@ class Learner:
         comfy.model_management.load_models_gpu([self.model], memory_required=needed)
 
     def let_go(self) -> None:
-        """Until its forwards are taken out of the shared model, they keep the adapters on the card."""
+        """Removes the patched forward functions from the shared model.
+
+        They would otherwise keep the adapters in VRAM.
+        """
         self.model.unpatch_model(unpatch_weights=False)
 
     def step(self, targets: Sequence[Tensor], conds: Sequence[Conditioning]) -> None:
-        """Its noise depends only on the seed and the step's number."""
+        """Takes one optimiser step.
+
+        Its noise depends only on the seed and the step number, so a resumed run is the same.
+        """
         number = len(self.losses)
         generator = torch.Generator().manual_seed(seed_for(f"step {number}", self.settings.seed))
         together, total = len(targets) if self.base.release.pads_text else 1, 0.0
@@ -88,10 +98,10 @@ class Learner:
                     total += loss.item()
                 self.scaler.unscale_(self.optimiser)
                 size = torch.nn.utils.clip_grad_norm_(self.trained.values(), 1.0, foreach=False)
-                if not size.isfinite() and self.scaler.get_scale() <= 1:  # otherwise, a lower scale is tried
-                    raise Step1XError(
-                        f"The gradients of step {number + 1} are NaN. Lower the learning rate, or use bf16."
-                    )
+                # While the scale is above 1, the scaler retries with a lower one.
+                if not size.isfinite() and self.scaler.get_scale() <= 1:
+                    remedies = ["Lower the learning rate.", *overflow_remedy(self.dtype, self.model.load_device)]
+                    raise Step1XError(f"The gradients of step {number + 1} are NaN. {' '.join(remedies)}")
                 self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * min(1, (number + 1) / _WARM_UP)
                 self.scaler.step(self.optimiser)
                 self.scaler.update()
@@ -127,7 +137,7 @@ class Learner:
                 tensor.copy_(saved.get_tensor(name))
                 if f"{name}/step" in header:
                     moments = {key: saved.get_tensor(f"{name}/{key}") for key in _MOMENTS}
-                    # Copied, or Windows would not let the file be replaced while they are mapped to it.
+                    # Copy the tensors, because Windows cannot replace the file while they are memory-mapped to it.
                     self.optimiser.state[tensor] = {
                         key: value.to(tensor.device if value.ndim else "cpu", copy=True)
                         for key, value in moments.items()

@@ -1,4 +1,4 @@
-"""A whole training, in a work folder from which it can resume."""
+"""The training loop. It saves its progress in a work folder, from which it can resume."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -14,15 +14,15 @@ import comfy.utils
 from PIL import Image
 from torch import Tensor
 
-from ... import atomic
-from ...errors import Step1XError
-from ...hashes import short_hash
-from ...imaging.files import encoded
-from ...imaging.tensors import to_picture
-from ...model.encoder import qwen_of
-from ...model.latents import decode_pictures
-from ...model.native import step1x_model
-from ...model.sampling import sample
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import short_hash
+from ....engine.dit.comfy_model import step1x_model
+from ....engine.encoder.read_prompts import qwen_of
+from ....engine.imaging.files import encoded
+from ....engine.imaging.tensors import to_picture
+from ....engine.pipeline.latents import decode_pictures
+from ....engine.sampling.sample import sample
 from ...runs.folder import Run, writing_in
 from ...tables.writing import csv_bytes
 from .cache import Cache
@@ -66,7 +66,7 @@ def train(
         if (folder / STATE).is_file():
             learner.load_state(folder / STATE)
         if (resumed_at := len(learner.losses)) > settings.steps:
-            raise Step1XError(f"This training has already done {resumed_at} steps. Ask for more, or use another name.")
+            raise Step1XError(f"This training has already done {resumed_at} steps. Raise steps, or use another name.")
         session = _Session(learner, cache, vae, shown, folder)
         try:
             session.run(examples)
@@ -78,12 +78,15 @@ def train(
 
 
 def _hold_settings(folder: Path, parts: Parts, examples: Sequence[Example], settings: TrainSettings) -> str:
-    """Returns a name for all that the cached encodings depend on."""
+    """Records the settings, and refuses to resume with different ones.
+
+    Returns a hash of everything that the cached encodings depend on.
+    """
     model, clip, vae = parts
     dit = model.model.diffusion_model
     telling = {"model": dit.final_layer.linear.bias, "encoder": qwen_of(clip).model.norm.weight}
     telling["vae"] = min(vae.first_stage_model.state_dict().items())[1]
-    # A small tensor of each tells them apart, whatever their files are called and their precision is.
+    # Each model is identified by one small tensor, which does not depend on its file name or precision.
     identities = {
         name: short_hash(t.detach().cpu().bfloat16().float().numpy().tobytes()) for name, t in telling.items()
     }
@@ -97,11 +100,11 @@ def _hold_settings(folder: Path, parts: Parts, examples: Sequence[Example], sett
 
 @contextmanager
 def _unless_in_use() -> Iterator[None]:
-    """Looking at how a training goes must not end it."""
+    """Only warns if a file is in use, so that a user who has opened the loss plot does not stop the training."""
     try:
         yield
     except atomic.InUseError as error:
-        logging.warning("Step1X-Edit: one file was not updated, and the training goes on. %s", error)
+        logging.warning("Step1X-Edit: one file was not updated, but training continues. %s", error)
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,7 @@ class _Session:
                     learner.make_room()
                 bar.update_absolute(done)
         except comfy.model_management.InterruptProcessingException:
-            if len(learner.losses) > saved_at:  # a Cancel comes between the optimiser's updates, never during one
+            if len(learner.losses) > saved_at:  # safe, because Cancel never interrupts an optimiser update
                 self._save()
             raise
 
@@ -144,7 +147,7 @@ class _Session:
         return len(losses)
 
     def samples(self) -> Image.Image:
-        """Of triplets that it is trained on, with the release's usual settings."""
+        """Edits a few of the training triplets with the release's default settings, and saves them as one sheet."""
         release, rows, done = self.cache.release, [], len(self.learner.losses)
         latents = []
         for example in self.shown:

@@ -1,4 +1,4 @@
-"""The rectified-flow loss. It goes through `apply_model`, like sampling, so ids and time are the release's own."""
+"""The rectified-flow loss. Like sampling, it calls `apply_model`, so it uses each release's position ids and time."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,15 +7,15 @@ import comfy.model_patcher
 import torch
 from torch import Tensor
 
-from ...model.conditioning import Conditioning, model_conds, reference_of
-from ...model.native import step1x_model
-from ...model.schedule import shifted, token_count
+from ....engine.dit.comfy_model import step1x_model
+from ....engine.dit.conditioning import Conditioning, model_conds, reference_of
+from ....engine.sampling.schedule import shifted, token_count
 
 _LEAST_NOISE = 1e-3
 
 
 def draw_noise(target: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-    """A noise level, shifted for the picture's size as the sampler's are, and the noise."""
+    """Returns a noise level, shifted for the image's size as in the sampler, and the noise itself."""
     time = torch.randn(1, generator=generator).sigmoid()
     return shifted(time, token_count(target.shape)).clamp(min=_LEAST_NOISE), torch.randn(
         target.shape, generator=generator
@@ -25,7 +25,7 @@ def draw_noise(target: Tensor, generator: torch.Generator) -> tuple[Tensor, Tens
 def velocity(
     model: comfy.model_patcher.ModelPatcher, x: Tensor, sigma: Tensor, conds: Sequence[Conditioning]
 ) -> Tensor:
-    """One conditioning for each of `x`. Only a release that pads its text can take more than one."""
+    """`conds` has one conditioning for each item in `x`. Only a release that pads its text can take more than one."""
     base, device = step1x_model(model), x.device
     each = [
         model_conds(base.release, {"cross_attn": c[0][0], "noise": x[:1], "device": device, **c[0][1]}) for c in conds

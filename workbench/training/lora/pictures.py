@@ -1,4 +1,4 @@
-"""The loss plot and the sheet of sample edits. Drawn with Pillow, which is all that ComfyUI has."""
+"""Draws the loss plot and the sheet of sample edits. It uses Pillow, because ComfyUI installs no plotting library."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,10 @@ _CELL, _HEADER = 384, 30
 
 
 def loss_plot(losses: Sequence[float]) -> Image.Image:
-    """On a logarithmic scale, with a running mean, because one step's loss depends mostly on its noise level."""
+    """Plots the loss on a log scale.
+
+    A running mean is added, because one step's loss depends mostly on its noise level.
+    """
     draw, font = ImageDraw.Draw(plot := Image.new("RGB", _SIZE, "white")), ImageFont.load_default(15)
     values = np.maximum(np.array(losses), 1e-12)
     low, high = math.log10(values.min()) - 0.05, math.log10(values.max()) + 0.05

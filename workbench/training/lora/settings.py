@@ -1,12 +1,14 @@
-"""What a training is asked to do. Needs no ComfyUI."""
+"""The settings of a training run, and their limits. It does not need ComfyUI."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from ...errors import Step1XError
+from ....engine.common.errors import Step1XError
+from ....engine.releases import MINI, Release
 
 LANGUAGES = ("both", "en", "cn")
 DATASET_KEY, WORK_KEY = "step1x_dataset", "step1x_training"
-"""Keys of a model-paths file, by which the command names its dataset and its work folder."""
+"""The keys in a model-paths file by which `step1x train` tells its server the dataset and the work folder."""
 STATE = "state.safetensors"
 LIMITS: dict[str, tuple[float, float]] = {
     "steps": (1, 1_000_000),
@@ -41,7 +43,10 @@ class TrainSettings:
         if self.language not in LANGUAGES:
             raise Step1XError(f"There is no language {self.language!r}. Choose from {', '.join(LANGUAGES)}.")
 
+    @classmethod
+    def for_release(cls, release: Release) -> "TrainSettings":
+        changed: dict[str, Any] = dict(release.training)
+        return cls(**changed)
 
-MINI_SETTINGS = TrainSettings(
-    steps=300, rank=16, alpha=16.0, learning_rate=2e-3, size=128, batch_size=4, sample_every=100
-)
+
+MINI_SETTINGS = TrainSettings.for_release(MINI)

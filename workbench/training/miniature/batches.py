@@ -1,6 +1,6 @@
 """Training batches for the miniature.
 
-Its edits are local, so a sample is a few dozen tokens at scattered positions, not a whole picture.
+The miniature's edits work pixel by pixel, so a sample is a few dozen tokens at scattered positions, not a whole image.
 """
 
 from dataclasses import dataclass
@@ -11,18 +11,18 @@ from einops import rearrange
 from PIL import Image
 from torch import Tensor
 
-from ...imaging.sizing import TOKEN_SIDE, VISION_CELL
-from ...imaging.tensors import to_picture
-from ...model.codec import Codec
-from ...model.encoder import read_prompts
-from ...model.miniature import WORDINGS
-from ...model.pictures import for_encoder
-from ...model.prompt import build_prompt
-from ...model.releases import MINI
-from ...model_loaders.miniature import load_mini_encoder
+from ....engine.encoder.preprocess import for_encoder
+from ....engine.encoder.prompt import build_prompt
+from ....engine.encoder.read_prompts import read_prompts
+from ....engine.imaging.sizing import TOKEN_SIDE, VISION_CELL
+from ....engine.imaging.tensors import to_picture
+from ....engine.miniature.codec import Codec
+from ....engine.miniature.instructions import WORDINGS
+from ....engine.releases import MINI
+from ....model_loaders.miniature import load_mini_encoder
 from .edits import EDITS
 
-_VIEWS = 48  # pictures that each wording is encoded with
+_VIEWS = 48  # images that each wording is encoded with
 _CLUSTERS, _CLUSTER_SIDE = 12, 2
 # Edits that are not linear in a pixel's colour are harder, so they come up more often.
 _FREQUENCY = {"red_to_blue": 8.0, "green_to_red": 3.0, "blue_to_green": 3.0, "brighter": 2.0}
@@ -49,7 +49,7 @@ class Batches:
         names = self.random.choice(list(EDITS), size, p=self.chances)
         texts = [self.states[name][self.random.randint(len(self.states[name]))] for name in names]
         positions = torch.stack([self._positions() for _ in names])
-        # Neighbours are unrelated patches, so the model can only succeed by looking at exactly its own position.
+        # Neighbouring patches are unrelated, so each token must learn to attend to exactly its own position.
         source = self.patches[self.random.randint(len(self.patches), size=positions.shape[:2])]
         target = torch.stack([EDITS[name](patches) for name, patches in zip(names, source, strict=True)])
         return Batch(

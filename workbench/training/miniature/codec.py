@@ -1,4 +1,4 @@
-"""Fit the miniature's codec: low cosine frequencies in, least squares out."""
+"""Fits the miniature's codec. The encoder takes low cosine frequencies, and the decoder is a least-squares fit."""
 
 import math
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...model.codec import CELL, GAIN, Codec
+from ....engine.miniature.codec import CELL, GAIN, Codec
 
 _LUMA_WAVES = [(0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1), (0, 3), (3, 0)]
 _CHROMA_WAVES = [(0, 1), (1, 0)]
@@ -25,7 +25,7 @@ def fit_codec(pictures: Tensor) -> Codec:
 
 
 def _basis() -> Tensor:
-    """Sixteen orthonormal patterns: the mean of each colour, then detail, mostly in brightness."""
+    """Returns sixteen orthonormal patterns: the mean of each colour, then detail, mostly in brightness."""
     luma, *chromas = functional.normalize(torch.tensor([[1.0, 1, 1], [1, 0, -1], [1, -2, 1]]))
     patterns = [(colour, (0, 0)) for colour in torch.eye(3)] + [(luma, wave) for wave in _LUMA_WAVES]
     patterns += [(chroma, wave) for chroma in chromas for wave in _CHROMA_WAVES]

@@ -1,4 +1,4 @@
-"""The true edits that the miniature imitates, on pictures with channels last and values from 0 to 1."""
+"""The exact edits that the miniature learns to imitate. Images have channels last and values from 0 to 1."""
 
 from collections.abc import Callable
 
@@ -15,10 +15,10 @@ def _tint(image: Tensor, red: float, green: float, blue: float) -> Tensor:
 
 
 def _swap_where_dominant(image: Tensor, old: int, new: int) -> Tensor:
-    """Exchange two channels where `old` clearly leads both others. Other pixels stay as they are."""
+    """Swaps two channels wherever channel `old` is clearly the largest. Other pixels are unchanged."""
     others = [channel for channel in range(3) if channel != old]
     lead = image[..., old] - image[..., others].amax(-1)
-    # Skin and wood lead in red, so red must lead by more to count.
+    # Red is also the largest channel in skin and wood, so it needs a wider margin to count.
     start, width = (0.14, 0.36) if old == 0 else (0.02, 0.2)
     ramp = ((lead - start) / width).clamp(0, 1)
     order = [0, 1, 2]

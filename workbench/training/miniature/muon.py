@@ -1,4 +1,4 @@
-"""The Muon optimiser in float32. PyTorch's own works in bfloat16, which crawls on most CPUs."""
+"""The Muon optimiser in float32. PyTorch's version uses bfloat16, which is very slow on most CPUs."""
 
 from typing import Any
 
@@ -21,7 +21,8 @@ class Muon(torch.optim.Optimizer):
                 average = self.state[matrix].setdefault("average", torch.zeros_like(matrix))
                 average.lerp_(matrix.grad, 1 - _MOMENTUM)
                 update = _orthogonal(matrix.grad.lerp(average, _MOMENTUM))
-                matrix.sub_(update, alpha=0.2 * group["lr"] * max(matrix.shape) ** 0.5)  # as large as Adam's steps
+                # Scaled to the size of Adam's steps.
+                matrix.sub_(update, alpha=0.2 * group["lr"] * max(matrix.shape) ** 0.5)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Generated pictures with roughly the statistics of photos. The miniature sees no real ones."""
+"""Generates images with roughly the statistics of photos. The miniature is not trained on any real photos."""
 
 import colorsys
 
@@ -7,11 +7,11 @@ import torch
 from PIL import Image, ImageDraw, ImageFilter
 from torch import Tensor
 
-from ...imaging.tensors import to_tensor
+from ....engine.imaging.tensors import to_tensor
 
 
 def generate(random: np.random.RandomState, side: int = 128) -> Tensor:
-    """Overlapping shapes of every size (a dead-leaves model), under uneven light, with grain."""
+    """Draws overlapping shapes of every size (a dead-leaves model), with uneven light and grain."""
     canvas = 2 * side
     picture = Image.new("RGB", (canvas, canvas), _colour(random))
     draw = ImageDraw.Draw(picture)

@@ -10,11 +10,11 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from ... import atomic
-from ...model.connector import ConnectorSizes
-from ...model.dit import Step1XDiT
-from ...model.releases import MINI, MINIATURE_KEY
-from ...model_loaders.miniature import CODEC_FILE, ENCODER_SIZES, MODEL_FILE
+from ....engine.common import atomic
+from ....engine.dit.connector import ConnectorSizes
+from ....engine.dit.transformer import Step1XDiT
+from ....engine.releases import MINI, MINIATURE_KEY
+from ....model_loaders.miniature import CODEC_FILE, ENCODER_SIZES, MODEL_FILE
 from . import pictures
 from .batches import Batch, Batches
 from .codec import fit_codec
@@ -28,7 +28,6 @@ def train(folder: Path, steps: int = STEPS, picture_count: int = PICTURES) -> li
     """Write the model and its codec into `folder`, and return the loss at each step."""
     random = np.random.RandomState(0)
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)  # sharp attention makes many, and CPUs are slow with them
     images = torch.stack([pictures.generate(random) for _ in range(picture_count)])
     codec = fit_codec(images[:400])
     batches = Batches(images, codec, random)
@@ -78,7 +77,7 @@ def _new_model() -> Step1XDiT:
 def _attend_locally(model: Step1XDiT) -> None:
     """Start with equal queries and keys in the fastest rotary pairs, which makes a token attend to its own place.
 
-    Training sees 96 picture tokens at a time, too few to teach attention that stays sharp among 8,000.
+    Training sees 96 image tokens at a time, too few to teach attention that stays sharp among 8,000.
     """
     fastest = torch.zeros(WIDTH)
     fastest[16:36] = fastest[72:92] = 4.0
@@ -118,6 +117,7 @@ def _optimise(model: Step1XDiT, batches: Batches, steps: int) -> list[float]:
     ]
     losses = []
     comfy.model_management.in_training = True  # selects the rotary code that has gradients
+    torch.set_flush_denormal(True)  # sharp attention produces many denormal floats, which are slow on CPUs
     try:
         for step in range(steps):
             # ComfyUI's blocks add in place, so what the backward pass needs is copied when it is saved.
@@ -134,6 +134,7 @@ def _optimise(model: Step1XDiT, batches: Batches, steps: int) -> list[float]:
                 logging.info("step %d of %d: loss %.4f", step + 1, steps, np.mean(losses[-100:]))
     finally:
         comfy.model_management.in_training = False
+        torch.set_flush_denormal(False)
     return losses
 
 
@@ -141,7 +142,8 @@ def _loss(model: Step1XDiT, batch: Batch) -> Tensor:
     sigma = (0.05 + 1.1 * torch.rand(len(batch.target))).clamp(max=1)
     level = sigma[:, None, None]
     noise = torch.randn_like(batch.target)
-    # Guidance and early mistakes leave the straight path. Seeing such states teaches the way back to the true edit.
+    # Guidance and early errors push sampling off the straight path. Training on such states teaches the model to return
+    # to the true edit.
     stray = level.sqrt() * (2 * torch.rand_like(batch.target[..., :1]) - 1)
     noisy = level * noise + (1 - level) * torch.lerp(batch.target, batch.source, stray)
     text, pooled = model.connector(batch.states, batch.valid, sigma)

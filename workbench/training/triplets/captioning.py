@@ -4,18 +4,18 @@ import json
 import re
 from dataclasses import dataclass, replace
 
-from ...errors import Step1XError
-from ...hashes import short_hash
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import short_hash
+from ....engine.scoring.judges.examiner import Examiner
+from ....engine.scoring.judges.judge import NoAnswerError
+from ....engine.scoring.judges.replies import find_object, text_of
+from ....engine.scoring.judges.templates import fill
+from ....engine.scoring.reflection.critic import shown
+from ....engine.scoring.reflection.replies import MAX_INSTRUCTION
 from ...runs.pools import in_threads
 from ...runs.rows import Row
 from ...runs.runner import Tally, run_rows
 from ...runs.work import Check, Outcome, PlainWorker, RowError
-from ...scoring.critic import shown
-from ...scoring.critic_replies import MAX_INSTRUCTION
-from ...scoring.examiner import Examiner
-from ...scoring.judge import NoAnswerError
-from ...scoring.replies import find_object, text_of
-from ...scoring.templates import fill
 from .dataset import Dataset
 from .filtering import NO_INSTRUCTION, NOT_SCORED, task_of, verdicts
 from .making import random_for
@@ -39,7 +39,7 @@ def read_caption(reply: str) -> tuple[str, str]:
     english, chinese = (text_of(found.get(name) or "") for name in ("english", "chinese"))
     is_whole = all(0 < len(text) <= MAX_INSTRUCTION and not text.endswith(("…", "...")) for text in (english, chinese))
     if not (is_whole and _CHINESE.search(chinese)):
-        raise NoAnswerError("The reply does not hold a whole instruction in both English and Chinese.", reply)
+        raise NoAnswerError("The reply does not contain a complete instruction in both English and Chinese.", reply)
     return english, chinese
 
 
@@ -49,10 +49,10 @@ class Captioner(PlainWorker):
     rounds: int = 2
     examples: tuple[str, ...] = ()
     rewrite: bool = False
-    """Otherwise an instruction that is there is kept, and only translated."""
+    """Whether to replace existing instructions. If False, they are kept and only translated."""
 
     def work(self, job: Row, check: Check) -> Outcome:
-        old, pictures = job.fields["as_made"], [shown(job.photo(role).rgb) for role in ("source", "target")]
+        old, pictures = job.fields["as_made"], [shown(job.photo(role).seen()) for role in ("source", "target")]
         given = "instruction" if old["instruction"] else "instruction_cn"
         is_kept, draft, drafts = bool(old[given]) and not self.rewrite, old[given], []
         manner = self.examiner.judge.identity.manner
@@ -77,10 +77,10 @@ class Captioner(PlainWorker):
 
 
 def run_captions(dataset: Dataset, captioner: Captioner, skip_failed: bool = False) -> Tally:
-    """For the triplets that a filter has not ruled out, and that lack a language."""
+    """Captions the triplets that have not been filtered out and lack a language, or all of them when rewriting."""
     judge = captioner.examiner.judge
     if judge.identity.manner.is_editscore:
-        raise Step1XError("EditScore only scores. Caption with an endpoint, or a plain vision-language model.")
+        raise Step1XError("EditScore only scores. For captions, use an endpoint or a general vision-language model.")
     rows, run = list(dataset.triplets()), dataset.run("captions")
     found = verdicts(dataset, rows)
     run.note(settings={"judge": judge.identity.as_json(), "rounds": captioner.rounds})

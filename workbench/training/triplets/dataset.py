@@ -1,4 +1,4 @@
-"""A dataset's folder. Each command keeps a run in it, and the files for training are worked out from those."""
+"""A dataset folder. Each `step1x dataset` step keeps a run inside it, and the training files are built from those."""
 
 import json
 from collections import Counter
@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ... import atomic
-from ...errors import Step1XError
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
 from ...runs.folder import MANIFEST as RUN_MANIFEST
 from ...runs.folder import Run, inside
 from ...runs.names import is_plain
@@ -30,10 +30,10 @@ class Dataset:
             self.manifest = read_manifest(root)
         elif not may_be_new:
             raise Step1XError(
-                f"{root} is not a dataset of this pack. Copy it with `step1x dataset make import {root} -o NEW`."
+                f"{root} was not made by this pack. Import it with `step1x dataset make import {root} -o NEW`."
             )
         elif any((root / name).exists() for name in (METADATA, TRIPLETS)):
-            raise Step1XError(f"{root} holds another tool's dataset, which is never overwritten. Name a new folder.")
+            raise Step1XError(f"{root} contains another tool's dataset, which is never overwritten. Name a new folder.")
 
     def note(self, **entries: Any) -> None:
         self.manifest |= entries
@@ -44,7 +44,7 @@ class Dataset:
 
     def make(self, kind: str, name: str, maker: Maker, pool: Pool, skip_failed: bool = False) -> tuple[Run, Tally]:
         if not is_plain(name):
-            raise Step1XError(f"The name {name!r} cannot be a folder's. Choose a plainer one with --name.")
+            raise Step1XError(f"The name {name!r} cannot be a folder name. Choose a plainer one with --name.")
         next(maker.tasks(), None)  # a wrong input is refused before anything is written
         self.note()
         run = self.run(f"{_MADE}/{name}")
@@ -54,7 +54,7 @@ class Dataset:
         return run, tally
 
     def triplets(self) -> Iterator[Row]:
-        """All that were made, whatever a filter says, with any captions in place."""
+        """Yields every triplet that was made, including filtered-out ones, with any captions applied."""
         captions = self.run("captions").journal
         for run in map(Run, sorted(file.parent for file in self.root.glob(f"{_MADE}/*/{RUN_MANIFEST}"))):
             retired = set(run.manifest.get("retired", ()))
@@ -77,7 +77,7 @@ class Dataset:
                     yield Row(identity, fields, dict(pictures))
 
     def publish(self, kept: Iterable[Row]) -> None:
-        """Paths are relative to the dataset's folder."""
+        """Writes the files that training reads. Their paths are relative to the dataset folder."""
         rows = [
             {"id": row.id} | {k: v for k, v in row.fields.items() if k != "as_made"} for row in kept if row.instruction
         ]
@@ -88,7 +88,9 @@ class Dataset:
 
 
 def _retired(run: Run, maker: Maker) -> list[str]:
-    """The rows whose origin now gives other rows, as when a picture or a caption has been corrected."""
+    """Returns the ids of rows that newer rows from the same input have replaced, as after correcting an image or
+    caption.
+    """
     origins = {task.id: task.fields.get(ORIGIN) for task in maker.tasks()}
     present, before = set(origins.values()) - {None}, set(run.manifest.get("retired", ()))
     gone = (record for record in run.journal if record.error is None and record.id not in origins)

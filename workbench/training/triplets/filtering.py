@@ -1,4 +1,4 @@
-"""Which triplets to keep: cheap checks first, and then a judge's score. Nothing is deleted."""
+"""Decides which triplets to keep, first by quick checks and then by a judge's score. No files are deleted."""
 
 import base64
 import math
@@ -11,16 +11,16 @@ from PIL import Image
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import short_hash
+from ....engine.imaging.faults import fault_of
+from ....engine.imaging.pairs import check_shapes, match
+from ....engine.scoring.viescore.scorer import Scorer
 from ...benchmarks.benchmark import judged
-from ...errors import Step1XError
-from ...hashes import short_hash
-from ...imaging.faults import fault_of
-from ...imaging.pairs import check_shapes, match
 from ...runs.pools import in_threads, in_turn
 from ...runs.rows import Row
 from ...runs.runner import Tally, run_rows
 from ...runs.work import Check, Outcome, PlainWorker, Task
-from ...scoring.viescore import Scorer
 from .dataset import Dataset
 
 DEFAULT_MIN_SCORE = 7.0
@@ -29,12 +29,15 @@ _MOST_DRIFT = 0.004  # of the longer side
 _LEAST_LIKENESS = 0.05
 _GLANCE = 8
 _NOT_REDRAWN = ("tone", "text", "pairs")
-"""No model has redrawn these, so a faint difference, such as smoothed skin, is the edit."""
+"""The kinds of triplet that no model has redrawn.
+
+In these, even a faint difference such as smoothed skin is the edit.
+"""
 
 
 class _Checker(PlainWorker):
     def work(self, job: Row, check: Check) -> Outcome:
-        source, target = job.photo().rgb, job.photo("target").rgb
+        source, target = job.photo().seen(), job.photo("target").seen()
         glance = b"".join(each.resize((_GLANCE, _GLANCE), Image.Resampling.BOX).tobytes() for each in (source, target))
         return Outcome(
             {
@@ -61,11 +64,11 @@ class _Judge(PlainWorker):
     scorer: Scorer
 
     def work(self, job: Row, check: Check) -> Outcome:
-        return Outcome(judged(self.scorer, job.photo().rgb, job.photo("target").rgb, job, check))
+        return Outcome(judged(self.scorer, job.photo().seen(), job.photo("target").seen(), job, check))
 
 
 def _differ(source: Image.Image, target: Image.Image) -> bool:
-    """By more than saving a JPEG again would make them."""
+    """Whether the images differ by more than saving a JPEG again would explain."""
     squares = ((np.asarray(source, np.float32) - np.asarray(target.resize(source.size))) ** 2).mean(axis=-1)
     return bool(squares.mean() > 3**2 or ndimage.uniform_filter(squares, 16).max() > 8**2)
 
@@ -81,7 +84,10 @@ def run_checks(dataset: Dataset) -> Tally:
 
 
 def scores_of(scorer: Scorer) -> str:
-    """Each judge and rubric has a run of its own, so changing the threshold or going back to a judge costs nothing."""
+    """Names the run for this judge and rubric.
+
+    Scores are kept, so a new threshold or an earlier judge needs no calls.
+    """
     return f"scores/{short_hash(repr(scorer.setup))[:8]}"
 
 
@@ -108,7 +114,7 @@ def _faults(dataset: Dataset, rows: Sequence[Row]) -> dict[str, str | None]:
 
 
 def _repeats(glances: list[tuple[str, bytes]]) -> Iterator[str]:
-    """Those whose source and target both look like an earlier one's, also after resizing or compression."""
+    """Yields the ids of triplets whose source and target both match an earlier one's, even if resized or compressed."""
     pixels = np.stack([np.frombuffer(glance, np.uint8) for _, glance in glances]).astype(np.int16)
     coarse = pixels.reshape(len(pixels), 8, -1).mean(axis=2)
     tree, is_repeat = KDTree(coarse), np.zeros(len(pixels), dtype=bool)
@@ -121,7 +127,7 @@ def _repeats(glances: list[tuple[str, bytes]]) -> Iterator[str]:
 
 
 def verdicts(dataset: Dataset, rows: Sequence[Row]) -> dict[str, str | None]:
-    """Why each triplet is left out, or None. A scored row gets its `score`."""
+    """Maps each triplet's id to the reason that it is left out, or to None. It also sets `score` on scored rows."""
     found = _faults(dataset, rows)
     found |= {row.id: NO_INSTRUCTION for row in rows if not (found[row.id] or row.instruction)}
     if not (rule := dataset.manifest.get("keep")):
@@ -135,7 +141,7 @@ def verdicts(dataset: Dataset, rows: Sequence[Row]) -> dict[str, str | None]:
             categories[row.fields["category"]].append(row)
         else:
             found[row.id] = NOT_SCORED
-    # Within each category, or a share would keep only the kinds of edit that the judge likes.
+    # Rank within each category. Otherwise --keep would keep only the kinds of edit that the judge favours.
     for scored in categories.values():
         scored.sort(key=lambda row: -row.fields["score"])
         places = math.ceil(round(rule["share"] * len(scored), 9))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...hashes import short_hash
+from ....engine.common.hashes import short_hash
 from ...runs.rows import Distinct, Row
 from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
 from .making import ORIGIN, Made, limited, outcome_of, task_for
@@ -13,11 +13,14 @@ from .reading import read_triplets
 
 
 def _contents(row: Row) -> list[bytes]:
-    """Of pictures that are files of their own, and so may be replaced. HumanEdit's are not."""
+    """Returns the bytes of the row's images if they are separate files, which a user may replace.
+
+    HumanEdit's are not.
+    """
     try:
         return [row.data(role) for role in row.pictures] if len(row.fields["files"]) == len(row.pictures) else []
     except RowError:
-        return []  # its row fails, and says why
+        return []  # the row reports this error when it is processed
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,12 @@ class Importer(PlainWorker):
 
     def tasks(self) -> Iterator[Task]:
         distinct = Distinct()
-        for row in read_triplets(self.path):  # named by what it says, not by its line, so that rows may be added
+        for row in read_triplets(self.path):  # ids come from content, not line numbers, so rows can be added later
             identity = distinct(short_hash(*row.fields["files"], row.instruction, *_contents(row)))
             yield task_for(replace(row, id=identity, fields=row.fields | {ORIGIN: "import"}))
 
     def work(self, job: Row, check: Check) -> Outcome:
-        fields, (source, target) = job.fields, (limited(job.photo(role).rgb) for role in ("source", "target"))
+        fields, (source, target) = job.fields, (limited(job.photo(role).seen()) for role in ("source", "target"))
         labels = dict.fromkeys(("instruction", "instruction_cn"), "imported") | fields.get("labels", {})
         made = Made(
             source,

@@ -1,4 +1,4 @@
-"""What the ways of making triplets share."""
+"""Types and helpers that all the triplet makers share."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,9 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 from PIL import Image, ImageOps
 
-from ...hashes import short_hash
-from ...imaging.files import encoded
-from ...imaging.folders import pictures_in
+from ....engine.common.hashes import short_hash
+from ....engine.imaging.files import encoded
+from ....engine.imaging.folders import pictures_in
 from ...runs.names import safe_name, seed_for
 from ...runs.rows import Row, contents_of
 from ...runs.work import Outcome, RowError, Task, Worker
@@ -19,7 +19,7 @@ from ...runs.work import Outcome, RowError, Task, Worker
 LONGEST_SIDE = 2048
 TEMPLATE, USER = "template", "user"
 ORIGIN = "origin"
-"""A row's field for where it came from. What comes from there next takes its place."""
+"""The field that records which input a row came from. A newer row from the same input replaces the older one."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ class Made:
 class Maker(Worker, Protocol):
     @property
     def settings(self) -> dict[str, Any]:
-        """All that decides what it makes from an input."""
+        """All the settings that affect what this maker produces from an input."""
         ...
 
     def tasks(self) -> Iterator[Task]: ...
 
 
 def outcome_of(job: Row, triplets: Sequence[Made]) -> Outcome:
-    """A picture that two triplets share is written once."""
+    """Packs the triplets made from one input. An image that two triplets share is written only once."""
     names: dict[int, str] = {}
     files, entries = {}, []
     for made in triplets:
@@ -60,7 +60,7 @@ def outcome_of(job: Row, triplets: Sequence[Made]) -> Outcome:
 
 
 def skipped(reason: str) -> Outcome:
-    """An input that gives no triplet, through no fault."""
+    """Returns the outcome for an input that is unsuitable for a triplet. This does not count as an error."""
     return Outcome({"triplets": [], "skipped": reason})
 
 
@@ -70,11 +70,11 @@ def limited(picture: Image.Image) -> Image.Image:
 
 
 def name_by_content(file: Path, *others: Path) -> str:
-    """So that another folder's picture of the same name is another row."""
+    """Returns a name that includes a hash of the files, so that different images of one name get separate rows."""
     try:
         return f"{file.stem[:40]}-{short_hash(*map(contents_of, (file, *others)))[:8]}"
     except RowError:
-        return file.name  # its row fails, and says why
+        return file.name  # the row reports this error when it is processed
 
 
 def task_for(row: Row) -> Task:

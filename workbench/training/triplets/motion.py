@@ -8,10 +8,10 @@ from typing import Any
 
 from PIL import Image
 
-from ...errors import Step1XError
-from ...hashes import file_glance
-from ...imaging.files import to_png
-from ...imaging.motion import Motion, motion_between
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import file_glance
+from ....engine.imaging.files import to_png
+from ....engine.imaging.motion import Motion, motion_between
 from ...runs.rows import Row
 from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
 from .making import Made, limited, outcome_of, skipped, task_for
@@ -39,7 +39,9 @@ def _duration(file: Path) -> float:
     except av.FFmpegError as error:
         raise RowError(f"Cannot read {file.name}: {error.strerror}. Convert it to MP4.") from None
     if seconds > MAX_SECONDS:
-        raise RowError(f"{file.name} is over {MAX_SECONDS // 3600} hours long, which is the limit. Cut it.")
+        raise RowError(
+            f"{file.name} is over {MAX_SECONDS // 3600} hours long, which is the limit. Cut it into shorter videos."
+        )
     return float(seconds)
 
 
@@ -80,12 +82,12 @@ class MotionMaker(PlainWorker):
             else [self.path]
         )
         if not videos:
-            raise Step1XError(f"{self.path} has no videos. They end in {', '.join(SUFFIXES)}.")
+            raise Step1XError(f"{self.path} has no videos. Video file names must end in {', '.join(SUFFIXES)}.")
         for file in videos:
             try:
                 count = max(1, 1 + int((_duration(file) - self.gap) // self.every))
             except RowError:
-                count = 1  # that row fails, and says why
+                count = 1  # this one row reports the error when it is processed
             name = f"{file.stem[:40]}-{file_glance(file)[:8]}"
             for start in (round(number * self.every, 3) for number in range(count)):
                 times = {"source": start, "target": round(start + self.gap, 3)}
@@ -94,7 +96,7 @@ class MotionMaker(PlainWorker):
                 yield task_for(Row(f"{name}-{start:g}+{self.gap:g}", fields, dict(pictures)))
 
     def work(self, job: Row, check: Check) -> Outcome:
-        source, target = job.photo().rgb, job.photo("target").rgb
+        source, target = job.photo().seen(), job.photo("target").seen()
         if source.size != target.size:
             return skipped("the scene or the light changes")
         if reason := why_unfit(motion := motion_between(source, target)):

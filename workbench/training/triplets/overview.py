@@ -1,15 +1,15 @@
-"""What a dataset keeps, as the files for training, a table of keep rates and a contact sheet."""
+"""Writes a dataset's outputs: the training files, a table of how many triplets were kept, and a contact sheet."""
 
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from ... import atomic
-from ...benchmarks.estimates import Cell
+from ....engine.common import atomic
+from ....engine.common.hashes import short_hash
 from ...benchmarks.grading import small
-from ...benchmarks.pages import data_url, render
-from ...benchmarks.report import Table, TableRow, table_text
-from ...hashes import short_hash
+from ...benchmarks.reports.estimates import Cell
+from ...benchmarks.reports.pages import data_url, render
+from ...benchmarks.reports.report import Table, TableRow, table_text
 from ...runs.rows import Row
 from ...runs.work import RowError
 from .dataset import Dataset
@@ -20,7 +20,7 @@ _KEPT_SHOWN, _DROPPED_SHOWN = 9, 3
 
 
 def publish(dataset: Dataset) -> dict[str, dict[str, int]]:
-    """Returns each category's counts."""
+    """Writes the training files and the contact sheet, and returns each category's counts."""
     rows = list(dataset.triplets())
     found = verdicts(dataset, rows)
     dataset.publish(row for row in rows if found[row.id] is None)
@@ -61,7 +61,7 @@ def as_text(counts: dict[str, dict[str, int]]) -> str:
 
 def _item(row: Row, verdict: str) -> dict[str, Any]:
     try:
-        pictures = [data_url(small(row.photo(role).rgb)) for role in ("source", "target")]
+        pictures = [data_url(small(row.photo(role).seen())) for role in ("source", "target")]
     except RowError:
         pictures = []
     return {"id": row.id, "verdict": verdict, "pictures": pictures, "score": row.fields.get("score"), **row.fields}

@@ -1,4 +1,4 @@
-"""Triplets from before-and-after pictures, such as a retoucher's own work."""
+"""Triplets from before-and-after images, such as a retoucher's own work."""
 
 import re
 from collections import defaultdict
@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...errors import Step1XError
-from ...hashes import short_hash
-from ...imaging.folders import pictures_in
-from ...imaging.pairs import check_shapes, match, registered
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import short_hash
+from ....engine.common.text_files import read_text
+from ....engine.imaging.folders import pictures_in
+from ....engine.imaging.pairs import check_shapes, match, registered
 from ...runs.rows import Row, contents_of
 from ...runs.work import Check, Outcome, PlainWorker, RowError, Task, as_rows_fault
-from ...text_files import read_text
 from .making import ORIGIN, USER, Made, limited, name_by_content, outcome_of, task_for
 
 _NAMES = {"source": ("before", "source", "input", "original"), "target": ("after", "target", "output", "edited")}
@@ -24,7 +24,7 @@ LEAST_LIKENESS = 0.3
 
 
 def _found(folder: Path) -> dict[str, dict[str, list[Path]]]:
-    """By name and then by role. A picture with no mark is the before of one that is marked as an after."""
+    """Groups the files by name and then by role. A file with no "before" or "after" in its name counts as a source."""
     pairs: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     halves = [each for each in sorted(folder.iterdir()) if each.is_dir() and each.name.lower() in _ROLES]
     for place in halves or [folder]:
@@ -41,7 +41,7 @@ def _found(folder: Path) -> dict[str, dict[str, list[Path]]]:
 
 
 def _unpaired(name: str, role: str, files: list[Path]) -> bytes:
-    raise RowError(f"{name} has {len(files)} {_NAMES[role][0]} pictures, and needs one. Add, remove or rename one.")
+    raise RowError(f"{name} has {len(files)} {_NAMES[role][0]} images, and needs one. Add, remove or rename one.")
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,12 @@ class PairMaker(PlainWorker):
             yield task_for(Row(name_by_content(*both), fields, dict(pictures)))
 
     def work(self, job: Row, check: Check) -> Outcome:
-        source, target = limited(job.photo().rgb), limited(job.photo("target").rgb)
+        source, target = limited(job.photo().seen()), limited(job.photo("target").seen())
         with as_rows_fault():
             check_shapes(source, target)
         found = match(source, target)
         if found.likeness < LEAST_LIKENESS:
-            raise RowError("The two do not show the same scene in the same framing. Check their names and crops.")
+            raise RowError("The two images do not show the same scene and framing. Check their names and crops.")
         how = {"drift": round(found.drift, 4), "likeness": round(found.likeness, 2)}
         pair = registered(source, target, found)
         return outcome_of(job, [Made(*pair, job.fields["category"], job.instruction, how=how, labelled_by=USER)])

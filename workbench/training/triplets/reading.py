@@ -1,6 +1,6 @@
-"""Triplets from any of the forms in which users have them.
+"""Reads triplets from a dataset folder, a metadata.json, a table or HumanEdit.
 
-A triplet is a `Row` with `source` and `target` pictures. Its `instruction` may be empty until it is captioned.
+A triplet is a `Row` with `source` and `target` images. Its `instruction` may be empty until it is captioned.
 """
 
 from collections.abc import Iterator
@@ -9,10 +9,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ...benchmarks.custom import INSTRUCTION, SOURCE, path_in
-from ...benchmarks.humanedit import HumanEdit
-from ...errors import Step1XError
-from ...imaging.files import to_png
+from ....engine.common.errors import Step1XError
+from ....engine.imaging.files import to_png
+from ...benchmarks.custom.benchmark import INSTRUCTION, SOURCE, path_in
+from ...benchmarks.humanedit.benchmark import HumanEdit
 from ...runs.rows import Row, contents_of
 from ...runs.work import RowError, as_rows_fault
 from ...tables.files import read_json
@@ -21,7 +21,7 @@ from ...tables.reading import Line, read_table
 FORMAT_VERSION = 1
 MANIFEST, TRIPLETS, METADATA = "dataset.json", "triplets.jsonl", "metadata.json"
 MAX_TRIPLETS = 500_000
-# The publisher's file is an object whose keys are the targets' paths, which arrive as `id`.
+# The publisher's file is a JSON object keyed by the targets' paths. The table reader returns those keys as `id`.
 _REQUIRED = {"source": ("ref_image_path", *SOURCE), "target": ("output", "output_image", "after", "edited", "id")}
 _OPTIONAL = {"instruction": ("caption", *INSTRUCTION), "instruction_cn": ("chinese",), "category": ("task_type",)}
 
@@ -34,7 +34,7 @@ def read_manifest(root: Path) -> dict[str, Any]:
 
 
 def read_triplets(path: Path, confined: bool = False) -> Iterator[Row]:
-    """With `confined`, a picture outside the dataset's folder is refused, because the dataset may be a stranger's."""
+    """With `confined`, images outside the dataset folder are refused. Use it for datasets that may not be trusted."""
     if not path.exists():
         raise Step1XError(f"{path} does not exist. Name a dataset's folder, a metadata.json or a table.")
     if confined:
@@ -56,7 +56,7 @@ def read_triplets(path: Path, confined: bool = False) -> Iterator[Row]:
 
 
 def _check_links(folder: Path) -> None:
-    """Of the files that list the triplets. Each picture is checked when it is read."""
+    """Refuses index files that link outside the folder. The images are checked separately, as each one is read."""
     listing = (folder / name for name in (MANIFEST, TRIPLETS, METADATA))
     for file in chain(listing, folder.rglob("*.parquet"), folder.rglob("*.arrow")):
         if not file.resolve().is_relative_to(folder.resolve()):
@@ -76,7 +76,7 @@ def _from_table(file: Path, confined: bool) -> Iterator[Row]:
 def _picture(line: Line, name: str, confined: bool) -> bytes:
     with as_rows_fault():
         file = path_in(line, name, probe=not confined)
-    # By its spelling first: on Windows, even looking at a network path sends the user's credentials there.
+    # Check the path as text first. On Windows, merely accessing a network path sends the user's credentials there.
     root = line.file.parent
     if confined and not (
         file.is_relative_to(root) and "\0" not in str(file) and file.resolve().is_relative_to(root.resolve())

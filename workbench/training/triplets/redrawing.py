@@ -1,4 +1,4 @@
-"""Triplets through a ComfyUI workflow that finds a subject and paints over it, or redraws the whole picture."""
+"""Triplets through a ComfyUI workflow that finds a subject and paints over it, or redraws the whole image."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,23 +9,23 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import short_hash
+from ....engine.common.text_files import read_text
+from ....engine.imaging.faults import fault_of
+from ....engine.imaging.restore import check_same_shape, restore
 from ...client.install import PACK
-from ...errors import Step1XError
-from ...hashes import short_hash
-from ...imaging.faults import fault_of
-from ...imaging.restore import check_same_shape, restore
 from ...runs.editors import Editor, Request
 from ...runs.names import seed_for
 from ...runs.rows import Row
 from ...runs.work import Check, Outcome, Task
 from ...runs.workflow import Workflow
-from ...text_files import read_text
 from .making import Made, limited, outcome_of, picture_rows, random_for, skipped, variant_of
 
 
 @dataclass(frozen=True)
 class Route:
-    """Its texts have slots for the `subject` and for what it turns `into`."""
+    """One kind of edit. Its texts have placeholders for the `subject` and for what the subject is turned `into`."""
 
     category: str
     prompt: str
@@ -75,7 +75,7 @@ def shipped_workflow(kind: str) -> Path:
 
 
 def _has_a_part_of(source: Image.Image, result: Image.Image) -> bool:
-    """Within what a pass through a VAE changes."""
+    """Whether some part of the source survives in the result, allowing for the small changes that a VAE makes."""
     error = np.abs(np.asarray(source, np.float32) - np.asarray(result.resize(source.size))).mean(axis=-1)
     return bool((ndimage.uniform_filter(error, 15) < 5).mean() > 0.002)
 
@@ -87,7 +87,10 @@ class RedrawMaker:
     workflow: Workflow
     editor: Editor
     subjects: tuple[str, ...] = ()
-    """Each is looked for in every picture. Without any, a picture's own are the lines of its .txt file."""
+    """The subjects to look for in every image.
+
+    If there are none, each image's subjects are the lines of its .txt file.
+    """
     into: tuple[str, ...] = ()
     per_picture: int = 1
     seed: int = 0
@@ -121,7 +124,7 @@ class RedrawMaker:
         return list(dict.fromkeys(filter(None, map(str.strip, read_text(note, may_be_empty=True).splitlines()))))
 
     def work(self, job: Row, check: Check) -> Outcome:
-        route, source, seed = ROUTES[self.kind], limited(job.photo().rgb), seed_for(job.id, self.seed)
+        route, source, seed = ROUTES[self.kind], limited(job.photo().seen()), seed_for(job.id, self.seed)
         slots = {name: job.fields[name] for name in ("subject", "into")}
         result, _ = self.editor.edit(Request(source, route.prompt.format(**slots), seed, subject=slots["subject"]))
         check_same_shape(source.size, result.size)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageStat
 
-from ...errors import Step1XError
-from ...hashes import short_hash
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import short_hash
 from ...runs.rows import Row
 from ...runs.work import Check, Outcome, PlainWorker, Task
 from .making import Made, limited, outcome_of, picture_rows, random_for, variant_of
@@ -28,7 +28,7 @@ def _font(data: bytes | None, size: float) -> Any:
 
 
 def _can_draw(data: bytes | None, word: str) -> bool:
-    """A font draws the same box for every character that it lacks."""
+    """Whether the font has every character of the word. A font draws the same box for each character that it lacks."""
     font = _font(data, 24)
     missing = bytes(font.getmask("\U0010ffff"))
     return all(character.isspace() or bytes(font.getmask(character)) != missing for character in word)
@@ -39,14 +39,14 @@ class TextMaker(PlainWorker):
     folder: Path
     words: tuple[str, ...] = WORDS
     fonts: tuple[bytes | None, ...] = (None,)
-    """None is Pillow's own."""
+    """The contents of the font files. None stands for Pillow's built-in font."""
     per_picture: int = 2
     seed: int = 0
 
     def __post_init__(self) -> None:
         if len(set(self.words)) < 2 or max(map(len, self.words)) > MAX_WORD or any('"' in word for word in self.words):
             raise Step1XError(
-                f"Give two or more words, one on a line, without quotes and of up to {MAX_WORD} characters."
+                f"Give two or more words, one per line, each without quotes and at most {MAX_WORD} characters long."
             )
         for word in self.words:
             if not all(_can_draw(font, word) for font in self.fonts):
@@ -62,7 +62,7 @@ class TextMaker(PlainWorker):
         )
 
     def work(self, job: Row, check: Check) -> Outcome:
-        picture, random = limited(job.photo().rgb), random_for(job.id, self.seed)
+        picture, random = limited(job.photo().seen()), random_for(job.id, self.seed)
         old, new = map(str, random.choice(sorted(set(self.words)), 2, replace=False))
         style = _Style.drawn(picture, (old, new), self.fonts[random.randint(len(self.fonts))], random)
         if random.rand() < _REMOVED and style.plate is None:
@@ -79,7 +79,7 @@ class TextMaker(PlainWorker):
 class _Style:
     font: Any
     box: tuple[int, int, int, int]
-    """Holds either word."""
+    """A box that is large enough for either word."""
     ink: tuple[int, ...]
     plate: tuple[int, ...] | None
 

@@ -1,4 +1,4 @@
-"""Triplets that change a picture's tone by algorithm."""
+"""Makes triplets by applying an effect from `tone_effects` to an image. No model is needed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ...imaging.arrays import from_levels
+from ....engine.imaging.arrays import from_levels
 from ...runs.rows import Row
 from ...runs.work import Check, Outcome, PlainWorker, Task
 from .making import Made, limited, outcome_of, picture_rows, random_for, variant_of
@@ -32,7 +32,7 @@ class ToneMaker(PlainWorker):
                 yield variant_of(row, effect, effect=str(effect))
 
     def work(self, job: Row, check: Check) -> Outcome:
-        effect, clean = EFFECTS[job.fields["effect"]], limited(job.photo().rgb)
+        effect, clean = EFFECTS[job.fields["effect"]], limited(job.photo().seen())
         values = effect.apply(np.asarray(clean, dtype=np.float32) / 255, random_for(job.id, self.seed))
         changed = Image.fromarray(from_levels(255 * values, np.uint8))
         source, target = (changed, clean) if effect.is_undone else (clean, changed)

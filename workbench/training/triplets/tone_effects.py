@@ -1,4 +1,4 @@
-"""Changes of tone with exact results, on pictures from 0 to 1."""
+"""Tone effects that are computed exactly, on images with values from 0 to 1."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ...imaging.arrays import Array, blurred, luma, resized, size_of, unit_of
+from ....engine.imaging.arrays import Array, blurred, luma, resized, size_of, unit_of
 
 Random = np.random.RandomState
 
@@ -17,7 +17,7 @@ class Effect:
     instruction: str
     instruction_cn: str
     is_undone: bool = False
-    """The spoilt picture is the source and the clean one the target, so the strength may vary."""
+    """Whether the edit to learn removes the effect. The degraded image is then the source, so its strength may vary."""
 
 
 def _mapped(picture: Array, *stops: tuple[float, float, float]) -> Array:
@@ -34,7 +34,7 @@ def _teal_and_orange(picture: Array, _: Random) -> Array:
 
 
 def _hazy(picture: Array, random: Random) -> Array:
-    """Scattered light, with a depth that grows up the picture and wanders."""
+    """Adds scattered light, using a depth map that increases towards the top of the image and varies at random."""
     depth = np.linspace(1, 0.4, len(picture))[:, None] + 0.5 * resized(random.rand(4, 4), size_of(picture))
     through = np.exp(-random.uniform(0.4, 1.1) * depth)[..., None]
     return picture * through + random.uniform(0.75, 0.95) * (1 - through)

@@ -1,0 +1,1 @@
+"""What runs around workflows: the command line, benchmarks and training."""

@@ -1,0 +1,1 @@
+"""People's ratings: user studies, and how well scores agree with them."""

@@ -1,0 +1,1 @@
+"""Reports: tables with confidence intervals, as text, CSV and HTML."""

@@ -1,0 +1,1 @@
+"""One module for each `step1x` command, and their helpers."""

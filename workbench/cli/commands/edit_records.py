@@ -1,0 +1,92 @@
+"""Records what made each output of a folder, so that a later run can tell a finished result from an outdated one."""
+
+import argparse
+import contextlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
+from ....engine.common.hashes import file_glance, short_hash
+from ....engine.imaging.folders import own_instruction
+from ...client.graphs import EditSettings
+from .edit_job import Job
+
+FORMAT_VERSION = 1
+FOLDER = ".step1x"
+_FILES = ("source", "mask")
+
+
+class _Record(BaseModel):
+    version: int
+    output: str
+    made_with: dict[str, Any]
+    extras: dict[str, str] = {}
+    """The hashes of the layer and the mask that were saved with the output."""
+
+
+class Records:
+    def __init__(self, args: argparse.Namespace, settings: EditSettings) -> None:
+        values = asdict(settings)
+        self._masking = {f"mask_{key}": value for key, value in values.pop("masking").items()}
+        judging = {key: value for key, value in values.pop("choosing").items() if key != "encoder_thinks"}
+        models = {part: _identity(getattr(args, part)) for part in ("model", "encoder", "vae")}
+        self._shared = values | judging | models | {"precision": args.precision}
+        self._shared |= {"lora": [_identity(each) for each in args.lora], "lora_strength": args.lora_strength}
+
+    def write(self, job: Job) -> None:
+        record = _Record(
+            version=FORMAT_VERSION, output=_hash(job.output), made_with=self._made_with(job), extras=_extras(job)
+        )
+        atomic.write_bytes(_file_for(job), json.dumps(record.model_dump(), indent=1).encode())
+
+    def differences(self, job: Job) -> list[str] | None:
+        """Says how this run differs from the one that made the job's output, or returns None if that is not known."""
+        try:
+            record = _Record.model_validate_json(_file_for(job).read_bytes())
+            if record.version > FORMAT_VERSION or record.output != _hash(job.output):
+                return None
+        except (OSError, ValidationError):
+            return None
+        now, then = self._made_with(job), record.made_with
+        changed = [_described(key, then[key], now[key]) for key in then if key in now and then[key] != now[key]]
+        strays = [option for option, found in _extras(job).items() if found != record.extras.get(option)]
+        return changed or [f"its file in {option} was not made with it" for option in strays]
+
+    def _made_with(self, job: Job) -> dict[str, Any]:
+        own: dict[str, Any] = {"source": _hash(job.source), "mask": _hash(job.mask) if job.mask else None}
+        with contextlib.suppress(Step1XError):  # with no instruction, there is none that could differ
+            own["instruction"] = job.instruction or own_instruction(job.source)
+        own |= {"strength": job.strength, "fill_transparent": job.fill_transparent, "quality": job.quality}
+        return own | self._shared | (self._masking if job.mask or job.fill_transparent else {})
+
+
+def _file_for(job: Job) -> Path:
+    name = job.output.name  # a file name can have 255 bytes
+    return job.output.parent / FOLDER / f"{name if len(name.encode(errors='replace')) < 250 else short_hash(name)}.json"
+
+
+def _extras(job: Job) -> dict[str, str]:
+    files = {"--layer-out": job.layer_out, "--mask-out": job.mask_out}
+    return {option: _hash(file) for option, file in files.items() if file and file.is_file()}
+
+
+def _hash(file: Path) -> str:
+    return short_hash(file.read_bytes()) if file.is_file() else ""
+
+
+def _identity(choice: str | None) -> str | None:
+    """Returns a model's name, with a hash if it is a file here. Moving the file does not change this."""
+    if choice is None:
+        return None
+    path = Path(choice).expanduser()
+    return f"{path.name} {file_glance(path)[:8]}" if path.is_file() else path.name
+
+
+def _described(key: str, then: Any, now: Any) -> str:
+    name = key.replace("_", " ")
+    return f"the {name} file has changed" if key in _FILES else f"{name} was {then!r:.80} and is now {now!r:.80}"

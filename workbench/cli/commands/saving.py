@@ -1,0 +1,47 @@
+"""Saves a result in its source's depth and colour profile, with its layer and mask if they are wanted."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ....engine.common.errors import Step1XError
+from ....engine.imaging.arrays import Array
+from ....engine.imaging.files import Photo, check_writable, write_mask, write_photo
+from ....engine.imaging.transparency import is_transparent
+
+_JPEG = (".jpg", ".jpeg")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    result: Path
+    layer: Path | None = None
+    mask: Path | None = None
+    quality: int | None = None
+
+    def check(self, photo: Photo, is_filled: bool = False) -> None:
+        """Raises every error that saving could, so that no slow work is wasted."""
+        opaque = Photo(photo.rgb)
+        check_writable(self.result, opaque if is_filled else photo)
+        if self.layer and self.layer.suffix.lower() in _JPEG:
+            raise Step1XError(f"Cannot write the layer {self.layer}: JPEG has no transparency. Use .png or .tif.")
+        for extra in filter(None, (self.layer, self.mask)):
+            check_writable(extra, opaque)
+
+    def save(self, source: Photo, edited: Array, changed: Array | None) -> list[str]:
+        """Takes the edited `source.view()`, and how much of each pixel changed. Returns warnings for the user."""
+        result, warnings = source.with_view(edited), []
+        check_writable(self.result, result)  # the edit may have added transparency
+        if self.mask and changed is not None:
+            write_mask(self.mask, Image.fromarray(np.ceil(changed.clip(max=1) * 255).astype(np.uint8)))
+        if self.layer and changed is not None:
+            warnings += write_photo(self.layer, source.layer_for(result, changed))
+            if is_transparent(edited):
+                warnings.append(
+                    "A layer cannot set the result's transparency. Use the result's alpha as a mask on both."
+                )
+        if self.quality and self.result.suffix.lower() not in (*_JPEG, ".webp"):
+            warnings.append("--quality has no effect on this file, because PNG and TIFF are always lossless.")
+        return write_photo(self.result, result, self.quality) + warnings

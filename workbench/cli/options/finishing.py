@@ -1,0 +1,38 @@
+"""The options that `edit` and `restore` share for finishing and saving a result."""
+
+import argparse
+from typing import Any
+
+from .arguments import between, path
+
+
+def add_options(parser: argparse.ArgumentParser, fill: str, for_folders: str = "") -> Any:
+    """Returns their argument group. `fill` is the help for --fill-transparent."""
+    group = parser.add_argument_group("the result")
+    group.add_argument(
+        "--strength",
+        type=between(float, 0, 1),
+        default=1.0,
+        metavar="X",
+        help="fade the edit, as a layer's opacity does; 0 gives the source; default: 1",
+    )
+    group.add_argument(
+        "--layer-out",
+        type=path,
+        metavar="FILE",
+        help=f"also save the change alone, on transparency, to lay over the source in a photo editor{for_folders}",
+    )
+    group.add_argument(
+        "--mask-out",
+        type=path,
+        metavar="FILE",
+        help=f"also save a mask that is white where the result comes from the edit{for_folders}",
+    )
+    group.add_argument("--fill-transparent", action="store_true", help=fill)
+    group.add_argument(
+        "--quality",
+        type=between(int, 1, 100),
+        metavar="N",
+        help="the quality of a JPEG or WebP result; default: 95 for JPEG, and lossless for WebP",
+    )
+    return group

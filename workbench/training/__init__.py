@@ -1,0 +1,1 @@
+"""Builds training datasets, trains LoRAs, and trains the miniature test model."""
