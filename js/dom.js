@@ -1,4 +1,4 @@
-// What the pack's widgets share. Text only ever goes in as text.
+// DOM helpers for the pack's widgets. Strings are always inserted as plain text, never as HTML.
 import { app } from "../../scripts/app.js";
 
 export function element(tag, className, ...children) {
@@ -8,7 +8,7 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-// It comes after the node's own widgets and is never saved, so a workflow is the same with or without it.
+// Adds a panel below the node's own widgets. The panel is never saved, so it does not change the workflow file.
 export function addPanel(node, name, panel, options) {
   const widget = node.addDOMWidget(name, name, panel, { serialize: false, hideOnZoom: false, ...options });
   widget.serialize = false;

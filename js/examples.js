@@ -1,9 +1,9 @@
-// Example instructions for the 11 kinds of edit that the model was trained on, and a hint about quoting.
+// Adds a menu of example instructions, for the 11 kinds of edit that the model was trained on, and a hint about quotes.
 import { app } from "../../scripts/app.js";
 import { addPanel, element } from "./dom.js";
 
 const NODES = new Set(["Step1XEncode", "Step1XReflect"]);
-const HINT = 'Put words to be written in "double quotes".';
+const HINT = 'Put text for the image in "double quotes".';
 const HEIGHT = 64;
 const EXAMPLES = {
   "Add something": ["Add a red kite in the sky on the left.", "在左边的天空中加一只红色的风筝。"],
@@ -23,13 +23,13 @@ const ALL = new Set(Object.values(EXAMPLES).flat());
 function use(node, example) {
   const box = node.widgets.find((widget) => widget.name === "instruction");
   const typed = box.value.trim();
-  box.value = typed && !ALL.has(typed) ? `${typed}\n${example}` : example; // what the user wrote is never lost
+  box.value = typed && !ALL.has(typed) ? `${typed}\n${example}` : example; // keep anything that the user typed
   box.callback?.(box.value);
   node.graph?.setDirtyCanvas(true, true);
 }
 
 function picker(node) {
-  const select = element("select", "picker", new Option("Example instructions…", ""));
+  const select = element("select", "picker", new Option("Insert an example instruction…", ""));
   select.setAttribute("aria-label", "Example instructions");
   for (const [kind, examples] of Object.entries(EXAMPLES)) {
     const group = element("optgroup", null, ...examples.map((example) => new Option(example, example)));

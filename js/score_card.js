@@ -1,4 +1,4 @@
-// Draws what nodes/cards.py describes: bars, reasons, and candidates in their order.
+// Draws each scoring node's score card (bars, the judge's reasons and thumbnails) from the data in nodes/cards.py.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 import { addPanel, element } from "./dom.js";
@@ -17,7 +17,7 @@ function thumbnail(file) {
   const image = element("img");
   image.alt = "";
   image.src = api.apiURL(`/view?${new URLSearchParams(file)}`);
-  image.addEventListener("error", () => image.remove()); // a restart clears the temp folder
+  image.addEventListener("error", () => image.remove()); // thumbnails are deleted when ComfyUI restarts
   return image;
 }
 
@@ -43,7 +43,7 @@ function show(node, cards) {
   panels.get(node).replaceChildren(...entries.map(entry), element("div", "footer", cards[0].footer + more));
 }
 
-// Inside a subgraph, an id is the path of node ids that leads there.
+// A node inside a subgraph has an id such as "3:7", which lists the subgraph nodes that lead to it.
 function nodeAt(id) {
   let node = { subgraph: app.rootGraph ?? app.graph };
   for (const step of String(id).split(":")) node = node?.subgraph?.getNodeById(step);
@@ -59,18 +59,18 @@ app.registerExtension({
   },
   nodeCreated(node) {
     if (!NODES.has(node.comfyClass)) return;
-    const panel = element("div", "card", element("div", "footer", "The result will show here."));
+    const panel = element("div", "card", element("div", "footer", "Run the workflow to see the result here."));
     panels.set(node, panel);
     const frame = element("div", "frame", panel);
     addPanel(node, "step1x_card", frame, { getMinHeight: () => 150 });
-    // Scroll the card, where ComfyUI would zoom the graph.
+    // Make the mouse wheel scroll the score card instead of zooming the canvas.
     panel.addEventListener("wheel", (event) => {
       if (panel.scrollHeight > panel.clientHeight && !event.ctrlKey) event.stopPropagation();
     });
     panel.dataset.captureWheel = "true";
     panel.tabIndex = 0;
   },
-  // When a tab is switched back to, or a run is opened from the history.
+  // ComfyUI calls this when the user returns to a workflow's tab, or opens a run from the history.
   onNodeOutputsUpdated(outputs) {
     for (const [id, output] of Object.entries(outputs ?? {})) show(nodeAt(id), output?.step1x_cards);
   },

@@ -1,11 +1,12 @@
-"""The nodes. Each validates its inputs, calls plain functions and wraps the result."""
+"""The ComfyUI nodes. Each one declares its inputs and outputs, and leaves the real work to plain functions."""
 
 from pathlib import Path
 
 from comfy_api.latest import ComfyExtension, io
 
-from ..model import native
-from . import web_files
+from ..engine.dit import comfy_model
+from ..engine.imaging.photos.heic import let_pillow_open_heic
+from . import routes, web_files
 from .assess import Step1XAssess
 from .bounds import bounded
 from .decode import Step1XDecode, Step1XRestore
@@ -14,7 +15,10 @@ from .encode import Step1XConnector, Step1XEncode
 from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
 from .loaders import Step1XLoadEncoder, Step1XLoadModel, Step1XLoadVAE
+from .lora import Step1XLoadLoRA
 from .measure import Step1XMeasure
+from .photo_loaders import Step1XLoadMask, Step1XLoadPhoto
+from .photo_saver import Step1XSavePhoto
 from .reflect import Step1XReflect, Step1XThink
 from .sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
 from .score import Step1XAsk, Step1XBestOf, Step1XScore
@@ -24,6 +28,7 @@ _NODES: list[type[io.ComfyNode]] = [
     Step1XLoadModel,
     Step1XLoadEncoder,
     Step1XLoadVAE,
+    Step1XLoadLoRA,
     Step1XDownload,
     Step1XEncode,
     Step1XConnector,
@@ -32,6 +37,9 @@ _NODES: list[type[io.ComfyNode]] = [
     Step1XScheduler,
     Step1XDecode,
     Step1XRestore,
+    Step1XLoadPhoto,
+    Step1XLoadMask,
+    Step1XSavePhoto,
     Step1XLoadFolder,
     Step1XPairInstructions,
     Step1XLoadJudge,
@@ -51,7 +59,9 @@ NODES = [bounded(node) for node in _NODES]
 
 class Step1XExtension(ComfyExtension):
     async def on_load(self) -> None:
-        native.register()
+        comfy_model.register()
+        let_pillow_open_heic()
+        routes.serve()
         web_files.serve(Path(__file__).absolute().parent.parent)
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:

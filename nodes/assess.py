@@ -1,17 +1,17 @@
-"""The node that scores with an assessor trained on ratings."""
+"""Step1X Assess, which scores edits with a small model trained on people's ratings."""
 
 from pathlib import Path
 
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..errors import Step1XError
-from ..model.sources import pairs_of
-from ..scoring.assessor.files import FOLDER, Assessor
-from ..scoring.embeddings import Clip
-from ..scoring.score import FORMAT_VERSION
-from ..settings import CLIP_MODEL
-from ..text_files import check_text
+from ..engine.common.errors import Step1XError
+from ..engine.common.options import CLIP_MODEL
+from ..engine.common.text_files import check_text
+from ..engine.pipeline.inputs import pairs_of
+from ..engine.scoring.assessor.files import FOLDER, Assessor
+from ..engine.scoring.metrics.embeddings import Clip
+from ..engine.scoring.viescore.score import FORMAT_VERSION
 from . import cards, inputs
 from .common import SCORING, model_folders
 from .measure import metric_model
@@ -28,17 +28,33 @@ class Step1XAssess(io.ComfyNode):
             node_id="Step1XAssess",
             display_name="Step1X Assess",
             category=SCORING,
-            description="Scores edits with a small model that `step1x agree --train` has fitted to people's ratings.",
+            description="Scores an edited image with an assessor: a small model that you have trained on people's "
+            "ratings with `step1x agree --train`. It needs no judge.",
             is_output_node=True,
             inputs=[
-                io.Combo.Input("assessor_name", options=list(_files()), tooltip=f"A file in models/{FOLDER}."),
+                io.Combo.Input(
+                    "assessor_name",
+                    options=list(_files()),
+                    tooltip=f"Choose an assessor file in models/{FOLDER}. "
+                    "If you have just added it, press R to refresh the list.",
+                ),
                 inputs.source(),
-                io.Image.Input("edited", tooltip="The edited picture, or a batch: each gets its own score."),
+                io.Image.Input(
+                    "edited", tooltip="The image after the edit. If you connect a batch, each image gets its own score."
+                ),
                 inputs.asked_instruction(),
             ],
             outputs=[
-                io.Float.Output(display_name="score", tooltip="On the scale it was trained on.", is_output_list=True),
-                io.Image.Output(display_name="ranked", tooltip="The results, highest score first."),
+                io.Float.Output(
+                    display_name="score",
+                    tooltip="One score for each edited image, on the same scale as the ratings that the assessor was "
+                    "trained on.",
+                    is_output_list=True,
+                ),
+                io.Image.Output(
+                    display_name="ranked",
+                    tooltip="The edited images as a batch, sorted from the highest score to the lowest.",
+                ),
             ],
         )
 
@@ -56,6 +72,6 @@ class Step1XAssess(io.ComfyNode):
         assessor = Assessor.load(files[assessor_name], lambda name: metric_model(Clip, CLIP_MODEL, name))
         scores = assessor.score(pairs, instruction)
         order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
-        entries = [cards.entry(f"Picture {i + 1}", pairs[i][1], lines=[("Score", f"{scores[i]:.3f}")]) for i in order]
+        entries = [cards.entry(f"Image {i + 1}", pairs[i][1], lines=[("Score", f"{scores[i]:.3f}")]) for i in order]
         report = {"version": FORMAT_VERSION, "assessor": assessor_name, "scores": scores}
         return io.NodeOutput(scores, edited[order], ui=cards.shown(entries, assessor_name, report))

@@ -1,4 +1,4 @@
-"""ComfyUI holds a typed value to its input's limits, but passes on whatever a link brings."""
+"""ComfyUI validates widget values, but not values from connected nodes. This module validates both."""
 
 import functools
 import math
@@ -6,9 +6,9 @@ from typing import Any
 
 from comfy_api.latest import io
 
-from ..errors import Step1XError
+from ..engine.common.errors import Step1XError
 
-# An attribute by which each kind is known, so that another pack's own class for it will do.
+# Each type is recognised by an attribute instead of its class, so that other packs' own classes are accepted too.
 _SIGNS = {
     "MODEL": "model_options",
     "CLIP": "cond_stage_model",
@@ -18,6 +18,7 @@ _SIGNS = {
     "LATENT": "keys",
     "CONDITIONING": "append",
     "STEP1X_EDIT": "release",
+    "STEP1X_PHOTO": "photo",
     "STEP1X_JUDGE": "identity",
 }
 
@@ -33,7 +34,7 @@ def _checked(spec: io.Input, value: Any) -> Any:
         else f"{spec.id} is a {type(value).__name__}"
     )
     if isinstance(spec, io.Boolean.Input) and value not in (True, False):
-        raise Step1XError(f"{shown}. Give it true or false.")
+        raise Step1XError(f"{shown}. Set it to true or false.")
     if isinstance(spec, io.Int.Input | io.Float.Input):
         is_whole = isinstance(spec, io.Int.Input)
         low, high = -math.inf if spec.min is None else spec.min, math.inf if spec.max is None else spec.max
@@ -42,14 +43,14 @@ def _checked(spec: io.Input, value: Any) -> Any:
         return int(value) if is_whole else float(value)
     if isinstance(spec, io.Combo.Input) and spec.default is not None and value not in (spec.options or ()):
         raise Step1XError(f"{shown}. Choose from {', '.join(map(str, spec.options or ()))}.")
-    # A list of files has no default. Its names are looked up by the node, whose error says where files go.
+    # A combo without a default lists files. The node checks the name itself, so its error can say where files belong.
     if isinstance(spec, io.String.Input | io.Combo.Input) and not isinstance(value, str):
-        raise Step1XError(f"{shown}. Connect a text to it.")
+        raise Step1XError(f"{shown}. Connect a STRING to it.")
     return value
 
 
 def bounded(node: type[io.ComfyNode]) -> type[io.ComfyNode]:
-    """One of our nodes, which then checks every value against its schema before it runs."""
+    """Wrap the node's `execute` so that it first checks each keyword argument against the node's schema."""
     execute = vars(node)["execute"].__func__
 
     @functools.wraps(execute)

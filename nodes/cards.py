@@ -1,4 +1,4 @@
-"""What the scoring nodes show on themselves. `js/score_card.js` draws it."""
+"""Builds the data for the score card, the results panel on each scoring node. `js/score_card.js` draws it."""
 
 import json
 import math
@@ -9,9 +9,9 @@ from comfy_api.latest import ui
 from comfy_execution.graph_utils import ExecutionBlocker
 from PIL import Image, ImageOps
 
-from ..imaging.faults import MESSAGES, Fault
-from ..imaging.tensors import to_tensor
-from ..scoring.score import Score
+from ..engine.imaging.faults import MESSAGES, Fault
+from ..engine.imaging.tensors import to_tensor
+from ..engine.scoring.viescore.score import Score
 from .common import messages
 
 _THUMBNAIL = (192, 192)
@@ -69,7 +69,7 @@ def footer_for(setup: dict[str, Any]) -> str:
 def shown(
     entries: Sequence[dict[str, Any]], footer: str, report: dict[str, Any], warnings: Sequence[str] = ()
 ) -> dict[str, list[Any]]:
-    """A node's `ui` output. Programs that use ComfyUI's API find the whole result in it, as `step1x_reports`."""
+    """Build a scoring node's `ui` output. It includes the full report as `step1x_reports`, for API clients."""
     cards: dict[str, list[Any]] = {"step1x_cards": [{"entries": entries, "footer": footer}], "step1x_reports": [report]}
     return messages(warnings) | cards
 
@@ -83,5 +83,5 @@ def finite(value: float) -> float | None:
 
 
 def number_or_block(value: float | None, why: str) -> float | ExecutionBlocker:
-    """A number that is missing stops only the nodes that use it, and tells them why."""
+    """Replace a missing number with a blocker, which stops only the nodes connected to that output and says why."""
     return ExecutionBlocker(why) if value is None else value

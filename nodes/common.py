@@ -1,4 +1,4 @@
-"""What several nodes share."""
+"""Categories, socket types, folders and messages that several nodes use."""
 
 import logging
 from collections.abc import Sequence
@@ -7,13 +7,14 @@ from pathlib import Path
 import folder_paths
 from comfy_api.latest import io
 
-from ..client.install import home_folder
-from ..hub import texts
+from ..engine.hub import texts
 from ..model_loaders.listing import known_folders
+from ..workbench.client.install import home_folder
 
 CATEGORY = "Step1X-Edit"
 SCORING = f"{CATEGORY}/scoring"
 Edit = io.Custom("STEP1X_EDIT")
+PhotoType = io.Custom("STEP1X_PHOTO")
 JudgeType = io.Custom("STEP1X_JUDGE")
 
 
@@ -26,12 +27,12 @@ def home() -> Path:
 
 
 def model_folders(kind: str) -> list[Path]:
-    """For a kind that ComfyUI does not know, any from extra_model_paths.yaml and then the one in its models folder."""
+    """List the folders for a model type that ComfyUI lacks: those in extra_model_paths.yaml, then models/<kind>."""
     return list(dict.fromkeys([*known_folders(kind), Path(folder_paths.models_dir, kind)]))
 
 
 def messages(warnings: Sequence[str] = (), notes: Sequence[str] = ()) -> dict[str, list[str]]:
-    """A node's `ui` output. `js/messages.js` shows it in the browser, and the command line prints it."""
+    """Log the messages and return them as a node's `ui` output, for `js/messages.js` and the command line to show."""
     for warning in warnings:
         logging.warning("Step1X-Edit: %s", warning)
     for note in notes:

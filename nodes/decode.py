@@ -1,28 +1,33 @@
-"""From a sampled latent, or any editor's result, back to the user's picture."""
+"""Step1X Decode and Step1X Restore, which blend an edit back into the original image."""
 
 import comfy.sd
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..imaging.restore import check_same_shape
-from ..model.edit import EncodedEdit
-from ..model.results import Results, restore_batch
-from ..model.sampling import Latent
-from ..model.sources import check_images
-from ..model.stages import decode
+from ..engine.imaging.restore import Finishing
+from ..engine.pipeline.decode import decode
+from ..engine.pipeline.encode import EncodedEdit
+from ..engine.pipeline.inputs import check_images
+from ..engine.pipeline.results import Results, layers_of, restore_batch
+from ..engine.sampling.sample import Latent
 from . import inputs
 from .common import CATEGORY, Edit, messages
 
 
 def _outputs() -> list[io.Output]:
     return [
-        io.Image.Output(display_name="image", tooltip="The edited picture, at the source's size."),
-        io.Mask.Output(display_name="changed", tooltip="Where this is 0, the picture is exactly the source."),
+        io.Image.Output(
+            display_name="image",
+            tooltip="The finished image, at the same size as the original. Connect it to Save Image.",
+        ),
+        inputs.changed_output(),
+        inputs.layer_output(),
     ]
 
 
-def _wrapped(results: Results) -> io.NodeOutput:
-    return io.NodeOutput(results.images, results.masks, ui=messages(results.warnings, results.notes))
+def _wrapped(sources: Tensor | None, results: Results) -> io.NodeOutput:
+    layers = layers_of(sources, results)
+    return io.NodeOutput(results.images, results.masks, layers, ui=messages(results.warnings, results.notes))
 
 
 class Step1XDecode(io.ComfyNode):
@@ -32,20 +37,28 @@ class Step1XDecode(io.ComfyNode):
             node_id="Step1XDecode",
             display_name="Step1X Decode",
             category=CATEGORY,
-            description="Decodes the edit and puts what changed into the source, at the source's full resolution.",
+            description="Turns the sampler's result into an image and blends the edited part back into your "
+            "original, so the rest keeps its full resolution. Use it in place of VAE Decode.",
             has_intermediate_output=True,
             inputs=[
-                io.Latent.Input("latent", tooltip="From the sampler."),
-                io.Vae.Input("vae", tooltip="The VAE that Step1X Connector used."),
-                Edit.Input("edit", tooltip="From Step1X Encode Instruction. It holds the source and the mask."),
+                io.Latent.Input("latent", tooltip="Connect the output of Step1X Sampler, or of any other sampler."),
+                io.Vae.Input("vae", tooltip="Connect the same VAE as for Step1X Connector."),
+                Edit.Input(
+                    "edit",
+                    tooltip="Connect the edit output of Step1X Encode Instruction. It carries your original image and "
+                    "mask to this node.",
+                ),
                 inputs.restore(),
+                inputs.strength(),
             ],
             outputs=_outputs(),
         )
 
     @classmethod
-    def execute(cls, latent: Latent, vae: comfy.sd.VAE, edit: EncodedEdit, restore: str = "auto") -> io.NodeOutput:
-        return _wrapped(decode(latent["samples"], vae, edit, restore))
+    def execute(
+        cls, latent: Latent, vae: comfy.sd.VAE, edit: EncodedEdit, restore: str = "auto", strength: float = 1.0
+    ) -> io.NodeOutput:
+        return _wrapped(edit.source, decode(latent["samples"], vae, edit, restore, strength))
 
 
 class Step1XRestore(io.ComfyNode):
@@ -55,17 +68,44 @@ class Step1XRestore(io.ComfyNode):
             node_id="Step1XRestore",
             display_name="Step1X Restore",
             category=CATEGORY,
-            description="For any editor's result: undoes its drift and colour cast, and keeps only what it changed.",
+            description="Cleans up an edit made by any model. It lines the result up with the original, removes "
+            "unwanted colour shifts, and takes everything that was not edited from the original.",
             has_intermediate_output=True,
             inputs=[
-                io.Image.Input("source", tooltip="The picture before the edit."),
-                io.Image.Input("edited", tooltip="The editor's result, at any resolution."),
+                io.Image.Input("source", tooltip="The original image, before the edit."),
+                io.Image.Input(
+                    "edited",
+                    tooltip="The image after the edit. It can have any resolution. If the editor cropped it, it is "
+                    "put back in its place.",
+                ),
                 inputs.restore(),
+                inputs.strength(),
+                io.String.Input(
+                    "instruction",
+                    default="",
+                    optional=True,
+                    tooltip="What the editor was asked to do, if you know. It helps to tell a wanted change of colour "
+                    "from an unwanted one, and a wanted blur from lost detail.",
+                ),
+                inputs.fill_transparent(
+                    "Turn this on if the editor filled the transparent parts of the original. When it is off, they "
+                    "stay transparent."
+                ),
             ],
             outputs=_outputs(),
         )
 
     @classmethod
-    def execute(cls, source: Tensor, edited: Tensor, restore: str = "auto") -> io.NodeOutput:
-        check_same_shape(check_images(source), check_images(edited, "edited"))
-        return _wrapped(restore_batch(source, edited, restore))
+    def execute(
+        cls,
+        source: Tensor,
+        edited: Tensor,
+        restore: str = "auto",
+        strength: float = 1.0,
+        instruction: str = "",
+        fill_transparent: bool = False,
+    ) -> io.NodeOutput:
+        check_images(source)
+        check_images(edited, "edited")
+        finishing = Finishing(instruction, strength, may_be_reframed=True, fill_transparent=fill_transparent)
+        return _wrapped(source, restore_batch(source, edited, restore, finishing=finishing))

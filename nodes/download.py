@@ -1,4 +1,4 @@
-"""The download nodes."""
+"""Step1X Download and Step1X Download Judge."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,8 +8,8 @@ import comfy.utils
 import folder_paths
 from comfy_api.latest import io
 
-from ..client.install import OLD_NAMES
-from ..hub.catalogue import BUNDLES, JUDGES, Bundle, JudgeBundle, bundle_for, judge_bundle_for
+from ..engine.hub.catalogue import BUNDLES, JUDGES, Bundle, JudgeBundle, bundle_for, judge_bundle_for
+from ..workbench.client.install import OLD_NAMES
 from .common import CATEGORY, SCORING, messages, model_folders, texts_folder
 
 _delivered: set[Path] = set()
@@ -22,18 +22,31 @@ class Step1XDownload(io.ComfyNode):
             node_id="Step1XDownload",
             display_name="Step1X Download",
             category=CATEGORY,
-            description="Downloads a release (about 42 GB) into ComfyUI's model folders. "
-            "Files that are there are kept, and a cancelled download resumes.",
+            description="Downloads a version of Step1X-Edit (about 42 GB) into ComfyUI's model folders. Files "
+            "that you already have are skipped. If you cancel, the next run continues the download.",
             is_output_node=True,
             inputs=[
                 io.Combo.Input(
-                    "release", options=list(BUNDLES), tooltip="The release to fetch, with its encoder, VAE and texts."
+                    "release",
+                    options=list(BUNDLES),
+                    tooltip="The version to download. Its text encoder, VAE and built-in prompt texts are downloaded "
+                    "with it.",
                 ),
             ],
             outputs=[
-                io.Combo.Output(display_name="model_name", tooltip="For Step1X Load Model."),
-                io.Combo.Output(display_name="encoder_name", tooltip="For Step1X Load Encoder."),
-                io.Combo.Output(display_name="vae_name", tooltip="For Step1X Load VAE."),
+                io.Combo.Output(
+                    display_name="model_name",
+                    tooltip="The name of the downloaded model. You can connect it to model_name on Step1X Load Model.",
+                ),
+                io.Combo.Output(
+                    display_name="encoder_name",
+                    tooltip="The name of the downloaded text encoder. You can connect it to encoder_name on Step1X "
+                    "Load Encoder.",
+                ),
+                io.Combo.Output(
+                    display_name="vae_name",
+                    tooltip="The name of the downloaded VAE. You can connect it to vae_name on Step1X Load VAE.",
+                ),
             ],
         )
 
@@ -56,17 +69,23 @@ class Step1XDownloadJudge(io.ComfyNode):
             node_id="Step1XDownloadJudge",
             display_name="Step1X Download Judge",
             category=SCORING,
-            description="Downloads a local judge into models/judges. A cancelled download resumes.",
+            description="Downloads a judge (a model that looks at edits and scores them) into models/judges. If "
+            "you cancel, the next run continues the download.",
             is_output_node=True,
             inputs=[
                 io.Combo.Input(
                     "judge_name",
                     options=list(JUDGES),
-                    tooltip="EditScore's 4B (about 9 GB) is recommended; its 7B is about 17 GB. "
-                    "SmolVLM (0.5 GB) cannot score, but can answer Step1X Ask.",
+                    tooltip="The judge to download. EditScore 4B (about 9 GB) is recommended, and EditScore 7B is "
+                    "about 17 GB. SmolVLM (0.5 GB) is too small to score edits, but works with Step1X Ask.",
                 ),
             ],
-            outputs=[io.Combo.Output(display_name="judge_name", tooltip="For Step1X Load Judge.")],
+            outputs=[
+                io.Combo.Output(
+                    display_name="judge_name",
+                    tooltip="The name of the downloaded judge. You can connect it to judge_name on Step1X Load Judge.",
+                )
+            ],
         )
 
     @classmethod
@@ -79,12 +98,15 @@ class Step1XDownloadJudge(io.ComfyNode):
 
 
 def _gone() -> list[str]:
-    """A finished download stays cached, and so do the loaders that it feeds, until one of its files is deleted."""
+    """List the downloaded files that have since been deleted.
+
+    This is the nodes' fingerprint, so a finished download and the loaders connected to it stay cached until then.
+    """
     return sorted(str(file) for file in _delivered if not file.exists())
 
 
 def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], list[Path]]) -> dict[str, list[str]]:
-    from ..hub.download import NoHubError, download  # keeps the HTTP libraries out of ComfyUI's start-up
+    from ..engine.hub.download import NoHubError, download  # imported late, so that ComfyUI starts faster
 
     bar = comfy.utils.ProgressBar(1)
 
@@ -95,16 +117,16 @@ def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], lis
     try:
         fetched = download(bundle, folders, texts_folder(), progress)
     except NoHubError as error:
-        # A workflow that was saved with this node unmuted should still edit offline.
+        # A workflow saved with this node unmuted should still run offline if the files are already there.
         if not all(any((folder / item.name).exists() for folder in folders(item.folder)) for item in bundle.items):
             raise
-        return messages([f"Files of {name} are here, but were not checked for being complete. {error}"])
+        return messages([f"The files of {name} were found, but were not checked and may be incomplete. {error}"])
     places = (folder / item.name for item in bundle.items for folder in folders(item.folder))
     _delivered.update(fetched, filter(Path.exists, places))
     return messages(notes=[f"{name} is ready ({len(fetched)} new files). Press R to refresh the loaders' lists."])
 
 
 def _folders(kind: str) -> list[Path]:
-    """ComfyUI's search order, except that its old `unet` and `clip` folders are not where new files go."""
+    """List the folders in ComfyUI's search order, with the legacy `unet` and `clip` last so new files go elsewhere."""
     old = {Path(folder_paths.models_dir, name) for name in OLD_NAMES.values()}
     return sorted(map(Path, folder_paths.get_folder_paths(kind)), key=old.__contains__)

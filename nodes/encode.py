@@ -1,14 +1,14 @@
-"""From a picture and an instruction to conditioning."""
+"""Step1X Encode Instruction and Step1X Connector, which turn an image and an instruction into sampler inputs."""
 
 import comfy.model_patcher
 import comfy.sd
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..imaging.sizing import MAX_LEVEL, TOKEN_SIDE
-from ..model.edit import EditRequest, EncodedEdit, encode_edit
-from ..model.stages import connect, noise_mask
-from ..settings import MAX_CONTEXT, MAX_REACH, MaskSettings
+from ..engine.common.options import MAX_CONTEXT, MAX_REACH, MaskSettings
+from ..engine.imaging.sizing import MAX_LEVEL, TOKEN_SIDE
+from ..engine.pipeline.connect import sampler_inputs
+from ..engine.pipeline.encode import EditRequest, EncodedEdit, encode_edit
 from . import inputs
 from .common import CATEGORY, Edit, messages, texts_folder
 
@@ -22,7 +22,8 @@ def _canvas_input(side: str) -> io.Int.Input:
         step=TOKEN_SIDE,
         optional=True,
         advanced=True,
-        tooltip=f"Text-to-image only: the picture's {side}, in multiples of {TOKEN_SIDE}. 0 takes it from size.",
+        tooltip=f"The {side} of the new image when no image is connected, rounded down to a multiple of {TOKEN_SIDE}. "
+        "At 0, the value of size is used. It has no effect when you edit an image.",
     )
 
 
@@ -38,25 +39,40 @@ class Step1XEncode(io.ComfyNode):
             node_id="Step1XEncode",
             display_name="Step1X Encode Instruction",
             category=CATEGORY,
-            description="Shows the picture and the instruction to the encoder. Without a picture, text-to-image.",
-            has_intermediate_output=True,  # so that its warnings are shown again when it is cached
+            description="Reads your image and your instruction, and prepares them for the model. If no image is "
+            "connected, a new image is made from the text alone (v1.1 and v1.2 only).",
+            has_intermediate_output=True,  # makes ComfyUI show the warnings again when the node is cached
             inputs=[
-                io.Model.Input("model", tooltip="Read only for its release, which decides how the prompt is built."),
-                io.Clip.Input("clip", tooltip="Qwen2.5-VL, from Step1X Load Encoder or Load CLIP."),
+                io.Model.Input(
+                    "model",
+                    tooltip="Connect Step1X Load Model. This node only checks which version the model is, because "
+                    "each version needs its prompt written differently.",
+                ),
+                io.Clip.Input(
+                    "clip", tooltip="Connect the Qwen2.5-VL text encoder, from Step1X Load Encoder or Load CLIP."
+                ),
                 inputs.instruction(),
                 io.String.Input(
                     "negative",
                     default="",
                     multiline=True,
                     placeholder="negative (usually empty)",
-                    tooltip="What to steer away from. Empty is the publisher's default.",
+                    tooltip="Describe anything that you do not want in the result. You can usually leave this empty, "
+                    "as the official code does. It has no effect when cfg is 1.",
                 ),
                 inputs.size(),
-                io.Image.Input("image", optional=True, tooltip="The pictures to edit. Leave out for text-to-image."),
+                io.Image.Input(
+                    "image",
+                    optional=True,
+                    tooltip="The image to edit, or a batch of images. Leave it unconnected to make a new image from "
+                    "text.",
+                ),
                 io.Mask.Input(
                     "mask",
                     optional=True,
-                    tooltip="Edit only here. A crop around the mask gets the whole working size, so detail is kept.",
+                    tooltip="Connect a mask to edit only the painted area. The model then works on a close-up of that "
+                    "area, which keeps more detail in a large photo. Without a mask, any part of the image "
+                    "may change.",
                 ),
                 io.Float.Input(
                     "mask_context",
@@ -65,28 +81,45 @@ class Step1XEncode(io.ComfyNode):
                     max=MAX_CONTEXT,
                     step=0.1,
                     optional=True,
-                    tooltip="How much the model sees on each side of the mask, in multiples of the mask's size. "
-                    f"{MAX_CONTEXT:.0f} is the whole picture.",
+                    tooltip="How much of the surroundings the model sees on each side of the mask, as a multiple of "
+                    "the mask's size. Lower values give the masked area more detail, and higher values help the edit "
+                    f"match the scene. {MAX_CONTEXT:.0f} shows the whole image.",
                 ),
-                _reach_input("grow", "Pixels added around the mask, for an edit that needs more room."),
                 _reach_input(
-                    "feather", "Pixels beyond the mask over which the edit fades out. Further out, none change."
+                    "grow",
+                    "Enlarges the mask by this many pixels on every side. Raise it if a new object is cut off "
+                    "at the edge of the mask.",
+                ),
+                _reach_input(
+                    "feather",
+                    "The width, in pixels, of the soft edge outside the mask where the edit fades into the "
+                    "original. 0 gives a hard edge. Nothing changes beyond this edge.",
                 ),
                 io.Boolean.Input(
                     "apostrophe_as_letter",
                     default=False,
                     optional=True,
                     advanced=True,
-                    tooltip="The publisher's v1.0 and v1.1 code takes the apostrophe in \"dog's\" for an opening "
-                    "quote, and spells the rest out letter by letter. Turn this on to read it as part of the word.",
+                    tooltip='Turn this on if an instruction with a word such as "dog\'s" is misread. When it is off, '
+                    "v1.0 and v1.1 treat the apostrophe as an opening quote and read the rest letter by "
+                    "letter, as the official code does.",
                 ),
                 _canvas_input("width"),
                 _canvas_input("height"),
                 inputs.preamble(),
+                inputs.fill_transparent(),
             ],
             outputs=[
-                Edit.Output(display_name="edit", tooltip="For Step1X Connector and Step1X Decode."),
-                io.String.Output(display_name="instruction", tooltip="As typed, for Step1X Score and Step1X Best Of."),
+                Edit.Output(
+                    display_name="edit",
+                    tooltip="The prepared image, mask and instruction. Connect it to both Step1X Connector and Step1X "
+                    "Decode.",
+                ),
+                io.String.Output(
+                    display_name="instruction",
+                    tooltip="Your instruction, unchanged. Connect it to Step1X Score or Step1X Best Of, so that you "
+                    "only type it once.",
+                ),
             ],
         )
 
@@ -107,9 +140,12 @@ class Step1XEncode(io.ComfyNode):
         width: int = 0,
         height: int = 0,
         preamble: str = "",
+        fill_transparent: bool = False,
     ) -> io.NodeOutput:
         canvas, masking = (width or size, height or size), MaskSettings(mask_context, mask_grow, mask_feather)
-        request = EditRequest(instruction, negative, size, canvas, apostrophe_as_letter, preamble, masking)
+        request = EditRequest(
+            instruction, negative, size, canvas, apostrophe_as_letter, preamble, masking, fill_transparent
+        )
         edit = encode_edit(model, clip, image, request, texts_folder(), mask)
         return io.NodeOutput(edit, instruction, ui=messages(edit.warnings))
 
@@ -121,21 +157,34 @@ class Step1XConnector(io.ComfyNode):
             node_id="Step1XConnector",
             display_name="Step1X Connector",
             category=CATEGORY,
-            description="Lays out the encoded instruction and the picture's latent for any sampler.",
+            description="Turns the encoded instruction and image into the positive, negative and latent inputs "
+            "that a sampler needs. It works with Step1X Sampler and with ComfyUI's own samplers.",
             inputs=[
-                io.Model.Input("model", tooltip="The model that will be sampled."),
-                Edit.Input("edit", tooltip="From Step1X Encode Instruction."),
-                io.Vae.Input("vae", tooltip="Encodes the picture that the model looks at."),
+                io.Model.Input("model", tooltip="Connect the same Step1X-Edit model as for the sampler."),
+                Edit.Input("edit", tooltip="Connect the edit output of Step1X Encode Instruction."),
+                io.Vae.Input(
+                    "vae",
+                    tooltip="Connect Step1X Load VAE. The VAE converts your image into a latent that the model can "
+                    "read.",
+                ),
             ],
             outputs=[
-                io.Conditioning.Output(display_name="positive", tooltip="The instruction, with the picture."),
-                io.Conditioning.Output(display_name="negative", tooltip="The negative prompt, with the picture."),
-                io.Latent.Output(display_name="latent", tooltip="The picture at the working size."),
+                io.Conditioning.Output(
+                    display_name="positive",
+                    tooltip="Your instruction together with the image. Connect it to the sampler's positive input.",
+                ),
+                io.Conditioning.Output(
+                    display_name="negative",
+                    tooltip="Your negative prompt together with the image. Connect it to the sampler's negative input.",
+                ),
+                io.Latent.Output(
+                    display_name="latent",
+                    tooltip="Your image as a latent, at the size that the model works at, with the mask if there is "
+                    "one. Connect it to the sampler's latent input.",
+                ),
             ],
         )
 
     @classmethod
     def execute(cls, model: comfy.model_patcher.ModelPatcher, edit: EncodedEdit, vae: comfy.sd.VAE) -> io.NodeOutput:
-        positive, negative, latent = connect(model, edit, vae)
-        mask = noise_mask(edit)
-        return io.NodeOutput(positive, negative, {"samples": latent} | ({} if mask is None else {"noise_mask": mask}))
+        return io.NodeOutput(*sampler_inputs(model, edit, vae))

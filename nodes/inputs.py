@@ -1,22 +1,27 @@
-"""Inputs that mean the same on several nodes."""
+"""Inputs and outputs that several nodes share, so that each has the same default, range and tooltip everywhere."""
 
 from comfy_api.latest import io
 
-from ..imaging.sizing import MAX_LEVEL, MIN_LEVEL, TOKEN_SIDE
-from ..model.releases import V1_1
-from ..settings import MAX_CFG, MAX_PASSES, MAX_SEED, MAX_STEPS, MODES, RUBRICS, SPEEDS
+from ..engine.common.options import MAX_CFG, MAX_PASSES, MAX_SEED, MAX_STEPS, MODES, RUBRICS, SPEEDS
+from ..engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL, TOKEN_SIDE
+from ..engine.releases import V1_1
 from .common import JudgeType
 
 
 def instruction(
-    tooltip: str = 'What to change, in English or Chinese. Put text to be written in "quotes".',
+    tooltip: str = "Say what to change, in English or Chinese, such as: Remove the lamp post. Put any words "
+    'that should appear in the image in "double quotes".',
 ) -> io.String.Input:
     return io.String.Input("instruction", multiline=True, placeholder="instruction", tooltip=tooltip)
 
 
 def asked_instruction() -> io.String.Input:
-    """One line, to leave the card room."""
-    return io.String.Input("instruction", tooltip="What the editor was asked to do.")
+    """The instruction input of a scoring node. It is a single line, to leave room for the score card."""
+    return io.String.Input(
+        "instruction",
+        tooltip="The instruction that the edit was made with. Type it, or connect the instruction output "
+        "of Step1X Encode Instruction.",
+    )
 
 
 def size() -> io.Int.Input:
@@ -26,8 +31,9 @@ def size() -> io.Int.Input:
         min=MIN_LEVEL,
         max=MAX_LEVEL,
         step=TOKEN_SIDE,
-        tooltip="The model works on about size x size pixels, in the picture's own shape. "
-        "The publisher uses 512, 768 and 1024; smaller is faster.",
+        tooltip="The resolution that the model works at: about size x size pixels in all, in your image's "
+        "aspect ratio. The official values are 512, 768 and 1024. Smaller is faster and needs "
+        "less VRAM, but gives less detail.",
     )
 
 
@@ -38,19 +44,28 @@ def preamble() -> io.String.Input:
         multiline=True,
         optional=True,
         advanced=True,
-        placeholder="preamble (empty for the publisher's)",
-        tooltip="Replaces the text that the encoder reads first. The model was trained with the "
-        "publisher's, which is used when this is empty.",
+        placeholder="preamble (leave empty for the official one)",
+        tooltip="The system prompt that the text encoder reads before your instruction. Leave it empty to "
+        "use the official one, which the model was trained with. Anything that you type replaces "
+        "it.",
     )
 
 
-def seed(tooltip: str = "The same seed gives the same edit. Try another if the edit misses.") -> io.Int.Input:
+def seed(
+    tooltip: str = "Chooses the random noise that the edit starts from. The same seed and settings give the "
+    "same result. Try another seed if you do not like the edit.",
+) -> io.Int.Input:
     return io.Int.Input("seed", default=0, min=0, max=MAX_SEED, control_after_generate=True, tooltip=tooltip)
 
 
 def steps() -> io.Int.Input:
     return io.Int.Input(
-        "steps", default=V1_1.steps, min=1, max=MAX_STEPS, tooltip="The publisher uses 28, and up to 50 for v1.2."
+        "steps",
+        default=V1_1.steps,
+        min=1,
+        max=MAX_STEPS,
+        tooltip="The number of sampling steps. Fewer steps are faster, but the result is rougher. The "
+        "official setting is 28, or up to 50 for v1.2.",
     )
 
 
@@ -61,7 +76,9 @@ def cfg() -> io.Float.Input:
         min=1.0,
         max=MAX_CFG,
         step=0.1,
-        tooltip="How strongly to follow the instruction. 1 skips the negative pass and halves the time.",
+        tooltip="How strongly the model follows your instruction. Raise it if the edit is too weak, and "
+        "lower it if the result looks overdone. At 1, the negative prompt is ignored and sampling "
+        "takes half the time.",
     )
 
 
@@ -71,8 +88,9 @@ def speed() -> io.Combo.Input:
         options=list(SPEEDS),
         default="exact",
         optional=True,
-        tooltip="exact is the publisher's result. balanced reuses some steps. fast reuses more, and "
-        "computes mostly the part that changes; it may miss a very small or faint edit.",
+        tooltip="Trades accuracy for speed. 'exact' computes every step, as the official code does. "
+        "'balanced' saves time by reusing some steps. 'fast' reuses more and mostly computes only "
+        "the area that changes, so it may miss a very small or faint edit.",
     )
 
 
@@ -82,17 +100,57 @@ def restore() -> io.Combo.Input:
         options=list(MODES),
         default="auto",
         optional=True,
-        tooltip="local keeps what changed and takes the rest from the source. whole keeps all of the edit, for a "
-        "style or tone. auto decides, and says which. off is the editor's raw result.",
+        tooltip="How the edit is put back into your original. 'auto' chooses, and tells you how. 'local' keeps the "
+        "parts that changed and takes the rest from your original. 'detail' applies a change of light or colour to "
+        "your original, so that it stays sharp. 'whole' keeps all of the model's image, enlarged: use this for a "
+        "new style. 'off' gives the model's result with no correction.",
+    )
+
+
+def strength() -> io.Float.Input:
+    return io.Float.Input(
+        "strength",
+        default=1.0,
+        min=0.0,
+        max=1.0,
+        step=0.05,
+        optional=True,
+        tooltip="Fades the edit, as a layer's opacity does. 0 gives your original. Changing it does not sample again.",
+    )
+
+
+def fill_transparent(
+    tooltip: str = "Turn this on to have the model draw in the transparent parts of the image, as if they were "
+    "masked. When it is off, they stay transparent.",
+) -> io.Boolean.Input:
+    return io.Boolean.Input("fill_transparent", default=False, optional=True, advanced=True, tooltip=tooltip)
+
+
+def changed_output() -> io.Mask.Output:
+    return io.Mask.Output(
+        display_name="changed",
+        tooltip="A mask of the area that was edited. Wherever it is black (0), the pixels are exactly "
+        "those of the original.",
+    )
+
+
+def layer_output() -> io.Image.Output:
+    return io.Image.Output(
+        display_name="layer",
+        tooltip="The change alone, on transparency. Laid over the original, it gives the result. Connect it to layer "
+        "on Step1X Save Photo.",
     )
 
 
 def source() -> io.Image.Input:
-    return io.Image.Input("source", tooltip="The picture before the edit.")
+    return io.Image.Input("source", tooltip="The original image, before the edit.")
 
 
 def judge() -> io.Input:
-    return JudgeType.Input("judge", tooltip="From Step1X Load Judge or Step1X Encoder As Judge.")
+    return JudgeType.Input(
+        "judge",
+        tooltip="The model that looks at the images and answers. Connect Step1X Load Judge or Step1X Encoder As Judge.",
+    )
 
 
 def rubric() -> io.Combo.Input:
@@ -101,8 +159,9 @@ def rubric() -> io.Combo.Input:
         options=list(RUBRICS),
         default="published",
         optional=True,
-        tooltip="published uses the papers' own prompts, fetched once. builtin is this pack's wording: it works "
-        "offline, and its scores do not compare with the papers'.",
+        tooltip="The prompts that tell the judge what to do. 'published' uses those from the research "
+        "papers, and downloads them on first use. 'builtin' uses this pack's own: it needs no "
+        "download, but its scores cannot be compared with published ones.",
     )
 
 
@@ -113,5 +172,7 @@ def passes() -> io.Int.Input:
         min=1,
         max=MAX_PASSES,
         optional=True,
-        tooltip="Asks this many times and averages. EditScore agrees with people notably more at 4.",
+        tooltip="How many times the judge scores each image. The scores are averaged, so more passes are "
+        "steadier but take longer. EditScore agrees with people noticeably more often at 4 than "
+        "at 1.",
     )

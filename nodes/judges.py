@@ -1,18 +1,18 @@
-"""The nodes that give a judge. A workflow holds only a judge's name."""
+"""The nodes that load a judge. A saved workflow contains only the judge's name, never its URL or API key."""
 
 import logging
 
 import comfy.sd
 from comfy_api.latest import io
 
-from ..errors import Step1XError
-from ..hub.catalogue import JUDGES_FOLDER
+from ..engine.common.errors import Step1XError
+from ..engine.hub.catalogue import JUDGES_FOLDER
+from ..engine.scoring.judges.cache import ReplyCache
+from ..engine.scoring.judges.examiner import Examiner
+from ..engine.scoring.judges.judge import Judge
+from ..engine.scoring.judges.registry import find_judge, models_in, open_judge
+from ..engine.scoring.judges.settings import FILE_NAME, named_judges
 from ..model_loaders.judges import EncoderJudge, under_comfyui
-from ..scoring.cache import ReplyCache
-from ..scoring.examiner import Examiner
-from ..scoring.judge import Judge
-from ..scoring.judge_settings import FILE_NAME, named_judges
-from ..scoring.judges import find_judge, models_in, open_judge
 from .common import SCORING, JudgeType, home, model_folders
 
 
@@ -23,7 +23,7 @@ def examiner_for(judge: Judge) -> Examiner:
 def _names() -> list[str]:
     try:
         named = list(named_judges(home()))
-    except (Step1XError, OSError) as error:  # this must not hide the pack's nodes; running the node reports it too
+    except (Step1XError, OSError) as error:  # a broken settings file must not stop the nodes from loading
         logging.warning("Step1X-Edit: %s", error)
         named = []
     return list(dict.fromkeys([*named, *models_in(model_folders(JUDGES_FOLDER))]))
@@ -36,23 +36,31 @@ class Step1XLoadJudge(io.ComfyNode):
             node_id="Step1XLoadJudge",
             display_name="Step1X Load Judge",
             category=SCORING,
-            description="A vision-language model that scores edits: on this machine, or at an endpoint you have named.",
+            description="Loads a judge: a vision-language model that looks at edits and scores them. It can run "
+            "on your computer, or behind an API that you have set up.",
             inputs=[
                 io.Combo.Input(
                     "judge_name",
                     options=_names(),
-                    tooltip="A folder in models/judges (see Step1X Download Judge), or a name in "
-                    "user/__step1x_edit/judges.yaml. Pictures are sent to an endpoint that you choose here.",
+                    tooltip="Choose a model folder in models/judges (Step1X Download Judge puts one there), or an API "
+                    "that you have listed in user/__step1x_edit/judges.yaml. If you choose an API, your "
+                    "images are sent to it.",
                 ),
             ],
-            outputs=[JudgeType.Output(display_name="judge", tooltip="For the scoring nodes.")],
+            outputs=[
+                JudgeType.Output(
+                    display_name="judge",
+                    tooltip="Connect it to the judge input of a node such as Step1X Score, Step1X Best Of or Step1X "
+                    "Ask.",
+                )
+            ],
         )
 
     @classmethod
     def validate_inputs(cls, judge_name: str | None) -> bool | str:
-        """In place of ComfyUI's check against the list, which could not say why a name is missing from it."""
+        """Replace ComfyUI's "not in list" check with one that says why the judge was not found."""
         try:
-            if judge_name is not None:  # None comes from a link
+            if judge_name is not None:  # it is None when the name comes from a connected node
                 find_judge(str(judge_name), home(), model_folders(JUDGES_FOLDER))
         except Step1XError as error:
             return str(error)
@@ -60,8 +68,8 @@ class Step1XLoadJudge(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, judge_name: str | None) -> str:
-        """Edited settings take effect at the next run."""
-        file = home() / FILE_NAME  # not its contents, because ComfyUI saves this value in pictures
+        """Make the node run again after the judges' settings file has been edited."""
+        file = home() / FILE_NAME  # ComfyUI saves the fingerprint in images, so never use the file's contents
         return str(file.stat().st_mtime_ns) if file.is_file() else ""
 
     @classmethod
@@ -76,10 +84,17 @@ class Step1XEncoderAsJudge(io.ComfyNode):
             node_id="Step1XEncoderAsJudge",
             display_name="Step1X Encoder As Judge",
             category=SCORING,
-            description="Lets the loaded encoder judge, with no second copy of it. v1.2's was tuned to think and "
-            "reflect. The stock Qwen2.5-VL-7B of v1.0 and v1.1 is a weak judge.",
-            inputs=[io.Clip.Input("clip", tooltip="From Step1X Load Encoder.")],
-            outputs=[JudgeType.Output(display_name="judge", tooltip="For the scoring nodes.")],
+            description="Uses the text encoder that you have already loaded as a judge, so no second model is "
+            "needed. The encoder of v1.2 was trained to rewrite instructions and review edits. The "
+            "plain Qwen2.5-VL-7B of v1.0 and v1.1 is a weak judge.",
+            inputs=[io.Clip.Input("clip", tooltip="Connect the text encoder from Step1X Load Encoder.")],
+            outputs=[
+                JudgeType.Output(
+                    display_name="judge",
+                    tooltip="Connect it to the judge input of a node such as Step1X Score, Step1X Best Of or Step1X "
+                    "Ask.",
+                )
+            ],
         )
 
     @classmethod

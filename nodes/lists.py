@@ -1,19 +1,22 @@
-"""Many pictures at once. ComfyUI runs each node over a whole list, so all are encoded before any is sampled."""
+"""Nodes for editing many images in one run.
+
+They output lists. ComfyUI runs each node over a whole list, so every image is encoded before the first is sampled.
+"""
 
 from pathlib import Path
 
 import folder_paths
 from comfy_api.latest import io
-from PIL import Image
 from torch import Tensor
 
-from ..errors import Step1XError
-from ..imaging.files import read_photo
-from ..imaging.folders import own_instruction, pictures_in
-from ..imaging.tensors import to_tensor
-from .common import CATEGORY, messages
+from ..engine.common.errors import Step1XError
+from ..engine.imaging.files import read_photo
+from ..engine.imaging.folders import own_instruction, pictures_in
+from ..engine.imaging.tensors import from_array
+from .common import CATEGORY, PhotoType, messages
+from .photo_loaders import PhotoFile
 
-# ComfyUI holds every picture and every result as floats, at 28 bytes a pixel.
+# ComfyUI keeps every image, its result and its layer in RAM as floats, which takes 32 to 54 bytes per pixel.
 MAX_PICTURES, MAX_PIXELS = 1000, 500_000_000
 
 
@@ -35,23 +38,47 @@ class Step1XLoadFolder(io.ComfyNode):
             node_id="Step1XLoadFolder",
             display_name="Step1X Load Folder",
             category=CATEGORY,
-            description="A folder's pictures as a list, in name order and upright, each with its instruction.",
+            description="Loads every image in a folder, each with an instruction, so that one run edits them all. "
+            "The images are sorted by name and turned the right way up.",
             has_intermediate_output=True,
             inputs=[
                 io.Combo.Input(
-                    "folder", options=folder_paths.get_input_subfolders(), tooltip="A folder in ComfyUI's input folder."
+                    "folder",
+                    options=folder_paths.get_input_subfolders(),
+                    tooltip="Choose a folder inside ComfyUI's input folder. If you have just added it, press R to "
+                    "refresh the list.",
                 ),
                 io.String.Input(
                     "instruction",
                     multiline=True,
                     placeholder="instruction",
-                    tooltip="For every picture. If empty, each is read from a .txt file of the picture's name.",
+                    tooltip="The instruction to use for every image. Leave it empty to read each image's instruction "
+                    "from a text file with the same name, such as cat.txt for cat.jpg.",
                 ),
             ],
             outputs=[
-                io.Image.Output(display_name="images", is_output_list=True, tooltip="Each at its own size."),
-                io.String.Output(display_name="instructions", is_output_list=True, tooltip="One for each picture."),
-                io.String.Output(display_name="names", is_output_list=True, tooltip="For Save Image's prefix."),
+                io.Image.Output(
+                    display_name="images",
+                    is_output_list=True,
+                    tooltip="The images as a list, each at its own size. Connect it to image on Step1X Encode "
+                    "Instruction.",
+                ),
+                io.String.Output(
+                    display_name="instructions",
+                    is_output_list=True,
+                    tooltip="One instruction for each image. Connect it to instruction on Step1X Encode Instruction.",
+                ),
+                io.String.Output(
+                    display_name="names",
+                    is_output_list=True,
+                    tooltip="Each image's file name, without its extension. Connect it to filename_prefix on Save "
+                    "Image to name the results after the originals.",
+                ),
+                PhotoType.Output(
+                    display_name="photos",
+                    is_output_list=True,
+                    tooltip="Each file's name, depth, colour profile and metadata. Connect it to Step1X Save Photo.",
+                ),
             ],
         )
 
@@ -72,16 +99,16 @@ class Step1XLoadFolder(io.ComfyNode):
             pixels += photo.rgb.width * photo.rgb.height
             if len(files) > MAX_PICTURES or pixels > MAX_PIXELS:
                 raise Step1XError(
-                    f"The folder is over this node's limit of {MAX_PICTURES} pictures or {MAX_PIXELS // 10**6} "
-                    "megapixels. Split it, or use `step1x edit`, which takes a few at a time."
+                    f"The folder is over this node's limit of {MAX_PICTURES} images or {MAX_PIXELS // 10**6} "
+                    "megapixels. Split the folder, or use the `step1x edit` command, which loads a few at a time."
                 )
-            picture = photo.rgb if photo.alpha is None else Image.merge("RGBA", [*photo.rgb.split(), photo.alpha])
-            rows.append((picture, text, file.stem))
+            rows.append((PhotoFile(Path(file.name), photo), text, file.stem))
         if not rows:
-            raise Step1XError(f"No picture in {folder} can be used. {warnings[0]}")
-        pictures, instructions, names = zip(*rows, strict=True)
-        images = [to_tensor(picture)[None] for picture in pictures]
-        return io.NodeOutput(images, list(instructions), list(names), ui=messages(warnings))
+            raise Step1XError(f"No image in {folder} can be used. {warnings[0]}")
+        photos, instructions, names = zip(*rows, strict=True)
+        images = [from_array(each.photo.view())[None] for each in photos]
+        notes = [f"{each.name}: {note}" for each in photos for note in each.photo.notes]
+        return io.NodeOutput(images, list(instructions), list(names), list(photos), ui=messages(warnings, notes))
 
 
 class Step1XPairInstructions(io.ComfyNode):
@@ -91,15 +118,34 @@ class Step1XPairInstructions(io.ComfyNode):
             node_id="Step1XPairInstructions",
             display_name="Step1X Pair Instructions",
             category=CATEGORY,
-            description="Gives each picture of a batch or list its own instruction.",
+            description="Gives each image in a batch or list its own instruction, or tries several instructions "
+            "on one image.",
             is_input_list=True,
             inputs=[
-                io.Image.Input("images", tooltip="A batch or a list. A single picture gets every instruction."),
-                io.String.Input("instructions", multiline=True, tooltip="One on each line, in the pictures' order."),
+                io.Image.Input(
+                    "images",
+                    tooltip="A batch or list of images. If you connect a single image, it is edited once for each "
+                    "instruction.",
+                ),
+                io.String.Input(
+                    "instructions",
+                    multiline=True,
+                    tooltip="Type one instruction on each line, in the same order as the images. Empty lines are "
+                    "ignored.",
+                ),
             ],
             outputs=[
-                io.Image.Output(display_name="images", is_output_list=True, tooltip="The pictures, as a list."),
-                io.String.Output(display_name="instructions", is_output_list=True, tooltip="One for each picture."),
+                io.Image.Output(
+                    display_name="images",
+                    is_output_list=True,
+                    tooltip="The images as a list, one for each instruction. Connect it to image on Step1X Encode "
+                    "Instruction.",
+                ),
+                io.String.Output(
+                    display_name="instructions",
+                    is_output_list=True,
+                    tooltip="One instruction for each image. Connect it to instruction on Step1X Encode Instruction.",
+                ),
             ],
         )
 
@@ -109,8 +155,8 @@ class Step1XPairInstructions(io.ComfyNode):
         lines = [line.strip() for text in instructions for line in text.splitlines() if line.strip()]
         if not 1 <= len(lines) <= MAX_PICTURES or len(pictures) not in (1, len(lines)):
             raise Step1XError(
-                f"There are {len(lines)} instructions for {len(pictures)} pictures. "
-                f"Write one line for each, up to {MAX_PICTURES}."
+                f"There are {len(lines)} instructions for {len(pictures)} images. "
+                f"Write one line for each image, up to {MAX_PICTURES}."
             )
         pictures *= len(lines) // len(pictures)
         if sum(picture[..., 0].numel() for picture in pictures) > MAX_PIXELS:

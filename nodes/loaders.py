@@ -1,18 +1,28 @@
-"""The three loaders."""
+"""The nodes that load the diffusion model, the text encoder and the VAE."""
 
+from dataclasses import asdict
+from typing import Any
+
+import comfy.model_patcher
 from comfy_api.latest import io
 
-from ..model.releases import MINI
+from ..engine.common.options import PRECISIONS
+from ..engine.releases import BUILT_IN
 from ..model_loaders import listing, miniature, parts
 from ..model_loaders.dit import load_model
 from ..model_loaders.encoder import load_encoder
+from ..model_loaders.quantization.report import report_of
 from ..model_loaders.vae import load_vae
-from ..settings import PRECISIONS
-from .common import CATEGORY
+from .common import CATEGORY, messages
 
 
 def _names(kind: parts.Kind) -> list[str]:
-    return [*(name for name in listing.checkpoints(kind) if name != MINI.name), MINI.name]
+    return [*(name for name in listing.checkpoints(kind) if name not in BUILT_IN), *BUILT_IN]
+
+
+def _precision_messages(patcher: comfy.model_patcher.ModelPatcher) -> dict[str, Any]:
+    report = report_of(patcher)
+    return messages(report.warnings, [report.message]) | {"step1x_precision": [asdict(report)]}
 
 
 class Step1XLoadModel(io.ComfyNode):
@@ -22,29 +32,39 @@ class Step1XLoadModel(io.ComfyNode):
             node_id="Step1XLoadModel",
             display_name="Step1X Load Model",
             category=CATEGORY,
-            description="Loads Step1X-Edit v1.0, v1.1 or v1.2, and tells which it is from the file.",
+            description="Loads the Step1X-Edit diffusion model. It detects from the file whether this is v1.0, "
+            "v1.1 or v1.2.",
+            has_intermediate_output=True,  # lets the command line get the messages even when the node is cached
             inputs=[
                 io.Combo.Input(
                     "model_name",
                     options=_names(parts.MODEL),
-                    tooltip="A file in models/diffusion_models, or a folder there or in models/diffusers. "
-                    "'mini' is a small test model that comes with this pack.",
+                    tooltip="Choose a file or folder in models/diffusion_models, or a folder in models/diffusers. "
+                    "'mini' is a tiny model that comes with this pack, for testing your install without a "
+                    "download.",
                 ),
                 io.Combo.Input(
                     "precision",
                     options=list(PRECISIONS),
                     default="auto",
-                    tooltip="How the weights are held. fp8 halves their size. 'auto' uses it when the card is too "
-                    "small for 16 bits.",
+                    tooltip="The number format for the model's weights. 'auto' chooses one for your GPU and tells you "
+                    "which. 'int8' and 'fp8' need half the memory of 'bf16', and 'fp32' needs twice as much. "
+                    "'int8' is the fastest on RTX GPUs, and more accurate than 'fp8'.",
                 ),
             ],
-            outputs=[io.Model.Output(tooltip="The connector and the DiT.")],
+            outputs=[
+                io.Model.Output(
+                    tooltip="The diffusion model. Connect it to Step1X Encode Instruction, Step1X Connector and the "
+                    "sampler."
+                )
+            ],
         )
 
     @classmethod
     def execute(cls, model_name: str, precision: str) -> io.NodeOutput:
-        path = miniature.MODEL_FILE if model_name == MINI.name else listing.resolve(parts.MODEL, model_name)
-        return io.NodeOutput(load_model(path, precision))
+        path = BUILT_IN[model_name].model_file if model_name in BUILT_IN else listing.resolve(parts.MODEL, model_name)
+        model = load_model(path, precision)
+        return io.NodeOutput(model, ui=_precision_messages(model))
 
 
 class Step1XLoadEncoder(io.ComfyNode):
@@ -54,29 +74,34 @@ class Step1XLoadEncoder(io.ComfyNode):
             node_id="Step1XLoadEncoder",
             display_name="Step1X Load Encoder",
             category=CATEGORY,
-            description="Loads Qwen2.5-VL, which reads the picture and the instruction.",
+            description="Loads the text encoder, Qwen2.5-VL, which reads both your instruction and your image.",
+            has_intermediate_output=True,
             inputs=[
                 io.Combo.Input(
                     "encoder_name",
                     options=_names(parts.ENCODER),
-                    tooltip="Qwen2.5-VL-7B as a file or folder in models/text_encoders. "
-                    "For v1.2, choose the model's own folder: it has a fine-tuned encoder.",
+                    tooltip="For v1.0 and v1.1, choose a Qwen2.5-VL-7B file or folder in models/text_encoders. For "
+                    "v1.2, choose the same folder as in Step1X Load Model, because v1.2 has its own "
+                    "fine-tuned encoder. For the test model, choose 'mini'.",
                 ),
                 io.Combo.Input(
                     "precision",
                     options=list(PRECISIONS),
                     default="auto",
-                    tooltip="How the weights are held. fp8 halves their size. 'auto' keeps them as in the file.",
+                    tooltip="The number format for the encoder's weights. 'auto' keeps the format of the file. Choose "
+                    "'int8' or 'fp8' if you are short of memory: they need half as much as 'bf16'.",
                 ),
             ],
-            outputs=[io.Clip.Output(tooltip="The encoder.")],
+            outputs=[io.Clip.Output(tooltip="The text encoder. Connect it to clip on Step1X Encode Instruction.")],
         )
 
     @classmethod
     def execute(cls, encoder_name: str, precision: str) -> io.NodeOutput:
-        if encoder_name == MINI.name:
-            return io.NodeOutput(miniature.load_mini_encoder(precision))
-        return io.NodeOutput(load_encoder(listing.resolve(parts.ENCODER, encoder_name), precision))
+        if encoder_name in BUILT_IN:
+            clip = miniature.load_mini_encoder(precision)
+        else:
+            clip = load_encoder(listing.resolve(parts.ENCODER, encoder_name), precision)
+        return io.NodeOutput(clip, ui=_precision_messages(clip.patcher))
 
 
 class Step1XLoadVAE(io.ComfyNode):
@@ -86,19 +111,21 @@ class Step1XLoadVAE(io.ComfyNode):
             node_id="Step1XLoadVAE",
             display_name="Step1X Load VAE",
             category=CATEGORY,
-            description="Loads the Flux VAE, which Step1X-Edit uses, from a file or a diffusers folder.",
+            description="Loads the VAE, which converts between images and latents. Step1X-Edit uses the same VAE "
+            "as Flux.",
             inputs=[
                 io.Combo.Input(
                     "vae_name",
                     options=_names(parts.VAE),
-                    tooltip="Step1X-Edit's vae.safetensors or Flux's ae.safetensors in models/vae, "
-                    "or the model's own folder. 'mini' goes with the miniature.",
+                    tooltip="Choose Step1X-Edit's vae.safetensors or Flux's ae.safetensors in models/vae. If your "
+                    "model is a diffusers folder, you can choose that folder. For the test model, choose "
+                    "'mini'.",
                 ),
             ],
-            outputs=[io.Vae.Output(tooltip="The VAE.")],
+            outputs=[io.Vae.Output(tooltip="The VAE. Connect it to Step1X Connector and Step1X Decode.")],
         )
 
     @classmethod
     def execute(cls, vae_name: str) -> io.NodeOutput:
-        path = miniature.CODEC_FILE if vae_name == MINI.name else listing.resolve(parts.VAE, vae_name)
+        path = BUILT_IN[vae_name].codec_file if vae_name in BUILT_IN else listing.resolve(parts.VAE, vae_name)
         return io.NodeOutput(load_vae(path))

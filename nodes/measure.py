@@ -1,4 +1,4 @@
-"""The node for metrics that need no judge."""
+"""Step1X Measure, which computes the metrics that need no judge."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -10,17 +10,17 @@ from comfy_api.latest import io
 from PIL import Image
 from torch import Tensor
 
-from ..errors import Step1XError
-from ..imaging.restore import is_same_shape
-from ..imaging.tensors import to_picture
-from ..model.sources import check_masks, pairs_of
-from ..scoring.embeddings import METRICS_FOLDER, Clip, Dino, cache_in
-from ..scoring.judges import models_in
-from ..scoring.metrics import METRICS, measure
-from ..scoring.pretrained import Source
-from ..scoring.score import FORMAT_VERSION
-from ..settings import CLIP_MODEL, DINO_MODEL
-from ..text_files import check_text
+from ..engine.common.errors import Step1XError
+from ..engine.common.options import CLIP_MODEL, DINO_MODEL
+from ..engine.common.text_files import check_text
+from ..engine.imaging.restore import is_same_shape
+from ..engine.imaging.tensors import to_picture
+from ..engine.pipeline.inputs import check_masks, pairs_of
+from ..engine.scoring.judges.pretrained import Source
+from ..engine.scoring.judges.registry import models_in
+from ..engine.scoring.metrics.embeddings import METRICS_FOLDER, Clip, Dino, cache_in
+from ..engine.scoring.metrics.measure import METRICS, measure
+from ..engine.scoring.viescore.score import FORMAT_VERSION
 from . import cards, inputs
 from .common import SCORING, model_folders
 
@@ -37,8 +37,9 @@ def _model_input(name: str, published: str, metrics: str) -> io.Combo.Input:
         options=[_NONE, *_sources(published)],
         default=_NONE,
         optional=True,
-        tooltip=f"For {metrics}. The benchmarks use {Path(published).name}, which is downloaded at first use. "
-        "Folders in models/metrics are listed too.",
+        tooltip=f"The model used to measure {metrics}. Choose 'none' to skip this. "
+        f"The benchmarks use {Path(published).name}, which is downloaded on first use. "
+        "Your own model folders in models/metrics are listed too.",
     )
 
 
@@ -50,7 +51,7 @@ def metric_model(kind: type, published: str, name: str) -> Any:
 
 @lru_cache(maxsize=2)
 def _loaded(kind: type, source: Source) -> Any:
-    """On the CPU: they are small, and would otherwise push part of the editor off the card."""
+    """Load a metric model on the CPU. It is small, and on the GPU it would push part of Step1X-Edit out of VRAM."""
     return kind(source, cache=cache_in(Path(folder_paths.models_dir)))
 
 
@@ -61,10 +62,10 @@ def _masks(mask: Tensor | None, count: int) -> list[Image.Image | None]:
 
 
 def _stretch_warnings(edit: Image.Image, **references: Image.Image | None) -> list[str]:
-    """Not an error, because the benchmarks measure editors that only draw squares."""
+    """Warn when aspect ratios differ. It is not an error, because some benchmarked models only make square images."""
     return [
         f"The edit is {edit.width} x {edit.height} and the {name} is {other.width} x {other.height}, so the edit was "
-        "stretched to compare their pixels. Check that they belong together, and that neither is cropped or turned."
+        "stretched to compare their pixels. Check that they belong together, and that neither is cropped or rotated."
         for name, other in references.items()
         if other and not is_same_shape(other.size, edit.size)
     ]
@@ -77,29 +78,45 @@ class Step1XMeasure(io.ComfyNode):
             node_id="Step1XMeasure",
             display_name="Step1X Measure",
             category=SCORING,
-            description="Metrics without a judge, as HumanEdit and I2EBench have them, and what an edit disturbed.",
+            description="Measures how close an edited image is to a reference image, and how far the edit shifted "
+            "the original's position and colours. It needs no judge. The metrics include those of "
+            "the HumanEdit and I2EBench benchmarks.",
             is_output_node=True,
             inputs=[
                 inputs.source(),
-                io.Image.Input("edited", tooltip="The edited picture, or a batch: each gets its own numbers."),
                 io.Image.Input(
-                    "target", optional=True, tooltip="The right answer. Without it, the source is the reference."
+                    "edited",
+                    tooltip="The image after the edit. If you connect a batch, each image is measured separately.",
                 ),
-                io.Mask.Input("mask", optional=True, tooltip="Where the edit belongs."),
+                io.Image.Input(
+                    "target",
+                    optional=True,
+                    tooltip="An image of what the result should look like, to use as the reference. If you leave it "
+                    "unconnected, the original is the reference.",
+                ),
+                io.Mask.Input(
+                    "mask",
+                    optional=True,
+                    tooltip="A mask of the area that was meant to change. Only region_accuracy needs it.",
+                ),
                 io.String.Input(
                     "caption",
                     default="",
                     multiline=True,
                     optional=True,
                     placeholder="caption",
-                    tooltip="Describes the wanted picture or style. Not the instruction.",
+                    tooltip='Describe the result or style that you wanted, such as "a snowy forest". Do not type the '
+                    "instruction here. Only clip_t and style need it.",
                 ),
                 _model_input("clip_model", CLIP_MODEL, "clip_i, clip_t and style"),
                 _model_input("dino_model", DINO_MODEL, "dino"),
             ],
             outputs=[
                 *(io.Float.Output(display_name=n, tooltip=text, is_output_list=True) for n, text in METRICS.items()),
-                io.String.Output(display_name="report", tooltip="All that could be measured, as JSON."),
+                io.String.Output(
+                    display_name="report",
+                    tooltip="Every metric that could be measured with these inputs, as JSON text.",
+                ),
             ],
         )
 
@@ -127,12 +144,12 @@ class Step1XMeasure(io.ComfyNode):
         reference = "source" if target is None else "target"
         report = {"version": FORMAT_VERSION, "reference": reference, "clip": clip_model, "dino": dino_model}
         report["pictures"] = [{name: cards.finite(value) for name, value in row.items()} for row in rows]
-        warnings = _stretch_warnings(pairs[0][1], source=pairs[0][0], target=targets[0])  # a batch has one size
+        warnings = _stretch_warnings(pairs[0][1], source=pairs[0][0], target=targets[0])  # a batch shares one size
         return io.NodeOutput(
             *(
                 [cards.number_or_block(row.get(name), f"{name} was not measured. {meaning}") for row in rows]
                 for name, meaning in METRICS.items()
             ),
             cards.as_text(report),
-            ui=cards.shown(entries, f"Against the {reference}", report, warnings),
+            ui=cards.shown(entries, f"Compared with the {reference}", report, warnings),
         )

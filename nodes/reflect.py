@@ -1,4 +1,4 @@
-"""v1.2's thinking and reflection."""
+"""The nodes for v1.2's thinking (rewriting an instruction) and reflection (reviewing an edit and trying again)."""
 
 from typing import Any
 
@@ -10,30 +10,35 @@ from comfy_api.latest import io
 from PIL import Image
 from torch import Tensor
 
-from ..errors import Step1XError
-from ..imaging.tensors import to_picture
-from ..model.edit import EditRequest
-from ..model.native import step1x_model
-from ..model.sources import check_single
-from ..model.whole_edit import WholeEdit
+from ..engine.common.errors import Step1XError
+from ..engine.common.options import MAX_ROUNDS
+from ..engine.dit.comfy_model import step1x_model
+from ..engine.imaging.tensors import to_picture
+from ..engine.pipeline.encode import EditRequest
+from ..engine.pipeline.inputs import check_single
+from ..engine.pipeline.results import Results, layers_of
+from ..engine.pipeline.whole_edit import WholeEdit
+from ..engine.scoring.judges.judge import Judge, NoAnswerError
+from ..engine.scoring.reflection.critic import Critic
+from ..engine.scoring.reflection.loop import FORMAT_VERSION, Round, reflect, unusable
+from ..engine.scoring.reflection.prompts import load_critic_prompts
 from ..model_loaders.judges import EncoderJudge
-from ..scoring.critic import Critic
-from ..scoring.critic_prompts import load_critic_prompts
-from ..scoring.judge import Judge, NoAnswerError
-from ..scoring.reflection import FORMAT_VERSION, Round, reflect, unusable
-from ..settings import MAX_ROUNDS
 from . import cards, inputs
 from .common import SCORING, JudgeType, texts_folder
 from .judges import examiner_for
+from .lora import check_stock_loras
 
-_STOCK_ENCODER = "Only v1.2's encoder was tuned to reflect, and this one gains little from it. Connect a judge."
+_STOCK_ENCODER = (
+    "Only v1.2's text encoder was trained to review edits, so extra rounds will help little with this one. "
+    "Connect Step1X Load Judge to the judge input."
+)
 
 
 def _critic(judge: Judge, rubric: str, seed: int) -> Critic:
     if judge.identity.manner.is_editscore:
         raise Step1XError(
-            "EditScore only scores: it cannot rewrite an instruction or decide what to do next. "
-            "Use it in Step1X Best Of, and use v1.2's encoder or an endpoint here."
+            "EditScore only scores edits. It cannot rewrite an instruction or decide what to do next. "
+            "Use v1.2's text encoder or an API judge here, and use EditScore with Step1X Best Of."
         )
     return Critic(examiner_for(judge), load_critic_prompts(rubric, texts_folder()), seed, check_cancel)
 
@@ -45,16 +50,24 @@ class Step1XThink(io.ComfyNode):
             node_id="Step1XThink",
             display_name="Step1X Think",
             category=SCORING,
-            description='Rewrites an abstract instruction, such as "a week later", as concrete changes to the picture.',
+            description='Rewrites a vague instruction, such as "a week later", as specific changes to your image '
+            "that the model can follow.",
             has_intermediate_output=True,
             inputs=[
                 inputs.judge(),
-                io.Image.Input("image", tooltip="The picture to edit."),
-                inputs.instruction("What you want, in English or Chinese. It may be vague."),
-                inputs.seed("Another seed gives another wording."),
+                io.Image.Input("image", tooltip="The image that you want to edit. Connect one image, not a batch."),
+                inputs.instruction(
+                    "Say what you want, in English or Chinese. It can be vague, such as: Show this scene a week later."
+                ),
+                inputs.seed("Change the seed to get a different wording of the instruction."),
                 inputs.rubric(),
             ],
-            outputs=[io.String.Output(display_name="instruction", tooltip="For Step1X Encode Instruction.")],
+            outputs=[
+                io.String.Output(
+                    display_name="instruction",
+                    tooltip="The rewritten instruction. Connect it to instruction on Step1X Encode Instruction.",
+                )
+            ],
         )
 
     @classmethod
@@ -79,38 +92,80 @@ class Step1XReflect(io.ComfyNode):
             node_id="Step1XReflect",
             display_name="Step1X Think and Reflect",
             category=SCORING,
-            description="Edits, judges the result, and then accepts it, refines it or starts again. Returns the best.",
+            description="Edits your image and has a judge review the result. The judge accepts it, asks for a "
+            "further edit, or starts again from the original. The best result is returned. This one "
+            "node does the encoding, sampling and decoding.",
             has_intermediate_output=True,
             inputs=[
-                io.Model.Input("model", tooltip="The model, after any LoRAs."),
-                io.Clip.Input("clip", tooltip="From Step1X Load Encoder. It also judges, unless a judge is connected."),
-                io.Vae.Input("vae", tooltip="The VAE."),
-                io.Image.Input("image", tooltip="The picture to edit."),
+                io.Model.Input(
+                    "model",
+                    tooltip="Connect the model from Step1X Load Model. If you use LoRAs, connect the last LoRA node "
+                    "instead.",
+                ),
+                io.Clip.Input(
+                    "clip",
+                    tooltip="Connect the text encoder from Step1X Load Encoder. It also acts as the judge, unless you "
+                    "connect another one.",
+                ),
+                io.Vae.Input("vae", tooltip="Connect the VAE from Step1X Load VAE."),
+                io.Image.Input("image", tooltip="The image that you want to edit. Connect one image, not a batch."),
                 inputs.instruction(),
-                io.Boolean.Input("think", default=True, tooltip="First rewrite the instruction as concrete changes."),
+                io.Boolean.Input(
+                    "think",
+                    default=True,
+                    tooltip="When this is on, the judge rewrites your instruction as specific changes before the "
+                    "first edit. Turn it off to use your exact words.",
+                ),
                 io.Int.Input(
                     "rounds",
                     default=3,
                     min=1,
                     max=MAX_ROUNDS,
-                    tooltip="The most edits to make. The publisher finds little gain past 3.",
+                    tooltip="The greatest number of edits to make. The node stops earlier if the judge accepts a "
+                    "result. The model's authors found little gain beyond 3.",
                 ),
                 inputs.size(),
-                inputs.seed("For the first round; each later round adds 1."),
+                inputs.seed(
+                    "The seed for the first round. Each later round adds 1 to it. Try another seed if you do "
+                    "not like the edit."
+                ),
                 inputs.steps(),
                 inputs.cfg(),
-                JudgeType.Input("judge", optional=True, tooltip="Thinks and judges in the encoder's place."),
-                io.Mask.Input("mask", optional=True, tooltip="Edit only here."),
+                JudgeType.Input(
+                    "judge",
+                    optional=True,
+                    tooltip="Connect Step1X Load Judge to rewrite and review with another model than the text "
+                    "encoder. This is recommended for v1.0 and v1.1. EditScore cannot be used here, because "
+                    "it only gives scores.",
+                ),
+                io.Mask.Input(
+                    "mask",
+                    optional=True,
+                    tooltip="Connect a mask to edit only the painted area. Without a mask, any part of the image may "
+                    "change.",
+                ),
                 inputs.speed(),
                 inputs.restore(),
                 inputs.rubric(),
                 inputs.preamble(),
+                inputs.fill_transparent(),
             ],
             outputs=[
-                io.Image.Output(display_name="best", tooltip="The round with the highest score."),
-                io.Image.Output(display_name="rounds", tooltip="Every round's picture, in order."),
-                io.String.Output(display_name="trace", tooltip="What was asked, seen and decided, as JSON."),
+                io.Image.Output(
+                    display_name="best",
+                    tooltip="The image from the round with the highest score. Connect it to Save Image.",
+                ),
+                io.Image.Output(
+                    display_name="rounds", tooltip="The images from all rounds as a batch, in the order they were made."
+                ),
+                io.String.Output(
+                    display_name="trace",
+                    tooltip="A record of each round's instruction, scores and decision, as JSON text.",
+                ),
+                inputs.changed_output(),
+                inputs.layer_output(),
             ],
+            hidden=[io.Hidden.dynprompt],
         )
 
     @classmethod
@@ -133,16 +188,23 @@ class Step1XReflect(io.ComfyNode):
         restore: str = "auto",
         rubric: str = "published",
         preamble: str = "",
+        fill_transparent: bool = False,
     ) -> io.NodeOutput:
         check_single(image)
         warnings = [] if judge or step1x_model(model).release.tuned_encoder else [_STOCK_ENCODER]
-        request = EditRequest(instruction, size=size, preamble=preamble)
+        warnings += check_stock_loras(cls, model)
+        request = EditRequest(instruction, size=size, preamble=preamble, fill_transparent=fill_transparent)
         editor = WholeEdit(model, clip, vae, request, texts_folder(), steps, cfg, speed, restore, mask)
         results: list[Tensor] = []
+        changed: list[Tensor] = []
 
         def edit(starts_from: int | None, wording: str, own_seed: int) -> Image.Image:
             start = image if starts_from is None else results[starts_from]
-            results.append(editor(start, wording, own_seed, warnings.append).images)
+            made = (editor if starts_from is None else editor.after_filling(image))(
+                start, wording, own_seed, warnings.append
+            )
+            results.append(made.images)
+            changed.append(made.masks if starts_from is None else torch.maximum(made.masks, changed[starts_from]))
             return to_picture(results[-1][0])
 
         critic = _critic(judge or EncoderJudge(clip), rubric, seed)
@@ -151,7 +213,9 @@ class Step1XReflect(io.ComfyNode):
         entries += [_entry(each, results[each.index], each is trace.best) for each in trace.rounds]
         report, warnings = trace.as_json(), list(dict.fromkeys(warnings + trace.warnings))
         ui = cards.shown(entries, cards.footer_for(trace.setup), report, warnings)
-        return io.NodeOutput(results[trace.best.index], torch.cat(results), cards.as_text(report), ui=ui)
+        best = Results(results[trace.best.index], changed[trace.best.index])
+        outputs = best.images, torch.cat(results), cards.as_text(report), best.masks, layers_of(image, best)
+        return io.NodeOutput(*outputs, ui=ui)
 
 
 def _entry(current: Round, result: Tensor, is_best: bool) -> dict[str, Any]:

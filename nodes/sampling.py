@@ -1,15 +1,17 @@
-"""The sampler, and its two parts for use with stock samplers."""
+"""Step1X Sampler, and its guidance and schedule as separate nodes for use with ComfyUI's own samplers."""
 
 import comfy.model_patcher
 from comfy_api.latest import io
 
-from ..model.conditioning import Conditioning
-from ..model.guidance import with_guidance
-from ..model.sampling import Latent, sample, sample_tries, starting_latent
-from ..model.schedule import sigmas_for
-from ..settings import MAX_TRIES
+from ..engine.common.options import MAX_TRIES
+from ..engine.dit import plain_pass
+from ..engine.dit.conditioning import Conditioning
+from ..engine.sampling.guidance import with_guidance
+from ..engine.sampling.sample import Latent, sample, sample_tries, starting_latent
+from ..engine.sampling.schedule import sigmas_for
 from . import inputs
 from .common import CATEGORY, messages
+from .lora import check_stock_loras
 
 
 def _denoise_input() -> io.Float.Input:
@@ -19,7 +21,9 @@ def _denoise_input() -> io.Float.Input:
         min=0.0,
         max=1.0,
         step=0.01,
-        tooltip="1 draws the edit from noise, as the publisher does. Less starts from the picture and changes less.",
+        tooltip="How much of the image the model may redraw. At 1 it starts from pure noise, as the "
+        "official code does. Lower values stay closer to your image and make a weaker edit, and 0 "
+        "changes nothing.",
     )
 
 
@@ -30,12 +34,17 @@ class Step1XSampler(io.ComfyNode):
             node_id="Step1XSampler",
             display_name="Step1X Sampler",
             category=CATEGORY,
-            description="Makes the edit with the publisher's schedule and guidance.",
+            description="Makes the edit, with the same noise schedule and guidance as the official Step1X-Edit "
+            "code. Use it in place of KSampler.",
             inputs=[
-                io.Model.Input("model", tooltip="The model, after any LoRAs."),
-                io.Conditioning.Input("positive", tooltip="From Step1X Connector."),
-                io.Conditioning.Input("negative", tooltip="From Step1X Connector."),
-                io.Latent.Input("latent", tooltip="From Step1X Connector."),
+                io.Model.Input(
+                    "model",
+                    tooltip="Connect the model from Step1X Load Model. If you use LoRAs, connect the last LoRA node "
+                    "instead.",
+                ),
+                io.Conditioning.Input("positive", tooltip="Connect the positive output of Step1X Connector."),
+                io.Conditioning.Input("negative", tooltip="Connect the negative output of Step1X Connector."),
+                io.Latent.Input("latent", tooltip="Connect the latent output of Step1X Connector."),
                 inputs.seed(),
                 inputs.steps(),
                 inputs.cfg(),
@@ -47,10 +56,13 @@ class Step1XSampler(io.ComfyNode):
                     min=1,
                     max=MAX_TRIES,
                     optional=True,
-                    tooltip="Makes a batch of this many edits, with seed, seed + 1 and so on, for Step1X Best Of.",
+                    tooltip="How many versions of the edit to make, using seed, seed + 1 and so on. Each one takes as "
+                    "long as a single edit. They come out as a batch, from which Step1X Best Of can pick the "
+                    "best.",
                 ),
             ],
-            outputs=[io.Latent.Output(tooltip="For Step1X Decode.")],
+            outputs=[io.Latent.Output(tooltip="The edited latent. Connect it to Step1X Decode to get the image.")],
+            hidden=[io.Hidden.dynprompt],
         )
 
     @classmethod
@@ -67,13 +79,13 @@ class Step1XSampler(io.ComfyNode):
         speed: str = "exact",
         tries: int = 1,
     ) -> io.NodeOutput:
-        warnings: list[str] = []
+        warnings = check_stock_loras(cls, model)
 
         def sample_with(own_seed: int) -> Latent:
             return sample(model, positive, negative, latent, own_seed, steps, cfg, denoise, speed, warnings.append)
 
         result = sample_tries(tries, seed, latent, sample_with)
-        return io.NodeOutput(result, ui=messages(warnings[:1]))
+        return io.NodeOutput(result, ui=messages(list(dict.fromkeys(warnings))))
 
 
 class Step1XGuidance(io.ComfyNode):
@@ -83,14 +95,28 @@ class Step1XGuidance(io.ComfyNode):
             node_id="Step1XGuidance",
             display_name="Step1X Guidance",
             category=CATEGORY,
-            description="Gives stock samplers the release's damped guidance. Step1X Sampler already has it.",
-            inputs=[io.Model.Input("model", tooltip="A Step1X-Edit model.")],
-            outputs=[io.Model.Output(tooltip="For CFG Guider or KSampler.")],
+            description="Makes ComfyUI's own samplers apply cfg as the official Step1X-Edit code does, which "
+            "softens very strong guidance. You do not need it with Step1X Sampler.",
+            inputs=[
+                io.Model.Input(
+                    "model",
+                    tooltip="Connect the model from Step1X Load Model. If you use LoRAs, connect the last LoRA node "
+                    "instead.",
+                )
+            ],
+            outputs=[
+                io.Model.Output(tooltip="The model with Step1X-Edit's guidance. Connect it to CFG Guider or KSampler.")
+            ],
+            hidden=[io.Hidden.dynprompt],
         )
 
     @classmethod
     def execute(cls, model: comfy.model_patcher.ModelPatcher) -> io.NodeOutput:
-        return io.NodeOutput(with_guidance(model))
+        # ComfyUI's own samplers cannot show this pack's warnings, so show the ones that are already known here.
+        warnings = check_stock_loras(cls, model)
+        if plain_pass.has_block_patches(model.model_options["transformer_options"]):
+            warnings.append(plain_pass.cost_warning(plain_pass.PATCHED))
+        return io.NodeOutput(with_guidance(model), ui=messages(warnings))
 
 
 class Step1XScheduler(io.ComfyNode):
@@ -100,14 +126,25 @@ class Step1XScheduler(io.ComfyNode):
             node_id="Step1XScheduler",
             display_name="Step1X Scheduler",
             category=CATEGORY,
-            description="The publisher's noise schedule, for Sampler Custom Advanced with the euler sampler.",
+            description="Makes the official Step1X-Edit noise schedule, for use with SamplerCustomAdvanced and "
+            "the euler sampler. You do not need it with Step1X Sampler.",
             inputs=[
-                io.Model.Input("model", tooltip="A Step1X-Edit model."),
-                io.Latent.Input("latent", tooltip="The latent to be sampled. The schedule depends on its size."),
+                io.Model.Input(
+                    "model",
+                    tooltip="Connect the model from Step1X Load Model. If you use LoRAs, connect the last LoRA node "
+                    "instead.",
+                ),
+                io.Latent.Input(
+                    "latent",
+                    tooltip="Connect the latent output of Step1X Connector. The schedule depends on the size of the "
+                    "image.",
+                ),
                 inputs.steps(),
                 _denoise_input(),
             ],
-            outputs=[io.Sigmas.Output(tooltip="The noise level at each step.")],
+            outputs=[
+                io.Sigmas.Output(tooltip="The noise level at each step. Connect it to sigmas on SamplerCustomAdvanced.")
+            ],
         )
 
     @classmethod

@@ -10,20 +10,23 @@ from comfy.model_management import throw_exception_if_processing_interrupted as 
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..imaging.faults import MESSAGES, fault_of
-from ..imaging.tensors import to_picture
-from ..model.sources import check_images, check_single, pairs_of
-from ..scoring.judge import Judge
-from ..scoring.ranking import rank
-from ..scoring.rubrics import load_rubric
-from ..scoring.score import FORMAT_VERSION, Score, mean_of
-from ..scoring.viescore import Scorer, at_judges_size
+from ..engine.imaging.faults import MESSAGES, fault_of
+from ..engine.imaging.tensors import to_picture
+from ..engine.pipeline.inputs import check_images, check_single, pairs_of
+from ..engine.scoring.judges.judge import Judge
+from ..engine.scoring.viescore.ranking import rank
+from ..engine.scoring.viescore.rubrics import load_rubric
+from ..engine.scoring.viescore.score import FORMAT_VERSION, Score, mean_of
+from ..engine.scoring.viescore.scorer import Scorer, at_judges_size
 from . import cards, inputs
 from .common import SCORING, texts_folder
 from .judges import examiner_for
 
 _failed_runs = {"Step1XScore": 0, "Step1XBestOf": 0}
-"""A node's fingerprint, so that queueing again asks again for what failed. The rest comes from the reply cache."""
+"""How many runs of each node had a failed judge call.
+
+This is the node's fingerprint, so the next run retries the failed calls. The other replies come from the reply cache.
+"""
 
 
 def _scorer(judge: Judge, rubric: str, passes: int) -> Scorer:
@@ -36,7 +39,7 @@ def _progress(pictures: int, passes: int) -> Callable[[], None]:
 
 def _failure_warnings(node: str, scores: dict[str, Score | None]) -> list[str]:
     warnings = [
-        f"{name}{'Some passes are left out of the mean' if score.passes else 'No score'}. {score.failures[0]}"
+        f"{name}{'Some passes failed and were left out' if score.passes else 'No score'}. {score.failures[0]}"
         for name, score in scores.items()
         if score and score.failures
     ]
@@ -50,34 +53,49 @@ def _number(score: Score | None, name: str) -> Any:
 
 
 def _report_output() -> io.String.Output:
-    return io.String.Output(display_name="report", tooltip="All of it as JSON, with the judge, rubric and raw replies.")
+    return io.String.Output(
+        display_name="report",
+        tooltip="The full result as JSON text: every score, the judge and rubric used, and the judge's exact replies.",
+    )
 
 
 class Step1XScore(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         numbers = {
-            "sc": "Semantic consistency: the lower of following the instruction and leaving the rest alone.",
-            "pq": "Perceptual quality: the lower of naturalness and freedom from artefacts.",
-            "overall": "The square root of sc times pq.",
+            "sc": "Semantic consistency, from 0 to 10. The judge rates how well the edit follows the "
+            "instruction and how well it leaves the rest alone, and this is the lower of the two.",
+            "pq": "Perceptual quality, from 0 to 10. The judge rates how natural the image looks and how "
+            "free of artefacts it is, and this is the lower of the two.",
+            "overall": "The overall score, from 0 to 10. It is the square root of sc times pq, so it is high "
+            "only when both are.",
         }
         return io.Schema(
             node_id="Step1XScore",
             display_name="Step1X Score",
             category=SCORING,
-            description="Scores any editor's result from 0 to 10, with VIEScore as GEdit-Bench does.",
+            description="Has a judge score an edit from 0 to 10, for following the instruction and for image "
+            "quality. The edit can come from any model. It uses the VIEScore method, as the "
+            "GEdit-Bench benchmark does.",
             is_output_node=True,
             inputs=[
                 inputs.judge(),
                 inputs.source(),
-                io.Image.Input("edited", tooltip="The edited picture, or a batch: each gets its own scores."),
+                io.Image.Input(
+                    "edited",
+                    tooltip="The image after the edit. If you connect a batch, each image gets its own scores.",
+                ),
                 inputs.asked_instruction(),
                 inputs.rubric(),
                 inputs.passes(),
             ],
             outputs=[
                 *(io.Float.Output(display_name=n, tooltip=text, is_output_list=True) for n, text in numbers.items()),
-                io.String.Output(display_name="reasons", tooltip="The judge's reasons.", is_output_list=True),
+                io.String.Output(
+                    display_name="reasons",
+                    tooltip="The judge's explanation of its scores, as text.",
+                    is_output_list=True,
+                ),
                 _report_output(),
             ],
         )
@@ -93,7 +111,7 @@ class Step1XScore(io.ComfyNode):
         pairs, scorer = pairs_of(source, edited), _scorer(judge, rubric, passes)
         scores = scorer.score_all(pairs, instruction, check_cancel, _progress(len(pairs), passes))
         faults = [check_cancel() or fault_of(*pair) for pair in pairs]
-        names = [f"Picture {number}: " if len(pairs) > 1 else "" for number in range(1, len(pairs) + 1)]
+        names = [f"Image {number}: " if len(pairs) > 1 else "" for number in range(1, len(pairs) + 1)]
         warnings = [name + MESSAGES[fault] for name, fault in zip(names, faults, strict=True) if fault]
         warnings += _failure_warnings("Step1XScore", dict(zip(names, scores, strict=True)))
         means = {name: mean_of(getattr(score, name) for score in scores) for name in ("sc", "pq", "overall")}
@@ -104,7 +122,7 @@ class Step1XScore(io.ComfyNode):
             for name, pair, score, fault in zip(names, pairs, scores, faults, strict=True)
         ]
         if len(pairs) > 1:
-            title = f"Mean of {len(pairs) - report['failed']} scored, out of {len(pairs)}"
+            title = f"Average ({len(pairs) - report['failed']} of {len(pairs)} images scored)"
             entries.insert(0, cards.entry(title, bars=[cards.bar("Overall", means["overall"])]))
         return io.NodeOutput(
             *([_number(score, name) for score in scores] for name in means),
@@ -121,21 +139,32 @@ class Step1XBestOf(io.ComfyNode):
             node_id="Step1XBestOf",
             display_name="Step1X Best Of",
             category=SCORING,
-            description="Scores several tries of one edit and ranks them. An unchanged or broken one never wins.",
+            description="Has a judge score several versions of the same edit, and picks the best. A version that "
+            "is unchanged or broken never wins.",
             is_output_node=True,
             inputs=[
                 inputs.judge(),
                 inputs.source(),
-                io.Image.Input("candidates", tooltip="A batch of results. Set tries on Step1X Sampler to make one."),
+                io.Image.Input(
+                    "candidates",
+                    tooltip="The batch of edited images to choose from. To make one, set tries on Step1X Sampler to 2 "
+                    "or more and connect Step1X Decode here.",
+                ),
                 inputs.asked_instruction(),
                 inputs.rubric(),
                 inputs.passes(),
             ],
             outputs=[
-                io.Image.Output(display_name="best", tooltip="The winner."),
-                io.Image.Output(display_name="ranked", tooltip="All the candidates, best first."),
-                io.Int.Output(display_name="index", tooltip="The winner's place in the batch. Add it to the seed."),
-                io.Float.Output(display_name="overall", tooltip="The winner's overall score."),
+                io.Image.Output(
+                    display_name="best", tooltip="The image with the highest score. Connect it to Save Image."
+                ),
+                io.Image.Output(display_name="ranked", tooltip="All the images as a batch, sorted from best to worst."),
+                io.Int.Output(
+                    display_name="index",
+                    tooltip="The position of the best image in the batch, counting from 0. Add it to the sampler's "
+                    "seed to get the seed that made this image.",
+                ),
+                io.Float.Output(display_name="overall", tooltip="The overall score of the best image, from 0 to 10."),
                 _report_output(),
             ],
         )
@@ -156,7 +185,7 @@ class Step1XBestOf(io.ComfyNode):
     ) -> io.NodeOutput:
         check_single(source)
         is_whole = torch.stack([candidate.isfinite().all() for candidate in candidates])
-        if not is_whole.all():  # such a candidate is broken, and loses as a blank one
+        if not is_whole.all():  # make candidates with NaN or infinite values black, so that they rank as blank
             candidates = torch.where(is_whole[:, None, None, None], candidates, 0)
         pairs, scorer = pairs_of(source, candidates), _scorer(judge, rubric, passes)
         pictures = [picture for _, picture in pairs]
@@ -164,9 +193,9 @@ class Step1XBestOf(io.ComfyNode):
         best = ranked[0]
         warnings = _failure_warnings("Step1XBestOf", {f"Try {each.index + 1}: ": each.score for each in ranked})
         if not (best.score and best.score.passes):
-            warnings.insert(0, "The judge scored no try, so this is only the first that changed the picture.")
+            warnings.insert(0, "The judge could not score any try, so the first one that changed the image was chosen.")
         elif best.score.overall == 0:
-            warnings.insert(0, "The judge gave every try 0. Reword the instruction, or use a mask.")
+            warnings.insert(0, "The judge gave every try a score of 0. Reword the instruction, or use a mask.")
         report = {"version": FORMAT_VERSION, "best": best.index, "ranked": [each.as_json() for each in ranked]}
         entries = [
             cards.scored_entry(f"{place}. Try {c.index + 1}", pictures[c.index], c.score, c.fault, is_best=c is best)
@@ -190,18 +219,32 @@ class Step1XAsk(io.ComfyNode):
             node_id="Step1XAsk",
             display_name="Step1X Ask",
             category=SCORING,
-            description="Asks a judge a yes-or-no question about a picture. Even a very small judge can do this.",
+            description="Asks a judge a yes-or-no question about an image, for example to check that an edit "
+            "worked. Even a very small judge can do this.",
             is_output_node=True,
             inputs=[
                 inputs.judge(),
-                io.Image.Input("image", tooltip="The picture, or a batch: each gets its own answer."),
+                io.Image.Input(
+                    "image", tooltip="The image to ask about. If you connect a batch, each image gets its own answer."
+                ),
                 io.String.Input(
-                    "question", multiline=True, placeholder="question", tooltip='Such as "Is there a lamp post?"'
+                    "question",
+                    multiline=True,
+                    placeholder="question",
+                    tooltip="Type a question that can be answered with yes or no, such as: Is there a lamp post?",
                 ),
             ],
             outputs=[
-                io.Float.Output(display_name="probability", tooltip="Of yes, from 0 to 1.", is_output_list=True),
-                io.Boolean.Output(display_name="yes", tooltip="Whether yes is the likelier.", is_output_list=True),
+                io.Float.Output(
+                    display_name="probability",
+                    tooltip="How likely the answer is to be yes, from 0 (certainly no) to 1 (certainly yes).",
+                    is_output_list=True,
+                ),
+                io.Boolean.Output(
+                    display_name="yes",
+                    tooltip="True if the probability is above 0.5, and false otherwise.",
+                    is_output_list=True,
+                ),
             ],
         )
 

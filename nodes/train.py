@@ -1,4 +1,4 @@
-"""The node that trains a LoRA."""
+"""Step1X Train LoRA. The training itself is in `workbench/training/lora/`."""
 
 from pathlib import Path
 from typing import Any
@@ -9,24 +9,30 @@ import folder_paths
 from comfy.model_management import throw_exception_if_processing_interrupted as check_cancel
 from comfy_api.latest import io
 
-from ..errors import Step1XError
-from ..imaging.tensors import to_tensor
+from ..engine.common.errors import Step1XError
+from ..engine.common.options import MAX_SEED
+from ..engine.imaging.tensors import to_tensor
 from ..model_loaders.listing import known_folders
-from ..runs.names import is_plain
-from ..settings import MAX_SEED
-from ..training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, STATE, WORK_KEY, TrainSettings
+from ..workbench.runs.names import is_plain
+from ..workbench.training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, STATE, WORK_KEY, TrainSettings
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
+from .lora import check_stock_loras
 
 _TOOLTIPS = {
-    "steps": "Raise it and run again to go on from where it ended.",
-    "rank": "How much it can learn. The file is about 10 MB for each.",
-    "alpha": "Its effect is scaled by alpha / rank.",
-    "learning_rate": "Constant, after 20 steps of warming up.",
-    "size": "It learns on about size x size pixels. Train at the size at which you will edit.",
-    "batch_size": "Triplets in each step. More needs more memory.",
-    "save_every": "Steps between the saves from which it can resume.",
-    "sample_every": "Steps between sample edits; 0 for only at the end.",
+    "steps": "The total number of training steps. To continue a training that has finished, raise this and run again.",
+    "rank": "How much the LoRA can learn. A higher rank can capture a more complex edit, but needs "
+    "more memory. The file grows by about 10 MB for each unit of rank.",
+    "alpha": "Scales the effect of the LoRA, which is multiplied by alpha / rank. The official example "
+    "uses half of the rank.",
+    "learning_rate": "How far each step changes the LoRA. Higher values learn faster but can become unstable. "
+    "The rate rises to this value over the first 20 steps and then stays there.",
+    "size": "The training resolution: about size x size pixels in all. Use the size that you will "
+    "edit at. Smaller is faster and needs less VRAM.",
+    "batch_size": "How many examples are used in each step. A larger batch needs more VRAM.",
+    "save_every": "Saves progress after every this many steps. After a crash, training resumes from the last save.",
+    "sample_every": "Makes sample edits after every this many steps, so that you can follow the progress. At "
+    "0, samples are made only at the end.",
 }
 
 
@@ -51,19 +57,37 @@ class Step1XTrainLoRA(io.ComfyNode):
             node_id="Step1XTrainLoRA",
             display_name="Step1X Train LoRA",
             category=CATEGORY,
-            description="Teaches the model an edit from (source, instruction, target) triplets. It saves the LoRA in "
-            "output/loras, and resumes after a Cancel or a crash.",
+            description="Trains a LoRA that teaches the model a new edit. Each example is an original image, an "
+            "instruction and the wanted result. The LoRA is saved in output/loras. After a cancel or "
+            "a crash, run again to resume.",
             is_output_node=True,
             inputs=[
-                io.Model.Input("model", tooltip="In fp8, it needs the least memory."),
-                io.Clip.Input("clip", tooltip="Reads each instruction once."),
-                io.Vae.Input("vae", tooltip="Encodes each picture once."),
+                io.Model.Input(
+                    "model",
+                    tooltip="Connect the model from Step1X Load Model. Set its precision to int8 or fp8 to train with "
+                    "the least memory.",
+                ),
+                io.Clip.Input(
+                    "clip",
+                    tooltip="Connect the text encoder from Step1X Load Encoder. It reads each instruction once, and "
+                    "is not trained.",
+                ),
+                io.Vae.Input(
+                    "vae",
+                    tooltip="Connect the VAE from Step1X Load VAE. It encodes each image once, and is not trained.",
+                ),
                 io.Combo.Input(
                     "dataset",
                     options=list(_datasets()),
-                    tooltip="A folder in ComfyUI's input folder, from `step1x dataset` or with a metadata.json.",
+                    tooltip="Choose a folder of examples inside ComfyUI's input folder. Make one with the `step1x "
+                    "dataset` command, or use a folder that has a metadata.json. Press R to refresh the list.",
                 ),
-                io.String.Input("name", default="my_edit", tooltip="The LoRA's file name. The same name resumes."),
+                io.String.Input(
+                    "name",
+                    default="my_edit",
+                    tooltip="The file name for the LoRA. Use the same name to resume a training, or a new name to "
+                    "start again.",
+                ),
                 _setting("steps"),
                 _setting("rank"),
                 _setting("alpha", step=0.01),
@@ -71,20 +95,41 @@ class Step1XTrainLoRA(io.ComfyNode):
                 _setting("size", step=16),
                 _setting("batch_size"),
                 io.Int.Input(
-                    "seed", default=0, min=0, max=MAX_SEED, control_after_generate=False, tooltip="Keep it, to resume."
+                    "seed",
+                    default=0,
+                    min=0,
+                    max=MAX_SEED,
+                    control_after_generate=False,
+                    tooltip="Sets the random choices made during training. Do not change it if you want to resume a "
+                    "training.",
                 ),
                 io.Combo.Input(
-                    "language", options=list(LANGUAGES), default="both", tooltip="Which instructions to use."
+                    "language",
+                    options=list(LANGUAGES),
+                    default="both",
+                    tooltip="Which of the dataset's instructions to train on: 'en' for English, 'cn' for Chinese, or "
+                    "'both'.",
                 ),
                 _setting("save_every", optional=True, advanced=True),
                 _setting("sample_every", optional=True, advanced=True),
                 inputs.preamble(),
             ],
             outputs=[
-                io.Model.Output(tooltip="The model with the LoRA."),
-                io.Image.Output(display_name="loss", tooltip="The loss plot."),
-                io.Image.Output(display_name="samples", tooltip="A few of the triplets, with what it makes of them."),
+                io.Model.Output(
+                    tooltip="The model with the LoRA applied. Connect it to the sampler, or to another LoRA node."
+                ),
+                io.Image.Output(
+                    display_name="loss",
+                    tooltip="A chart of the training error (loss) at each step. It should fall as the LoRA learns. "
+                    "Connect it to Preview Image.",
+                ),
+                io.Image.Output(
+                    display_name="samples",
+                    tooltip="A few examples from the dataset, next to the edits that the trained LoRA makes of them. "
+                    "Connect it to Preview Image.",
+                ),
             ],
+            hidden=[io.Hidden.dynprompt],
         )
 
     @classmethod
@@ -102,13 +147,13 @@ class Step1XTrainLoRA(io.ComfyNode):
         name: str,
         **given: Any,
     ) -> io.NodeOutput:
-        from ..training.lora.examples import examples_of  # these are slow to import, and seldom used
-        from ..training.lora.loop import train
-        from ..training.triplets.reading import read_triplets
+        from ..workbench.training.lora.examples import examples_of  # imported late, so ComfyUI starts faster
+        from ..workbench.training.lora.loop import train
+        from ..workbench.training.triplets.reading import read_triplets
 
         settings, name = TrainSettings(**given), name.strip().removesuffix(".safetensors")
         if not is_plain(name):
-            raise Step1XError(f"The name {name[:100]!r} cannot be a file's. Use letters, digits, - and _.")
+            raise Step1XError(f"The name {name[:100]!r} cannot be a file's name. Use letters, digits, - and _.")
         root, path = Path(folder_paths.get_output_directory()), _datasets().get(dataset)
         is_users_own = path in known_folders(DATASET_KEY)
         if path is None or not (
@@ -121,10 +166,12 @@ class Step1XTrainLoRA(io.ComfyNode):
         folder = next(iter(known_folders(WORK_KEY)), root / "step1x_training") / f"{name}.training"
         if output.exists() and not (folder / STATE).is_file():
             raise Step1XError(f"There is already a LoRA called {output.name} in output/loras. Choose another name.")
+        warnings = check_stock_loras(cls, model)
         examples = examples_of(read_triplets(path, confined=not is_users_own), settings.language, check_cancel)
         trained = train((model, clip, vae), examples, settings, folder, output, texts_folder())
-        resumed = f", resuming at {trained.resumed_at}" * bool(trained.resumed_at)
-        ui: dict[str, Any] = messages(trained.warnings, [f"Trained {output.name} for {settings.steps} steps{resumed}."])
+        resumed = f", resuming at step {trained.resumed_at}" * bool(trained.resumed_at)
+        note = f"Trained {output.name} for {settings.steps} steps{resumed}."
+        ui: dict[str, Any] = messages(warnings + trained.warnings, [note])
         ui["step1x_loras"] = [{"filename": output.name, "subfolder": "loras", "type": "output"}]
         tuned = comfy.sd.load_lora_for_models(model, None, trained.lora, 1.0, 0.0)[0]
         return io.NodeOutput(tuned, to_tensor(trained.plot)[None], to_tensor(trained.samples)[None], ui=ui)

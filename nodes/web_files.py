@@ -1,7 +1,7 @@
 """Serves the pack's scripts, help pages and templates when its folder's name is not plain ASCII, or has a space.
 
-ComfyUI serves them by static routes. aiohttp percent-encodes such a route and then compares it with the decoded
-request, so under those names it never matches.
+ComfyUI serves these files through static routes. aiohttp percent-encodes a static route but compares it with the
+decoded request path, so the route never matches for such a folder name.
 """
 
 from pathlib import Path
@@ -13,12 +13,12 @@ _FOLDERS = {"extensions": "js", "workflow_templates": "workflows"}
 
 
 def serve(pack: Path) -> None:
-    """`pack` is the folder as it stands in custom_nodes, which may be a link."""
+    """Add the route if it is needed. `pack` is the path inside custom_nodes, with any symlink left unresolved."""
     if quote(pack.name) == pack.name:
         return
     from server import PromptServer
 
-    if not hasattr(PromptServer, "instance"):  # ComfyUI as a library, with no editor
+    if not hasattr(PromptServer, "instance"):  # there is no server when ComfyUI is used as a library
         return
     files = {
         (route, file.relative_to(pack / folder).as_posix()): file
@@ -31,5 +31,6 @@ def serve(pack: Path) -> None:
             return web.FileResponse(file)
         raise web.HTTPNotFound
 
-    name = "".join(f"\\U{ord(letter):08x}" for letter in pack.name)  # re.escape leaves braces, which routes reserve
+    # Escape every character, because re.escape would keep braces, which have a special meaning in a route.
+    name = "".join(f"\\U{ord(letter):08x}" for letter in pack.name)
     PromptServer.instance.routes.get(f"/{{route:{'|'.join(_FOLDERS)}}}/{{pack:{name}}}/{{file:.+}}")(send)

@@ -1,0 +1,37 @@
+"""The HTTP routes that the commands need beside ComfyUI's own."""
+
+import contextlib
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import comfy.model_management
+import folder_paths
+from aiohttp import web
+
+from ..model_loaders.quantization.machine import Machine
+from ..workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
+
+_THROWAWAY = re.compile(r"(step1x-[0-9a-f]{32}(_\d+)?|ComfyUI_temp_[a-z]{5}_\d+_)\.png")
+
+
+def serve() -> None:
+    from server import PromptServer
+
+    if hasattr(PromptServer, "instance"):  # there is no server when ComfyUI is used as a library
+        PromptServer.instance.routes.get(MACHINE_ROUTE)(_describe)
+        PromptServer.instance.routes.post(DISCARD_ROUTE)(_discard)
+
+
+async def _describe(request: web.Request) -> web.Response:
+    """Tells `step1x doctor` what the GPU supports, which /system_stats does not report."""
+    machine = Machine.here(comfy.model_management.get_torch_device())
+    return web.json_response(asdict(machine) | {"advice": machine.advice()})
+
+
+async def _discard(request: web.Request) -> web.Response:
+    """Deletes a command's uploads and previews from the temp folder, which would otherwise grow with every image."""
+    for name in filter(_THROWAWAY.fullmatch, request.query.getall("name", [])):
+        with contextlib.suppress(OSError):  # Windows cannot delete a file that is still being served
+            Path(folder_paths.get_temp_directory(), name).unlink()
+    return web.json_response({})
