@@ -1,4 +1,7 @@
-"""Write the shipped workflows, and all else that comes from the nodes' schemas. Run it after changing a node."""
+"""Generate the template workflows, help pages, translations and node reference from the nodes' schemas.
+
+Run it with `python3 tools/dev.py workflows` after changing a node.
+"""
 
 import json
 import sys
@@ -10,24 +13,24 @@ from node_docs import node_docs
 from surface import RECORD, breaks, surface
 from thumbnails import thumbnail
 
-from step1x_edit import atomic
-from step1x_edit.client.api import Graph
-from step1x_edit.client.graphs import Choosing, EditSettings, Models, edit_graph, needed_for, node
-from step1x_edit.client.install import PACK, models_folder
-from step1x_edit.client.launch import private_server
-from step1x_edit.hub.catalogue import BUNDLES, DEFAULT_JUDGE, HubFile, HubPipeline
-from step1x_edit.model.miniature import WORDINGS
-from step1x_edit.model.releases import MINI
+from step1x_edit.engine.common import atomic
+from step1x_edit.engine.hub.catalogue import BUNDLES, DEFAULT_JUDGE, HubFile, HubPipeline
+from step1x_edit.engine.miniature.instructions import WORDINGS
+from step1x_edit.engine.releases import MINI
+from step1x_edit.workbench.client.api import Graph
+from step1x_edit.workbench.client.graphs import Choosing, EditSettings, Models, edit_graph, needed_for, node
+from step1x_edit.workbench.client.install import PACK, models_folder
+from step1x_edit.workbench.client.launch import private_server
 
 INSTRUCTION = "Change the background to a snowy forest."
 LOADERS = {"model": 90, "encoder": 90, "vae": 60}
-EDIT = Column("2. Picture and instruction", 400, {"image": 340, "encode": 580})
-SAMPLE = Column("3. Edit", 300, {"connector": 80, "sampler": 520, "decode": 110})
-RESULT = Column("4. Result", 480, {"result": 540})
+EDIT = Column("2. Choose an image and type an instruction", 400, {"image": 340, "encode": 580})
+SAMPLE = Column("3. Make the edit", 300, {"connector": 80, "sampler": 520, "decode": 140})
+RESULT = Column("4. Save the result", 480, {"result": 540})
 
 
 def graph_for(models: Models, instruction: str, settings: EditSettings) -> Graph:
-    graph = edit_graph(models, "example.png", instruction, settings)  # ComfyUI comes with that picture
+    graph = edit_graph(models, "example.png", instruction, settings)  # this image comes with ComfyUI
     graph["result"] = node("SaveImage", **graph["result"]["inputs"], filename_prefix="Step1X-Edit")
     return graph
 
@@ -40,12 +43,13 @@ def real_release(release: str, instruction: str = INSTRUCTION, how: Choosing | N
     graph["download"] = node("Step1XDownload", release=release)
     links = "\n".join(f"- [{item.name}]({_link(item)}) in `models/{item.folder}`" for item in bundle.items)
     note = (
-        f"**Step1X-Edit {release}** needs about 42 GB:\n\n{links}\n\n"
-        "To fetch it from here, select **Step1X Download**, unmute it with Ctrl+M and run. Then press R."
+        f"**Step1X-Edit {release}** needs these downloads, about 42 GB in all:\n\n{links}\n\n"
+        "To download them here, select the **Step1X Download** node, press Ctrl+M to unmute it, and click Run. "
+        "When it has finished, press R to refresh the model lists."
     )
     return Workflow(
         graph,
-        [Column("1. Models", 400, LOADERS | {"download": 100, "note": 280}), EDIT, SAMPLE, RESULT],
+        [Column("1. Load the models", 400, LOADERS | {"download": 100, "note": 360}), EDIT, SAMPLE, RESULT],
         notes={"note": note},
         downloads={
             part: {"name": item.name, "url": item.url, "directory": item.folder}
@@ -81,17 +85,20 @@ def stock_nodes() -> Workflow:
         ),
         "decode": node("VAEDecode", samples=["sampler", 0], vae=["vae", 0]),
     }
-    workflow.notes["note"] += "\n\nVAE Decode gives the working size. **Step1X Decode** gives the source's own."
+    workflow.notes["note"] += (
+        "\n\nThis workflow uses ComfyUI's own nodes where it can. **VAE Decode** gives an image at the model's working "
+        "size. Replace it with **Step1X Decode** to keep your original's resolution."
+    )
     workflow.columns = [
-        Column("1. Models", 400, LOADERS | {"encoder": 110, "download": 100, "note": 280}),
+        Column("1. Load the models", 400, LOADERS | {"encoder": 110, "download": 100, "note": 360}),
         EDIT,
         Column(
-            "3. Settings",
+            "3. Set up the sampler",
             280,
             {"connector": 80, "guidance": 30, "guider": 100, "sigmas": 110, "noise": 90, "euler": 60},
         ),
-        Column("4. Edit", 280, {"sampler": 340, "decode": 50}),
-        Column("5. Result", 480, RESULT.heights),
+        Column("4. Make the edit", 280, {"sampler": 340, "decode": 50}),
+        Column("5. Save the result", 480, RESULT.heights),
     ]
     return workflow
 
@@ -99,7 +106,24 @@ def stock_nodes() -> Workflow:
 def masked() -> Workflow:
     workflow = real_release("v1.1")
     workflow.graph["encode"]["inputs"] |= {"mask": ["image", 1], "instruction": "Remove this object."}
-    workflow.notes["note"] += "\n\nRight-click the picture, choose **Open in Mask Editor**, and paint over the object."
+    workflow.notes["note"] += (
+        "\n\nTo mark what to edit, right-click your image in **Load Image**, choose **Open in Mask Editor**, "
+        "and paint over the object. The rest of the image stays as it is."
+    )
+    return workflow
+
+
+def photo() -> Workflow:
+    workflow = real_release("v1.1", "Give the scene warm evening light.")
+    workflow.graph["image"]["class_type"] = "Step1XLoadPhoto"
+    workflow.graph["image"]["inputs"]["original"] = workflow.graph["image"]["inputs"]["image"]
+    workflow.graph["encode"]["inputs"]["mask"] = ["image", 1]
+    workflow.graph["result"] = node("Step1XSavePhoto", images=["decode", 0], photo=["image", 2], format="same")
+    workflow.notes["note"] += (
+        "\n\nThis workflow gives your photo back with its name, 16 bits, colour profile and metadata. To fade the "
+        "edit, lower **strength** on **Step1X Decode** and click Run again."
+    )
+    workflow.columns[1] = Column(EDIT.title, EDIT.width, EDIT.heights | {"image": 460})
     return workflow
 
 
@@ -107,8 +131,13 @@ def folder() -> Workflow:
     workflow = real_release("v1.1")
     workflow.graph["image"] = node("Step1XLoadFolder", folder="photos", instruction=INSTRUCTION)
     workflow.graph["encode"]["inputs"]["instruction"] = ["image", 1]
-    workflow.graph["result"]["inputs"]["filename_prefix"] = ["image", 2]
-    workflow.notes["note"] += "\n\nPut your pictures in a folder inside ComfyUI's `input` folder, and press R."
+    workflow.graph["result"] = node(
+        "Step1XSavePhoto", images=["decode", 0], photo=["image", 3], subfolder="Step1X-Edit"
+    )
+    workflow.notes["note"] += (
+        "\n\nPut your images in a new folder inside ComfyUI's `input` folder, and press R. "
+        "Then choose that folder in **Step1X Load Folder** and type the instruction there."
+    )
     workflow.columns[1] = Column(EDIT.title, EDIT.width, EDIT.heights | {"image": 200})
     return workflow
 
@@ -124,20 +153,26 @@ def chain() -> Workflow:
         workflow.graph[f"{name}_2"] = node(first["class_type"], **{k: second(v) for k, v in first["inputs"].items()})
     workflow.graph["encode_2"]["inputs"] |= {"image": ["decode", 0], "instruction": "Add a red scarf."}
     workflow.graph["result"]["inputs"]["images"] = ["decode_2", 0]
-    workflow.notes["note"] += "\n\nEach edit keeps only what it changed, so the rest does not degrade along a chain."
+    workflow.notes["note"] += (
+        "\n\nThis workflow makes two edits, one after the other. **Step1X Decode** keeps only the part that each edit "
+        "changed, so the rest of the image loses no quality."
+    )
     workflow.columns[3:] = [
-        Column("4. Next instruction", EDIT.width, {"encode_2": EDIT.heights["encode"]}),
-        Column("5. Next edit", SAMPLE.width, {f"{name}_2": height for name, height in SAMPLE.heights.items()}),
-        Column("6. Result", RESULT.width, RESULT.heights),
+        Column("4. Type the second instruction", EDIT.width, {"encode_2": EDIT.heights["encode"]}),
+        Column(
+            "5. Make the second edit", SAMPLE.width, {f"{name}_2": height for name, height in SAMPLE.heights.items()}
+        ),
+        Column("6. Save the result", RESULT.width, RESULT.heights),
     ]
     return workflow
 
 
-JUDGE = {"judge": 60, "download_judge": 60, "judge_note": 230}
+JUDGE = {"judge": 60, "download_judge": 60, "judge_note": 280}
 JUDGE_NOTE = (
-    "**The judge** is EditScore's 4B, about 9 GB. To fetch it, select **Step1X Download Judge**, unmute it with "
-    "Ctrl+M and run. Then press R.\n\nFor GPT-4.1, vLLM, Ollama or LM Studio, name the endpoint in "
-    "`user/__step1x_edit/judges.yaml`, as the pack's `docs/scoring.md` shows."
+    "**The judge** is the model that scores the edits. This workflow uses EditScore 4B, about 9 GB. To download it, "
+    "select the **Step1X Download Judge** node, press Ctrl+M to unmute it, and click Run. When it has finished, "
+    "press R.\n\nTo use GPT-4.1, vLLM, Ollama or LM Studio as the judge instead, add its API address to "
+    "`user/__step1x_edit/judges.yaml`. The pack's `docs/scoring.md` shows how."
 )
 
 
@@ -158,10 +193,10 @@ def score() -> Workflow:
         "measure": node("Step1XMeasure", **pictures),
     }
     columns = [
-        Column("1. Judge", 400, JUDGE),
-        Column("2. Before and after", 340, {"source": 340, "edited": 340}),
-        Column("3. Score", 440, {"score": 620}),
-        Column("4. Metrics without a judge", 340, {"measure": 680}),
+        Column("1. Load the judge", 400, JUDGE),
+        Column("2. Load the original and the edit", 340, {"source": 340, "edited": 340}),
+        Column("3. Score the edit", 440, {"score": 620}),
+        Column("4. Measure the difference", 340, {"measure": 680}),
     ]
     return with_judge(Workflow(graph, columns))
 
@@ -170,7 +205,10 @@ def best_of_four() -> Workflow:
     workflow = real_release("v1.1", how=Choosing(DEFAULT_JUDGE, tries=4))
     workflow.graph["best"]["inputs"]["instruction"] = ["encode", 1]
     workflow.columns[0].heights.update(JUDGE)
-    workflow.columns[3:] = [Column("4. Ranking", 440, {"best": 760}), Column("5. The best", 480, RESULT.heights)]
+    workflow.columns[3:] = [
+        Column("4. Rank the four tries", 440, {"best": 760}),
+        Column("5. Save the best", 480, RESULT.heights),
+    ]
     return with_judge(workflow)
 
 
@@ -178,10 +216,13 @@ def think_and_reflect() -> Workflow:
     workflow = real_release("v1.2", "Show this scene in the depths of winter.", Choosing(think=True, rounds=3))
     del workflow.graph["reflect"]["inputs"]["judge"]
     workflow.graph = needed_for(workflow.graph, "result") | {"download": workflow.graph["download"]}
-    workflow.notes["note"] += "\n\nv1.2's own encoder thinks and judges. Connect **Step1X Load Judge** to use another."
+    workflow.notes["note"] += (
+        "\n\nThe text encoder of v1.2 rewrites your instruction and reviews each result. To use another model for "
+        "that, connect **Step1X Load Judge** to the judge input."
+    )
     workflow.columns[1:3] = [
-        Column("2. Picture", 340, {"image": 340}),
-        Column("3. Edit and judge", 460, {"reflect": 1000}),
+        Column("2. Choose an image", 340, {"image": 340}),
+        Column("3. Edit, review and try again", 460, {"reflect": 1000}),
     ]
     return workflow
 
@@ -189,7 +230,7 @@ def think_and_reflect() -> Workflow:
 def train_lora() -> Workflow:
     workflow = real_release("v1.1")
     workflow.graph = {name: workflow.graph[name] for name in (*LOADERS, "download")}
-    workflow.graph["model"]["inputs"]["precision"] = "fp8"
+    workflow.graph["model"]["inputs"]["precision"] = "int8"
     parts = {"model": ["model", 0], "clip": ["encoder", 0], "vae": ["vae", 0]}
     workflow.graph |= {
         "train": node("Step1XTrainLoRA", **parts, dataset="my_dataset"),
@@ -197,12 +238,14 @@ def train_lora() -> Workflow:
         "samples": node("SaveImage", images=["train", 2], filename_prefix="Step1X-Edit"),
     }
     workflow.notes["train_note"] = (
-        "Make a dataset with `step1x dataset make ... -o ComfyUI/input/my_dataset`, and press R.\n\n"
-        "The LoRA is saved in `output/loras`, where **Load LoRA** finds it. Run again to resume."
+        "First make a dataset in a terminal, with `step1x dataset make ... -o ComfyUI/input/my_dataset`. "
+        "Then press R, choose the dataset above, and click Run.\n\n"
+        "The LoRA is saved in `output/loras`, where **Step1X Load LoRA** finds it. "
+        "If training stops early, click Run again to resume."
     )
     workflow.columns[1:] = [
-        Column("2. Train", 400, {"train": 460, "train_note": 180}),
-        Column("3. How it went", 520, {"loss": 330, "samples": 540}),
+        Column("2. Train the LoRA", 400, {"train": 460, "train_note": 220}),
+        Column("3. Check the progress", 520, {"loss": 330, "samples": 540}),
     ]
     return workflow
 
@@ -210,20 +253,25 @@ def train_lora() -> Workflow:
 def miniature() -> Workflow:
     settings = EditSettings(steps=MINI.steps, cfg=MINI.cfg, size=MINI.size)
     known = "\n".join(f"- {wordings[0]} / {wordings[-1]}" for wordings in WORDINGS.values() if wordings[0])
+    note = (
+        "**Click Run to test your install.** This workflow uses a tiny test model that needs no download. "
+        f"It is not Step1X-Edit, and it only understands these instructions:\n\n{known}"
+    )
     return Workflow(
         graph_for(Models(MINI.name, MINI.name, MINI.name), "make it black and white", settings),
-        [Column("1. Models", 400, LOADERS | {"note": 420}), EDIT, SAMPLE, RESULT],
-        notes={"note": f"**The miniature** proves the install, with no download. It is not Step1X-Edit.\n\n{known}"},
+        [Column("1. Load the models", 400, LOADERS | {"note": 460}), EDIT, SAMPLE, RESULT],
+        notes={"note": note},
     )
 
 
 def build(schemas: dict[str, Any]) -> dict[str, str]:
-    """Each file's name and text."""
+    """Return the JSON text of each workflow, keyed by its path in workflows/."""
     workflows = {
         "step1x_edit_v1_1": real_release("v1.1"),
         "step1x_edit_v1_2": real_release("v1.2"),
         "step1x_edit_stock_nodes": stock_nodes(),
         "step1x_masked_edit": masked(),
+        "step1x_photo": photo(),
         "step1x_folder": folder(),
         "step1x_chain": chain(),
         "step1x_score": score(),

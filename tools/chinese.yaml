@@ -1,8 +1,10 @@
-# Chinese for the nodes, by the English that it translates. `tools/dev.py workflows` lists what is missing.
+# Simplified Chinese for the nodes, keyed by the English text that each entry translates.
+# `python3 tools/dev.py workflows` lists the entries that are missing or no longer used.
 names:
   Step1X Load Model: Step1X 加载模型
   Step1X Load Encoder: Step1X 加载编码器
   Step1X Load VAE: Step1X 加载 VAE
+  Step1X Load LoRA: Step1X 加载 LoRA
   Step1X Download: Step1X 下载
   Step1X Encode Instruction: Step1X 编码指令
   Step1X Connector: Step1X 连接器
@@ -11,6 +13,9 @@ names:
   Step1X Scheduler: Step1X 调度器
   Step1X Decode: Step1X 解码
   Step1X Restore: Step1X 还原
+  Step1X Load Photo: Step1X 加载照片
+  Step1X Load Mask: Step1X 加载遮罩
+  Step1X Save Photo: Step1X 保存照片
   Step1X Load Folder: Step1X 加载文件夹
   Step1X Pair Instructions: Step1X 配对指令
   Step1X Load Judge: Step1X 加载评审模型
@@ -80,6 +85,7 @@ names:
   positive: 正面
   pq: 感知质量
   preamble: 前导文本
+  lora_name: LoRA 名称
   precision: 精度
   probability: 概率
   psnr: PSNR
@@ -100,6 +106,7 @@ names:
   score: 分数
   seed: 种子
   size: 尺寸
+  strength: 强度
   source: 原图
   speed: 速度
   ssim: SSIM
@@ -113,184 +120,401 @@ names:
   vae_name: VAE 名称
   width: 宽度
   "yes": 是
+  fill_transparent: 填充透明区域
+  format: 格式
+  layer: 图层
+  original: 原始文件
+  photo: 照片
+  photos: 照片
+  preview_only: 仅预览
+  quality: 质量
+  subfolder: 子文件夹
 texts:
-  Loads Step1X-Edit v1.0, v1.1 or v1.2, and tells which it is from the file.: 加载 Step1X-Edit v1.0、v1.1 或 v1.2，并根据文件自动识别版本。
-  ? A file in models/diffusion_models, or a folder there or in models/diffusers. 'mini' is a small test model that comes with this pack.
-  : models/diffusion_models 中的文件，或该目录及 models/diffusers 中的文件夹。mini 是本插件自带的小型测试模型。
-  How the weights are held. fp8 halves their size. 'auto' uses it when the card is too small for 16 bits.: 权重的存放精度。fp8 可使体积减半；显存放不下 16 位权重时，auto 会选用 fp8。
-  The connector and the DiT.: 连接器和 DiT。
-  Loads Qwen2.5-VL, which reads the picture and the instruction.: 加载用于理解图像和指令的 Qwen2.5-VL。
-  ? "Qwen2.5-VL-7B as a file or folder in models/text_encoders. For v1.2, choose the model's own folder: it has a fine-tuned encoder."
-  : models/text_encoders 中的 Qwen2.5-VL-7B 文件或文件夹。v1.2 请选择模型自己的文件夹，其中有微调过的编码器。
-  How the weights are held. fp8 halves their size. 'auto' keeps them as in the file.: 权重的存放精度。fp8 可使体积减半；auto 保持文件原有精度。
-  The encoder.: 编码器。
-  Loads the Flux VAE, which Step1X-Edit uses, from a file or a diffusers folder.: 从文件或 diffusers 文件夹加载 Step1X-Edit 所用的 Flux VAE。
-  ? Step1X-Edit's vae.safetensors or Flux's ae.safetensors in models/vae, or the model's own folder. 'mini' goes with the miniature.
-  : models/vae 中 Step1X-Edit 的 vae.safetensors 或 Flux 的 ae.safetensors，或模型自己的文件夹。mini 配合小型测试模型使用。
-  The VAE.: VAE。
-  ? Downloads a release (about 42 GB) into ComfyUI's model folders. Files that are there are kept, and a cancelled download resumes.
-  : 将一个版本（约 42 GB）下载到 ComfyUI 的模型目录。已有文件会保留，取消后可续传。
-  The release to fetch, with its encoder, VAE and texts.: 要下载的版本，连同其编码器、VAE 和提示文本。
-  For Step1X Load Model.: 连接到“Step1X 加载模型”。
-  For Step1X Load Encoder.: 连接到“Step1X 加载编码器”。
-  For Step1X Load VAE.: 连接到“Step1X 加载 VAE”。
-  Shows the picture and the instruction to the encoder. Without a picture, text-to-image.: 把图像和指令交给编码器。不连接图像时为文生图。
-  Read only for its release, which decides how the prompt is built.: 仅用于读取版本，版本决定提示的构造方式。
-  Qwen2.5-VL, from Step1X Load Encoder or Load CLIP.: Qwen2.5-VL，来自“Step1X 加载编码器”或“加载 CLIP”。
-  What to change, in English or Chinese. Put text to be written in "quotes".: 要修改的内容，中英文均可。需要写入画面的文字请加引号。
-  What to steer away from. Empty is the publisher's default.: 希望避免的内容。留空即官方默认。
-  ? The model works on about size x size pixels, in the picture's own shape. The publisher uses 512, 768 and 1024; smaller is faster.
-  : 模型按原图比例、以约“尺寸 × 尺寸”的像素量工作。官方使用 512、768 和 1024；越小越快。
-  The pictures to edit. Leave out for text-to-image.: 要编辑的图像。文生图时不连接。
-  Edit only here. A crop around the mask gets the whole working size, so detail is kept.: 只编辑此区域。遮罩周围的裁剪区独占全部工作尺寸，因此能保留细节。
-  How much the model sees on each side of the mask, in multiples of the mask's size. 100 is the whole picture.: 模型在遮罩每一侧能看到的范围，以遮罩大小的倍数计。100 表示整张图。
-  Pixels added around the mask, for an edit that needs more room.: 遮罩向外扩展的像素数，用于需要更多空间的编辑。
-  Pixels beyond the mask over which the edit fades out. Further out, none change.: 编辑在遮罩外渐隐的像素宽度。更远处完全不变。
-  ? The publisher's v1.0 and v1.1 code takes the apostrophe in "dog's" for an opening quote, and spells the rest out letter by letter. Turn this on to read it as part of the word.
-  : 官方 v1.0 和 v1.1 代码会把 dog's 中的撇号当作左引号，并把其后的内容逐字符拆开。开启后将撇号视为单词的一部分。
-  "Text-to-image only: the picture's width, in multiples of 16. 0 takes it from size.": 仅用于文生图：图像宽度，为 16 的倍数。0 表示取自“尺寸”。
-  "Text-to-image only: the picture's height, in multiples of 16. 0 takes it from size.": 仅用于文生图：图像高度，为 16 的倍数。0 表示取自“尺寸”。
-  ? Replaces the text that the encoder reads first. The model was trained with the publisher's, which is used when this is empty.
-  : 替换编码器最先读到的文本。模型是用官方文本训练的，留空时即使用官方文本。
-  For Step1X Connector and Step1X Decode.: 连接到“Step1X 连接器”和“Step1X 解码”。
-  As typed, for Step1X Score and Step1X Best Of.: 原样输出，供“Step1X 评分”和“Step1X 择优”使用。
-  Lays out the encoded instruction and the picture's latent for any sampler.: 整理编码后的指令和图像潜空间，供任意采样器使用。
-  The model that will be sampled.: 将用于采样的模型。
-  From Step1X Encode Instruction.: 来自“Step1X 编码指令”。
-  Encodes the picture that the model looks at.: 用于编码模型所参考的图像。
-  The instruction, with the picture.: 指令及图像。
-  The negative prompt, with the picture.: 负面提示及图像。
-  The picture at the working size.: 工作尺寸下的图像。
-  Makes the edit with the publisher's schedule and guidance.: 按官方的噪声调度和引导方式进行编辑。
-  The model, after any LoRAs.: 模型（如有 LoRA，接在其后）。
-  From Step1X Connector.: 来自“Step1X 连接器”。
-  The same seed gives the same edit. Try another if the edit misses.: 相同种子得到相同结果。效果不佳时可换一个。
-  The publisher uses 28, and up to 50 for v1.2.: 官方使用 28 步，v1.2 最多 50 步。
-  How strongly to follow the instruction. 1 skips the negative pass and halves the time.: 遵循指令的强度。设为 1 会跳过负面分支，耗时减半。
-  1 draws the edit from noise, as the publisher does. Less starts from the picture and changes less.: 1 表示与官方一样从纯噪声生成。调低则从原图出发，改动更小。
-  ? exact is the publisher's result. balanced reuses some steps. fast reuses more, and computes mostly the part that changes; it may miss a very small or faint edit.
-  : exact 与官方结果一致。balanced 复用部分步骤。fast 复用更多，且主要计算变化区域，可能漏掉很小或很轻微的编辑。
-  Makes a batch of this many edits, with seed, seed + 1 and so on, for Step1X Best Of.: 依次用种子、种子 + 1……生成这么多个结果，供“Step1X 择优”使用。
-  For Step1X Decode.: 连接到“Step1X 解码”。
-  Gives stock samplers the release's damped guidance. Step1X Sampler already has it.: 让原生采样器使用该版本的衰减引导。“Step1X 采样器”已内置。
-  A Step1X-Edit model.: Step1X-Edit 模型。
-  For CFG Guider or KSampler.: 连接到 CFG 引导器或 K 采样器。
-  The publisher's noise schedule, for Sampler Custom Advanced with the euler sampler.: 官方的噪声调度，配合高级自定义采样器和 euler 使用。
-  The latent to be sampled. The schedule depends on its size.: 待采样的潜空间。调度取决于它的大小。
-  The noise level at each step.: 每一步的噪声水平。
-  Decodes the edit and puts what changed into the source, at the source's full resolution.: 解码编辑结果，并按原图的完整分辨率只把改动部分合入原图。
-  From the sampler.: 来自采样器。
-  The VAE that Step1X Connector used.: “Step1X 连接器”所用的 VAE。
-  From Step1X Encode Instruction. It holds the source and the mask.: 来自“Step1X 编码指令”，其中包含原图和遮罩。
-  ? local keeps what changed and takes the rest from the source. whole keeps all of the edit, for a style or tone. auto decides, and says which. off is the editor's raw result.
-  : local 保留改动部分，其余取自原图。whole 保留整张结果，适合风格或色调编辑。auto 自动判断并告知。off 为编辑模型的原始输出。
-  The edited picture, at the source's size.: 编辑后的图像，与原图同尺寸。
-  Where this is 0, the picture is exactly the source.: 值为 0 之处与原图完全一致。
-  "For any editor's result: undoes its drift and colour cast, and keeps only what it changed.": 适用于任何编辑模型的结果：纠正偏移和色偏，只保留真正的改动。
-  The picture before the edit.: 编辑前的图像。
-  The editor's result, at any resolution.: 编辑模型的结果，分辨率不限。
-  A folder's pictures as a list, in name order and upright, each with its instruction.: 按名称顺序以列表加载文件夹中的图像，自动摆正，并附上各自的指令。
-  A folder in ComfyUI's input folder.: ComfyUI input 目录中的文件夹。
-  For every picture. If empty, each is read from a .txt file of the picture's name.: 用于所有图像。留空则从与图像同名的 .txt 文件读取。
-  Each at its own size.: 各自保持原尺寸。
-  One for each picture.: 每张图像一条。
-  For Save Image's prefix.: 可用作“保存图像”的文件名前缀。
-  Gives each picture of a batch or list its own instruction.: 为批次或列表中的每张图像配上各自的指令。
-  A batch or a list. A single picture gets every instruction.: 批次或列表。若只有一张图像，则对它使用每一条指令。
-  One on each line, in the pictures' order.: 每行一条，顺序与图像一致。
-  The pictures, as a list.: 图像列表。
-  "A vision-language model that scores edits: on this machine, or at an endpoint you have named.": 为编辑打分的视觉语言模型：可在本机运行，也可以是你配置的接口。
-  ? A folder in models/judges (see Step1X Download Judge), or a name in user/__step1x_edit/judges.yaml. Pictures are sent to an endpoint that you choose here.
-  : models/judges 中的文件夹（见“Step1X 下载评审模型”），或 user/__step1x_edit/judges.yaml 中的名称。若选择接口，图像会发送到该接口。
-  For the scoring nodes.: 连接到评分类节点。
-  ? Lets the loaded encoder judge, with no second copy of it. v1.2's was tuned to think and reflect. The stock Qwen2.5-VL-7B of v1.0 and v1.1 is a weak judge.
-  : 直接用已加载的编码器评审，无需再加载一份。v1.2 的编码器针对思考和反思微调过；v1.0 和 v1.1 所用的原版 Qwen2.5-VL-7B 评审能力较弱。
-  From Step1X Load Encoder.: 来自“Step1X 加载编码器”。
-  Downloads a local judge into models/judges. A cancelled download resumes.: 将本地评审模型下载到 models/judges。取消后可续传。
-  ? EditScore's 4B (about 9 GB) is recommended; its 7B is about 17 GB. SmolVLM (0.5 GB) cannot score, but can answer Step1X Ask.
-  : 推荐 EditScore 4B（约 9 GB），7B 约 17 GB。SmolVLM（0.5 GB）不能打分，但可用于“Step1X 提问”。
-  For Step1X Load Judge.: 连接到“Step1X 加载评审模型”。
-  Scores any editor's result from 0 to 10, with VIEScore as GEdit-Bench does.: 按 GEdit-Bench 的做法，用 VIEScore 为任何编辑模型的结果打 0 到 10 分。
-  From Step1X Load Judge or Step1X Encoder As Judge.: 来自“Step1X 加载评审模型”或“Step1X 用编码器评审”。
-  "The edited picture, or a batch: each gets its own scores.": 编辑后的图像；若为批次，则逐张打分。
-  What the editor was asked to do.: 交给编辑模型的指令。
-  ? "published uses the papers' own prompts, fetched once. builtin is this pack's wording: it works offline, and its scores do not compare with the papers'."
-  : published 使用论文原有的提示，只需下载一次。builtin 是本插件自己的措辞，可离线使用，但分数不能与论文对比。
-  Asks this many times and averages. EditScore agrees with people notably more at 4.: 评分这么多次后取平均。设为 4 时，EditScore 与人工判断的一致性明显更高。
-  "Semantic consistency: the lower of following the instruction and leaving the rest alone.": 语义一致性：“遵循指令”和“保持其余不变”两项中的较低者。
-  "Perceptual quality: the lower of naturalness and freedom from artefacts.": 感知质量：“自然程度”和“无瑕疵”两项中的较低者。
-  The square root of sc times pq.: 语义一致性与感知质量之积的平方根。
-  The judge's reasons.: 评审模型给出的理由。
-  All of it as JSON, with the judge, rubric and raw replies.: JSON 格式的完整结果，含评审模型、评分标准和原始回复。
-  Asks a judge a yes-or-no question about a picture. Even a very small judge can do this.: 就图像向评审模型提一个是非题。很小的模型也能胜任。
-  "The picture, or a batch: each gets its own answer.": 图像；若为批次，则逐张作答。
-  Such as "Is there a lamp post?": 例如“图中有路灯吗？”
-  Of yes, from 0 to 1.: 回答“是”的概率，0 到 1。
-  Whether yes is the likelier.: “是”的可能性是否更大。
-  Scores several tries of one edit and ranks them. An unchanged or broken one never wins.: 为同一编辑的多次尝试打分并排序。未改动或已损坏的结果不会胜出。
-  A batch of results. Set tries on Step1X Sampler to make one.: 一批结果。可通过“Step1X 采样器”的尝试次数生成。
-  The winner.: 胜出的结果。
-  All the candidates, best first.: 全部候选，从优到劣排列。
-  The winner's place in the batch. Add it to the seed.: 胜出者在批次中的序号。加到种子上即得它的种子。
-  The winner's overall score.: 胜出者的总分。
-  Rewrites an abstract instruction, such as "a week later", as concrete changes to the picture.: 把“一周之后”这类抽象指令改写成对图像的具体修改。
-  The picture to edit.: 要编辑的图像。
-  What you want, in English or Chinese. It may be vague.: 你想要的效果，中英文均可，可以比较笼统。
-  Another seed gives another wording.: 换一个种子会得到另一种表述。
-  For Step1X Encode Instruction.: 连接到“Step1X 编码指令”。
-  Edits, judges the result, and then accepts it, refines it or starts again. Returns the best.: 编辑并评审结果，随后接受、继续修改或重来，最后返回最佳结果。
-  From Step1X Load Encoder. It also judges, unless a judge is connected.: 来自“Step1X 加载编码器”。未连接评审模型时也由它评审。
-  First rewrite the instruction as concrete changes.: 先把指令改写成具体的修改。
-  The most edits to make. The publisher finds little gain past 3.: 最多编辑几轮。官方发现超过 3 轮后收益很小。
-  For the first round; each later round adds 1.: 第一轮的种子，之后每轮加 1。
-  Thinks and judges in the encoder's place.: 代替编码器进行思考和评审。
-  Edit only here.: 只编辑此区域。
-  The round with the highest score.: 得分最高的一轮。
-  Every round's picture, in order.: 按顺序排列的每一轮图像。
-  What was asked, seen and decided, as JSON.: JSON 格式的指令、观察和决定。
-  Metrics without a judge, as HumanEdit and I2EBench have them, and what an edit disturbed.: 无需评审模型的指标（与 HumanEdit 和 I2EBench 一致），以及编辑造成的扰动。
-  "The edited picture, or a batch: each gets its own numbers.": 编辑后的图像；若为批次，则逐张测量。
-  The right answer. Without it, the source is the reference.: 标准答案。不连接时以原图为参照。
-  Where the edit belongs.: 应当被编辑的区域。
-  Describes the wanted picture or style. Not the instruction.: 对目标图像或风格的描述，不是指令。
-  ? For clip_i, clip_t and style. The benchmarks use clip-vit-base-patch32, which is downloaded at first use. Folders in models/metrics are listed too.
-  : 用于 CLIP-I、CLIP-T 和风格分。基准测试使用 clip-vit-base-patch32，首次使用时自动下载。models/metrics 中的文件夹也会列出。
-  For dino. The benchmarks use dino-vits16, which is downloaded at first use. Folders in models/metrics are listed too.: 用于 DINO。基准测试使用 dino-vits16，首次使用时自动下载。models/metrics 中的文件夹也会列出。
-  Mean absolute difference from the reference, 0 to 1. Lower is closer.: 与参照图的平均绝对误差，0 到 1，越低越接近。
-  Mean squared difference from the reference. Lower is closer.: 与参照图的均方误差，越低越接近。
-  In decibels, against the reference. Infinite for equal pictures.: 相对参照图的分贝值。两图相同时为无穷大。
-  Structural similarity to the reference, as I2EBench has it. 1 is equal.: 与参照图的结构相似度，算法同 I2EBench。1 表示相同。
-  How far the content moved from the source, on average, in pixels.: 内容相对原图的平均位移，单位为像素。
-  How far the colours moved outside the changed region, in levels out of 255.: 改动区域之外的颜色偏移，以 255 级计。
-  The share of the source that was changed, beyond drift and cast.: 扣除偏移和色偏后，原图中被改动部分的占比。
-  SSIM to the source outside the mask. Needs a mask.: 遮罩之外与原图的 SSIM。需要遮罩。
-  Cosine of CLIP's embeddings of the result and the reference. Needs a CLIP model.: 结果与参照图的 CLIP 特征余弦相似度。需要 CLIP 模型。
-  Cosine of DINO's embeddings of the result and the reference. Needs a DINO model.: 结果与参照图的 DINO 特征余弦相似度。需要 DINO 模型。
-  Cosine of CLIP's embeddings of the result and the caption. Needs a CLIP model and a caption.: 结果与描述的 CLIP 特征余弦相似度。需要 CLIP 模型和描述。
-  I2EBench's style score, which is 100 times clip_t. Needs a CLIP model and a caption.: I2EBench 的风格分，即 CLIP-T 的 100 倍。需要 CLIP 模型和描述。
-  All that could be measured, as JSON.: JSON 格式的全部可测指标。
-  Scores edits with a small model that `step1x agree --train` has fitted to people's ratings.: 用 `step1x agree --train` 按人工评分训练出的小模型为编辑打分。
-  A file in models/assessors.: models/assessors 中的文件。
-  "The edited picture, or a batch: each gets its own score.": 编辑后的图像；若为批次，则逐张打分。
-  On the scale it was trained on.: 量纲与训练所用的评分相同。
-  The results, highest score first.: 按分数从高到低排列的结果。
-  ? Teaches the model an edit from (source, instruction, target) triplets. It saves the LoRA in output/loras, and resumes after a Cancel or a crash.
-  : 用（原图、指令、目标图）三元组教会模型一种编辑。LoRA 保存在 output/loras，取消或崩溃后可继续训练。
-  In fp8, it needs the least memory.: 使用 fp8 时占用内存最少。
-  Reads each instruction once.: 每条指令只编码一次。
-  Encodes each picture once.: 每张图像只编码一次。
-  A folder in ComfyUI's input folder, from `step1x dataset` or with a metadata.json.: ComfyUI input 目录中的文件夹，由 `step1x dataset` 生成或含有 metadata.json。
-  The LoRA's file name. The same name resumes.: LoRA 的文件名。名称相同则继续之前的训练。
-  Raise it and run again to go on from where it ended.: 调高后再次运行，即可接着上次继续。
-  How much it can learn. The file is about 10 MB for each.: 决定能学到多少。秩每增加 1，文件约增大 10 MB。
-  Its effect is scaled by alpha / rank.: 效果按 alpha / 秩 缩放。
-  Constant, after 20 steps of warming up.: 预热 20 步后保持不变。
-  It learns on about size x size pixels. Train at the size at which you will edit.: 以约“尺寸 × 尺寸”的像素量训练。请与之后编辑时的尺寸一致。
-  Triplets in each step. More needs more memory.: 每步使用的三元组数量。越多越占显存。
-  Keep it, to resume.: 继续训练时请保持不变。
-  Which instructions to use.: 使用哪种语言的指令。
-  Steps between the saves from which it can resume.: 每隔多少步保存一次，以便继续训练。
-  Steps between sample edits; 0 for only at the end.: 每隔多少步生成一次样例；0 表示只在结束时生成。
-  The model with the LoRA.: 已加载该 LoRA 的模型。
-  The loss plot.: 损失曲线。
-  A few of the triplets, with what it makes of them.: 几组三元组及模型的编辑结果。
+  ? 'Scores an edited image with an assessor: a small model that you have trained on people''s ratings with `step1x agree --train`. It needs no judge.'
+  : 用评估模型为编辑结果打分。评估模型是你用 `step1x agree --train` 根据人工评分训练出的小模型，不需要评审模型。
+  ? The image after the edit. If you connect a batch, each image gets its own score.
+  : 编辑后的图像。如果连接的是批次，每张图像都会单独打分。
+  ? One score for each edited image, on the same scale as the ratings that the assessor was trained on.
+  : 每张编辑结果的分数，分值范围与训练评估模型时所用的评分相同。
+  ? The edited images as a batch, sorted from the highest score to the lowest.
+  : 编辑结果的批次，按分数从高到低排列。
+  ? The finished image, at the same size as the original. Connect it to Save Image.
+  : 最终图像，尺寸与原图相同。请连接到“保存图像”。
+  ? A mask of the area that was edited. Wherever it is black (0), the pixels are exactly those of the original.
+  : 标出被编辑区域的遮罩。黑色（0）处的像素与原图完全一致。
+  ? Turns the sampler's result into an image and blends the edited part back into your original, so the rest keeps its full resolution. Use it in place of VAE Decode.
+  : 把采样结果解码为图像，并把被编辑的部分合回原图，其余部分保持原有分辨率。用它代替“VAE 解码”。
+  ? Connect the output of Step1X Sampler, or of any other sampler.
+  : 连接“Step1X 采样器”或其他任意采样器的输出。
+  ? Connect the same VAE as for Step1X Connector.
+  : 连接与“Step1X 连接器”相同的 VAE。
+  ? Connect the edit output of Step1X Encode Instruction. It carries your original image and mask to this node.
+  : 连接“Step1X 编码指令”的“编辑”输出，它会把原图和遮罩传给本节点。
+  ? Cleans up an edit made by any model. It lines the result up with the original, removes unwanted colour shifts, and takes everything that was not edited from the original.
+  : 修整任意模型的编辑结果：将结果与原图对齐，去除多余的色偏，未被编辑的部分全部取自原图。
+  ? The original image, before the edit.
+  : 编辑之前的原图。
+  ? Downloads a version of Step1X-Edit (about 42 GB) into ComfyUI's model folders. Files that you already have are skipped. If you cancel, the next run continues the download.
+  : 把某个版本的 Step1X-Edit（约 42 GB）下载到 ComfyUI 的模型文件夹。已有的文件会跳过。取消后再次运行即可续传。
+  ? The version to download. Its text encoder, VAE and built-in prompt texts are downloaded with it.
+  : 要下载的版本。配套的文本编码器、VAE 和内置提示文本会一并下载。
+  ? The name of the downloaded model. You can connect it to model_name on Step1X Load Model.
+  : 已下载模型的名称。可连接到“Step1X 加载模型”的“模型名称”。
+  ? The name of the downloaded text encoder. You can connect it to encoder_name on Step1X Load Encoder.
+  : 已下载文本编码器的名称。可连接到“Step1X 加载编码器”的“编码器名称”。
+  ? The name of the downloaded VAE. You can connect it to vae_name on Step1X Load VAE.
+  : 已下载 VAE 的名称。可连接到“Step1X 加载 VAE”的“VAE 名称”。
+  ? Downloads a judge (a model that looks at edits and scores them) into models/judges. If you cancel, the next run continues the download.
+  : 把评审模型（查看编辑结果并打分的模型）下载到 models/judges。取消后再次运行即可续传。
+  ? The judge to download. EditScore 4B (about 9 GB) is recommended, and EditScore 7B is about 17 GB. SmolVLM (0.5 GB) is too small to score edits, but works with Step1X Ask.
+  : 要下载的评审模型。推荐 EditScore 4B（约 9 GB），EditScore 7B 约 17 GB。SmolVLM（0.5 GB）太小，不能为编辑打分，但可用于“Step1X 提问”。
+  ? The name of the downloaded judge. You can connect it to judge_name on Step1X Load Judge.
+  : 已下载评审模型的名称。可连接到“Step1X 加载评审模型”的“评审模型名称”。
+  ? Reads your image and your instruction, and prepares them for the model. If no image is connected, a new image is made from the text alone (v1.1 and v1.2 only).
+  : 读取图像和指令，并处理成模型所需的形式。不连接图像时，仅根据文字生成新图像（仅限 v1.1 和 v1.2）。
+  ? Connect Step1X Load Model. This node only checks which version the model is, because each version needs its prompt written differently.
+  : 连接“Step1X 加载模型”。本节点只查看模型的版本，因为各版本的提示格式不同。
+  ? Connect the Qwen2.5-VL text encoder, from Step1X Load Encoder or Load CLIP.
+  : 连接 Qwen2.5-VL 文本编码器，来自“Step1X 加载编码器”或“加载 CLIP”。
+  ? Describe anything that you do not want in the result. You can usually leave this empty, as the official code does. It has no effect when cfg is 1.
+  : 描述不希望出现在结果中的内容。通常留空即可，官方代码也是如此。cfg 为 1 时不起作用。
+  ? The image to edit, or a batch of images. Leave it unconnected to make a new image from text.
+  : 要编辑的图像或图像批次。不连接则根据文字生成新图像。
+  ? Connect a mask to edit only the painted area. The model then works on a close-up of that area, which keeps more detail in a large photo. Without a mask, any part of the image may change.
+  : 连接遮罩后只编辑涂抹的区域。模型会放大处理该区域，因此大照片能保留更多细节。不连接遮罩时，图像的任何部分都可能改变。
+  ? Enlarges the mask by this many pixels on every side. Raise it if a new object is cut off at the edge of the mask.
+  : 将遮罩向四周扩大这么多像素。如果新物体在遮罩边缘被切掉，请调高此值。
+  ? The width, in pixels, of the soft edge outside the mask where the edit fades into the original. 0 gives a hard edge. Nothing changes beyond this edge.
+  : 遮罩外侧柔和过渡带的宽度（像素），编辑在此逐渐融入原图。0 为硬边。过渡带之外完全不变。
+  ? Turn this on if an instruction with a word such as "dog's" is misread. When it is off, v1.0 and v1.1 treat the apostrophe as an opening quote and read the rest letter by letter, as the official code does.
+  : 如果含有 dog's 这类单词的指令被误解，请开启此项。关闭时，v1.0 和 v1.1 会与官方代码一样，把撇号当作左引号，并逐字符读取其后的内容。
+  ? The prepared image, mask and instruction. Connect it to both Step1X Connector and Step1X Decode.
+  : 处理好的图像、遮罩和指令。请同时连接到“Step1X 连接器”和“Step1X 解码”。
+  ? Your instruction, unchanged. Connect it to Step1X Score or Step1X Best Of, so that you only type it once.
+  : 原样输出的指令。连接到“Step1X 评分”或“Step1X 择优”，就不必重复输入。
+  ? Turns the encoded instruction and image into the positive, negative and latent inputs that a sampler needs. It works with Step1X Sampler and with ComfyUI's own samplers.
+  : 把编码后的指令和图像转换为采样器所需的正面条件、负面条件和潜空间。适用于“Step1X 采样器”和 ComfyUI 自带的采样器。
+  ? Connect the same Step1X-Edit model as for the sampler.
+  : 连接与采样器相同的 Step1X-Edit 模型。
+  ? Connect the edit output of Step1X Encode Instruction.
+  : 连接“Step1X 编码指令”的“编辑”输出。
+  ? Connect Step1X Load VAE. The VAE converts your image into a latent that the model can read.
+  : 连接“Step1X 加载 VAE”。VAE 会把图像转换为模型能读取的潜空间。
+  ? Your instruction together with the image. Connect it to the sampler's positive input.
+  : 指令连同图像。请连接到采样器的“正面”输入。
+  ? Your negative prompt together with the image. Connect it to the sampler's negative input.
+  : 负面提示连同图像。请连接到采样器的“负面”输入。
+  ? Your image as a latent, at the size that the model works at, with the mask if there is one. Connect it to the sampler's latent input.
+  : 缩放到模型工作尺寸的图像潜空间，如有遮罩也包含在内。请连接到采样器的“潜空间”输入。
+  ? 'Say what to change, in English or Chinese, such as: Remove the lamp post. Put any words that should appear in the image in "double quotes".'
+  : 用中文或英文说明要改什么，例如：去掉路灯。需要出现在画面中的文字请加双引号。
+  ? The instruction that the edit was made with. Type it, or connect the instruction output of Step1X Encode Instruction.
+  : 进行这次编辑时所用的指令。可直接输入，或连接“Step1X 编码指令”的“指令”输出。
+  ? 'The resolution that the model works at: about size x size pixels in all, in your image''s aspect ratio. The official values are 512, 768 and 1024. Smaller is faster and needs less VRAM, but gives less detail.'
+  : 模型的工作分辨率：保持原图宽高比，总像素约为“尺寸 × 尺寸”。官方取值为 512、768 和 1024。越小越快、越省显存，但细节越少。
+  ? The system prompt that the text encoder reads before your instruction. Leave it empty to use the official one, which the model was trained with. Anything that you type replaces it.
+  : 文本编码器在读取指令之前先读到的系统提示。留空则使用官方文本，模型正是用它训练的。输入任何内容都会替换官方文本。
+  ? Chooses the random noise that the edit starts from. The same seed and settings give the same result. Try another seed if you do not like the edit.
+  : 决定编辑起始的随机噪声。种子和设置相同，结果就相同。对结果不满意时可换一个种子。
+  ? The number of sampling steps. Fewer steps are faster, but the result is rougher. The official setting is 28, or up to 50 for v1.2.
+  : 采样步数。步数越少越快，但结果越粗糙。官方设置为 28 步，v1.2 最多 50 步。
+  ? How strongly the model follows your instruction. Raise it if the edit is too weak, and lower it if the result looks overdone. At 1, the negative prompt is ignored and sampling takes half the time.
+  : 模型遵循指令的强度。编辑太弱时调高，效果过头时调低。设为 1 时忽略负面提示，采样时间减半。
+  ? Trades accuracy for speed. 'exact' computes every step, as the official code does. 'balanced' saves time by reusing some steps. 'fast' reuses more and mostly computes only the area that changes, so it may miss a very small or faint edit.
+  : 在精确度和速度之间取舍。exact 与官方代码一样计算每一步。balanced 复用部分步骤以节省时间。fast 复用更多步骤，且主要只计算变化的区域，因此可能漏掉很小或很轻微的编辑。
+  ? The model that looks at the images and answers. Connect Step1X Load Judge or Step1X Encoder As Judge.
+  : 负责查看图像并作答的模型。请连接“Step1X 加载评审模型”或“Step1X 用编码器评审”。
+  ? 'The prompts that tell the judge what to do. ''published'' uses those from the research papers, and downloads them on first use. ''builtin'' uses this pack''s own: it needs no download, but its scores cannot be compared with published ones.'
+  : 告诉评审模型该怎么做的提示。published 使用论文中的提示，首次使用时下载。builtin 使用本插件自带的提示，无需下载，但分数不能与已发表的分数比较。
+  ? How many times the judge scores each image. The scores are averaged, so more passes are steadier but take longer. EditScore agrees with people noticeably more often at 4 than at 1.
+  : 评审模型为每张图像打分的次数。结果取平均，因此次数越多越稳定，但也越慢。EditScore 设为 4 时，与人工判断的一致性明显高于设为 1。
+  ? 'Loads a judge: a vision-language model that looks at edits and scores them. It can run on your computer, or behind an API that you have set up.'
+  : 加载评审模型，即查看编辑结果并打分的视觉语言模型。它可以在本机运行，也可以通过你配置的 API 调用。
+  ? Choose a model folder in models/judges (Step1X Download Judge puts one there), or an API that you have listed in user/__step1x_edit/judges.yaml. If you choose an API, your images are sent to it.
+  : 选择 models/judges 中的模型文件夹（可用“Step1X 下载评审模型”获取），或你在 user/__step1x_edit/judges.yaml 中列出的 API。选择 API 时，图像会被发送到该 API。
+  ? Connect it to the judge input of a node such as Step1X Score, Step1X Best Of or Step1X Ask.
+  : 请连接到“Step1X 评分”“Step1X 择优”“Step1X 提问”等节点的“评审模型”输入。
+  ? Uses the text encoder that you have already loaded as a judge, so no second model is needed. The encoder of v1.2 was trained to rewrite instructions and review edits. The plain Qwen2.5-VL-7B of v1.0 and v1.1 is a weak judge.
+  : 把已加载的文本编码器用作评审模型，无需再加载第二个模型。v1.2 的编码器专门训练过改写指令和检查编辑结果；v1.0 和 v1.1 所用的原版 Qwen2.5-VL-7B 评审能力较弱。
+  ? Connect the text encoder from Step1X Load Encoder.
+  : 连接来自“Step1X 加载编码器”的文本编码器。
+  ? Loads every image in a folder, each with an instruction, so that one run edits them all. The images are sorted by name and turned the right way up.
+  : 加载文件夹中的所有图像并为每张配上指令，运行一次即可全部编辑。图像按名称排序，并自动摆正方向。
+  ? Choose a folder inside ComfyUI's input folder. If you have just added it, press R to refresh the list.
+  : 选择 ComfyUI input 文件夹中的一个子文件夹。如果是刚添加的，请按 R 刷新列表。
+  ? The instruction to use for every image. Leave it empty to read each image's instruction from a text file with the same name, such as cat.txt for cat.jpg.
+  : 用于所有图像的指令。留空则从同名文本文件读取每张图像的指令，例如 cat.jpg 对应 cat.txt。
+  ? The images as a list, each at its own size. Connect it to image on Step1X Encode Instruction.
+  : 图像列表，每张保持各自的尺寸。请连接到“Step1X 编码指令”的“图像”。
+  ? One instruction for each image. Connect it to instruction on Step1X Encode Instruction.
+  : 每张图像对应一条指令。请连接到“Step1X 编码指令”的“指令”。
+  ? Each image's file name, without its extension. Connect it to filename_prefix on Save Image to name the results after the originals.
+  : 每张图像的文件名（不含扩展名）。连接到“保存图像”的文件名前缀，即可按原图为结果命名。
+  ? Gives each image in a batch or list its own instruction, or tries several instructions on one image.
+  : 为批次或列表中的每张图像配上各自的指令，或对同一张图像尝试多条指令。
+  ? A batch or list of images. If you connect a single image, it is edited once for each instruction.
+  : 图像批次或列表。如果只连接一张图像，每条指令都会对它编辑一次。
+  ? Type one instruction on each line, in the same order as the images. Empty lines are ignored.
+  : 每行输入一条指令，顺序与图像一致。空行会被忽略。
+  ? The images as a list, one for each instruction. Connect it to image on Step1X Encode Instruction.
+  : 图像列表，每条指令对应一张。请连接到“Step1X 编码指令”的“图像”。
+  ? Loads the Step1X-Edit diffusion model. It detects from the file whether this is v1.0, v1.1 or v1.2.
+  : 加载 Step1X-Edit 扩散模型，并根据文件自动识别是 v1.0、v1.1 还是 v1.2。
+  ? Choose a file or folder in models/diffusion_models, or a folder in models/diffusers. 'mini' is a tiny model that comes with this pack, for testing your install without a download.
+  : 选择 models/diffusion_models 中的文件或文件夹，或 models/diffusers 中的文件夹。mini 是本插件自带的微型模型，无需下载即可测试安装是否正常。
+  ? The number format for the model's weights. 'auto' chooses one for your GPU and tells you which. 'int8' and 'fp8' need half the memory of 'bf16', and 'fp32' needs twice as much. 'int8' is the fastest on RTX GPUs, and more accurate than 'fp8'.
+  : 模型权重的数值格式。auto 会根据你的 GPU 自动选择并告知结果。int8 和 fp8 所需内存是 bf16 的一半，fp32 则是它的两倍。int8 在 RTX GPU 上最快，也比 fp8 更精确。
+  ? The diffusion model. Connect it to Step1X Encode Instruction, Step1X Connector and the sampler.
+  : 扩散模型。请连接到“Step1X 编码指令”“Step1X 连接器”和采样器。
+  ? Loads the text encoder, Qwen2.5-VL, which reads both your instruction and your image.
+  : 加载文本编码器 Qwen2.5-VL，它负责读取指令和图像。
+  ? For v1.0 and v1.1, choose a Qwen2.5-VL-7B file or folder in models/text_encoders. For v1.2, choose the same folder as in Step1X Load Model, because v1.2 has its own fine-tuned encoder. For the test model, choose 'mini'.
+  : v1.0 和 v1.1 请选择 models/text_encoders 中的 Qwen2.5-VL-7B 文件或文件夹。v1.2 自带微调过的编码器，请选择与“Step1X 加载模型”相同的文件夹。测试模型请选择 mini。
+  ? 'The number format for the encoder''s weights. ''auto'' keeps the format of the file. Choose ''int8'' or ''fp8'' if you are short of memory: they need half as much as ''bf16''.'
+  : 编码器权重的数值格式。auto 保持文件原有的格式。内存不足时请选择 int8 或 fp8，它们只需 bf16 的一半。
+  ? The text encoder. Connect it to clip on Step1X Encode Instruction.
+  : 文本编码器。请连接到“Step1X 编码指令”的 clip。
+  ? Loads the VAE, which converts between images and latents. Step1X-Edit uses the same VAE as Flux.
+  : 加载在图像和潜空间之间转换的 VAE。Step1X-Edit 使用与 Flux 相同的 VAE。
+  ? Choose Step1X-Edit's vae.safetensors or Flux's ae.safetensors in models/vae. If your model is a diffusers folder, you can choose that folder. For the test model, choose 'mini'.
+  : 选择 models/vae 中 Step1X-Edit 的 vae.safetensors 或 Flux 的 ae.safetensors。如果模型是 diffusers 文件夹，也可以选择该文件夹。测试模型请选择 mini。
+  ? The VAE. Connect it to Step1X Connector and Step1X Decode.
+  : VAE。请连接到“Step1X 连接器”和“Step1X 解码”。
+  ? Applies a LoRA to a Step1X-Edit model. It reads LoRAs from the official trainer, kohya, diffusers, PEFT and DiffSynth. A LoRA for another model gives an error, and one that only partly fits gives a warning.
+  : 为 Step1X-Edit 模型应用 LoRA，支持官方训练脚本、kohya、diffusers、PEFT 和 DiffSynth 的格式。其他模型的 LoRA 会报错，只有部分匹配的 LoRA 会给出警告。
+  ? Connect the model from Step1X Load Model. If you use LoRAs, connect the last LoRA node instead.
+  : 连接来自“Step1X 加载模型”的模型。如果使用了 LoRA，请改为连接最后一个 LoRA 节点。
+  ? Choose a LoRA in models/loras. If you have just added it, press R to refresh the list.
+  : 选择 models/loras 中的 LoRA。如果是刚添加的，请按 R 刷新列表。
+  ? How strongly the LoRA is applied. 1 is the strength that it was trained at, lower values weaken it, higher values exaggerate it, and 0 turns it off.
+  : LoRA 的应用强度。1 为训练时的强度，调低会减弱效果，调高会夸大效果，0 为关闭。
+  ? The model with the LoRA applied. Connect it to the sampler, or to another LoRA node.
+  : 已应用该 LoRA 的模型。请连接到采样器或下一个 LoRA 节点。
+  ? Measures how close an edited image is to a reference image, and how far the edit shifted the original's position and colours. It needs no judge. The metrics include those of the HumanEdit and I2EBench benchmarks.
+  : 测量编辑结果与参照图的接近程度，以及编辑使原图的位置和颜色偏移了多少。不需要评审模型。指标包括 HumanEdit 和 I2EBench 基准所用的指标。
+  ? The image after the edit. If you connect a batch, each image is measured separately.
+  : 编辑后的图像。如果连接的是批次，每张图像都会单独测量。
+  ? An image of what the result should look like, to use as the reference. If you leave it unconnected, the original is the reference.
+  : 理想结果的图像，用作参照图。不连接时以原图为参照。
+  ? A mask of the area that was meant to change. Only region_accuracy needs it.
+  : 标出应被编辑区域的遮罩。只有“区域准确度”需要它。
+  ? Describe the result or style that you wanted, such as "a snowy forest". Do not type the instruction here. Only clip_t and style need it.
+  : 描述你想要的结果或风格，例如“雪中的森林”。不要在这里填写指令。只有 CLIP-T 和风格分需要它。
+  ? Every metric that could be measured with these inputs, as JSON text.
+  : 根据当前输入能测得的全部指标，JSON 文本格式。
+  ? Rewrites a vague instruction, such as "a week later", as specific changes to your image that the model can follow.
+  : 把“一周之后”这类笼统的指令改写成模型能执行的具体图像修改。
+  ? The image that you want to edit. Connect one image, not a batch.
+  : 要编辑的图像。请连接单张图像，不要连接批次。
+  ? 'Say what you want, in English or Chinese. It can be vague, such as: Show this scene a week later.'
+  : 用中文或英文说明你想要的效果。可以比较笼统，例如：展示这个场景一周后的样子。
+  ? Change the seed to get a different wording of the instruction.
+  : 更换种子可得到不同措辞的指令。
+  ? The rewritten instruction. Connect it to instruction on Step1X Encode Instruction.
+  : 改写后的指令。请连接到“Step1X 编码指令”的“指令”。
+  ? Edits your image and has a judge review the result. The judge accepts it, asks for a further edit, or starts again from the original. The best result is returned. This one node does the encoding, sampling and decoding.
+  : 编辑图像并让评审模型检查结果。评审模型会接受结果、要求继续修改，或从原图重来，最后输出最佳结果。编码、采样和解码都由这一个节点完成。
+  ? Connect the text encoder from Step1X Load Encoder. It also acts as the judge, unless you connect another one.
+  : 连接来自“Step1X 加载编码器”的文本编码器。未另外连接评审模型时，也由它担任评审。
+  ? Connect the VAE from Step1X Load VAE.
+  : 连接来自“Step1X 加载 VAE”的 VAE。
+  ? When this is on, the judge rewrites your instruction as specific changes before the first edit. Turn it off to use your exact words.
+  : 开启时，评审模型会在第一次编辑前把指令改写成具体的修改。关闭则直接使用你的原话。
+  ? The greatest number of edits to make. The node stops earlier if the judge accepts a result. The model's authors found little gain beyond 3.
+  : 最多编辑几轮。评审模型接受某个结果后会提前结束。模型作者发现超过 3 轮后收益很小。
+  ? The seed for the first round. Each later round adds 1 to it. Try another seed if you do not like the edit.
+  : 第一轮的种子，之后每轮加 1。对结果不满意时可换一个种子。
+  ? Connect Step1X Load Judge to rewrite and review with another model than the text encoder. This is recommended for v1.0 and v1.1. EditScore cannot be used here, because it only gives scores.
+  : 连接“Step1X 加载评审模型”，即可用文本编码器以外的模型来改写和检查。使用 v1.0 和 v1.1 时建议连接。EditScore 只能打分，不能用在这里。
+  ? Connect a mask to edit only the painted area. Without a mask, any part of the image may change.
+  : 连接遮罩后只编辑涂抹的区域。不连接遮罩时，图像的任何部分都可能改变。
+  ? The image from the round with the highest score. Connect it to Save Image.
+  : 得分最高那一轮的图像。请连接到“保存图像”。
+  ? The images from all rounds as a batch, in the order they were made.
+  : 所有轮次的图像批次，按生成顺序排列。
+  ? A record of each round's instruction, scores and decision, as JSON text.
+  : 每一轮的指令、分数和决定的记录，JSON 文本格式。
+  ? How much of the image the model may redraw. At 1 it starts from pure noise, as the official code does. Lower values stay closer to your image and make a weaker edit, and 0 changes nothing.
+  : 模型可以重绘图像的程度。设为 1 时与官方代码一样从纯噪声开始。调低则更接近原图、编辑更弱，0 表示不做改动。
+  ? Makes the edit, with the same noise schedule and guidance as the official Step1X-Edit code. Use it in place of KSampler.
+  : 执行编辑，噪声调度和引导方式与 Step1X-Edit 官方代码相同。用它代替 K 采样器。
+  ? Connect the positive output of Step1X Connector.
+  : 连接“Step1X 连接器”的“正面”输出。
+  ? Connect the negative output of Step1X Connector.
+  : 连接“Step1X 连接器”的“负面”输出。
+  ? Connect the latent output of Step1X Connector.
+  : 连接“Step1X 连接器”的“潜空间”输出。
+  ? How many versions of the edit to make, using seed, seed + 1 and so on. Each one takes as long as a single edit. They come out as a batch, from which Step1X Best Of can pick the best.
+  : 生成多少个版本，依次使用种子、种子 + 1……每个版本的耗时与单次编辑相同。结果以批次输出，可用“Step1X 择优”从中选出最佳。
+  ? The edited latent. Connect it to Step1X Decode to get the image.
+  : 编辑后的潜空间。连接到“Step1X 解码”即可得到图像。
+  ? Makes ComfyUI's own samplers apply cfg as the official Step1X-Edit code does, which softens very strong guidance. You do not need it with Step1X Sampler.
+  : 让 ComfyUI 自带的采样器按 Step1X-Edit 官方代码的方式应用 cfg，即削弱过强的引导。使用“Step1X 采样器”时不需要它。
+  ? The model with Step1X-Edit's guidance. Connect it to CFG Guider or KSampler.
+  : 带有 Step1X-Edit 引导方式的模型。请连接到 CFG 引导器或 K 采样器。
+  ? Makes the official Step1X-Edit noise schedule, for use with SamplerCustomAdvanced and the euler sampler. You do not need it with Step1X Sampler.
+  : 生成 Step1X-Edit 官方的噪声调度，配合高级自定义采样器和 euler 使用。使用“Step1X 采样器”时不需要它。
+  ? Connect the latent output of Step1X Connector. The schedule depends on the size of the image.
+  : 连接“Step1X 连接器”的“潜空间”输出。噪声调度取决于图像的大小。
+  ? The noise level at each step. Connect it to sigmas on SamplerCustomAdvanced.
+  : 每一步的噪声水平。请连接到高级自定义采样器的 sigmas。
+  ? 'The full result as JSON text: every score, the judge and rubric used, and the judge''s exact replies.'
+  : JSON 文本格式的完整结果：全部分数、所用的评审模型和评分标准，以及评审模型的原始回复。
+  ? Semantic consistency, from 0 to 10. The judge rates how well the edit follows the instruction and how well it leaves the rest alone, and this is the lower of the two.
+  : 语义一致性，0 到 10 分。评审模型分别评价“是否遵循指令”和“其余部分是否保持不变”，取两者中的较低分。
+  ? Perceptual quality, from 0 to 10. The judge rates how natural the image looks and how free of artefacts it is, and this is the lower of the two.
+  : 感知质量，0 到 10 分。评审模型分别评价“图像是否自然”和“是否没有瑕疵”，取两者中的较低分。
+  ? The overall score, from 0 to 10. It is the square root of sc times pq, so it is high only when both are.
+  : 总分，0 到 10 分。它是语义一致性与感知质量之积的平方根，因此两者都高时总分才高。
+  ? Has a judge score an edit from 0 to 10, for following the instruction and for image quality. The edit can come from any model. It uses the VIEScore method, as the GEdit-Bench benchmark does.
+  : 让评审模型从遵循指令和图像质量两方面为编辑打 0 到 10 分。编辑结果可以来自任何模型。采用与 GEdit-Bench 基准相同的 VIEScore 方法。
+  ? The image after the edit. If you connect a batch, each image gets its own scores.
+  : 编辑后的图像。如果连接的是批次，每张图像都会单独打分。
+  ? The judge's explanation of its scores, as text.
+  : 评审模型对所给分数的文字说明。
+  ? Has a judge score several versions of the same edit, and picks the best. A version that is unchanged or broken never wins.
+  : 让评审模型为同一编辑的多个版本打分，并选出最佳。没有变化或已损坏的版本不会胜出。
+  ? The batch of edited images to choose from. To make one, set tries on Step1X Sampler to 2 or more and connect Step1X Decode here.
+  : 供挑选的编辑结果批次。把“Step1X 采样器”的尝试次数设为 2 或更多，再把“Step1X 解码”连接到这里即可。
+  ? The image with the highest score. Connect it to Save Image.
+  : 得分最高的图像。请连接到“保存图像”。
+  ? All the images as a batch, sorted from best to worst.
+  : 全部图像的批次，从优到劣排列。
+  ? The position of the best image in the batch, counting from 0. Add it to the sampler's seed to get the seed that made this image.
+  : 最佳图像在批次中的位置，从 0 开始计。把它加到采样器的种子上，就是生成这张图像的种子。
+  ? The overall score of the best image, from 0 to 10.
+  : 最佳图像的总分，0 到 10 分。
+  ? Asks a judge a yes-or-no question about an image, for example to check that an edit worked. Even a very small judge can do this.
+  : 就图像向评审模型提一个是非题，例如用来检查编辑是否成功。很小的评审模型也能胜任。
+  ? The image to ask about. If you connect a batch, each image gets its own answer.
+  : 要提问的图像。如果连接的是批次，每张图像都会单独作答。
+  ? 'Type a question that can be answered with yes or no, such as: Is there a lamp post?'
+  : 输入一个能用“是”或“否”回答的问题，例如：图中有路灯吗？
+  ? How likely the answer is to be yes, from 0 (certainly no) to 1 (certainly yes).
+  : 答案为“是”的可能性，从 0（肯定不是）到 1（肯定是）。
+  ? True if the probability is above 0.5, and false otherwise.
+  : 概率大于 0.5 时为真，否则为假。
+  ? The total number of training steps. To continue a training that has finished, raise this and run again.
+  : 训练的总步数。想在已完成的训练上继续，请调高此值后再次运行。
+  ? How much the LoRA can learn. A higher rank can capture a more complex edit, but needs more memory. The file grows by about 10 MB for each unit of rank.
+  : LoRA 的学习容量。秩越高越能学会复杂的编辑，但需要更多内存。秩每增加 1，文件约增大 10 MB。
+  ? Scales the effect of the LoRA, which is multiplied by alpha / rank. The official example uses half of the rank.
+  : 缩放 LoRA 的效果，倍数为 alpha / 秩。官方示例取秩的一半。
+  ? How far each step changes the LoRA. Higher values learn faster but can become unstable. The rate rises to this value over the first 20 steps and then stays there.
+  : 每一步对 LoRA 的调整幅度。越高学得越快，但可能不稳定。学习率在前 20 步逐渐升到此值，之后保持不变。
+  ? 'The training resolution: about size x size pixels in all. Use the size that you will edit at. Smaller is faster and needs less VRAM.'
+  : 训练分辨率：总像素约为“尺寸 × 尺寸”。请与之后编辑时的尺寸保持一致。越小越快、越省显存。
+  ? How many examples are used in each step. A larger batch needs more VRAM.
+  : 每一步使用的样本数。批越大，所需显存越多。
+  ? Saves progress after every this many steps. After a crash, training resumes from the last save.
+  : 每隔这么多步保存一次进度。崩溃后会从最近一次保存处继续训练。
+  ? Makes sample edits after every this many steps, so that you can follow the progress. At 0, samples are made only at the end.
+  : 每隔这么多步生成一次样例，方便查看进展。设为 0 则只在结束时生成。
+  ? Trains a LoRA that teaches the model a new edit. Each example is an original image, an instruction and the wanted result. The LoRA is saved in output/loras. After a cancel or a crash, run again to resume.
+  : 训练一个让模型学会新编辑的 LoRA。每个样本由原图、指令和目标结果组成。LoRA 保存在 output/loras。取消或崩溃后再次运行即可继续。
+  ? Connect the model from Step1X Load Model. Set its precision to int8 or fp8 to train with the least memory.
+  : 连接来自“Step1X 加载模型”的模型。把精度设为 int8 或 fp8，训练时占用的内存最少。
+  ? Connect the text encoder from Step1X Load Encoder. It reads each instruction once, and is not trained.
+  : 连接来自“Step1X 加载编码器”的文本编码器。它只把每条指令读取一次，本身不参与训练。
+  ? Connect the VAE from Step1X Load VAE. It encodes each image once, and is not trained.
+  : 连接来自“Step1X 加载 VAE”的 VAE。它只把每张图像编码一次，本身不参与训练。
+  ? Choose a folder of examples inside ComfyUI's input folder. Make one with the `step1x dataset` command, or use a folder that has a metadata.json. Press R to refresh the list.
+  : 选择 ComfyUI input 文件夹中存放样本的子文件夹。可用 `step1x dataset` 命令生成，或使用含有 metadata.json 的文件夹。按 R 可刷新列表。
+  ? The file name for the LoRA. Use the same name to resume a training, or a new name to start again.
+  : LoRA 的文件名。使用相同的名称可继续之前的训练，使用新名称则重新开始。
+  ? Sets the random choices made during training. Do not change it if you want to resume a training.
+  : 决定训练过程中的随机选择。如果要继续之前的训练，请不要更改。
+  ? 'Which of the dataset''s instructions to train on: ''en'' for English, ''cn'' for Chinese, or ''both''.'
+  : 使用数据集中哪种语言的指令来训练：en 为英文，cn 为中文，both 为两者都用。
+  ? A chart of the training error (loss) at each step. It should fall as the LoRA learns. Connect it to Preview Image.
+  : 每一步训练误差（损失）的曲线图。随着 LoRA 的学习，曲线应逐渐下降。请连接到“预览图像”。
+  ? A few examples from the dataset, next to the edits that the trained LoRA makes of them. Connect it to Preview Image.
+  : 数据集中的几个样本，以及训练后的 LoRA 对它们的编辑结果。请连接到“预览图像”。
+  ? Choose an assessor file in models/assessors. If you have just added it, press R to refresh the list.
+  : 选择 models/assessors 中的评估模型文件。如果是刚添加的，请按 R 刷新列表。
+  ? How much of the surroundings the model sees on each side of the mask, as a multiple of the mask's size. Lower values give the masked area more detail, and higher values help the edit match the scene. 100 shows the whole image.
+  : 模型在遮罩每一侧能看到多少周边内容，以遮罩大小的倍数计。调低可让遮罩区域更精细，调高有助于编辑与场景协调。100 表示整张图像。
+  ? The width of the new image when no image is connected, rounded down to a multiple of 16. At 0, the value of size is used. It has no effect when you edit an image.
+  : 未连接图像时新图像的宽度，向下取整为 16 的倍数。设为 0 则使用“尺寸”的值。编辑图像时不起作用。
+  ? The height of the new image when no image is connected, rounded down to a multiple of 16. At 0, the value of size is used. It has no effect when you edit an image.
+  : 未连接图像时新图像的高度，向下取整为 16 的倍数。设为 0 则使用“尺寸”的值。编辑图像时不起作用。
+  ? The model used to measure clip_i, clip_t and style. Choose 'none' to skip this. The benchmarks use clip-vit-base-patch32, which is downloaded on first use. Your own model folders in models/metrics are listed too.
+  : 用于测量 CLIP-I、CLIP-T 和风格分的模型。选择 none 则跳过。基准测试使用 clip-vit-base-patch32，首次使用时自动下载。你放在 models/metrics 中的模型文件夹也会列出。
+  ? The model used to measure dino. Choose 'none' to skip this. The benchmarks use dino-vits16, which is downloaded on first use. Your own model folders in models/metrics are listed too.
+  : 用于测量 DINO 的模型。选择 none 则跳过。基准测试使用 dino-vits16，首次使用时自动下载。你放在 models/metrics 中的模型文件夹也会列出。
+  ? Mean absolute difference from the reference, 0 to 1. Lower is closer.
+  : 与参照图的平均绝对误差，0 到 1，越低越接近。
+  ? Mean squared difference from the reference. Lower is closer.
+  : 与参照图的均方误差，越低越接近。
+  ? Peak signal-to-noise ratio against the reference, in decibels. Infinite for identical images.
+  : 相对参照图的峰值信噪比，单位为分贝。两图完全相同时为无穷大。
+  ? Structural similarity to the reference, as I2EBench computes it. 1 means identical.
+  : 与参照图的结构相似度，算法与 I2EBench 相同。1 表示完全相同。
+  ? How far the content moved from the source, on average, in pixels.
+  : 内容相对原图的平均位移，单位为像素。
+  ? How far the colours moved outside the changed region, in levels out of 255.
+  : 改动区域之外的颜色偏移，以 255 级计。
+  ? The fraction of the source image that was changed, not counting drift and colour cast.
+  : 原图中被改动部分的占比，不计位置偏移和色偏。
+  ? SSIM to the source outside the mask. Needs a mask.
+  : 遮罩之外与原图的 SSIM。需要遮罩。
+  ? CLIP cosine similarity between the result and the reference. Needs a CLIP model.
+  : 结果与参照图的 CLIP 余弦相似度。需要 CLIP 模型。
+  ? DINO cosine similarity between the result and the reference. Needs a DINO model.
+  : 结果与参照图的 DINO 余弦相似度。需要 DINO 模型。
+  ? CLIP cosine similarity between the result and the caption. Needs a CLIP model and a caption.
+  : 结果与描述的 CLIP 余弦相似度。需要 CLIP 模型和描述。
+  ? I2EBench's style score, which is 100 times clip_t. Needs a CLIP model and a caption.
+  : I2EBench 的风格分，即 CLIP-T 的 100 倍。需要 CLIP 模型和描述。
+  ? "'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 bits. 'same' uses the original's format, or PNG if that cannot be written, as HEIC cannot."
+  : png 和 tiff 保留 16 位，未改动的像素完全不变。jpg 和 webp 只有 8 位。same 使用原图的格式；如果该格式无法写入（例如 HEIC），则使用 PNG。
+  ? A folder inside the output folder. It can be empty.
+  : 输出文件夹中的子文件夹。可以留空。
+  ? Connect the layer output to also save NAME_layer, in the photo's own depth and profile. Lay it over the original in a photo editor to get the result.
+  : 连接图层输出后，会按照片自身的位深和色彩配置文件另存一个“名称_layer”文件。在修图软件中把它叠在原图上，即可得到结果。
+  ? Connect the photo output of Step1X Load Photo or Step1X Load Folder.
+  : 连接“Step1X 加载照片”或“Step1X 加载文件夹”的照片输出。
+  ? Each file's name, depth, colour profile and metadata. Connect it to Step1X Save Photo.
+  : 每个文件的名称、位深、色彩配置文件和元数据。连接到“Step1X 保存照片”。
+  ? Fades the edit, as a layer's opacity does. 0 gives your original. Changing it does not sample again.
+  : 像图层不透明度一样减弱编辑效果。0 即原图。修改它不会重新采样。
+  ? "How the edit is put back into your original. 'auto' chooses, and tells you how. 'local' keeps the parts that changed and takes the rest from your original. 'detail' applies a change of light or colour to your original, so that it stays sharp. 'whole' keeps all of the model's image, enlarged: use this for a new style. 'off' gives the model's result with no correction."
+  : 如何把编辑结果放回原图。auto 自动选择并告诉你所用的方式。local 保留改动的部分，其余取自原图。detail 把光线或颜色的变化应用到原图上，因此画面依然清晰。whole 保留模型的整张图像并放大，适合改变风格。off 给出模型的结果，不做任何修正。
+  ? Loads a mask that was made in another program, as the command's --mask does. It can be white on black, strokes on transparency, or the photo with the area erased.
+  : 加载用其他软件制作的遮罩，与命令的 --mask 相同。可以是黑底白色区域、透明背景上的笔画，或擦除了该区域的照片。
+  ? Loads a photo with its 16 bits, colour profile, transparency and metadata, so that Step1X Save Photo can give them back. It also reads HEIC. Use it in place of Load Image.
+  : 加载照片并保留其 16 位色深、色彩配置文件、透明度和元数据，供“Step1X 保存照片”写回。也能读取 HEIC。用它代替“加载图像”。
+  ? Saves in ComfyUI's temp folder, as Preview Image does. That is emptied at every start.
+  : 像“预览图像”一样保存到 ComfyUI 的临时文件夹。该文件夹在每次启动时清空。
+  ? Saves the result in ComfyUI's output folder with the original's name, 16 bits, colour profile and metadata, and embeds the workflow. It never replaces a file. Use it in place of Save Image.
+  : 把结果保存到 ComfyUI 的输出文件夹，沿用原图的名称、16 位色深、色彩配置文件和元数据，并嵌入工作流。不会覆盖任何文件。用它代替“保存图像”。
+  ? The area to edit. Connect it to Step1X Encode Instruction.
+  : 要编辑的区域。连接到“Step1X 编码指令”。
+  ? The change alone, on transparency. Laid over the original, it gives the result. Connect it to layer on Step1X Save Photo.
+  : 只含改动内容的透明图层。叠在原图上即得到结果。连接到“Step1X 保存照片”的图层输入。
+  ? The file's name, depth, colour profile and metadata. Connect it to Step1X Save Photo.
+  : 文件的名称、位深、色彩配置文件和元数据。连接到“Step1X 保存照片”。
+  ? The finished image, from Step1X Decode or Step1X Restore.
+  : 来自“Step1X 解码”或“Step1X 还原”的成品图像。
+  ? The image after the edit. It can have any resolution. If the editor cropped it, it is put back in its place.
+  : 编辑后的图像，分辨率不限。如果编辑器裁剪过它，会把它放回原来的位置。
+  ? The mask file. It can have any size, but must have about the shape of the photo.
+  : 遮罩文件。尺寸不限，但宽高比须与照片大致相同。
+  ? The photo in sRGB, with any transparency. Connect it to Step1X Encode Instruction.
+  : 转换为 sRGB 的照片，保留透明度。连接到“Step1X 编码指令”。
+  ? The photo that the mask belongs to.
+  : 该遮罩所属的照片。
+  ? The photo that the mask was painted on. This is filled in for you. The mask editor saves an 8-bit copy, so the node takes the mask from that copy and the pixels from this file.
+  : 绘制遮罩时所用的照片，会自动填写。遮罩编辑器保存的是 8 位副本，因此节点从副本取遮罩，从这个文件取像素。
+  ? The photo to edit. To paint a mask, right-click the node and open the mask editor.
+  : 要编辑的照片。要绘制遮罩，请右键单击节点并打开遮罩编辑器。
+  ? The quality of a JPEG or WebP file. At 100, WebP is lossless. PNG and TIFF always are.
+  : JPEG 或 WebP 文件的质量。设为 100 时 WebP 无损。PNG 和 TIFF 始终无损。
+  ? Turn this on if the editor filled the transparent parts of the original. When it is off, they stay transparent.
+  : 如果编辑器填充了原图的透明部分，请开启。关闭时这些部分保持透明。
+  ? Turn this on to have the model draw in the transparent parts of the image, as if they were masked. When it is off, they stay transparent.
+  : 开启后，模型会像处理遮罩区域一样绘制图像的透明部分。关闭时这些部分保持透明。
+  ? What the editor was asked to do, if you know. It helps to tell a wanted change of colour from an unwanted one, and a wanted blur from lost detail.
+  : 当时给编辑器的指令（如果知道）。它有助于区分有意的调色与偏色，以及有意的模糊与细节丢失。
+  ? What you painted in the mask editor. The photo's own transparency is not part of it.
+  : 你在遮罩编辑器中绘制的内容，不包括照片自身的透明部分。

@@ -1,12 +1,15 @@
-"""The API-format workflows, on stock nodes, with which `step1x dataset make` paints over a subject or redraws."""
+"""The API-format workflows that `step1x dataset make` runs to inpaint or redraw an image.
 
-from step1x_edit.client.api import Graph
-from step1x_edit.client.graphs import node
-from step1x_edit.runs.workflow import SLOT, SUBJECT
+They use only ComfyUI's own nodes.
+"""
+
+from step1x_edit.workbench.client.api import Graph
+from step1x_edit.workbench.client.graphs import node
+from step1x_edit.workbench.runs.workflow import SLOT, SUBJECT
 
 
 def _flux(model: str, guidance: float) -> Graph:
-    """All but the node "conditioning"."""
+    """Build a Flux workflow. The caller must add the node named "conditioning"."""
     sampling = {"seed": 0, "steps": 20, "cfg": 1.0, "sampler_name": "euler", "scheduler": "normal", "denoise": 1.0}
     wires = {name: ["conditioning", slot] for slot, name in enumerate(("positive", "negative", "latent_image"))}
     encoders = {"clip_name1": "clip_l.safetensors", "clip_name2": "t5xxl_fp16.safetensors", "type": "flux"}
@@ -44,7 +47,10 @@ def _inpainted() -> Graph:
 
 
 def _on_subject(graph: Graph, grow: int, around: bool = False) -> Graph:
-    """Only the region is taken from the painting. Without the subject, that is nothing, or `around` it, everything."""
+    """Paste only the detected subject from the generated image onto the source, or with `around`, everything else.
+
+    If the subject is not found, nothing is pasted, or with `around`, the whole image is.
+    """
     options = {"threshold": 0.5, "refine_iterations": 2, "individual_masks": False}
     pasting = {"x": 0, "y": 0, "resize_source": True, "mask": ["region", 0]}
     graph |= {

@@ -3,11 +3,11 @@
 import skimage.data
 from PIL import Image, ImageDraw
 
-from step1x_edit.client.graphs import EditSettings, Models, edit_graph
-from step1x_edit.client.install import PACK, models_folder
-from step1x_edit.client.launch import private_server
-from step1x_edit.imaging.files import Photo, from_png, to_png, write_photo
-from step1x_edit.model.releases import MINI
+from step1x_edit.engine.imaging.files import Photo, from_png, to_png, write_photo
+from step1x_edit.engine.releases import MINI
+from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph
+from step1x_edit.workbench.client.install import PACK, models_folder
+from step1x_edit.workbench.client.launch import private_server
 
 INSTRUCTIONS = ("make the red things blue", "make it black and white", "make it night")
 OUTPUT = PACK / "output" / "demo.png"

@@ -13,10 +13,19 @@ from environment import PYTHON, ROOT, prepare
 SCRIPTS = {
     "demo": ("demo.py", "edit a photo with the miniature, and write a before-and-after picture"),
     "bench": ("run_bench.py", "measure speed and memory; see its --help"),
+    "bundle": ("build_bundle.py", "pack the GPU tests and the benchmark for a machine without a network"),
     "scaling": ("run_scaling.py", "measure how a benchmark run's time and memory grow with its rows"),
-    "miniature": ("train_miniature.py", "train the miniature again, into assets/"),
+    "miniature": ("train_miniature.py", "train the miniature again, into engine/miniature/"),
     "workflows": ("build_workflows.py", "write the workflows, help pages and translations from the schemas"),
 }
+
+QUICK_TESTS = (
+    *(f"tests/engine/test_parity.py::test_every_tensor[{case}]" for case in ("v1p0_plain", "v1p2_quoted")),
+    *(f"tests/engine/test_{name}.py" for name in ("prompt", "atomic", "picture_files", "text_files")),
+    *(f"tests/model_loaders/test_{name}.py" for name in ("loaders", "precision")),
+    *(f"tests/project/test_{name}.py" for name in ("layout", "manual")),
+    "tests/scoring/test_replies.py",
+)
 
 
 def run(*arguments: str | Path, cwd: Path = ROOT) -> None:
@@ -24,9 +33,13 @@ def run(*arguments: str | Path, cwd: Path = ROOT) -> None:
         sys.exit(status)
 
 
-def lint(comfyui: Path) -> None:
+def ruff() -> None:
     run("-m", "ruff", "check", ".")
     run("-m", "ruff", "format", "--check", ".")
+
+
+def lint(comfyui: Path) -> None:
+    ruff()
     # mypy needs the package under its installed name, which the checkout's folder need not have.
     with tempfile.TemporaryDirectory() as name:
         skipped = shutil.ignore_patterns(".*", "tests", "tools", "build", "output", "*.egg-info", "__pycache__")
@@ -43,6 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("test", help="ruff, mypy and pytest; further arguments go to pytest")
+    commands.add_parser("quick", help="ruff and the central tests, in under a minute")
     commands.add_parser("installs", help="try every way of installing what is committed; needs git and PyPI")
     commands.add_parser("lint", help="ruff and mypy alone")
     for name, (_, summary) in SCRIPTS.items():
@@ -55,12 +69,16 @@ def main() -> None:
         run(ROOT / "tools" / SCRIPTS[args.command][0], *rest, cwd=Path.cwd())
         return
     if args.command == "installs":
-        run("-m", "pytest", "tests/installs.py", *rest)
+        run("-m", "pytest", "tests/project/installs.py", *rest)
+        return
+    if args.command == "quick":
+        ruff()
+        run("-m", "pytest", "--quiet", *QUICK_TESTS, *rest)
         return
     lint(comfyui)
     if args.command == "test":
         if not rest:  # two processes with half the cores each take much less time than one with all
-            rest = ["--numprocesses", "2", "--dist", "loadfile"]
+            rest = ["--numprocesses", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
             os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 2) // 2)))
         run("-m", "pytest", *rest)
 

@@ -1,14 +1,14 @@
-"""Turn an API-format graph into the file that ComfyUI's editor saves, laid out in titled columns."""
+"""Convert an API-format workflow to the format that ComfyUI's editor saves, laid out in titled columns."""
 
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from step1x_edit.client.api import Graph
+from step1x_edit.workbench.client.api import Graph
 
 _WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
 _TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 40, 16, 44
-_FOOTER = 24  # a Vue node grows one while its file is missing
+_FOOTER = 24  # room for the footer that a Vue node shows while its model file is missing
 _MUTED = 2
 
 
@@ -17,7 +17,7 @@ class Column:
     title: str
     width: int
     heights: dict[str, int]
-    """The nodes in it, from the top."""
+    """The name and height of each node in the column, from top to bottom."""
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Workflow:
     columns: list[Column]
     notes: dict[str, str] = field(default_factory=dict)
     downloads: dict[str, dict[str, str]] = field(default_factory=dict)
-    """For a loader, the file that the editor offers to download when it is missing."""
+    """For each loader node, the model file that the editor offers to download if it is missing."""
     muted: tuple[str, ...] = ()
 
 
@@ -59,7 +59,7 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
 
 def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[str, Any]:
     if name in workflow.notes:
-        # On Vue nodes, code is dark blue on the note's brown.
+        # Show code as bold, because Vue nodes draw it in dark blue, which is hard to read on a brown note.
         text = re.sub("`(.+?)`", lambda code: "**" + code[1].replace("_", r"\_") + "**", workflow.notes[name])
         note = {"type": "MarkdownNote", "title": "Read me", "widgets_values": [text]}
         return note | {"inputs": [], "outputs": [], "properties": {}}
@@ -71,7 +71,7 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
             data_type, *rest = schema["input"][section][key]
             options = rest[0] if rest else {}
             if isinstance(data_type, list) or data_type in _WIDGET_TYPES:
-                if isinstance(given.get(key), list):  # a widget that is fed by a link
+                if isinstance(given.get(key), list):  # this widget gets its value from another node
                     sockets.append({"name": key, "type": data_type, "widget": {"name": key}, "link": None})
                     values.append(options.get("default", ""))
                 else:

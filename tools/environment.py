@@ -1,5 +1,6 @@
 """Build `.venv/` and find or unpack ComfyUI. Uses the standard library alone, and writes only inside the checkout."""
 
+import compileall
 import hashlib
 import os
 import platform
@@ -40,6 +41,8 @@ def prepare() -> Path:
         print("Installing into .venv (about 6 GB and five minutes, the first time)", flush=True)
         (VENV / "requirements.txt").write_text(requirements)
         _pip("install", "--requirement", VENV / "requirements.txt", "--editable", ROOT)
+        if comfyui == PINNED_COMFYUI:  # pip compiles what it installs. This saves a second or two at every start.
+            compileall.compile_dir(comfyui, quiet=2)
         stamp.write_text(digest)
     return comfyui
 

@@ -1,4 +1,4 @@
-"""The nodes' help pages, translations and reference, all from their schemas."""
+"""Generate the nodes' help pages, their Chinese translations and docs/nodes.md from the nodes' schemas."""
 
 import json
 import sys
@@ -35,7 +35,7 @@ def _plain(text: str) -> str:
 
 
 def _page(schema: dict[str, Any], language: str, say: Callable[[str], str], level: str = "#") -> str:
-    """Lists, because the help panel is too narrow for a table."""
+    """Write one node's help page. It uses lists, because ComfyUI's help panel is too narrow for a table."""
     *headings, default, optional = _WORDS[language]
     lines = [f"{level} {say(schema['display_name'])}", "", say(schema["description"]), ""]
     for heading, sockets in zip(headings, _sockets(schema), strict=True):
@@ -58,7 +58,7 @@ def _definition(schema: dict[str, Any], say: Callable[[str], str]) -> dict[str, 
 
 
 def node_docs(schemas: dict[str, Any]) -> dict[str, str]:
-    """By path in the pack. English needs no locale file, because the schemas are in it."""
+    """Return each file's text, keyed by its path in the pack. The schemas are English, so that needs no locale file."""
     ours = {name: schema for name, schema in schemas.items() if name.startswith("Step1X")}
     table = yaml.safe_load(Path(__file__).with_name("chinese.yaml").read_bytes())
     chinese, used = table["names"] | table["texts"], set()
@@ -77,5 +77,8 @@ def node_docs(schemas: dict[str, Any]) -> dict[str, str]:
             f"In tools/chinese.yaml, add {sorted(used - chinese.keys())} and remove {sorted(chinese.keys() - used)}."
         )
     pages = (_page(schema, "en", str, "##").replace("\n\n", f"\n\n`{name}`. ", 1) for name, schema in ours.items())
-    head = "# Nodes\n\nWritten from the nodes' schemas by `python3 tools/dev.py workflows`.\n"
+    head = (
+        "# Nodes\n\nThis page lists every node with its inputs and outputs. ComfyUI shows the same text as tooltips.\n"
+        "It is generated: to change it, edit the node in `nodes/` and run `python3 tools/dev.py workflows`.\n"
+    )
     return files | {"docs/nodes.md": "\n".join([head, *pages])}

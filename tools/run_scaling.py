@@ -1,6 +1,6 @@
-"""Time and memory of `step1x bench run` at N rows and at ten times as many, as ratios.
+"""Compares the time and RAM that `step1x bench run` needs for N rows and for ten times as many.
 
-The editor only inverts each picture, so what is measured is the runner and its server, not a model.
+The editor only inverts each image, so this measures the runner and its server, not a model.
 """
 
 import argparse
@@ -16,8 +16,8 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from step1x_edit.client.graphs import node
-from step1x_edit.client.install import PACK
+from step1x_edit.workbench.client.graphs import node
+from step1x_edit.workbench.client.install import PACK
 
 WORKFLOW = {
     "1": node("LoadImage", image="example.png"),

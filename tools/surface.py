@@ -1,27 +1,30 @@
-"""All that workflows and scripts rely on, as one fact on each line. A recorded line has to stay true."""
+"""List everything that workflows and scripts rely on, one fact on each line. A recorded line has to stay true."""
 
 import argparse
+import importlib
 import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from step1x_edit.cli.main import build_parser
-from step1x_edit.client.install import HOME_VARIABLE, PACK
-from step1x_edit.client.launch import ARGUMENTS_VARIABLE
-from step1x_edit.hub.texts import MIRROR_VARIABLE
-from step1x_edit.scoring import embeddings, metrics, pixels, preservation
-from step1x_edit.scoring.judge_settings import VARIABLES
+from step1x_edit.engine.hub.texts import MIRROR_VARIABLE
+from step1x_edit.engine.scoring.judges.settings import VARIABLES
+from step1x_edit.workbench.cli.main import build_parser
+from step1x_edit.workbench.client.install import HOME_VARIABLE, PACK
+from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE
 
 RECORD = PACK / "tests" / "data" / "surface.txt"
+# By the paths under which they were first released.
+_METRIC_MODULES = [f"step1x_edit.scoring.{name}" for name in ("embeddings", "metrics", "pixels", "preservation")]
 _FROM_THE_USERS_FOLDERS = {
     *("Step1XLoadModel.model_name", "Step1XLoadEncoder.encoder_name", "Step1XLoadVAE.vae_name"),
     *("Step1XLoadJudge.judge_name", "Step1XAssess.assessor_name", "Step1XLoadFolder.folder"),
-    *("Step1XTrainLoRA.dataset", "Step1XMeasure.clip_model", "Step1XMeasure.dino_model"),
+    *("Step1XLoadLoRA.lora_name", "Step1XTrainLoRA.dataset", "Step1XMeasure.clip_model", "Step1XMeasure.dino_model"),
+    *("Step1XLoadPhoto.image", "Step1XLoadMask.image"),
 }
 
 
 def _node(name: str, schema: dict[str, Any]) -> Iterator[str]:
-    """By place too, because a saved workflow holds its widgets' values and its links by place."""
+    """Positions are recorded too, because a saved workflow stores its widget values and links by position."""
     inputs = [(part, key) for part in ("required", "optional") for key in schema["input_order"].get(part, [])]
     for place, (part, key) in enumerate(inputs):
         kind, options = schema["input"][part][key]
@@ -48,7 +51,7 @@ def _command(name: str, parser: argparse.ArgumentParser) -> Iterator[str]:
 
 def _functions(name: str, holder: Any) -> Iterator[str]:
     for key, member in vars(holder).items():
-        is_own = getattr(member, "__module__", None) == getattr(holder, "__module__", name)
+        is_own = getattr(member, "__module__", None) == getattr(holder, "__module__", holder.__name__)
         if is_own and inspect.isclass(member):
             yield from _functions(f"{name}.{key}", member)
         elif is_own and inspect.isfunction(member) and (key == "__init__" or not key.startswith("_")):
@@ -60,7 +63,7 @@ def _functions(name: str, holder: Any) -> Iterator[str]:
 def surface(schemas: dict[str, Any]) -> list[str]:
     lines = [line for name in sorted(schemas) if name.startswith("Step1X") for line in _node(name, schemas[name])]
     lines += _command("step1x", build_parser())
-    lines += (line for each in (embeddings, metrics, pixels, preservation) for line in _functions(each.__name__, each))
+    lines += (line for name in _METRIC_MODULES for line in _functions(name, importlib.import_module(name)))
     names = (ARGUMENTS_VARIABLE, HOME_VARIABLE, MIRROR_VARIABLE, *VARIABLES.values())
     return lines + [f"environment: {name}" for name in names]
 

@@ -1,10 +1,13 @@
-"""Each workflow's picture in the template browser: its name over a plan of its nodes. None pretends to be a result."""
+"""Draw each workflow's thumbnail for the template browser.
+
+A thumbnail shows the workflow's name above a diagram of its nodes, so it cannot be mistaken for the model's output.
+"""
 
 import json
 
 from PIL import Image, ImageDraw, ImageFont
 
-from step1x_edit.imaging.files import encoded
+from step1x_edit.engine.imaging.files import encoded
 
 _SIDE, _MARGIN, _SCALE = 480, 28, 2
 

@@ -1,4 +1,4 @@
-"""A hundred edits of mixed sizes, all queued at once: whether memory stays flat, and the last equals the first."""
+"""Queue a hundred edits of mixed sizes, to see whether RAM use stays flat and the last edit equals the first."""
 
 import tempfile
 import time
@@ -8,11 +8,11 @@ import psutil
 import skimage.data
 from PIL import Image
 
-from step1x_edit.client.api import Server
-from step1x_edit.client.graphs import EditSettings, Models, edit_graph
-from step1x_edit.client.launch import FLAT_CACHE, private_server
-from step1x_edit.imaging.files import from_png, to_png
-from step1x_edit.settings import SPEEDS
+from step1x_edit.engine.common.options import SPEEDS
+from step1x_edit.engine.imaging.files import from_png, to_png
+from step1x_edit.workbench.client.api import Server
+from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph
+from step1x_edit.workbench.client.launch import FLAT_CACHE, private_server
 
 _SOURCES = ((640, 480), (333, 777), (1920, 1080), (96, 96), (1500, 2000), (1024, 300), (512, 512))
 _SIZES = (128, 256, 192, 384)

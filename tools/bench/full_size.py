@@ -1,108 +1,107 @@
 """Whole edits at the real size, on synthetic files, through a real ComfyUI server."""
 
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import psutil
+import numpy as np
+import safetensors.numpy
+import skimage.data
 import torch
 from PIL import Image
 
-from step1x_edit.client.api import Server
-from step1x_edit.client.graphs import EditSettings, Models, edit_graph
-from step1x_edit.client.launch import private_server
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.files import to_png
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.imaging.files import from_png, to_png
+from step1x_edit.workbench.client.api import Server
+from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph
+from step1x_edit.workbench.client.launch import private_server
+from step1x_edit.workbench.client.metering import Gauge, Meter, ram_gauge
 
 from . import synthetic
-from .traced import CAPS_GB
 
 _GB = 2**30
 _STAGES = ("model", "encoder", "encode", "connector", "sampler", "decode")
+_ENCODER = "int8"
 
 
-def write_files(models: Path, precisions: Sequence[str]) -> dict[str, float]:
-    """Returns each file's size in GB."""
-    files = {f"diffusion_models/{name}": (synthetic.dit_shapes(), name == "fp8") for name in precisions}
-    files |= {"text_encoders/fp8": (synthetic.encoder_shapes(), True), "vae/ae": (synthetic.manifest("vae"), False)}
-    for name, (shapes, quantise) in files.items():
-        synthetic.write(models / f"{name}.safetensors", shapes, quantise)
-    return {name: (models / f"{name}.safetensors").stat().st_size / _GB for name in files}
+def write_shared_files(models: Path) -> dict[str, float]:
+    """The encoder and the VAE. Returns each file's size in GB."""
+    encoder = _write(models, f"text_encoders/{_ENCODER}", synthetic.encoder_shapes(), _ENCODER)
+    return encoder | _write(models, "vae/ae", synthetic.manifest("vae"), None)
 
 
-def edit(server: Server, model: str, settings: EditSettings, used: Callable[[], float]) -> dict[str, dict[str, float]]:
-    """Seconds, and the peak of `used` in GB, for each stage that runs."""
-    names = Models(f"{model}.safetensors", "fp8.safetensors", "ae.safetensors")
-    image = server.upload(to_png(Image.radial_gradient("L").convert("RGB")))
-    graph = edit_graph(names, image, synthetic.INSTRUCTION, replace(settings, preamble=synthetic.PREAMBLE))
-    if model == "bf16":
-        graph["model"]["inputs"]["precision"] = "bf16"  # or a small card would get fp8
-    starts: list[tuple[str, float]] = []
-    with _sampled(used) as samples:
-        server.run(
-            graph, lambda kind, data: starts.append((data["node"], time.monotonic())) if kind == "executing" else None
-        )
-    stages = {}
-    for (name, start), (_, end) in zip(starts, [*starts[1:], ("", time.monotonic())], strict=True):
-        if name in _STAGES:
-            peak = max(value for when, value in samples if start - 0.1 <= when <= end + 0.1)
-            stages[name] = {"seconds": end - start, "peak_gb": peak / _GB}
-    return stages
+def write_model(models: Path, precision: str) -> dict[str, float]:
+    """It takes the place of the last one, so that the disk need hold only one."""
+    for file in models.glob("diffusion_models/*.safetensors"):
+        file.unlink()
+    return _write(models, f"diffusion_models/{precision}", synthetic.dit_shapes(), precision)
 
 
-@contextmanager
-def _sampled(used: Callable[[], float]) -> Iterator[list[tuple[float, float]]]:
-    samples: list[tuple[float, float]] = []
-    done = threading.Event()
-
-    def watch() -> None:
-        while not done.wait(0.02):
-            samples.append((time.monotonic(), used()))
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield samples
-    finally:
-        done.set()
+def _write(models: Path, name: str, shapes: synthetic.Shapes, precision: str | None) -> dict[str, float]:
+    synthetic.write(file := models / f"{name}.safetensors", shapes, precision)
+    return {name: file.stat().st_size / _GB}
 
 
-def host_memory(models: Path) -> dict[str, dict[str, float]]:
-    """One small step on the CPU. Anonymous memory leaves out mapped files, which the system can drop."""
+def edit(server: Server, precision: str, settings: EditSettings, photo: Image.Image, used: Gauge) -> dict[str, Any]:
+    """Seconds, and the peak of `used` in GB, for each stage that runs; and what came back."""
+    names = Models(f"{precision}.safetensors", f"{_ENCODER}.safetensors", "ae.safetensors")
+    settings = replace(settings, preamble=synthetic.PREAMBLE)
+    graph = edit_graph(names, server.upload(to_png(photo)), synthetic.INSTRUCTION, settings, save_latent=True)
+    graph["model"]["inputs"]["precision"] = precision
+    meter = Meter({"memory": used})
+    outputs = meter.run(server, graph).outputs
+    latent = safetensors.numpy.load(server.fetch(outputs["save_latent"]["latents"][0]))["latent_tensor"]
+    stages = (name for name in meter.nodes if name in _STAGES)
+    return {name: {"seconds": meter.seconds(name), "peak_gb": meter.peak_gb("memory", name)} for name in stages} | {
+        "runs_as": outputs["model"]["step1x_precision"][0]["message"],
+        "finite": bool(np.isfinite(latent).all()),
+        "has_the_photos_size": from_png(server.fetch(outputs["result"]["images"][0])).size == photo.size,
+    }
+
+
+def on_the_cpu(models: Path) -> dict[str, Any]:
+    """A photo, at size 512 for two guided steps in int8. The memory is what the system cannot drop."""
     with private_server(models, arguments=["--cpu"]) as server:
-        process = psutil.Process().children()[-1]
-
-        def anonymous() -> float:
-            memory = process.memory_info()
-            return float(memory.rss - memory.shared if hasattr(memory, "shared") else memory.rss)
-
-        return edit(server, "fp8", EditSettings(steps=1, cfg=1.0, size=64), anonymous)
+        photo = Image.fromarray(skimage.data.coffee())
+        return edit(server, "int8", EditSettings(steps=2, size=512), photo, ram_gauge(server))
 
 
-def on_the_card(models: Path, sizes: Sequence[int], caps: Sequence[int] = CAPS_GB) -> list[dict[str, Any]]:
+def on_the_card(models: Path, precision: str, sizes: Sequence[int], caps: Sequence[int]) -> list[dict[str, Any]]:
+    """Each size with all the VRAM, and the largest under each cap."""
     total = torch.cuda.mem_get_info()[1]
-    runs: list[tuple[str, int | None, Sequence[int]]] = [("bf16", None, sizes), ("fp8", None, sizes)]
-    runs += [("fp8", cap, sizes[-1:]) for cap in caps if cap * _GB < total]
-    return [row for run in runs for row in _under_cap(models, *run)]
+    runs = [(None, sizes), *((cap, sizes[-1:]) for cap in caps if cap * _GB < total)]
+    return [row for cap, own_sizes in runs for row in _under_cap(models, precision, cap, own_sizes)]
 
 
-def _under_cap(models: Path, model: str, cap: int | None, sizes: Sequence[int]) -> Iterator[dict[str, Any]]:
+def gpu_headlines(rows: Sequence[dict[str, Any]]) -> dict[str, float | None]:
+    """For a warm 1024 edit of 28 guided steps, from reading the instruction to decoding. None if that run failed."""
+
+    def seconds(precision: str, cap: int | None = None) -> float | None:
+        wanted = (precision, cap, 1024)
+        warm = next((row.get("warm") for row in rows if (row["precision"], row["cap_gb"], row["size"]) == wanted), None)
+        return sum(warm[stage]["seconds"] for stage in _STAGES if stage in warm) if warm else None
+
+    whole, capped = seconds("int8"), seconds("int8", 6)
+    slowdown = capped / whole if capped and whole else None
+    return {"gpu_bf16_seconds": seconds("bf16"), "gpu_int8_seconds": whole, "gpu_6_gb_slowdown": slowdown}
+
+
+def _under_cap(models: Path, precision: str, cap: int | None, sizes: Sequence[int]) -> Iterator[dict[str, Any]]:
     torch.cuda.empty_cache()
-    # Taking the rest of the card here caps the server whichever allocator it uses.
+    # Taking the rest of the VRAM here limits the server, whichever allocator it uses.
     ballast = torch.empty(
         max(0, torch.cuda.mem_get_info()[0] - cap * _GB) if cap else 0, dtype=torch.uint8, device="cuda"
     )
-    free = torch.cuda.mem_get_info()[0]
+    free, square = torch.cuda.mem_get_info()[0], Image.fromarray(skimage.data.astronaut())
     with private_server(models) as server:
         for size in sizes:
-            row: dict[str, Any] = {"precision": model, "cap_gb": cap, "size": size}
+            row: dict[str, Any] = {"precision": precision, "cap_gb": cap, "size": size}
             try:
-                for key, steps in (("cold", 2), ("warm", 28)):
+                # Another image for the warm run, or ComfyUI would reuse the cold run's encodings.
+                for key, steps, photo in (("cold", 2, square.rotate(90)), ("warm", 28, square)):
                     settings = EditSettings(size=size, steps=steps)
-                    row[key] = edit(server, model, settings, lambda: free - torch.cuda.mem_get_info()[0])
+                    row[key] = edit(server, precision, settings, photo, lambda: free - torch.cuda.mem_get_info()[0])
             except Step1XError as error:
                 row["failed"] = str(error)
             yield row

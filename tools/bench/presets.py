@@ -1,7 +1,7 @@
 """The speed presets on the miniature: the work that they do, counted at full size, and what they cost in quality."""
 
-import time
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -11,18 +11,22 @@ import torch
 from PIL import Image, ImageDraw
 from torch import Tensor
 
-from step1x_edit.imaging.tensors import to_tensor
-from step1x_edit.model.edit import EditRequest, encode_edit
-from step1x_edit.model.releases import MINI
-from step1x_edit.model.sampling import sample
-from step1x_edit.model.stages import connect, decode
+from step1x_edit.engine.imaging.tensors import to_tensor
+from step1x_edit.engine.pipeline.connect import connect
+from step1x_edit.engine.pipeline.decode import decode
+from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
+from step1x_edit.engine.releases import MINI
+from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.vae import load_vae
 
 from . import synthetic
+from .timing import median_and_spread, now
 
 STEPS, CFG = 28, 6.0
+_RUNS = (("exact", False), ("balanced", False), ("fast", False), ("exact", True), ("fast", True))  # speed, masked
+_PRESETS = {"balanced": ("balanced", False), "fast": ("fast", False), "masked": ("fast", True)}
 _WIDTH, _PICTURE_TOKENS = 3072, 2 * 4096
 
 
@@ -45,30 +49,35 @@ def pass_flops(share: float) -> float:
     return (synthetic.DOUBLE_BLOCKS + synthetic.SINGLE_BLOCKS) * rows * (24 * _WIDTH**2 + 4 * keys * _WIDTH)
 
 
-def measure(size: int = MINI.size) -> dict[str, Any]:
+def measure(size: int = MINI.size, rounds: int = 3) -> dict[str, Any]:
+    """Only the wall times differ between rounds. `wall` is the first round's, and every other round runs backwards."""
     model, clip, vae = load_model(miniature.MODEL_FILE), miniature.load_mini_encoder(), load_vae(miniature.CODEC_FILE)
     rows: list[int] = []
     model.model.diffusion_model.img_in.register_forward_pre_hook(lambda _, x: rows.extend([x[0].shape[1]] * len(x[0])))
-    results: dict[str, dict[str, dict[str, float]]] = {"balanced": {}, "fast": {}, "masked": {}}
-    for name, picture, instruction in cases():
+    results: dict[str, list[dict[str, dict[str, float]]]] = {preset: [{} for _ in range(rounds)] for preset in _PRESETS}
+    for (name, picture, instruction), turn in product(cases(), range(rounds)):
         edit = encode_edit(model, clip, to_tensor(picture)[None], EditRequest(instruction, size=size), Path())
         positive, negative, start = connect(model, edit, vae)
         runs = {}
-        for speed, masked in (("exact", False), ("balanced", False), ("fast", False), ("exact", True), ("fast", True)):
+        for speed, masked in _RUNS[:: -1 if turn % 2 else 1]:
             latent = {"samples": start} | ({"noise_mask": _tenth(start)} if masked else {})
             rows.clear()
-            began = time.perf_counter()
+            began = now()
             result = sample(model, positive, negative, latent, 0, STEPS, CFG, speed=speed)["samples"]
-            seconds = time.perf_counter() - began
+            seconds = now() - began
             flops = sum(pass_flops(count / (start[0, 0].numel() / 2)) for count in rows)
             runs[speed, masked] = decode(result, vae, edit, "off").images, flops, seconds
-        for preset, (speed, masked) in zip(
-            results, (("balanced", False), ("fast", False), ("fast", True)), strict=True
-        ):
+        for preset, (speed, masked) in _PRESETS.items():
             (image, flops, seconds), (exact, exact_flops, exact_seconds) = runs[speed, masked], runs["exact", masked]
             psnr = float(-10 * (image - exact).square().mean().log10())
-            results[preset][name] = {"speedup": exact_flops / flops, "wall": exact_seconds / seconds, "psnr": psnr}
-    return {preset: _summary(each) | {"cases": each} for preset, each in results.items()}
+            figures = {"speedup": exact_flops / flops, "wall": exact_seconds / seconds, "psnr": psnr}
+            results[preset][turn][name] = figures
+    return {preset: _over_rounds(each) for preset, each in results.items()}
+
+
+def _over_rounds(rounds: list[dict[str, dict[str, float]]]) -> dict[str, Any]:
+    walls = median_and_spread([_summary(each)["wall"] for each in rounds])
+    return _summary(rounds[0]) | {f"wall_{key}": value for key, value in walls.items()} | {"cases": rounds[0]}
 
 
 def _summary(each: dict[str, dict[str, float]]) -> dict[str, Any]:

@@ -3,8 +3,11 @@
 import json
 import subprocess
 import sys
+from typing import Any
 
-from step1x_edit.client.install import PACK, find_comfyui
+from step1x_edit.workbench.client.install import PACK, find_comfyui
+
+from .timing import median_and_spread
 
 _SCRIPT = """
 import asyncio, sys, time
@@ -19,8 +22,10 @@ print([middle - start, time.perf_counter() - middle])
 """
 
 
-def measure(rounds: int = 3) -> dict[str, float]:
+def measure(rounds: int = 3) -> dict[str, Any]:
     command = [sys.executable, "-c", _SCRIPT, str(PACK)]
     runs = (subprocess.run(command, cwd=find_comfyui(), capture_output=True, check=True) for _ in range(rounds))
-    comfyui, pack = map(min, zip(*(json.loads(run.stdout.splitlines()[-1]) for run in runs), strict=True))
-    return {"seconds": pack, "share_of_comfyuis": pack / comfyui}
+    pairs = [json.loads(run.stdout.splitlines()[-1]) for run in runs]
+    comfyui, pack = map(min, zip(*pairs, strict=True))
+    shares = median_and_spread([ours / theirs for theirs, ours in pairs])
+    return {"seconds": pack, "share_of_comfyuis": pack / comfyui} | shares

@@ -1,4 +1,4 @@
-"""Weights of the real widths, filled with noise. They cost what the real ones cost, and mean nothing."""
+"""Weights of the real widths, filled with noise. They take the same time and memory as the real ones."""
 
 import json
 import math
@@ -11,10 +11,10 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from step1x_edit.client.install import PACK
-from step1x_edit.model.qwen import QwenSizes, SizedQwen
-from step1x_edit.model_loaders import fp8
+from step1x_edit.engine.encoder.qwen import QwenSizes, SizedQwen
+from step1x_edit.model_loaders.quantization import formats
 from step1x_edit.model_loaders.tensor_files import write_tensors
+from step1x_edit.workbench.client.install import PACK
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -66,12 +66,12 @@ def placeholders(shapes: Shapes, device: str = "meta") -> dict[str, Tensor]:
     return {key: torch.empty(shape, dtype=torch.bfloat16, device=device) for key, shape in shapes.items()}
 
 
-def write(path: Path, shapes: Shapes, quantise: bool) -> None:
+def write(path: Path, shapes: Shapes, weight_format: str | None) -> None:
     """The file that `step1x quantize` would write, without needing the disk space for its source."""
+    target = formats.FORMATS.get(weight_format or "")
 
     def tensors(filled: bool) -> Iterator[tuple[str, Tensor]]:
         for key, empty in placeholders(shapes).items():
-            dtype = fp8.stored_dtype(key, empty.shape, empty.dtype, quantise)
-            yield from fp8.convert(key, fill(key, shapes[key], dtype) if filled else empty.to(dtype), quantise).items()
+            yield from formats.convert(key, fill(key, shapes[key]) if filled else empty, target).items()
 
     write_tensors(path, dict(tensors(filled=False)), tensors(filled=True), {})

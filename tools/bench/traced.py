@@ -1,6 +1,6 @@
-"""The full-size DiT on fake tensors: what it reads, moves and allocates, without a card or the weights.
+"""The full-size DiT on fake tensors: what it reads, moves and allocates, without a GPU or the weights.
 
-The meta device plays the card. Every weight is on the CPU, so a tensor on the wrong device raises.
+The meta device plays the GPU. Every weight is on the CPU, so a tensor on the wrong device raises.
 """
 
 import weakref
@@ -10,17 +10,19 @@ from typing import Any
 import comfy.model_management
 import comfy.model_patcher
 import torch
+from comfy_kitchen.backends import eager
 from torch import Tensor
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from step1x_edit.model.lean import Branch, lay_out, run_pass
-from step1x_edit.model.memory import Split, activation_bytes
-from step1x_edit.model.region import Region
-from step1x_edit.model.timeline import Moment, TextInputs, runs_once, work_out
-from step1x_edit.model_loaders import fp8
+from step1x_edit.engine.dit.fast_pass import Branch, lay_out, run_pass
+from step1x_edit.engine.dit.modulation import vector_count
+from step1x_edit.engine.dit.precompute import Moment, TextInputs, runs_once, work_out
+from step1x_edit.engine.dit.region import Region
+from step1x_edit.engine.memory.activations import Split, activation_bytes
 from step1x_edit.model_loaders.dit import build_model
+from step1x_edit.model_loaders.quantization import fp8
 
 from . import synthetic
 
@@ -36,6 +38,10 @@ class Peak(TorchDispatchMode):
         self.bytes = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func.namespace == "comfy_kitchen":
+            # Without its kernels, comfy-kitchen uses torch and makes float32 copies. That is the worse case.
+            with self:
+                return getattr(eager, func.overloadpacket.__name__)(*args, **(kwargs or {}))
         result = func(*args, **(kwargs or {}))
         for tensor in tree_leaves(result):
             if (
@@ -79,22 +85,17 @@ class Trace:
     def pass_bytes(self, size: int, pieces: int = 1, regions: tuple[Region | None, ...] = (None,)) -> int:
         """The peak over one pass for each of `regions`, in bf16."""
         targets, branch = (size // 16) ** 2, Branch(synthetic.TEXT_LENGTH)
-        vectors = 12 * len(self.dit.double_blocks) + 3 * len(self.dit.single_blocks) + 2
+        vectors = vector_count(self.dit)
         moment = Moment(
             *(torch.empty(1, rows, _WIDTH, dtype=torch.bfloat16) for rows in (branch.timeline.length + 1, vectors))
         )
         options, most = {"optimized_attention_override": _fused_attention}, 0
         for region in regions:
             plan = lay_out([moment], [branch], synthetic.TEXT_ROWS, 2 * targets, region, CARD)
-            # The rotary code that is used without ComfyUI's kernels makes float32 copies, so this is the worse case.
-            comfy.model_management.in_training = True
-            try:
-                with self.fake, Peak() as peak:
-                    image = torch.empty(1, 2 * targets, 64, dtype=torch.bfloat16, device=CARD)
-                    ids = torch.empty(1, synthetic.TEXT_ROWS + 2 * targets, 3, device=CARD)
-                    run_pass(self.dit, plan, image, ids, targets, Split(1, pieces), options)
-            finally:
-                comfy.model_management.in_training = False
+            with self.fake, Peak() as peak:
+                image = torch.empty(1, 2 * targets, 64, dtype=torch.bfloat16, device=CARD)
+                ids = torch.empty(1, synthetic.TEXT_ROWS + 2 * targets, 3, device=CARD)
+                run_pass(self.dit, plan, image, ids, targets, Split(1, pieces), options)
             most = max(most, peak.bytes)
         return most
 
@@ -114,7 +115,7 @@ def declared_bytes(size: int, pieces: int = 1) -> int:
 
 
 def bytes_moved(precision: str, cap_gb: int, size: int = 1024) -> dict[str, int]:
-    """Weight bytes sent to the card in one pass, when ComfyUI's patcher has filled what the cap leaves."""
+    """The bytes of weights that one pass sends to a GPU with `cap_gb` of VRAM, which ComfyUI's patcher has filled."""
     budget = cap_gb * 2**30 - declared_bytes(size) - comfy.model_management.extra_reserved_memory()
     # Never written to, so they take no memory.
     stored = {

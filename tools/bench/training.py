@@ -1,12 +1,12 @@
-"""What one training step of the full-size model holds beside its weights, on fake tensors."""
+"""Estimate, on fake tensors, the VRAM that a training step of the full-size model needs besides its weights."""
 
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 from step1x_edit.model_loaders.dit import build_model
-from step1x_edit.training.lora.adapters import new_adapters, tensors_of
-from step1x_edit.training.lora.frozen import trainable
-from step1x_edit.training.lora.learner import activation_bytes, learning
+from step1x_edit.workbench.training.lora.adapters import new_adapters, tensors_of
+from step1x_edit.workbench.training.lora.frozen import trainable
+from step1x_edit.workbench.training.lora.learner import activation_bytes, learning
 
 from . import synthetic
 from .traced import Peak
