@@ -6,8 +6,8 @@ import tempfile
 import pytest
 from hypothesis import settings
 
-from step1x_edit.client.embed import use_comfyui
-from step1x_edit.client.launch import free_port
+from step1x_edit.workbench.client.embed import use_comfyui
+from step1x_edit.workbench.client.launch import free_port
 
 # Nothing leaves this machine: a test that wants a download starts its own server.
 os.environ["STEP1X_TEXTS_MIRROR"] = f"http://127.0.0.1:{free_port()}"
@@ -21,3 +21,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("support")
 pytest_plugins = ["support.fixtures"]
+
+
+# Each process takes the next whole file, so the long files go first. Otherwise one process is left with one at the end.
+_LONGEST_FIRST = ("interface", "rough_use", "training", "restore", "runs", "server", "fast_pass", "memory", "parity")
+
+
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in enumerate(_LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))

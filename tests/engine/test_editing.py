@@ -10,15 +10,15 @@ import node_helpers
 import pytest
 import torch
 
-from step1x_edit.errors import Step1XError
-from step1x_edit.hub import texts
-from step1x_edit.model import encoder_cache
-from step1x_edit.model.edit import EditRequest, encode_edit
-from step1x_edit.model.encoder import qwen_of
-from step1x_edit.model.guidance import with_guidance
-from step1x_edit.model.sampling import sample
-from step1x_edit.model.schedule import sigmas_for
-from step1x_edit.model.stages import connect
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.encoder import cache as encoder_cache
+from step1x_edit.engine.encoder.read_prompts import qwen_of
+from step1x_edit.engine.hub import texts
+from step1x_edit.engine.pipeline.connect import connect
+from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
+from step1x_edit.engine.sampling.guidance import with_guidance
+from step1x_edit.engine.sampling.sample import sample
+from step1x_edit.engine.sampling.schedule import sigmas_for
 from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from support import layouts, parity
@@ -97,6 +97,7 @@ def test_v1_2_text_to_image_uses_the_published_negative(model_for, clip, vae, tm
 @pytest.mark.parametrize("channels", [1, 4])
 def test_grey_and_four_channel_images_are_taken_as_rgb(mini, channels):
     images = noise_pictures(channels=channels)
+    images[..., 3:] = 1
     rgb = images[..., :3].expand(-1, -1, -1, 3)
     assert torch.equal(encode(*mini[:2], images).reference, encode(*mini[:2], rgb).reference)
 
@@ -104,7 +105,7 @@ def test_grey_and_four_channel_images_are_taken_as_rgb(mini, channels):
 @pytest.mark.parametrize(
     ("images", "message"),
     [
-        (None, "cannot make a picture from text alone"),
+        (None, "cannot make an image from text alone"),
         (noise_pictures(height=2, width=200), "32:1"),
         (torch.zeros(1, 1, 1, 3).expand(1, 20000, 20000, 3), "400 megapixels"),
         (torch.zeros(300, 8, 8, 3), "limit is 256"),
@@ -132,7 +133,7 @@ def test_foreign_conditioning_is_refused(mini):
     with pytest.raises(Step1XError, match="from Step1X Connector"):
         sample(model, positive, clip.encode_from_tokens_scheduled(clip.tokenize("x")), {"samples": latent}, 0, 1, 6.0)
     two = node_helpers.conditioning_set_values(positive, {"reference_latents": [latent]}, append=True)
-    with pytest.raises(Step1XError, match="2 reference pictures"):
+    with pytest.raises(Step1XError, match="2 reference images"):
         sample(model, two, negative, {"samples": latent}, 0, 1, 6.0)
 
 
@@ -156,7 +157,7 @@ def test_nan_is_an_error_and_never_a_black_picture(model_for, clip, vae):
     edit = encode(model_for("v1.1"), clip, noise_pictures())
     with pytest.raises(Step1XError, match=r"model returned NaN.*SageAttention"):
         sampled(build_model(weights, "broken"), edit, vae)
-    with pytest.raises(Step1XError, match="latent holds NaN"):
+    with pytest.raises(Step1XError, match="latent contains NaN"):
         raw(torch.full((1, 16, 6, 8), torch.nan), vae, edit)
     with pytest.raises(Step1XError, match="VAE returned NaN"):
         raw(torch.full((1, 16, 6, 8), 3e38), vae, edit)

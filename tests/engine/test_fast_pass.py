@@ -1,6 +1,7 @@
 """The exact savings give what Flux's plain forward gives, and step aside for other packs' patches."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import comfy.hooks
 import comfy.model_patcher
@@ -13,12 +14,13 @@ from comfy.ldm.modules import attention
 from comfy_api.torch_helpers import set_torch_compile_wrapper
 from comfy_extras.nodes_easycache import EasyCacheNode
 
-from step1x_edit.model import native, timeline
-from step1x_edit.model.guidance import with_guidance
-from step1x_edit.model.memory import Split
-from step1x_edit.model.schedule import sigmas_for
-from step1x_edit.model.stages import connect
-from step1x_edit.model.timeline import runs_once
+from step1x_edit.engine.dit import comfy_model, precompute
+from step1x_edit.engine.dit.precompute import runs_once
+from step1x_edit.engine.memory.activations import Split
+from step1x_edit.engine.pipeline.connect import connect
+from step1x_edit.engine.sampling.guidance import with_guidance
+from step1x_edit.engine.sampling.schedule import sigmas_for
+from step1x_edit.nodes.sampling import Step1XGuidance
 from support import parity
 from support.pipeline import calls_of, encode, lora_for, noise_pictures, plain, sampled
 
@@ -77,7 +79,7 @@ def test_samplers_that_ask_for_other_times(model, edit, vae, sampler):
 
 def test_a_schedule_too_long_to_hold_is_worked_out_in_parts(model, edit, vae, monkeypatch):
     whole = sampled(model, edit, vae, steps=4, cfg=1.0)
-    monkeypatch.setattr(timeline, "MAX_BYTES", 800_000)
+    monkeypatch.setattr(precompute, "MAX_BYTES", 800_000)
     with calls_of(model.model.diffusion_model.time_in.in_layer) as calls:
         assert parity.error(sampled(model, edit, vae, steps=4, cfg=1.0), whole) < 2e-5
     assert [shape[0] for shape in calls] == [2, 2]
@@ -119,7 +121,7 @@ def test_a_wrapper_that_changes_the_text_at_each_step(model, edit, vae):
     assert parity.error(sampled(wrapped, edit, vae, cfg=1.0), sampled(plain(wrapped), edit, vae, cfg=1.0)) < 2e-5
 
 
-@pytest.mark.parametrize("kind", ["replace", "attention patch", "attention override", "object patch"])
+@pytest.mark.parametrize("kind", ["replace", "attention patch", "object patch"])
 def test_other_packs_patches_still_apply(model, edit, vae, kind):
     patched, seen = model.clone(), []
     if kind == "replace":
@@ -128,9 +130,6 @@ def test_other_packs_patches_still_apply(model, edit, vae, kind):
         )
     elif kind == "attention patch":
         patched.set_model_attn1_output_patch(lambda out, options: seen.append(out.shape[1] - 24) or out)
-    elif kind == "attention override":
-        options = patched.model_options["transformer_options"]
-        options["optimized_attention_override"] = lambda f, q, *a, **k: seen.append(q.shape[2] - 24) or f(q, *a, **k)
     else:
         path = "diffusion_model.single_blocks.0"
 
@@ -139,14 +138,70 @@ def test_other_packs_patches_still_apply(model, edit, vae, kind):
                 return seen.append(x.shape[1] - 24) or x
 
         patched.add_object_patch(path, Skipped())
-    sampled(patched, edit, vae, steps=1, cfg=1.0)
+    warnings = []
+    sampled(patched, edit, vae, cfg=1.0, warn=warnings.append)
     assert set(seen) == {640}
+    assert len(warnings) == 1 and "plain forward pass" in warnings[0] and "44% more weights" in warnings[0]
+
+
+def test_with_a_stock_sampler_a_plain_pass_is_logged_once_and_step1x_guidance_warns(model, edit, vae, caplog):
+    positive, negative, latent = connect(model, edit, vae)
+    noise, euler = comfy.sample.prepare_noise(latent, 0), comfy.samplers.sampler_object("euler")
+    comfy.sample.sample_custom(plain(model), noise, 6.0, euler, sigmas_for(latent, 2), positive, negative, latent)
+    assert caplog.text.count("plain forward pass") == 1
+    shown = [Step1XGuidance.execute(each).ui["step1x_warnings"] for each in (model, plain(model))]
+    assert shown[0] == [] and "plain forward pass" in shown[1][0]
+
+
+def test_an_attention_override_is_called_by_our_pass(model, edit, vae):
+    """This is how the attention backend node, and other packs' SageAttention and xformers nodes, take over."""
+    patched, seen, warnings = model.clone(), [], []
+
+    def override(usual, q, k, v, *args, **kwargs):
+        options = kwargs["transformer_options"]
+        seen.append((options["block_type"], options["block_index"], q.shape[2], k.shape[2]))
+        return attention.attention_basic(q, k, v, *args, **kwargs)
+
+    patched.model_options["transformer_options"]["optimized_attention_override"] = override
+    result = sampled(patched, edit, vae, steps=1, cfg=1.0, warn=warnings.append)
+    rows = edit.positive.layout.length + 1 + 24
+    blocks = [("double", 0, rows), ("double", 1, rows), ("single", 0, rows), ("single", 1, rows), ("single", 2, 12)]
+    assert seen == [(*block, 640 + 24) for block in blocks] and warnings == []
+    assert parity.error(result, sampled(model, edit, vae, steps=1, cfg=1.0)) < 2e-5
+
+
+@pytest.mark.parametrize("backend", ["xformers", "sage"])
+def test_comfyuis_xformers_and_sage_attention_reach_their_kernels(model, edit, vae, monkeypatch, backend):
+    """The kernels need a GPU, so PyTorch's stands in for them, inside ComfyUI's real functions."""
+    calls, wanted = [], sampled(model, edit, vae, steps=1, cfg=1.0)
+
+    def kernel(q, k, v, tensor_layout="NHD", **options):
+        calls.append(q.shape)
+        heads_first = (1, 2) if tensor_layout == "NHD" else (1, 1)
+        q, k, v = (each.transpose(*heads_first) for each in (q, k, v))
+        return torch.nn.functional.scaled_dot_product_attention(q, k, v).transpose(*heads_first)
+
+    library = SimpleNamespace(ops=SimpleNamespace(memory_efficient_attention=kernel))
+    for name, value in {"xformers": library, "sageattn": kernel, "BROKEN_XFORMERS": False}.items():
+        monkeypatch.setattr(attention, name, value, raising=False)
+    monkeypatch.setattr(attention, "optimized_attention", getattr(attention, f"attention_{backend}"))
+    assert parity.error(sampled(model, edit, vae, steps=1, cfg=1.0), wanted) < 2e-5 and len(calls) == 5
+
+
+@pytest.mark.parametrize("name", ["img_norm1", "img_attn.norm.key_norm", "img_mlp.1"])
+def test_a_layer_that_another_pack_has_hooked_is_not_fused_away(model, edit, vae, name):
+    hook = model.model.diffusion_model.double_blocks[0].get_submodule(name).register_forward_hook(lambda _, x, y: y / 2)
+    try:
+        ours, wanted = (sampled(each, edit, vae, steps=1, cfg=1.0) for each in (model, plain(model)))
+    finally:
+        hook.remove()
+    assert parity.error(ours, wanted) < 2e-5 < parity.error(ours, sampled(model, edit, vae, steps=1, cfg=1.0))
 
 
 def test_running_in_turn_and_in_pieces_changes_nothing(model, clip, vae, monkeypatch):
     edit = encode(model, clip, noise_pictures(2))
     together = sampled(model, edit, vae)
-    monkeypatch.setattr(native, "split_to_fit", lambda *args: Split(1, 4))
+    monkeypatch.setattr(comfy_model, "split_to_fit", lambda *args: Split(1, 4))
     with calls_of(model.model.diffusion_model.single_blocks[0].linear2) as calls:
         assert parity.error(sampled(model, edit, vae), together) < 2e-5
     assert len(calls) == 2 * 4 * 4 and {shape[0] for shape in calls} == {1}
@@ -170,9 +225,7 @@ def test_stock_easycache_skips_steps(mini):
     assert parity.error(result, sampled(plain(cached), edit, vae, steps=20, cfg=1.0)) < 1e-4
 
 
-def test_stock_torch_compile_traces_the_lean_forward(mini, monkeypatch):
-    # What --use-pytorch-cross-attention selects. The CPU's default asks the system for its free memory, mid-graph.
-    monkeypatch.setattr(attention, "optimized_attention", attention.attention_pytorch)
+def test_stock_torch_compile_traces_the_lean_forward(mini):
     model, clip, vae = mini
     edit, compiled, graphs = encode(model, clip, noise_pictures()), model.clone(), []
     set_torch_compile_wrapper(compiled, backend=lambda graph, inputs, **options: graphs.append(graph) or graph.forward)
@@ -183,8 +236,9 @@ def test_stock_torch_compile_traces_the_lean_forward(mini, monkeypatch):
     assert [count for graph in graphs if (count := graph.code.count("scaled_dot_product_attention("))] == [3]
 
 
-@pytest.mark.parametrize("name", ["attention_pytorch", "attention_split", "attention_basic"])
+@pytest.mark.parametrize("name", ["attention_pytorch", "attention_split", "attention_basic", "attention_sub_quad"])
 def test_each_attention_that_runs_on_a_cpu(model, edit, vae, monkeypatch, name):
     wanted = sampled(model, edit, vae, steps=1)
     monkeypatch.setattr(attention, "optimized_attention", getattr(attention, name))
+    monkeypatch.setattr(comfy.model_management.args, "use_quad_cross_attention", name == "attention_sub_quad")
     assert parity.error(sampled(model, edit, vae, steps=1), wanted) < 2e-5

@@ -10,15 +10,15 @@ import filelock
 import huggingface_hub
 import pytest
 
-from step1x_edit.cli.main import main
-from step1x_edit.client.graphs import node
-from step1x_edit.client.install import model_folders
-from step1x_edit.errors import Step1XError
-from step1x_edit.hub import catalogue, texts, transfer
-from step1x_edit.hub.download import download
-from step1x_edit.model.prompt import build_prompt
-from step1x_edit.model.releases import V1_1, V1_2
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.encoder.prompt import build_prompt
+from step1x_edit.engine.hub import catalogue, texts, transfer
+from step1x_edit.engine.hub.download import download
+from step1x_edit.engine.releases import V1_1, V1_2
 from step1x_edit.nodes.download import Step1XDownload
+from step1x_edit.workbench.cli.main import main
+from step1x_edit.workbench.client.graphs import node
+from step1x_edit.workbench.client.install import model_folders
 from support.hub import running_hub
 from support.shared import needs_real_texts
 

@@ -7,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.arrays import blurred, distance_to, grown
-from step1x_edit.imaging.mask_files import read_mask
-from step1x_edit.imaging.restore import restore
-from step1x_edit.imaging.selection import select
-from step1x_edit.imaging.sizing import working_size
-from step1x_edit.model.sources import selections_for
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import MAX_CONTEXT, MODES, MaskSettings
+from step1x_edit.engine.imaging.arrays import blurred, distance_to, grown
+from step1x_edit.engine.imaging.mask_files import read_mask
+from step1x_edit.engine.imaging.restore import restore
+from step1x_edit.engine.imaging.selection import select
+from step1x_edit.engine.imaging.sizing import working_size
+from step1x_edit.engine.pipeline.inputs import selections_for
 from step1x_edit.nodes import Step1XConnector, Step1XDecode, Step1XEncode, Step1XSampler
-from step1x_edit.settings import MAX_CONTEXT, MODES, MaskSettings
 from support.photos import psnr
 from support.redraw import added, disc, grainy, identical, mean_error, painted, scene
 
@@ -109,8 +109,9 @@ def test_shrinking_an_edit_back_makes_no_moire():
 def test_through_the_nodes_each_picture_has_its_own_mask_and_keeps_its_alpha(mini):
     rgb = torch.from_numpy(np.stack([scene("chelsea"), scene("rocket")])) / 255 * 0.999
     images = torch.cat([rgb, torch.rand(2, 450, 600, 1)], dim=-1)
+    images[:, 40:400, 30:500, 3] = 1
     masks = torch.from_numpy(np.stack([square((600, 450), 50, 60, 100), square((600, 450), 400, 300, 80)]))
-    result, changed = through_the_nodes(mini, images, masks)
+    result, changed, _ = through_the_nodes(mini, images, masks)
     assert torch.equal(result[..., 3], images[..., 3])
     for index, mask in enumerate(masks.bool()):
         far = ~grown(mask.numpy(), 16)
@@ -147,7 +148,7 @@ def test_no_mask_an_empty_mask_and_the_wrong_count():
     images = torch.zeros(3, 100, 100, 3)
     assert selections_for(images, torch.zeros(1, 64, 64), MaskSettings()) == ([None] * 3, [])
     assert "empty" in selections_for(images, torch.zeros(100, 100), MaskSettings())[1][0]
-    with pytest.raises(Step1XError, match="2 masks for 3 pictures"):
+    with pytest.raises(Step1XError, match="2 masks for 3 images"):
         selections_for(images, torch.ones(2, 100, 100), MaskSettings())
 
 
@@ -194,3 +195,9 @@ def test_a_region_blacked_out_of_a_mostly_white_photo(tmp_path):
     source = np.where(disc(scene("coffee"), 0.7, 0.5, 0.15)[..., None], scene("coffee"), np.uint8(255))
     Image.fromarray(painted(source, disc(source), (0, 0, 0))).save(tmp_path / "m.png")
     assert ((np.asarray(read_mask(tmp_path / "m.png", Image.fromarray(source))) > 0) != disc(source)).sum() < 20
+
+
+def test_a_half_opaque_brush_counts_in_full():
+    mask = square((300, 200), 100, 60, 50)
+    faint, solid = (select(opacity * mask, (300, 200), MaskSettings()) for opacity in (0.4, 1))
+    assert faint.box == solid.box and np.array_equal(faint.weight, solid.weight) and faint.weight.max() == 1

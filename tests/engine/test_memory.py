@@ -10,19 +10,19 @@ import psutil
 import pytest
 import torch
 
-from step1x_edit.client.install import PACK
-from step1x_edit.imaging.tensors import to_tensor
-from step1x_edit.model import latents, stages
-from step1x_edit.model.memory import Split, activation_bytes, split_to_fit
-from step1x_edit.model.patcher import Step1XDynamicPatcher
-from step1x_edit.model.region import Region
-from step1x_edit.model.timeline import runs_once
+from step1x_edit.engine.dit.precompute import runs_once
+from step1x_edit.engine.dit.region import Region
+from step1x_edit.engine.imaging.tensors import to_tensor
+from step1x_edit.engine.memory.activations import Split, activation_bytes, split_to_fit
+from step1x_edit.engine.pipeline import latents
+from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from step1x_edit.model_loaders.vae import build_vae
 from support import layouts, parity
 from support.photos import photo, psnr
 from support.pipeline import encode, lora_for, noise_pictures, raw, sampled
+from support.tools import from_tools
 
 LORA_LAYERS = ["double_blocks.0.img_attn.qkv", "double_blocks.1.txt_mod.lin", "single_blocks.0.linear1"]
 
@@ -43,28 +43,30 @@ def with_lora(model, lora=None):
     return comfy.sd.load_lora_for_models(model, None, lora or lora_for(model, LORA_LAYERS), 1.0, 0.0)[0]
 
 
-@pytest.mark.parametrize(("precision", "lora"), [("fp32", False), ("fp32", True), ("fp8", False)])
+@pytest.mark.parametrize(("precision", "lora"), [("fp32", False), ("fp32", True), ("fp8", False), ("int8", False)])
 def test_a_partly_loaded_dit_equals_a_fully_loaded_one(clip, vae, monkeypatch, precision, lora):
     model = build_model(parity.weights("v1p0"), "x", precision)
     model = with_lora(model) if lora else model
     edit = encode(model, clip, noise_pictures())
-    full = sampled(model, edit, vae)
+    steps = 1 if precision == "int8" else 2  # int8 products are slow on a CPU
+    full = sampled(model, edit, vae, steps=steps)
     starve(model, monkeypatch)
-    assert torch.equal(sampled(model, edit, vae), full)
+    assert torch.equal(sampled(model, edit, vae, steps=steps), full)
     assert model.model.model_lowvram and (model.model.lowvram_patch_counter > 0) == lora
 
 
 @pytest.mark.parametrize("partly", [False, True])
-def test_scaled_fp8_with_a_lora_stays_near_float32(model_for, clip, vae, monkeypatch, partly):
+@pytest.mark.parametrize("precision", ["fp8", "int8"])
+def test_a_quantised_model_with_a_lora_stays_near_float32(model_for, clip, vae, monkeypatch, precision, partly):
     edit = encode(model_for("v1.1"), clip, noise_pictures())
     base, wanted = (sampled(m, edit, vae, steps=1, cfg=1.0) for m in (model_for("v1.1"), with_lora(model_for("v1.1"))))
-    model = with_lora(build_model(parity.weights("v1p1"), "x", "fp8"))
+    model = with_lora(build_model(parity.weights("v1p1"), "x", precision))
     if partly:
         starve(model, monkeypatch)
     assert parity.error(sampled(model, edit, vae, steps=1, cfg=1.0), wanted) < 0.05 < parity.error(base, wanted) / 2
 
 
-@pytest.mark.parametrize("precision", ["auto", "fp8"])
+@pytest.mark.parametrize("precision", ["auto", "fp8", "int8"])
 def test_a_partly_loaded_encoder_equals_a_fully_loaded_one(model_for, monkeypatch, precision):
     full, partly = (build_encoder(parity.weights("encoder"), "x", precision) for _ in range(2))
     wanted = encode(model_for("v1.1"), full, noise_pictures()).positive.states
@@ -118,17 +120,6 @@ def test_a_small_budget_goes_to_the_layers_that_run_at_every_step(monkeypatch):
     assert sum(size for name, size in kept.items() if runs_once(name)) < 0.05 * sum(kept.values())
 
 
-def test_dynamic_vram_ranks_those_layers_last():
-    """Its patcher cannot be constructed on a CPU, but its ranking needs only the model."""
-    stock = build_model(parity.weights("v1p1"), "x")
-    dynamic = object.__new__(Step1XDynamicPatcher)
-    vars(dynamic).update(vars(stock))
-    ranked = [entry for entry in sorted(dynamic._load_list(for_dynamic=True)) if entry[-4] >= 64 * 1024]
-    dynamic.__class__ = type(stock)  # so that it is not torn down as a dynamic one
-    once = [runs_once(entry[-3].removeprefix("diffusion_model.")) for entry in ranked]
-    assert once == sorted(once) and len(set(once)) == 2
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the process's mappings")
 def test_weights_stay_mapped_to_their_files(models):
     model = load_model(models / "diffusion_models" / "v1p1.safetensors", "bf16")
@@ -142,13 +133,13 @@ def test_weights_stay_mapped_to_their_files(models):
 def test_the_vae_is_tiled_when_it_cannot_fit(mini, monkeypatch):
     model, clip, vae = mini
     edit = encode(model, clip, to_tensor(photo())[None], size=768)
-    latent = stages.connect(model, edit, vae)[2]
+    latent = connect(model, edit, vae)[2]
     whole = raw(latent, vae, edit)
     monkeypatch.setattr(vae, "memory_used_encode", lambda *args: 1e15)
     monkeypatch.setattr(vae, "memory_used_decode", lambda *args: 1e15)
     monkeypatch.setattr(vae, "encode", None)
     monkeypatch.setattr(vae, "decode", None)
-    assert parity.error(stages.connect(model, edit, vae)[2], latent) < 1e-5
+    assert parity.error(connect(model, edit, vae)[2], latent) < 1e-5
     assert psnr(raw(latent, vae, edit), whole, 1) > 40
 
 
@@ -166,7 +157,7 @@ def test_tiling_the_flux_vae_stays_near_the_whole_result(vae, monkeypatch):
 
 def test_comfyui_is_told_of_text_and_reference_tokens(model_for, clip, vae):
     model = model_for("v1.1")
-    positive, negative, latent = stages.connect(model, encode(model, clip, noise_pictures()), vae)
+    positive, negative, latent = connect(model, encode(model, clip, noise_pictures()), vae)
     conds = {"positive": positive, "negative": negative}
     conds = {name: comfy.sampler_helpers.convert_cond(cond) for name, cond in conds.items()}
     both, one = comfy.sampler_helpers.estimate_memory(model, latent.shape, conds)
@@ -182,11 +173,7 @@ def test_a_pass_is_split_only_as_far_as_memory_asks():
 
 @pytest.fixture(scope="module")
 def traced():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(PACK / "tools")
-        from bench import traced
-
-        yield traced
+    return from_tools("bench.traced")
 
 
 @pytest.mark.gradients  # fake tensors do not work in inference mode

@@ -5,14 +5,14 @@ from functools import cache
 import pytest
 import torch
 
-from step1x_edit.imaging.sizing import working_size
-from step1x_edit.imaging.tensors import to_tensor
-from step1x_edit.model.miniature import WORDINGS
-from step1x_edit.model.releases import MINI
+from step1x_edit.engine.imaging.sizing import working_size
+from step1x_edit.engine.imaging.tensors import to_tensor
+from step1x_edit.engine.miniature.instructions import WORDINGS
+from step1x_edit.engine.releases import MINI
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
-from step1x_edit.training.miniature.edits import EDITS
-from step1x_edit.training.miniature.recipe import train
+from step1x_edit.workbench.training.miniature.edits import EDITS
+from step1x_edit.workbench.training.miniature.recipe import train
 from support.photos import photo, psnr
 from support.pipeline import edited, encode
 
@@ -64,8 +64,9 @@ def test_it_is_small():
 
 @pytest.mark.gradients
 def test_the_recipe_learns_and_writes_a_model_like_the_shipped_one(tmp_path, mini, monkeypatch):
-    monkeypatch.setattr("step1x_edit.training.miniature.batches._VIEWS", 1)
+    monkeypatch.setattr("step1x_edit.workbench.training.miniature.batches._VIEWS", 1)
     losses = torch.tensor(train(tmp_path, steps=40, picture_count=12))
     assert losses[-10:].mean() < 0.9 * losses[:10].mean()
+    assert torch.tensor(1e-37) / 1000 > 0, "denormal floats are still flushed to zero"
     trained = load_model(tmp_path / miniature.MODEL_FILE.name).model
     assert trained.model_config.unet_config == mini[0].model.model_config.unet_config

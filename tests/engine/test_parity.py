@@ -9,12 +9,12 @@ import pytest
 import torch
 from PIL import Image
 
-from step1x_edit.imaging.tensors import to_picture
-from step1x_edit.model import edit as edit_module
-from step1x_edit.model.edit import encode_edit
-from step1x_edit.model.sampling import sample
-from step1x_edit.model.schedule import sigmas_for
-from step1x_edit.model.stages import connect
+from step1x_edit.engine.imaging.tensors import to_picture
+from step1x_edit.engine.pipeline import encode as edit_module
+from step1x_edit.engine.pipeline.connect import connect
+from step1x_edit.engine.pipeline.encode import encode_edit
+from step1x_edit.engine.sampling.sample import sample
+from step1x_edit.engine.sampling.schedule import sigmas_for
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.encoder import load_encoder
 from step1x_edit.model_loaders.vae import load_vae

@@ -10,13 +10,14 @@ from comfy_extras.nodes_easycache import EasyCacheNode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.tensors import to_tensor
-from step1x_edit.model import region
-from step1x_edit.model.presets import Step, plan_steps
-from step1x_edit.model.releases import V1_1, V1_2
-from step1x_edit.model.sampling import sample
-from step1x_edit.model.stages import connect
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.dit import region
+from step1x_edit.engine.imaging.tensors import to_tensor
+from step1x_edit.engine.pipeline.connect import connect
+from step1x_edit.engine.releases import V1_1, V1_2
+from step1x_edit.engine.sampling.preset_sampler import PresetSampler
+from step1x_edit.engine.sampling.presets import Step, plan_steps
+from step1x_edit.engine.sampling.sample import sample
 from support import parity
 from support.photos import photo, psnr
 from support.pipeline import calls_of, encode, noise_pictures, plain, raw, sampled
@@ -132,7 +133,7 @@ def test_a_patched_model_is_computed_whole_and_says_so(mini):
     model, clip, vae = mini
     edit, warnings = encode(model, clip, ball(), "make the red things blue", 256), []
     result = sampled(plain(model), edit, vae, steps=14, speed="fast", warn=warnings.append)
-    assert "computed the whole picture" in warnings[0]
+    assert "computed the whole image" in warnings[0]
     assert parity.error(result, sampled(model, edit, vae, steps=14)) < 0.1
 
 
@@ -153,3 +154,16 @@ def test_a_conditioning_that_starts_part_way(mini):
         for speed in ("fast", "exact")
     )
     assert parity.error(fast, exact) < 0.1
+
+
+def test_a_reused_step_moves_by_the_last_velocity_times_its_decay(mini):
+    model, clip, vae = mini
+    positive, negative, start = connect(model, encode(model, clip, noise_pictures()), vae)
+    noise, sigmas = comfy.sample.prepare_noise(start, 0), torch.tensor([1.0, 0.5, 0.0])
+
+    def result(decay):
+        sampler = comfy.samplers.KSAMPLER(PresetSampler([Step("full"), Step("reuse", decay)], None, None))
+        return comfy.sample.sample_custom(model, noise, 1.0, sampler, sigmas, positive, negative, start)
+
+    stopped, halved, whole = map(result, (0.0, 0.5, 1.0))
+    assert parity.error(halved, (stopped + whole) / 2) < 1e-5 and parity.error(halved, whole) > 0.05

@@ -5,13 +5,13 @@ from comfy.text_encoders.qwen_image import Qwen25_7BVLITokenizer
 from hypothesis import given
 from hypothesis import strategies as st
 
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.sizing import vision_size, working_size
-from step1x_edit.model.positions import dit_text_positions, encoder_positions
-from step1x_edit.model.prompt import VISION_END, build_prompt
-from step1x_edit.model.quotes import Piece, split_pairs, split_toggles
-from step1x_edit.model.releases import V1_1, V1_2
-from step1x_edit.model.tokenizer import tokenize
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.encoder.positions import dit_text_positions, encoder_positions
+from step1x_edit.engine.encoder.prompt import VISION_END, build_prompt
+from step1x_edit.engine.encoder.quotes import Piece, split_pairs, split_toggles
+from step1x_edit.engine.encoder.tokenizer import tokenize
+from step1x_edit.engine.imaging.sizing import vision_size, working_size
+from step1x_edit.engine.releases import V1_1, V1_2
 from support import parity
 
 QWEN = Qwen25_7BVLITokenizer().tokenizer

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 from scipy import ndimage
 
-from step1x_edit.cli.main import main
-from step1x_edit.imaging.align import find_flow
-from step1x_edit.imaging.arrays import blurred, grown, levels
-from step1x_edit.imaging.restore import restore
-from step1x_edit.settings import MODES
+from step1x_edit.engine.common.options import MODES
+from step1x_edit.engine.imaging.align import find_flow
+from step1x_edit.engine.imaging.arrays import blurred, grown, levels
+from step1x_edit.engine.imaging.restore import restore
+from step1x_edit.workbench.cli.main import main
 from support.redraw import added, disc, grainy, identical, mean_error, painted, redrawn, scene
 from support.shared import SHARED
 
@@ -65,6 +65,13 @@ def test_tiny_and_faint_edits_survive(name, radius, change):
     assert result.is_local and identical(result.pixels, source).mean() > 0.88
     kept = (result.pixels - source.astype(float))[region].mean(0)
     assert kept[0] / change[0] > 0.75
+
+
+@pytest.mark.parametrize("damage", ["none", "shift", "cast", "all"])
+def test_the_message_names_only_the_corrections_that_were_needed(damage):
+    source = scene("astronaut")
+    message = restore(source, redrawn(painted(source, disc(source)), **DAMAGE[damage])).message
+    assert ("drift" in message, "cast" in message) == ("shift" in DAMAGE[damage], "cast" in DAMAGE[damage]), message
 
 
 def test_a_removed_wire_stays_removed():

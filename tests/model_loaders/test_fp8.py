@@ -6,12 +6,12 @@ import safetensors.torch
 import torch
 from comfy.quant_ops import QuantizedTensor
 
-from step1x_edit.cli.main import main
-from step1x_edit.errors import Step1XError
+from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from step1x_edit.model_loaders.layouts import dit_recipes
-from step1x_edit.model_loaders.precision import Machine, assemble, check_precision, dit_wants_fp8
+from step1x_edit.model_loaders.quantization.precision import Machine, assemble, check_precision, dit_wants_fp8
+from step1x_edit.workbench.cli.main import main
 from support import layouts, parity
 from support.pipeline import encode, noise_pictures, sampled
 

@@ -7,9 +7,9 @@ import pytest
 import torch
 import transformers
 
-from step1x_edit.model import native
-from step1x_edit.model.encoder import qwen_of
-from step1x_edit.model.provenance import check_encoder
+from step1x_edit.engine.dit import comfy_model
+from step1x_edit.engine.encoder.provenance import check_encoder
+from step1x_edit.engine.encoder.read_prompts import qwen_of
 from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.encoder import build_encoder
 from step1x_edit.model_loaders.vae import build_vae
@@ -64,13 +64,13 @@ def test_vae_takes_exactly_the_manifest():
 
 @pytest.mark.parametrize("prefix", ["", "model.diffusion_model."])
 def test_stock_loader_builds_our_model(prefix):
-    native.register()
+    comfy_model.register()
     weights = {prefix + key: tensor for key, tensor in parity.manifest("v1p1").items()}
     assert comfy.sd.load_diffusion_model_state_dict(weights).model.release.name == "v1.1"
 
 
 def test_plain_flux_still_loads_as_flux():
-    native.register()
+    comfy_model.register()
     flux = {key: tensor for key, tensor in parity.manifest("v1p1").items() if not key.startswith("connector.")}
     model = comfy.sd.load_diffusion_model_state_dict(flux).model
     assert type(model) is comfy.model_base.Flux

@@ -1,4 +1,4 @@
-"""GGUF files through the ComfyUI-GGUF pack, which is not ours to install."""
+"""Loading GGUF files through the ComfyUI-GGUF pack, which this project does not install."""
 
 import importlib.util
 import os
@@ -10,7 +10,7 @@ import folder_paths
 import pytest
 import torch
 
-from step1x_edit.model import native
+from step1x_edit.engine.dit import comfy_model
 from step1x_edit.model_loaders.dit import build_model
 from support import parity
 from support.pipeline import encode, lora_for, noise_pictures, sampled
@@ -38,7 +38,7 @@ def test_q8_with_a_lora_computes_what_the_file_holds(name, clip, vae, tmp_path, 
     ):
         write()
     monkeypatch.setitem(folder_paths.folder_names_and_paths, "diffusion_models", ([str(tmp_path)], set()))
-    native.register()
+    comfy_model.register()
 
     models = pack.NODE_CLASS_MAPPINGS["UnetLoaderGGUF"]().load_unet("model.gguf")[0], build_model(held, "x")
     lora = lora_for(models[1], ["double_blocks.0.img_mod.lin", "single_blocks.0.linear1"])

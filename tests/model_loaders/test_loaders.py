@@ -9,14 +9,14 @@ import pytest
 import torch
 from utils.extra_config import load_extra_path_config
 
-from step1x_edit.client.install import model_folders
-from step1x_edit.errors import Step1XError
-from step1x_edit.model.latents import check_vae
-from step1x_edit.model.releases import V1_1
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.pipeline.latents import check_vae
+from step1x_edit.engine.releases import V1_1
 from step1x_edit.model_loaders import listing, parts
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.encoder import build_encoder
 from step1x_edit.model_loaders.vae import build_vae, load_vae
+from step1x_edit.workbench.client.install import model_folders
 from support import layouts, parity
 
 

@@ -1,26 +1,35 @@
-"""The score card and the example instructions, on canvas and Vue nodes."""
+"""The score card, the example instructions and the photo loader, on canvas and Vue nodes."""
 
 import json
 
 import pytest
+import tifffile
 
-from step1x_edit.client.install import PACK, home_folder
+from step1x_edit.workbench.client.install import PACK, home_folder
 from support.browser import Editor, chromium, screenshot
-from support.graphs import from_editor_format, input_folder
+from support.graphs import input_folder
 from support.judges import likes_bright, rating
+from support.photo_files import CASES, deep, save_tiff
 from support.photos import photo
+from support.redraw import identical
 
 MARKUP = '<img src=x onerror="window.hacked=1"><b>bold</b>'
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
 @pytest.fixture(scope="module", params=["canvas", "vue"])
-def editor(request, server):
+def editor(request, server, browser):
     photo("astronaut", (256, 256)).save(input_folder(server) / "example.png")
-    with chromium() as browser:
-        editor = Editor(browser, server, request.param == "vue")
-        editor.name = request.param
-        yield editor
-        assert editor.errors == []
+    editor = Editor(browser, server, request.param == "vue")
+    editor.name = request.param
+    yield editor
+    editor.page.close()
+    assert editor.errors == []
 
 
 def open_small(editor, name):
@@ -92,8 +101,29 @@ def test_the_score_workflow_warns_of_no_change(editor, endpoint):
     screenshot(editor.page, f"score_{editor.name}")
 
 
-@pytest.mark.parametrize("path", sorted((PACK / "workflows").glob("*.json")), ids=lambda path: path.stem)
-def test_the_editor_queues_what_the_file_says(editor, server, path):
-    editor.open(path.read_text(encoding="utf-8"))
-    wanted = from_editor_format(path, server.request("GET", "/object_info").json())
-    assert {key: node["inputs"] for key, node in editor.graph().items()} == {k: n["inputs"] for k, n in wanted.items()}
+def test_a_tiff_is_uploaded_shown_masked_and_given_back(editor, server, tmp_path):
+    page, name, source = editor.page, f"cup {editor.name}.tif", deep(photo("coffee", (450, 300)))
+    open_small(editor, "photo")
+    loader = "app.graph._nodes.find((node) => node.type === 'Step1XLoadPhoto')"
+    for file, width in ((CASES / "phone.heic", 1024), (save_tiff(tmp_path / name, source), 450)):
+        with page.expect_file_chooser() as chooser:
+            editor.press("Step1XLoadPhoto", "upload a TIFF or HEIC file")
+        chooser.value.set_files(file)
+        page.wait_for_function(f"() => {loader}.imgs?.[0]?.naturalWidth === {width}")
+
+    page.evaluate(f"() => app.canvas.select({loader})")
+    editor.command("Comfy.MaskEditor.OpenMaskEditor")
+    page.get_by_role("dialog").get_by_text("450x300").wait_for()
+    page.mouse.move(880, 600)
+    page.mouse.down()
+    page.mouse.move(1000, 640, steps=4)
+    page.mouse.up()
+    page.get_by_role("dialog").get_by_role("button", name="Save").click()
+    page.get_by_role("dialog").wait_for(state="hidden")
+
+    editor.open(editor.saved())
+    editor.set("Step1XEncode", instruction="make it night")
+    editor.run()
+    screenshot(page, f"photo_{editor.name}")
+    result = tifffile.imread(server.log.parent / "output" / name)
+    assert 0.5 < identical(result, source).mean() < 0.999

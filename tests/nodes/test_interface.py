@@ -6,8 +6,9 @@ from itertools import combinations
 import pytest
 from PIL import Image, ImageOps
 
-from step1x_edit.client.install import PACK
+from step1x_edit.workbench.client.install import PACK
 from support.browser import Editor, chromium, screenshot
+from support.graphs import from_editor_format
 from support.installing import User, copy_pack
 from support.photos import photo, psnr
 from support.stored import STORED
@@ -18,11 +19,19 @@ SOURCE = photo("astronaut", (192, 192))
 
 
 @pytest.fixture(scope="module")
-def user(tmp_path_factory):
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def user(browser, tmp_path_factory):
+    """The browser starts first, so that without Chromium the tests are skipped before this slow set-up."""
     user = User(tmp_path_factory.mktemp("user"))
+    user.browser = browser
     copy_pack(user.comfyui / "custom_nodes" / FOLDER)
     SOURCE.save(user.comfyui / "input" / "example.png")
-    with user.serving() as user.server, chromium() as user.browser:
+    with user.serving() as user.server:
         yield user
 
 
@@ -33,6 +42,11 @@ def editor(request, user):
     yield editor
     editor.page.close()
     assert editor.errors == []
+
+
+@pytest.fixture(scope="module")
+def schemas(user):
+    return user.server.request("GET", "/object_info").json()
 
 
 def templates_of(editor):
@@ -67,9 +81,11 @@ def test_every_template_has_a_thumbnail(editor):
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
-def test_a_template_has_no_missing_node_and_no_overlap(editor, name):
-    text = (PACK / "workflows" / f"{name}.json").read_text(encoding="utf-8")
-    editor.open(text)
+def test_a_template_queues_what_its_file_says_with_no_missing_node_or_overlap(editor, schemas, name):
+    path = PACK / "workflows" / f"{name}.json"
+    editor.open(text := path.read_text(encoding="utf-8"))
+    wanted = from_editor_format(path, schemas)
+    assert {key: node["inputs"] for key, node in editor.graph().items()} == {k: n["inputs"] for k, n in wanted.items()}
     boxes = editor.boxes()
     screenshot(editor.page, f"{name}_{editor.name}")
     assert editor.page.evaluate("() => app.graph._nodes.every((node) => node.type in LiteGraph.registered_node_types)")

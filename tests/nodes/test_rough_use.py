@@ -15,14 +15,14 @@ import pytest
 import safetensors.torch
 import torch
 
-from step1x_edit.client.graphs import EditSettings, Models, edit_graph, node
-from step1x_edit.client.install import PACK
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.files import to_png
-from step1x_edit.model import encoder_cache
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.encoder import cache as encoder_cache
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.scoring.metrics.embeddings import Clip
 from step1x_edit.nodes import NODES
-from step1x_edit.scoring.embeddings import Clip
-from step1x_edit.training.triplets.reading import read_triplets
+from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph, node
+from step1x_edit.workbench.client.install import PACK
+from step1x_edit.workbench.training.triplets.reading import read_triplets
 from support import layouts, parity, pipeline
 from support.graphs import latent_of, mini_graph, pictures_of
 from support.photos import photo
@@ -38,13 +38,16 @@ def edited(server, graph):
     return pictures_of(server, server.run(graph))[0].tobytes()
 
 
-def test_cancel_at_each_node_and_run_again(server):
+@pytest.mark.parametrize("precision", ["auto", "int8"])
+def test_cancel_at_each_node_and_run_again(server, precision):
     graph = mini_graph(server, photo(size=(96, 64)), size=64, steps=8, cfg=3.0, speed="fast")
+    graph["model"]["inputs"]["precision"] = precision
     wanted = edited(server, graph)
     graph["wait"] = node("Step1XSampler", **graph["sampler"]["inputs"] | {"steps": 1000, "latent": ["again", 0]})
     graph["again"] = node("VAEEncode", pixels=["decode", 0], vae=["vae", 0])  # so that no Cancel comes too late
     slow = graph | {"result": node("PreviewAny", source=["wait", 0])}
-    for stage in ("model", "encoder", "encode", "connector", "sampler", "decode"):
+    stages = ("model", "encoder", "encode", "connector", "sampler", "decode")
+    for stage in stages if precision == "auto" else ("model", "sampler"):  # the others do not use the model's weights
         forget(server)
 
         def cancel(kind, data, stage=stage):
@@ -199,7 +202,11 @@ def test_a_loader_opens_no_pickle_and_nothing_outside_its_folder(server, models,
     try:
         for file in files:
             file.write_bytes(pickle.dumps(Trap(tmp_path / "opened")))
-        for name in (*(file.name for file in files), str(PACK / "assets/mini.safetensors"), "../vae/ae.safetensors"):
+        for name in (
+            *(file.name for file in files),
+            str(PACK / "engine/miniature/mini.safetensors"),
+            "../vae/ae.safetensors",
+        ):
             graph = mini_graph(server, photo(size=(64, 64)))
             graph["name"] = node("ComfySwitchNode", switch=True, on_true=name, on_false=name)
             graph[part]["inputs"][f"{part}_name"] = ["name", 0]

@@ -7,10 +7,10 @@ import pytest
 import torch
 from PIL import Image
 
-from step1x_edit.client.graphs import node
-from step1x_edit.client.launch import private_server
-from step1x_edit.errors import Step1XError
+from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.nodes import NODES
+from step1x_edit.workbench.client.graphs import node
+from step1x_edit.workbench.client.launch import private_server
 from support import layouts, parity
 from support.graphs import case_graph, latent_of, mini_graph, pictures_of
 from support.photos import photo, psnr
@@ -115,7 +115,7 @@ def test_cancel_stops_sampling_and_the_next_run_is_unharmed(server):
         ("encode", {"instruction": " \n"}, "instruction is empty"),
         ("encode", {"instruction": "word " * 400}, r"\d+ tokens too long"),
         ("encode", {"preamble": ""}, r"could not be fetched.*conditioner\.py in the folder .*texts"),
-        ("encoder", {"encoder_name": "mini"}, "width is 128.*takes 256"),
+        ("encoder", {"encoder_name": "mini"}, "width is 128.*needs 256"),
         ("vae", {"vae_name": "mini"}, "needs the Flux VAE"),
         ("model", {"model_name": "../vae/ae.safetensors"}, "not in list"),
     ],

@@ -5,9 +5,9 @@ import json
 import pytest
 from PIL import Image
 
-from step1x_edit.client.install import PACK
-from step1x_edit.imaging.files import to_png
+from step1x_edit.engine.imaging.files import to_png
 from step1x_edit.nodes import NODES
+from step1x_edit.workbench.client.install import PACK
 from support import parity
 from support.graphs import from_editor_format, input_folder, pictures_of
 from support.photos import photo
@@ -40,7 +40,7 @@ def test_workflow_runs_on_small_models(server, schemas, endpoint, path):
         inputs = node["inputs"]
         inputs |= {key: SMALL_MODELS.get(value, value) for key, value in inputs.items() if isinstance(value, str)}
         inputs |= {key: small for key, small in (("size", 96), ("steps", 2)) if key in inputs}
-        if node["class_type"] == "LoadImage":
+        if node["class_type"] in ("LoadImage", "Step1XLoadPhoto"):
             inputs["image"] = image
         if node["class_type"] in ("Step1XEncode", "Step1XReflect") and "miniature" not in path.name:
             inputs["preamble"] = parity.preamble("v1.1")
@@ -54,7 +54,7 @@ def test_workflow_runs_on_small_models(server, schemas, endpoint, path):
         graph["judge"] = {"class_type": "Step1XLoadJudge", "inputs": {"judge_name": "loopback"}}
         reflect["inputs"]["judge"] = ["judge", 0]  # the small encoder writes nonsense
     result = server.run(graph)
-    saved = [key for key, node in graph.items() if node["class_type"] == "SaveImage"]
+    saved = [key for key, node in graph.items() if node["class_type"] in ("SaveImage", "Step1XSavePhoto")]
     sizes = {picture.size for key in saved for picture in pictures_of(server, result, key)}
     assert sizes == {(96, 96)} if saved else len(result.gathered("step1x_cards")) == 2
     assert result.gathered("step1x_warnings") == []

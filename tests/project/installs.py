@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from step1x_edit.client.install import PACK
-from step1x_edit.client.launch import free_port
-from step1x_edit.hub import catalogue, texts
+from step1x_edit.engine.common.errors import EXTRAS
+from step1x_edit.engine.hub import catalogue, texts
+from step1x_edit.workbench.client.install import PACK
+from step1x_edit.workbench.client.launch import free_port
 from support.graphs import from_editor_format, pictures_of
 from support.hub import running_hub
 from support.installing import User, stop
@@ -63,7 +64,7 @@ def test_a_clone_under_a_name_with_spaces_and_hyphens(user):
         assert "Sampler" in server.request("GET", f"/extensions/{pack.name}/docs/Step1XSampler.md").text
         assert "Step1XSampler" in server.request("GET", "/i18n").json()["zh"]["nodeDefs"]
     edit_by_command(user, user.python, pack)
-    assert json.loads(user.run(user.python, pack, "doctor", "--json"))["extras"] == {"bench": False, "ray": False}
+    assert json.loads(user.run(user.python, pack, "doctor", "--json"))["extras"] == dict.fromkeys(EXTRAS, False)
     assert user.run("git", "status", "--porcelain", cwd=pack) == ""
 
 

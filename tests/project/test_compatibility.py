@@ -8,18 +8,18 @@ import pytest
 import safetensors.torch
 from PIL import Image
 
-from step1x_edit.client.install import PACK
-from step1x_edit.imaging.files import to_png
-from step1x_edit.imaging.tensors import to_tensor
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.imaging.tensors import to_tensor
+from step1x_edit.engine.scoring.assessor import files as assessor_files
+from step1x_edit.engine.scoring.judges.cache import ReplyCache, key_of
+from step1x_edit.engine.scoring.judges.registry import find_judge, open_judge
+from step1x_edit.engine.scoring.metrics.embeddings import Clip
 from step1x_edit.model_loaders.dit import load_model
-from step1x_edit.scoring.assessor import files as assessor_files
-from step1x_edit.scoring.cache import ReplyCache, key_of
-from step1x_edit.scoring.embeddings import Clip
-from step1x_edit.scoring.judges import find_judge, open_judge
-from step1x_edit.training.lora.examples import examples_of
-from step1x_edit.training.lora.loop import train
-from step1x_edit.training.lora.settings import TrainSettings
-from step1x_edit.training.triplets.reading import read_triplets
+from step1x_edit.workbench.client.install import PACK
+from step1x_edit.workbench.training.lora.examples import examples_of
+from step1x_edit.workbench.training.lora.loop import train
+from step1x_edit.workbench.training.lora.settings import TrainSettings
+from step1x_edit.workbench.training.triplets.reading import read_triplets
 from support import pipeline
 from support.graphs import pictures_of
 from support.photos import psnr
@@ -62,7 +62,11 @@ def test_an_exported_workflow_gives_the_same_picture(stored, server):
     graph = json.loads((stored / "miniature.api.json").read_bytes())
     keys = {node["class_type"]: key for key, node in graph.items()}
     graph[keys["LoadImage"]]["inputs"]["image"] = server.upload(to_png(Image.open("photos/coffee.png")))
+    (as_saved,) = pictures_of(server, server.run(graph), keys["SaveImage"])
+    # The stored picture is the model's whole edit. `auto` adds the source's detail to that, and keeps its colours.
+    graph[keys["Step1XDecode"]]["inputs"]["restore"] = "whole"
     assert psnr(pictures_of(server, server.run(graph), keys["SaveImage"])[0], Image.open("miniature.png")) > 45
+    assert psnr(as_saved.reduce(8), Image.open("miniature.png").reduce(8)) > 35
 
 
 def test_a_run_resumes_and_gives_the_same_report(stored, step1x, server):

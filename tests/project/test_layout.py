@@ -1,30 +1,23 @@
-"""Imports run downward only, and some floors never import ComfyUI."""
+"""Imports run one way, some folders never import ComfyUI, and every old module path still works."""
 
 import ast
+import importlib
+import subprocess
+from collections import Counter
 
 import pytest
-import tomllib
 
-from step1x_edit.client.install import PACK
+from step1x_edit.workbench.client.install import PACK
+from support import parity
 
-FLOORS = {
-    "nodes": 4,
-    "cli": 4,
-    "model_loaders": 3,
-    "training": 3,
-    "benchmarks": 3,
-    "runs": 2,
-    "tables": 1,
-    "model": 2,
-    "scoring": 2,
-    "imaging": 1,
-    "hub": 1,
-    "client": 1,
-}
-SOURCES = sorted(file for folder in FLOORS for file in (PACK / folder).rglob("*.py"))
+LAYERS = ("engine", "model_loaders", "workbench", "nodes")
+SOURCES = sorted(file for folder in LAYERS for file in (PACK / folder).rglob("*.py"))
 COMFYUI = {"comfy", "comfy_api", "comfy_extras", "folder_paths", "latent_preview", "node_helpers", "nodes", "server"}
-# The miniature's recipe makes what the loaders load, and triplets are read and judged as a benchmark's rows are.
-SAME_FLOOR = {("training", "model_loaders"), ("training", "benchmarks")}
+WITHOUT_COMFYUI = [f"engine/{name}" for name in ("common", "hub", "imaging", "scoring")]
+WITHOUT_COMFYUI += [
+    f"workbench/{name}" for name in ("benchmarks", "cli", "client", "runs", "tables", "training/triplets")
+]
+RELEASED_MODULES = dict(line.split(":") for line in (parity.DATA / "modules-0.1.0.txt").read_text().splitlines())
 
 
 def imports(file):
@@ -44,23 +37,46 @@ def test_imports_run_downward_and_are_relative():
         home = file.relative_to(PACK).parts[0]
         for ours, (top, *_) in imports(file):
             assert ours or top != "step1x_edit", file
-            if ours and top != home and (home, top) not in SAME_FLOOR:
-                assert FLOORS.get(top, 0) < FLOORS[home], (file, top)
+            assert not ours or LAYERS.index(top) <= LAYERS.index(home), (file, top)
 
 
-@pytest.mark.parametrize("folder", ["cli", "benchmarks", "runs", "scoring", "tables", "imaging", "hub", "client"])
-def test_floor_needs_no_comfyui_even_indirectly(folder):
+@pytest.mark.parametrize("folder", WITHOUT_COMFYUI)
+def test_folder_needs_no_comfyui_even_indirectly(folder):
     waiting, seen = list((PACK / folder).rglob("*.py")), set()
     while waiting:
         file = waiting.pop()
         seen.add(file)
         for ours, parts in imports(file):
             assert ours or parts[0] not in COMFYUI, (file, parts)
-            modules = {PACK.joinpath(*parts[:length]).with_suffix(".py") for length in range(1, len(parts) + 1)}
+            places = [PACK.joinpath(*parts[:length]) for length in range(1, len(parts) + 1)]
+            modules = {each for place in places for each in (place.with_suffix(".py"), place / "__init__.py")}
             waiting += [module for module in modules - seen if ours and module.is_file()]
 
 
-def test_every_package_is_listed_for_the_wheel():
-    listed = tomllib.loads((PACK / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {".".join(["step1x_edit", *file.parent.relative_to(PACK).parts]) for file in SOURCES}
-    assert set(listed) == found | {"step1x_edit"}
+def test_every_source_folder_is_a_package_that_setuptools_finds():
+    assert {file.parent for file in SOURCES} == {file.parent for file in SOURCES if file.name == "__init__.py"}
+
+
+def test_the_root_and_each_source_folder_can_be_taken_in_at_a_glance():
+    listed = subprocess.run(["git", "ls-files"], cwd=PACK, capture_output=True, text=True).stdout.splitlines()
+    if not listed:
+        pytest.skip("needs a git checkout")
+    assert len({name.partition("/")[0] for name in listed if not name.startswith(".")}) <= 18
+    sizes = Counter(name.rpartition("/")[0] for name in listed if name.endswith(".py"))
+    assert not {folder: size for folder, size in sizes.items() if size > 25}
+
+
+def test_every_module_of_the_first_release_imports_and_has_its_names():
+    for old, names in RELEASED_MODULES.items():
+        module = importlib.import_module(f"step1x_edit.{old}")
+        assert not [name for name in names.split() if not hasattr(module, name)], old
+
+
+def test_an_old_path_gives_the_same_module_and_an_unknown_one_fails():
+    from step1x_edit import errors
+    from step1x_edit.engine.common import errors as moved
+    from step1x_edit.model import lean
+
+    assert errors is moved and lean.__name__ == lean.__spec__.name == "step1x_edit.engine.dit.fast_pass"
+    with pytest.raises(ModuleNotFoundError):
+        importlib.import_module("step1x_edit.model.no_such_module")

@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 
-from step1x_edit.cli.main import build_parser
-from step1x_edit.client.install import PACK
+from step1x_edit.workbench.cli.main import build_parser
+from step1x_edit.workbench.client.install import PACK
 
 PAGES = [PACK / "README.md", *sorted(PACK.glob("docs/*.md"))]
 

@@ -10,11 +10,11 @@ import pytest
 import tomllib
 from packaging.utils import canonicalize_name
 
-from step1x_edit.cli.doctor import advice
-from step1x_edit.client.install import PACK, find_comfyui
-from step1x_edit.comfyui_support import OLDEST, check_version
-from step1x_edit.errors import Step1XError
-from step1x_edit.hub import texts
+from step1x_edit.engine.common.comfyui_support import OLDEST, check_version
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.hub import texts
+from step1x_edit.workbench.cli.commands.doctor import advice
+from step1x_edit.workbench.client.install import PACK, find_comfyui
 from support.installing import comfyuis_packages, copy_pack, requirements_in
 
 PROJECT = tomllib.loads((PACK / "pyproject.toml").read_text())
@@ -64,8 +64,8 @@ def test_the_requirements_are_what_is_imported_and_comfyui_has_them_all():
     wanted, theirs = requirements_in(PACK / "requirements.txt"), comfyuis_packages()
     assert all(each.specifier.contains(theirs[canonicalize_name(each.name)].version, True) for each in wanted)
     assert {bound.operator for each in wanted for bound in each.specifier} == {">="}
-    folders = [PACK.joinpath(*name.split(".")[1:]) for name in PROJECT["tool"]["setuptools"]["packages"]]
-    trees = (ast.parse(file.read_bytes()) for folder in folders for file in folder.glob("*.py"))
+    folders = (PACK / name for name in ("engine", "model_loaders", "workbench", "nodes"))
+    trees = (ast.parse(file.read_bytes()) for folder in folders for file in folder.rglob("*.py"))
     modules = set()
     for node in (node for tree in trees for node in ast.walk(tree)):
         if isinstance(node, ast.Import):
@@ -74,7 +74,7 @@ def test_the_requirements_are_what_is_imported_and_comfyui_has_them_all():
             modules.add(node.module.partition(".")[0])
     owners = importlib.metadata.packages_distributions()
     imported = {canonicalize_name(owners[name][0]) for name in modules & owners.keys()}
-    assert imported - {"pyarrow", "ray"} == {canonicalize_name(each.name) for each in wanted}
+    assert imported - {"pillow-heif", "pyarrow", "ray"} == {canonicalize_name(each.name) for each in wanted}
 
 
 def test_under_a_separate_base_folder_the_commands_use_its_models(tmp_path):
@@ -98,8 +98,12 @@ def test_doctor_reports_what_is_there_and_what_is_not(step1x, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("card", "ram", "parts"),
-    [(5.8, 15.5, ["fp8, size", "Speed fast", "quantize", "rank 8"]), (23.6, 62, ["bf16", "rank 64"])],
+    ("card", "ram", "machine", "parts"),
+    [
+        (5.8, 15.5, {"kernels": ["int8"]}, ["best in int8", "Speed fast", "--format int8", "int8, rank 8"]),
+        (11.7, 31, {"advice": ["CUDA 13"]}, ["best in fp8", "CUDA 13", "fp8, rank 32"]),
+        (23.6, 62, None, ["best in 16 bits", "rank 64"]),
+    ],
 )
-def test_the_advice_follows_the_card(card, ram, parts):
-    assert all(part in line for part, line in zip(parts, advice("cuda", card, ram), strict=True))
+def test_the_advice_follows_the_card(card, ram, machine, parts):
+    assert all(part in line for part, line in zip(parts, advice("cuda", card, ram, machine), strict=True))

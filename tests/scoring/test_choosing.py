@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from PIL import Image, ImageEnhance
 
-from step1x_edit.cli import choosing
-from step1x_edit.cli.main import build_parser, main
-from step1x_edit.client.graphs import Choosing, needed_for, node
-from step1x_edit.client.install import home_folder
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.files import to_png
-from step1x_edit.imaging.tensors import to_tensor
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.imaging.tensors import to_tensor
+from step1x_edit.engine.scoring.reflection import critic
 from step1x_edit.nodes.reflect import Step1XReflect
-from step1x_edit.scoring import critic
+from step1x_edit.workbench.cli.main import build_parser, main
+from step1x_edit.workbench.cli.options import choosing
+from step1x_edit.workbench.client.graphs import Choosing, needed_for, node
+from step1x_edit.workbench.client.install import home_folder
 from support.graphs import latent_of, mini_graph, pictures_of
 from support.judges import KEY, Raw, brightness, likes_bright, rating
 from support.photos import photo
@@ -57,7 +57,7 @@ def test_a_failure_is_counted_apart_blocks_its_number_and_is_asked_again(server,
     assert [picture["overall"] for picture in report["pictures"]] == [4, None, 4]
     assert report["pictures"][1]["failures"][0]["reply"] == "Too dark to say."
     unchanged, failed = result.gathered("step1x_warnings")
-    assert unchanged.startswith("Picture 3: Nothing changed") and failed.startswith("Picture 2: No score")
+    assert unchanged.startswith("Image 3: Nothing changed") and failed.startswith("Image 2: No score")
     with pytest.raises(Step1XError, match=r"gave no score.*Too dark"):
         server.run(showing(graph, 2))
     endpoint.calls.clear()
@@ -84,7 +84,8 @@ def test_a_scored_try_beats_an_unscored_one_and_no_score_is_said(server, endpoin
     endpoint.answer = lambda call: rating(0, 0) if brightness(call.pictures[-1]) < 0.2 else "?"
     assert report_of(server.run(judged(server, "Step1XBestOf", [lit(1.4), lit(0.3)])))["best"] == 1
     assert (
-        "scored no try" in server.run(judged(server, "Step1XBestOf", [SOURCE, lit(1.4)])).gathered("step1x_warnings")[0]
+        "could not score any try"
+        in server.run(judged(server, "Step1XBestOf", [SOURCE, lit(1.4)])).gathered("step1x_warnings")[0]
     )
 
 
@@ -251,7 +252,7 @@ def test_reflection_keeps_its_pictures_when_the_judge_goes_down(server, endpoint
 def test_reflection_with_the_encoder_alone(endpoint, model_for, clip, vae, monkeypatch):
     monkeypatch.setattr(critic, "_MAX_TOKENS", 3)  # random weights never stop
     given = (model_for("v1.2"), clip, vae, to_tensor(SOURCE)[None], "like noon", True, 1, 64, 0, 1, 1.0)
-    best, _, trace = Step1XReflect.execute(*given, rubric="builtin", preamble="Edit:").args
+    best, _, trace, *_ = Step1XReflect.execute(*given, rubric="builtin", preamble="Edit:").args
     trace = json.loads(trace)
     assert best.shape == (1, 120, 160, 3) and trace["judge"]["model"] == "qwen.safetensors"
     assert trace["rounds"][0]["instruction"] == trace["rewritten"] != "like noon"
@@ -298,7 +299,7 @@ def test_command_reflects_on_a_folder(server, endpoint, tmp_path):
         )
         == 0
     )
-    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == ["a.png", "b.png"]
+    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == [".step1x", "a.png", "b.png"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
 """An OpenAI-compatible judge and its settings, against a server on loopback."""
 
+import gc
 import math
+import subprocess
+import sys
+import threading
 import time
 from email.utils import formatdate
 
@@ -9,13 +13,13 @@ from openai.types.chat import ChatCompletion
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 from pydantic import TypeAdapter
 
-from step1x_edit.errors import Step1XError
-from step1x_edit.scoring.chat_api import asked_wait
-from step1x_edit.scoring.examiner import Examiner
-from step1x_edit.scoring.judge import PROTOCOLS, NoAnswerError, Question, Sampling, never_cancel
-from step1x_edit.scoring.judge_settings import endpoint_from, named_judges
-from step1x_edit.scoring.judges import find_judge, open_judge
-from step1x_edit.scoring.workers import side_by_side
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.scoring.judges.chat_api import asked_wait
+from step1x_edit.engine.scoring.judges.examiner import Examiner
+from step1x_edit.engine.scoring.judges.judge import PROTOCOLS, NoAnswerError, Question, Sampling, never_cancel
+from step1x_edit.engine.scoring.judges.registry import find_judge, open_judge
+from step1x_edit.engine.scoring.judges.settings import EndpointSettings, endpoint_from, named_judges
+from step1x_edit.engine.scoring.judges.workers import side_by_side
 from support.judges import KEY, Raw, completion, running_endpoint
 from support.photos import photo
 
@@ -32,6 +36,13 @@ def error_of(call, *arguments):
         call(*arguments)
     assert KEY not in repr(caught.value) and caught.value.__cause__ is None
     return caught.value
+
+
+def soon(condition):
+    deadline = time.monotonic() + 10
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
 
 
 def test_requests_and_stand_in_replies_fit_openais_own_types(endpoint):
@@ -58,9 +69,11 @@ def test_an_endpoint_without_probabilities_says_so(endpoint):
 
 
 def test_retries_wait_as_long_as_asked(endpoint):
-    endpoint.answer_with(Raw(429, headers={"Retry-After": 1}), None, Raw(503, headers={"retry-after-ms": 10}), "ok")
+    endpoint.answer_with(Raw(429, headers={"Retry-After": 0.6}), None, Raw(503, headers={"retry-after-ms": 10}), "ok")
     assert judge_at(endpoint).ask(QUESTION) == "ok"
-    assert len(endpoint.calls) == 4 and endpoint.calls[1].time - endpoint.calls[0].time >= 1
+    assert (
+        len(endpoint.calls) == 4 and endpoint.calls[1].time - endpoint.calls[0].time >= 0.6
+    )  # the backoff is 0.5 at most
 
 
 def test_retry_after_forms():
@@ -137,10 +150,67 @@ def test_timeout(endpoint):
 
 
 def test_concurrency_is_bounded_however_many_ask(endpoint):
-    endpoint.answer = lambda call: time.sleep(0.2) or "ok"
+    endpoint.answer = lambda call: time.sleep(0.1) or "ok"
     judge = judge_at(endpoint, concurrency=3)
     assert side_by_side(judge.ask, [QUESTION] * 12, 12, never_cancel) == ["ok"] * 12
     assert 2 <= endpoint.busiest <= 3
+    assert len({call.client_port for call in endpoint.calls}) <= 3
+
+
+def test_calls_reuse_one_connection_and_carry_no_cookies(endpoint):
+    endpoint.answer_with(Raw(200, completion("ok"), {"Set-Cookie": "a=b"}))
+    judge = judge_at(endpoint, url=endpoint.url.replace("127.0.0.1", "localhost"), retries=0)
+    assert [judge.ask(QUESTION) for _ in range(3)] + side_by_side(judge.ask, [QUESTION], 1, never_cancel) == ["ok"] * 4
+    assert len({call.client_port for call in endpoint.calls}) == 1
+    assert not any("Cookie" in call.headers for call in endpoint.calls)
+
+
+def test_a_connection_that_the_server_closed_is_replaced(endpoint):
+    endpoint.answer_with("ok")
+    judge = judge_at(endpoint, retries=1)
+    judge.ask(QUESTION)
+    endpoint.drop_connections()
+    assert judge.ask(QUESTION) == "ok" and len({call.client_port for call in endpoint.calls}) == 2
+
+
+def test_a_collected_judge_leaves_no_connection_or_thread(endpoint):
+    endpoint.answer_with("ok")
+    before = set(threading.enumerate())
+    judge = judge_at(endpoint)
+    judge.ask(QUESTION)
+    assert endpoint.connections
+    del judge
+    gc.collect()
+    assert soon(lambda: not endpoint.connections and set(threading.enumerate()) <= before)
+
+
+_KEEPS_A_JUDGE = """
+import sys
+from step1x_edit.engine.scoring.judges import endpoint, judge, settings
+kept = endpoint.Endpoint(settings.endpoint_from("a", {"url": sys.argv[1], "model": "m"}, "here"))
+print(kept.ask(judge.Question(("hello",), judge.Sampling(10))))
+"""
+
+
+def test_an_open_judge_lets_the_process_exit_quietly(endpoint):
+    endpoint.answer_with("ok")
+    run = subprocess.run(
+        [sys.executable, "-c", _KEEPS_A_JUDGE, endpoint.url], capture_output=True, text=True, timeout=60
+    )
+    assert (run.returncode, run.stdout, run.stderr) == (0, "ok\n", "")
+
+
+def test_a_judge_still_works_after_a_cancel(endpoint):
+    def cancel_once_asked():
+        if endpoint.calls:
+            raise KeyboardInterrupt
+
+    endpoint.answer = endpoint.hang
+    judge, start = judge_at(endpoint, concurrency=1), time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        judge.ask(QUESTION, cancel_once_asked)
+    endpoint.answer_with("ok")
+    assert judge.ask(QUESTION) == "ok" and time.monotonic() - start < 10
 
 
 @pytest.mark.parametrize("waits_for", ["a reply", "a retry"])
@@ -170,7 +240,9 @@ judges:
 """
 
 
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("gbk", "\r\n")]
+)
 def test_settings_as_editors_save_them(tmp_path, encoding, newline):
     (tmp_path / "judges.yaml").write_text(SETTINGS, encoding=encoding, newline=newline)
     hosted, local = named_judges(tmp_path).values()
@@ -190,6 +262,16 @@ def test_settings_as_editors_save_them(tmp_path, encoding, newline):
         (f"key: {KEY} x", "a space"),
         (f"key: {KEY}\n    key: x", "Line 6 .* repeats"),
         (f"timeout: {KEY}", "wrong timeout"),
+        ("timeout: nan", "wrong timeout"),
+        ("retries: 1.5", "wrong retries"),
+        (f"key: [{KEY}]", "several values"),
+        (f"key: {KEY}\n    key_env: A", "both key and key_env"),
+        (f"key: x\n{KEY}: x", "only `version` and `judges`"),
+        (f"key: x\n  b: {KEY}", "as `NAME:`"),
+        (f"key: x\n  b:\n    model: m\n    ulr: {KEY}", "not known.*url, model"),
+        (f"key: x\n  b:\n    model: m\n    url: http://localhost:{KEY}", "not an address"),
+        (f"key: x\n  b:\n    path: p\n    key: {KEY}", "not known.*path, adapter, protocol"),
+        ("key: x\n  b:\n    path: p\n    protocol: gpt", "Choose from qwen"),
         ("concurrency: 100000", "from 1 to 256"),
         ("protocol: other", ", ".join(PROTOCOLS)),
         (f"key: x\n  b:\n    model: m\n    url: http://me:{KEY}@localhost/v1", "password in its url"),
@@ -201,7 +283,26 @@ def test_settings_as_editors_save_them(tmp_path, encoding, newline):
 def test_bad_settings_are_explained_without_quoting_them(tmp_path, lines, message):
     (tmp_path / "judges.yaml").write_text(f"judges:\n  a:\n    url: http://localhost/v1\n    model: m\n    {lines}\n")
     with pytest.raises(Step1XError, match=message):
-        raise error_of(lambda: open_judge(find_judge("a", tmp_path, [])))
+        raise (error := error_of(lambda: open_judge(find_judge("a", tmp_path, []))))
+    assert error.__context__ is None
+
+
+@pytest.mark.parametrize("text", ["", "# none yet", "version: 1\njudges:"])
+def test_settings_may_name_no_judge(tmp_path, text):
+    (tmp_path / "judges.yaml").write_text(text)
+    assert named_judges(tmp_path) == {}
+
+
+def test_settings_keep_their_defaults_and_the_spelling_of_the_url():
+    settings = endpoint_from("a", {"url": " http://LocalHost:80/v1/ ", "model": "m", "retries": "0"}, "here")
+    assert settings == EndpointSettings("a", "http://LocalHost:80/v1/chat/completions", "m", retries=0)
+
+
+def test_bad_variables_are_explained_without_quoting_them(tmp_path, monkeypatch):
+    for name, value in {"URL": "http://localhost", "MODEL": "m", "KEY": KEY, "PROTOCOL": KEY}.items():
+        monkeypatch.setenv(f"STEP1X_JUDGE_{name}", value)
+    error = error_of(named_judges, tmp_path)
+    assert "STEP1X_JUDGE_URL" in str(error) and "Choose from gpt" in str(error) and error.__context__ is None
 
 
 def test_a_judge_from_the_environment_and_no_other(tmp_path, monkeypatch, endpoint):

@@ -12,21 +12,21 @@ import torch
 import transformers
 from PIL import Image
 
-from step1x_edit.errors import Step1XError
-from step1x_edit.model.encoder import qwen_of
-from step1x_edit.model.generation import build_chat, generate, head_of
-from step1x_edit.model.prompt import IMAGE, TURN_END
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.encoder.generation import build_chat, generate, head_of
+from step1x_edit.engine.encoder.prompt import IMAGE, TURN_END
+from step1x_edit.engine.encoder.read_prompts import qwen_of
+from step1x_edit.engine.scoring.judges.adapters import merge_adapter
+from step1x_edit.engine.scoring.judges.decoding import TokenChooser
+from step1x_edit.engine.scoring.judges.examiner import Examiner
+from step1x_edit.engine.scoring.judges.judge import PROTOCOLS, Question, Sampling
+from step1x_edit.engine.scoring.judges.registry import find_judge, open_judge
+from step1x_edit.engine.scoring.judges.settings import LocalSettings
+from step1x_edit.engine.scoring.viescore.rubrics import BUILTIN
+from step1x_edit.engine.scoring.viescore.scorer import Scorer
 from step1x_edit.model_loaders.encoder import load_encoder
 from step1x_edit.model_loaders.judges import EncoderJudge, under_comfyui
-from step1x_edit.scoring.adapters import merge_adapter
-from step1x_edit.scoring.decoding import TokenChooser
-from step1x_edit.scoring.examiner import Examiner
-from step1x_edit.scoring.judge import PROTOCOLS, Question, Sampling
-from step1x_edit.scoring.judge_settings import LocalSettings
-from step1x_edit.scoring.judges import find_judge, open_judge
-from step1x_edit.scoring.rubrics import BUILTIN
-from step1x_edit.scoring.viescore import Scorer
-from step1x_edit.training.triplets.filtering import scores_of
+from step1x_edit.workbench.training.triplets.filtering import scores_of
 from support import layouts, parity
 from support.photos import photo
 
@@ -181,7 +181,7 @@ def test_an_adapter_is_merged_as_peft_merges_it(reference, tmp_path, names):
 
 
 def test_an_editscore_adapter_finds_its_base_and_protocol_and_changes_the_answers(smolvlm, smol, tmp_path):
-    shutil.copytree(smolvlm, tmp_path / "Base")
+    (tmp_path / "Base").symlink_to(smolvlm)
     layer = "base_model.model.model.text_model.layers.29.mlp.down_proj"
     lora = {
         f"{layer}.lora_{part}.weight": parity.draw(part, shape) for part, shape in (("A", (2, 1536)), ("B", (576, 2)))

@@ -9,13 +9,13 @@ import transformers
 from PIL import Image, ImageFilter
 from torchvision import transforms
 
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.faults import fault_of
-from step1x_edit.imaging.files import read_photo
-from step1x_edit.imaging.restore import restore
-from step1x_edit.scoring import pixels
-from step1x_edit.scoring.embeddings import Clip, Dino
-from step1x_edit.scoring.preservation import preservation
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.imaging.faults import fault_of
+from step1x_edit.engine.imaging.files import read_photo
+from step1x_edit.engine.imaging.restore import restore
+from step1x_edit.engine.scoring.metrics import pixels
+from step1x_edit.engine.scoring.metrics.embeddings import Clip, Dino
+from step1x_edit.engine.scoring.metrics.preservation import preservation
 from support.photos import photo, psnr
 from support.redraw import added, disc, grainy, painted, redrawn, scene
 from support.shared import SHARED

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from step1x_edit.scoring.critic_replies import read_comparison, read_decision, read_instruction
-from step1x_edit.scoring.judge import NoAnswerError
-from step1x_edit.scoring.replies import read_rating
+from step1x_edit.engine.scoring.judges.judge import NoAnswerError
+from step1x_edit.engine.scoring.judges.replies import read_rating
+from step1x_edit.engine.scoring.reflection.replies import read_comparison, read_decision, read_instruction
 from support.shared import EVAL_DATA, needs_eval_data
 
 PLAIN = '{"score": [7, 9], "reasoning": "Fine."}'

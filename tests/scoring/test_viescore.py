@@ -10,18 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from step1x_edit.cli.main import main
-from step1x_edit.errors import Step1XError
-from step1x_edit.hub import judge_texts, texts
-from step1x_edit.scoring.cache import ReplyCache
-from step1x_edit.scoring.critic_prompts import load_critic_prompts
-from step1x_edit.scoring.examiner import Examiner
-from step1x_edit.scoring.judge import PROTOCOLS
-from step1x_edit.scoring.judge_settings import endpoint_from
-from step1x_edit.scoring.judges import open_judge
-from step1x_edit.scoring.rubrics import BUILTIN, SLOT, load_rubric
-from step1x_edit.scoring.templates import fill
-from step1x_edit.scoring.viescore import Scorer
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.hub import judge_texts, texts
+from step1x_edit.engine.scoring.judges.cache import ReplyCache
+from step1x_edit.engine.scoring.judges.examiner import Examiner
+from step1x_edit.engine.scoring.judges.judge import PROTOCOLS
+from step1x_edit.engine.scoring.judges.registry import open_judge
+from step1x_edit.engine.scoring.judges.settings import endpoint_from
+from step1x_edit.engine.scoring.judges.templates import fill
+from step1x_edit.engine.scoring.reflection.prompts import load_critic_prompts
+from step1x_edit.engine.scoring.viescore.rubrics import BUILTIN, SLOT, load_rubric
+from step1x_edit.engine.scoring.viescore.scorer import Scorer
+from step1x_edit.workbench.cli.main import main
 from support.judges import KEY, rating
 from support.photos import photo
 from support.shared import needs_real_texts

@@ -6,13 +6,13 @@ import time
 
 import psutil
 
-from step1x_edit.runs.journal import Journal
+from step1x_edit.workbench.runs.journal import Journal
 
 
 class Background:
     def __init__(self, arguments, folder):
         self.folder, self.log = folder, folder.with_suffix(".log")
-        command = [sys.executable, "-c", "from step1x_edit.cli.main import main; raise SystemExit(main())"]
+        command = [sys.executable, "-c", "from step1x_edit.workbench.cli.main import main; raise SystemExit(main())"]
         with self.log.open("wb") as log:
             self.process = subprocess.Popen([*command, *map(str, arguments)], stderr=log, stdout=log, cwd=folder.parent)
 

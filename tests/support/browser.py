@@ -81,6 +81,21 @@ class Editor:
             [kind, values],
         )
 
+    def press(self, kind, label):
+        """Clicks a node's button, which on the canvas is only drawn."""
+        if self.page.evaluate("() => LiteGraph.vueNodesMode"):
+            return self.page.get_by_role("button", name=label).click()
+        self.page.wait_for_timeout(500)
+        point = self.page.evaluate(
+            """([kind, label]) => {
+                const node = app.graph._nodes.find((node) => node.type === kind);
+                const { y } = node.widgets.find((widget) => widget.name === label);
+                return app.canvasPosToClientPos([node.pos[0] + node.size[0] / 2, node.pos[1] + y + 10]);
+            }""",
+            [kind, label],
+        )
+        return self.page.mouse.click(*point)
+
     def graph(self):
         return json.loads(self.page.evaluate("async () => JSON.stringify((await app.graphToPrompt()).output)"))
 

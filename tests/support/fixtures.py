@@ -5,13 +5,13 @@ from functools import cache
 import pytest
 import torch
 
-from step1x_edit.cli.main import main
-from step1x_edit.client.install import home_folder
-from step1x_edit.client.launch import private_server
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.encoder import load_encoder
 from step1x_edit.model_loaders.vae import load_vae
+from step1x_edit.workbench.cli.main import main
+from step1x_edit.workbench.client.install import home_folder
+from step1x_edit.workbench.client.launch import private_server
 from support import judges, layouts, parity
 
 

@@ -7,8 +7,8 @@ import safetensors.torch
 from comfy.latent_formats import Flux
 from PIL import Image
 
-from step1x_edit.client.graphs import EditSettings, Models, edit_graph
-from step1x_edit.imaging.files import from_png, to_png
+from step1x_edit.engine.imaging.files import from_png, to_png
+from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph
 from support import parity
 
 

@@ -14,9 +14,9 @@ import psutil
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from step1x_edit.client.api import Server
-from step1x_edit.client.install import PACK, find_comfyui
-from step1x_edit.client.launch import free_port
+from step1x_edit.workbench.client.api import Server
+from step1x_edit.workbench.client.install import PACK, find_comfyui
+from step1x_edit.workbench.client.launch import free_port
 
 
 def requirements_in(file):

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -31,6 +32,7 @@ class Call:
     headers: dict
     path: str
     time: float
+    client_port: int
 
     @property
     def parts(self):
@@ -87,6 +89,7 @@ class Endpoint(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answer = likes_bright
         self.calls, self.busy, self.busiest = [], 0, 0
+        self.connections = set()
         self.lock, self.closing = threading.Lock(), threading.Event()
 
     def answer_with(self, *answers):
@@ -98,15 +101,31 @@ class Endpoint(ThreadingHTTPServer):
         self.closing.wait(60)
         return ""
 
+    def drop_connections(self):
+        for connection in list(self.connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
     def settings(self, **more):
         judge = {"url": self.url, "model": "looker", "key": KEY, "retries": 0} | more
         return json.dumps({"judges": {"loopback": judge}})
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # keeps connections open, as real servers do
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        self.server.connections.add(self.connection)
+        try:
+            with suppress(ConnectionError):
+                super().handle()
+        finally:
+            self.server.connections.discard(self.connection)
+
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        call = Call(body, dict(self.headers), self.path, time.monotonic())
+        call = Call(body, dict(self.headers), self.path, time.monotonic(), self.client_address[1])
         with server.lock:
             server.calls.append(call)
             server.busy += 1
@@ -117,16 +136,16 @@ class _Handler(BaseHTTPRequestHandler):
             with server.lock:
                 server.busy -= 1
         if answer is None:
-            return  # the connection drops
+            self.close_connection = True
+            return
         if not isinstance(answer, Raw):
             answer = Raw(200, completion(answer) if isinstance(answer, str) else answer)
         data = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
-        with suppress(ConnectionError):
-            self.send_response(answer.status)
-            for name, value in (answer.headers | {"Content-Length": len(data)}).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(data)
+        self.send_response(answer.status)
+        for name, value in (answer.headers | {"Content-Length": len(data)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
 
     def log_message(self, *args):
         pass
@@ -141,6 +160,7 @@ def running_endpoint():
         finally:
             endpoint.closing.set()
             endpoint.shutdown()
+            endpoint.drop_connections()
 
 
 def from_hub(repository):

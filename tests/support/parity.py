@@ -11,8 +11,8 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 
-from step1x_edit.imaging.tensors import to_tensor
-from step1x_edit.model.edit import EditRequest
+from step1x_edit.engine.imaging.tensors import to_tensor
+from step1x_edit.engine.pipeline.encode import EditRequest
 
 DATA = Path(__file__).parent.parent / "data"
 PARITY = DATA / "parity"

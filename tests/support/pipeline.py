@@ -1,13 +1,15 @@
 """The edit's stages, called as the nodes call them."""
 
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 
-from step1x_edit.model.edit import EditRequest, encode_edit
-from step1x_edit.model.sampling import sample
-from step1x_edit.model.stages import connect, decode
+from step1x_edit.engine.pipeline.connect import connect
+from step1x_edit.engine.pipeline.decode import decode
+from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
+from step1x_edit.engine.sampling.sample import sample
 from support import parity
 
 NO_TEXTS = Path(__file__).parent / "no such folder"
@@ -19,8 +21,14 @@ def encode(model, clip, images, instruction="make it sepia", size=64, **options)
     return encode_edit(model, clip, images, EditRequest(instruction, size=size, **options), NO_TEXTS)
 
 
+_connected = {}
+
+
 def sampled(model, edit, vae, seed=0, steps=2, cfg=6.0, **options):
-    positive, negative, latent = connect(model, edit, vae)
+    """Tests sample one edit several times, so the last edit's slow pass through the VAE is remembered."""
+    if not (_connected.get("edit") is edit and _connected["vae"] is vae):
+        _connected.update(edit=edit, vae=vae, result=connect(model, edit, vae))
+    positive, negative, latent = _connected["result"]
     return sample(model, positive, negative, {"samples": latent}, seed, steps, cfg, **options)["samples"]
 
 
@@ -54,6 +62,15 @@ def lora_for(model, layers):
         lora[f"{name}.lora_up.weight"] = parity.draw(layer, (rows, 4))
         lora[f"{name}.lora_down.weight"] = parity.draw(layer, (4, columns))
     return lora
+
+
+@contextmanager
+def operations():
+    """How often each operation has run, by its name, once the block has ended."""
+    seen = Counter()
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        yield seen
+    seen.update({event.key.rpartition("::")[2]: event.count for event in profile.key_averages()})
 
 
 @contextmanager

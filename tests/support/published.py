@@ -2,24 +2,27 @@
 
 import hashlib
 import json
-from functools import cached_property
+from functools import cache, cached_property
 
-import datasets
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 
-from step1x_edit.benchmarks.gedit import GROUPS
-from step1x_edit.benchmarks.humanedit import TYPES
-from step1x_edit.benchmarks.i2ebench import DIMENSIONS, LOW_LEVEL, QUESTIONS
+from step1x_edit.workbench.benchmarks.gedit.dataset import GROUPS
+from step1x_edit.workbench.benchmarks.humanedit.dataset import TYPES
+from step1x_edit.workbench.benchmarks.i2ebench.dataset import DIMENSIONS, LOW_LEVEL, QUESTIONS
 from support.photos import photo
 
 MARKUP = '=1+1 <script>window.hacked=1</script><img src=x onerror="window.hacked=1"> {{ 7*7 }}'
 MINI = ["--model", "mini", "--size", "64", "--steps", "2"]
-datasets.disable_progress_bars()
+
+
+_decoded_once = cache(photo)
 
 
 def picture(number, size=(96, 64)):
-    return photo(["coffee", "chelsea", "astronaut"][number % 3], size).rotate(7 * number, fillcolor=(90, 120, 150))
+    return _decoded_once(["coffee", "chelsea", "astronaut"][number % 3], tuple(size)).rotate(
+        7 * number, fillcolor=(90, 120, 150)
+    )
 
 
 def save(image, file):
@@ -43,8 +46,15 @@ def gedit_row(number, group, language, own_key=None, instruction=None):
     }
 
 
+def _dataset(rows):
+    import datasets  # here, so that the GPU tests' offline bundle need not carry it
+
+    datasets.disable_progress_bars()
+    return datasets.Dataset.from_list(rows)
+
+
 def save_gedit(rows, folder, shards=1):
-    datasets.Dataset.from_list(rows).save_to_disk(folder, num_shards=shards)
+    _dataset(rows).save_to_disk(folder, num_shards=shards)
     return folder
 
 
@@ -76,7 +86,7 @@ class Published:
         folder = self.root / "HumanEdit"
         (folder / "data").mkdir(parents=True)
         for shard in range(2):
-            part = datasets.Dataset.from_list(rows[3 * shard : 3 * shard + 3])
+            part = _dataset(rows[3 * shard : 3 * shard + 3])
             part.to_parquet(folder / "data" / f"train-0000{shard}-of-00002.parquet", batch_size=2)
         return folder
 

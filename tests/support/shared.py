@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from step1x_edit.client.install import PACK
+from step1x_edit.workbench.client.install import PACK
 
 SHARED = Path(os.environ.get("STEP1X_SHARED", PACK.parent / "shared"))
 EVAL_DATA = SHARED / "eval_data"

@@ -2,4 +2,4 @@
 
 from pathlib import Path
 
-STORED = sorted((Path(__file__).parent.parent / "data" / "stored").iterdir())
+STORED = sorted((Path(__file__).parent.parent / "data" / "stored").glob("[0-9]*"))

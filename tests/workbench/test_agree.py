@@ -10,14 +10,14 @@ import torch
 from PIL import Image
 from scipy import special, stats
 
-from step1x_edit.benchmarks.study_results import Grade, preferences
-from step1x_edit.client.graphs import node
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.files import to_png
-from step1x_edit.scoring.assessor.fitting import folds_by_source
-from step1x_edit.scoring.assessor.network import loss
-from step1x_edit.scoring.correlation import agreement
-from step1x_edit.scoring.opinion import erratic_raters, opinion_scores
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.scoring.assessor.fitting import folds_by_source
+from step1x_edit.engine.scoring.assessor.network import loss
+from step1x_edit.engine.scoring.metrics.correlation import agreement
+from step1x_edit.engine.scoring.metrics.opinion import erratic_raters, opinion_scores
+from step1x_edit.workbench.benchmarks.ratings.study_results import Grade, preferences
+from step1x_edit.workbench.client.graphs import node
 from support.browser import chromium, screenshot
 from support.published import MARKUP, own_table, picture, save
 from support.shared import EVAL_DATA, needs_eval_data

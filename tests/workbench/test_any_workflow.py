@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from step1x_edit.client.graphs import EditSettings, Models, edit_graph, node
-from step1x_edit.errors import Step1XError
-from step1x_edit.runs.workflow import load_workflow
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph, node
+from step1x_edit.workbench.runs.workflow import load_workflow
 from support.published import MINI, own_table, picture, pictures_in
 
 COMMON = {

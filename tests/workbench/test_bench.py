@@ -12,15 +12,20 @@ import pytest
 import safetensors.torch
 from PIL import Image
 
-from step1x_edit import atomic
-from step1x_edit.benchmarks.gedit import GROUPS, GEdit
-from step1x_edit.benchmarks.humanedit import HumanEdit, erased_region
-from step1x_edit.benchmarks.questions import check_by_rule
-from step1x_edit.benchmarks.selection import spread
-from step1x_edit.imaging.files import to_png
-from step1x_edit.runs.folder import Run
-from step1x_edit.runs.rows import Row
-from step1x_edit.scoring import pixels
+from step1x_edit.engine.common import atomic
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.scoring.metrics import pixels
+from step1x_edit.workbench.benchmarks.benchmark import Benchmark
+from step1x_edit.workbench.benchmarks.gedit.benchmark import GEdit
+from step1x_edit.workbench.benchmarks.gedit.dataset import GROUPS
+from step1x_edit.workbench.benchmarks.humanedit.benchmark import HumanEdit
+from step1x_edit.workbench.benchmarks.humanedit.dataset import erased_region
+from step1x_edit.workbench.benchmarks.questions import check_by_rule
+from step1x_edit.workbench.benchmarks.registry import BENCHMARKS
+from step1x_edit.workbench.benchmarks.reports.report import Findings
+from step1x_edit.workbench.benchmarks.selection import spread
+from step1x_edit.workbench.runs.folder import Run
+from step1x_edit.workbench.runs.rows import Row
 from support.judges import Raw, brightness, likes_bright
 from support.published import MARKUP, MINI, gedit_row, key, own_table, picture, pictures_in, save, save_gedit
 
@@ -271,6 +276,31 @@ def test_a_scoring_goes_on_with_a_copy_of_its_weights_but_not_with_others(run, s
     atomic.write_bytes(copied / "model.safetensors", tuned)
     assert "clip_weights was" in step1x(*command, copied, status=1)
     assert "1 rows done" in step1x(*command, copied, "--label", "tuned")
+
+
+def test_a_new_benchmark_needs_only_its_class_and_a_registry_entry(run, step1x, tmp_path, monkeypatch):
+    class Widths(Benchmark):
+        name = title = "widths"
+
+        def rows(self, data):
+            yield Row("a", {"instruction": "make it sepia", "category": "all"}, {"source": to_png(picture(0))})
+
+        def result_path(self, editor, fields):
+            return f"{editor}/a.png"
+
+        def needs(self, row):
+            return set()
+
+        def score(self, row, result, tools, check):
+            return {"width": result.width}
+
+        def tabulate(self, runs):
+            return Findings([], {"width": runs[0].records[0].values["width"]})
+
+    monkeypatch.setitem(BENCHMARKS, "widths", Widths())
+    run("widths", tmp_path)
+    step1x("bench", "score", "widths", tmp_path / "mini")
+    assert step1x("bench", "report", "widths", tmp_path / "mini", "--json", "-o", tmp_path)["width"] == 96
 
 
 def test_another_tools_results_are_not_run_over(run, tmp_path):

@@ -13,9 +13,9 @@ import safetensors.torch
 from comfy.latent_formats import Flux
 from PIL import Image, ImageOps
 
-from step1x_edit.cli.main import main
-from step1x_edit.client.install import PACK
-from step1x_edit.text_files import read_text
+from step1x_edit.engine.common.text_files import read_text
+from step1x_edit.workbench.cli.main import main
+from step1x_edit.workbench.client.install import PACK
 from support import layouts, parity
 from support.photos import photo, psnr
 
@@ -40,7 +40,8 @@ def test_paths_on_its_own_server_from_a_plain_clone(models, tmp_path):
     command += ["--preamble-file", "preamble.txt", "--save-latent", "out.latent", "--lora", "zero lora.safetensors"]
     command += ["--seed", "8", "--steps", "8", "--size", "128", "--negative", case["negative"], "--raw"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
-    assert (run.returncode, run.stderr) == (0, "")
+    said = ["The encoder pipeline-v1p2 is stored in fp32.", "pipeline-v1p2 runs in fp32."]
+    assert (run.returncode, sorted(run.stderr.splitlines())) == (0, said)
     latent = Flux().process_in(safetensors.torch.load_file(tmp_path / "out.latent")["latent_tensor"])
     assert parity.error(latent, parity.expected(case)["latent"]) <= parity.TOLERANCE
     assert Image.open(tmp_path / "新" / "out.png").size == Image.open(parity.PARITY / case["source"]).size
@@ -50,7 +51,7 @@ def test_the_miniature_on_a_running_server(server, source, tmp_path, capsys):
     output = tmp_path / "out.jpg"
     assert main(["edit", str(source), "反转颜色", "-o", str(output), "--model", "mini", "--server", server.url]) == 0
     printed = capsys.readouterr()
-    assert printed.out == f"{output}\n" and printed.err.startswith("Kept the whole edit")
+    assert printed.out == f"{output}\n" and "Kept the whole edit" in printed.err
     assert psnr(Image.open(output), ImageOps.invert(photo("chelsea"))) >= 24
 
 
@@ -98,7 +99,9 @@ def test_a_preamble_file_reads_the_same_however_it_was_saved(tmp_path, encoding,
 @pytest.mark.skipif(os.name == "nt", reason="uses SIGKILL")
 def test_a_killed_command_leaves_no_server(source, tmp_path):
     command = [sys.executable, PACK, "edit", source, "add fog", "-o", "o.png", "--model", "mini", "--steps", "1000"]
-    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
+    # With --cpu, the command does not spend seconds importing torch to look for a GPU.
+    environment = os.environ | {"TMPDIR": str(tmp_path), "STEP1X_COMFYUI_ARGS": "--cpu"}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment) as process:
         while not list(tmp_path.glob("step1x-*/temp/*.png")):
             assert process.poll() is None
             time.sleep(0.2)

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from step1x_edit.cli.main import main
-from step1x_edit.client.api import Server
-from step1x_edit.client.graphs import node
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.align import find_flow
-from step1x_edit.imaging.arrays import grown, levels
-from step1x_edit.imaging.files import to_png
-from step1x_edit.imaging.folders import output_names
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.imaging.align import find_flow
+from step1x_edit.engine.imaging.arrays import grown, levels
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.imaging.folders import output_names
+from step1x_edit.workbench.cli.main import main
+from step1x_edit.workbench.client.api import Server
+from step1x_edit.workbench.client.graphs import node
 from support.graphs import input_folder, mini_graph, pictures_of
 from support.photos import photo, psnr
 from support.redraw import disc, identical, painted, scene
@@ -69,7 +69,7 @@ def test_a_batch_with_an_instruction_each_comes_back_in_order_and_is_encoded_fir
     first, second = pictures_of(server, server.run(graph))
     assert psnr(first, ImageOps.invert(cat)) > 24 and psnr(second, rocket.convert("L").convert("RGB")) > 24
     graph["pair"]["inputs"]["instructions"] = "a\nb\nc"
-    with pytest.raises(Step1XError, match="3 instructions for 2 pictures"):
+    with pytest.raises(Step1XError, match="3 instructions for 2 images"):
         server.run(graph)
 
 
@@ -127,9 +127,9 @@ def test_a_folder_on_the_command_line(server, tmp_path, capsys, monkeypatch):
     )
 
     assert edit(server, source, "add fog", "-o", output) == 1
-    assert "failed: broken.png" in (error := capsys.readouterr().err) and "1 of 5 pictures failed" in error
+    assert "failed: broken.png" in (error := capsys.readouterr().err) and "1 of 5 images failed" in error
     assert queued == [False] * 4 + [True] * 4
-    sizes = {file.name: Image.open(file).size for file in output.iterdir()}
+    sizes = {file.name: Image.open(file).size for file in output.glob("*.png")}
     assert sizes == {"a.JPG.png": (64, 96), "a.png.png": (96, 64), "b.png": (80, 80), "same.png": (96, 64)}
     assert (output / "a.png.png").read_bytes() == (output / "same.png").read_bytes()
 
@@ -143,7 +143,7 @@ def test_a_folder_on_the_command_line(server, tmp_path, capsys, monkeypatch):
     assert edit(server, source, "add fog", "-o", source) == 1
     assert "never overwritten" in capsys.readouterr().err
     assert edit(server, source, "word " * 99, "-o", output, "--overwrite") == 1
-    assert sizes.keys() == {file.name for file in output.iterdir()}
+    assert sizes.keys() == {file.name for file in output.glob("*.png")}
 
 
 def test_output_names_never_collide(tmp_path):
@@ -157,8 +157,8 @@ def test_pictures_that_fail_alike_do_not_stop_a_folder(server, tmp_path, capsys)
         photo(size=(96, 64) if index == 6 else (64, 96)).save(tmp_path / "in" / f"{index}.png")
     Image.new("L", (96, 64), 255).save(tmp_path / "mask.png")
     assert edit(server, tmp_path / "in", "-o", tmp_path / "out", "add fog", "--mask", tmp_path / "mask.png") == 1
-    assert "6 of 7 pictures failed" in capsys.readouterr().err
-    assert [file.name for file in (tmp_path / "out").iterdir()] == ["6.png"]
+    assert "6 of 7 images failed" in capsys.readouterr().err
+    assert [file.name for file in (tmp_path / "out").glob("*.png")] == ["6.png"]
 
 
 def test_a_name_that_the_user_did_not_type_is_not_overwritten(server, tmp_path, capsys):

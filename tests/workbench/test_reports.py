@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from step1x_edit.benchmarks.estimates import mean, share, sum_of_means, value_of
-from step1x_edit.benchmarks.gedit import GROUPS
-from step1x_edit.runs.journal import Record
+from step1x_edit.workbench.benchmarks.gedit.dataset import GROUPS
+from step1x_edit.workbench.benchmarks.reports.estimates import mean, share, sum_of_means, value_of
+from step1x_edit.workbench.benchmarks.reports.report import Findings
+from step1x_edit.workbench.runs.journal import Record
 from support.browser import chromium, screenshot
 from support.published import MARKUP, key, picture, save
 from support.shared import EVAL_DATA, needs_eval_data
@@ -45,6 +46,19 @@ def test_intervals_are_the_textbooks():
     assert (cell.low, cell.high) == pytest.approx(stats.ttest_ind(*values, equal_var=False).confidence_interval())
     cell = share(records([1, 0, 0, 0, 1]), VALUE)
     assert (cell.low, cell.high) == pytest.approx(stats.binomtest(2, 5).proportion_ci(method="wilson"))
+    assert (cell.value, cell.low, cell.high) == pytest.approx((0.4, 0.11762, 0.76928), abs=1e-5)
+
+
+def test_the_first_releases_suites_still_make_reports(step1x, tmp_path):
+    from step1x_edit.benchmarks.suites import SUITES, Suite, build_report, scored_in
+
+    write_first_generation(tmp_path, "a", {group: [9, 7] for group in GROUPS})
+    suite = SUITES["gedit"]
+    assert build_report(suite, [tmp_path]).as_json() == step1x("bench", "report", "gedit", tmp_path, "--json")
+    own = Suite(suite.benchmark, lambda runs: Findings([], {"count": len(runs)}), read_official=suite.read_official)
+    assert build_report(suite=own, paths=[tmp_path], human_ranks=None).as_json()["count"] == 1
+    assert len(scored_in(suite, tmp_path)) == 1 and scored_in(Suite(suite.benchmark, suite.tabulate), tmp_path) == []
+    assert "Leave out --human-ranks" in step1x("bench", "report", "gedit", tmp_path, "--human-ranks", "x.csv", status=1)
 
 
 def test_gedits_headline_is_the_mean_of_group_means(step1x, tmp_path):

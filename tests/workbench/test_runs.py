@@ -13,14 +13,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from step1x_edit.cli.main import main
-from step1x_edit.errors import Step1XError
-from step1x_edit.runs.folder import Run, inside, writing_in
-from step1x_edit.runs.journal import Journal, Record
-from step1x_edit.runs.names import is_plain, safe_name
-from step1x_edit.runs.pools import in_groups, in_threads, in_turn
-from step1x_edit.runs.runner import Tally, run_rows
-from step1x_edit.runs.work import Outcome, PlainWorker, RowError, Task
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.workbench.cli.main import main
+from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE
+from step1x_edit.workbench.runs.folder import Run, inside, writing_in
+from step1x_edit.workbench.runs.journal import Journal, Record
+from step1x_edit.workbench.runs.names import is_plain, safe_name
+from step1x_edit.workbench.runs.pools import in_groups, in_threads, in_turn
+from step1x_edit.workbench.runs.runner import Tally, run_rows
+from step1x_edit.workbench.runs.work import Outcome, PlainWorker, RowError, Task
 from support.background import Background
 from support.published import MINI, own_table, pictures_in
 
@@ -116,6 +117,12 @@ def unbroken(server, tmp_path_factory):
     return command, folder / "run"
 
 
+@pytest.fixture
+def on_cpu(monkeypatch):
+    """Without this, each command and each Ray worker spends seconds importing torch to look for a GPU."""
+    monkeypatch.setenv(ARGUMENTS_VARIABLE, "--cpu")
+
+
 def assert_equal_runs(folder, wanted):
     assert list(Run(folder).journal) == list(Run(wanted).journal)
     assert len((folder / "rows.jsonl").read_bytes().splitlines()) == 24
@@ -124,7 +131,7 @@ def assert_equal_runs(folder, wanted):
         assert np.abs(np.asarray(Image.open(folder / name), int) - np.asarray(Image.open(wanted / name))).max() <= 1
 
 
-def test_kill_the_server_and_then_the_command(unbroken, server, tmp_path, step1x):
+def test_kill_the_server_and_then_the_command(unbroken, on_cpu, server, tmp_path, step1x):
     command = [*unbroken[0], "-o", tmp_path / "run"]
     running = Background(command, tmp_path / "run")
     running.wait_for_rows(2)
@@ -143,7 +150,7 @@ def test_kill_the_server_and_then_the_command(unbroken, server, tmp_path, step1x
     assert_equal_runs(tmp_path / "run", unbroken[1])
 
 
-def test_two_ray_workers_of_which_one_is_killed(unbroken, tmp_path):
+def test_two_ray_workers_of_which_one_is_killed(unbroken, on_cpu, tmp_path):
     running = Background([*unbroken[0], "-o", tmp_path / "run", "--ray", "--workers", "2"], tmp_path / "run")
     running.wait_for_rows(1)
     servers = running.servers()

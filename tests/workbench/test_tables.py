@@ -2,14 +2,16 @@
 
 import csv
 import io
+import tracemalloc
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from step1x_edit.errors import Step1XError
-from step1x_edit.tables.reading import read_table
-from step1x_edit.tables.writing import csv_bytes, guarded, unguarded
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.workbench.tables import files
+from step1x_edit.workbench.tables.reading import read_table
+from step1x_edit.workbench.tables.writing import csv_bytes, guarded, unguarded
 
 COLUMNS = {"item": ("id",), "rating": ("mos",)}
 WANTED = [("猫, a", 3.5), ("b", -4), ("c", None)]
@@ -35,6 +37,34 @@ def test_forms(tmp_path, form, encoding):
     assert rows_of(file) == WANTED
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_in_gb18030(tmp_path, form):
+    (file := tmp_path / "table.txt").write_bytes(FORMS[form].replace("猫", "黑猫").encode("gb18030"))
+    assert rows_of(file) == [("黑猫, a", 3.5), *WANTED[1:]]
+
+
+ITEMS = [("utf-8", "猫😀é"), ("utf-16", "猫😀é"), ("gbk", "把照片变成黑白"), ("cp1252", "café")]
+
+
+@pytest.mark.parametrize(("encoding", "item"), ITEMS)
+def test_the_encoding_is_found_wherever_the_sample_starts_and_ends(tmp_path, monkeypatch, encoding, item):
+    monkeypatch.setattr(files, "_SAMPLE_BYTES", 64)
+    for length in range(1, 140):
+        text = f"item,rating\n{'a' * length},1\n" + f"{item},2\n" * 20
+        (file := tmp_path / "table.csv").write_bytes(text.encode(encoding))
+        assert rows_of(file) == [("a" * length, 1)] + [(item, 2)] * 20
+
+
+def test_a_large_table_is_streamed(tmp_path):
+    (file := tmp_path / "table.csv").write_bytes(b"item,rating\n" + (b"a" * 4000 + b",1\n") * 4000 + "猫,2".encode())
+    tracemalloc.start()
+    try:
+        assert sum(line.text("item") == "猫" for line in read_table(file, COLUMNS)) == 1
+        assert tracemalloc.get_traced_memory()[1] < file.stat().st_size / 4
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
@@ -47,7 +77,10 @@ def test_forms(tmp_path, form, encoding):
         (b"item,rating\na,1\nb,good", "line 3: rating is 'good'"),
         (b"item,rating\n,1", "item is empty"),
         (b'item,rating\n"a,1\nb,2\nc,3\n', "Check its quotes"),
-        ("item,rating\ncafé,1".encode("cp1252"), "CSV UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not UTF-8.*CSV UTF-8"),
+        (bytes(range(255, 0, -1)), "not UTF-8.*CSV UTF-8"),
+        ("item,rating\na,1".encode("utf-16-le"), "not UTF-8.*CSV UTF-8"),
+        pytest.param(("item,rating\n" + "猫,1\n" * 20_000).encode() + b"caf\xe9,1", "CSV UTF-8", id="two encodings"),
         (b"PK\3\4", "spreadsheet's own file"),
         (b'{"item": "a", "rating": 1}\n{"item": "b", "rat', "not valid JSON .line 2"),
         (b'[{"item": "a", "rating": [1]}]', "several values"),

@@ -14,24 +14,24 @@ import safetensors.torch
 import torch
 from PIL import Image
 
-from step1x_edit.client.graphs import node
-from step1x_edit.client.install import PACK
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.tensors import to_picture, to_tensor
-from step1x_edit.model.conditioning import reference_of
-from step1x_edit.model.latents import encode_pictures
-from step1x_edit.model.stages import connect
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.dit.conditioning import reference_of
+from step1x_edit.engine.imaging.tensors import to_picture, to_tensor
+from step1x_edit.engine.pipeline.connect import connect
+from step1x_edit.engine.pipeline.latents import encode_pictures
 from step1x_edit.model_loaders.dit import build_model, load_model
-from step1x_edit.training.lora import learner as learner_module
-from step1x_edit.training.lora.adapters import new_adapters, tensors_of
-from step1x_edit.training.lora.examples import batches, examples_of
-from step1x_edit.training.lora.learner import Learner, learning
-from step1x_edit.training.lora.loop import train
-from step1x_edit.training.lora.objective import velocity
-from step1x_edit.training.lora.settings import TrainSettings
-from step1x_edit.training.miniature.pictures import generate
-from step1x_edit.training.triplets.reading import read_triplets
-from step1x_edit.training.triplets.tone_effects import EFFECTS
+from step1x_edit.workbench.client.graphs import node
+from step1x_edit.workbench.client.install import PACK
+from step1x_edit.workbench.training.lora import learner as learner_module
+from step1x_edit.workbench.training.lora.adapters import new_adapters, tensors_of
+from step1x_edit.workbench.training.lora.examples import batches, examples_of
+from step1x_edit.workbench.training.lora.learner import Learner, learning
+from step1x_edit.workbench.training.lora.loop import train
+from step1x_edit.workbench.training.lora.objective import draw_noise, velocity
+from step1x_edit.workbench.training.lora.settings import TrainSettings
+from step1x_edit.workbench.training.miniature.pictures import generate
+from step1x_edit.workbench.training.triplets.reading import read_triplets
+from step1x_edit.workbench.training.triplets.tone_effects import EFFECTS
 from support import parity, pipeline
 from support.background import Background
 from support.graphs import from_editor_format, input_folder
@@ -61,9 +61,9 @@ def test_training_sees_the_publishers_own_velocity(model_for, clip, vae, name):
     assert parity.error(found.detach(), parity.expected(parity.CASES[name])["velocity_positive"]) <= parity.TOLERANCE
 
 
-@pytest.mark.parametrize("precision", ["fp32", "fp8"])
+@pytest.mark.parametrize("precision", ["fp32", "fp8", "int8"])
 def test_gradients_through_an_offloaded_base_are_those_of_plain_autograd(mini, precision):
-    model = load_model(PACK / "assets" / "mini.safetensors", precision)
+    model = load_model(PACK / "engine" / "miniature" / "mini.safetensors", precision)
     edit = pipeline.encode(model, mini[1], to_tensor(photo(size=(64, 64)))[None])
     positive, _, latent = connect(model, edit, mini[2])
     learner = Learner(model, SMALL)
@@ -150,7 +150,7 @@ def test_a_batch_is_its_pictures_one_by_one(model_for, clip, vae):
 
 def test_v1_2_trains_in_bf16_and_leaves_the_base_as_it_was(models, clip, vae, tmp_path, monkeypatch):
     model = load_model(models / "diffusion_models" / "v1p2.safetensors", "bf16")
-    monkeypatch.setattr("step1x_edit.training.lora.loop._Session.samples", lambda _: Image.new("RGB", (8, 8)))
+    monkeypatch.setattr("step1x_edit.workbench.training.lora.loop._Session.samples", lambda _: Image.new("RGB", (8, 8)))
     write_flips(tmp_path / "data", [(64, 64)] * 2)
     edit = pipeline.encode(model, clip, pipeline.noise_pictures())
     before = pipeline.sampled(model, edit, vae)
@@ -226,7 +226,7 @@ def test_bad_rows_are_all_reported_before_anything_starts(step1x, tmp_path, monk
     assert [part in line for part, line in zip(wanted, lines, strict=True)] == [True] * 5
     (tmp_path / "a.safetensors").touch()
     (tmp_path / "a.training").mkdir()
-    assert "there already" in step1x("train", folder, "-o", tmp_path / "a.safetensors", status=1)
+    assert "already exists" in step1x("train", folder, "-o", tmp_path / "a.safetensors", status=1)
 
 
 def test_the_workflow_trains_and_stays_inside_comfyuis_folders(server, tmp_path):
@@ -249,12 +249,13 @@ def test_the_workflow_trains_and_stays_inside_comfyuis_folders(server, tmp_path)
     graph["use"] = node(
         "LoraLoaderModelOnly", model=graph[key]["inputs"]["model"], lora_name="my_edit.safetensors", strength_model=1
     )
+    logged_before = server.log.stat().st_size
     server.run(graph | {"shown": node("PreviewAny", source=["use", 0])})
-    assert "lora key not loaded" not in server.log.read_text(encoding="utf-8")
+    assert b"lora key not loaded" not in server.log.read_bytes()[logged_before:]
     save(picture(0), tmp_path / "private.png")
     for changes, message in (
         ({"name": "../up"}, "cannot be a file's"),
-        ({"dataset": str(tmp_path)}, "refused the graph"),
+        ({"dataset": str(tmp_path)}, "refused the workflow"),
     ):
         with pytest.raises(Step1XError, match=message):
             server.run(graph | {key: node("Step1XTrainLoRA", **graph[key]["inputs"] | changes)})
@@ -269,7 +270,7 @@ def test_the_workflow_trains_and_stays_inside_comfyuis_folders(server, tmp_path)
     shutil.rmtree(folder)
 
 
-def test_the_whole_loop_teaches_the_miniature_a_new_edit_despite_a_kill(step1x, server, mini, tmp_path):
+def test_the_whole_loop_teaches_the_miniature_a_new_edit_despite_a_kill(step1x, mini, tmp_path):
     random, effect = np.random.RandomState(1), EFFECTS["cyanotype"]
     for number in range(24):
         save(to_picture(generate(random)), tmp_path / "photos" / f"{number}.png")
@@ -298,3 +299,11 @@ def test_the_whole_loop_teaches_the_miniature_a_new_edit_despite_a_kill(step1x, 
             for model in (mini[0], tuned)
         )
         assert after >= max(before, psnr(unseen, wanted, 1)) + 6
+
+
+@pytest.mark.parametrize(("side", "median"), [(32, 0.622), (128, 0.760)])
+def test_training_noise_levels_are_shifted_for_the_size_as_the_samplers_are(side, median):
+    """Unshifted, half of them would lie under 0.5. The sampler's shift is e^0.5 for 256 tokens and e^1.15 for 4,096."""
+    generator, target = torch.Generator().manual_seed(0), torch.empty(1, 1, side, side)
+    levels = torch.cat([draw_noise(target, generator)[0] for _ in range(1000)])
+    assert levels.median().item() == pytest.approx(median, abs=0.03)

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
-from step1x_edit.client.graphs import node
-from step1x_edit.errors import Step1XError
-from step1x_edit.imaging.files import to_png
-from step1x_edit.runs.workflow import load_workflow
-from step1x_edit.training.triplets.dataset import Dataset
-from step1x_edit.training.triplets.reading import read_triplets
-from step1x_edit.training.triplets.redrawing import ROUTES, shipped_workflow
-from step1x_edit.training.triplets.tone_effects import EFFECTS
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.workbench.client.graphs import node
+from step1x_edit.workbench.runs.workflow import load_workflow
+from step1x_edit.workbench.training.triplets.dataset import Dataset
+from step1x_edit.workbench.training.triplets.reading import read_triplets
+from step1x_edit.workbench.training.triplets.redrawing import ROUTES, shipped_workflow
+from step1x_edit.workbench.training.triplets.tone_effects import EFFECTS
 from support.background import Background
 from support.judges import likes_bright
 from support.photos import photo, psnr
