@@ -15,6 +15,23 @@ export function addPanel(node, name, panel, options) {
   return widget;
 }
 
+// Makes the mouse wheel scroll the panel instead of zooming the canvas.
+export function scrollable(panel) {
+  panel.addEventListener("wheel", (event) => {
+    if (panel.scrollHeight > panel.clientHeight && !event.ctrlKey) event.stopPropagation();
+  });
+  panel.dataset.captureWheel = "true";
+  panel.tabIndex = 0;
+  return panel;
+}
+
+// A node inside a subgraph has an id such as "3:7", which lists the subgraph nodes that lead to it.
+export function nodeAt(id) {
+  let node = { subgraph: app.rootGraph };
+  for (const step of String(id).split(":")) node = node?.subgraph?.getNodeById(step);
+  return node;
+}
+
 app.registerExtension({
   name: "Step1X.Styles",
   init() {

@@ -1,8 +1,9 @@
 // Adds a menu of example instructions, for the 11 kinds of edit that the model was trained on, and a hint about quotes.
 import { app } from "../../scripts/app.js";
 import { addPanel, element } from "./dom.js";
+import { isChinese, say } from "./language.js";
 
-const NODES = new Set(["Step1XEncode", "Step1XReflect"]);
+const NODES = new Set(["Step1XEditImage", "Step1XEncode", "Step1XReflect"]);
 const HINT = 'Put text for the image in "double quotes".';
 const HEIGHT = 64;
 const EXAMPLES = {
@@ -29,11 +30,12 @@ function use(node, example) {
 }
 
 function picker(node) {
-  const select = element("select", "picker", new Option("Insert an example instruction…", ""));
-  select.setAttribute("aria-label", "Example instructions");
+  const select = element("select", "picker", new Option(say("Insert an example instruction…"), ""));
+  select.setAttribute("aria-label", say("Example instructions"));
   for (const [kind, examples] of Object.entries(EXAMPLES)) {
-    const group = element("optgroup", null, ...examples.map((example) => new Option(example, example)));
-    group.label = kind;
+    const example = examples[isChinese() ? 1 : 0];
+    const group = element("optgroup", null, new Option(example, example));
+    group.label = say(kind);
     select.append(group);
   }
   select.addEventListener("change", () => {
@@ -47,7 +49,7 @@ app.registerExtension({
   name: "Step1X.Examples",
   nodeCreated(node) {
     if (!NODES.has(node.comfyClass)) return;
-    const panel = element("div", "examples", picker(node), element("div", "footer", HINT));
+    const panel = element("div", "examples", picker(node), element("div", "footer", say(HINT)));
     addPanel(node, "step1x_examples", panel, { getMinHeight: () => HEIGHT, getMaxHeight: () => HEIGHT });
   },
 });

@@ -1,5 +1,6 @@
 // Lets Step1X Load Photo upload and show TIFF and HEIC files, and remember the photo that a mask is painted on.
 import { app } from "../../scripts/app.js";
+import { say } from "./language.js";
 
 const NOT_FOR_BROWSERS = /\.(tiff?|hei[cf])( \[\w+\])?$/i;
 const EDITORS_COPY = /(^|\/)clipspace-/;
@@ -32,6 +33,7 @@ app.registerExtension({
     if (node.comfyClass !== "Step1XLoadPhoto") return;
     const button = node.addWidget("button", "upload a TIFF or HEIC file", null, () => chooseFile(node), { serialize: false });
     button.serialize = false;
+    button.label = say(button.name);
     const image = widgetOf(node, "image");
     const stock = image.callback;
     image.callback = function (...given) {

@@ -1,7 +1,8 @@
 // Draws each scoring node's score card (bars, the judge's reasons and thumbnails) from the data in nodes/cards.py.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { addPanel, element } from "./dom.js";
+import { addPanel, element, nodeAt, scrollable } from "./dom.js";
+import { say } from "./language.js";
 
 const NODES = new Set(["Score", "BestOf", "Ask", "Think", "Reflect", "Measure", "Assess"].map((name) => `Step1X${name}`));
 const MOST_ENTRIES = 100;
@@ -9,8 +10,8 @@ const panels = new WeakMap();
 
 function bar({ label, value, top }) {
   const meter = element("meter");
-  Object.assign(meter, { max: top, low: 0.4 * top, high: 0.7 * top, optimum: top, value: value ?? 0, title: label });
-  return [element("span", "label", label), meter, element("span", "value", value == null ? "none" : value.toFixed(2))];
+  Object.assign(meter, { max: top, low: 0.4 * top, high: 0.7 * top, optimum: top, value: value ?? 0, title: say(label) });
+  return [element("span", "label", say(label)), meter, element("span", "value", value == null ? say("none") : value.toFixed(2))];
 }
 
 function thumbnail(file) {
@@ -21,14 +22,20 @@ function thumbnail(file) {
   return image;
 }
 
+// The text is the judge's or the user's own, and is not translated. Only the list of a score's parts is ours.
+function line([label, text]) {
+  const shown = label === "Parts" ? text.replace(/[a-z_]{2,}/g, (name) => say(name)) : text;
+  return element("p", "line", element("span", "label", `${say(label)}: `), shown);
+}
+
 function entry({ title, thumbnail: file, bars, lines, alerts, best }) {
   const body = element(
     "div",
     "body",
-    title ? element("div", "title", title, best ? element("span", "badge", "best") : null) : null,
+    title ? element("div", "title", say(title), best ? element("span", "badge", say("best")) : null) : null,
     bars.length ? element("div", "bars", ...bars.flatMap(bar)) : null,
-    ...alerts.map((text) => element("p", "alert", text)),
-    ...lines.map(([label, text]) => element("p", "line", element("span", "label", `${label}: `), text)),
+    ...alerts.map((text) => element("p", "alert", say(text))),
+    ...lines.map(line),
   );
   const made = element("div", "entry", file ? thumbnail(file) : null, body);
   made.classList.toggle("step1x-best", best);
@@ -39,15 +46,8 @@ function show(node, cards) {
   if (!panels.has(node) || !cards?.length) return;
   const entries = cards.flatMap((card) => card.entries);
   const rest = entries.splice(MOST_ENTRIES);
-  const more = rest.length ? ` (${rest.length} more are in the report)` : "";
-  panels.get(node).replaceChildren(...entries.map(entry), element("div", "footer", cards[0].footer + more));
-}
-
-// A node inside a subgraph has an id such as "3:7", which lists the subgraph nodes that lead to it.
-function nodeAt(id) {
-  let node = { subgraph: app.rootGraph ?? app.graph };
-  for (const step of String(id).split(":")) node = node?.subgraph?.getNodeById(step);
-  return node;
+  const more = rest.length ? ` ${say(`(${rest.length} more are in the report)`)}` : "";
+  panels.get(node).replaceChildren(...entries.map(entry), element("div", "footer", say(cards[0].footer) + more));
 }
 
 app.registerExtension({
@@ -59,16 +59,10 @@ app.registerExtension({
   },
   nodeCreated(node) {
     if (!NODES.has(node.comfyClass)) return;
-    const panel = element("div", "card", element("div", "footer", "Run the workflow to see the result here."));
+    const panel = scrollable(element("div", "card", element("div", "footer", say("Run the workflow to see the result here."))));
     panels.set(node, panel);
     const frame = element("div", "frame", panel);
     addPanel(node, "step1x_card", frame, { getMinHeight: () => 150 });
-    // Make the mouse wheel scroll the score card instead of zooming the canvas.
-    panel.addEventListener("wheel", (event) => {
-      if (panel.scrollHeight > panel.clientHeight && !event.ctrlKey) event.stopPropagation();
-    });
-    panel.dataset.captureWheel = "true";
-    panel.tabIndex = 0;
   },
   // ComfyUI calls this when the user returns to a workflow's tab, or opens a run from the history.
   onNodeOutputsUpdated(outputs) {

@@ -16,7 +16,7 @@ FOLDER_FILES = ("diffusion_pytorch_model.safetensors", "model.safetensors")
 FORMAT_KEY, FORMAT_VERSION = "step1x_format", 1
 """The metadata key and the version number that mark the files that this pack writes."""
 RELEASE_KEY = "step1x_release"
-_MAX_HEADER = 100 * 2**20
+MAX_HEADER = 100 * 2**20
 
 
 def files_of(path: Path, component: str) -> list[Path]:
@@ -75,7 +75,7 @@ def _read(file: Path) -> tuple[dict[str, Any], dict[str, str]]:
         with file.open("rb") as stream:
             start = stream.read(64)
             length = struct.unpack("<Q", start[:8].ljust(8, b"\0"))[0]
-            if start[8:9] != b"{" or length > _MAX_HEADER:
+            if start[8:9] != b"{" or length > MAX_HEADER:
                 raise Step1XError(f"{file} {_diagnose(start)}")
             stream.seek(8)
             text = stream.read(length)

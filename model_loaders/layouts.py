@@ -72,7 +72,7 @@ def dit_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
     if marker is None:
         raise Step1XError(
             f"{name} is {describe(keys)}, not Step1X-Edit: it has no connector. "
-            "Choose a Step1X-Edit file or folder; the Step1X Download node can download one."
+            "Choose a Step1X-Edit file or folder, or use Step1X Load Release, which can download one."
         )
     prefix = marker.removesuffix(CONNECTOR_KEY)
     own = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]

@@ -7,7 +7,7 @@ import json
 import struct
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import torch
 from torch import Tensor
@@ -40,29 +40,43 @@ def read_tensor(file: Path, entry: dict[str, Any]) -> Tensor:
     tensor = torch.empty_like(placeholder(entry), device="cpu")
     with file.open("rb") as stream:
         stream.seek(8 + struct.unpack("<Q", stream.read(8))[0] + entry["data_offsets"][0])
-        stream.readinto(_bytes_of(tensor))
+        stream.readinto(bytes_of(tensor))
     return tensor
+
+
+class FileLayout:
+    """Where each tensor goes in a file. With every shape and dtype known up front, tensors can arrive in any order."""
+
+    def __init__(self, placeholders: Mapping[str, Tensor], metadata: dict[str, str]) -> None:
+        self._entries: dict[str, Any] = {"__metadata__": metadata}
+        end = 0
+        # Put the largest dtypes first, so that every tensor is aligned and can be used directly from a memory map.
+        for key, tensor in sorted(placeholders.items(), key=lambda item: -item[1].element_size()):
+            start, end = end, end + tensor.nbytes
+            shape = list(tensor.shape)
+            self._entries[key] = {"dtype": _NAMES[tensor.dtype], "shape": shape, "data_offsets": [start, end]}
+        text = json.dumps(self._entries).encode()
+        text += b" " * (-len(text) % 8)
+        self.header = struct.pack("<Q", len(text)) + text
+        self.size = len(self.header) + end
+
+    def write(self, stream: BinaryIO, tensors: Iterable[tuple[str, Tensor]]) -> None:
+        for key, tensor in tensors:
+            stream.seek(len(self.header) + self._entries[key]["data_offsets"][0])
+            stream.write(bytes_of(tensor.contiguous()))
 
 
 def write_tensors(
     path: Path, placeholders: Mapping[str, Tensor], tensors: Iterable[tuple[str, Tensor]], metadata: dict[str, str]
 ) -> None:
     """Write a file. `placeholders` gives every shape and dtype up front, so `tensors` can arrive in any order."""
-    header: dict[str, Any] = {"__metadata__": metadata}
-    end = 0
-    # Put the largest dtypes first, so that every tensor is aligned and can be used directly from a memory map.
-    for key, tensor in sorted(placeholders.items(), key=lambda item: -item[1].element_size()):
-        start, end = end, end + tensor.nbytes
-        header[key] = {"dtype": _NAMES[tensor.dtype], "shape": list(tensor.shape), "data_offsets": [start, end]}
-    text = json.dumps(header).encode()
-    text += b" " * (-len(text) % 8)
-    atomic.check_space(path, end)
+    layout = FileLayout(placeholders, metadata)
+    atomic.check_space(path, layout.size)
     with atomic.replacing(path) as scratch, scratch.open("wb") as stream:
-        stream.write(struct.pack("<Q", len(text)) + text)
-        for key, tensor in tensors:
-            stream.seek(8 + len(text) + header[key]["data_offsets"][0])
-            stream.write(_bytes_of(tensor.contiguous()))
+        stream.write(layout.header)
+        layout.write(stream, tensors)
 
 
-def _bytes_of(tensor: Tensor) -> Any:
+def bytes_of(tensor: Tensor) -> Any:
+    """Return a writable view of a contiguous tensor's memory."""
     return tensor.reshape(-1).view(torch.uint8).numpy()

@@ -6,25 +6,31 @@ from comfy_api.latest import ComfyExtension, io
 
 from ..engine.dit import comfy_model
 from ..engine.imaging.photos.heic import let_pillow_open_heic
-from . import routes, web_files
+from . import examples, old_packs, routes, web_files
 from .assess import Step1XAssess
 from .bounds import bounded
 from .decode import Step1XDecode, Step1XRestore
 from .download import Step1XDownload, Step1XDownloadJudge
+from .edit_image import Step1XEditImage
 from .encode import Step1XConnector, Step1XEncode
 from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
 from .loaders import Step1XLoadEncoder, Step1XLoadModel, Step1XLoadVAE
 from .lora import Step1XLoadLoRA
 from .measure import Step1XMeasure
+from .old_nodes import Step1XOldAllInOne, Step1XOldGenerate, Step1XOldLoader
 from .photo_loaders import Step1XLoadMask, Step1XLoadPhoto
 from .photo_saver import Step1XSavePhoto
 from .reflect import Step1XReflect, Step1XThink
+from .release import Step1XLoadRelease
+from .sam3 import Step1XLoadSAM3
 from .sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
 from .score import Step1XAsk, Step1XBestOf, Step1XScore
 from .train import Step1XTrainLoRA
 
 _NODES: list[type[io.ComfyNode]] = [
+    Step1XLoadRelease,
+    Step1XEditImage,
     Step1XLoadModel,
     Step1XLoadEncoder,
     Step1XLoadVAE,
@@ -39,6 +45,7 @@ _NODES: list[type[io.ComfyNode]] = [
     Step1XRestore,
     Step1XLoadPhoto,
     Step1XLoadMask,
+    Step1XLoadSAM3,
     Step1XSavePhoto,
     Step1XLoadFolder,
     Step1XPairInstructions,
@@ -53,6 +60,9 @@ _NODES: list[type[io.ComfyNode]] = [
     Step1XMeasure,
     Step1XAssess,
     Step1XTrainLoRA,
+    Step1XOldLoader,
+    Step1XOldGenerate,
+    Step1XOldAllInOne,
 ]
 NODES = [bounded(node) for node in _NODES]
 
@@ -63,6 +73,8 @@ class Step1XExtension(ComfyExtension):
         let_pillow_open_heic()
         routes.serve()
         web_files.serve(Path(__file__).absolute().parent.parent)
+        examples.provide()
+        await old_packs.register()
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return NODES

@@ -17,6 +17,7 @@ _SIGNS = {
     "MASK": "ndim",
     "LATENT": "keys",
     "CONDITIONING": "append",
+    "STEP1X_MODEL_BUNDLE": "clip",
     "STEP1X_EDIT": "release",
     "STEP1X_PHOTO": "photo",
     "STEP1X_JUDGE": "identity",

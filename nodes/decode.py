@@ -15,14 +15,7 @@ from .common import CATEGORY, Edit, messages
 
 
 def _outputs() -> list[io.Output]:
-    return [
-        io.Image.Output(
-            display_name="image",
-            tooltip="The finished image, at the same size as the original. Connect it to Save Image.",
-        ),
-        inputs.changed_output(),
-        inputs.layer_output(),
-    ]
+    return [inputs.image_output(), inputs.changed_output(), inputs.layer_output()]
 
 
 def _wrapped(sources: Tensor | None, results: Results) -> io.NodeOutput:

@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import comfy.model_management
-import comfy.utils
-import folder_paths
 from comfy_api.latest import io
 
 from ..engine.hub.catalogue import BUNDLES, JUDGES, Bundle, JudgeBundle, bundle_for, judge_bundle_for
-from ..workbench.client.install import OLD_NAMES
-from .common import CATEGORY, SCORING, messages, model_folders, texts_folder
+from .common import CATEGORY, SCORING, folders_for, messages, model_folders, texts_folder
+from .downloading import showing_progress
 
 _delivered: set[Path] = set()
 
@@ -58,7 +55,7 @@ class Step1XDownload(io.ComfyNode):
     def execute(cls, release: str) -> io.NodeOutput:
         bundle = bundle_for(release)
         return io.NodeOutput(
-            bundle.model.name, bundle.encoder.name, bundle.vae.name, ui=_fetch(release, bundle, _folders)
+            bundle.model.name, bundle.encoder.name, bundle.vae.name, ui=_fetch(release, bundle, folders_for)
         )
 
 
@@ -108,14 +105,9 @@ def _gone() -> list[str]:
 def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], list[Path]]) -> dict[str, list[str]]:
     from ..engine.hub.download import NoHubError, download  # imported late, so that ComfyUI starts faster
 
-    bar = comfy.utils.ProgressBar(1)
-
-    def progress(file: str, done: int, total: int) -> None:
-        comfy.model_management.throw_exception_if_processing_interrupted()
-        bar.update_absolute(done, total)
-
     try:
-        fetched = download(bundle, folders, texts_folder(), progress)
+        with showing_progress(name) as progress:
+            fetched = download(bundle, folders, texts_folder(), progress)
     except NoHubError as error:
         # A workflow saved with this node unmuted should still run offline if the files are already there.
         if not all(any((folder / item.name).exists() for folder in folders(item.folder)) for item in bundle.items):
@@ -124,9 +116,3 @@ def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], lis
     places = (folder / item.name for item in bundle.items for folder in folders(item.folder))
     _delivered.update(fetched, filter(Path.exists, places))
     return messages(notes=[f"{name} is ready ({len(fetched)} new files). Press R to refresh the loaders' lists."])
-
-
-def _folders(kind: str) -> list[Path]:
-    """List the folders in ComfyUI's search order, with the legacy `unet` and `clip` last so new files go elsewhere."""
-    old = {Path(folder_paths.models_dir, name) for name in OLD_NAMES.values()}
-    return sorted(map(Path, folder_paths.get_folder_paths(kind)), key=old.__contains__)

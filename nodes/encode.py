@@ -5,7 +5,7 @@ import comfy.sd
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..engine.common.options import MAX_CONTEXT, MAX_REACH, MaskSettings
+from ..engine.common.options import MaskSettings
 from ..engine.imaging.sizing import MAX_LEVEL, TOKEN_SIDE
 from ..engine.pipeline.connect import sampler_inputs
 from ..engine.pipeline.encode import EditRequest, EncodedEdit, encode_edit
@@ -25,11 +25,6 @@ def _canvas_input(side: str) -> io.Int.Input:
         tooltip=f"The {side} of the new image when no image is connected, rounded down to a multiple of {TOKEN_SIDE}. "
         "At 0, the value of size is used. It has no effect when you edit an image.",
     )
-
-
-def _reach_input(name: str, tooltip: str) -> io.Int.Input:
-    default = getattr(MaskSettings, name)
-    return io.Int.Input(f"mask_{name}", default=default, min=0, max=MAX_REACH, optional=True, tooltip=tooltip)
 
 
 class Step1XEncode(io.ComfyNode):
@@ -52,14 +47,7 @@ class Step1XEncode(io.ComfyNode):
                     "clip", tooltip="Connect the Qwen2.5-VL text encoder, from Step1X Load Encoder or Load CLIP."
                 ),
                 inputs.instruction(),
-                io.String.Input(
-                    "negative",
-                    default="",
-                    multiline=True,
-                    placeholder="negative (usually empty)",
-                    tooltip="Describe anything that you do not want in the result. You can usually leave this empty, "
-                    "as the official code does. It has no effect when cfg is 1.",
-                ),
+                inputs.negative(multiline=True),
                 inputs.size(),
                 io.Image.Input(
                     "image",
@@ -67,43 +55,9 @@ class Step1XEncode(io.ComfyNode):
                     tooltip="The image to edit, or a batch of images. Leave it unconnected to make a new image from "
                     "text.",
                 ),
-                io.Mask.Input(
-                    "mask",
-                    optional=True,
-                    tooltip="Connect a mask to edit only the painted area. The model then works on a close-up of that "
-                    "area, which keeps more detail in a large photo. Without a mask, any part of the image "
-                    "may change.",
-                ),
-                io.Float.Input(
-                    "mask_context",
-                    default=MaskSettings.context,
-                    min=0.0,
-                    max=MAX_CONTEXT,
-                    step=0.1,
-                    optional=True,
-                    tooltip="How much of the surroundings the model sees on each side of the mask, as a multiple of "
-                    "the mask's size. Lower values give the masked area more detail, and higher values help the edit "
-                    f"match the scene. {MAX_CONTEXT:.0f} shows the whole image.",
-                ),
-                _reach_input(
-                    "grow",
-                    "Enlarges the mask by this many pixels on every side. Raise it if a new object is cut off "
-                    "at the edge of the mask.",
-                ),
-                _reach_input(
-                    "feather",
-                    "The width, in pixels, of the soft edge outside the mask where the edit fades into the "
-                    "original. 0 gives a hard edge. Nothing changes beyond this edge.",
-                ),
-                io.Boolean.Input(
-                    "apostrophe_as_letter",
-                    default=False,
-                    optional=True,
-                    advanced=True,
-                    tooltip='Turn this on if an instruction with a word such as "dog\'s" is misread. When it is off, '
-                    "v1.0 and v1.1 treat the apostrophe as an opening quote and read the rest letter by "
-                    "letter, as the official code does.",
-                ),
+                inputs.mask(),
+                *inputs.mask_settings(),
+                inputs.apostrophe_as_letter(),
                 _canvas_input("width"),
                 _canvas_input("height"),
                 inputs.preamble(),

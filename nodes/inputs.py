@@ -1,8 +1,21 @@
 """Inputs and outputs that several nodes share, so that each has the same default, range and tooltip everywhere."""
 
+from typing import Any
+
 from comfy_api.latest import io
 
-from ..engine.common.options import MAX_CFG, MAX_PASSES, MAX_SEED, MAX_STEPS, MODES, RUBRICS, SPEEDS
+from ..engine.common.options import (
+    MAX_CFG,
+    MAX_CONTEXT,
+    MAX_PASSES,
+    MAX_REACH,
+    MAX_SEED,
+    MAX_STEPS,
+    MODES,
+    RUBRICS,
+    SPEEDS,
+    MaskSettings,
+)
 from ..engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL, TOKEN_SIDE
 from ..engine.releases import V1_1
 from .common import JudgeType
@@ -56,6 +69,82 @@ def seed(
     "same result. Try another seed if you do not like the edit.",
 ) -> io.Int.Input:
     return io.Int.Input("seed", default=0, min=0, max=MAX_SEED, control_after_generate=True, tooltip=tooltip)
+
+
+def negative(**options: Any) -> io.String.Input:
+    return io.String.Input(
+        "negative",
+        default="",
+        placeholder="negative (usually empty)",
+        tooltip="Describe anything that you do not want in the result. You can usually leave this empty, "
+        "as the official code does. It has no effect when cfg is 1.",
+        **options,
+    )
+
+
+def mask() -> io.Mask.Input:
+    return io.Mask.Input(
+        "mask",
+        optional=True,
+        tooltip="Connect a mask to edit only the painted area. The model then works on a close-up of that "
+        "area, which keeps more detail in a large photo. Without a mask, any part of the image "
+        "may change.",
+    )
+
+
+def mask_settings() -> list[io.Input]:
+    def reach(name: str, tooltip: str) -> io.Int.Input:
+        default = getattr(MaskSettings, name)
+        return io.Int.Input(f"mask_{name}", default=default, min=0, max=MAX_REACH, optional=True, tooltip=tooltip)
+
+    return [
+        io.Float.Input(
+            "mask_context",
+            default=MaskSettings.context,
+            min=0.0,
+            max=MAX_CONTEXT,
+            step=0.1,
+            optional=True,
+            tooltip="How much of the surroundings the model sees on each side of the mask, as a multiple of "
+            "the mask's size. Lower values give the masked area more detail, and higher values help the edit "
+            f"match the scene. {MAX_CONTEXT:.0f} shows the whole image.",
+        ),
+        reach(
+            "grow",
+            "Enlarges the mask by this many pixels on every side. Raise it if a new object is cut off "
+            "at the edge of the mask.",
+        ),
+        reach(
+            "feather",
+            "The width, in pixels, of the soft edge outside the mask where the edit fades into the "
+            "original. 0 gives a hard edge. Nothing changes beyond this edge.",
+        ),
+    ]
+
+
+def apostrophe_as_letter() -> io.Boolean.Input:
+    return io.Boolean.Input(
+        "apostrophe_as_letter",
+        default=False,
+        optional=True,
+        advanced=True,
+        tooltip='Turn this on if an instruction with a word such as "dog\'s" is misread. When it is off, '
+        "v1.0 and v1.1 treat the apostrophe as an opening quote and read the rest letter by "
+        "letter, as the official code does.",
+    )
+
+
+def denoise() -> io.Float.Input:
+    return io.Float.Input(
+        "denoise",
+        default=1.0,
+        min=0.0,
+        max=1.0,
+        step=0.01,
+        tooltip="How much of the image the model may redraw. At 1 it starts from pure noise, as the "
+        "official code does. Lower values stay closer to your image and make a weaker edit, and 0 "
+        "changes nothing.",
+    )
 
 
 def steps() -> io.Int.Input:
@@ -124,6 +213,12 @@ def fill_transparent(
     "masked. When it is off, they stay transparent.",
 ) -> io.Boolean.Input:
     return io.Boolean.Input("fill_transparent", default=False, optional=True, advanced=True, tooltip=tooltip)
+
+
+def image_output() -> io.Image.Output:
+    return io.Image.Output(
+        display_name="image", tooltip="The finished image, at the same size as the original. Connect it to Save Image."
+    )
 
 
 def changed_output() -> io.Mask.Output:

@@ -6,14 +6,15 @@ import comfy.sd
 from comfy_api.latest import io
 
 from ..engine.common.errors import Step1XError
-from ..engine.hub.catalogue import JUDGES_FOLDER
+from ..engine.hub.catalogue import JUDGES, JUDGES_FOLDER
 from ..engine.scoring.judges.cache import ReplyCache
 from ..engine.scoring.judges.examiner import Examiner
 from ..engine.scoring.judges.judge import Judge
 from ..engine.scoring.judges.registry import find_judge, models_in, open_judge
 from ..engine.scoring.judges.settings import FILE_NAME, named_judges
 from ..model_loaders.judges import EncoderJudge, under_comfyui
-from .common import SCORING, JudgeType, home, model_folders
+from .common import SCORING, JudgeType, home, messages, model_folders
+from .downloading import download_items
 
 
 def examiner_for(judge: Judge) -> Examiner:
@@ -26,7 +27,14 @@ def _names() -> list[str]:
     except (Step1XError, OSError) as error:  # a broken settings file must not stop the nodes from loading
         logging.warning("Step1X-Edit: %s", error)
         named = []
-    return list(dict.fromkeys([*named, *models_in(model_folders(JUDGES_FOLDER))]))
+    return list(dict.fromkeys([*named, *models_in(model_folders(JUDGES_FOLDER)), *JUDGES]))
+
+
+def _needs_download(name: str) -> bool:
+    if name not in JUDGES or name in named_judges(home()):
+        return False
+    found = models_in(model_folders(JUDGES_FOLDER))
+    return any(item.name not in found or any(found[item.name].glob("*.part")) for item in JUDGES[name].items)
 
 
 class Step1XLoadJudge(io.ComfyNode):
@@ -42,9 +50,9 @@ class Step1XLoadJudge(io.ComfyNode):
                 io.Combo.Input(
                     "judge_name",
                     options=_names(),
-                    tooltip="Choose a model folder in models/judges (Step1X Download Judge puts one there), or an API "
-                    "that you have listed in user/__step1x_edit/judges.yaml. If you choose an API, your "
-                    "images are sent to it.",
+                    tooltip="Choose a model folder in models/judges, or an API that you have listed in "
+                    "user/__step1x_edit/judges.yaml. If you choose an API, your images are sent to it. If you "
+                    "choose EditScore or SmolVLM and do not have it yet, you are asked whether to download it.",
                 ),
             ],
             outputs=[
@@ -60,7 +68,8 @@ class Step1XLoadJudge(io.ComfyNode):
     def validate_inputs(cls, judge_name: str | None) -> bool | str:
         """Replace ComfyUI's "not in list" check with one that says why the judge was not found."""
         try:
-            if judge_name is not None:  # it is None when the name comes from a connected node
+            # The name is None when it comes from a connected node.
+            if judge_name is not None and not _needs_download(str(judge_name)):
                 find_judge(str(judge_name), home(), model_folders(JUDGES_FOLDER))
         except Step1XError as error:
             return str(error)
@@ -74,7 +83,15 @@ class Step1XLoadJudge(io.ComfyNode):
 
     @classmethod
     def execute(cls, judge_name: str) -> io.NodeOutput:
-        return io.NodeOutput(open_judge(find_judge(judge_name, home(), model_folders(JUDGES_FOLDER)), under_comfyui))
+        warnings = []
+        if _needs_download(judge_name):
+            from ..engine.hub.download import check_transformers  # imported late, so that ComfyUI starts faster
+
+            check_transformers(bundle := JUDGES[judge_name])
+            command = f"step1x download --judge {judge_name}"
+            warnings = download_items(judge_name, bundle.items, model_folders, bundle.published_texts, command)
+        judge = open_judge(find_judge(judge_name, home(), model_folders(JUDGES_FOLDER)), under_comfyui)
+        return io.NodeOutput(judge, ui=messages(warnings))
 
 
 class Step1XEncoderAsJudge(io.ComfyNode):

@@ -16,6 +16,7 @@ from ..engine.dit.comfy_model import step1x_model
 from ..model_loaders.lora.apply import check_stock_lora, load_lora
 from .common import CATEGORY, messages
 
+_NO_LORA = "none"
 _STOCK_LOADERS = ("LoraLoader", "LoraLoaderModelOnly")
 
 
@@ -46,7 +47,7 @@ class Step1XLoadLoRA(io.ComfyNode):
                 ),
                 io.Combo.Input(
                     "lora_name",
-                    options=folder_paths.get_filename_list("loras"),
+                    options=[*folder_paths.get_filename_list("loras"), _NO_LORA],
                     tooltip="Choose a LoRA in models/loras. If you have just added it, press R to refresh the list.",
                 ),
                 io.Float.Input(
@@ -68,6 +69,8 @@ class Step1XLoadLoRA(io.ComfyNode):
 
     @classmethod
     def execute(cls, model: comfy.model_patcher.ModelPatcher, lora_name: str, strength: float) -> io.NodeOutput:
+        if lora_name == _NO_LORA:
+            return io.NodeOutput(model, ui=messages(notes=["No LoRA is chosen, so the model is used as it is."]))
         if (file := _file(lora_name)) is None:
             raise Step1XError(f"There is no {lora_name[:100]!r} in models/loras. Put it there, and press R.")
         tuned, warnings = load_lora(model, file, strength)

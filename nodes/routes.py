@@ -1,4 +1,4 @@
-"""The HTTP routes that the commands need beside ComfyUI's own."""
+"""The HTTP routes that the commands and the editor need beside ComfyUI's own."""
 
 import contextlib
 import re
@@ -10,23 +10,26 @@ import folder_paths
 from aiohttp import web
 
 from ..model_loaders.quantization.machine import Machine
+from ..model_loaders.quantization.precision import format_to_download
 from ..workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
+from . import agreement
+from .common import running_server
 
 _THROWAWAY = re.compile(r"(step1x-[0-9a-f]{32}(_\d+)?|ComfyUI_temp_[a-z]{5}_\d+_)\.png")
 
 
 def serve() -> None:
-    from server import PromptServer
-
-    if hasattr(PromptServer, "instance"):  # there is no server when ComfyUI is used as a library
-        PromptServer.instance.routes.get(MACHINE_ROUTE)(_describe)
-        PromptServer.instance.routes.post(DISCARD_ROUTE)(_discard)
+    if server := running_server():
+        server.routes.get(MACHINE_ROUTE)(_describe)
+        server.routes.post(DISCARD_ROUTE)(_discard)
+        server.routes.post(agreement.ROUTE)(agreement.receive)
 
 
 async def _describe(request: web.Request) -> web.Response:
-    """Tells `step1x doctor` what the GPU supports, which /system_stats does not report."""
+    """Tells the commands what the GPU supports, which /system_stats does not report."""
     machine = Machine.here(comfy.model_management.get_torch_device())
-    return web.json_response(asdict(machine) | {"advice": machine.advice()})
+    derived = {"advice": machine.advice(), "download_format": format_to_download("auto", machine)}
+    return web.json_response(asdict(machine) | derived)
 
 
 async def _discard(request: web.Request) -> web.Response:

@@ -14,19 +14,6 @@ from .common import CATEGORY, messages
 from .lora import check_stock_loras
 
 
-def _denoise_input() -> io.Float.Input:
-    return io.Float.Input(
-        "denoise",
-        default=1.0,
-        min=0.0,
-        max=1.0,
-        step=0.01,
-        tooltip="How much of the image the model may redraw. At 1 it starts from pure noise, as the "
-        "official code does. Lower values stay closer to your image and make a weaker edit, and 0 "
-        "changes nothing.",
-    )
-
-
 class Step1XSampler(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -48,7 +35,7 @@ class Step1XSampler(io.ComfyNode):
                 inputs.seed(),
                 inputs.steps(),
                 inputs.cfg(),
-                _denoise_input(),
+                inputs.denoise(),
                 inputs.speed(),
                 io.Int.Input(
                     "tries",
@@ -140,7 +127,7 @@ class Step1XScheduler(io.ComfyNode):
                     "image.",
                 ),
                 inputs.steps(),
-                _denoise_input(),
+                inputs.denoise(),
             ],
             outputs=[
                 io.Sigmas.Output(tooltip="The noise level at each step. Connect it to sigmas on SamplerCustomAdvanced.")

@@ -9,16 +9,14 @@ from urllib.parse import quote
 
 from aiohttp import web
 
+from .common import running_server
+
 _FOLDERS = {"extensions": "js", "workflow_templates": "workflows"}
 
 
 def serve(pack: Path) -> None:
     """Add the route if it is needed. `pack` is the path inside custom_nodes, with any symlink left unresolved."""
-    if quote(pack.name) == pack.name:
-        return
-    from server import PromptServer
-
-    if not hasattr(PromptServer, "instance"):  # there is no server when ComfyUI is used as a library
+    if quote(pack.name) == pack.name or not (server := running_server()):
         return
     files = {
         (route, file.relative_to(pack / folder).as_posix()): file
@@ -33,4 +31,4 @@ def serve(pack: Path) -> None:
 
     # Escape every character, because re.escape would keep braces, which have a special meaning in a route.
     name = "".join(f"\\U{ord(letter):08x}" for letter in pack.name)
-    PromptServer.instance.routes.get(f"/{{route:{'|'.join(_FOLDERS)}}}/{{pack:{name}}}/{{file:.+}}")(send)
+    server.routes.get(f"/{{route:{'|'.join(_FOLDERS)}}}/{{pack:{name}}}/{{file:.+}}")(send)

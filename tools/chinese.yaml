@@ -129,6 +129,13 @@ names:
   preview_only: 仅预览
   quality: 质量
   subfolder: 子文件夹
+  Step1X Load Release: Step1X 加载版本
+  Step1X Edit Image: Step1X 编辑图像
+  Step1X Load SAM3: Step1X 加载 SAM3
+  Step1X Model Loader (older packs): Step1X 模型加载器（旧节点包）
+  bundle: 模型组
+  Step1X Generate (older packs): Step1X 生成（旧节点包）
+  Step1X Edit (older packs): Step1X 编辑（旧节点包）
 texts:
   ? 'Scores an edited image with an assessor: a small model that you have trained on people''s ratings with `step1x agree --train`. It needs no judge.'
   : 用评估模型为编辑结果打分。评估模型是你用 `step1x agree --train` 根据人工评分训练出的小模型，不需要评审模型。
@@ -230,8 +237,6 @@ texts:
   : 评审模型为每张图像打分的次数。结果取平均，因此次数越多越稳定，但也越慢。EditScore 设为 4 时，与人工判断的一致性明显高于设为 1。
   ? 'Loads a judge: a vision-language model that looks at edits and scores them. It can run on your computer, or behind an API that you have set up.'
   : 加载评审模型，即查看编辑结果并打分的视觉语言模型。它可以在本机运行，也可以通过你配置的 API 调用。
-  ? Choose a model folder in models/judges (Step1X Download Judge puts one there), or an API that you have listed in user/__step1x_edit/judges.yaml. If you choose an API, your images are sent to it.
-  : 选择 models/judges 中的模型文件夹（可用“Step1X 下载评审模型”获取），或你在 user/__step1x_edit/judges.yaml 中列出的 API。选择 API 时，图像会被发送到该 API。
   ? Connect it to the judge input of a node such as Step1X Score, Step1X Best Of or Step1X Ask.
   : 请连接到“Step1X 评分”“Step1X 择优”“Step1X 提问”等节点的“评审模型”输入。
   ? Uses the text encoder that you have already loaded as a judge, so no second model is needed. The encoder of v1.2 was trained to rewrite instructions and review edits. The plain Qwen2.5-VL-7B of v1.0 and v1.1 is a weak judge.
@@ -518,3 +523,53 @@ texts:
   : 当时给编辑器的指令（如果知道）。它有助于区分有意的调色与偏色，以及有意的模糊与细节丢失。
   ? What you painted in the mask editor. The photo's own transparency is not part of it.
   : 你在遮罩编辑器中绘制的内容，不包括照片自身的透明部分。
+  ? Loads the model, the text encoder and the VAE of one version of Step1X-Edit. It uses the files that you already have. If any are missing, it asks before it downloads them.
+  : 加载某个版本的 Step1X-Edit 的模型、文本编码器和 VAE。会直接使用你已有的文件；如有缺失，会先询问再下载。
+  ? The version of Step1X-Edit. v1.1 can share its encoder with Qwen-Image, and v1.2 has its own. 'mini' is a tiny test model that needs no download.
+  : Step1X-Edit 的版本。v1.1 可以与 Qwen-Image 共用编码器，v1.2 有自己的编码器。“mini”是无需下载的小型测试模型。
+  ? The number format for the weights. 'auto' chooses one for your GPU and tells you which. With 'int8' or 'fp8', and when 'auto' chooses one of them, a download takes about half the disk space.
+  : 权重的数值格式。“auto”会根据你的 GPU 选择并告知结果。使用“int8”或“fp8”时（包括“auto”选中它们时），下载只占大约一半的磁盘空间。
+  ? The diffusion model. Connect it to Step1X Edit Image, or to a LoRA node.
+  : 扩散模型。连接到“Step1X 编辑图像”或 LoRA 节点。
+  ? The text encoder. Connect it to clip on Step1X Edit Image.
+  : 文本编码器。连接到“Step1X 编辑图像”的 clip 输入。
+  ? The VAE. Connect it to vae on Step1X Edit Image.
+  : VAE。连接到“Step1X 编辑图像”的 vae 输入。
+  ? Edits your image as the instruction says, and gives it back at its full size with the rest unchanged. It does the work of Step1X Encode Instruction, Connector, Sampler and Decode.
+  : 按指令编辑图像，以原始尺寸输出，其余部分保持不变。它完成“Step1X 编码指令”、“连接器”、“采样器”和“解码”四个节点的工作。
+  ? Connect Step1X Load Release, or the last LoRA node after it.
+  : 连接“Step1X 加载版本”，或它后面的最后一个 LoRA 节点。
+  ? Connect the text encoder from Step1X Load Release.
+  : 连接“Step1X 加载版本”的文本编码器。
+  ? Connect the VAE from Step1X Load Release.
+  : 连接“Step1X 加载版本”的 VAE。
+  ? The image to edit, or a batch of images.
+  : 要编辑的图像，也可以是一批图像。
+  ? The number of sampling steps. 0 uses the model's own setting, which is 28. Fewer steps are faster, but the result is rougher.
+  : 采样步数。0 表示使用模型自己的设置，即 28。步数越少越快，但结果更粗糙。
+  ? How strongly the model follows your instruction. 0 uses the model's own setting, which is 6. Raise it if the edit is too weak, and lower it if the result looks overdone.
+  : 模型遵循指令的力度。0 表示使用模型自己的设置，即 6。编辑效果太弱就调高，结果显得过头就调低。
+  ? "The resolution that the model works at: about size x size pixels in all. 0 uses the model's own setting, which is 1024. 512 and 768 are faster and need less VRAM, but give less detail."
+  : 模型的工作分辨率：总共约“尺寸 x 尺寸”个像素。0 表示使用模型自己的设置，即 1024。512 和 768 更快、更省显存，但细节较少。
+  ? Loads Meta's SAM 3.1, with which ComfyUI's SAM3 Detect node makes a mask from words. If the file is not in models/checkpoints, it asks before it downloads it.
+  : 加载 Meta 的 SAM 3.1，ComfyUI 的 SAM3 Detect 节点用它根据文字生成遮罩。如果 models/checkpoints 中没有该文件，会先询问再下载。
+  ? Connect it to model on SAM3 Detect.
+  : 连接到 SAM3 Detect 的模型输入。
+  ? Connect it to the CLIP Text Encode node in which you name the object.
+  : 连接到用来填写物体名称的“CLIP 文本编码”节点。
+  ? Choose a model folder in models/judges, or an API that you have listed in user/__step1x_edit/judges.yaml. If you choose an API, your images are sent to it. If you choose EditScore or SmolVLM and do not have it yet, you are asked whether to download it.
+  : 选择 models/judges 中的模型文件夹，或你在 user/__step1x_edit/judges.yaml 中列出的 API。选择 API 时，你的图像会被发送给它。如果选择了尚未下载的 EditScore 或 SmolVLM，会询问是否下载。
+  ? Takes the place of another pack's Step1X-Edit loader, so that its workflows run. The precision and offloading are chosen for you. In a new workflow, use Step1X Load Release.
+  : 代替其他节点包的 Step1X-Edit 加载器，让它们的工作流可以运行。精度和卸载方式会自动选择。新工作流请使用“Step1X 加载版本”。
+  ? The name of the model's file, or 'mini' for the test model. If you do not have a published file, the same version is found under another name, or you are asked whether to download it.
+  : 模型的文件名；填“mini”则使用测试模型。如果没有这个官方文件，会查找改过名的同一版本，或询问是否下载。
+  ? The name of the VAE's file. If you do not have it, the usual VAE is used.
+  : VAE 的文件名。如果没有这个文件，则使用通常的 VAE。
+  ? The name of the text encoder's file or folder. If you do not have it, the usual encoder is used.
+  : 文本编码器的文件名或文件夹名。如果没有，则使用通常的编码器。
+  ? The model, the text encoder and the VAE.
+  : 模型、文本编码器和 VAE。
+  ? Takes the place of another pack's Step1X-Edit Generate node, so that its workflows run. In a new workflow, use Step1X Edit Image.
+  : 代替其他节点包的 Step1X-Edit Generate 节点，让它们的工作流可以运行。新工作流请使用“Step1X 编辑图像”。
+  ? Takes the place of another pack's node that both loads Step1X-Edit and edits, so that its workflows run. In a new workflow, use Step1X Load Release and Step1X Edit Image.
+  : 代替其他节点包中同时负责加载和编辑的节点，让它们的工作流可以运行。新工作流请使用“Step1X 加载版本”和“Step1X 编辑图像”。

@@ -8,8 +8,7 @@ from step1x_edit.workbench.client.api import Graph
 
 _WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
 _TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 40, 16, 44
-_FOOTER = 24  # room for the footer that a Vue node shows while its model file is missing
-_MUTED = 2
+_FOOTER = 24  # room for the footer that a Vue node shows if it has advanced inputs or an error
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,8 @@ class Workflow:
     graph: Graph
     columns: list[Column]
     notes: dict[str, str] = field(default_factory=dict)
-    downloads: dict[str, dict[str, str]] = field(default_factory=dict)
-    """For each loader node, the model file that the editor offers to download if it is missing."""
-    muted: tuple[str, ...] = ()
+    form: tuple[tuple[str, str], ...] = ()
+    """The nodes and widgets that App mode shows. A workflow that has any opens in App mode."""
 
 
 def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, Any]:
@@ -38,13 +36,15 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
         top = _GROUP_TITLE
         for name, height in column.heights.items():
             place = {"id": len(nodes) + 1, "pos": [left + _MARGIN, top + _TITLE], "size": [column.width, height]}
-            state = {"flags": {}, "order": len(nodes), "mode": _MUTED if name in workflow.muted else 0}
+            state = {"flags": {}, "order": len(nodes), "mode": 0}
             nodes[name] = place | state | _contents(workflow, name, schemas)
             top += _TITLE + height + _FOOTER + _GAP
         bounding = [left, 0, column.width + 2 * _MARGIN, top]
         groups.append({"id": len(groups) + 1, "title": column.title, "bounding": bounding, "color": "#3f789e"})
         left += column.width + 2 * _MARGIN + _GAP
     links = _link(workflow.graph, nodes)
+    form = {"inputs": [[nodes[name]["id"], widget] for name, widget in workflow.form]}
+    app = {"linearMode": True, "linearData": form | {"outputs": [nodes["result"]["id"]]}} if workflow.form else {}
     return {
         "last_node_id": len(nodes),
         "last_link_id": len(links),
@@ -52,7 +52,7 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
         "links": links,
         "groups": groups,
         "config": {},
-        "extra": {"ds": {"scale": round(min(1, 1500 / left), 2), "offset": [120, 180]}},
+        "extra": {"ds": {"scale": round(min(1, 1500 / left), 2), "offset": [120, 180]}} | app,
         "version": 0.4,
     }
 
@@ -61,7 +61,11 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
     if name in workflow.notes:
         # Show code as bold, because Vue nodes draw it in dark blue, which is hard to read on a brown note.
         text = re.sub("`(.+?)`", lambda code: "**" + code[1].replace("_", r"\_") + "**", workflow.notes[name])
-        note = {"type": "MarkdownNote", "title": "Read me", "widgets_values": [text]}
+        note = {
+            "type": "MarkdownNote",
+            "title": "说明" if name.endswith("_zh") else "Read me",
+            "widgets_values": [text],
+        }
         return note | {"inputs": [], "outputs": [], "properties": {}}
     kind, given = workflow.graph[name]["class_type"], workflow.graph[name]["inputs"]
     schema = schemas[kind]
@@ -70,7 +74,9 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
         for key in schema["input_order"].get(section, []):
             data_type, *rest = schema["input"][section][key]
             options = rest[0] if rest else {}
-            if isinstance(data_type, list) or data_type in _WIDGET_TYPES:
+            if data_type == "IMAGECOMPARE":  # the slider, which is not saved
+                continue
+            if (isinstance(data_type, list) or data_type in _WIDGET_TYPES) and not options.get("forceInput"):
                 if isinstance(given.get(key), list):  # this widget gets its value from another node
                     sockets.append({"name": key, "type": data_type, "widget": {"name": key}, "link": None})
                     values.append(options.get("default", ""))
@@ -81,12 +87,11 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
             else:
                 sockets.append({"name": key, "type": data_type, "link": None})
     outputs = zip(schema["output_name"], schema["output"], strict=True)
-    models = {"models": [workflow.downloads[name]]} if name in workflow.downloads else {}
     return {
         "type": kind,
         "inputs": sockets,
         "outputs": [{"name": label, "type": data_type, "links": []} for label, data_type in outputs],
-        "properties": {"Node name for S&R": kind} | models,
+        "properties": {"Node name for S&R": kind},
         "widgets_values": values,
     }
 

@@ -26,7 +26,5 @@ def thumbnail(name: str, text: str) -> bytes:
     for node in workflow["nodes"]:
         (x, y), (width, height) = node["pos"], node["size"]
         box = left + x * scale, top + (y - 30) * scale, left + (x + width) * scale, top + (y + height) * scale
-        draw.rounded_rectangle(
-            box, 8, "#3f8fd2" if node["type"].startswith("Step1X") and not node["mode"] else "#3a4656"
-        )
+        draw.rounded_rectangle(box, 8, "#3f8fd2" if node["type"].startswith("Step1X") else "#3a4656")
     return encoded(picture.reduce(_SCALE), "thumbnail.jpg")

@@ -4,6 +4,7 @@ import sys
 
 EXTRAS = {"bench": "pyarrow", "heic": "pillow-heif", "ray": "ray", "xformers": "xformers"}
 """The package that each extra adds."""
+NO_INSTRUCTION = 'The instruction is empty. Say what to change, such as "remove the lamp post".'
 
 
 class Step1XError(Exception):
@@ -12,6 +13,21 @@ class Step1XError(Exception):
 
 class TooLongError(Step1XError):
     """The instruction is too long. Other instructions may still work with the same models and settings."""
+
+
+class WrongModelError(Step1XError):
+    """The model does not suit the node that it is connected to.
+
+    `js/messages.js` knows this class and the next two by name, and shows their messages on the loader.
+    """
+
+
+class WrongEncoderError(Step1XError):
+    pass
+
+
+class WrongVAEError(Step1XError):
+    pass
 
 
 class NoRowsError(Step1XError):

@@ -8,7 +8,7 @@ import comfy.supported_models
 import torch
 from torch import Tensor
 
-from ..common.errors import Step1XError
+from ..common.errors import WrongModelError
 from ..memory.activations import activation_bytes, split_to_fit
 from ..memory.mapped_weights import in_own_dtypes, is_ours_to_map
 from ..miniature.codec import CodecFormat
@@ -100,9 +100,9 @@ def register() -> None:
 
 def step1x_model(patcher: comfy.model_patcher.ModelPatcher) -> Step1XModel:
     if not isinstance(patcher.model, Step1XModel):
-        raise Step1XError(
+        raise WrongModelError(
             f"The model is {type(patcher.model.model_config).__name__}, not Step1X-Edit. "
-            "Load a Step1X-Edit file; the Step1X Download node fetches one."
+            "Load a Step1X-Edit file, or use Step1X Load Release, which can download one."
         )
     return patcher.model
 

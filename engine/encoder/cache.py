@@ -4,20 +4,18 @@ ComfyUI runs a node again whenever anything upstream changes. Without this cache
 encode node would run the 7B encoder again for the same result, and swap models on a GPU with little VRAM.
 """
 
-import hashlib
-from collections import OrderedDict
-from collections.abc import Hashable, Sequence
-from weakref import WeakKeyDictionary
+from collections.abc import Sequence
 
 import comfy.sd
-from torch import Tensor, nn
+from torch import Tensor
 
+from ..common.recent import Recent, contents_of
 from .prompt import Prompt
 from .read_prompts import Reading, read_prompts
 
 MAX_BYTES = 256 * 2**20
 
-_recent: WeakKeyDictionary[nn.Module, OrderedDict[Hashable, list[Reading]]] = WeakKeyDictionary()
+_recent: Recent[list[Reading]] = Recent(MAX_BYTES, lambda readings: sum(each.states.nbytes for each in readings))
 
 
 def read_cached(clip: comfy.sd.CLIP, picture: Tensor, prompts: Sequence[Prompt], mask_zero: bool) -> list[Reading]:
@@ -27,10 +25,5 @@ def read_cached(clip: comfy.sd.CLIP, picture: Tensor, prompts: Sequence[Prompt],
         return read_prompts(clip, picture, prompts, mask_zero)
     # ComfyUI gives the CLIP a new patch id even if a LoRA has no encoder weights. Ignore the id in that case.
     patches = patcher.patches_uuid if patcher.patches else None
-    key = (patches, hashlib.sha256(picture.numpy().tobytes()).digest(), tuple(prompts), mask_zero)
-    recent = _recent.setdefault(clip.cond_stage_model, OrderedDict())
-    readings = recent.pop(key, None) or read_prompts(clip, picture, prompts, mask_zero)
-    recent[key] = readings
-    while sum(reading.states.nbytes for entry in recent.values() for reading in entry) > MAX_BYTES:
-        recent.popitem(last=False)
-    return readings
+    key = (patches, contents_of(picture), tuple(prompts), mask_zero)
+    return _recent.get(clip.cond_stage_model, key, lambda: read_prompts(clip, picture, prompts, mask_zero))

@@ -10,7 +10,7 @@ from pathlib import Path
 import comfy.model_patcher
 import comfy.sd
 
-from ..common.errors import Step1XError
+from ..common.errors import WrongEncoderError
 from ..dit.comfy_model import step1x_model
 from ..releases import Release
 from .read_prompts import qwen_of
@@ -33,7 +33,9 @@ def check_encoder(model: comfy.model_patcher.ModelPatcher, clip: comfy.sd.CLIP) 
         remedy = (
             f"Choose {release.name} as the encoder." if release.built_in else "Use Qwen2.5-VL-7B, whose width is 3584."
         )
-        raise Step1XError(f"The encoder's width is {width}, and this {release.name} model needs {needed}. {remedy}")
+        raise WrongEncoderError(
+            f"The encoder's width is {width}, and this {release.name} model needs {needed}. {remedy}"
+        )
 
     ours: Origin | None = model.get_attachment(ORIGIN)
     theirs: Origin | None = clip.patcher.get_attachment(ORIGIN)

@@ -9,7 +9,7 @@ import comfy.sd
 import torch
 from torch import Tensor
 
-from ..common.errors import Step1XError
+from ..common.errors import Step1XError, WrongEncoderError
 from .positions import encoder_positions
 from .prompt import Prompt
 
@@ -26,7 +26,7 @@ class Reading:
 def qwen_of(clip: comfy.sd.CLIP) -> Any:
     text_model = getattr(clip.cond_stage_model, "qwen25_7b", None)
     if text_model is None:
-        raise Step1XError(
+        raise WrongEncoderError(
             f"The text encoder is {type(clip.cond_stage_model).__name__.rstrip('_')}, and Step1X-Edit needs "
             "Qwen2.5-VL-7B. Load qwen_2.5_vl_7b.safetensors, or the text_encoder folder of the model."
         )

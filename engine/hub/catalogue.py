@@ -1,6 +1,6 @@
 """Where the files of each release and judge are published, and where they go under ComfyUI's models folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from ..common.errors import Step1XError
@@ -42,6 +42,12 @@ class HubPipeline:
 Item = HubFile | HubPipeline
 
 
+def converted_name(item: Item, part: str, weight_format: str) -> str:
+    """Returns the name of the file that a "model" or an "encoder" gets if it is converted while it is downloaded."""
+    stem = item.name.removesuffix(".safetensors") + ("-encoder" if part == "encoder" else "")
+    return f"{stem}-{weight_format}.safetensors"
+
+
 @dataclass(frozen=True)
 class Bundle:
     model: Item
@@ -67,8 +73,10 @@ class JudgeBundle:
 
 
 _ORIGINAL = "stepfun-ai/Step1X-Edit"
-_VAE = HubFile(_ORIGINAL, "vae.safetensors", "vae")
+FLUX_VAE = HubFile(_ORIGINAL, "vae.safetensors", "vae")
 _QWEN = HubFile("Comfy-Org/Qwen-Image_ComfyUI", "split_files/text_encoders/qwen_2.5_vl_7b.safetensors", "text_encoders")
+QWEN_FP8 = replace(_QWEN, path="split_files/text_encoders/qwen_2.5_vl_7b_fp8_scaled.safetensors")
+SAM3 = HubFile("Comfy-Org/sam3.1", "checkpoints/sam3.1_multiplex_fp16.safetensors", "checkpoints")
 _V1_2 = HubPipeline("stepfun-ai/Step1X-Edit-v1p2")
 
 # In order of preference.
@@ -76,12 +84,12 @@ BUNDLES = {
     "v1.1": Bundle(
         HubFile(_ORIGINAL, "step1x-edit-v1p1-official.safetensors", "diffusion_models"),
         _QWEN,
-        _VAE,
+        FLUX_VAE,
         (texts.PREAMBLE_V1, texts.TEXT_TO_IMAGE_NEGATIVE),
     ),
     "v1.2": Bundle(_V1_2, _V1_2, _V1_2, (texts.PREAMBLE_V1_2, texts.TEXT_TO_IMAGE_NEGATIVE, judge_texts.THINK.user)),
     "v1.0": Bundle(
-        HubFile(_ORIGINAL, "step1x-edit-i1258.safetensors", "diffusion_models"), _QWEN, _VAE, (texts.PREAMBLE_V1,)
+        HubFile(_ORIGINAL, "step1x-edit-i1258.safetensors", "diffusion_models"), _QWEN, FLUX_VAE, (texts.PREAMBLE_V1,)
     ),
 }
 DEFAULT_RELEASE = next(iter(BUNDLES))

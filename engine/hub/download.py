@@ -18,12 +18,16 @@ from ..common.atomic import nearest_folder
 from ..common.errors import Step1XError, first_line, pip_command
 from . import texts
 from .catalogue import Bundle, HubFile, Item, JudgeBundle
-from .transfer import Transfer, fetch
+from .stream import waiting_for
+from .transfer import Delivery, Transfer
 
 Folders = Callable[[str], Sequence[Path]]
 """Maps a kind of model folder to the folders that are searched for it. New files go in the first one."""
 Progress = Callable[[str, int, int], None]
-"""A callback that receives the current file's name, the bytes downloaded so far and the total bytes."""
+"""A callback that receives the current file's name, the bytes downloaded so far and the total bytes.
+
+The total is 0 until the hub has answered.
+"""
 
 _SPARE_BYTES = 256 * 2**20
 _NOT_WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".py")
@@ -35,24 +39,31 @@ class NoHubError(Step1XError):
 
 def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, progress: Progress) -> list[Path]:
     """Downloads the bundle's missing files, and returns their paths."""
-    if isinstance(bundle, JudgeBundle):
-        _check_transformers(bundle)
-    for text in bundle.published_texts:  # first, because they are small and the weights are useless without them
-        texts.load(text, texts_folder)
-    transfers = [transfer for item in bundle.items for transfer in _missing(item, folders)]
-    check_space(transfers)
-    total, done = sum(transfer.size for transfer in transfers), 0
+
+    def prepare() -> list[Transfer]:
+        if isinstance(bundle, JudgeBundle):
+            check_transformers(bundle)
+        for text in bundle.published_texts:  # first, because they are small and the weights are useless without them
+            texts.load(text, texts_folder)
+        return [transfer for item in bundle.items for transfer in missing(item, folders)]
+
+    return deliver(waiting_for(prepare, partial(progress, "", 0, 0)), progress)
+
+
+def deliver(deliveries: Sequence[Delivery], progress: Progress) -> list[Path]:
+    check_space(deliveries)
+    total, done = sum(each.size for each in deliveries), 0
 
     def report(name: str, before: int, received: int) -> None:
         progress(name, before + received, total)
 
-    for transfer in transfers:
-        fetch(transfer, build_hf_headers(), partial(report, transfer.target.name, done))
-        done += transfer.size
-    return [transfer.target for transfer in transfers]
+    for each in deliveries:
+        each.run(build_hf_headers(), partial(report, each.target.name, done))
+        done += each.size
+    return [each.target for each in deliveries]
 
 
-def _check_transformers(bundle: JudgeBundle) -> None:
+def check_transformers(bundle: JudgeBundle) -> None:
     installed, least = importlib.metadata.version("transformers"), ".".join(map(str, bundle.least_transformers))
     if tuple(map(int, installed.split(".")[:2])) < bundle.least_transformers:
         raise Step1XError(
@@ -61,9 +72,22 @@ def _check_transformers(bundle: JudgeBundle) -> None:
         )
 
 
-def _missing(item: Item, folders: Folders) -> Iterator[Transfer]:
+def missing(item: Item, folders: Folders) -> Iterator[Transfer]:
+    """Yields a transfer for each of the item's files that is not on disk."""
     places = [folder / item.name for folder in folders(item.folder)]
-    home = next((place for place in places if place.exists()), places[0])
+    for transfer in published(item, next((place for place in places if place.exists()), places[0])):
+        target = transfer.target
+        if not target.exists():
+            yield transfer
+        elif target.stat().st_size != transfer.size:
+            raise Step1XError(
+                f"{target} has {target.stat().st_size:,} bytes and the published file has {transfer.size:,}, so it is "
+                "incomplete or a different file. It was left as it is. Move it away and download again."
+            )
+
+
+def published(item: Item, home: Path) -> Iterator[Transfer]:
+    """Asks the hub for the item's files. `home` is where the file, or the repository's folder, belongs."""
     listing = _listing(item.repository)
     if isinstance(item, HubFile):
         wanted = {file.rfilename: (file, home) for file in listing.siblings if file.rfilename == item.path}
@@ -78,13 +102,7 @@ def _missing(item: Item, folders: Folders) -> Iterator[Transfer]:
     for path, (file, target) in wanted.items():
         url = huggingface_hub.hf_hub_url(item.repository, path, revision=listing.sha)
         size, sha256 = (file.size, file.lfs and file.lfs["sha256"]) if file.size is not None else _asked_of(url)
-        if not target.exists():
-            yield Transfer(url, target, size, sha256)
-        elif target.stat().st_size != size:
-            raise Step1XError(
-                f"{target} has {target.stat().st_size:,} bytes and the published file has {size:,}, so it is "
-                "incomplete or a different file. It was left as it is. Move it away and download again."
-            )
+        yield Transfer(url, target, size, sha256)
 
 
 def _asked_of(url: str) -> tuple[int, str | None]:
@@ -119,13 +137,15 @@ def _asking(subject: str) -> Iterator[None]:
         ) from None
 
 
-def check_space(transfers: Sequence[Transfer]) -> None:
+def check_space(transfers: Sequence[Delivery]) -> None:
     needed: Counter[int] = Counter()
     places = {}
     for transfer in transfers:
         place = nearest_folder(transfer.target)
         places[place.stat().st_dev] = place
-        needed[place.stat().st_dev] += transfer.size - transfer.received
+        needed[place.stat().st_dev] += (
+            transfer.size_on_disk * (transfer.size - transfer.received) // max(transfer.size, 1)
+        )
     for disk, size in needed.items():
         free = shutil.disk_usage(places[disk]).free
         if size + _SPARE_BYTES > free:

@@ -5,19 +5,39 @@ ComfyUI allows. So huggingface_hub only supplies URLs, tokens and file listings,
 """
 
 import hashlib
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import filelock
-import requests
 
 from ..common.errors import Step1XError
+from .stream import chunks
 
-_CHUNK = 2**20
-_TIMEOUT = 60
-_ATTEMPTS = 4  # give up after this many attempts in a row bring no new bytes
+_BLOCK = 2**24
+
+
+class Delivery(Protocol):
+    """The download of one file to the user's disk."""
+
+    @property
+    def target(self) -> Path: ...
+
+    @property
+    def size(self) -> int:
+        """The number of bytes to download."""
+
+    @property
+    def size_on_disk(self) -> int: ...
+
+    @property
+    def received(self) -> int:
+        """How many of the bytes an earlier attempt has downloaded."""
+
+    def run(self, headers: dict[str, str], progress: Callable[[int], None]) -> None:
+        """`progress` receives the byte count so far. If it raises, the download stops and can be resumed later."""
 
 
 @dataclass(frozen=True)
@@ -36,16 +56,38 @@ class Transfer:
     def received(self) -> int:
         return self.partial.stat().st_size if self.partial.exists() else 0
 
+    @property
+    def size_on_disk(self) -> int:
+        return self.size
+
+    def run(self, headers: dict[str, str], progress: Callable[[int], None]) -> None:
+        fetch(self, headers, progress)
+
 
 def fetch(transfer: Transfer, headers: dict[str, str], progress: Callable[[int], None]) -> None:
     """`progress` receives the byte count so far. If it raises, the transfer stops and can be resumed later."""
-    target = transfer.target
+    with writing(transfer.target):
+        with transfer.partial.open("ab") as file:
+
+            def report() -> None:
+                progress(file.tell())
+
+            report()
+            with closing(chunks(transfer.url, file.tell(), transfer.size, headers, report)) as arriving:
+                for chunk in arriving:
+                    file.write(chunk)
+                    report()
+        _verify(transfer, progress)
+        put_in_place(transfer.partial, transfer.target)
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[None]:
+    """Keeps other downloads away from `target`, and explains the errors of writing it."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(target.with_name(f".{target.name}.lock"), timeout=0):
-            _complete(transfer, headers, progress)
-            _verify(transfer, progress)
-            transfer.partial.replace(target)
+            yield
     except filelock.Timeout:
         raise Step1XError(f"{target.name} is already being downloaded. Wait for that to finish.") from None
     except OSError as error:
@@ -54,50 +96,22 @@ def fetch(transfer: Transfer, headers: dict[str, str], progress: Callable[[int],
         ) from None
 
 
-def _complete(transfer: Transfer, headers: dict[str, str], progress: Callable[[int], None]) -> None:
-    transfer.partial.touch()
-    furthest, failures = transfer.received, 0
-    while transfer.received < transfer.size:
-        reason = "the connection closed early"
-        try:
-            _stream(transfer, headers, progress)
-        except requests.RequestException as error:
-            status = None if error.response is None else error.response.status_code
-            reason = f"HTTP {status}" if status else type(error).__name__
-            if status in (401, 403, 404):
-                raise Step1XError(
-                    f"The hub refused {transfer.url} ({reason}). If it asks for a login, set HF_TOKEN."
-                ) from None
-        failures = 0 if transfer.received > furthest else failures + 1
-        furthest = max(furthest, transfer.received)
-        if failures == _ATTEMPTS:
-            raise Step1XError(
-                f"The download of {transfer.target.name} stopped: {reason}. Download again; it will resume."
-            )
-        time.sleep(0.5 * failures)
+def put_in_place(finished: Path, target: Path) -> None:
+    if target.exists():
+        raise Step1XError(f"{target} appeared during the download, and was left as it is. Run again to use it.")
+    finished.replace(target)
 
 
-def _stream(transfer: Transfer, headers: dict[str, str], progress: Callable[[int], None]) -> None:
-    headers = headers | {"Range": f"bytes={transfer.received}-", "Accept-Encoding": "identity"}
-    with requests.get(transfer.url, headers=headers, stream=True, timeout=_TIMEOUT) as response:
-        response.raise_for_status()
-        resumed = response.status_code == requests.codes.partial_content
-        with transfer.partial.open("ab" if resumed else "wb") as file:
-            for chunk in response.iter_content(_CHUNK):
-                file.write(chunk)
-                if file.tell() > transfer.size:
-                    return
-                progress(file.tell())
+def damaged(target: Path) -> Step1XError:
+    return Step1XError(f"{target.name} arrived damaged: it does not match the hub's checksum. Download again.")
 
 
 def _verify(transfer: Transfer, progress: Callable[[int], None]) -> None:
     digest = hashlib.sha256()
     with transfer.partial.open("rb") as file:
-        while chunk := file.read(16 * _CHUNK):
-            digest.update(chunk)
+        while block := file.read(_BLOCK):
+            digest.update(block)
             progress(transfer.size)
     if transfer.received != transfer.size or transfer.sha256 not in (None, digest.hexdigest()):
         transfer.partial.unlink()
-        raise Step1XError(
-            f"{transfer.target.name} arrived damaged: it does not match the hub's checksum. Download again."
-        )
+        raise damaged(transfer.target)

@@ -7,12 +7,15 @@ import comfy.sd
 import torch
 from torch import Tensor
 
+from ..common.recent import Recent, contents_of
 from ..dit.comfy_model import step1x_model
 from ..dit.conditioning import Conditioning, check_release, to_conditioning
 from ..imaging.arrays import resized
 from ..miniature.codec import CELL, CHANNELS
 from .encode import EncodedEdit
 from .latents import check_vae, encode_pictures
+
+_recent: Recent[Tensor] = Recent(64 * 2**20, lambda latent: latent.nbytes)
 
 
 def sampler_inputs(
@@ -36,8 +39,13 @@ def connect(
     if edit.reference is None:
         reference, latent = None, torch.zeros(1, CHANNELS, edit.size[1] // CELL, edit.size[0] // CELL)
     else:
-        reference = latent = encode_pictures(vae, edit.reference)
+        reference = latent = _encoded(vae, edit.reference)
     return to_conditioning(edit.positive, reference), to_conditioning(edit.negative, reference), latent
+
+
+def _encoded(vae: comfy.sd.VAE, images: Tensor) -> Tensor:
+    """A new instruction for the same image does not need the VAE, which would have to be moved to the GPU again."""
+    return _recent.get(vae, contents_of(images), lambda: encode_pictures(vae, images)).clone()
 
 
 def noise_mask(edit: EncodedEdit) -> Tensor | None:

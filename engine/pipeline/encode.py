@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..common.errors import Step1XError
+from ..common.errors import NO_INSTRUCTION, Step1XError
 from ..common.options import MaskSettings
 from ..common.text_files import clean
 from ..dit.comfy_model import step1x_model
@@ -71,7 +71,7 @@ def encode_edit(
 ) -> EncodedEdit:
     release = step1x_model(model).release
     if not request.instruction.strip():
-        raise Step1XError('The instruction is empty. Say what to change, such as "remove the lamp post".')
+        raise Step1XError(NO_INSTRUCTION)
     warnings = check_encoder(model, clip)
     reference: Tensor | None = None
     selections: list[Selection | None] = []

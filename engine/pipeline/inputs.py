@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ..common.errors import Step1XError
 from ..common.options import MaskSettings
+from ..imaging import blackened
 from ..imaging.arrays import resized
 from ..imaging.selection import Selection, select, stretch_note, without_floor
 from ..imaging.sizing import Size, check_size
@@ -94,6 +95,8 @@ def selections_for(
     """Return each image's selection (None if the whole image is edited), and any warnings."""
     masks, size = check_masks(masks, len(images)), (images.shape[2], images.shape[1])
     warnings = [] if masks is None else stretch_note((masks.shape[2], masks.shape[1]), size)
+    if masks is not None and masks.shape[1:] == images.shape[1:3] and not has_alpha(images):
+        warnings += [blackened.WARNING] * blackened.is_blackened(images[0].float().cpu().numpy(), masks[0].numpy())
     if fill_transparent:
         holes = with_holes(images, masks)
         masks, warnings = (masks, [*warnings, _NOTHING_TO_FILL]) if holes is None else (holes, warnings)

@@ -6,7 +6,7 @@ import comfy.model_management
 import comfy.sd
 from torch import Tensor
 
-from ..common.errors import Step1XError
+from ..common.errors import Step1XError, WrongVAEError
 from ..imaging.sizing import MAX_LEVEL
 from ..miniature.codec import CELL, CHANNELS, CodecVAE
 from ..releases import Release
@@ -19,12 +19,12 @@ FLUX_VAE = "the Flux VAE (vae.safetensors from Step1X-Edit, or ae.safetensors fr
 
 def check_vae(vae: comfy.sd.VAE, release: Release) -> None:
     if release.built_in and not isinstance(vae, CodecVAE):
-        raise Step1XError("The mini test model needs its own VAE. Choose mini in Step1X Load VAE.")
+        raise WrongVAEError("The mini test model needs its own VAE. Choose mini in Step1X Load VAE.")
     if not release.built_in and isinstance(vae, CodecVAE):
-        raise Step1XError(f"The mini VAE only works with the test model. {release.name} needs {FLUX_VAE}.")
+        raise WrongVAEError(f"The mini VAE only works with the test model. {release.name} needs {FLUX_VAE}.")
     if (vae.latent_channels, vae.latent_dim, vae.spacial_compression_decode()) != (CHANNELS, 2, CELL):
         kind = "a video or Qwen-Image VAE" if vae.latent_dim == 3 else f"one with {vae.latent_channels} channels"
-        raise Step1XError(f"The VAE is {kind}, and Step1X-Edit needs {FLUX_VAE}.")
+        raise WrongVAEError(f"The VAE is {kind}, and Step1X-Edit needs {FLUX_VAE}.")
 
 
 def encode_pictures(vae: comfy.sd.VAE, images: Tensor) -> Tensor:

@@ -3,7 +3,8 @@
 `products.py` then decides which format each layer is multiplied in.
 """
 
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, replace
 
 import comfy.model_management
 import comfy.utils
@@ -23,6 +24,7 @@ _DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
 _USED_AT_EACH_STEP = 0.7  # the share of the DiT's weights that every step uses
 _WORKING_MEMORY = 3 * 2**30
 _SLOW_TO_QUANTISE = 10**9  # parameters
+_PUBLISHED_PARAMETERS = 12_400_000_000
 _MAKE_INT8 = "`step1x quantize --format int8`"
 
 
@@ -101,6 +103,15 @@ def _fits_in_16_bits(parameters: int, machine: Machine) -> bool:
 def dit_wants_fp8(parameters: int, machine: Machine) -> bool:
     """Whether `auto` quantises a 16-bit DiT to fp8."""
     return _for_an_unquantised_dit(parameters, machine).quantise_to is FP8
+
+
+def format_to_download(precision: str, machine: Machine) -> str | None:
+    """The format that the published model would be quantised to here, or None if it would stay as it is."""
+    if precision != "auto":
+        return precision if precision in FORMATS else None
+    # A quantised file is memory-mapped, so the amount of RAM does not matter.
+    target = _for_an_unquantised_dit(_PUBLISHED_PARAMETERS, replace(machine, ram_bytes=sys.maxsize)).quantise_to
+    return target.name if target else None
 
 
 def check_precision(precision: str, weights: Weights, name: str, machine: Machine) -> None:

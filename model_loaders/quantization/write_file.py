@@ -1,6 +1,6 @@
 """Quantise a checkpoint into one file, one tensor at a time. This module does not import ComfyUI."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,28 @@ from ..checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, encoder_releas
 from ..layouts import dit_recipes, encoder_recipes
 from ..tensor_files import placeholder, read_tensor, write_tensors
 from .formats import FORMATS
+
+
+class QuantisedFile:
+    """The tensors of a quantised file, planned from the header entries of the original."""
+
+    def __init__(self, entries: Mapping[str, Any], name: str, component: str, weight_format: str) -> None:
+        if is_scaled(entries):
+            raise Step1XError(f"{name} is already quantised. Load it as it is, or quantise the original.")
+        self.entries, self._format = entries, FORMATS[weight_format]
+        self.is_encoder = component == "text_encoder" or any("embed_tokens" in key for key in entries)
+        self.recipes = (encoder_recipes if self.is_encoder else dit_recipes)(entries, name)
+
+    def converted(self, read: Callable[[str], Tensor], keys: Iterable[str]) -> Iterator[tuple[str, Tensor]]:
+        for key in keys:
+            yield from self._format.convert(key, self.recipes[key].make(read)).items()
+
+    def placeholders(self) -> dict[str, Tensor]:
+        return dict(self.converted(lambda key: placeholder(self.entries[key]), self.recipes))
+
+
+def metadata_for(encoders_release: str | None) -> dict[str, str]:
+    return {FORMAT_KEY: str(FORMAT_VERSION)} | ({RELEASE_KEY: encoders_release} if encoders_release else {})
 
 
 def quantize_file(
@@ -35,17 +57,7 @@ def quantize_file(
         raise Step1XError(f"{output} is the source, which is never overwritten. Choose another name.")
     atomic.check_writable(output)
     entries = {key: (file, entry) for file in files for key, entry in read_header(file).items()}
-    if is_scaled(entries):
-        raise Step1XError(f"{source.name} is already quantised. Load it as it is, or quantise the original.")
-    is_encoder = component == "text_encoder" or any("embed_tokens" in key for key in entries)
-    recipes = (encoder_recipes if is_encoder else dit_recipes)(entries, source.name)
-    metadata = {FORMAT_KEY: str(FORMAT_VERSION)}
-    if is_encoder and (release := encoder_release(files[0])):
-        metadata[RELEASE_KEY] = release.name
-
-    def converted(read: Callable[[str], Tensor], keys: Iterable[str]) -> Iterator[tuple[str, Tensor]]:
-        for key in keys:
-            yield from FORMATS[weight_format].convert(key, recipes[key].make(read)).items()
-
-    placeholders = dict(converted(lambda key: placeholder(entries[key][1]), recipes))
-    write_tensors(output, placeholders, converted(lambda key: read_tensor(*entries[key]), progress(recipes)), metadata)
+    plan = QuantisedFile({key: entry for key, (_, entry) in entries.items()}, source.name, component, weight_format)
+    tensors = plan.converted(lambda key: read_tensor(*entries[key]), progress(plan.recipes))
+    release = encoder_release(files[0]) if plan.is_encoder else None
+    write_tensors(output, plan.placeholders(), tensors, metadata_for(release.name if release else None))

@@ -25,6 +25,7 @@ MACHINE_ROUTE = "/step1x_edit/machine"
 DISCARD_ROUTE = "/step1x_edit/discard"
 _TIMEOUT = 600  # a server that is loading a model can be slow to answer
 _NO_MEMORY = re.compile("out of memory|not enough memory|can't allocate memory")
+_OUR_ERROR = re.compile(r"\.(engine|model_loaders|workbench)\.")  # in the full name of its class
 _LEAST_ROOM = 2**20
 _ENDINGS = {"execution_success", "execution_error", "execution_interrupted"}
 
@@ -172,7 +173,7 @@ class Server:
 
 def _failure(data: dict[str, Any]) -> str:
     kind, message = data["exception_type"], data["exception_message"].strip()
-    if kind.endswith(Step1XError.__name__):
+    if _OUR_ERROR.search(kind):
         return str(message)
     if kind.endswith("MemoryError") or _NO_MEMORY.search(message):
         return (

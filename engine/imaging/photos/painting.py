@@ -8,19 +8,27 @@ from .photo import Photo
 from .reading import upright
 
 _SAME = 12  # levels; the browser may have converted the copy's colours
+_FEWEST_CLEAR = 100  # of the 96 x 96 pixels that are compared
 
 
 def orientation_of(copy: Photo, photo: Photo) -> int | None:
     """Returns the EXIF orientation that makes the editor's copy show the photo, or None if it shows something else.
 
-    The editor ignores a JPEG's orientation, and the user can turn or mirror the copy.
+    The editor ignores a JPEG's orientation, and the user can turn or mirror the copy. Only the unpainted part is
+    compared, because some versions of the editor blacken the rest.
     """
     small, *originals = (
         np.asarray(each.resize((96, 96), Image.Resampling.BOX), np.float32)
         for each in (copy.rgb, photo.rgb, photo.seen())
     )
+    clear = np.asarray((copy.alpha or Image.new("L", (1, 1), 255)).resize((96, 96), Image.Resampling.BOX)) == 255
+    clear |= clear.sum() < _FEWEST_CLEAR
+
+    def error(turn: int, original: Array) -> float:
+        return float(length(upright(small, turn) - original).clip(max=2 * _SAME)[upright(clear, turn)].mean())
+
     errors = {
-        turn: min(float(length(upright(small, turn) - each).clip(max=2 * _SAME).mean()) for each in originals)
+        turn: min(error(turn, each) for each in originals)
         for turn in range(1, 9)
         if copy.rgb.size[:: -1 if turn > 4 else 1] == photo.rgb.size
     }

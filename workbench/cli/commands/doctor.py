@@ -16,14 +16,14 @@ from ....engine.common.text_files import printable
 from ....engine.hub import judge_texts, texts
 from ....engine.hub.catalogue import BUNDLES, JUDGES_FOLDER
 from ....engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL
-from ....engine.releases import BUILT_IN, MINI
+from ....engine.releases import BUILT_IN, MINI, RELEASES
 from ....engine.scoring.judges.registry import models_in
 from ....engine.scoring.judges.settings import named_judges
 from ...client.api import MACHINE_ROUTE, Server
 from ...client.install import PACK, find_comfyui, home_folder, model_folders, models_folder
 from ...client.launch import private_server
 from ..options.arguments import add_models_dir, between, path
-from ..options.models import LOADERS, USUAL_NAMES, add_file_options
+from ..options.models import LOADERS, USUAL_NAMES, add_file_options, names_of
 from . import trial, trial_report
 
 _GB = 2**30
@@ -129,7 +129,8 @@ def _missing(release: str, files: dict[str, list[str]]) -> list[str]:
     bundle, missing = BUNDLES[release], []
     for part, known in files.items():
         own = getattr(bundle, part).name
-        names = {own} if part == "model" or len(bundle.items) == 1 else {own, *USUAL_NAMES[part]}
+        is_own = part == "model" or (part == "encoder" and RELEASES[release].tuned_encoder)
+        names = {*names_of(release, part), *(() if is_own else USUAL_NAMES[part])}
         missing += [] if names & {name.rpartition("/")[2] for name in known} else [own]
     return list(dict.fromkeys(missing))
 

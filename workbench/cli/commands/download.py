@@ -1,19 +1,28 @@
 """`step1x download`."""
 
 import argparse
+import sys
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
+from ....engine.common.errors import Step1XError
+from ....engine.common.options import FORMAT_NAMES, PRECISIONS
+from ....engine.common.text_files import printable
 from ....engine.hub import judge_texts, texts
 from ....engine.hub.catalogue import BUNDLES, DEFAULT_JUDGE, DEFAULT_RELEASE, JUDGES
+from ....engine.hub.meter import Meter
+from ....engine.releases import RELEASES
+from ....model_loaders.parts import PARTS
+from ...client.api import MACHINE_ROUTE
 from ...client.install import data_folder, model_folders, models_folder
+from ...client.launch import private_server
 from ..options.arguments import add_models_dir
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("download", help="download a release into ComfyUI's model folders (about 42 GB)")
+    parser = commands.add_parser("download", help="download a release into ComfyUI's model folders")
     parser.set_defaults(run=run)
     parser.add_argument(
         "release",
@@ -24,6 +33,12 @@ def add_parser(commands: Any) -> None:
     )
     parser.add_argument(
         "--texts-only", action="store_true", help="download only the published prompts (under 1 MB), not the weights"
+    )
+    parser.add_argument(
+        "--precision",
+        choices=PRECISIONS,
+        help="download only what Step1X Load Release lacks at this precision; in 8 bits a release takes about 22 GB "
+        "of disk; default: all the published files, 42 GB",
     )
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument(
@@ -42,6 +57,8 @@ def add_parser(commands: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     from ....engine.hub.download import download  # slow to import, and no other command needs it
 
+    if args.precision and args.judge:
+        raise Step1XError("--precision is for a release, and judges are downloaded as they are. Remove it.")
     name, bundle = args.judge or args.release, JUDGES[args.judge] if args.judge else BUNDLES[args.release]
     models = (data_folder if args.judge or args.rubrics else models_folder)(args.models_dir)
     if args.texts_only or args.rubrics:
@@ -49,13 +66,33 @@ def run(args: argparse.Namespace) -> None:
             texts.load(text, texts.folder_in(models))
         print(f"The texts for {'the judges' if args.rubrics else name} are in {texts.folder_in(models)}")
         return
-    with tqdm(unit="B", unit_scale=True, leave=False, mininterval=1) as bar:
-
-        def progress(name: str, done: int, total: int) -> None:
-            bar.desc, bar.total = name, total
-            bar.update(done - bar.n)
-
-        fetched = download(bundle, partial(model_folders, models), texts.folder_in(models), progress)
+    with Meter() as meter:
+        if args.precision:
+            fetched = _download_lacking(args.release, args.precision, models, meter)
+        else:
+            fetched = download(bundle, partial(model_folders, models), texts.folder_in(models), meter)
     for file in fetched:
         print(file)
     print(f"{name} is ready.")
+
+
+def _download_lacking(name: str, precision: str, models: Path, meter: Meter) -> list[Path]:
+    from ....engine.hub.download import deliver
+    from ....model_loaders.release.fetching import plan_download  # imports torch, which is slow
+    from ....model_loaders.release.finding import Shelves, find_release
+
+    for text in BUNDLES[name].published_texts:
+        texts.load(text, texts.folder_in(models))
+    shelves = Shelves(partial(model_folders, models), precision if precision in FORMAT_NAMES else None)
+    if precision == "auto" or sys.platform == "darwin":  # only ComfyUI can tell what the GPU supports
+        with private_server(models) as server:
+            machine = server.request("GET", MACHINE_ROUTE).json()
+        wanted = machine["download_format"] if precision == "auto" else shelves.weight_format
+        shelves = replace(shelves, weight_format=wanted, holds_fp8=machine["holds_fp8"])
+    found, passed_over = find_release(RELEASES[name], shelves)
+    for part, each in found.items():
+        print(printable(f"The {part.replace('vae', 'VAE')} is already there: {each.path}"), file=sys.stderr)
+    plan = plan_download(RELEASES[name], PARTS.keys() - found.keys(), shelves)
+    for warning in (*passed_over, *plan.warnings):
+        print(printable(f"warning: {warning}"), file=sys.stderr)
+    return deliver(plan.deliveries, meter)

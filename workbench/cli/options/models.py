@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common.errors import Step1XError
-from ....engine.common.options import MAX_LORA_STRENGTH, PRECISIONS
-from ....engine.hub.catalogue import BUNDLES
-from ....engine.releases import BUILT_IN
+from ....engine.common.options import FORMAT_NAMES, MAX_LORA_STRENGTH, PRECISIONS
+from ....engine.hub.catalogue import BUNDLES, QWEN_FP8, converted_name
+from ....engine.releases import BUILT_IN, RELEASES
 from ....model_loaders.checkpoint import files_of, read_header
 from ....model_loaders.lora.peft_config import config_beside
 from ....model_loaders.parts import PARTS
@@ -22,9 +22,22 @@ from ...client.launch import private_server
 from .arguments import add_models_dir, between
 
 LOADERS = {"model": "Step1XLoadModel", "encoder": "Step1XLoadEncoder", "vae": "Step1XLoadVAE"}
+
+
+def names_of(release: str, part: str) -> list[str]:
+    """Returns the names that a download gives this part: the published one, and then the converted ones."""
+    item = getattr(BUNDLES[release], part)
+    return [item.name, *(converted_name(item, part, each) for each in FORMAT_NAMES if part != "vae")]
+
+
 USUAL_NAMES = {
-    "model": [bundle.model.name for bundle in BUNDLES.values()],
-    "encoder": [BUNDLES["v1.1"].encoder.name, "Qwen2.5-VL-7B-Instruct", "qwen_2.5_vl_7b_fp8_scaled.safetensors"],
+    "model": [*(b.model.name for b in BUNDLES.values()), *(n for r in BUNDLES for n in names_of(r, "model")[1:])],
+    "encoder": [
+        BUNDLES["v1.1"].encoder.name,
+        "Qwen2.5-VL-7B-Instruct",
+        QWEN_FP8.name,
+        *names_of("v1.1", "encoder")[1:],
+    ],
     "vae": ["ae.safetensors", BUNDLES["v1.1"].vae.name],
 }
 
@@ -165,11 +178,19 @@ def _named(server: Server, chosen: dict[str, str | None], loras: Sequence[str], 
         known = server.choices(loader, f"{part}_name")
         choice = chosen[part]
         # The miniature and diffusers folders have all three parts under one name.
-        candidates = [names["model"], *USUAL_NAMES[part]] if names else USUAL_NAMES[part]
+        candidates = (
+            [names["model"], *_tuned_with(names["model"], part), *USUAL_NAMES[part]] if names else USUAL_NAMES[part]
+        )
         names[part] = _known(f"--{part}", choice, known) if choice else _default(part, candidates, known)
     known_loras = server.choices("LoraLoaderModelOnly", "lora_name")
     loras = tuple(_known("--lora", lora, known_loras) for lora in loras)
     return Models(names["model"], names["encoder"], names["vae"], precision, loras)
+
+
+def _tuned_with(model: str, part: str) -> list[str]:
+    """Returns the names of a release's own encoder, if `model` was downloaded for a release that has one."""
+    own = (name for name in BUNDLES if RELEASES[name].tuned_encoder and model in names_of(name, "model"))
+    return [name for release in own for name in names_of(release, part)]
 
 
 def _known(option: str, choice: str, known: list[str]) -> str:

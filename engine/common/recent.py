@@ -1,0 +1,33 @@
+"""A cache of recent results that lasts only as long as the model that made them."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
+
+Value = TypeVar("Value")
+
+
+class Recent(Generic[Value]):
+    def __init__(self, max_bytes: int, size_of: Callable[[Value], int]) -> None:
+        """`max_bytes` is the limit for each model. Past it, the results that were used longest ago are dropped."""
+        self._max_bytes, self._size_of = max_bytes, size_of
+        self._by_model: WeakKeyDictionary[Any, OrderedDict[Hashable, Value]] = WeakKeyDictionary()
+
+    def get(self, model: object, key: Hashable, compute: Callable[[], Value]) -> Value:
+        results = self._by_model.setdefault(model, OrderedDict())
+        results[key] = result = results.pop(key) if key in results else compute()
+        while sum(map(self._size_of, results.values())) > self._max_bytes:
+            results.popitem(last=False)
+        return result
+
+    def clear(self) -> None:
+        self._by_model.clear()
+
+
+def contents_of(tensor: Any) -> Hashable:
+    """Returns a key that is equal for tensors with the same values, or for None."""
+    if tensor is None:
+        return None
+    return tuple(tensor.shape), hashlib.sha256(tensor.float().cpu().contiguous().numpy()).digest()

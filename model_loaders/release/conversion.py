@@ -1,0 +1,235 @@
+"""Download a checkpoint and quantise it as it arrives, so that the original never takes space on the disk.
+
+The result is the file that `step1x quantize` writes. Until the hub's checksums are confirmed, it lies in a `.part`
+folder, with the originals' headers and a record of how far the download has come. The record is saved after each
+tensor, so a download that is resumed repeats one tensor at most.
+"""
+
+import json
+import os
+import shutil
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+import torch
+from pydantic import BaseModel, ValidationError
+from torch import Tensor
+
+from ...engine.common import atomic
+from ...engine.common.errors import Step1XError
+from ...engine.common.hashes import short_hash
+from ...engine.hub.checksum import Checksum
+from ...engine.hub.stream import chunks
+from ...engine.hub.transfer import Transfer, damaged, put_in_place, writing
+from ..checkpoint import MAX_HEADER
+from ..quantization.write_file import QuantisedFile, metadata_for
+from ..tensor_files import FileLayout, bytes_of, placeholder
+
+# The size of a published part in 8 bits, as a share of its original size. Its other layers stay in 16 bits.
+_SHARES = {"transformer": 0.53, "text_encoder": 0.61}
+
+
+class _Record(BaseModel):
+    version: Literal[1] = 1
+    shard: int = 0
+    position: int = 0
+    """How many bytes of that shard have been converted."""
+    checksum: str = ""
+
+
+@dataclass(frozen=True)
+class Conversion:
+    shards: tuple[Transfer, ...]
+    """The published files. They are not saved at their own targets."""
+    target: Path
+    component: str
+    weight_format: str
+    encoders_release: str | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(shard.size for shard in self.shards)
+
+    @property
+    def size_on_disk(self) -> int:
+        """An estimate, because the exact size is only known once the headers have been downloaded."""
+        return int(self.size * _SHARES[self.component])
+
+    @property
+    def partial(self) -> Path:
+        versions = short_hash(*(shard.sha256 or str(shard.size) for shard in self.shards))
+        return self.target.with_name(f"{self.target.name}.{versions[:12]}.part")
+
+    @property
+    def received(self) -> int:
+        record = _record_in(self.partial)
+        return sum(shard.size for shard in self.shards[: record.shard]) + record.position
+
+    def run(self, headers: dict[str, str], progress: Callable[[int], None]) -> None:
+        with writing(self.target):
+            self.partial.mkdir(exist_ok=True)
+            try:
+                _Run(self, headers, progress).convert()
+            except _DamagedError:
+                shutil.rmtree(self.partial)
+                raise damaged(self.target) from None
+            put_in_place(self.partial / "converted", self.target)
+            shutil.rmtree(self.partial)
+
+
+class _DamagedError(Exception):
+    pass
+
+
+def _record_in(folder: Path) -> _Record:
+    try:
+        record = _Record.model_validate_json((folder / "record.json").read_bytes())
+    except (OSError, ValidationError):
+        return _Record()
+    return record if (folder / "converted").is_file() else _Record()
+
+
+class _Reader:
+    """Cuts a download into pieces of given sizes."""
+
+    def __init__(self, arriving: Iterator[bytes], arrived: Callable[[bytes], None]) -> None:
+        self._arriving, self._arrived, self._rest = arriving, arrived, b""
+
+    def pieces(self, size: int) -> Iterator[bytes]:
+        while size:
+            chunk = self._rest or next(self._arriving, None)
+            if chunk is None:
+                raise _DamagedError
+            piece, self._rest = chunk[:size], chunk[size:]
+            size -= len(piece)
+            self._arrived(piece)
+            yield piece
+
+    def tensor(self, entry: dict[str, Any]) -> Tensor:
+        tensor = torch.empty_like(placeholder(entry), device="cpu")
+        free = memoryview(bytes_of(tensor))
+        for piece in self.pieces(tensor.nbytes):
+            free[: len(piece)] = piece
+            free = free[len(piece) :]
+        return tensor
+
+
+class _Run:
+    def __init__(self, job: Conversion, headers: dict[str, str], progress: Callable[[int], None]) -> None:
+        self.job, self.headers, self.progress = job, headers, progress
+        self.folder, self.done = job.partial, job.received
+        self.report()
+        self.starts = [self._start_of(number) for number in range(len(job.shards))]
+        self.shards = [_entries(start, shard.size) for start, shard in zip(self.starts, job.shards, strict=True)]
+        entries = {key: entry for shard in self.shards for key, entry in shard.items()}
+        try:
+            self.plan = QuantisedFile(entries, job.shards[0].target.name, job.component, job.weight_format)
+            self.layout = FileLayout(self.plan.placeholders(), metadata_for(job.encoders_release))
+        except Step1XError:
+            shutil.rmtree(self.folder)  # or a damaged header would be used again
+            raise
+        self.order = {key: place for place, key in enumerate(key for shard in self.shards for key in _arrival(shard))}
+        recipes = self.plan.recipes.items()
+        self.used_by = {part: key for key, recipe in recipes for part in recipe.parts}
+
+    def report(self) -> None:
+        self.progress(self.done)
+
+    def convert(self) -> None:
+        job, record, output = self.job, _record_in(self.folder), self.folder / "converted"
+        atomic.check_space(job.target, self.layout.size * (job.size - self.done) // job.size)
+        if self.done and not _begins_with(output, self.layout.header):  # another version of this pack began it
+            record, self.done = _Record(), 0
+        with output.open("r+b" if self.done else "wb") as file:
+            file.write(self.layout.header)
+            while record.shard < len(job.shards):
+                self._convert_shard(record, file)
+                record = _Record(shard=record.shard + 1)
+
+    def _convert_shard(self, record: _Record, file: BinaryIO) -> None:
+        shard, start, entries = self.job.shards[record.shard], self.starts[record.shard], self.shards[record.shard]
+        checksum = Checksum(record.checksum)
+
+        def arrived(piece: bytes) -> None:
+            checksum.update(piece)
+            record.position += len(piece)
+            self.done += len(piece)
+            self.report()
+
+        if not record.position:
+            arrived(start)
+        with closing(chunks(shard.url, record.position, shard.size, self.headers, self.report)) as arriving:
+            reader = _Reader(arriving, arrived)
+            for key in _arrival(entries):
+                if len(start) + entries[key]["data_offsets"][0] >= record.position:
+                    used = self._take(key, reader.tensor(entries[key]), file)
+                    record.checksum = checksum.saved()
+                    atomic.write_bytes(self.folder / "record.json", record.model_dump_json().encode())
+                    for waiting in used:
+                        waiting.unlink()
+        if shard.sha256 not in (None, checksum.hexdigest()):
+            raise _DamagedError
+
+    def _take(self, key: str, tensor: Tensor, file: BinaryIO) -> list[Path]:
+        """Converts a tensor, or saves it until those that it is merged with arrive. Returns the saved ones it used."""
+        if key not in self.used_by:
+            return []
+        others = {part: self._waiting(part) for part in self.plan.recipes[self.used_by[key]].parts if part != key}
+        if any(self.order[part] > self.order[key] for part in others):
+            atomic.write_bytes(self._waiting(key), bytes_of(tensor))
+            return []
+
+        def read(part: str) -> Tensor:
+            if part == key:
+                return tensor
+            saved = torch.empty_like(placeholder(self.plan.entries[part]), device="cpu")
+            memoryview(bytes_of(saved))[:] = others[part].read_bytes()
+            return saved
+
+        self.layout.write(file, self.plan.converted(read, [self.used_by[key]]))
+        file.flush()
+        os.fsync(file.fileno())
+        return list(others.values())
+
+    def _waiting(self, key: str) -> Path:
+        return self.folder / f"tensor-{self.order[key]}"
+
+    def _start_of(self, number: int) -> bytes:
+        """Returns a shard's first bytes, up to the end of its header."""
+        file, shard = self.folder / f"header-{number}", self.job.shards[number]
+        if not file.is_file():
+            with closing(chunks(shard.url, 0, shard.size, self.headers, self.report)) as arriving:
+                reader = _Reader(arriving, lambda _: self.report())
+                start = b"".join(reader.pieces(8))
+                if (length := struct.unpack("<Q", start)[0]) > MAX_HEADER:
+                    raise _DamagedError
+                atomic.write_bytes(file, start + b"".join(reader.pieces(length)))
+        return file.read_bytes()
+
+
+def _entries(start: bytes, size: int) -> dict[str, Any]:
+    """Reads a header, and checks that its tensors fill the file without a gap."""
+    try:
+        entries, end = {key: entry for key, entry in json.loads(start[8:]).items() if key != "__metadata__"}, 0
+        for key in _arrival(entries):
+            expected = [end, end := end + placeholder(entries[key]).nbytes]
+            if entries[key]["data_offsets"] != expected:
+                raise _DamagedError
+    except (ValueError, KeyError, TypeError, AttributeError, RuntimeError, Step1XError):
+        raise _DamagedError from None
+    if len(start) + end != size:
+        raise _DamagedError
+    return entries
+
+
+def _arrival(entries: dict[str, Any]) -> list[str]:
+    return sorted(entries, key=lambda key: entries[key]["data_offsets"])
+
+
+def _begins_with(file: Path, start: bytes) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(len(start)) == start

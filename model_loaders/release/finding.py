@@ -1,0 +1,134 @@
+"""Find the files of a release among those that the user already has.
+
+A model is recognised by its tensors, whatever it is called. Encoders and VAEs must also have a usual name, because
+fine-tuned ones and those of other models have the same tensors.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...engine.common.errors import Step1XError
+from ...engine.hub.catalogue import BUNDLES
+from ...engine.releases import CONNECTOR_KEY, Release, detect_release
+from ..checkpoint import describe, encoder_release, files_of, read_header
+from ..layouts import encoder_recipes
+from ..parts import ENCODER, MODEL, PARTS, VAE, Kind
+from ..search import search
+
+OLD_PACKS_FOLDERS = ("Step1x-Edit", "Step1X-Edit", "MLLM", "step-1")
+"""The folders in `models` where the older Step1X-Edit packs keep their files."""
+
+_STOCK_ENCODER = re.compile("qwen25vl7b(instruct|encoder|fp8|int8|bf16|fp16|e4m3fn|scaled|convrot)*")
+_FLUX_VAE = re.compile("(flux1?|step1x(edit)?)?(dev|schnell)?v?ae(bf16|fp16|fp32)?")
+_STORED = {"I8": "int8", "F8_E4M3": "fp8", "F8_E5M2": "fp8"}
+_LATENT_CHANNELS = 16
+
+
+@dataclass(frozen=True)
+class Shelves:
+    """The folders to search, and what suits this machine."""
+
+    folders: Callable[[str], Sequence[Path]]
+    """Maps a kind of model folder to its paths. New files go in the first one."""
+    weight_format: str | None = None
+    """The format that a model would be quantised to."""
+    holds_fp8: bool = True
+
+    def checkpoints(self, kind: Kind) -> Iterator[tuple[str, Path]]:
+        """Yield the name and the path of each checkpoint that could be of this kind."""
+        for folder in dict.fromkeys([kind.folder, "diffusers", MODEL.folder, *OLD_PACKS_FOLDERS]):
+            pipelines_only = folder != kind.folder and folder not in OLD_PACKS_FOLDERS
+            for root in self.folders(folder):
+                for path in sorted(search(root, kind.component, pipelines_only)):
+                    yield path.relative_to(root).as_posix(), path
+
+
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    quantised: str | None
+    """The name of the file's weight format, or None if it is not quantised."""
+
+
+def find_release(release: Release, shelves: Shelves) -> tuple[dict[str, Found], list[str]]:
+    """Return the best file for each of "model", "encoder" and "vae" that has one, and why any were passed over."""
+    found, passed_over = dict[str, Found](), list[str]()
+    for part, kind in PARTS.items():
+        faults = list[str]()
+        usable = list(_usable(release, kind, shelves, faults.append))
+        if usable:
+            found[part] = min(usable, key=partial(_rank, release, kind, shelves.weight_format, found.get("model")))
+        else:
+            passed_over += faults
+    return found, list(dict.fromkeys(passed_over))
+
+
+def release_of(model: Path) -> Release:
+    header = _header(model, MODEL)
+    if (release := _release_in(header)) is None:
+        raise Step1XError(f"{model.name} is {describe(header)}, not Step1X-Edit. Choose a Step1X-Edit file.")
+    return release
+
+
+def _header(path: Path, kind: Kind) -> dict[str, Any]:
+    return {key: entry for file in files_of(path, kind.component) for key, entry in read_header(file).items()}
+
+
+def _release_in(header: dict[str, Any]) -> Release | None:
+    marker = next((key for key in header if key.endswith(CONNECTOR_KEY)), "")
+    return detect_release(header, marker.removesuffix(CONNECTOR_KEY))
+
+
+def _usable(release: Release, kind: Kind, shelves: Shelves, pass_over: Callable[[str], None]) -> Iterator[Found]:
+    for _, path in shelves.checkpoints(kind):
+        is_named = _has_usual_name(path, kind, release)
+        try:
+            header = _header(path, kind)
+            if not _belongs(release, kind, path, header, is_named):
+                continue
+        except Step1XError as error:
+            if is_named:
+                pass_over(str(error))
+            continue
+        stored = Counter(_STORED[each["dtype"]] for each in header.values() if each["dtype"] in _STORED)
+        if "fp8" in stored and not shelves.holds_fp8:
+            pass_over(f"{path.name} is not used, because this device has no fp8 type.")
+        else:
+            yield Found(path, stored.most_common(1)[0][0] if stored else None)
+
+
+def _has_usual_name(path: Path, kind: Kind, release: Release) -> bool:
+    name = _plain(path.name)
+    if kind is MODEL or (kind is ENCODER and release.tuned_encoder):
+        return name.startswith(_plain(BUNDLES[release.name].model.name)) and "preview" not in name
+    return bool((_STOCK_ENCODER if kind is ENCODER else _FLUX_VAE).fullmatch(name))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"(-00001-of-\d+)?\.(safetensors|sft)$|[^a-z0-9]", "", name.lower())
+
+
+def _belongs(release: Release, kind: Kind, path: Path, header: dict[str, Any], is_named: bool) -> bool:
+    if kind is MODEL:
+        return _release_in(header) is release and "preview" not in path.name
+    if kind is VAE:
+        shape = header.get("decoder.conv_in.weight", {}).get("shape", ())
+        return len(shape) == 4 and shape[1] == _LATENT_CHANNELS and (is_named or "step1x" in _plain(path.name))
+    made_for = encoder_release(files_of(path, kind.component)[0])
+    if release.tuned_encoder:
+        fits = made_for is release and "preview" not in path.name
+    else:
+        fits = not made_for.tuned_encoder if made_for else is_named
+    return fits and bool(encoder_recipes(header, path.name))
+
+
+def _rank(release: Release, kind: Kind, wanted: str | None, model: Found | None, found: Found) -> tuple[bool, ...]:
+    """Lower is better. The publisher's own model comes before a renamed one, which may be fine-tuned."""
+    if kind is MODEL:
+        return not _has_usual_name(found.path, kind, release), found.quantised != wanted, bool(found.quantised)
+    return bool(found.quantised) != bool(wanted), found.quantised != wanted, model is None or found.path != model.path

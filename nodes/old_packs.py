@@ -1,0 +1,90 @@
+"""Tells ComfyUI how to replace the nodes of the older Step1X-Edit packs with those in `old_nodes.py`.
+
+ComfyUI uses a replacement only while the old node is not installed.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from comfy_api.latest import ComfyAPI, io
+
+from ..engine.hub.catalogue import BUNDLES
+from .common import running_server
+
+
+@dataclass(frozen=True)
+class OldNode:
+    new_id: str
+    widgets: tuple[str, ...]
+    """The old widgets in the order in which a workflow stores them, as far as all versions agree on it."""
+    renamed: dict[str, str]
+    """The old name of each of the new node's inputs."""
+    fixed: dict[str, Any] = field(default_factory=dict)
+
+
+_AFTER_SEED = "control_after_generate"
+_FILES = {"model_name": "diffusion_model", "vae_name": "vae", "encoder_name": "text_encoder"}
+_SETTINGS = {"instruction": "prompt", "seed": "seed", "steps": "num_steps", "cfg": "cfg_guidance", "size": "size_level"}
+_GENERATE_WIDGETS = ("prompt", "negative_prompt", "num_steps", "cfg_guidance", "seed", _AFTER_SEED, "size_level")
+_GENERATE = _SETTINGS | {"image": "input_image", "negative": "negative_prompt"}
+_ONE_NODES_FILES = {
+    "model_name": "step1x_edit_model",
+    "vae_name": "step1x_edit_model_vae",
+    "encoder_name": "mllm_model",
+}
+_LOADER = OldNode("Step1XOldLoader", tuple(_FILES.values()), _FILES)
+_GENERATOR = OldNode("Step1XOldGenerate", _GENERATE_WIDGETS, _GENERATE | {"bundle": "model_bundle"})
+# TeaCache skips steps, as our preset does.
+_CACHING = OldNode("Step1XOldGenerate", _GENERATE_WIDGETS, _GENERATE | {"bundle": "model"}, {"speed": "balanced"})
+
+OLD_NODES = {
+    "Step1XEditModelLoader": _LOADER,
+    "REDStep1XEditModelLoader": _LOADER,
+    "Step1XEditTeaCacheModelLoader": _LOADER,
+    "REDStep1XEditTeaCacheModelLoader": _LOADER,
+    "Step1XEditGenerate": _GENERATOR,
+    "REDStep1XEditGenerate": _GENERATOR,
+    "Step1XEditTeaCacheGenerate": _CACHING,
+    "REDStep1XEditTeaCacheGenerate": _CACHING,
+    "Step-1XEditNode": OldNode(
+        "Step1XOldAllInOne",
+        ("prompt", "seed", _AFTER_SEED, "cfg", "size_level", "num_steps", *_ONE_NODES_FILES.values()),
+        _SETTINGS | _ONE_NODES_FILES | {"image": "image", "cfg": "cfg"},
+    ),
+    "RunningHub_Step1XEdit": OldNode(
+        "Step1XOldAllInOne",
+        ("prompt", "num_steps", "cfg_guidance", "size_level", "seed"),
+        _SETTINGS | {"image": "ref_image"},
+        {"model_name": BUNDLES["v1.0"].model.name, "vae_name": "vae.safetensors"}
+        | {"encoder_name": "Qwen2.5-VL-7B-Instruct"},
+    ),
+}
+_BUNDLE_NAMES = ("model_bundle", "model")
+
+
+async def register() -> None:
+    if not (server := running_server()):
+        return
+    for old_id, old in OLD_NODES.items():
+        inputs: list[Any] = [{"new_id": new, "old_id": name} for new, name in old.renamed.items()]
+        inputs += [{"new_id": new, "set_value": value} for new, value in old.fixed.items()]
+        replacement = io.NodeReplace(old.new_id, old_id, list(old.widgets), inputs, [{"new_idx": 0, "old_idx": 0}])
+        await ComfyAPI().node_replacement.register(replacement)
+    server.add_on_prompt_handler(_completed)
+
+
+def _completed(request: dict[str, Any]) -> dict[str, Any]:
+    """Add what ComfyUI's replacing fails without, because an API workflow often lacks it."""
+    import nodes
+
+    prompt = request.get("prompt")
+    for node in prompt.values() if isinstance(prompt, dict) else ():
+        if (kind := node.get("class_type")) in OLD_NODES and kind not in nodes.NODE_CLASS_MAPPINGS:
+            node.setdefault("_meta", {})
+            inputs, renamed = node.setdefault("inputs", {}), OLD_NODES[kind].renamed
+            if "bundle" in renamed:  # the versions of one node differ in what they call this input
+                inputs[renamed["bundle"]] = next((inputs[name] for name in _BUNDLE_NAMES if name in inputs), None)
+                inputs.setdefault("negative_prompt", "")
+            for name in renamed.values():  # ComfyUI then names the missing input, instead of answering HTTP 500
+                inputs.setdefault(name, None)
+    return request

@@ -1,0 +1,129 @@
+"""Step1X Load Release, which finds or downloads the three parts of a release, and loads them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import comfy.model_management
+import comfy.model_patcher
+import comfy.sd
+from comfy_api.latest import io
+
+from ..engine.common.errors import Step1XError
+from ..engine.common.options import FORMAT_NAMES, PRECISIONS
+from ..engine.hub.catalogue import BUNDLES
+from ..engine.releases import BUILT_IN, RELEASES, Release
+from ..model_loaders import miniature
+from ..model_loaders.checkpoint import files_of, is_scaled, read_header
+from ..model_loaders.dit import load_model
+from ..model_loaders.encoder import load_encoder
+from ..model_loaders.parts import ENCODER, PARTS
+from ..model_loaders.quantization.machine import Machine
+from ..model_loaders.quantization.precision import format_to_download
+from ..model_loaders.quantization.report import report_of
+from ..model_loaders.release.finding import Shelves, find_release
+from ..model_loaders.vae import load_vae
+from .common import CATEGORY, folders_for, messages
+from .downloading import check_cancel, download_if_agreed
+
+
+@dataclass(frozen=True, repr=False)
+class Loaded:
+    model: comfy.model_patcher.ModelPatcher
+    clip: comfy.sd.CLIP
+    vae: comfy.sd.VAE
+    notes: list[str]
+    warnings: list[str]
+
+    def ui(self) -> dict[str, Any]:
+        reports = [asdict(report_of(patcher)) for patcher in (self.model, self.clip.patcher)]
+        return messages(self.warnings, self.notes) | {"step1x_precision": reports}
+
+
+class Step1XLoadRelease(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="Step1XLoadRelease",
+            display_name="Step1X Load Release",
+            category=CATEGORY,
+            description="Loads the model, the text encoder and the VAE of one version of Step1X-Edit. It uses the "
+            "files that you already have. If any are missing, it asks before it downloads them.",
+            has_intermediate_output=True,
+            inputs=[
+                io.Combo.Input(
+                    "release",
+                    options=[*BUNDLES, *BUILT_IN],
+                    default=next(iter(BUNDLES)),
+                    tooltip="The version of Step1X-Edit. v1.1 can share its encoder with Qwen-Image, and v1.2 has its "
+                    "own. 'mini' is a tiny test model that needs no download.",
+                ),
+                io.Combo.Input(
+                    "precision",
+                    options=list(PRECISIONS),
+                    default="auto",
+                    tooltip="The number format for the weights. 'auto' chooses one for your GPU and tells you which. "
+                    "With 'int8' or 'fp8', and when 'auto' chooses one of them, a download takes about half the "
+                    "disk space.",
+                ),
+            ],
+            outputs=[
+                io.Model.Output(tooltip="The diffusion model. Connect it to Step1X Edit Image, or to a LoRA node."),
+                io.Clip.Output(tooltip="The text encoder. Connect it to clip on Step1X Edit Image."),
+                io.Vae.Output(tooltip="The VAE. Connect it to vae on Step1X Edit Image."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, release: str, precision: str) -> io.NodeOutput:
+        loaded = load_release(RELEASES[release], precision)
+        return io.NodeOutput(loaded.model, loaded.clip, loaded.vae, ui=loaded.ui())
+
+
+def shelves_for(precision: str) -> Shelves:
+    machine = Machine.here(comfy.model_management.get_torch_device())
+    return Shelves(folders_for, format_to_download(precision, machine), machine.holds_fp8)
+
+
+def load_release(release: Release, precision: str, given: Mapping[str, Path] | None = None) -> Loaded:
+    """`given` has the files of any parts that need not be searched for."""
+    if release.built_in:
+        model, clip = load_model(release.built_in.model_file, precision), miniature.load_mini_encoder(precision)
+        notes = ["This is the small test model, not Step1X-Edit.", report_of(model).message]
+        return Loaded(model, clip, load_vae(release.built_in.codec_file), notes, list(report_of(model).warnings))
+    paths, warnings = _files(release, precision, [part for part in PARTS if part not in (given or {})])
+    paths |= given or {}
+    model = load_model(paths["model"], precision)
+    # An 8-bit encoder is what was asked for, even if it is in the other 8-bit format.
+    is_kept = precision in FORMAT_NAMES and is_scaled(read_header(files_of(paths["encoder"], ENCODER.component)[0]))
+    clip = load_encoder(paths["encoder"], "auto" if is_kept else precision)
+    reports = report_of(model), report_of(clip.patcher)
+    notes = [reports[0].message, f"Encoder: {paths['encoder'].name} ({reports[1].stored}). VAE: {paths['vae'].name}."]
+    return Loaded(model, clip, load_vae(paths["vae"]), notes, [*warnings, *reports[0].warnings, *reports[1].warnings])
+
+
+def _files(release: Release, precision: str, parts: Collection[str]) -> tuple[dict[str, Path], list[str]]:
+    shelves, warnings = shelves_for(precision), []
+    found, passed_over = find_release(release, shelves)
+    if missing := [part for part in parts if part not in found]:
+        from ..engine.hub.stream import waiting_for  # imported late, so that ComfyUI starts faster
+        from ..model_loaders.release.fetching import plan_download
+
+        try:
+            plan = waiting_for(partial(plan_download, release, missing, shelves), check_cancel)
+        except Step1XError as error:
+            raise Step1XError(" ".join([f"{_lacks(release, missing)}.", *passed_over, str(error)])) from None
+        command = f"step1x download {release.name} --precision {precision}"
+        prompts, notes = BUNDLES[release.name].published_texts, [*passed_over, *plan.warnings]
+        warnings = notes + download_if_agreed(f"Step1X-Edit {release.name}", plan.deliveries, prompts, command, notes)
+        found, passed_over = find_release(release, shelves)
+    if missing := [part for part in parts if part not in found]:
+        reasons = " ".join(passed_over) or "Update this node pack, because the published files have changed."
+        raise Step1XError(f"{_lacks(release, missing)}, even after the download. {reasons}")
+    return {part: found[part].path for part in parts}, warnings
+
+
+def _lacks(release: Release, parts: Collection[str]) -> str:
+    return f"No {' or '.join(parts).replace('vae', 'VAE')} for {release.name} was found in ComfyUI's model folders"

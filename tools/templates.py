@@ -1,0 +1,233 @@
+"""The template workflows. Their notes are in template_notes.yaml."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import example_inputs as examples
+import yaml
+from editor_format import Column, Workflow
+
+from step1x_edit.engine.hub.catalogue import DEFAULT_JUDGE, DEFAULT_RELEASE
+from step1x_edit.engine.miniature.instructions import WORDINGS
+from step1x_edit.engine.releases import MINI
+from step1x_edit.workbench.client.api import Graph
+from step1x_edit.workbench.client.graphs import node
+
+INSTRUCTION = "Remove the spoon."
+_PARTS = {"model": ["release", 0], "clip": ["release", 1], "vae": ["release", 2]}
+_NOTES = yaml.safe_load(Path(__file__).with_name("template_notes.yaml").read_bytes())
+
+# The heights leave room for the notes that a node shows after a run.
+_START = {"release": 230, "image": 360}
+_EDIT = {"edit": 460}
+_RESULT = {"compare": 400, "result": 420}
+_ENCODE, _SAMPLE = {"encode": 580}, {"connector": 80, "sampler": 520, "decode": 240}
+
+
+def editing_node(instruction: str, **inputs: Any) -> dict[str, Any]:
+    return node("Step1XEditImage", **_PARTS | {"image": ["image", 0], "instruction": instruction} | inputs)
+
+
+def _ending(before: str, after: str) -> Graph:
+    return {
+        "compare": node("ImageCompare", image_a=[before, 0], image_b=[after, 0]),
+        "result": node("SaveImage", images=[after, 0], filename_prefix="Step1X-Edit"),
+    }
+
+
+def _beginning(release: str = DEFAULT_RELEASE, image: str = examples.PHOTO) -> Graph:
+    return {"release": node("Step1XLoadRelease", release=release), "image": node("LoadImage", image=image)}
+
+
+def _workflow(graph: Graph, notes: str, *steps: tuple[str, int, dict[str, int]]) -> Workflow:
+    """`notes` names the entries of template_notes.yaml, which are shown to the left of the numbered steps."""
+    texts = {
+        f"note_{language}": "\n\n".join(_NOTES[name][language].strip() for name in notes.split())
+        for language in ("en", "zh")
+    }
+    heights = {
+        name: 30 + sum(20 * (1 + len(line) // (30 if name.endswith("zh") else 56)) for line in text.splitlines())
+        for name, text in texts.items()
+    }
+    columns = [Column(f"{number}. {title}", width, nodes) for number, (title, width, nodes) in enumerate(steps, 1)]
+    return Workflow(graph, [Column("About", 380, heights), *columns], texts)
+
+
+def _simple(graph: Graph, notes: str, start: dict[str, int] = _START, *between: tuple[str, int, Any]) -> Workflow:
+    steps = ("Choose an image", 360, start), *between, ("Say what to change", 400, _EDIT), ("Result", 480, _RESULT)
+    return _workflow(graph, notes, *steps)
+
+
+def _one_edit(release: str = DEFAULT_RELEASE, instruction: str = INSTRUCTION, **inputs: Any) -> Graph:
+    return _beginning(release) | {"edit": editing_node(instruction, **inputs)} | _ending("image", "edit")
+
+
+def _four_nodes() -> Graph:
+    model, vae, edit = _PARTS["model"], _PARTS["vae"], ["encode", 0]
+    conditioning = {name: ["connector", slot] for slot, name in enumerate(("positive", "negative", "latent"))}
+    return _beginning() | {
+        "encode": node("Step1XEncode", model=model, clip=_PARTS["clip"], image=["image", 0], instruction=INSTRUCTION),
+        "connector": node("Step1XConnector", model=model, edit=edit, vae=vae),
+        "sampler": node("Step1XSampler", model=model, **conditioning),
+        "decode": node("Step1XDecode", latent=["sampler", 0], vae=vae, edit=edit),
+        **_ending("image", "decode"),
+    }
+
+
+def _in_four_steps(graph: Graph, notes: str, start: dict[str, int] = _START, *after: tuple[str, int, Any]) -> Workflow:
+    steps = ("Choose an image", 360, start), ("Say what to change", 400, _ENCODE), ("Make the edit", 300, _SAMPLE)
+    return _workflow(graph, notes, *steps, *after, ("Result", 480, _RESULT))
+
+
+def miniature() -> Workflow:
+    workflow = _simple(_one_edit(MINI.name, WORDINGS["grey"][0]), "miniature slider")
+    for name, wording in (("note_en", 0), ("note_zh", -1)):
+        known = ", ".join(wordings[wording] for wordings in WORDINGS.values() if wordings[0])
+        workflow.notes[name] = workflow.notes[name].replace("{}", known)
+        workflow.columns[0].heights[name] += 80
+    return workflow
+
+
+def app() -> Workflow:
+    form = ("image", "image"), *(("edit", name) for name in ("instruction", "seed", "speed", "strength"))
+    return replace(_simple(_one_edit(), "first_run slider"), form=(*form, ("release", "release")))
+
+
+def masked() -> Workflow:
+    graph = _one_edit(mask=["image", 1]) | _beginning(image=examples.MASKED)
+    return _simple(graph, "mask first_run slider")
+
+
+def select_by_words() -> Workflow:
+    graph = _one_edit(mask=["detect", 0], mask_grow=8) | {
+        "sam3": node("Step1XLoadSAM3"),
+        "words": node("CLIPTextEncode", text="spoon", clip=["sam3", 1]),
+        "detect": node("SAM3_Detect", model=["sam3", 0], image=["image", 0], conditioning=["words", 0]),
+        "selected": node("MaskPreview", mask=["detect", 0]),
+    }
+    step = "Name the object", 320, {"sam3": 110, "words": 120, "detect": 250, "selected": 240}
+    return _simple(graph, "select first_run slider", _START, step)
+
+
+def extend_canvas() -> Workflow:
+    instruction = "Fill the grey borders by continuing the scene."
+    graph = _one_edit(instruction=instruction, image=["pad", 0], mask=["pad", 1], mask_context=100.0)
+    # The node's own feathering is very slow on a large photo, and Step1X Edit Image feathers the mask anyway.
+    graph["pad"] = node("ImagePadForOutpaint", image=["image", 0], left=120, right=120, feathering=0)
+    return _simple(graph | _ending("pad", "edit"), "extend first_run slider", _START, ("Add room", 280, {"pad": 200}))
+
+
+def lora() -> Workflow:
+    graph = _one_edit(model=["lora", 0]) | {"lora": node("Step1XLoadLoRA", model=_PARTS["model"], lora_name="none")}
+    return _simple(graph, "lora first_run slider", _START, ("Choose a LoRA", 320, {"lora": 160}))
+
+
+def photo() -> Workflow:
+    graph = _one_edit(instruction="Give the scene warm evening light.", mask=["image", 1]) | {
+        "image": node("Step1XLoadPhoto", image=examples.PHOTO, original=examples.PHOTO),
+        "result": node("Step1XSavePhoto", images=["edit", 0], photo=["image", 2], format="same"),
+    }
+    return _simple(graph, "photo first_run slider", _START | {"image": 460})
+
+
+def chain() -> Workflow:
+    second = editing_node("Make the cup dark green.", image=["edit", 0])
+    steps = ("Choose an image", 360, _START), ("First edit", 400, _EDIT), ("Second edit", 400, {"second": 460})
+    graph = _one_edit() | {"second": second} | _ending("image", "second")
+    return _workflow(graph, "chain first_run slider", *steps, ("Result", 480, _RESULT))
+
+
+def folder() -> Workflow:
+    graph = _four_nodes() | {
+        "image": node("Step1XLoadFolder", folder=examples.FOLDER, instruction="Give the scene warm evening light."),
+        "result": node("Step1XSavePhoto", images=["decode", 0], photo=["image", 3], subfolder="Step1X-Edit"),
+    }
+    graph["encode"]["inputs"]["instruction"] = ["image", 1]
+    return _in_four_steps(graph, "folder first_run slider", _START | {"image": 260})
+
+
+def stock_nodes() -> Workflow:
+    model, latent = _PARTS["model"], ["connector", 2]
+    parts = {"noise": ["noise", 0], "guider": ["guider", 0], "sampler": ["euler", 0], "sigmas": ["sigmas", 0]}
+    graph = _four_nodes() | {
+        "guidance": node("Step1XGuidance", model=model),
+        "guider": node("CFGGuider", model=["guidance", 0], positive=["connector", 0], negative=["connector", 1], cfg=6),
+        "sigmas": node("Step1XScheduler", model=model, latent=latent),
+        "noise": node("RandomNoise", noise_seed=0),
+        "euler": node("KSamplerSelect", sampler_name="euler"),
+        "sampler": node("SamplerCustomAdvanced", **parts, latent_image=latent),
+        "decode": node("VAEDecode", samples=["sampler", 0], vae=_PARTS["vae"]),
+    }
+    set_up = {"connector": 80, "guidance": 30, "guider": 100, "sigmas": 110, "noise": 90, "euler": 60}
+    return _workflow(
+        graph,
+        "stock first_run slider",
+        ("Choose an image", 360, _START),
+        ("Say what to change", 400, _ENCODE),
+        ("Set up the sampler", 280, set_up),
+        ("Make the edit", 280, {"sampler": 340, "decode": 50}),
+        ("Result", 480, _RESULT),
+    )
+
+
+def _pair() -> Graph:
+    return {"source": node("LoadImage", image=examples.PHOTO), "edited": node("LoadImage", image=examples.EDITED)}
+
+
+_PAIR = "Load the original and the edit", 340, {"source": 340, "edited": 340}
+_JUDGE = {"judge": node("Step1XLoadJudge", judge_name=DEFAULT_JUDGE)}
+
+
+def restore() -> Workflow:
+    restoring = node("Step1XRestore", source=["source", 0], edited=["edited", 0], instruction=examples.EDITED_AS)
+    graph = _pair() | {"restore": restoring} | _ending("source", "restore")
+    return _workflow(graph, "restore slider", _PAIR, ("Restore", 340, {"restore": 300}), ("Result", 480, _RESULT))
+
+
+def score() -> Workflow:
+    pictures = {"source": ["source", 0], "edited": ["edited", 0]}
+    graph = _pair() | _JUDGE | {"measure": node("Step1XMeasure", **pictures)}
+    graph["score"] = node("Step1XScore", judge=["judge", 0], **pictures, instruction=examples.EDITED_AS)
+    scoring = "Score the edit", 440, {"judge": 60, "score": 620}
+    return _workflow(graph, "judge", _PAIR, scoring, ("Measure the difference", 340, {"measure": 680}))
+
+
+def best_of_four() -> Workflow:
+    wires = {"judge": ["judge", 0], "source": ["image", 0], "candidates": ["decode", 0], "instruction": ["encode", 1]}
+    graph = _four_nodes() | _JUDGE | {"best": node("Step1XBestOf", **wires)} | _ending("image", "best")
+    graph["sampler"]["inputs"]["tries"] = 4
+    ranking = "Rank the four tries", 440, {"judge": 60, "best": 760}
+    return _in_four_steps(graph, "first_run judge slider", _START, ranking)
+
+
+def think_and_reflect() -> Workflow:
+    instruction = "Show this cup an hour after it was forgotten."
+    reflect = node("Step1XReflect", **_PARTS, image=["image", 0], instruction=instruction, think=True, rounds=3)
+    graph = _beginning("v1.2") | {"reflect": reflect} | _ending("image", "reflect")
+    steps = ("Choose an image", 360, _START), ("Edit, review and try again", 460, {"reflect": 1000})
+    return _workflow(graph, "reflect first_run slider", *steps, ("Result", 480, _RESULT))
+
+
+def train_lora() -> Workflow:
+    graph = {
+        "release": node("Step1XLoadRelease", precision="int8"),
+        "train": node("Step1XTrainLoRA", **_PARTS, dataset=examples.DATASET),
+        "loss": node("PreviewImage", images=["train", 1]),
+        "samples": node("SaveImage", images=["train", 2], filename_prefix="Step1X-Edit"),
+    }
+    training = "Train the LoRA", 400, {"release": _START["release"], "train": 540}
+    return _workflow(graph, "train first_run", training, ("Check the progress", 520, {"loss": 330, "samples": 540}))
+
+
+def templates() -> dict[str, Workflow]:
+    workflows = {
+        "edit_v1_1": _simple(_one_edit("v1.1"), "edit first_run slider"),
+        "edit_v1_2": _simple(_one_edit("v1.2"), "edit first_run slider"),
+        "edit_four_nodes": _in_four_steps(_four_nodes(), "four_nodes first_run slider"),
+        "edit_stock_nodes": stock_nodes(),
+        "masked_edit": masked(),
+    }
+    others = miniature, app, select_by_words, extend_canvas, lora, photo, chain, folder, restore, score, best_of_four
+    workflows |= {each.__name__: each() for each in (*others, think_and_reflect, train_lora)}
+    return {f"step1x_{name}": workflow for name, workflow in workflows.items()}
