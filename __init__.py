@@ -1,7 +1,17 @@
-"""Step1X-Edit for ComfyUI. Imports are late, so that the command line can use this package without ComfyUI."""
+"""Step1X-Edit for ComfyUI. Imports are late, so that scripts can use this package without ComfyUI."""
 
+import importlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .engine.common.errors import Step1XError, Step1XWarning
+    from .workbench.api.editor import Editor, restore, score
+    from .workbench.api.results import EditResult, ScoreResult
+    from .workbench.cli.progress import Progress
+
+__all__ = ["EditResult", "Editor", "Progress", "ScoreResult", "Step1XError", "Step1XWarning", "restore", "score"]
+_API_MODULES = ("engine.common.errors", "workbench.api.editor")
 
 WEB_DIRECTORY = "./js"
 
@@ -18,6 +28,9 @@ def comfy_entrypoint() -> Any:
 
 
 def __getattr__(name: str) -> Any:
+    for module in _API_MODULES if name in __all__ else ():
+        if found := getattr(importlib.import_module(f".{module}", __name__), name, None):
+            return found
     # Every ComfyUI asks for this first, even one too old to know of entry points.
     if name == "NODE_CLASS_MAPPINGS":
         import folder_paths

@@ -5,7 +5,7 @@ import { isChinese, say } from "./language.js";
 
 const NODES = new Set(["Step1XEditImage", "Step1XEncode", "Step1XReflect"]);
 const HINT = 'Put text for the image in "double quotes".';
-const HEIGHT = 64;
+const [HEIGHT, BOX_HEIGHT] = [64, 100];
 const EXAMPLES = {
   "Add something": ["Add a red kite in the sky on the left.", "在左边的天空中加一只红色的风筝。"],
   "Remove something": ["Remove the lamp post.", "去掉路灯。"],
@@ -49,6 +49,8 @@ app.registerExtension({
   name: "Step1X.Examples",
   nodeCreated(node) {
     if (!NODES.has(node.comfyClass)) return;
+    // On the canvas, the many other inputs would squeeze the box to two lines.
+    node.widgets.find((widget) => widget.name === "instruction").options.getMinHeight = () => BOX_HEIGHT;
     const panel = element("div", "examples", picker(node), element("div", "footer", say(HINT)));
     addPanel(node, "step1x_examples", panel, { getMinHeight: () => HEIGHT, getMaxHeight: () => HEIGHT });
   },

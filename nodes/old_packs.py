@@ -3,7 +3,7 @@
 ComfyUI uses a replacement only while the old node is not installed.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from comfy_api.latest import ComfyAPI, io
@@ -20,6 +20,7 @@ class OldNode:
     renamed: dict[str, str]
     """The old name of each of the new node's inputs."""
     fixed: dict[str, Any] = field(default_factory=dict)
+    takes_bundle: bool = False
 
 
 _AFTER_SEED = "control_after_generate"
@@ -33,9 +34,9 @@ _ONE_NODES_FILES = {
     "encoder_name": "mllm_model",
 }
 _LOADER = OldNode("Step1XOldLoader", tuple(_FILES.values()), _FILES)
-_GENERATOR = OldNode("Step1XOldGenerate", _GENERATE_WIDGETS, _GENERATE | {"bundle": "model_bundle"})
+_GENERATOR = OldNode("Step1XOldGenerate", _GENERATE_WIDGETS, _GENERATE, takes_bundle=True)
 # TeaCache skips steps, as our preset does.
-_CACHING = OldNode("Step1XOldGenerate", _GENERATE_WIDGETS, _GENERATE | {"bundle": "model"}, {"speed": "balanced"})
+_CACHING = replace(_GENERATOR, fixed={"speed": "balanced"})
 
 OLD_NODES = {
     "Step1XEditModelLoader": _LOADER,
@@ -59,7 +60,7 @@ OLD_NODES = {
         | {"encoder_name": "Qwen2.5-VL-7B-Instruct"},
     ),
 }
-_BUNDLE_NAMES = ("model_bundle", "model")
+_BUNDLE_NAMES = ("model_bundle", "model")  # the versions of one node differ in this
 
 
 async def register() -> None:
@@ -67,24 +68,28 @@ async def register() -> None:
         return
     for old_id, old in OLD_NODES.items():
         inputs: list[Any] = [{"new_id": new, "old_id": name} for new, name in old.renamed.items()]
+        inputs += [{"new_id": "bundle", "old_id": name} for name in _BUNDLE_NAMES if old.takes_bundle]
         inputs += [{"new_id": new, "set_value": value} for new, value in old.fixed.items()]
         replacement = io.NodeReplace(old.new_id, old_id, list(old.widgets), inputs, [{"new_idx": 0, "old_idx": 0}])
         await ComfyAPI().node_replacement.register(replacement)
-    server.add_on_prompt_handler(_completed)
+    server.add_on_prompt_handler(_replaced)
 
 
-def _completed(request: dict[str, Any]) -> dict[str, Any]:
-    """Add what ComfyUI's replacing fails without, because an API workflow often lacks it."""
+def _replaced(request: dict[str, Any]) -> dict[str, Any]:
+    """Have ComfyUI replace an API workflow's old nodes one at a time.
+
+    Left to itself, it answers HTTP 500 if two replaced nodes are linked, or if a node lacks `_meta` or an input.
+    """
     import nodes
 
-    prompt = request.get("prompt")
-    for node in prompt.values() if isinstance(prompt, dict) else ():
+    prompt = request["prompt"] if isinstance(request.get("prompt"), dict) else {}
+    for key, node in prompt.items():
         if (kind := node.get("class_type")) in OLD_NODES and kind not in nodes.NODE_CLASS_MAPPINGS:
-            node.setdefault("_meta", {})
-            inputs, renamed = node.setdefault("inputs", {}), OLD_NODES[kind].renamed
-            if "bundle" in renamed:  # the versions of one node differ in what they call this input
-                inputs[renamed["bundle"]] = next((inputs[name] for name in _BUNDLE_NAMES if name in inputs), None)
-                inputs.setdefault("negative_prompt", "")
-            for name in renamed.values():  # ComfyUI then names the missing input, instead of answering HTTP 500
-                inputs.setdefault(name, None)
+            given = node.get("inputs", {})
+            bundle = next((given[name] for name in _BUNDLE_NAMES if name in given), None)
+            inputs = dict.fromkeys(OLD_NODES[kind].renamed.values()) | {"negative_prompt": ""} | given
+            alone = {key: {"_meta": {}} | node | {"inputs": inputs | dict.fromkeys(_BUNDLE_NAMES, bundle)}}
+            running_server().node_replace_manager.apply_replacements(alone)
+            present = {name: value for name, value in alone[key]["inputs"].items() if value is not None}
+            prompt[key] = alone[key] | {"inputs": present}
     return request

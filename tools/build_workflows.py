@@ -32,9 +32,9 @@ def build(schemas: dict[str, Any]) -> dict[str, str]:
 def main() -> None:
     with private_server(models_folder(None)) as server:
         schemas = server.request("GET", "/object_info").json()
-        for name, data in example_inputs(server).items():
-            if not (file := PACK / "workflows" / "inputs" / name).exists():  # delete one to have it made again
-                atomic.write_bytes(file, data)
+    for name, data in example_inputs().items():
+        if not (file := PACK / "workflows" / "inputs" / name).exists():  # delete one to have it made again
+            atomic.write_bytes(file, data)
     for name, text in build(schemas).items():
         atomic.write_bytes(file := PACK / name, text.encode())
         if file.parent.name == "workflows":

@@ -8,6 +8,7 @@ from step1x_edit.workbench.client.api import Graph
 
 _WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
 _TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 40, 16, 44
+_LOWEST_GROUP = 1100
 _FOOTER = 24  # room for the footer that a Vue node shows if it has advanced inputs or an error
 
 
@@ -24,6 +25,8 @@ class Workflow:
     graph: Graph
     columns: list[Column]
     notes: dict[str, str] = field(default_factory=dict)
+    chinese: dict[str, str] = field(default_factory=dict)
+    """The translation of each note and column title, for `js/templates.js`."""
     form: tuple[tuple[str, str], ...] = ()
     """The nodes and widgets that App mode shows. A workflow that has any opens in App mode."""
 
@@ -42,7 +45,12 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
         bounding = [left, 0, column.width + 2 * _MARGIN, top]
         groups.append({"id": len(groups) + 1, "title": column.title, "bounding": bounding, "color": "#3f789e"})
         left += column.width + 2 * _MARGIN + _GAP
+    for group in groups:  # a node grows when it shows a preview, or all of its advanced inputs
+        group["bounding"][3] = max(_LOWEST_GROUP, *(each["bounding"][3] for each in groups))
+    for name, _ in workflow.form:  # App mode would otherwise leave an advanced input out
+        nodes[name]["showAdvanced"] = True
     links = _link(workflow.graph, nodes)
+    chinese = {_markdown(english): _markdown(text) for english, text in workflow.chinese.items()}
     form = {"inputs": [[nodes[name]["id"], widget] for name, widget in workflow.form]}
     app = {"linearMode": True, "linearData": form | {"outputs": [nodes["result"]["id"]]}} if workflow.form else {}
     return {
@@ -52,20 +60,20 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
         "links": links,
         "groups": groups,
         "config": {},
-        "extra": {"ds": {"scale": round(min(1, 1500 / left), 2), "offset": [120, 180]}} | app,
+        "extra": {"ds": {"scale": round(min(1, 1500 / left), 2), "offset": [120, 180]}, "step1x_chinese": chinese}
+        | app,
         "version": 0.4,
     }
 
 
+def _markdown(text: str) -> str:
+    """Show code as bold, because Vue nodes draw it in dark blue, which is hard to read on a brown note."""
+    return re.sub("`(.+?)`", lambda code: "**" + code[1].replace("_", r"\_") + "**", text)
+
+
 def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[str, Any]:
     if name in workflow.notes:
-        # Show code as bold, because Vue nodes draw it in dark blue, which is hard to read on a brown note.
-        text = re.sub("`(.+?)`", lambda code: "**" + code[1].replace("_", r"\_") + "**", workflow.notes[name])
-        note = {
-            "type": "MarkdownNote",
-            "title": "说明" if name.endswith("_zh") else "Read me",
-            "widgets_values": [text],
-        }
+        note = {"type": "MarkdownNote", "title": "Read me", "widgets_values": [_markdown(workflow.notes[name])]}
         return note | {"inputs": [], "outputs": [], "properties": {}}
     kind, given = workflow.graph[name]["class_type"], workflow.graph[name]["inputs"]
     schema = schemas[kind]

@@ -15,6 +15,7 @@ from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE
 RECORD = PACK / "tests" / "data" / "surface.txt"
 # By the paths under which they were first released.
 _METRIC_MODULES = [f"step1x_edit.scoring.{name}" for name in ("embeddings", "metrics", "pixels", "preservation")]
+_API_MODULES = [f"step1x_edit.workbench.api.{name}" for name in ("editor", "results")]
 _FROM_THE_USERS_FOLDERS = {
     *("Step1XLoadModel.model_name", "Step1XLoadEncoder.encoder_name", "Step1XLoadVAE.vae_name"),
     *("Step1XLoadJudge.judge_name", "Step1XAssess.assessor_name", "Step1XLoadFolder.folder"),
@@ -57,13 +58,16 @@ def _functions(name: str, holder: Any) -> Iterator[str]:
         elif is_own and inspect.isfunction(member) and (key == "__init__" or not key.startswith("_")):
             for place, each in enumerate(inspect.signature(member).parameters.values()):
                 usual = "required" if each.default is each.empty else f"default={each.default!r}"
-                yield f"{name}.{key}: argument {place} {each.name} {usual}"
+                if each.kind is not each.VAR_KEYWORD:  # its place moves when an argument is added
+                    yield f"{name}.{key}: argument {place} {each.name} {usual}"
 
 
 def surface(schemas: dict[str, Any]) -> list[str]:
     lines = [line for name in sorted(schemas) if name.startswith("Step1X") for line in _node(name, schemas[name])]
     lines += _command("step1x", build_parser())
     lines += (line for name in _METRIC_MODULES for line in _functions(name, importlib.import_module(name)))
+    lines += (f"step1x_edit: offers {name}" for name in importlib.import_module("step1x_edit").__all__)
+    lines += (line for name in _API_MODULES for line in _functions("step1x_edit", importlib.import_module(name)))
     names = (ARGUMENTS_VARIABLE, HOME_VARIABLE, MIRROR_VARIABLE, *VARIABLES.values())
     return lines + [f"environment: {name}" for name in names]
 

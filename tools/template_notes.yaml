@@ -1,4 +1,25 @@
-# The notes in the templates, in English and Chinese. `templates.py` says which template shows which.
+# The notes and titles in the templates, in English and Chinese. `templates.py` says which template shows which.
+titles:
+  About: 关于
+  Read me: 说明
+  Load the model and an image: 加载模型和图像
+  Say what to change: 写下要改什么
+  Result: 结果
+  Make the edit: 生成编辑
+  Name the object: 写出物体名称
+  Add room: 扩大画布
+  Choose a LoRA: 选择 LoRA
+  First edit: 第一次编辑
+  Second edit: 第二次编辑
+  Set up the sampler: 设置采样器
+  Load the original and the edit: 加载原图和编辑结果
+  Restore: 还原
+  Score the edit: 为编辑评分
+  Measure the difference: 测量差异
+  Rank the four tries: 为四次尝试排名
+  Edit, review and try again: 编辑、检查并重试
+  Train the LoRA: 训练 LoRA
+  Check the progress: 查看进度
 first_run:
   en: If the model's files are missing, the first run shows their size and folder, and asks before it downloads them. Then it goes on by itself.
   zh: 如果缺少模型文件，第一次运行会显示文件大小和保存位置，经你同意后才下载，下载完自动继续。
@@ -55,8 +76,8 @@ stock:
 
     有了模型文件之后，也可以用自带的扩散模型、CLIP（类型 qwen\_image）和 VAE 加载器代替“Step1X 加载版本”。
 restore:
-  en: "**Load your original, and the result of any editor.** You get the edit at the original's resolution, with everything else taken from the original. This needs no model. The example edit comes from this pack's small test model."
-  zh: "**加载原图和任意编辑器的结果。** 你会得到原图分辨率的编辑结果，其余部分全部取自原图。不需要任何模型。示例中的编辑结果来自本节点包的小型测试模型。"
+  en: "**Load your original, and the result of any editor.** You get the edit at the original's resolution, with everything else taken from the original. This needs no model. The example edit was made by a script, with the faults that editors have."
+  zh: "**加载原图和任意编辑器的结果。** 你会得到原图分辨率的编辑结果，其余部分全部取自原图。不需要任何模型。示例中的编辑结果由脚本生成，模仿了编辑器常见的缺陷。"
 judge:
   en: |
     **The judge** is the model that scores the edits. This workflow uses EditScore 4B, about 9 GB. If you do not have it, you are asked whether to download it.

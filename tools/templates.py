@@ -19,9 +19,9 @@ _PARTS = {"model": ["release", 0], "clip": ["release", 1], "vae": ["release", 2]
 _NOTES = yaml.safe_load(Path(__file__).with_name("template_notes.yaml").read_bytes())
 
 # The heights leave room for the notes that a node shows after a run.
-_START = {"release": 230, "image": 360}
+_START = {"release": 240, "image": 360}
 _EDIT = {"edit": 460}
-_RESULT = {"compare": 400, "result": 420}
+_RESULT = {"result": 420, "compare": 400}
 _ENCODE, _SAMPLE = {"encode": 580}, {"connector": 80, "sampler": 520, "decode": 240}
 
 
@@ -42,20 +42,31 @@ def _beginning(release: str = DEFAULT_RELEASE, image: str = examples.PHOTO) -> G
 
 def _workflow(graph: Graph, notes: str, *steps: tuple[str, int, dict[str, int]]) -> Workflow:
     """`notes` names the entries of template_notes.yaml, which are shown to the left of the numbered steps."""
-    texts = {
-        f"note_{language}": "\n\n".join(_NOTES[name][language].strip() for name in notes.split())
+    english, chinese = (
+        "\n\n".join(_NOTES[name][language].strip() for name in notes.split()).replace("{}", _known(language))
         for language in ("en", "zh")
-    }
-    heights = {
-        name: 30 + sum(20 * (1 + len(line) // (30 if name.endswith("zh") else 56)) for line in text.splitlines())
-        for name, text in texts.items()
-    }
+    )
+    height = 40 + sum(17 * (1 + len(line) // 52) for line in english.splitlines())
     columns = [Column(f"{number}. {title}", width, nodes) for number, (title, width, nodes) in enumerate(steps, 1)]
-    return Workflow(graph, [Column("About", 380, heights), *columns], texts)
+    titles = {f"{n}. {title}": f"{n}. {_NOTES['titles'][title]}" for n, (title, *_) in enumerate(steps, 1)}
+    titles |= {title: _NOTES["titles"][title] for title in ("About", "Read me")}
+    return Workflow(
+        graph, [Column("About", 320, {"note": height}), *columns], {"note": english}, titles | {english: chinese}
+    )
+
+
+def _known(language: str) -> str:
+    """The instructions that the miniature understands."""
+    return ", ".join(wordings[-1 if language == "zh" else 0] for wordings in WORDINGS.values() if wordings[0])
 
 
 def _simple(graph: Graph, notes: str, start: dict[str, int] = _START, *between: tuple[str, int, Any]) -> Workflow:
-    steps = ("Choose an image", 360, start), *between, ("Say what to change", 400, _EDIT), ("Result", 480, _RESULT)
+    steps = (
+        ("Load the model and an image", 360, start),
+        *between,
+        ("Say what to change", 400, _EDIT),
+        ("Result", 480, _RESULT),
+    )
     return _workflow(graph, notes, *steps)
 
 
@@ -76,22 +87,21 @@ def _four_nodes() -> Graph:
 
 
 def _in_four_steps(graph: Graph, notes: str, start: dict[str, int] = _START, *after: tuple[str, int, Any]) -> Workflow:
-    steps = ("Choose an image", 360, start), ("Say what to change", 400, _ENCODE), ("Make the edit", 300, _SAMPLE)
+    steps = (
+        ("Load the model and an image", 360, start),
+        ("Say what to change", 400, _ENCODE),
+        ("Make the edit", 300, _SAMPLE),
+    )
     return _workflow(graph, notes, *steps, *after, ("Result", 480, _RESULT))
 
 
 def miniature() -> Workflow:
-    workflow = _simple(_one_edit(MINI.name, WORDINGS["grey"][0]), "miniature slider")
-    for name, wording in (("note_en", 0), ("note_zh", -1)):
-        known = ", ".join(wordings[wording] for wordings in WORDINGS.values() if wordings[0])
-        workflow.notes[name] = workflow.notes[name].replace("{}", known)
-        workflow.columns[0].heights[name] += 80
-    return workflow
+    return _simple(_one_edit(MINI.name, WORDINGS["grey"][0]), "miniature slider")
 
 
 def app() -> Workflow:
     form = ("image", "image"), *(("edit", name) for name in ("instruction", "seed", "speed", "strength"))
-    return replace(_simple(_one_edit(), "first_run slider"), form=(*form, ("release", "release")))
+    return replace(_simple(_one_edit(), "edit first_run slider"), form=(*form, ("release", "release")))
 
 
 def masked() -> Workflow:
@@ -133,7 +143,11 @@ def photo() -> Workflow:
 
 def chain() -> Workflow:
     second = editing_node("Make the cup dark green.", image=["edit", 0])
-    steps = ("Choose an image", 360, _START), ("First edit", 400, _EDIT), ("Second edit", 400, {"second": 460})
+    steps = (
+        ("Load the model and an image", 360, _START),
+        ("First edit", 400, _EDIT),
+        ("Second edit", 400, {"second": 460}),
+    )
     graph = _one_edit() | {"second": second} | _ending("image", "second")
     return _workflow(graph, "chain first_run slider", *steps, ("Result", 480, _RESULT))
 
@@ -163,7 +177,7 @@ def stock_nodes() -> Workflow:
     return _workflow(
         graph,
         "stock first_run slider",
-        ("Choose an image", 360, _START),
+        ("Load the model and an image", 360, _START),
         ("Say what to change", 400, _ENCODE),
         ("Set up the sampler", 280, set_up),
         ("Make the edit", 280, {"sampler": 340, "decode": 50}),
@@ -205,7 +219,7 @@ def think_and_reflect() -> Workflow:
     instruction = "Show this cup an hour after it was forgotten."
     reflect = node("Step1XReflect", **_PARTS, image=["image", 0], instruction=instruction, think=True, rounds=3)
     graph = _beginning("v1.2") | {"reflect": reflect} | _ending("image", "reflect")
-    steps = ("Choose an image", 360, _START), ("Edit, review and try again", 460, {"reflect": 1000})
+    steps = ("Load the model and an image", 360, _START), ("Edit, review and try again", 460, {"reflect": 1000})
     return _workflow(graph, "reflect first_run slider", *steps, ("Result", 480, _RESULT))
 
 

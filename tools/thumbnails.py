@@ -18,9 +18,7 @@ def thumbnail(name: str, text: str) -> bytes:
     title = name.removeprefix("step1x_").replace("v1_", "v1.").replace("_", " ").capitalize().replace("lora", "LoRA")
     draw.text((side / 2, side * 0.2), "Step1X-Edit", "#8fb8de", ImageFont.load_default(side / 18), "mm")
     draw.text((side / 2, side * 0.31), title, "white", ImageFont.load_default(side / 10), "mm")
-    right, bottom = (
-        max(group["bounding"][i] + group["bounding"][i + 2] for group in workflow["groups"]) for i in (0, 1)
-    )
+    right, bottom = (max(node["pos"][i] + node["size"][i] for node in workflow["nodes"]) for i in (0, 1))
     scale = min((side - 2 * margin) / right, 0.48 * side / bottom)
     left, top = (side - right * scale) / 2, 0.43 * side
     for node in workflow["nodes"]:

@@ -1,6 +1,9 @@
 """Errors whose messages are shown to the user."""
 
+import errno
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 EXTRAS = {"bench": "pyarrow", "heic": "pillow-heif", "ray": "ray", "xformers": "xformers"}
 """The package that each extra adds."""
@@ -9,6 +12,10 @@ NO_INSTRUCTION = 'The instruction is empty. Say what to change, such as "remove 
 
 class Step1XError(Exception):
     """An error that the user can fix. The message names the cause, then the remedy."""
+
+
+class Step1XWarning(UserWarning):
+    """The Python API issues this for a result that may not be what the user wanted."""
 
 
 class TooLongError(Step1XError):
@@ -32,6 +39,16 @@ class WrongVAEError(Step1XError):
 
 class NoRowsError(Step1XError):
     pass
+
+
+@contextmanager
+def explaining_os_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        remedy = "Free some space, and run again." if is_full else "Check the path and its permissions."
+        raise Step1XError(f"{error}. {remedy}") from error
 
 
 def first_line(error: BaseException) -> str:

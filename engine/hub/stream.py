@@ -17,7 +17,7 @@ Value = TypeVar("Value")
 
 _CHUNK = 2**18
 _AHEAD = 1024  # chunks; the download goes on while a layer is being converted
-_POLL = 0.2
+_POLL, _PAUSE = 0.2, 0.5  # seconds
 _TIMEOUT = 60
 _ATTEMPTS = 4  # give up after this many attempts in a row bring no new bytes
 
@@ -34,10 +34,10 @@ def waiting_for(call: Callable[[], Value], tick: Tick) -> Value:
 
 
 def _in_background(items: Iterator[Value], tick: Tick) -> Generator[Value, None, None]:
-    ready: queue.Queue[tuple[Any, Exception | None]] = queue.Queue(_AHEAD)
+    ready: queue.Queue[tuple[Any, BaseException | None]] = queue.Queue(_AHEAD)
     abandoned = threading.Event()
 
-    def put(item: Any, ending: Exception | None = None) -> None:
+    def put(item: Any, ending: BaseException | None = None) -> None:
         while not abandoned.is_set():
             with contextlib.suppress(queue.Full):
                 return ready.put((item, ending), timeout=_POLL)
@@ -46,7 +46,7 @@ def _in_background(items: Iterator[Value], tick: Tick) -> Generator[Value, None,
         try:
             while not abandoned.is_set():
                 put(next(items))
-        except Exception as ending:
+        except BaseException as ending:
             put(None, ending)
 
     threading.Thread(target=produce, daemon=True).start()
@@ -84,7 +84,7 @@ def _reconnecting(url: str, position: int, end: int, headers: dict[str, str]) ->
         if failures == _ATTEMPTS:
             name = url.rpartition("/")[2]
             raise Step1XError(f"The download of {name} stopped: {reason}. Download again; it will resume.")
-        time.sleep(0.5 * failures)
+        time.sleep(_PAUSE * failures)
         # An empty chunk shows whether the reader is still there, so that no new connection is opened after a cancel.
         yield b""
 

@@ -12,14 +12,14 @@ import pytest
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.encoder.prompt import build_prompt
-from step1x_edit.engine.hub import catalogue, texts, transfer
+from step1x_edit.engine.hub import catalogue, texts
 from step1x_edit.engine.hub.download import download
 from step1x_edit.engine.releases import V1_1, V1_2
 from step1x_edit.nodes.download import Step1XDownload
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.install import model_folders
-from support.hub import running_hub
+from support.hub import point_at, running_hub
 from support.shared import needs_real_texts
 
 MB = 2**20
@@ -39,13 +39,7 @@ STAND_IN = texts.PublishedText(
 @pytest.fixture
 def hub(monkeypatch):
     with running_hub() as hub:
-        monkeypatch.setenv(texts.MIRROR_VARIABLE, hub.url)
-        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", hub.url)
-        template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        assert huggingface_hub.hf_hub_url("a/b", "c").startswith(hub.url)
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(transfer.time, "sleep", lambda seconds: None)
+        point_at(hub, monkeypatch)
         hub.plain["/a/b/c0/d/e.py"] = SOURCE
         for release, bundle in catalogue.BUNDLES.items():
             monkeypatch.setitem(catalogue.BUNDLES, release, replace(bundle, published_texts=(STAND_IN,)))
@@ -173,7 +167,31 @@ def test_a_cancelled_download_resumes_without_fetching_a_byte_twice(hub, tmp_pat
     hub.sent, seen = 0, []
     fetch(tmp_path, progress=lambda name, done, total: seen.append((done, total)))
     assert hub.sent == 3 * (3 * MB + 5) - 2 * MB
+    seen = [each for each in seen if each[1]]  # the total is 0 until the hub has answered
     assert seen == sorted(seen) and seen[-1] == (3 * (3 * MB + 5),) * 2
+
+
+@pytest.mark.parametrize("stalls_after", [10, MB], ids=["in the listing", "in a file"])
+def test_cancel_does_not_wait_for_a_stalled_connection(hub, tmp_path, stalls_after):
+    hub.stalls_after, seen = stalls_after, []
+
+    def cancel(name, done, total):
+        seen.append(done)
+        if seen[-3:] == [done] * 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fetch(tmp_path, progress=cancel)
+    assert seen[-1] == (MB if stalls_after == MB else 0)
+    hub.released.set()
+    assert len(fetch(tmp_path)) == 3
+
+
+def test_a_file_that_appears_during_the_download_is_not_replaced(hub, tmp_path):
+    mine = tmp_path / "vae" / "vae.safetensors"
+    with pytest.raises(Step1XError, match="left as it is"):
+        fetch(tmp_path, progress=lambda name, *_: name == mine.name and mine.write_bytes(b"mine"))
+    assert mine.read_bytes() == b"mine"
 
 
 def test_dropped_connections_are_resumed_and_a_dead_one_is_given_up(hub, tmp_path):

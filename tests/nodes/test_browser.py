@@ -1,13 +1,14 @@
 """The score card, the example instructions and the photo loader, on canvas and Vue nodes."""
 
+import ast
 import json
+import re
 
 import pytest
 import tifffile
 
 from step1x_edit.workbench.client.install import PACK, home_folder
 from support.browser import Editor, chromium, screenshot
-from support.graphs import input_folder
 from support.judges import likes_bright, rating
 from support.photo_files import CASES, deep, save_tiff
 from support.photos import photo
@@ -24,7 +25,6 @@ def browser():
 
 @pytest.fixture(scope="module", params=["canvas", "vue"])
 def editor(request, server, browser):
-    photo("astronaut", (256, 256)).save(input_folder(server) / "example.png")
     editor = Editor(browser, server, request.param == "vue")
     editor.name = request.param
     yield editor
@@ -36,13 +36,12 @@ def open_small(editor, name):
     text = (PACK / "workflows" / f"step1x_{name}.json").read_text(encoding="utf-8")
     workflow = json.loads(text)
     for node in workflow["nodes"]:
-        node["properties"].pop("models", None)
-        if node["type"] in ("Step1XLoadModel", "Step1XLoadEncoder", "Step1XLoadVAE", "Step1XLoadJudge"):
+        if node["type"] in ("Step1XLoadRelease", "Step1XLoadJudge"):
             node["widgets_values"][0] = "loopback" if "Judge" in node["type"] else "mini"
     editor.page.evaluate("async () => { await app.refreshComboInNodes(); }")
     editor.open(json.dumps(workflow))
     small = {"size": 128, "steps": 2, "cfg": 1, "rubric": "builtin"}
-    for kind in ("Step1XEncode", "Step1XSampler", "Step1XBestOf", "Step1XScore", "Step1XReflect"):
+    for kind in ("Step1XEditImage", "Step1XEncode", "Step1XSampler", "Step1XBestOf", "Step1XScore", "Step1XReflect"):
         editor.set(kind, **small)
 
 
@@ -82,8 +81,8 @@ def test_examples_fill_the_box_lose_nothing_and_are_not_saved(editor, endpoint):
     box = editor.page.get_by_role("textbox", name="instruction")
     box.fill("")
     picker.select_option("Remove the lamp post.")
-    picker.select_option("去掉路灯。")
-    assert box.input_value() == "去掉路灯。"
+    picker.select_option("Make the front door dark green.")
+    assert box.input_value() == "Make the front door dark green."
     box.fill("Mine.")
     picker.select_option("Remove the lamp post.")
     screenshot(editor.page, f"examples_{editor.name}")
@@ -95,6 +94,7 @@ def test_examples_fill_the_box_lose_nothing_and_are_not_saved(editor, endpoint):
 
 def test_the_score_workflow_warns_of_no_change(editor, endpoint):
     open_small(editor, "score")
+    editor.set("LoadImage", image="step1x_example.jpg")
     editor.run()
     editor.page.locator(".step1x-alert", has_text="Nothing changed").wait_for()
     editor.page.locator(".step1x-line", has_text="ssim: 1").wait_for()
@@ -122,8 +122,77 @@ def test_a_tiff_is_uploaded_shown_masked_and_given_back(editor, server, tmp_path
     page.get_by_role("dialog").wait_for(state="hidden")
 
     editor.open(editor.saved())
-    editor.set("Step1XEncode", instruction="make it night")
+    editor.set("Step1XEditImage", instruction="make it night")
     editor.run()
     screenshot(page, f"photo_{editor.name}")
     result = tifffile.imread(server.log.parent / "output" / name)
     assert 0.5 < identical(result, source).mean() < 0.999
+
+
+def test_notes_go_on_the_node_and_stay_with_their_workflow_and_only_warnings_are_toasts(editor):
+    page, toasts = editor.page, editor.page.locator(".p-toast-message")
+    page.evaluate("() => app.extensionManager.toast.removeAll()")
+    open_small(editor, "miniature")
+    editor.run()
+    page.locator(".step1x-note", has_text="Kept the whole edit").wait_for()
+    page.locator(".step1x-note", has_text="small test model").wait_for()
+    assert toasts.count() == 0
+    editor.set("Step1XEditImage", instruction=MARKUP)
+    editor.run()
+    page.locator(".step1x-notes .step1x-alert", has_text=MARKUP).wait_for()
+    assert MARKUP in toasts.first.text_content() and page.evaluate("() => window.hacked") is None
+    first = page.evaluate("() => app.extensionManager.workflow.activeWorkflow.filename")
+    open_small(editor, "edit_v1_1")  # its nodes have the same ids
+    assert page.locator(".step1x-notes:visible").count() == 0
+    page.locator(".workflow-tab").get_by_text(first, exact=True).click()
+    page.locator(".step1x-notes .step1x-alert", has_text=MARKUP).wait_for()
+
+
+def test_an_error_shows_on_the_node_that_can_mend_it(editor):
+    open_small(editor, "miniature")
+    editor.page.evaluate(
+        """() => {
+            const loader = app.graph.add(LiteGraph.createNode("Step1XLoadVAE"));
+            loader.pos = [30, 500];
+            loader.widgets[0].value = "ae.safetensors";
+            loader.connect(0, app.graph.findNodesByType("Step1XEditImage")[0], "vae");
+        }"""
+    )
+    editor.run(ending="The mini test model needs its own VAE")
+    editor.page.locator(".step1x-error", has_text="Choose mini in Step1X Load VAE.").wait_for()
+    screenshot(editor.page, f"error_{editor.name}")
+    showing = "() => app.graph._nodes.filter((n) => n.widgets?.some((w) => w.element?.querySelector('.step1x-error')))"
+    assert editor.page.evaluate(f"{showing}.map((node) => node.type)") == ["Step1XLoadVAE"]
+    editor.set("Step1XLoadVAE", vae_name="mini")
+    editor.run()
+    editor.page.locator(".step1x-error").wait_for(state="detached")
+
+
+def test_cards_examples_and_templates_follow_the_language(server, browser, endpoint):
+    editor = Editor(browser, server, True, "zh")
+    open_small(editor, "best_of_four")
+    editor.page.locator(".step1x-picker").select_option("去掉路灯。")
+    editor.set("Step1XEncode", instruction="变成夜晚")
+    editor.run()
+    editor.page.locator(".step1x-title", has_text="次尝试最佳").wait_for()
+    screenshot(editor.page, "best_of_four_zh")
+    panels = editor.page.locator(".step1x-examples .step1x-footer, .step1x-title, .step1x-label").all_text_contents()
+    titles = editor.page.evaluate("() => app.graph.groups.map((group) => group.title)")
+    assert not [text for text in panels + titles if re.search("[A-Za-z]", text)]
+    editor.page.get_by_text("经你同意后才下载").first.wait_for(state="attached")
+    editor.page.close()
+    assert editor.errors == []
+
+
+def test_every_translated_sentence_is_still_in_use():
+    scripts = [file.read_text(encoding="utf-8") for file in PACK.glob("js/*.js") if file.name != "chinese.js"]
+    trees = [
+        ast.parse(file.read_bytes())
+        for part in ("engine", "model_loaders", "nodes")
+        for file in PACK.glob(f"{part}/**/*.py")
+    ]
+    texts = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    written = "\n".join([*scripts, *(text for text in texts if isinstance(text, str))])
+    keys = re.findall(r"""^  (?:"(.+?)"|'(.+?)'|(\w+)): """, (PACK / "js/chinese.js").read_text(encoding="utf-8"), re.M)
+    pieces = {piece.strip(" .,:") for key in keys for piece in "".join(key).split("{}")}
+    assert len(keys) > 50 and not [piece for piece in pieces if piece not in written]

@@ -1,12 +1,14 @@
 """The pack in ComfyUI's editor, as it is after a clone into custom_nodes: templates, saving, help and Chinese."""
 
 import json
+import re
 from itertools import combinations
 
 import pytest
 from PIL import Image, ImageOps
 
 from step1x_edit.workbench.client.install import PACK
+from support import old_workflows
 from support.browser import Editor, chromium, screenshot
 from support.graphs import from_editor_format
 from support.installing import User, copy_pack
@@ -15,7 +17,7 @@ from support.stored import STORED
 
 FOLDER = "Step1X-Edit - 副本 (2)"
 TEMPLATES = sorted(file.stem for file in PACK.glob("workflows/*.json"))
-SOURCE = photo("astronaut", (192, 192))
+SOURCE = photo("coffee")
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +32,7 @@ def user(browser, tmp_path_factory):
     user = User(tmp_path_factory.mktemp("user"))
     user.browser = browser
     copy_pack(user.comfyui / "custom_nodes" / FOLDER)
-    SOURCE.save(user.comfyui / "input" / "example.png")
+    (user.comfyui / "input" / "example.png").unlink()
     with user.serving() as user.server:
         yield user
 
@@ -80,8 +82,8 @@ def test_every_template_has_a_thumbnail(editor):
     dialog.get_by_role("button", name="Close").click()
 
 
-@pytest.mark.parametrize("name", TEMPLATES)
-def test_a_template_queues_what_its_file_says_with_no_missing_node_or_overlap(editor, schemas, name):
+@pytest.mark.parametrize("name", [name for name in TEMPLATES if name != "step1x_app"])
+def test_a_template_queues_what_its_file_says_with_no_error_or_overlap(editor, schemas, name):
     path = PACK / "workflows" / f"{name}.json"
     editor.open(text := path.read_text(encoding="utf-8"))
     wanted = from_editor_format(path, schemas)
@@ -89,6 +91,7 @@ def test_a_template_queues_what_its_file_says_with_no_missing_node_or_overlap(ed
     boxes = editor.boxes()
     screenshot(editor.page, f"{name}_{editor.name}")
     assert editor.page.evaluate("() => app.graph._nodes.every((node) => node.type in LiteGraph.registered_node_types)")
+    assert editor.complaints() == []
     assert len(boxes) == len(json.loads(text)["nodes"])
     assert not [
         (a, b)
@@ -102,7 +105,7 @@ def test_open_run_save_reload_and_run_again(editor, user):
         return Image.open(max((user.comfyui / "output").glob("*.png")))
 
     open_template(editor, "step1x_miniature")
-    editor.set("Step1XEncode", instruction="invert the colours", size=192)
+    editor.set("Step1XEditImage", instruction="invert the colours", size=192)
     editor.set("SaveImage", filename_prefix=editor.name)
     editor.run()
     first, queued, page = result(), editor.graph(), editor.page
@@ -133,11 +136,46 @@ def test_a_workflow_from_an_earlier_release_keeps_every_value(editor, stored, na
         assert node["inputs"].items() <= queued[key]["inputs"].items()
 
 
-def test_the_download_node_runs_while_the_loaders_lack_their_files(editor):
-    open_template(editor, "step1x_edit_v1_1")
-    editor.page.evaluate("() => { app.graph.findNodesByType('Step1XDownload')[0].mode = 0; }")
-    editor.page.get_by_test_id("queue-button").click()
-    editor.page.wait_for_function("() => app.lastExecutionError?.exception_message.includes('could not be fetched')")
+def test_the_blueprint_is_in_the_node_library_and_edits(editor, user):
+    editor.open((PACK / "workflows" / "step1x_miniature.json").read_text(encoding="utf-8"))
+    page = editor.page
+    page.evaluate(
+        "() => app.graph._nodes.filter((n) => n.type.startsWith('Step1X')).forEach((n) => app.graph.remove(n))"
+    )
+    page.mouse.dblclick(950, 300)
+    page.keyboard.type("Image Edit (Step1X")
+    page.get_by_role("option", name="Image Edit (Step1X-Edit)").first.click()
+    page.wait_for_function("() => app.graph._nodes.some((node) => node.isSubgraphNode())")
+    page.mouse.click(850, 200)
+    page.evaluate(
+        """() => {
+            const node = app.graph._nodes.find((node) => node.isSubgraphNode());
+            app.graph.findNodesByType("LoadImage")[0].connect(0, node, "image");
+            node.connect(0, app.graph.findNodesByType("SaveImage")[0], "images");
+            for (const [name, value] of [["release", "mini"], ["instruction", "make it black and white"]])
+                node.widgets.find((widget) => widget.name === name).value = value;
+        }"""
+    )
+    editor.set("SaveImage", filename_prefix=f"blueprint_{editor.name}")
+    editor.run()
+    page.locator(".step1x-note:visible", has_text="Kept the whole edit").wait_for()
+    screenshot(page, f"blueprint_{editor.name}")
+    (saved,) = (user.comfyui / "output").glob(f"blueprint_{editor.name}*")
+    assert psnr(Image.open(saved), SOURCE.convert("L").convert("RGB")) > 25
+    saved.unlink()
+
+
+@pytest.mark.parametrize("name", old_workflows.SAVED)
+def test_an_older_packs_workflow_is_replaced_with_its_settings_and_runs(editor, name):
+    editor.open(json.dumps(old_workflows.saved(name)))
+    editor.page.get_by_test_id("error-overlay").get_by_role("button", name=re.compile("details|errors", re.I)).click()
+    editor.page.get_by_role("button", name="Replace All").click()
+    editor.set("Step1XOldAllInOne", model_name="mini")  # one of the old nodes has no input for it
+    (inputs,) = (node["inputs"] for node in editor.graph().values() if "instruction" in node["inputs"])
+    assert old_workflows.SETTINGS.items() <= inputs.items()
+    editor.run()
+    editor.page.locator(".step1x-note:visible", has_text="Kept the whole edit").wait_for()
+    screenshot(editor.page, f"old_{name}_{editor.name}")
 
 
 @pytest.mark.parametrize(
@@ -145,7 +183,7 @@ def test_the_download_node_runs_while_the_loaders_lack_their_files(editor):
 )
 def test_names_tooltips_and_help_are_in_chinese_or_else_english(user, locale, title, meaning):
     editor = Editor(user.browser, user.server, True, locale)
-    editor.open((PACK / "workflows" / "step1x_miniature.json").read_text(encoding="utf-8"))
+    editor.open((PACK / "workflows" / "step1x_edit_four_nodes.json").read_text(encoding="utf-8"))
     page, sampler = editor.page, editor.page.locator("[data-node-id]", has_text=title)
     sampler.get_by_text(title).click()
     page.get_by_test_id("info-button").click()

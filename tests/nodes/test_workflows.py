@@ -1,26 +1,20 @@
 """The shipped workflows."""
 
 import json
+import shutil
 
 import pytest
 from PIL import Image
 
-from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.imaging.files import from_png
 from step1x_edit.nodes import NODES
+from step1x_edit.workbench.client.graphs import node as node_of
 from step1x_edit.workbench.client.install import PACK
-from support import parity
-from support.graphs import from_editor_format, input_folder, pictures_of
+from support.graphs import from_editor_format, input_folder
 from support.photos import photo
 
 WORKFLOWS = sorted((PACK / "workflows").glob("*.json"))
-SMALL_MODELS = {
-    "step1x-edit-v1p1-official.safetensors": "v1p1.safetensors",
-    "qwen_2.5_vl_7b.safetensors": "qwen.safetensors",
-    "vae.safetensors": "ae.safetensors",
-    "Step1X-Edit-v1p2": "pipeline-v1p2",
-    "EditScore-Qwen3-VL-4B-Instruct": "loopback",
-    "published": "builtin",
-}
+STAND_INS = {"EditScore-Qwen3-VL-4B-Instruct": "loopback", "published": "builtin", "v1.1": "mini", "v1.2": "mini"}
 
 
 @pytest.fixture(scope="module")
@@ -28,50 +22,64 @@ def schemas(server):
     return server.request("GET", "/object_info").json()
 
 
-@pytest.mark.parametrize("path", [path for path in WORKFLOWS if "train" not in path.name], ids=lambda path: path.stem)
-def test_workflow_runs_on_small_models(server, schemas, endpoint, path):
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
+def test_a_template_runs_on_its_own_pictures_with_an_empty_input_folder(server, schemas, endpoint, path):
+    for example in input_folder(server).glob("step1x_example*"):
+        shutil.rmtree(example) if example.is_dir() else example.unlink()
     graph = from_editor_format(path, schemas)
-    picture = photo(size=(96, 96))
-    (input_folder(server) / "photos").mkdir(exist_ok=True)
-    picture.save(input_folder(server) / "photos" / "one.png")
-    picture.putalpha(Image.radial_gradient("L").resize((96, 96)).point(lambda level: 255 * (level > 60)))
-    image = server.upload(to_png(picture))  # as the mask editor saves it
+    kinds = {node["class_type"]: key for key, node in graph.items()}
     for node in graph.values():
         inputs = node["inputs"]
-        inputs |= {key: SMALL_MODELS.get(value, value) for key, value in inputs.items() if isinstance(value, str)}
-        inputs |= {key: small for key, small in (("size", 96), ("steps", 2)) if key in inputs}
-        if node["class_type"] in ("LoadImage", "Step1XLoadPhoto"):
-            inputs["image"] = image
-        if node["class_type"] in ("Step1XEncode", "Step1XReflect") and "miniature" not in path.name:
-            inputs["preamble"] = parity.preamble("v1.1")
-        if node["class_type"] == "CLIPLoader":  # it knows only the full size, which test_full_size.py covers
-            node["class_type"] = "Step1XLoadEncoder"
-            node["inputs"] = {"encoder_name": inputs["clip_name"], "precision": "auto"}
-    if "score" in path.name:
-        loader = next(node for node in graph.values() if node["class_type"] == "LoadImage")
-        loader["inputs"]["image"] = server.upload(to_png(photo("coffee", (96, 96))))
-    for reflect in [node for node in graph.values() if node["class_type"] == "Step1XReflect"]:
-        graph["judge"] = {"class_type": "Step1XLoadJudge", "inputs": {"judge_name": "loopback"}}
-        reflect["inputs"]["judge"] = ["judge", 0]  # the small encoder writes nonsense
+        inputs |= {key: STAND_INS.get(value, value) for key, value in inputs.items() if isinstance(value, str)}
+        inputs |= {key: small for key, small in (("size", 128), ("steps", 2), ("cfg", 1)) if key in inputs}
+        if isinstance(inputs.get("instruction"), str) and "Step1XLoadRelease" in kinds:
+            inputs["instruction"] = "make it night"
+    if "SAM3_Detect" in kinds:  # its weights cannot be had for a test, so the painted example takes its place
+        graph[kinds["SAM3_Detect"]] = node_of("LoadImageMask", image="step1x_example_masked.webp", channel="alpha")
+    if "Step1XReflect" in kinds:  # the small encoder writes nonsense
+        graph["judge"] = node_of("Step1XLoadJudge", judge_name="loopback")
+        graph[kinds["Step1XReflect"]]["inputs"] |= {"judge": ["judge", 0], "think": False}
     result = server.run(graph)
-    saved = [key for key, node in graph.items() if node["class_type"] in ("SaveImage", "Step1XSavePhoto")]
-    sizes = {picture.size for key in saved for picture in pictures_of(server, result, key)}
-    assert sizes == {(96, 96)} if saved else len(result.gathered("step1x_cards")) == 2
     assert result.gathered("step1x_warnings") == []
+    if "Step1XScore" in kinds:
+        assert len(result.gathered("step1x_cards")) == 2
+        return
+    files = result.outputs[kinds.get("Step1XSavePhoto") or kinds["SaveImage"]]["images"]
+    saved = [Image.open(server.log.parent / "output" / file["subfolder"] / file["filename"]) for file in files]
+    assert saved
+    if "Step1XTrainLoRA" not in kinds:
+        slider = result.outputs[kinds["ImageCompare"]]
+        before, after = ([from_png(server.fetch(file)) for file in slider[side]] for side in ("a_images", "b_images"))
+        assert [each.size for each in saved] == [each.size for each in after]
+        assert "stock" in path.name or [each.size for each in saved] == [each.size for each in before]
+        assert before[0].tobytes() != after[0].tobytes()
+
+
+def test_the_example_edit_is_restored_as_a_local_edit(server, schemas):
+    graph = from_editor_format(PACK / "workflows" / "step1x_restore.json", schemas)
+    assert server.run(graph).gathered("step1x_notes")[0].startswith("Kept a local edit")
+
+
+def test_an_example_that_the_user_has_changed_is_kept(server, schemas):
+    graph = from_editor_format(PACK / "workflows" / "step1x_restore.json", schemas)
+    photo("coffee", (300, 200)).save(file := input_folder(server) / "step1x_example.jpg")
+    mine = file.read_bytes()
+    server.run(graph)
+    assert file.read_bytes() == mine
+    shutil.copyfile(PACK / "workflows" / "inputs" / file.name, file)
 
 
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
-def test_workflow_downloads_nothing_unasked(path):
-    nodes = json.loads(path.read_bytes())["nodes"]
-    assert all(node["mode"] == 2 for node in nodes if node["type"].startswith("Step1XDownload"))
+def test_a_template_downloads_nothing_unasked(path):
+    assert not [node for node in json.loads(path.read_bytes())["nodes"] if node["type"].startswith("Step1XDownload")]
 
 
 def test_workflows_are_what_the_current_schemas_give(schemas, monkeypatch):
     monkeypatch.syspath_prepend(PACK / "tools")
     from build_workflows import build
 
-    folder = PACK / "workflows"
-    shipped = {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in folder.rglob("*.json")}
+    files = [*WORKFLOWS, *PACK.glob("workflows/api/*.json"), *PACK.glob("subgraphs/*.json")]
+    shipped = {path.relative_to(PACK).as_posix(): path.read_text(encoding="utf-8") for path in files}
     assert shipped == build(schemas), "run: python3 tools/dev.py workflows"
 
 

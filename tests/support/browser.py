@@ -96,14 +96,20 @@ class Editor:
         )
         return self.page.mouse.click(*point)
 
+    def complaints(self):
+        """Whatever shows that something is wrong: ComfyUI's error overlay, red nodes, toasts and script errors."""
+        shown = self.page.locator("[data-testid=error-overlay], .p-toast-message-warn, .p-toast-message-error")
+        red = self.page.evaluate("() => app.graph._nodes.filter((node) => node.has_errors).map((node) => node.type)")
+        return [*shown.all_text_contents(), *red, *self.errors]
+
     def graph(self):
         return json.loads(self.page.evaluate("async () => JSON.stringify((await app.graphToPrompt()).output)"))
 
     def saved(self):
         return self.page.evaluate("() => JSON.stringify(app.graph.serialize())")
 
-    def run(self):
-        ending = self.page.evaluate(
+    def run(self, ending="done"):
+        ended = self.page.evaluate(
             """async () => {
                 const ended = new Promise((resolve) => {
                     for (const kind of ["execution_success", "execution_error"])
@@ -114,4 +120,4 @@ class Editor:
                 return Object.keys(app.lastNodeErrors ?? {}).length ? JSON.stringify(app.lastNodeErrors) : ended;
             }"""
         )
-        assert ending == "done"
+        assert ended.startswith(ending), ended

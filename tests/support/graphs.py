@@ -50,7 +50,9 @@ def from_editor_format(path, schemas):
         widgets = {socket["name"] for socket in node["inputs"] if "widget" in socket}
         for section in ("required", "optional"):
             for name in schema["input_order"].get(section, []):
-                if name not in sockets or name in widgets:
+                if name == "compare_view":  # the slider is not saved
+                    inputs[name] = {"__value__": ["", ""]}
+                elif name not in sockets or name in widgets:
                     inputs.setdefault(name, values.pop(0))
                     options = schema["input"][section][name][-1]
                     if isinstance(options, dict) and any(map(options.get, ("control_after_generate", "image_upload"))):

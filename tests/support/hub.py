@@ -3,10 +3,19 @@
 import hashlib
 import json
 import re
+import tempfile
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import urlsplit
+
+import huggingface_hub
+
+from step1x_edit.engine.hub import stream
+from step1x_edit.engine.hub.catalogue import BUNDLES, QWEN_FP8
+from step1x_edit.engine.hub.texts import MIRROR_VARIABLE
+from step1x_edit.model_loaders.quantization.write_file import quantize_file
 
 COMMIT = "c" * 40
 
@@ -23,6 +32,8 @@ class Hub(ThreadingHTTPServer):
         self.ignores_range = False
         self.corrupts = False
         self.sent = 0
+        self.stalls_after = None  # a connection that has sent this many bytes waits for `released`
+        self.released = threading.Event()
 
     def listing(self, repository):
         files = []
@@ -33,6 +44,35 @@ class Hub(ThreadingHTTPServer):
         if self.lists_only_names:
             files = [{"rfilename": file["rfilename"]} for file in files]
         return {"id": repository, "sha": COMMIT, "siblings": files}
+
+    def publish_releases(self, models):
+        """Serves the small weights of the `models` fixture under the published names."""
+        self.repositories["stepfun-ai/Step1X-Edit"] = {
+            "step1x-edit-i1258.safetensors": (models / "diffusion_models/v1p0.safetensors").read_bytes(),
+            "step1x-edit-v1p1-official.safetensors": (models / "diffusion_models/v1p1.safetensors").read_bytes(),
+            "vae.safetensors": (models / "vae/ae.safetensors").read_bytes(),
+        }
+        with tempfile.TemporaryDirectory() as folder:
+            quantize_file(encoder := models / "text_encoders/qwen.safetensors", fp8 := Path(folder, "a.safetensors"))
+            self.repositories[QWEN_FP8.repository] = {
+                BUNDLES["v1.1"].encoder.path: encoder.read_bytes(),
+                QWEN_FP8.path: fp8.read_bytes(),
+            }
+        pipeline = models / "diffusers/pipeline-v1p2"
+        files = (file for file in sorted(pipeline.rglob("*")) if file.is_file())
+        self.repositories["stepfun-ai/Step1X-Edit-v1p2"] = {
+            f.relative_to(pipeline).as_posix(): f.read_bytes() for f in files
+        }
+
+
+def point_at(hub, monkeypatch):
+    monkeypatch.setenv(MIRROR_VARIABLE, hub.url)
+    monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", hub.url)
+    template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    assert huggingface_hub.hf_hub_url("a/b", "c").startswith(hub.url)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(stream, "_PAUSE", 0)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -63,6 +103,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         try:
+            stall = self.server.stalls_after
+            if stall is not None and len(data) > stall:
+                self.wfile.write(data[:stall])
+                self.server.released.wait(120)
+                data = data[stall:]
             self.wfile.write(data[:cut_after])
         except ConnectionError:
             self.close_connection = True  # the client cancelled
@@ -76,4 +121,5 @@ def running_hub():
     with Hub() as hub:
         threading.Thread(target=hub.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         yield hub
+        hub.released.set()
         hub.shutdown()

@@ -1,15 +1,15 @@
 """The entry point. It parses the arguments, runs the command, and turns errors into a message and an exit status."""
 
 import argparse
-import errno
 import io
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from types import FrameType
 from typing import Any
 
-from ...engine.common.errors import Step1XError
+from ...engine.common.errors import Step1XError, Step1XWarning, explaining_os_errors
 from .commands import agree, bench, dataset, doctor, download, edit, quantize, restore, score, study, train
 
 COMMANDS = (edit, restore, score, bench, agree, study, dataset, train, download, quantize, doctor)
@@ -40,14 +40,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, _interrupt)
     try:
-        args.run(args)
+        with explaining_os_errors(), warnings.catch_warnings():
+            warnings.simplefilter("ignore", Step1XWarning)  # the commands print these themselves
+            args.run(args)
     except Step1XError as error:
         print(f"step1x: {error}", file=sys.stderr)
-        return 1
-    except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        remedy = "Free some space, and run again." if is_full else "Check the path and its permissions."
-        print(f"step1x: {error}. {remedy}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("step1x: stopped.", file=sys.stderr)

@@ -1,13 +1,15 @@
 """Shows a run's progress and messages on standard error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from tqdm import tqdm
 
 from ...engine.common.text_files import printable
+from ..api.results import EditResult
 from ..client.api import Graph, Listener, Result
 from ..client.messages import print_warnings_and_notes
 
@@ -25,19 +27,41 @@ _STAGES = {
 }
 
 
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    """What is being done, such as "loading the model" or "sampling"."""
+    done: int
+    total: int
+
+
 @contextmanager
-def showing(graph: Graph) -> Iterator[Listener]:
-    with tqdm(desc="queued", leave=False, disable=None) as bar:
+def showing(graph: Graph, report: Callable[[Progress], None] | None = None) -> Iterator[Listener]:
+    """Yields a listener that shows a bar, or calls `report` instead."""
+    now = Progress("queued", 0, 1)
+    with tqdm(desc=now.stage, leave=False, disable=True if report else None) as bar:
 
         def listen(kind: str, data: dict[str, Any]) -> None:
+            nonlocal now
             if kind == "executing" and (stage := _STAGES.get(graph.get(data["node"], {}).get("class_type", ""))):
+                now = Progress(stage, 0, 1)
                 bar.set_description(stage, refresh=False)
                 bar.reset(total=1)
             elif kind == "progress":
-                bar.total = data["max"]
-                bar.update(data["value"] - bar.n)
+                now = Progress(now.stage, data["value"], data["max"])
+                bar.total = now.total
+                bar.update(now.done - bar.n)
+            else:
+                return
+            if report:
+                report(now)
 
         yield listen
+
+
+def print_edit(edit: EditResult, more_warnings: Sequence[str]) -> None:
+    said = {"step1x_warnings": [*more_warnings, *edit.warnings], "step1x_notes": list(edit.notes)}
+    print_messages(Result({"edit": {**said, "step1x_cards": [{"entries": edit.cards}]}}))
 
 
 def print_messages(result: Result, prefix: str = "") -> None:

@@ -7,7 +7,7 @@ import hashlib
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ import aiohttp
 import requests
 
 from ...engine.common.errors import Step1XError
+from ...engine.hub.stream import Value, waiting_for
 
 Graph = dict[str, dict[str, Any]]
 Listener = Callable[[str, dict[str, Any]], None]
@@ -124,7 +125,7 @@ class Server:
                 listener(kind, data)
 
         try:
-            kind, data = asyncio.run(self._follow(graph, job, listen))
+            kind, data = _completed(self._follow(graph, job, listen))
         except aiohttp.ClientError as error:
             raise self._unreachable(error) from None
         except BaseException:
@@ -169,6 +170,16 @@ class Server:
                 if kind in _ENDINGS:
                     return kind, data
         raise self._unreachable(None)
+
+
+def _completed(work: Coroutine[Any, Any, Value]) -> Value:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a notebook runs an event loop of its own in this thread
+        return waiting_for(lambda: asyncio.run(work), lambda: None)
+    return asyncio.run(work)
 
 
 def _failure(data: dict[str, Any]) -> str:

@@ -1,30 +1,51 @@
 """Find the ComfyUI on this machine, and its model folders."""
 
+import importlib.util
 import os
+import sys
 from pathlib import Path
 
 import yaml
 
 from ...engine.common.errors import Step1XError
+from . import comfy_cli
 
 PACK = Path(__file__).resolve().parents[2]
 HOME_VARIABLE = "STEP1X_HOME"
 _PLACED = Path(__file__).absolute().parents[2]  # unlike PACK, this may be a link in custom_nodes
 _AROUND = _PLACED.parent.parent
 _USUAL_PLACES = (_AROUND, PACK / ".comfyui" / "ComfyUI")
+_OWN_FOLDER = ".step1x_edit"
 OLD_NAMES = {"diffusion_models": "unet", "text_encoders": "clip"}
 
 
 def find_comfyui() -> Path:
-    """Looks in COMFYUI_PATH, then for the install that contains this pack, then for the copy from `tools/dev.py`."""
+    """Tries COMFYUI_PATH, the install that contains this pack, the copy from `tools/dev.py`, and comfy-cli's."""
     if named := os.environ.get("COMFYUI_PATH"):
         if not _is_comfyui(Path(named).expanduser()):
             raise Step1XError(f"COMFYUI_PATH is {named}, which has no ComfyUI. Set it to the folder with main.py.")
         return Path(named).expanduser().resolve()
-    for place in _USUAL_PLACES:
+    for place in _places():
         if _is_comfyui(place):
             return place
-    raise Step1XError("ComfyUI was not found. Set COMFYUI_PATH to the folder with its main.py, or use --server.")
+    raise Step1XError(
+        f"ComfyUI was not found. Install it with comfy-cli (pip install comfy-cli): `{comfy_cli.INSTALL_COMMAND}`. If "
+        "you have it already, set COMFYUI_PATH to the folder with its main.py, or use --server."
+    )
+
+
+def _places() -> list[Path]:
+    return [*_USUAL_PLACES, *comfy_cli.workspaces()]
+
+
+def python_for(comfyui: Path) -> str:
+    """Returns this Python if it has ComfyUI's packages, and otherwise the one that lies beside ComfyUI, if any."""
+    if importlib.util.find_spec("comfyui_frontend_package"):
+        return sys.executable
+    own = (
+        comfyui / folder / program for folder in (".venv", "venv") for program in ("bin/python", "Scripts/python.exe")
+    )
+    return str(next(filter(Path.is_file, (*own, comfyui.parent / "python_embeded" / "python.exe")), sys.executable))
 
 
 def _separate_base() -> Path | None:
@@ -41,7 +62,9 @@ def _base_folder() -> Path:
 
 
 def _has_comfyui() -> bool:
-    return bool(os.environ.get("COMFYUI_PATH") or _separate_base()) or any(map(_is_comfyui, _USUAL_PLACES))
+    """Whether ComfyUI's folders hold the pack's data. Data in the home folder stays there when comfy-cli adds one."""
+    places = _USUAL_PLACES if (Path.home() / _OWN_FOLDER).is_dir() else _places()
+    return bool(os.environ.get("COMFYUI_PATH") or _separate_base()) or any(map(_is_comfyui, places))
 
 
 def _is_comfyui(folder: Path) -> bool:
@@ -60,7 +83,7 @@ def home_folder(comfyui_users: Path | None = None) -> Path:
     if named := os.environ.get(HOME_VARIABLE):
         return Path(named).expanduser().absolute()
     if comfyui_users is None and not _has_comfyui():
-        return Path.home() / ".step1x_edit"
+        return Path.home() / _OWN_FOLDER
     return (comfyui_users or _base_folder() / "user") / "__step1x_edit"
 
 

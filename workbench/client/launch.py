@@ -16,7 +16,7 @@ from pathlib import Path
 from ...engine.common.comfyui_support import check_version
 from ...engine.common.errors import Step1XError
 from .api import Server
-from .install import PACK, find_comfyui
+from .install import PACK, find_comfyui, python_for
 
 ARGUMENTS_VARIABLE = "STEP1X_COMFYUI_ARGS"
 FLAT_CACHE = "--cache-classic"
@@ -42,14 +42,14 @@ def private_server(
     with tempfile.TemporaryDirectory(prefix="step1x-", ignore_cleanup_errors=True) as name:
         base = Path(name)
         port = free_port()
-        python = [sys.executable, *["-s"] * sys.flags.no_user_site]  # as ComfyUI Portable runs it
+        python = [python_for(comfyui), *["-s"] * sys.flags.no_user_site]  # as ComfyUI Portable runs it
         command = [*python, str(comfyui / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
         command += ["--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--max-upload-size", "2000"]
         command += ["--disable-api-nodes", "--disable-auto-launch", *_prepare(base, models, paths or {}, named)]
         users = _users_arguments()
         has_cache = any(word.startswith(("--cache-", "--high-ram")) for word in users)  # ComfyUI allows only one
         command += [*(word for word in arguments if not (has_cache and word == FLAT_CACHE)), *users]
-        if "--cpu" not in command and not _has_accelerator():
+        if "--cpu" not in command and not _has_accelerator(python):
             command.append("--cpu")
         ours = {"STEP1X_PACK": str(PACK), "STEP1X_PARENT": str(os.getpid()), "PYTHONUTF8": "1"}
         environment = {**os.environ, **(environment or {}), **ours}
@@ -60,7 +60,7 @@ def private_server(
             )
         try:
             server = Server(f"http://127.0.0.1:{port}", log, process.pid)
-            _wait_until_ready(server, process)
+            _wait_until_ready(server, process, python[0])
             yield server
         finally:
             process.kill()  # safe, because it only wrote in the temporary folder, which is deleted next
@@ -103,18 +103,20 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _has_accelerator() -> bool:
-    import torch
+def _has_accelerator(python: Sequence[str]) -> bool:
+    """Asks in another process, so that the caller's own does not import torch, unless it already has."""
+    if python[0] == sys.executable and (torch := sys.modules.get("torch")):
+        return any(each.is_available() for each in (torch.cuda, torch.backends.mps, torch.xpu))
+    probe = "import torch; print(any(each.is_available() for each in (torch.cuda, torch.backends.mps, torch.xpu)))"
+    return b"True" in subprocess.run([*python, "-c", probe], capture_output=True, stdin=subprocess.DEVNULL).stdout
 
-    return torch.cuda.is_available() or torch.backends.mps.is_available() or torch.xpu.is_available()
 
-
-def _wait_until_ready(server: Server, process: subprocess.Popen[bytes]) -> None:
+def _wait_until_ready(server: Server, process: subprocess.Popen[bytes], python: str) -> None:
     deadline = time.monotonic() + _START_SECONDS
     while not server.is_up():
         if process.poll() is not None or time.monotonic() > deadline:
             raise Step1XError(
-                f"ComfyUI did not start under {sys.executable}. Run this command with ComfyUI's own Python. "
+                f"ComfyUI did not start under {python}. Run this command with ComfyUI's own Python. "
                 f"Its log ends: {server.log_tail()}"
             )
         time.sleep(0.2)

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common import atomic
-from ....engine.common.errors import Step1XError
+from ....engine.common.errors import NO_INSTRUCTION, Step1XError
 from ....engine.common.options import FILE_FORMATS
 from ....engine.imaging.files import suffix_for
+from ...api.editor import Editor
+from ...api.options import given_in
 from ...client.graphs import EditSettings
 from .. import progress
 from ..options import choosing, finishing, models
@@ -69,11 +71,14 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if args.instruction is not None and not args.instruction.strip():
-        raise Step1XError('The instruction is empty. Say what to change, such as "remove the lamp post".')
+        raise Step1XError(NO_INSTRUCTION)
     how, setup = choosing.chosen(args)
     settings = edit_settings.chosen(args, how)
     choosing.check_combination(settings, args.save_latent is not None)
-    (_edit_folder if args.source.is_dir() else _edit_file)(args, settings, setup)
+    if args.source.is_dir():
+        _edit_folder(args, settings, setup)
+    else:
+        _edit_file(args, settings)
 
 
 def _job(args: argparse.Namespace, output: Path) -> edit_job.Job:
@@ -83,7 +88,7 @@ def _job(args: argparse.Namespace, output: Path) -> edit_job.Job:
     )
 
 
-def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: models.ServerSetup) -> None:
+def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
     is_named, suffix = not args.output.is_dir(), suffix_for(args.source, args.format or "png")
     output = args.output if is_named else args.output / f"{args.source.stem}{suffix}"
     if args.format and _SAME_FORMAT.get(output.suffix.lower(), output.suffix.lower()) != _SAME_FORMAT.get(
@@ -96,10 +101,14 @@ def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: models.S
     if not is_named and output.exists() and not args.overwrite:
         raise Step1XError(f"{output} already exists. Name another file with -o, or replace it with --overwrite.")
     loaded = edit_job.load(_job(args, output))
-    with models.open_models(args, setup) as (server, chosen):
-        progress.print_messages(edit_job.finish(server, edit_job.send(server, chosen, settings, loaded), loaded))
+    job = loaded.job
+    with Editor(**given_in(args)) as editor:
+        result = editor.edit(
+            loaded.photo, loaded.instruction, mask=job.mask, with_mask=job.needs_changed, with_latent=bool(job.latent)
+        )
+    progress.print_edit(result, edit_job.save(job, result))
     if not is_named:
-        Records(args, settings).write(loaded.job)
+        Records(args, settings).write(job)
     print(output)
 
 
@@ -113,8 +122,8 @@ def _edit_folder(args: argparse.Namespace, settings: EditSettings, setup: models
     todo, outdated = (jobs, 0) if args.overwrite else edit_plan.remaining(jobs, records, args.update)
     if todo:
         atomic.check_writable(todo[0].output)
-        with models.open_models(args, setup) as (server, chosen):
-            edit_folder.FolderRun(server, chosen, settings, records).run(todo)
+        with Editor(**given_in(args)) as editor:
+            edit_folder.FolderRun(*editor.connect(setup), settings, records).run(todo)
     if outdated:
         raise Step1XError(
             f"{outdated} of {len(jobs)} results are out of date, and were left as they are. Replace them with "

@@ -7,10 +7,11 @@ from typing import Any
 from ....engine.common.options import MODES
 from ....engine.common.text_files import printable
 from ....engine.imaging.files import read_photo
-from ....engine.imaging.restore import Finishing, restore
+from ...api.editor import restore
+from ...api.options import given_in
+from ...api.saving import Outputs
 from ..options import finishing
 from ..options.arguments import check_distinct, path
-from .saving import Outputs
 
 
 def add_parser(commands: Any) -> None:
@@ -43,27 +44,15 @@ def add_parser(commands: Any) -> None:
         help="local keeps only the changed regions, detail applies a change of light or colour to the source, "
         "whole and off keep the entire edit, and auto chooses; default: auto",
     )
-    parser.add_argument(
-        "--edit-profile",
-        choices=("auto", "srgb", "source"),
-        default="auto",
-        help="how to read an edit that has no colour profile, if the source is not sRGB; default: auto",
-    )
+    finishing.add_edit_profile(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     photo = read_photo(args.source)
-    edited = read_photo(args.edited).in_profile_of(photo, args.edit_profile)
     check_distinct([args.source, args.edited], [args.output, args.mask_out, args.layer_out])
-    outputs = Outputs(args.output, args.layer_out, args.mask_out, args.quality)
-    outputs.check(photo, args.fill_transparent)
-    how = Finishing(args.instruction, args.strength, may_be_reframed=True, fill_transparent=args.fill_transparent)
-    restored = restore(photo.view(), edited.view(), args.restore, finishing=how)
-    warnings = [*restored.warnings, *["the edit changed nothing."] * restored.is_unchanged]
-    warnings += outputs.save(photo, restored.pixels, restored.mask)
-    notes = [
-        f"{file.name}: {note}" for file, each in ((args.source, photo), (args.edited, edited)) for note in each.notes
-    ]
-    for line in (*notes, restored.message, *(f"warning: {warning}" for warning in warnings)):
+    Outputs(args.output, args.layer_out, args.mask_out, args.quality).check(photo, args.fill_transparent)
+    result = restore(photo, args.edited, args.instruction, **given_in(args))
+    warnings = result.save(args.output, quality=args.quality, layer_out=args.layer_out, mask_out=args.mask_out)
+    for line in (*result.notes, *(f"warning: {warning}" for warning in (*result.warnings, *warnings))):
         print(printable(line), file=sys.stderr)
     print(args.output)

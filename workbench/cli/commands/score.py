@@ -5,15 +5,12 @@ import json
 import sys
 from typing import Any
 
-from ....engine.common.errors import Step1XError
-from ....engine.common.text_files import check_text, printable
-from ....engine.imaging.faults import MESSAGES, fault_of
-from ....engine.imaging.files import read_photo
+from ....engine.common.text_files import printable
 from ....engine.scoring.viescore.score import SUB_SCORES, Score
+from ...api.editor import SCORE_TITLES, score
+from ...api.options import given_in
 from ..options import judges
 from ..options.arguments import add_models_dir, path
-
-_TITLES = {"sc": "semantic consistency", "pq": "perceptual quality"}
 
 
 def add_parser(commands: Any) -> None:
@@ -30,26 +27,15 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_text(args.instruction)
-    source, edited = read_photo(args.source).seen(), read_photo(args.edited).seen()
-    score = judges.open_scorer(args).score(source, edited, args.instruction)
-    if not score.passes:
-        failure = score.failures[0]
-        reply = f"\nIts reply was:\n{printable(failure.reply)}" if failure.reply.strip() else ""
-        raise Step1XError(
-            f"The judge gave no score for {_TITLES[failure.call]}. {failure.cause} "
-            f"Run again, or choose another judge.{reply}"
-        )
-    for failure in score.failures:
-        print(f"warning: one scoring pass failed and is left out of the mean. {failure}", file=sys.stderr)
-    if fault := fault_of(source, edited):
-        print(f"warning: {MESSAGES[fault]}", file=sys.stderr)
-    print(json.dumps(score.as_json() | {"fault": fault}) if args.json else printable(_summary(score)))
+    result = score(args.source, args.edited, args.instruction, **given_in(args))
+    for warning in result.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    print(json.dumps(result.as_json()) if args.json else printable(_summary(result.details)))
 
 
 def _summary(score: Score) -> str:
     lines = [f"{'overall':21}{score.overall:5.2f}"]
-    for call, title in _TITLES.items():
+    for call, title in SCORE_TITLES.items():
         parts = [f"{name} {value:.3g}" for name in SUB_SCORES[call] if (value := score.sub_scores[name]) is not None]
         lines += [f"{title:21}{getattr(score, call):5.2f}  {', '.join(parts)}", f"    {score.reasons[call]}"]
     judge, count = score.setup["judge"], len(score.passes)

@@ -9,13 +9,7 @@ from .arguments import between, path
 def add_options(parser: argparse.ArgumentParser, fill: str, for_folders: str = "") -> Any:
     """Returns their argument group. `fill` is the help for --fill-transparent."""
     group = parser.add_argument_group("the result")
-    group.add_argument(
-        "--strength",
-        type=between(float, 0, 1),
-        default=1.0,
-        metavar="X",
-        help="fade the edit, as a layer's opacity does; 0 gives the source; default: 1",
-    )
+    add_blending(group, fill)
     group.add_argument(
         "--layer-out",
         type=path,
@@ -28,7 +22,6 @@ def add_options(parser: argparse.ArgumentParser, fill: str, for_folders: str = "
         metavar="FILE",
         help=f"also save a mask that is white where the result comes from the edit{for_folders}",
     )
-    group.add_argument("--fill-transparent", action="store_true", help=fill)
     group.add_argument(
         "--quality",
         type=between(int, 1, 100),
@@ -36,3 +29,23 @@ def add_options(parser: argparse.ArgumentParser, fill: str, for_folders: str = "
         help="the quality of a JPEG or WebP result; default: 95 for JPEG, and lossless for WebP",
     )
     return group
+
+
+def add_blending(group: Any, fill: str) -> None:
+    group.add_argument(
+        "--strength",
+        type=between(float, 0, 1),
+        default=1.0,
+        metavar="X",
+        help="fade the edit, as a layer's opacity does; 0 gives the source; default: 1",
+    )
+    group.add_argument("--fill-transparent", action="store_true", help=fill)
+
+
+def add_edit_profile(parser: Any) -> None:
+    parser.add_argument(
+        "--edit-profile",
+        choices=("auto", "srgb", "source"),
+        default="auto",
+        help="how to read an edit that has no colour profile, if the source is not sRGB; default: auto",
+    )

@@ -6,12 +6,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ....engine.common.errors import Step1XError
-from ....engine.imaging.arrays import Array
-from ....engine.imaging.files import Photo, check_writable, write_mask, write_photo
-from ....engine.imaging.transparency import is_transparent
+from ...engine.common.errors import Step1XError
+from ...engine.imaging.arrays import Array
+from ...engine.imaging.files import Photo, check_writable, write_mask, write_photo
+from ...engine.imaging.transparency import is_transparent
 
 _JPEG = (".jpg", ".jpeg")
+
+
+def mask_picture(changed: Array) -> Image.Image:
+    return Image.fromarray(np.ceil(changed.clip(max=1) * 255).astype(np.uint8))
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Outputs:
         result, warnings = source.with_view(edited), []
         check_writable(self.result, result)  # the edit may have added transparency
         if self.mask and changed is not None:
-            write_mask(self.mask, Image.fromarray(np.ceil(changed.clip(max=1) * 255).astype(np.uint8)))
+            write_mask(self.mask, mask_picture(changed))
         if self.layer and changed is not None:
             warnings += write_photo(self.layer, source.layer_for(result, changed))
             if is_transparent(edited):

@@ -1,0 +1,276 @@
+"""Finding a release among the user's files, and downloading the rest in 8 bits from a hub on loopback."""
+
+import hashlib
+import os
+import shutil
+from dataclasses import replace
+from functools import partial
+
+import pytest
+import safetensors.torch
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.hub import catalogue, checksum
+from step1x_edit.engine.hub.download import deliver
+from step1x_edit.engine.releases import V1_0, V1_1, V1_2
+from step1x_edit.model_loaders.quantization.machine import Machine
+from step1x_edit.model_loaders.quantization.precision import format_to_download
+from step1x_edit.model_loaders.quantization.write_file import quantize_file
+from step1x_edit.model_loaders.release.fetching import plan_download
+from step1x_edit.model_loaders.release.finding import Shelves, find_release
+from step1x_edit.workbench.cli.options.models import _named
+from step1x_edit.workbench.client.install import model_folders
+from support.hub import point_at, running_hub
+
+GB = 2**30
+MODEL, ENCODER, VAE = "diffusion_models/v1p1.safetensors", "text_encoders/qwen.safetensors", "vae/ae.safetensors"
+PUBLISHED = "step1x-edit-v1p1-official"
+needs_checksum = pytest.mark.skipif(not checksum.is_available(), reason="this Python hides its OpenSSL")
+
+
+@pytest.fixture(scope="module")
+def published(models):
+    with running_hub() as hub:
+        hub.publish_releases(models)
+        return hub.repositories
+
+
+@pytest.fixture
+def hub(published, monkeypatch):
+    with running_hub() as hub:
+        hub.repositories = {name: dict(files) for name, files in published.items()}
+        point_at(hub, monkeypatch)
+        yield hub
+
+
+@pytest.fixture
+def own(models, tmp_path):
+    """Gives the user one of the small checkpoints, under any name."""
+
+    def put(source, name, weight_format=None):
+        (file := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        if weight_format:
+            quantize_file(models / source, file, weight_format=weight_format)
+        elif (models / source).is_dir():
+            shutil.copytree(models / source, file, copy_function=os.link)
+        else:
+            file.hardlink_to(models / source)
+        return file
+
+    return put
+
+
+def shelves(root, *options, **more):
+    return Shelves(partial(model_folders, root), *options, **more)
+
+
+def found(root, release=V1_1, *options, **more):
+    files = find_release(release, shelves(root, *options, **more))[0]
+    return {part: each.path.relative_to(root).as_posix() for part, each in files.items()}
+
+
+def fetch(root, release=V1_1, parts=("model",), weight_format="int8", progress=lambda *_: None, **more):
+    return deliver(plan_download(release, parts, shelves(root, weight_format, **more)).deliveries, progress)
+
+
+def stopping_at(share):
+    def progress(name, done, total):
+        if done >= share * total:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def visible(folder):
+    return sorted(file.relative_to(folder).as_posix() for file in folder.rglob("[!.]*") if file.is_file())
+
+
+def test_the_files_of_qwen_image_and_flux_users_are_found(own, tmp_path):
+    own(MODEL, "unet/edit/renamed.safetensors")
+    own(ENCODER, "clip/qwen_2.5_vl_7b_fp8_scaled.safetensors", "fp8")
+    own(VAE, "vae/FLUX1/ae.safetensors")
+    assert found(tmp_path) == {
+        "model": "unet/edit/renamed.safetensors",
+        "encoder": "clip/qwen_2.5_vl_7b_fp8_scaled.safetensors",
+        "vae": "vae/FLUX1/ae.safetensors",
+    }
+    assert found(tmp_path, V1_0).keys() == {"encoder", "vae"} and found(tmp_path, V1_2).keys() == {"vae"}
+    without_fp8, reasons = find_release(V1_1, shelves(tmp_path, holds_fp8=False))
+    assert "encoder" not in without_fp8 and "no fp8" in reasons[0]
+
+
+@pytest.mark.parametrize(("weights", "encoders"), [("Step1x-Edit", "MLLM"), ("step-1", "step-1")])
+def test_the_older_packs_folders_are_searched(own, tmp_path, weights, encoders):
+    own("diffusion_models/v1p0.safetensors", f"{weights}/step1x-edit-i1258.safetensors")
+    own(VAE, f"{weights}/vae.safetensors")
+    own("diffusers/pipeline-v1p2/text_encoder", f"{encoders}/Qwen2.5-VL-7B-Instruct")
+    assert found(tmp_path, V1_0) == {
+        "model": f"{weights}/step1x-edit-i1258.safetensors",
+        "encoder": f"{encoders}/Qwen2.5-VL-7B-Instruct",
+        "vae": f"{weights}/vae.safetensors",
+    }
+
+
+def test_look_alikes_are_not_taken(own, tmp_path):
+    own("diffusers/pipeline-v1p2", "diffusers/Step1X-Edit-v1p2")
+    own("diffusers/pipeline-v1p2", "diffusers/A-Step1X-Edit-v1p2-preview")
+    own(ENCODER, "text_encoders/qwen_2.5_vl_7b_abliterated.safetensors")
+    own(VAE, "vae/sd3_vae.safetensors")
+    assert found(tmp_path, V1_2) == dict.fromkeys(("model", "encoder", "vae"), "diffusers/Step1X-Edit-v1p2")
+    assert found(tmp_path).keys() == {"vae"} and "sd3" not in found(tmp_path)["vae"]
+
+
+def test_the_file_that_suits_the_precision_is_preferred_and_the_publishers_before_a_renamed_one(own, tmp_path):
+    own(MODEL, "diffusion_models/a-fine-tune.safetensors", "fp8")
+    own(MODEL, f"diffusion_models/{PUBLISHED}.safetensors")
+    own(MODEL, f"diffusion_models/{PUBLISHED}-int8.safetensors", "int8")
+    own(ENCODER, "text_encoders/qwen_2.5_vl_7b.safetensors")
+    own(ENCODER, "text_encoders/qwen_2.5_vl_7b_fp8_scaled.safetensors", "fp8")
+    for wanted, model, encoder in ((None, "", ""), ("int8", "-int8", "_fp8_scaled"), ("fp8", "", "_fp8_scaled")):
+        assert found(tmp_path, V1_1, wanted) == {
+            "model": f"diffusion_models/{PUBLISHED}{model}.safetensors",
+            "encoder": f"text_encoders/qwen_2.5_vl_7b{encoder}.safetensors",
+        }
+
+
+@pytest.mark.parametrize(
+    ("card", "kernels", "precision", "wanted"),
+    [
+        (8, ("int8",), "auto", "int8"),
+        (80, ("int8", "fp8"), "auto", "int8"),
+        (8, (), "auto", "fp8"),
+        (24, (), "auto", None),
+        (None, (), "auto", None),
+        (None, (), "int8", "int8"),
+        (8, ("int8",), "bf16", None),
+    ],
+)
+def test_the_download_is_in_8_bits_where_the_model_would_be_quantised(card, kernels, precision, wanted):
+    assert format_to_download(precision, Machine(card and card * GB, 16 * GB, True, kernels)) == wanted
+
+
+@needs_checksum
+@given(st.lists(st.binary(max_size=200), max_size=5))
+def test_a_checksum_can_be_saved_at_any_point(pieces):
+    saved = ""
+    for piece in pieces:
+        (running := checksum.Checksum(saved)).update(piece)
+        saved = running.saved()
+    assert checksum.Checksum(saved).hexdigest() == hashlib.sha256(b"".join(pieces)).hexdigest()
+
+
+@needs_checksum
+@pytest.mark.parametrize("weight_format", ["int8", "fp8"])
+def test_the_model_is_converted_as_it_arrives_and_the_8_bit_encoder_is_fetched(hub, own, tmp_path, weight_format):
+    root, most = tmp_path / "models", []
+
+    def measure(*_):
+        most.append(sum(file.stat().st_size for file in root.glob("diffusion_models/**/*") if file.is_file()))
+
+    model, *_ = fetch(root, V1_1, ("model", "encoder", "vae"), weight_format, measure)
+    assert visible(root) == [
+        f"diffusion_models/{PUBLISHED}-{weight_format}.safetensors",
+        "text_encoders/qwen_2.5_vl_7b_fp8_scaled.safetensors",
+        "vae/vae.safetensors",
+    ]
+    assert model.read_bytes() == own(MODEL, "expected.safetensors", weight_format).read_bytes()
+    assert max(most) < 1.05 * model.stat().st_size and len(found(root, V1_1, weight_format)) == 3
+
+
+@needs_checksum
+def test_a_sharded_release_survives_many_cancels_and_keeps_its_own_encoder(hub, models, tmp_path):
+    root, pipeline = tmp_path / "models", models / "diffusers/pipeline-v1p2"
+    for part, component in (("model", "transformer"), ("encoder", "text_encoder")):
+        starts = []
+        for share in (0.1, 0.3, 0.34, 0.6, 0.9, 1):
+            with pytest.raises(KeyboardInterrupt):
+                fetch(root, V1_2, [part], progress=stopping_at(share))
+            starts.append(plan_download(V1_2, [part], shelves(root, "int8")).deliveries[0].received)
+        assert starts == sorted(starts) and starts[-1] > 0 and part not in found(root, V1_2)
+        (file,) = fetch(root, V1_2, [part])
+        quantize_file(pipeline, expected := tmp_path / f"{part}.safetensors", component, weight_format="int8")
+        ours, theirs = safetensors.torch.load_file(file), safetensors.torch.load_file(expected)
+        assert ours.keys() == theirs.keys() and all(torch.equal(ours[key], theirs[key]) for key in ours)
+    assert sorted(found(root, V1_2).values()) == visible(root) and found(root) == {}
+
+
+@needs_checksum
+def test_a_resumed_conversion_fetches_little_twice_even_over_a_dropping_connection(hub, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        fetch(tmp_path, progress=stopping_at(0.8))
+    size = len(hub.repositories["stepfun-ai/Step1X-Edit"][f"{PUBLISHED}.safetensors"])
+    hub.sent = 0
+    hub.cut_after = 2**18 + 7
+    assert len(fetch(tmp_path)) == 1 and hub.sent < 0.3 * size
+
+
+@needs_checksum
+@pytest.mark.parametrize("place", [3, 20, 0.4], ids=["length", "header", "tensor"])
+def test_damage_is_caught_even_if_it_arrived_before_a_restart(hub, tmp_path, monkeypatch, place):
+    files, name = hub.repositories["stepfun-ai/Step1X-Edit"], f"{PUBLISHED}.safetensors"
+    listing, good = hub.listing("stepfun-ai/Step1X-Edit"), files[name]
+    monkeypatch.setattr(hub, "listing", lambda _: listing)
+    at = place if place > 1 else int(place * len(good)) // 8 * 8
+    files[name] = good[:at] + bytes([good[at] ^ 0x20]) + good[at + 1 :]
+    if place < 1:
+        with pytest.raises(KeyboardInterrupt):
+            fetch(tmp_path, progress=stopping_at(0.8))
+        files[name] = good
+    with pytest.raises(Step1XError, match=r"checksum|Download it again"):
+        fetch(tmp_path)
+    assert visible(tmp_path) == []
+
+
+@needs_checksum
+def test_only_the_converted_size_must_be_free(hub, tmp_path, monkeypatch):
+    hub.listed_sizes[f"{PUBLISHED}.safetensors"] = 25 * 10**9
+    usage = shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=10**10))
+    with pytest.raises(Step1XError, match=r"needs 13\.5 GB"):
+        fetch(tmp_path)
+    assert hub.sent == 0
+
+
+def test_without_quantising_the_published_files_are_fetched_beside_a_namesake_of_the_users(hub, own, tmp_path):
+    mine = own(ENCODER, "vae/vae.safetensors")
+    fetch(tmp_path, V1_1, ("model", "encoder", "vae"), None)
+    assert found(tmp_path) == {
+        "model": f"diffusion_models/{PUBLISHED}.safetensors",
+        "encoder": "text_encoders/qwen_2.5_vl_7b.safetensors",
+        "vae": "vae/Step1X-Edit/vae.safetensors",
+    }
+    assert mine.stat().st_nlink > 1  # it is still the same file
+
+
+def test_a_python_that_cannot_resume_a_checksum_downloads_the_original_and_says_so(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(checksum, "is_available", lambda: False)
+    plan = plan_download(V1_1, ("model", "encoder"), shelves(tmp_path, "int8"))
+    assert [each.target.name for each in plan.deliveries] == [f"{PUBLISHED}.safetensors", catalogue.QWEN_FP8.name]
+    assert "full size" in plan.warnings[0]
+
+
+@needs_checksum
+def test_the_command_downloads_only_what_is_lacking(hub, own, tmp_path, step1x, monkeypatch):
+    monkeypatch.setitem(catalogue.BUNDLES, "v1.1", replace(catalogue.BUNDLES["v1.1"], published_texts=()))
+    own(VAE, "vae/ae.safetensors")
+    printed = step1x("download", "--precision", "int8", "--models-dir", tmp_path).splitlines()
+    assert [line.rpartition("/")[2] for line in printed] == [
+        f"{PUBLISHED}-int8.safetensors",
+        catalogue.QWEN_FP8.name,
+        "v1.1 is ready.",
+    ]
+    assert step1x("download", "--precision", "int8", "--models-dir", tmp_path) == "v1.1 is ready.\n"
+
+
+def test_the_commands_choose_converted_files_and_pair_them(server, monkeypatch):
+    names = {
+        "model_name": ["Step1X-Edit-v1p2-int8.safetensors", "mini"],
+        "encoder_name": [catalogue.QWEN_FP8.name, "Step1X-Edit-v1p2-encoder-int8.safetensors"],
+        "vae_name": ["vae.safetensors"],
+    }
+    monkeypatch.setattr(server, "choices", lambda _, name: names.get(name, []))
+    chosen = _named(server, dict.fromkeys(("model", "encoder", "vae")), (), "auto")
+    assert (chosen.model, chosen.encoder) == (names["model_name"][0], names["encoder_name"][1])

@@ -1,0 +1,57 @@
+"""Checks keyword options with the command's own parser, so that both have the same names, defaults and limits."""
+
+import argparse
+import difflib
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NoReturn
+
+from ...engine.common.errors import Step1XError
+from ..cli.options import finishing, judges, models, settings
+
+OF_THE_MODELS = ("model", "encoder", "vae", "lora", "lora_strength", "precision", "models_dir", "server")
+OF_THE_JUDGE = ("judge", "judge_url", "judge_model", "judge_key_env", "judge_protocol")
+_ALIASES = ("raw",)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Step1XError(f"{message.replace('argument --', 'option ')}. Correct the options.")
+
+
+@cache
+def _parser() -> _Parser:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    models.add_options(parser)
+    settings.add_options(parser)
+    finishing.add_blending(parser, "")
+    finishing.add_edit_profile(parser)
+    judges.add_cache_option(parser)
+    return parser
+
+
+def defaults() -> dict[str, Any]:
+    return vars(_parser().parse_args([]))
+
+
+def parsed(options: Mapping[str, Any]) -> argparse.Namespace:
+    known, words = defaults() | dict.fromkeys(_ALIASES, False), []
+    for name, value in options.items():
+        if name not in known:
+            similar = "".join(f" Did you mean {each}?" for each in difflib.get_close_matches(name, known, 1))
+            raise Step1XError(f"There is no option {name!r}.{similar} The options are: {', '.join(known)}.")
+        flag, is_list = f"--{name.replace('_', '-')}", isinstance(value, list | tuple)
+        if value is None:
+            continue
+        if (known[name] is False) != isinstance(value, bool) or (is_list and known[name] != []):
+            wanted = "True or False" if known[name] is False else "one value"
+            raise Step1XError(f"The option {name} is {value!r:.60}. Give it {wanted}.")
+        words += (
+            [flag] * value if known[name] is False else [f"{flag}={each}" for each in (value if is_list else [value])]
+        )
+    return _parser().parse_args(words)
+
+
+def given_in(args: argparse.Namespace) -> dict[str, Any]:
+    """Returns a command's options as keywords, without those that have their default."""
+    return {name: vars(args)[name] for name, usual in defaults().items() if vars(args).get(name, usual) != usual}

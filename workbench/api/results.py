@@ -1,0 +1,105 @@
+"""What `edit`, `restore` and `score` return."""
+
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from ...engine.common.errors import Step1XError, Step1XWarning, explaining_os_errors
+from ...engine.imaging.arrays import Array, as_picture
+from ...engine.imaging.faults import Fault
+from ...engine.imaging.files import Photo, to_png
+from ...engine.scoring.viescore.score import Score
+from ..cli.options.arguments import check_distinct
+from .saving import Outputs, mask_picture
+
+File = str | os.PathLike[str]
+
+
+def warn(messages: Iterable[str]) -> None:
+    """The warning points at the first line that is not in this package, which is the user's."""
+    files = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(sys._getframe())]
+    depth = next(
+        depth for depth, file in enumerate(files) if file.parent != files[0].parent and file.stem != "contextlib"
+    )
+    for message in messages:
+        warnings.warn(message, Step1XWarning, stacklevel=depth + 1)
+
+
+@dataclass(frozen=True)
+class EditResult:
+    source: Photo = field(repr=False)
+    pixels: Array = field(repr=False)
+    """The result in sRGB, as height x width x channels of 8 or 16 bits."""
+    changed: Array | None = field(repr=False)
+    """How much of each pixel comes from the edit, from 0 to 1."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    cards: tuple[dict[str, Any], ...] = field(default=(), repr=False)
+    """What the judge said about each try or round, if there was a judge."""
+    latent: bytes | None = field(default=None, repr=False)
+    """The contents of a ComfyUI .latent file, if it was asked for."""
+    inputs: tuple[Path | None, ...] = field(default=(), repr=False)
+    """The files that were read, which `save` never overwrites."""
+
+    @cached_property
+    def image(self) -> Image.Image:
+        """The result in 8-bit sRGB, with alpha if it has any. Only `save` keeps 16 bits, the profile and metadata."""
+        return as_picture(self.pixels)
+
+    @cached_property
+    def mask(self) -> Image.Image:
+        """White where the result comes from the edit. Where it is black, the pixels are the source's."""
+        return mask_picture(self._changed())
+
+    def save(
+        self, path: File, *, quality: int | None = None, layer_out: File | None = None, mask_out: File | None = None
+    ) -> list[str]:
+        """Saves the result in the source's depth and colour profile, with its metadata.
+
+        `layer_out` gets the change alone, on transparency. Returns warnings about what the format could not hold.
+        """
+        if quality is not None and not (isinstance(quality, int) and 1 <= quality <= 100):
+            raise Step1XError(f"The quality is {quality!r}. Give it a whole number from 1 to 100.")
+        layer, mask = (Path(each).expanduser() if each else None for each in (layer_out, mask_out))
+        outputs = Outputs(Path(path).expanduser(), layer, mask, quality)
+        with explaining_os_errors():
+            check_distinct(self.inputs, [outputs.result, layer, mask])
+            outputs.check(self.source, is_filled=True)
+            said = outputs.save(self.source, self.pixels, self._changed() if layer or mask else None)
+        warn(said)
+        return said
+
+    def _changed(self) -> Array:
+        if self.changed is None:
+            raise Step1XError("This edit was made with with_mask=False, so it has no mask or layer. Leave that out.")
+        return self.changed
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows this."""
+        (small := self.image.copy()).thumbnail((1600, 1600))
+        return to_png(small)
+
+
+@dataclass(frozen=True)
+class ScoreResult:
+    overall: float
+    sc: float
+    """Semantic consistency, from 0 to 10: whether the instruction was followed and the rest left alone."""
+    pq: float
+    """Perceptual quality, from 0 to 10."""
+    reasons: dict[str, str]
+    warnings: tuple[str, ...]
+    fault: Fault | None
+    details: Score = field(repr=False)
+
+    def as_json(self) -> dict[str, Any]:
+        """Returns what `step1x score --json` prints."""
+        return self.details.as_json() | {"fault": self.fault}
