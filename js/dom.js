@@ -15,6 +15,12 @@ export function addPanel(node, name, panel, options) {
   return widget;
 }
 
+// As `addPanel`, for a panel that takes no share of the node's spare room. `height` is a function.
+export function addFixedPanel(node, name, panel, height) {
+  const widget = addPanel(node, name, panel);
+  Object.assign(widget, { computeLayoutSize: undefined, computeSize: () => [0, height()] });
+}
+
 // Makes the mouse wheel scroll the panel instead of zooming the canvas.
 export function scrollable(panel) {
   panel.addEventListener("wheel", (event) => {

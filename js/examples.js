@@ -1,6 +1,6 @@
 // Adds a menu of example instructions, for the 11 kinds of edit that the model was trained on, and a hint about quotes.
 import { app } from "../../scripts/app.js";
-import { addPanel, element } from "./dom.js";
+import { addFixedPanel, element } from "./dom.js";
 import { isChinese, say } from "./language.js";
 
 const NODES = new Set(["Step1XEditImage", "Step1XEncode", "Step1XReflect"]);
@@ -52,6 +52,6 @@ app.registerExtension({
     // On the canvas, the many other inputs would squeeze the box to two lines.
     node.widgets.find((widget) => widget.name === "instruction").options.getMinHeight = () => BOX_HEIGHT;
     const panel = element("div", "examples", picker(node), element("div", "footer", say(HINT)));
-    addPanel(node, "step1x_examples", panel, { getMinHeight: () => HEIGHT, getMaxHeight: () => HEIGHT });
+    addFixedPanel(node, "step1x_examples", panel, () => HEIGHT);
   },
 });

@@ -5,7 +5,7 @@ import { CHINESE } from "./chinese.js";
 // In a text of the table, {} stands for any words or numbers. They are carried over in the same order.
 const PATTERNS = Object.entries(CHINESE)
   .filter(([english]) => english.includes("{}"))
-  .map(([english, chinese]) => [new RegExp(`^${english.split("{}").map(escaped).join("(.+)")}$`, "s"), chinese]);
+  .map(([english, chinese]) => [new RegExp(`^${english.split("{}").map(escaped).join("(.+?)")}$`, "s"), chinese]);
 
 function escaped(text) {
   return text.replace(/[.*+?^$()[\]|\\]/g, "\\$&");

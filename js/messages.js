@@ -1,7 +1,7 @@
 // Shows notes, warnings and errors on the Step1X nodes, and warnings as toasts too. All of them are plain text.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { addPanel, element, nodeAt, scrollable } from "./dom.js";
+import { addFixedPanel, element, nodeAt, scrollable } from "./dom.js";
 import { say } from "./language.js";
 
 const MOST_TOASTS = 3;
@@ -19,8 +19,11 @@ function draw(node, lines) {
     if (!lines.length) return;
     const panel = scrollable(element("div", "notes", element("div", null)));
     const height = () => Math.min(HIGHEST, Math.max(LOWEST, panel.firstChild.offsetHeight)) + MARGINS;
-    addPanel(node, "step1x_notes", panel, { getMinHeight: height, getMaxHeight: height });
-    const observer = new ResizeObserver(() => node.graph?.setDirtyCanvas(true, true));
+    addFixedPanel(node, "step1x_notes", panel, height);
+    const observer = new ResizeObserver(() => {
+      if (node.graph && !LiteGraph.vueNodesMode) node.expandToFitContent();
+      node.graph?.setDirtyCanvas(true, true);
+    });
     observer.observe(panel.firstChild);
     panels.set(node, panel);
   }
@@ -33,13 +36,11 @@ function more(count) {
   return say(`See ComfyUI's log for the other messages (${count} more).`);
 }
 
-// A message from inside a subgraph is also shown on the subgraph's own node.
 function redraw(ids) {
   const sent = [...(messages.get(app.rootGraph.id)?.values() ?? [])];
-  const places = ids.flatMap((id) => id.split(":").map((_, depth, steps) => steps.slice(0, depth + 1).join(":")));
-  for (const id of new Set(places)) {
+  for (const id of new Set(ids)) {
     const node = nodeAt(id);
-    if (node) draw(node, sent.filter((each) => `${each.id}:`.startsWith(`${id}:`)).flatMap((each) => each.lines));
+    if (node) draw(node, sent.filter((each) => each.id === id).flatMap((each) => each.lines));
   }
 }
 

@@ -8,6 +8,7 @@ from step1x_edit.workbench.client.api import Graph
 
 _WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
 _TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 40, 16, 44
+_LEGIBLE = 0.6  # below this zoom, the canvas draws no text
 _LOWEST_GROUP = 1100
 _FOOTER = 24  # room for the footer that a Vue node shows if it has advanced inputs or an error
 
@@ -60,7 +61,10 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
         "links": links,
         "groups": groups,
         "config": {},
-        "extra": {"ds": {"scale": round(min(1, 1500 / left), 2), "offset": [120, 180]}, "step1x_chinese": chinese}
+        "extra": {
+            "ds": {"scale": round(min(0.85, max(_LEGIBLE, 1500 / left)), 2), "offset": [120, 180]},
+            "step1x_chinese": chinese,
+        }
         | app,
         "version": 0.4,
     }

@@ -122,7 +122,7 @@ def select_by_words() -> Workflow:
 
 def extend_canvas() -> Workflow:
     instruction = "Fill the grey borders by continuing the scene."
-    graph = _one_edit(instruction=instruction, image=["pad", 0], mask=["pad", 1], mask_context=100.0)
+    graph = _one_edit(instruction=instruction, image=["pad", 0], mask=["pad", 1], mask_context=100.0, restore="whole")
     # The node's own feathering is very slow on a large photo, and Step1X Edit Image feathers the mask anyway.
     graph["pad"] = node("ImagePadForOutpaint", image=["image", 0], left=120, right=120, feathering=0)
     return _simple(graph | _ending("pad", "edit"), "extend first_run slider", _START, ("Add room", 280, {"pad": 200}))
@@ -240,8 +240,9 @@ def templates() -> dict[str, Workflow]:
         "edit_v1_2": _simple(_one_edit("v1.2"), "edit first_run slider"),
         "edit_four_nodes": _in_four_steps(_four_nodes(), "four_nodes first_run slider"),
         "edit_stock_nodes": stock_nodes(),
+        "edit.app": app(),  # the template browser marks a name that ends so as an app
         "masked_edit": masked(),
     }
-    others = miniature, app, select_by_words, extend_canvas, lora, photo, chain, folder, restore, score, best_of_four
+    others = miniature, select_by_words, extend_canvas, lora, photo, chain, folder, restore, score, best_of_four
     workflows |= {each.__name__: each() for each in (*others, think_and_reflect, train_lora)}
     return {f"step1x_{name}": workflow for name, workflow in workflows.items()}

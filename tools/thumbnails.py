@@ -15,7 +15,14 @@ _SIDE, _MARGIN, _SCALE = 480, 28, 2
 def thumbnail(name: str, text: str) -> bytes:
     workflow, side, margin = json.loads(text), _SIDE * _SCALE, _MARGIN * _SCALE
     draw = ImageDraw.Draw(picture := Image.new("RGB", (side, side), "#1b2430"))
-    title = name.removeprefix("step1x_").replace("v1_", "v1.").replace("_", " ").capitalize().replace("lora", "LoRA")
+    title = (
+        name.removeprefix("step1x_")
+        .replace(".app", " as a form")
+        .replace("v1_", "v1.")
+        .replace("_", " ")
+        .capitalize()
+        .replace("lora", "LoRA")
+    )
     draw.text((side / 2, side * 0.2), "Step1X-Edit", "#8fb8de", ImageFont.load_default(side / 18), "mm")
     draw.text((side / 2, side * 0.31), title, "white", ImageFont.load_default(side / 10), "mm")
     right, bottom = (max(node["pos"][i] + node["size"][i] for node in workflow["nodes"]) for i in (0, 1))

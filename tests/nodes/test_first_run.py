@@ -124,7 +124,7 @@ def test_in_8_bits_after_a_refusal_and_a_cancel_on_a_stalled_connection(user):
     question.wait_for()
     screenshot(page, "question_zh")
     question.get_by_role("button", name="下载 ").last.click()
-    page.locator(".step1x-figures", has_text="MB/s · 剩余").wait_for()
+    page.locator(".step1x-figures", has_text="B/s · 剩余").wait_for()
     screenshot(page, "downloading_zh")
     page.locator(".step1x-download").get_by_role("button").click()
     assert ending(editor) == "interrupted" and not user.hub.released.is_set() and weights(user) == []
@@ -139,7 +139,7 @@ def test_in_8_bits_after_a_refusal_and_a_cancel_on_a_stalled_connection(user):
 
 
 def test_the_app_form_has_its_controls_and_the_question_survives_a_reload(user):
-    editor = opened(user, "app", release="v1.0")
+    editor = opened(user, "edit.app", release="v1.0")
     page, form = editor.page, editor.page.get_by_test_id("linear-widgets")
     assert form.get_by_role("spinbutton").count() == 2 and editor.complaints() == []
     page.get_by_test_id("linear-run-button").get_by_role("button", name="Run").click()

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import pytest
 from PIL import Image, ImageOps
+from playwright.sync_api import expect
 
 from step1x_edit.workbench.client.install import PACK
 from support import old_workflows
@@ -77,12 +78,14 @@ def test_only_the_packs_web_files_are_served(user):
 def test_every_template_has_a_thumbnail(editor):
     dialog = templates_of(editor)
     for name in TEMPLATES:
-        dialog.get_by_text(name, exact=True).scroll_into_view_if_needed()
-        editor.page.wait_for_function("(name) => document.querySelector(`img[alt=${name}]`)?.naturalWidth", arg=name)
+        dialog.get_by_text(name, exact=True).evaluate("(title) => title.scrollIntoView({ block: 'end' })")
+        editor.page.wait_for_function(
+            """(name) => document.querySelector(`img[alt="${name}"]`)?.naturalWidth""", arg=name
+        )
     dialog.get_by_role("button", name="Close").click()
 
 
-@pytest.mark.parametrize("name", [name for name in TEMPLATES if name != "step1x_app"])
+@pytest.mark.parametrize("name", [name for name in TEMPLATES if not name.endswith(".app")])
 def test_a_template_queues_what_its_file_says_with_no_error_or_overlap(editor, schemas, name):
     path = PACK / "workflows" / f"{name}.json"
     editor.open(text := path.read_text(encoding="utf-8"))
@@ -107,8 +110,9 @@ def test_open_run_save_reload_and_run_again(editor, user):
     open_template(editor, "step1x_miniature")
     editor.set("Step1XEditImage", instruction="invert the colours", size=192)
     editor.set("SaveImage", filename_prefix=editor.name)
+    queued = editor.graph()  # before the run, which gives the slider a value
     editor.run()
-    first, queued, page = result(), editor.graph(), editor.page
+    first, page = result(), editor.page
     page.evaluate("() => { app.extensionManager.command.execute('Comfy.SaveWorkflowAs'); }")
     page.get_by_role("dialog").get_by_role("textbox").fill(f"mine_{editor.name}")
     with page.expect_response(
@@ -122,8 +126,9 @@ def test_open_run_save_reload_and_run_again(editor, user):
     page.get_by_role("treeitem", name=f"mine_{editor.name}").last.click()
     page.wait_for_function("() => app.extensionManager.workflow.activeWorkflow.filename.startsWith('mine_')")
     editor.command("Workspace.ToggleSidebarTab.workflows")
+    assert editor.graph() == queued
     editor.run()
-    assert editor.graph() == queued and result().filename != first.filename
+    assert result().filename != first.filename
     assert result().tobytes() == first.tobytes() and psnr(first, ImageOps.invert(SOURCE)) > 20
 
 
@@ -142,11 +147,12 @@ def test_the_blueprint_is_in_the_node_library_and_edits(editor, user):
     page.evaluate(
         "() => app.graph._nodes.filter((n) => n.type.startsWith('Step1X')).forEach((n) => app.graph.remove(n))"
     )
-    page.mouse.dblclick(950, 300)
-    page.keyboard.type("Image Edit (Step1X")
+    editor.command("Workspace.SearchBox.Toggle")
+    page.get_by_role("dialog").get_by_role("combobox").fill("Image Edit (Step1X")
     page.get_by_role("option", name="Image Edit (Step1X-Edit)").first.click()
     page.wait_for_function("() => app.graph._nodes.some((node) => node.isSubgraphNode())")
-    page.mouse.click(850, 200)
+    page.mouse.move(1000, 450)
+    page.mouse.click(1000, 450, delay=100)  # puts the node down
     page.evaluate(
         """() => {
             const node = app.graph._nodes.find((node) => node.isSubgraphNode());
@@ -158,8 +164,12 @@ def test_the_blueprint_is_in_the_node_library_and_edits(editor, user):
     )
     editor.set("SaveImage", filename_prefix=f"blueprint_{editor.name}")
     editor.run()
-    page.locator(".step1x-note:visible", has_text="Kept the whole edit").wait_for()
     screenshot(page, f"blueprint_{editor.name}")
+    page.evaluate(
+        "() => { const node = app.graph._nodes.find((n) => n.subgraph); app.canvas.openSubgraph(node.subgraph, node); }"
+    )
+    page.locator(".step1x-note:visible", has_text="Kept the whole edit").wait_for()
+    screenshot(page, f"blueprint_inside_{editor.name}")
     (saved,) = (user.comfyui / "output").glob(f"blueprint_{editor.name}*")
     assert psnr(Image.open(saved), SOURCE.convert("L").convert("RGB")) > 25
     saved.unlink()
@@ -173,6 +183,7 @@ def test_an_older_packs_workflow_is_replaced_with_its_settings_and_runs(editor, 
     editor.set("Step1XOldAllInOne", model_name="mini")  # one of the old nodes has no input for it
     (inputs,) = (node["inputs"] for node in editor.graph().values() if "instruction" in node["inputs"])
     assert old_workflows.SETTINGS.items() <= inputs.items()
+    expect(editor.page.get_by_role("textbox", name="instruction")).to_have_value(inputs["instruction"])
     editor.run()
     editor.page.locator(".step1x-note:visible", has_text="Kept the whole edit").wait_for()
     screenshot(editor.page, f"old_{name}_{editor.name}")
