@@ -64,6 +64,7 @@ def blueprint(schemas: dict[str, Any]) -> dict[str, Any]:
     shown = [[str(nodes[owner]["id"]), name] for owner, name, kind in _INPUTS if kind not in ("IMAGE", "MASK")]
     outer = {"id": len(nodes) + 1, "type": _id(), "title": NAME, "pos": [0, 0], "size": [400, 400], "flags": {}}
     outer |= {"order": 0, "mode": 0, "inputs": sockets, "properties": {"proxyWidgets": shown}, "widgets_values": []}
+    outer["showAdvanced"] = True  # or Nodes 2.0 would hide the seed, with no button to show it
     outer["outputs"] = [{"name": name, "type": kind, "links": []} for name, kind in _OUTPUTS]
     whole = {"last_node_id": outer["id"], "last_link_id": 0, "nodes": [outer], "links": [], "version": 0.4}
     return whole | {"definitions": {"subgraphs": [subgraph]}, "extra": {}}

@@ -1,4 +1,4 @@
-"""Make the pictures that the templates open. docs/installing.md credits the photos, which come from scikit-image."""
+"""Make the pictures that the templates open. docs/templates.md credits the photos, which come from scikit-image."""
 
 import json
 from io import BytesIO

@@ -23,7 +23,9 @@ from ..search import search
 OLD_PACKS_FOLDERS = ("Step1x-Edit", "Step1X-Edit", "MLLM", "step-1")
 """The folders in `models` where the older Step1X-Edit packs keep their files."""
 
-_STOCK_ENCODER = re.compile("qwen25vl7b(instruct|encoder|fp8|int8|bf16|fp16|e4m3fn|scaled|convrot)*")
+# The words that a name may have beside the model's own, in lower case and without punctuation.
+_HARMLESS = "(official|diffusers|instruct|encoder|fp8|int8|bf16|fp16|e4m3fn|scaled|convrot)*"
+_STOCK_ENCODER = re.compile(f"qwen25vl7b{_HARMLESS}")
 _FLUX_VAE = re.compile("(flux1?|step1x(edit)?)?(dev|schnell)?v?ae(bf16|fp16|fp32)?")
 _STORED = {"I8": "int8", "F8_E4M3": "fp8", "F8_E5M2": "fp8"}
 _LATENT_CHANNELS = 16
@@ -105,7 +107,7 @@ def _usable(release: Release, kind: Kind, shelves: Shelves, pass_over: Callable[
 def _has_usual_name(path: Path, kind: Kind, release: Release) -> bool:
     name = _plain(path.name)
     if kind is MODEL or (kind is ENCODER and release.tuned_encoder):
-        return name.startswith(_plain(BUNDLES[release.name].model.name)) and "preview" not in name
+        return bool(re.fullmatch(_plain(BUNDLES[release.name].model.name).removesuffix("official") + _HARMLESS, name))
     return bool((_STOCK_ENCODER if kind is ENCODER else _FLUX_VAE).fullmatch(name))
 
 

@@ -126,6 +126,7 @@ def test_look_alikes_are_not_taken(own, tmp_path):
 def test_the_file_that_suits_the_precision_is_preferred_and_the_publishers_before_a_renamed_one(own, tmp_path):
     own(MODEL, "diffusion_models/a-fine-tune.safetensors", "fp8")
     own(MODEL, f"diffusion_models/{PUBLISHED}.safetensors")
+    own(MODEL, f"diffusion_models/{PUBLISHED}-anime.safetensors", "int8")
     own(MODEL, f"diffusion_models/{PUBLISHED}-int8.safetensors", "int8")
     own(ENCODER, "text_encoders/qwen_2.5_vl_7b.safetensors")
     own(ENCODER, "text_encoders/qwen_2.5_vl_7b_fp8_scaled.safetensors", "fp8")

@@ -151,8 +151,8 @@ def test_the_blueprint_is_in_the_node_library_and_edits(editor, user):
     page.get_by_role("dialog").get_by_role("combobox").fill("Image Edit (Step1X")
     page.get_by_role("option", name="Image Edit (Step1X-Edit)").first.click()
     page.wait_for_function("() => app.graph._nodes.some((node) => node.isSubgraphNode())")
-    page.mouse.move(1000, 450)
-    page.mouse.click(1000, 450, delay=100)  # puts the node down
+    page.mouse.move(1000, 450, steps=3)
+    page.evaluate("() => app.canvas.finalizeGhostPlacement(false)")
     page.evaluate(
         """() => {
             const node = app.graph._nodes.find((node) => node.isSubgraphNode());

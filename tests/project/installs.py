@@ -27,8 +27,8 @@ _QUIET = ("DO_NOT_TRACK", "COMFY_NO_UPDATE_CHECK", "COMFY_CLI_NO_REMOTE_REFRESH"
 @pytest.fixture
 def user(tmp_path):
     user = User(tmp_path)
-    for file in (tmp_path / "photo.png", user.comfyui / "input" / "example.png"):
-        photo("coffee", (160, 120)).save(file)
+    photo("coffee").save(tmp_path / "photo.png")
+    (user.comfyui / "input" / "example.png").unlink()
     user.run("git", "clone", "--quiet", "--bare", PACK, "ComfyUI-Step1X-Edit.git")
     user.repository = tmp_path / "ComfyUI-Step1X-Edit.git"
     return user
@@ -36,7 +36,7 @@ def user(tmp_path):
 
 def assert_grey(picture):
     before, after = (np.ptp(np.asarray(each.convert("RGB")), axis=-1).mean() for each in (photo("coffee"), picture))
-    assert picture.size == (160, 120) and after < before / 8
+    assert picture.size == (600, 400) and after < before / 8
 
 
 def edit_in_a_graph(server, pack):
@@ -138,6 +138,13 @@ def test_pip(user, way):
     user.run(user.python, "-m", "pip", "install", wanted)
     assert [line.partition("==")[0] for line in user.packages() ^ before] == ["step1x-edit"]
     edit_by_command(user, "step1x", COMFYUI_PATH=str(user.comfyui))
+    (settings := user.root / "home" / ".config" / "comfy-cli").mkdir(parents=True)
+    (settings / "config.ini").write_text(f"[DEFAULT]\ndefault_workspace = {user.comfyui}\n")
+    script = (
+        "from step1x_edit import Editor; Editor('mini').edit('photo.png', 'make it black and white').save('api.png')"
+    )
+    user.run(user.python, "-c", script, HOME=str(user.root / "home"))
+    assert_grey(Image.open(user.root / "api.png"))
     (installed,) = user.bin.parent.glob("lib/*/site-packages/step1x_edit")
     shipped = {name for name in user.run("git", "ls-files", cwd=PACK).splitlines() if "/" in name}
     absent = {name.partition("/")[0] for name in shipped if not (installed / name).is_file()}
