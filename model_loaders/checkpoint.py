@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.common.errors import Step1XError
+from ..engine.hub.catalogue import BUNDLES
 from ..engine.releases import RELEASES, Release, detect_release
 
 SUFFIXES = (".safetensors", ".sft")
@@ -119,8 +120,11 @@ def is_scaled(keys: Collection[str]) -> bool:
 
 def encoder_release(file: Path) -> Release | None:
     """Identify an encoder's release from the pipeline folder it is in, or from the metadata of `step1x quantize`."""
-    if file.parent.name != "text_encoder" or not (file.parent.parent / "transformer").is_dir():
+    if file.parent.name != "text_encoder":
         return RELEASES.get(_read(file)[1].get(RELEASE_KEY, ""))
+    if not (file.parent.parent / "transformer").is_dir():  # only the encoder was downloaded
+        published = (name for name, bundle in BUNDLES.items() if bundle.encoder.name == file.parent.parent.name)
+        return RELEASES.get(_read(file)[1].get(RELEASE_KEY) or next(published, ""))
     try:
         return detect_release(
             {key for part in files_of(file.parent.parent, "transformer") for key in read_header(part)}

@@ -1,6 +1,7 @@
 """The nodes that load a judge. A saved workflow contains only the judge's name, never its URL or API key."""
 
 import logging
+from pathlib import Path
 
 import comfy.sd
 from comfy_api.latest import io
@@ -12,6 +13,7 @@ from ..engine.scoring.judges.examiner import Examiner
 from ..engine.scoring.judges.judge import Judge
 from ..engine.scoring.judges.registry import find_judge, models_in, open_judge
 from ..engine.scoring.judges.settings import FILE_NAME, named_judges
+from ..model_loaders.checkpoint import files_of
 from ..model_loaders.judges import EncoderJudge, under_comfyui
 from .common import SCORING, JudgeType, home, messages, model_folders
 from .downloading import download_items
@@ -34,7 +36,15 @@ def _needs_download(name: str) -> bool:
     if name not in JUDGES or name in named_judges(home()):
         return False
     found = models_in(model_folders(JUDGES_FOLDER))
-    return any(item.name not in found or any(found[item.name].glob("*.part")) for item in JUDGES[name].items)
+    return not all(item.name in found and _is_complete(found[item.name]) for item in JUDGES[name].items)
+
+
+def _is_complete(folder: Path) -> bool:
+    try:
+        files_of(folder, "weights")
+    except Step1XError:
+        return False
+    return not any(folder.glob("*.part"))
 
 
 class Step1XLoadJudge(io.ComfyNode):

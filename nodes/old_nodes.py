@@ -19,7 +19,7 @@ from ..engine.pipeline.encode import EditRequest
 from ..engine.pipeline.whole_edit import WholeEdit
 from ..engine.releases import BUILT_IN, RELEASES, V1_0, V1_1, Release
 from ..model_loaders.parts import PARTS
-from ..model_loaders.release.finding import release_of
+from ..model_loaders.release.finding import is_usable, release_of
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
 from .release import Loaded, load_release, shelves_for
@@ -69,11 +69,12 @@ def _load(model_name: str, vae_name: str, encoder_name: str) -> Loaded:
 
 
 def _named(part: str, name: str) -> Path | None:
-    listed = list(shelves_for("auto").checkpoints(PARTS[part]))
-    wanted = name.replace("\\", "/")
-    same = (path for known, path in listed if known == wanted)
-    elsewhere = (path for _, path in listed if path.name == wanted.rpartition("/")[2])
-    return next(same, None) or next(elsewhere, None)
+    """Names such as vae.safetensors are common, so another model's file of that name is passed over."""
+    wanted, kind = name.replace("\\", "/"), PARTS[part]
+    namesakes = [each for each in shelves_for("auto").checkpoints(kind) if each[1].name == wanted.rpartition("/")[2]]
+    paths = [path for _, path in sorted(namesakes, key=lambda each: each[0] != wanted)]
+    # A model that cannot be used is still returned, so that the error says what is wrong with it.
+    return next((path for path in paths if is_usable(path, kind)), paths[0] if paths and part == "model" else None)
 
 
 def _release(model_name: str, path: Path | None) -> Release:

@@ -117,7 +117,8 @@ def _files(release: Release, precision: str, parts: Collection[str]) -> tuple[di
             raise Step1XError(" ".join([f"{_lacks(release, missing)}.", *passed_over, str(error)])) from None
         command = f"step1x download {release.name} --precision {precision}"
         prompts, notes = BUNDLES[release.name].published_texts, [*passed_over, *plan.warnings]
-        warnings = notes + download_if_agreed(f"Step1X-Edit {release.name}", plan.deliveries, prompts, command, notes)
+        title = f"Step1X-Edit {release.name}"
+        warnings = plan.warnings + download_if_agreed(title, plan.deliveries, prompts, command, notes)
         found, passed_over = find_release(release, shelves)
     if missing := [part for part in parts if part not in found]:
         reasons = " ".join(passed_over) or "Update this node pack, because the published files have changed."

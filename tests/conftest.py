@@ -24,7 +24,19 @@ pytest_plugins = ["support.fixtures"]
 
 
 # Each process takes the next whole file, so the long files go first. Otherwise one process is left with one at the end.
-_LONGEST_FIRST = ("interface", "rough_use", "training", "restore", "runs", "server", "fast_pass", "memory", "parity")
+_LONGEST_FIRST = (
+    "interface",
+    "rough_use",
+    "browser",
+    "first_run",
+    "training",
+    "restore",
+    "runs",
+    "server",
+    "fast_pass",
+    "memory",
+    "parity",
+)
 
 
 def pytest_collection_modifyitems(items):

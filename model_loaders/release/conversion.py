@@ -144,6 +144,8 @@ class _Run:
         atomic.check_space(job.target, self.layout.size * (job.size - self.done) // job.size)
         if self.done and not _begins_with(output, self.layout.header):  # another version of this pack began it
             record, self.done = _Record(), 0
+        if not self.done:  # an old record would claim that the new file has tensors which it lacks
+            (self.folder / "record.json").unlink(missing_ok=True)
         with output.open("r+b" if self.done else "wb") as file:
             file.write(self.layout.header)
             while record.shard < len(job.shards):

@@ -1,6 +1,6 @@
 """Decide what to download for the parts of a release that are missing."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,27 +30,28 @@ class Plan:
 def plan_download(release: Release, parts: Collection[str], shelves: Shelves) -> Plan:
     """Ask the hub about the `parts`. On a machine that would quantise the model, they are fetched in 8 bits."""
     bundle, wanted = BUNDLES[release.name], shelves.weight_format
+    if wanted == "fp8" and not shelves.holds_fp8:
+        raise Step1XError("This device has no fp8 type. Set precision to int8 or auto.")
     weight_format = wanted if checksum.is_available() else None
     items: dict[str, Item] = {part: getattr(bundle, part) for part in PARTS if part in parts}
     if "vae" in items and (weight_format or len(items) == 1):
         items["vae"] = FLUX_VAE
     if "encoder" in items and wanted and shelves.holds_fp8 and not release.tuned_encoder:
         items["encoder"] = QWEN_FP8
-    deliveries: list[Delivery] = []
-    as_published = []
+    deliveries: dict[Path, Delivery] = {}
     for part, item in items.items():
         if weight_format and item not in (FLUX_VAE, QWEN_FP8):
-            deliveries.append(_conversion(release, part, item, weight_format, shelves))
-        elif item not in as_published:
-            as_published.append(item)
-            deliveries += _as_published(item, shelves)
-    return Plan(deliveries, [_CANNOT_CONVERT] * (wanted != weight_format and "model" in parts))
+            own: Iterable[Delivery] = [_conversion(release, part, item, weight_format, shelves)]
+        else:
+            own = _as_published(item, PARTS[part].component, shelves)
+        deliveries |= {each.target: each for each in own}
+    return Plan(list(deliveries.values()), [_CANNOT_CONVERT] * (wanted != weight_format and "model" in parts))
 
 
-def _as_published(item: Item, shelves: Shelves) -> Iterator[Delivery]:
+def _as_published(item: Item, component: str, shelves: Shelves) -> Iterator[Delivery]:
     if isinstance(item, HubFile):
         return published(item, _free_place(shelves.folders(item.folder)[0], item.name))
-    return missing(item, shelves.folders)
+    return missing(replace(item, contents=("model_index.json", f"{component}/")), shelves.folders)
 
 
 def _conversion(release: Release, part: str, item: Item, weight_format: str, shelves: Shelves) -> Conversion:

@@ -14,9 +14,8 @@ from typing import Any
 
 from ...engine.common.errors import Step1XError
 from ...engine.hub.catalogue import BUNDLES
-from ...engine.releases import CONNECTOR_KEY, Release, detect_release
+from ...engine.releases import CONNECTOR_KEY, RELEASES, Release, detect_release
 from ..checkpoint import describe, encoder_release, files_of, read_header
-from ..layouts import encoder_recipes
 from ..parts import ENCODER, MODEL, PARTS, VAE, Kind
 from ..search import search
 
@@ -70,6 +69,28 @@ def find_release(release: Release, shelves: Shelves) -> tuple[dict[str, Found], 
     return found, list(dict.fromkeys(passed_over))
 
 
+def find_any_release(shelves: Shelves) -> tuple[Release, dict[str, Found]]:
+    """Return the first release that has a model here, or else the default one, with whichever parts it has."""
+    found = [(RELEASES[name], find_release(RELEASES[name], shelves)[0]) for name in BUNDLES]
+    return next((each for each in found if "model" in each[1]), found[0])
+
+
+def is_usable(path: Path, kind: Kind) -> bool:
+    """Whether a file is of this kind at all, whatever its name and release."""
+    try:
+        header = _header(path, kind)
+    except Step1XError:
+        return False
+    if kind is ENCODER:
+        return any("visual." in key for key in header)
+    return _release_in(header) is not None if kind is MODEL else _is_flux_vae(header)
+
+
+def _is_flux_vae(header: dict[str, Any]) -> bool:
+    shape = header.get("decoder.conv_in.weight", {}).get("shape", ())
+    return len(shape) == 4 and shape[1] == _LATENT_CHANNELS
+
+
 def release_of(model: Path) -> Release:
     header = _header(model, MODEL)
     if (release := _release_in(header)) is None:
@@ -119,14 +140,15 @@ def _belongs(release: Release, kind: Kind, path: Path, header: dict[str, Any], i
     if kind is MODEL:
         return _release_in(header) is release and "preview" not in path.name
     if kind is VAE:
-        shape = header.get("decoder.conv_in.weight", {}).get("shape", ())
-        return len(shape) == 4 and shape[1] == _LATENT_CHANNELS and (is_named or "step1x" in _plain(path.name))
+        return _is_flux_vae(header) and (is_named or "step1x" in _plain(path.name))
     made_for = encoder_release(files_of(path, kind.component)[0])
     if release.tuned_encoder:
         fits = made_for is release and "preview" not in path.name
     else:
         fits = not made_for.tuned_encoder if made_for else is_named
-    return fits and bool(encoder_recipes(header, path.name))
+    if fits and not any("visual." in key for key in header):
+        raise Step1XError(f"{path.name} is not used, because it has no vision weights to read images with.")
+    return fits
 
 
 def _rank(release: Release, kind: Kind, wanted: str | None, model: Found | None, found: Found) -> tuple[bool, ...]:

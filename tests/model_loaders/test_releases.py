@@ -226,6 +226,27 @@ def test_damage_is_caught_even_if_it_arrived_before_a_restart(hub, tmp_path, mon
 
 
 @needs_checksum
+def test_a_conversion_that_starts_over_forgets_how_far_it_had_come(hub, own, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        fetch(root := tmp_path / "models", progress=stopping_at(0.6))
+    next(root.rglob("converted")).unlink()
+    with pytest.raises(KeyboardInterrupt):
+        fetch(root, progress=stopping_at(1e-6))
+    assert fetch(root)[0].read_bytes() == own(MODEL, "expected.safetensors", "int8").read_bytes()
+
+
+def test_fp8_is_not_downloaded_for_a_device_without_it(tmp_path):
+    with pytest.raises(Step1XError, match="no fp8 type"):
+        fetch(tmp_path, weight_format="fp8", holds_fp8=False)
+
+
+def test_only_the_missing_part_of_a_pipeline_is_downloaded(hub, tmp_path):
+    files = fetch(tmp_path, V1_2, ["encoder"], None)
+    assert {file.parent.name for file in files} == {"Step1X-Edit-v1p2", "text_encoder"}
+    assert found(tmp_path, V1_2) == {"encoder": "diffusers/Step1X-Edit-v1p2"} and found(tmp_path) == {}
+
+
+@needs_checksum
 def test_only_the_converted_size_must_be_free(hub, tmp_path, monkeypatch):
     hub.listed_sizes[f"{PUBLISHED}.safetensors"] = 25 * 10**9
     usage = shutil.disk_usage(tmp_path)

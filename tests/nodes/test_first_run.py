@@ -72,7 +72,7 @@ def opened(user, name, vue_nodes=False, locale="en", **release):
         """() => {
             window.endings = [];
             for (const kind of ["success", "error", "interrupted"])
-                app.api.addEventListener(`execution_${kind}`, ({ detail }) => endings.push(detail.exception_message ?? kind));
+                app.api.addEventListener(`execution_${kind}`, (e) => endings.push(e.detail.exception_message ?? kind));
         }"""
     )
     return editor
@@ -187,6 +187,8 @@ def test_a_judge_and_sam3_are_downloaded_after_the_same_question(user, kind):
 
     graph = {"loader": loader, "output": node("PreviewAny", source=["loader", 0])}
     if kind == "judge":
+        (folder := user.comfyui / "models" / "judges" / name).mkdir(parents=True)
+        (folder / "config.json").write_text("{}")  # as a download that failed its checksum leaves it
         user.server.run(graph, agree)
     else:  # the file is a stand-in, so ComfyUI's loader is as far as this can go
         with pytest.raises(Step1XError, match=SAM3.name):

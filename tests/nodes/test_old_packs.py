@@ -61,6 +61,9 @@ def old_folders(models, tmp_path, monkeypatch):
     }.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).hardlink_to(models / source)
+    (tmp_path / "vae").mkdir()
+    (tmp_path / "vae/vae.safetensors").hardlink_to(models / "diffusion_models/v1p1.safetensors")  # a namesake
+    monkeypatch.setitem(folder_paths.folder_names_and_paths, "vae", ([str(tmp_path / "vae")], set()))
     (tmp_path / "MLLM/Qwen2.5-VL-7B-Instruct/config.json").write_text("{}")
     monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path))
     return tmp_path

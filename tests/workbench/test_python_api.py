@@ -1,6 +1,7 @@
 """`from step1x_edit import Editor`."""
 
 import asyncio
+import os
 import re
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from step1x_edit.workbench.api.options import defaults
 from step1x_edit.workbench.cli.main import build_parser
 from step1x_edit.workbench.client import install
 from step1x_edit.workbench.client.launch import free_port
+from support import parity
 from support.photo_files import deep, save_tiff
 from support.photos import photo, psnr
 
@@ -82,17 +84,52 @@ def test_it_gives_the_commands_file_with_depth_profile_and_metadata(editor, serv
 
 
 def test_a_pillow_image_gives_the_result_of_its_file(editor, tmp_path):
-    (exif := Image.Exif()).update({0x0112: 6, 0x013B: "A photographer"})
-    for name, picture in {
-        "turned.jpg": SOURCE,
-        "print.jpg": SOURCE.convert("CMYK"),
-        "few.png": SOURCE.quantize(),
-    }.items():
+    (exif := Image.Exif())[0x013B] = "A photographer"
+    for name, picture in {"a.jpg": SOURCE, "print.jpg": SOURCE.convert("CMYK"), "few.png": SOURCE.quantize()}.items():
         picture.save(file := tmp_path / name, exif=exif)
         result = editor.edit(Image.open(file), "make it sepia")
-        assert result.image == editor.edit(str(file), "make it sepia").image and result.image.size == (160, 192)
+        assert result.image == editor.edit(str(file), "make it sepia").image
         result.save(tmp_path / "out.jpg")
         assert Image.open(tmp_path / "out.jpg").getexif()[0x013B] == "A photographer"
+        with pytest.raises(Step1XError, match="never overwritten"):
+            result.save(file)
+
+
+def test_a_pillow_image_and_its_mask_are_taken_as_their_pixels_lie(editor, tmp_path):
+    (exif := Image.Exif())[0x0112] = 3
+    SOURCE.save(tmp_path / "turned.png", exif=exif)
+    (mask := Image.new("L", SOURCE.size)).paste(255, (0, 0, 60, 60))
+    with pytest.warns(Step1XWarning, match="orientation is ignored"):
+        result = editor.edit(Image.open(tmp_path / "turned.png"), "make it night", mask=mask)
+    rest = (100, 0, 192, 160)
+    assert result.mask.getpixel((30, 30)) == 255 and result.image.crop(rest).tobytes() == SOURCE.crop(rest).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("usual", "now"),
+    [
+        ({"raw": True}, {"restore": "local"}),
+        ({"best_of": 4}, {"reflect": 2}),
+        ({"reflect": 2}, {"reflect": 0}),
+        ({"judge_url": "http://127.0.0.1", "judge_model": "a"}, {"judge": "b"}),
+    ],
+)
+def test_a_calls_option_takes_the_place_of_the_editors(usual, now):
+    assert vars(Editor(**usual)._with(now)) == defaults() | now
+
+
+def test_the_files_that_load_release_finds_are_the_default(models, tmp_path):
+    for name, source in {
+        "diffusion_models/renamed.safetensors": "diffusion_models/v1p1.safetensors",
+        "MLLM/qwen_2.5_vl_7b_bf16.safetensors": "text_encoders/qwen.safetensors",
+        "vae/vae.safetensors": "diffusion_models/v1p0.safetensors",
+        "vae/Step1X-Edit/vae.safetensors": "vae/ae.safetensors",
+    }.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).hardlink_to(models / source)
+    with Editor(models_dir=tmp_path, size=64, steps=1, raw=True, preamble=parity.preamble("v1.1")) as editor:
+        assert "renamed.safetensors runs" in editor.edit(SOURCE, "Remove the flag.").notes[0]
+        assert os.getpgid(editor.connect()[0].process_id) != os.getpgid(0)  # so Ctrl+C does not reach it
 
 
 def test_it_works_inside_a_notebooks_event_loop(editor):

@@ -23,7 +23,7 @@ from ..client.api import Server
 from ..client.graphs import Models
 from ..client.install import HOME_VARIABLE, home_folder
 from . import options as known
-from .pictures import Picture, path_of, read
+from .pictures import Picture, file_of, path_of, read
 from .request import Request
 from .results import EditResult, ScoreResult, warn
 
@@ -81,6 +81,7 @@ class Editor:
             args = self._with(dict.fromkeys(known.OF_THE_JUDGE) | options)
         how, setup = choosing.chosen(args)
         chosen = settings.chosen(args, how)
+        chosen = replace(chosen, preamble=args.preamble or chosen.preamble)
         choosing.check_combination(chosen, with_latent)
         photo, painted = read(image, "image"), None
         if mask is not None:
@@ -95,19 +96,19 @@ class Editor:
             with suppress(Step1XError):  # the server may have gone, which the first error has said
                 server.discard(request.uploads)
         warn(result.warnings)
-        return replace(result, inputs=(path_of(image), path_of(mask)))
+        return replace(result, inputs=(file_of(image), file_of(mask)))
 
     @explaining_os_errors()
     def restore(self, source: Picture, edited: Picture, instruction: str = "", **options: Any) -> EditResult:
         """Keeps what any editor changed, and takes the rest from the source. It needs no ComfyUI and no model."""
         args, photo = self._with(options), read(source, "source")
         edit = read(edited, "edit").in_profile_of(photo, args.edit_profile)
-        how = Finishing(instruction, args.strength, may_be_reframed=True, fill_transparent=args.fill_transparent)
+        how = Finishing(instruction or "", args.strength, may_be_reframed=True, fill_transparent=args.fill_transparent)
         restored = restore_pixels(photo.view(), edit.view(), args.restore, finishing=how)
         warnings = (*restored.warnings, *["the edit changed nothing."] * restored.is_unchanged)
         notes = (*(f"The source: {note}" for note in photo.notes), *(f"The edit: {note}" for note in edit.notes))
         warn(warnings)
-        inputs = path_of(source), path_of(edited)
+        inputs = file_of(source), file_of(edited)
         return EditResult(photo, restored.pixels, restored.mask, (*notes, restored.message), warnings, inputs=inputs)
 
     @explaining_os_errors()
@@ -154,7 +155,7 @@ class Editor:
     def _with(self, options: dict[str, Any]) -> argparse.Namespace:
         if fixed := [name for name in known.OF_THE_MODELS if name in options]:
             raise Step1XError(f"{fixed[0]} cannot change from call to call. Give it to Editor() instead.")
-        return known.parsed(self._options | options)
+        return known.parsed(known.overridden(self._options, options))
 
     def _scorer_for(self, args: argparse.Namespace) -> Scorer:
         """A local judge stays loaded for as long as the same one is asked for."""

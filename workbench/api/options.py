@@ -12,6 +12,7 @@ from ..cli.options import finishing, judges, models, settings
 OF_THE_MODELS = ("model", "encoder", "vae", "lora", "lora_strength", "precision", "models_dir", "server")
 OF_THE_JUDGE = ("judge", "judge_url", "judge_model", "judge_key_env", "judge_protocol")
 _ALIASES = ("raw",)
+_ALTERNATIVES = (("raw", "restore"), ("best_of", "reflect"), ("judge", "judge_url"), ("preamble", "preamble_file"))
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,6 +28,7 @@ def _parser() -> _Parser:
     finishing.add_blending(parser, "")
     finishing.add_edit_profile(parser)
     judges.add_cache_option(parser)
+    parser.add_argument("--preamble")
     return parser
 
 
@@ -41,7 +43,7 @@ def parsed(options: Mapping[str, Any]) -> argparse.Namespace:
             similar = "".join(f" Did you mean {each}?" for each in difflib.get_close_matches(name, known, 1))
             raise Step1XError(f"There is no option {name!r}.{similar} The options are: {', '.join(known)}.")
         flag, is_list = f"--{name.replace('_', '-')}", isinstance(value, list | tuple)
-        if value is None:
+        if value is None or (type(value) is type(known[name]) and value == known[name]):
             continue
         if (known[name] is False) != isinstance(value, bool) or (is_list and known[name] != []):
             wanted = "True or False" if known[name] is False else "one value"
@@ -50,6 +52,13 @@ def parsed(options: Mapping[str, Any]) -> argparse.Namespace:
             [flag] * value if known[name] is False else [f"{flag}={each}" for each in (value if is_list else [value])]
         )
     return _parser().parse_args(words)
+
+
+def overridden(options: Mapping[str, Any], by: Mapping[str, Any]) -> dict[str, Any]:
+    """A call's option also takes the place of those of the editor's that it cannot be combined with."""
+    replaced = {name for group in _ALTERNATIVES if any(map(by.get, group)) for name in group}
+    replaced |= {*OF_THE_JUDGE} if by.get("judge") else set()
+    return {name: value for name, value in options.items() if name not in replaced} | dict(by)
 
 
 def given_in(args: argparse.Namespace) -> dict[str, Any]:

@@ -2,15 +2,18 @@
 
 import io
 import os
+import re
 from pathlib import Path
 
-from PIL import Image, PngImagePlugin
+from PIL import ExifTags, Image, PngImagePlugin
 
 from ...engine.common.errors import Step1XError
 from ...engine.imaging.files import Photo, read_photo
 from ...engine.imaging.sizing import check_size
+from .results import warn
 
 Picture = str | os.PathLike[str] | Image.Image | Photo
+_XMP_ORIENTATION = re.compile(rb'tiff:Orientation="\d"|<tiff:Orientation>\d</tiff:Orientation>')
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B")
 
 
@@ -18,8 +21,16 @@ def path_of(picture: Picture | None) -> Path | None:
     return Path(picture).expanduser() if isinstance(picture, str | os.PathLike) else None
 
 
+def file_of(picture: Picture | None) -> Path | None:
+    """Returns the path, or the file that a Pillow image was opened from."""
+    return path_of(getattr(picture, "filename", None) or picture)
+
+
 def read(picture: Picture, role: str) -> Photo:
-    """A Pillow image goes through a file in memory, so that it gives the same result as the file that it came from."""
+    """A Pillow image goes through a file in memory, so that its mode and profile are read as a file's are.
+
+    Its pixels are not turned, because the caller may have done that, and draws a mask on the pixels as they are.
+    """
     if isinstance(picture, Photo):
         return picture
     if path := path_of(picture):
@@ -29,12 +40,17 @@ def read(picture: Picture, role: str) -> Photo:
     check_size(picture.size)
     try:
         picture.load()
-        options = {key: picture.info[key] for key in ("icc_profile", "exif", "dpi") if picture.info.get(key)}
+        options = {key: picture.info[key] for key in ("icc_profile", "dpi") if picture.info.get(key)}
+        (exif := Image.Exif()).load(picture.info.get("exif", b""))
+        is_turned = exif.pop(ExifTags.Base.Orientation, 1) != 1
+        options |= {"exif": exif.tobytes()} if exif else {}
         texts = PngImagePlugin.PngInfo()
         if xmp := picture.info.get("xmp"):
-            texts.add_itxt("XML:com.adobe.xmp", xmp)
+            texts.add_itxt("XML:com.adobe.xmp", _XMP_ORIENTATION.sub(b"", xmp))
         kind = "PNG" if picture.mode in _PNG_MODES else "TIFF"
         picture.save(file := io.BytesIO(), kind, compress_level=0, pnginfo=texts, **options)
-    except (OSError, ValueError, AttributeError) as error:
+    except (OSError, ValueError, AttributeError, SyntaxError) as error:
         raise Step1XError(f"The {role} cannot be read ({error}). Open it again, or convert it to RGB.") from None
+    if is_turned:
+        warn([f"The {role}'s EXIF orientation is ignored. Give its path, or use ImageOps.exif_transpose, to turn it."])
     return read_photo(Path(f"the {role}"), file.getvalue())

@@ -56,7 +56,15 @@ def private_server(
         log = base / "comfyui.log"
         with log.open("wb") as output:
             process = subprocess.Popen(
-                command, cwd=base, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
+                command,
+                cwd=base,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                # Ctrl+C must reach only the caller, who cancels the run and may want to keep the models loaded.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         try:
             server = Server(f"http://127.0.0.1:{port}", log, process.pid)

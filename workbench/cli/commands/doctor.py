@@ -6,6 +6,7 @@ import json
 import platform
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from ....engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL
 from ....engine.releases import BUILT_IN, MINI, RELEASES
 from ....engine.scoring.judges.registry import models_in
 from ....engine.scoring.judges.settings import named_judges
+from ....model_loaders.release.finding import Shelves, find_release
 from ...client.api import MACHINE_ROUTE, Server
 from ...client.install import PACK, find_comfyui, home_folder, model_folders, models_folder
 from ...client.launch import private_server
@@ -116,7 +118,7 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
         "ram_gb": round(ram, 1),
         "machine": machine,
         "files": files,
-        "missing": {release: _missing(release, files) for release in BUNDLES},
+        "missing": {release: _missing(release, files, models) for release in BUNDLES},
         "texts": {text.title: texts.state_of(text, texts.folder_in(models)) for text in wanted},
         "judges": _judges(models),
         "extras": {extra: importlib.util.find_spec(module) is not None for extra, module in EXTRAS.items()},
@@ -124,14 +126,15 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
     }
 
 
-def _missing(release: str, files: dict[str, list[str]]) -> list[str]:
+def _missing(release: str, files: dict[str, list[str]], models: Path) -> list[str]:
     """Returns the published names of the release's files that ComfyUI does not have."""
     bundle, missing = BUNDLES[release], []
+    found, _ = find_release(RELEASES[release], Shelves(partial(model_folders, models)))
     for part, known in files.items():
         own = getattr(bundle, part).name
         is_own = part == "model" or (part == "encoder" and RELEASES[release].tuned_encoder)
         names = {*names_of(release, part), *(() if is_own else USUAL_NAMES[part])}
-        missing += [] if names & {name.rpartition("/")[2] for name in known} else [own]
+        missing += [] if part in found or names & {name.rpartition("/")[2] for name in known} else [own]
     return list(dict.fromkeys(missing))
 
 

@@ -15,6 +15,7 @@ from ....engine.hub.catalogue import BUNDLES, DEFAULT_JUDGE, DEFAULT_RELEASE, JU
 from ....engine.hub.meter import Meter
 from ....engine.releases import RELEASES
 from ....model_loaders.parts import PARTS
+from ....model_loaders.release.finding import Shelves, find_release
 from ...client.api import MACHINE_ROUTE
 from ...client.install import data_folder, model_folders, models_folder
 from ...client.launch import private_server
@@ -79,7 +80,6 @@ def run(args: argparse.Namespace) -> None:
 def _download_lacking(name: str, precision: str, models: Path, meter: Meter) -> list[Path]:
     from ....engine.hub.download import deliver
     from ....model_loaders.release.fetching import plan_download  # imports torch, which is slow
-    from ....model_loaders.release.finding import Shelves, find_release
 
     for text in BUNDLES[name].published_texts:
         texts.load(text, texts.folder_in(models))

@@ -5,19 +5,21 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.options import FORMAT_NAMES, MAX_LORA_STRENGTH, PRECISIONS
 from ....engine.hub.catalogue import BUNDLES, QWEN_FP8, converted_name
-from ....engine.releases import BUILT_IN, RELEASES
+from ....engine.releases import BUILT_IN, RELEASES, V1_1
 from ....model_loaders.checkpoint import files_of, read_header
 from ....model_loaders.lora.peft_config import config_beside
 from ....model_loaders.parts import PARTS
+from ....model_loaders.release.finding import Shelves, find_any_release, find_release
 from ...client.api import Server
 from ...client.graphs import Models
-from ...client.install import models_folder
+from ...client.install import model_folders, models_folder
 from ...client.launch import private_server
 from .arguments import add_models_dir, between
 
@@ -107,7 +109,8 @@ def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> I
     paths = _paths(chosen)
     chosen |= {part: path.name for part, path in paths.items()}
     loras, lora_files = _lora_files(args.lora)
-    entries = {PARTS[part].direct: path for part, path in paths.items()}
+    spare, is_own_encoder = _found(args, chosen)
+    entries = {PARTS[part].direct: path for part, path in (spare | paths).items()}
     setup = setup or ServerSetup()
     with private_server(
         models_folder(args.models_dir),
@@ -116,7 +119,25 @@ def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> I
         setup.arguments,
         setup.environment,
     ) as server:
-        yield server, replace(_named(server, chosen, loras, args.precision), lora_strengths=strengths)
+        names = {part: path.name for part, path in spare.items()}
+        named = _named(server, chosen, loras, args.precision, names)
+        if is_own_encoder and named.model == names["model"]:
+            named = replace(named, encoder=names["encoder"])
+        yield server, replace(named, lora_strengths=strengths)
+
+
+def _found(args: argparse.Namespace, chosen: dict[str, str | None]) -> tuple[dict[str, Path], bool]:
+    """Returns the files that Step1X Load Release would take for the parts that were not chosen.
+
+    Also returns whether the encoder among them is the model's own fine-tuned one.
+    """
+    if all(chosen.values()) or chosen["model"] in BUILT_IN:
+        return {}, False
+    weight_format = args.precision if args.precision in FORMAT_NAMES else None
+    shelves = Shelves(partial(model_folders, models_folder(args.models_dir)), weight_format)
+    release, found = (V1_1, find_release(V1_1, shelves)[0]) if chosen["model"] else find_any_release(shelves)
+    spare = {part: each.path for part, each in found.items() if not chosen[part]}
+    return spare, release.tuned_encoder and "encoder" in spare
 
 
 def _lora_files(choices: Sequence[str]) -> tuple[list[str], dict[str, Path]]:
@@ -172,7 +193,14 @@ def _paths(chosen: dict[str, str | None]) -> dict[str, Path]:
     return paths
 
 
-def _named(server: Server, chosen: dict[str, str | None], loras: Sequence[str], precision: str) -> Models:
+def _named(
+    server: Server,
+    chosen: dict[str, str | None],
+    loras: Sequence[str],
+    precision: str,
+    spare: dict[str, str] | None = None,
+) -> Models:
+    """A part that is not chosen gets a file with a usual name, or else the one that `spare` names."""
     names: dict[str, str] = {}
     for part, loader in LOADERS.items():
         known = server.choices(loader, f"{part}_name")
@@ -181,6 +209,7 @@ def _named(server: Server, chosen: dict[str, str | None], loras: Sequence[str], 
         candidates = (
             [names["model"], *_tuned_with(names["model"], part), *USUAL_NAMES[part]] if names else USUAL_NAMES[part]
         )
+        candidates = [*candidates, *filter(None, [(spare or {}).get(part)])]
         names[part] = _known(f"--{part}", choice, known) if choice else _default(part, candidates, known)
     known_loras = server.choices("LoraLoaderModelOnly", "lora_name")
     loras = tuple(_known("--lora", lora, known_loras) for lora in loras)
