@@ -102,8 +102,9 @@ def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
         raise Step1XError(f"{output} already exists. Name another file with -o, or replace it with --overwrite.")
     loaded = edit_job.load(_job(args, output))
     job = loaded.job
-    # The preamble's file has been read, and may be a pipe.
-    with Editor(**given_in(args) | {"preamble_file": None, "preamble": settings.preamble}) as editor:
+    options = given_in(args)
+    options.update(preamble_file=None, preamble=settings.preamble)  # the file has been read, and may be a pipe
+    with Editor(**options) as editor:
         result = editor.edit(
             loaded.photo, loaded.instruction, mask=job.mask, with_mask=job.needs_changed, with_latent=bool(job.latent)
         )
