@@ -1,4 +1,4 @@
-// Asks before a node downloads a model, and shows the download's progress. nodes/agreement.py is the other side.
+// Asks before a node downloads a model, and shows the download's progress. nodes/editor/agreement.py is the other side.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 import { element } from "./dom.js";

@@ -6,19 +6,21 @@ from comfy_api.latest import ComfyExtension, io
 
 from ..engine.dit import comfy_model
 from ..engine.imaging.photos.heic import let_pillow_open_heic
-from . import examples, old_packs, routes, web_files
+from . import web_files
 from .assess import Step1XAssess
 from .bounds import bounded
 from .decode import Step1XDecode, Step1XRestore
 from .download import Step1XDownload, Step1XDownloadJudge
 from .edit_image import Step1XEditImage
+from .editor import examples, routes
 from .encode import Step1XConnector, Step1XEncode
 from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
 from .loaders import Step1XLoadEncoder, Step1XLoadModel, Step1XLoadVAE
 from .lora import Step1XLoadLoRA
 from .measure import Step1XMeasure
-from .old_nodes import Step1XOldAllInOne, Step1XOldGenerate, Step1XOldLoader
+from .old_packs import replacements
+from .old_packs.stand_ins import Step1XOldAllInOne, Step1XOldGenerate, Step1XOldLoader
 from .photo_loaders import Step1XLoadMask, Step1XLoadPhoto
 from .photo_saver import Step1XSavePhoto
 from .reflect import Step1XReflect, Step1XThink
@@ -74,7 +76,7 @@ class Step1XExtension(ComfyExtension):
         routes.serve()
         web_files.serve(Path(__file__).absolute().parent.parent)
         examples.provide()
-        await old_packs.register()
+        await replacements.register()
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return NODES

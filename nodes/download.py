@@ -7,7 +7,7 @@ from comfy_api.latest import io
 
 from ..engine.hub.catalogue import BUNDLES, JUDGES, Bundle, JudgeBundle, bundle_for, judge_bundle_for
 from .common import CATEGORY, SCORING, folders_for, messages, model_folders, texts_folder
-from .downloading import showing_progress
+from .editor.downloading import showing_progress
 
 _delivered: set[Path] = set()
 

@@ -16,7 +16,7 @@ from ..engine.scoring.judges.settings import FILE_NAME, named_judges
 from ..model_loaders.checkpoint import files_of
 from ..model_loaders.judges import EncoderJudge, under_comfyui
 from .common import SCORING, JudgeType, home, messages, model_folders
-from .downloading import download_items
+from .editor.downloading import download_items
 
 
 def examiner_for(judge: Judge) -> Examiner:

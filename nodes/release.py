@@ -26,7 +26,7 @@ from ..model_loaders.quantization.report import report_of
 from ..model_loaders.release.finding import Shelves, find_release
 from ..model_loaders.vae import load_vae
 from .common import CATEGORY, folders_for, messages
-from .downloading import check_cancel, download_if_agreed
+from .editor.downloading import check_cancel, download_if_agreed
 
 
 @dataclass(frozen=True, repr=False)

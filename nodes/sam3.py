@@ -6,7 +6,7 @@ from comfy_api.latest import io
 
 from ..engine.hub.catalogue import SAM3
 from .common import CATEGORY, folders_for, messages
-from .downloading import download_items
+from .editor.downloading import download_items
 
 
 def _name() -> str | None:

@@ -114,12 +114,21 @@ def test_a_tiff_is_uploaded_shown_masked_and_given_back(editor, server, tmp_path
     page.evaluate(f"() => app.canvas.select({loader})")
     editor.command("Comfy.MaskEditor.OpenMaskEditor")
     page.get_by_role("dialog").get_by_text("450x300").wait_for()
-    page.mouse.move(880, 600)
-    page.mouse.down()
-    page.mouse.move(1000, 640, steps=4)
-    page.mouse.up()
+    painted = """() => {
+        const mask = document.querySelectorAll("[role=dialog] canvas")[2];
+        return mask.getContext("2d").getImageData(0, 0, mask.width, mask.height).data.some(Boolean);
+    }"""
+    for _ in range(20):  # on a busy machine, the dialog appears before it takes strokes
+        page.mouse.move(880, 600)
+        page.mouse.down()
+        page.mouse.move(1000, 640, steps=4)
+        page.mouse.up()
+        page.wait_for_timeout(300)
+        if page.evaluate(painted):
+            break
     page.get_by_role("dialog").get_by_role("button", name="Save").click()
     page.get_by_role("dialog").wait_for(state="hidden")
+    page.wait_for_function(f"() => {loader}.widgets[0].value.includes('clipspace')")
 
     editor.open(editor.saved())
     editor.set("Step1XEditImage", instruction="make it night")

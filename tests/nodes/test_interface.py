@@ -75,6 +75,7 @@ def test_only_the_packs_web_files_are_served(user):
         assert user.server.request("GET", f"/extensions/{path}").status_code == 404
 
 
+@pytest.mark.parametrize("editor", ["canvas"], indirect=True)  # the dialog is the same for both
 def test_every_template_has_a_thumbnail(editor):
     dialog = templates_of(editor)
     for name in TEMPLATES:

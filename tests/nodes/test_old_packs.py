@@ -7,8 +7,8 @@ import nodes
 import pytest
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.nodes import old_packs
-from step1x_edit.nodes.old_nodes import Step1XOldLoader
+from step1x_edit.nodes.old_packs import replacements
+from step1x_edit.nodes.old_packs.stand_ins import Step1XOldLoader
 from step1x_edit.workbench.client.graphs import node
 from support import old_workflows
 from support.graphs import pictures_of
@@ -49,7 +49,7 @@ def test_nothing_is_changed_where_the_old_pack_is_installed(monkeypatch):
     before = copy.deepcopy(request)
     for kind in ("Step1XEditModelLoader", "Step1XEditGenerate"):
         monkeypatch.setitem(nodes.NODE_CLASS_MAPPINGS, kind, object)
-    assert old_packs._replaced(request) == before
+    assert replacements._replaced(request) == before
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageEnhance
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.hub.catalogue import JUDGES
 from step1x_edit.engine.imaging.files import to_png
 from step1x_edit.engine.imaging.tensors import to_tensor
 from step1x_edit.engine.scoring.reflection import critic
@@ -142,7 +143,7 @@ def test_a_workflow_can_only_name_a_judge(server, endpoint, tmp_path, linked):
 
 def test_broken_settings_leave_the_nodes_and_name_the_fault(server, endpoint):
     (home_folder() / "judges.yaml").write_text("judges: [")
-    assert server.choices("Step1XLoadJudge", "judge_name") == []
+    assert server.choices("Step1XLoadJudge", "judge_name") == list(JUDGES)
     with pytest.raises(Step1XError, match="not valid YAML"):
         server.run(judged(server, "Step1XScore", [lit(1.1)]))
 

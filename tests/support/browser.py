@@ -11,6 +11,11 @@ from playwright.sync_api import sync_playwright
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
+_NO_BLUR = """
+const sheet = new CSSStyleSheet();
+sheet.replaceSync("* { backdrop-filter: none !important; filter: none !important; }");
+document.adoptedStyleSheets = [sheet];
+"""
 
 
 @contextmanager
@@ -36,10 +41,13 @@ class Editor:
             "Comfy.TutorialCompleted": True,
             "Comfy.VueNodes.Enabled": vue_nodes,
             "Comfy.Locale": locale,
+            "Comfy.Appearance.DisableAnimations": True,  # without a GPU, drawing takes most of the tests' time
+            "LiteGraph.Canvas.MaximumFps": 10,
             "Comfy.Minimap.Visible": False,
         }
         server.request("POST", "/api/settings", json=settings)
         self.page, self.errors = browser.new_page(viewport={"width": 1800, "height": 1200}), []
+        self.page.add_init_script(_NO_BLUR)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.route(lambda url: not url.startswith((server.url, "data:", "blob:")), lambda route: route.abort())
         self.url = server.url

@@ -62,7 +62,8 @@ def mini():
 
 @pytest.fixture(scope="session")
 def server(models):
-    with private_server(models, arguments=["--cpu", "--preview-method", "latent2rgb"]) as running:
+    arguments = ["--cpu", "--preview-method", "latent2rgb"]
+    with private_server(models, arguments=arguments, environment={"HF_HUB_OFFLINE": "1"}) as running:
         yield running
 
 

@@ -235,11 +235,9 @@ def test_the_workflow_trains_and_stays_inside_comfyuis_folders(server, tmp_path)
         PACK / "workflows" / "step1x_train_lora.json", server.request("GET", "/object_info").json()
     )
     for each in graph.values():
-        each["inputs"] |= {
-            name: "mini" for name in ("model_name", "encoder_name", "vae_name") if name in each["inputs"]
-        }
+        each["inputs"] |= {"release": "mini"} if "release" in each["inputs"] else {}
     (key,) = (key for key, each in graph.items() if each["class_type"] == "Step1XTrainLoRA")
-    graph[key]["inputs"] |= {"steps": 2, "rank": 2, "size": 64}
+    graph[key]["inputs"] |= {"dataset": folder.name, "steps": 2, "rank": 2, "size": 64}
     result = server.run(graph)
     assert (
         len(result.gathered("images")) == 2

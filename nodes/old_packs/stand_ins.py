@@ -1,4 +1,4 @@
-"""The nodes that take the place of the older Step1X-Edit packs' nodes. `old_packs.py` says which replaces which.
+"""The nodes that take the place of the older Step1X-Edit packs' nodes. `replacements.py` says which replaces which.
 
 File names are text instead of lists, because a shared workflow names files that the user seldom has. A name is only
 ever looked up among the files in ComfyUI's model folders.
@@ -13,16 +13,16 @@ from comfy_api.latest import io
 from comfy_execution.graph_utils import GraphBuilder
 from torch import Tensor
 
-from ..engine.common.errors import Step1XError
-from ..engine.hub.catalogue import BUNDLES
-from ..engine.pipeline.encode import EditRequest
-from ..engine.pipeline.whole_edit import WholeEdit
-from ..engine.releases import BUILT_IN, RELEASES, V1_0, V1_1, Release
-from ..model_loaders.parts import PARTS
-from ..model_loaders.release.finding import is_usable, release_of
-from . import inputs
-from .common import CATEGORY, messages, texts_folder
-from .release import Loaded, load_release, shelves_for
+from ...engine.common.errors import Step1XError
+from ...engine.hub.catalogue import BUNDLES
+from ...engine.pipeline.encode import EditRequest
+from ...engine.pipeline.whole_edit import WholeEdit
+from ...engine.releases import BUILT_IN, RELEASES, V1_0, V1_1, Release
+from ...model_loaders.parts import PARTS
+from ...model_loaders.release.finding import is_usable, release_of
+from .. import inputs
+from ..common import CATEGORY, messages, texts_folder
+from ..release import Loaded, load_release, shelves_for
 
 _CATEGORY = f"{CATEGORY}/other packs"
 _Bundle = io.Custom("STEP1X_MODEL_BUNDLE")

@@ -6,11 +6,11 @@ from typing import Any
 
 import folder_paths
 
-from ..engine.common import atomic
-from ..engine.common.errors import Step1XError
-from .common import running_server
+from ...engine.common import atomic
+from ...engine.common.errors import Step1XError
+from ..common import running_server
 
-FOLDER = Path(__file__).absolute().parent.parent / "workflows" / "inputs"
+FOLDER = Path(__file__).absolute().parents[2] / "workflows" / "inputs"
 _PREFIX = "step1x_example"
 
 

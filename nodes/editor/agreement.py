@@ -13,7 +13,7 @@ from typing import Any, Literal
 import comfy.model_management
 from aiohttp import web
 
-from .common import running_server
+from ..common import running_server
 
 ROUTE = "/step1x_edit/answer"
 Answer = Literal["yes", "no", "nobody"]

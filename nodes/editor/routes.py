@@ -9,11 +9,11 @@ import comfy.model_management
 import folder_paths
 from aiohttp import web
 
-from ..model_loaders.quantization.machine import Machine
-from ..model_loaders.quantization.precision import format_to_download
-from ..workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
+from ...model_loaders.quantization.machine import Machine
+from ...model_loaders.quantization.precision import format_to_download
+from ...workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
+from ..common import running_server
 from . import agreement
-from .common import running_server
 
 _THROWAWAY = re.compile(r"(step1x-[0-9a-f]{32}(_\d+)?|ComfyUI_temp_[a-z]{5}_\d+_)\.png")
 

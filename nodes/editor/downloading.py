@@ -12,16 +12,16 @@ import comfy.model_management
 import comfy.utils
 from comfy_execution.utils import get_executing_context
 
-from ..engine.common.errors import Step1XError
-from ..engine.hub import texts
-from ..engine.hub.catalogue import Item
-from ..engine.hub.meter import Meter
+from ...engine.common.errors import Step1XError
+from ...engine.hub import texts
+from ...engine.hub.catalogue import Item
+from ...engine.hub.meter import Meter
+from ..common import running_server, texts_folder
 from . import agreement
-from .common import running_server, texts_folder
 
 if TYPE_CHECKING:  # the modules that download are imported late, so that ComfyUI starts faster
-    from ..engine.hub.download import Folders, Progress
-    from ..engine.hub.transfer import Delivery
+    from ...engine.hub.download import Folders, Progress
+    from ...engine.hub.transfer import Delivery
 
 check_cancel = comfy.model_management.throw_exception_if_processing_interrupted
 _SHOWN_EVERY = 0.5  # seconds
@@ -31,8 +31,8 @@ def download_items(
     title: str, items: Sequence[Item], folders: "Folders", prompts: Sequence[texts.PublishedText], command: str = ""
 ) -> list[str]:
     """Download the missing files of `items` if the user agrees. Return warnings."""
-    from ..engine.hub.download import missing
-    from ..engine.hub.stream import waiting_for
+    from ...engine.hub.download import missing
+    from ...engine.hub.stream import waiting_for
 
     deliveries = waiting_for(lambda: [each for item in items for each in missing(item, folders)], check_cancel)
     return download_if_agreed(title, deliveries, prompts, command)
@@ -46,8 +46,8 @@ def download_if_agreed(
     notes: Sequence[str] = (),
 ) -> list[str]:
     """Return warnings. `command` makes the same download, for a run that was not queued from the editor."""
-    from ..engine.hub.download import check_space, deliver
-    from ..engine.hub.stream import waiting_for
+    from ...engine.hub.download import check_space, deliver
+    from ...engine.hub.stream import waiting_for
 
     if not deliveries:
         return []

@@ -1,4 +1,4 @@
-"""Tells ComfyUI how to replace the nodes of the older Step1X-Edit packs with those in `old_nodes.py`.
+"""Tells ComfyUI how to replace the nodes of the older Step1X-Edit packs with those in `stand_ins.py`.
 
 ComfyUI uses a replacement only while the old node is not installed.
 """
@@ -8,8 +8,8 @@ from typing import Any
 
 from comfy_api.latest import ComfyAPI, io
 
-from ..engine.hub.catalogue import BUNDLES
-from .common import running_server
+from ...engine.hub.catalogue import BUNDLES
+from ..common import running_server
 
 
 @dataclass(frozen=True)

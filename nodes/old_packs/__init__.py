@@ -1,0 +1,1 @@
+"""Runs the workflows of the older Step1X-Edit packs."""
