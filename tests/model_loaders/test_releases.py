@@ -284,7 +284,7 @@ def test_the_command_downloads_only_what_is_lacking(hub, own, tmp_path, step1x, 
         catalogue.QWEN_FP8.name,
         "v1.1 is ready.",
     ]
-    assert step1x("download", "--precision", "int8", "--models-dir", tmp_path) == "v1.1 is ready.\n"
+    assert step1x("download", "--precision", "auto", "--models-dir", tmp_path) == "v1.1 is ready.\n"
 
 
 def test_the_commands_choose_converted_files_and_pair_them(server, monkeypatch):

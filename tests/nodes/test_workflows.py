@@ -6,6 +6,7 @@ import shutil
 import pytest
 from PIL import Image
 
+from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.files import from_png
 from step1x_edit.nodes import NODES
 from step1x_edit.workbench.client.graphs import node as node_of
@@ -15,6 +16,7 @@ from support.photos import photo
 
 WORKFLOWS = sorted((PACK / "workflows").glob("*.json"))
 STAND_INS = {"EditScore-Qwen3-VL-4B-Instruct": "loopback", "published": "builtin", "v1.1": "mini", "v1.2": "mini"}
+STAND_INS |= {"my_edit": "from_the_template"}  # another test trains under the usual name
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +55,14 @@ def test_a_template_runs_on_its_own_pictures_with_an_empty_input_folder(server, 
         assert [each.size for each in saved] == [each.size for each in after]
         assert "stock" in path.name or [each.size for each in saved] == [each.size for each in before]
         assert before[0].tobytes() != after[0].tobytes()
+
+
+def test_comfyui_accepts_the_template_with_its_sam3_node(server, schemas):
+    graph = from_editor_format(PACK / "workflows" / "step1x_select_by_words.json", schemas)
+    for node in graph.values():
+        node["inputs"] |= {"release": "mini"} if "release" in node["inputs"] else {}
+    with pytest.raises(Step1XError, match=r"Cannot ask .* about Comfy-Org/sam3\.1"):  # the server is offline
+        server.run(graph)
 
 
 def test_the_example_edit_is_restored_as_a_local_edit(server, schemas):
