@@ -92,10 +92,10 @@ reflect:
   zh: "**v1.2 的文本编码器会改写你的指令，并检查每一次的结果。** 要改用其他模型，请把“Step1X 加载评审模型”连到评审模型输入。"
 train:
   en: |
-    **The example dataset has only three pairs, to show the layout.** Make your own in a terminal, with `step1x dataset make ... -o ComfyUI/input/my_dataset`. Then press R, choose it, and click Run.
+    **The example dataset has only three pairs, to show the layout.** Make your own in a terminal, with `step1x dataset make ... -o ComfyUI/input/my_dataset`. Then press R, choose it, type a new **name**, and click Run.
 
     The LoRA is saved in `output/loras`, where **Step1X Load LoRA** finds it. If training stops early, click Run again to resume.
   zh: |
-    **示例数据集只有三对图像，仅用于展示格式。** 请在终端用 `step1x dataset make ... -o ComfyUI/input/my_dataset` 制作自己的数据集，然后按 R、选中它并运行。
+    **示例数据集只有三对图像，仅用于展示格式。** 请在终端用 `step1x dataset make ... -o ComfyUI/input/my_dataset` 制作自己的数据集，然后按 R、选中它、填写一个新名称并运行。
 
     LoRA 保存在 output/loras，“Step1X 加载 LoRA”可以直接找到。训练中断后，再次运行即可继续。

@@ -226,7 +226,7 @@ def think_and_reflect() -> Workflow:
 def train_lora() -> Workflow:
     graph = {
         "release": node("Step1XLoadRelease", precision="int8"),
-        "train": node("Step1XTrainLoRA", **_PARTS, dataset=examples.DATASET),
+        "train": node("Step1XTrainLoRA", **_PARTS, dataset=examples.DATASET, name="cyanotype"),
         "loss": node("PreviewImage", images=["train", 1]),
         "samples": node("SaveImage", images=["train", 2], filename_prefix="Step1X-Edit"),
     }

@@ -16,7 +16,6 @@ from support.photos import photo
 
 WORKFLOWS = sorted((PACK / "workflows").glob("*.json"))
 STAND_INS = {"EditScore-Qwen3-VL-4B-Instruct": "loopback", "published": "builtin", "v1.1": "mini", "v1.2": "mini"}
-STAND_INS |= {"my_edit": "from_the_template"}  # another test trains under the usual name
 
 
 @pytest.fixture(scope="module")

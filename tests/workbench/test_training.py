@@ -237,7 +237,7 @@ def test_the_workflow_trains_and_stays_inside_comfyuis_folders(server, tmp_path)
     for each in graph.values():
         each["inputs"] |= {"release": "mini"} if "release" in each["inputs"] else {}
     (key,) = (key for key, each in graph.items() if each["class_type"] == "Step1XTrainLoRA")
-    graph[key]["inputs"] |= {"dataset": folder.name, "steps": 2, "rank": 2, "size": 64}
+    graph[key]["inputs"] |= {"dataset": folder.name, "name": "my_edit", "steps": 2, "rank": 2, "size": 64}
     result = server.run(graph)
     assert (
         len(result.gathered("images")) == 2
