@@ -22,6 +22,15 @@ export function say(text) {
   return sentences.join(" ").replaceAll("。 ", "。");
 }
 
+// ComfyUI translates a widget's name and tooltip, but not the hint in an empty text box.
+app.registerExtension({
+  name: "Step1X.Hints",
+  nodeCreated(node) {
+    const boxes = node.comfyClass?.startsWith("Step1X") ? (node.widgets ?? []).map((widget) => widget.element) : [];
+    for (const box of boxes.filter((each) => each?.placeholder)) box.placeholder = say(box.placeholder);
+  },
+});
+
 function translated(text) {
   if (Object.hasOwn(CHINESE, text)) return CHINESE[text];
   for (const [pattern, chinese] of PATTERNS) {

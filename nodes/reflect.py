@@ -13,6 +13,7 @@ from torch import Tensor
 from ..engine.common.errors import Step1XError
 from ..engine.common.options import MAX_ROUNDS
 from ..engine.dit.comfy_model import step1x_model
+from ..engine.hub.stream import waiting_for
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.encode import EditRequest
 from ..engine.pipeline.inputs import check_single
@@ -40,7 +41,8 @@ def _critic(judge: Judge, rubric: str, seed: int) -> Critic:
             "EditScore only scores edits. It cannot rewrite an instruction or decide what to do next. "
             "Use v1.2's text encoder or an API judge here, and use EditScore with Step1X Best Of."
         )
-    return Critic(examiner_for(judge), load_critic_prompts(rubric, texts_folder()), seed, check_cancel)
+    prompts = waiting_for(lambda: load_critic_prompts(rubric, texts_folder()), check_cancel)
+    return Critic(examiner_for(judge), prompts, seed, check_cancel)
 
 
 class Step1XThink(io.ComfyNode):

@@ -30,7 +30,7 @@ from .editor.downloading import check_cancel, download_if_agreed
 
 
 @dataclass(frozen=True, repr=False)
-class Loaded:
+class LoadedRelease:
     model: comfy.model_patcher.ModelPatcher
     clip: comfy.sd.CLIP
     vae: comfy.sd.VAE
@@ -87,12 +87,12 @@ def shelves_for(precision: str) -> Shelves:
     return Shelves(folders_for, format_to_download(precision, machine), machine.holds_fp8)
 
 
-def load_release(release: Release, precision: str, given: Mapping[str, Path] | None = None) -> Loaded:
+def load_release(release: Release, precision: str, given: Mapping[str, Path] | None = None) -> LoadedRelease:
     """`given` has the files of any parts that need not be searched for."""
     if release.built_in:
         model, clip = load_model(release.built_in.model_file, precision), miniature.load_mini_encoder(precision)
         notes = ["This is the small test model, not Step1X-Edit.", report_of(model).message]
-        return Loaded(model, clip, load_vae(release.built_in.codec_file), notes, list(report_of(model).warnings))
+        return LoadedRelease(model, clip, load_vae(release.built_in.codec_file), notes, list(report_of(model).warnings))
     paths, warnings = _files(release, precision, [part for part in PARTS if part not in (given or {})])
     paths |= given or {}
     model = load_model(paths["model"], precision)
@@ -101,7 +101,9 @@ def load_release(release: Release, precision: str, given: Mapping[str, Path] | N
     clip = load_encoder(paths["encoder"], "auto" if is_kept else precision)
     reports = report_of(model), report_of(clip.patcher)
     notes = [reports[0].message, f"Encoder: {paths['encoder'].name} ({reports[1].stored}). VAE: {paths['vae'].name}."]
-    return Loaded(model, clip, load_vae(paths["vae"]), notes, [*warnings, *reports[0].warnings, *reports[1].warnings])
+    return LoadedRelease(
+        model, clip, load_vae(paths["vae"]), notes, [*warnings, *reports[0].warnings, *reports[1].warnings]
+    )
 
 
 def _files(release: Release, precision: str, parts: Collection[str]) -> tuple[dict[str, Path], list[str]]:

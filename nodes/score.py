@@ -10,6 +10,7 @@ from comfy.model_management import throw_exception_if_processing_interrupted as 
 from comfy_api.latest import io
 from torch import Tensor
 
+from ..engine.hub.stream import waiting_for
 from ..engine.imaging.faults import MESSAGES, fault_of
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.inputs import check_images, check_single, pairs_of
@@ -30,7 +31,9 @@ This is the node's fingerprint, so the next run retries the failed calls. The ot
 
 
 def _scorer(judge: Judge, rubric: str, passes: int) -> Scorer:
-    return Scorer(examiner_for(judge), load_rubric(rubric, judge.identity.manner, texts_folder()), passes)
+    manner = judge.identity.manner
+    prompts = waiting_for(lambda: load_rubric(rubric, manner, texts_folder()), check_cancel)
+    return Scorer(examiner_for(judge), prompts, passes)
 
 
 def _progress(pictures: int, passes: int) -> Callable[[], None]:

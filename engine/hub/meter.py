@@ -8,12 +8,12 @@ from tqdm import tqdm
 _WINDOW = 10  # seconds over which the rate is averaged
 
 
-class Meter:
+class DownloadMeter:
     def __init__(self) -> None:
         self._bar: tqdm | None = None
         self._samples: deque[tuple[float, int]] = deque()
 
-    def __enter__(self) -> "Meter":
+    def __enter__(self) -> "DownloadMeter":
         return self
 
     def __exit__(self, *_: object) -> None:

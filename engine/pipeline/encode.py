@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import comfy.model_management
 import comfy.model_patcher
 import comfy.sd
 import comfy.utils
@@ -22,6 +23,7 @@ from ..encoder.prompt import Prompt, build_prompt
 from ..encoder.provenance import check_encoder
 from ..encoder.read_prompts import Reading
 from ..hub import texts
+from ..hub.stream import waiting_for
 from ..imaging.selection import Selection
 from ..imaging.sizing import TOKEN_SIDE, VISION_CELL, Size, working_size
 from ..imaging.tensors import seen_by_viewer, to_picture
@@ -97,7 +99,7 @@ def encode_edit(
         ]
         instruction, negative = (instructions.known_wording(text) or text for text in (instruction, negative))
     if images is None and not negative:
-        negative = texts.load(texts.TEXT_TO_IMAGE_NEGATIVE, texts_folder)
+        negative = _published(texts.TEXT_TO_IMAGE_NEGATIVE, texts_folder)
     preamble = clean(request.preamble) or _own_preamble(release, texts_folder)
     grid = views[0].shape[0] // VISION_CELL, views[0].shape[1] // VISION_CELL
     prompts = [
@@ -126,7 +128,14 @@ def encode_edit(
 
 
 def _own_preamble(release: Release, texts_folder: Path) -> str:
-    return release.preamble if isinstance(release.preamble, str) else texts.load(release.preamble, texts_folder)
+    return release.preamble if isinstance(release.preamble, str) else _published(release.preamble, texts_folder)
+
+
+def _published(text: texts.PublishedText, folder: Path) -> str:
+    """The text may have to be downloaded first, which Cancel must be able to stop."""
+    return waiting_for(
+        lambda: texts.load(text, folder), comfy.model_management.throw_exception_if_processing_interrupted
+    )
 
 
 def _canvas(release: Release, request: EditRequest) -> tuple[Size, Size]:

@@ -22,12 +22,12 @@ _CANNOT_CONVERT = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class DownloadPlan:
     deliveries: list[Delivery]
     warnings: list[str]
 
 
-def plan_download(release: Release, parts: Collection[str], shelves: Shelves) -> Plan:
+def plan_download(release: Release, parts: Collection[str], shelves: Shelves) -> DownloadPlan:
     """Ask the hub about the `parts`. On a machine that would quantise the model, they are fetched in 8 bits."""
     bundle, wanted = BUNDLES[release.name], shelves.weight_format
     if wanted == "fp8" and not shelves.holds_fp8:
@@ -45,7 +45,7 @@ def plan_download(release: Release, parts: Collection[str], shelves: Shelves) ->
         else:
             own = _as_published(item, PARTS[part].component, shelves)
         deliveries |= {each.target: each for each in own}
-    return Plan(list(deliveries.values()), [_CANNOT_CONVERT] * (wanted != weight_format and "model" in parts))
+    return DownloadPlan(list(deliveries.values()), [_CANNOT_CONVERT] * (wanted != weight_format and "model" in parts))
 
 
 def _as_published(item: Item, component: str, shelves: Shelves) -> Iterator[Delivery]:

@@ -15,7 +15,7 @@ from comfy_execution.utils import get_executing_context
 from ...engine.common.errors import Step1XError
 from ...engine.hub import texts
 from ...engine.hub.catalogue import Item
-from ...engine.hub.meter import Meter
+from ...engine.hub.meter import DownloadMeter
 from ..common import running_server, texts_folder
 from . import agreement
 
@@ -93,7 +93,7 @@ def _question(title: str, deliveries: Sequence["Delivery"]) -> dict[str, Any]:
 @contextmanager
 def showing_progress(title: str) -> Iterator["Progress"]:
     bar, shown_at, send = comfy.utils.ProgressBar(1), 0.0, _sender(title)
-    with Meter() as meter:
+    with DownloadMeter() as meter:
 
         def progress(file: str, done: int, total: int) -> None:
             nonlocal shown_at

@@ -22,7 +22,7 @@ from ...model_loaders.parts import PARTS
 from ...model_loaders.release.finding import is_usable, release_of
 from .. import inputs
 from ..common import CATEGORY, messages, texts_folder
-from ..release import Loaded, load_release, shelves_for
+from ..release import LoadedRelease, load_release, shelves_for
 
 _CATEGORY = f"{CATEGORY}/other packs"
 _Bundle = io.Custom("STEP1X_MODEL_BUNDLE")
@@ -58,7 +58,7 @@ def _edit_inputs() -> list[io.Input]:
     return [image, inputs.instruction(), seed, inputs.steps(), cfg, inputs.size()]
 
 
-def _load(model_name: str, vae_name: str, encoder_name: str) -> Loaded:
+def _load(model_name: str, vae_name: str, encoder_name: str) -> LoadedRelease:
     if model_name in BUILT_IN:
         return load_release(RELEASES[model_name], "auto")
     names = {"model": model_name, "encoder": encoder_name, "vae": vae_name}
@@ -131,7 +131,14 @@ class Step1XOldGenerate(io.ComfyNode):
 
     @classmethod
     def execute(
-        cls, bundle: Loaded, image: Tensor, instruction: str, seed: int, negative: str, size: int, **sampling: Any
+        cls,
+        bundle: LoadedRelease,
+        image: Tensor,
+        instruction: str,
+        seed: int,
+        negative: str,
+        size: int,
+        **sampling: Any,
     ) -> io.NodeOutput:
         request, warnings = EditRequest(instruction, negative, size), list[str]()
         editor = WholeEdit(bundle.model, bundle.clip, bundle.vae, request, texts_folder(), **sampling)

@@ -6,14 +6,17 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
+import comfy.model_management
 import filelock
 import huggingface_hub
 import pytest
+import torch
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.encoder.prompt import build_prompt
 from step1x_edit.engine.hub import catalogue, texts
 from step1x_edit.engine.hub.download import download
+from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
 from step1x_edit.engine.releases import V1_1, V1_2
 from step1x_edit.nodes.download import Step1XDownload
 from step1x_edit.workbench.cli.main import main
@@ -185,6 +188,17 @@ def test_cancel_does_not_wait_for_a_stalled_connection(hub, tmp_path, stalls_aft
     assert seen[-1] == (MB if stalls_after == MB else 0)
     hub.released.set()
     assert len(fetch(tmp_path)) == 3
+
+
+def test_cancel_does_not_wait_for_a_stalled_prompt_on_first_use(hub, model_for, clip, tmp_path):
+    source = V1_1.preamble.source
+    hub.plain[f"/{source.repository}/{source.commit}/{source.path}"], hub.stalls_after = SOURCE, 10
+    comfy.model_management.interrupt_current_processing()
+    try:
+        with pytest.raises(comfy.model_management.InterruptProcessingException):
+            encode_edit(model_for("v1.1"), clip, torch.zeros(1, 64, 64, 3), EditRequest("a", size=64), tmp_path)
+    finally:
+        comfy.model_management.interrupt_current_processing(False)
 
 
 def test_a_file_that_appears_during_the_download_is_not_replaced(hub, tmp_path):

@@ -187,7 +187,11 @@ def test_cards_examples_and_templates_follow_the_language(server, browser, endpo
     screenshot(editor.page, "best_of_four_zh")
     panels = editor.page.locator(".step1x-examples .step1x-footer, .step1x-title, .step1x-label").all_text_contents()
     titles = editor.page.evaluate("() => app.graph.groups.map((group) => group.title)")
-    assert not [text for text in panels + titles if re.search("[A-Za-z]", text)]
+    hints = editor.page.evaluate(
+        "() => app.graph.findNodesByType('Step1XEncode')[0].widgets.map((w) => w.element?.placeholder)"
+    )
+    assert len(hints := list(filter(None, hints))) == 3
+    assert not [text for text in panels + titles + hints if re.search("[A-Za-z]", text)]
     editor.page.get_by_text("经你同意后才下载").first.wait_for(state="attached")
     editor.page.close()
     assert editor.errors == []

@@ -25,7 +25,8 @@ from ...client.api import MACHINE_ROUTE, Server
 from ...client.install import PACK, find_comfyui, home_folder, model_folders, models_folder
 from ...client.launch import private_server
 from ..options.arguments import add_models_dir, between, path
-from ..options.models import LOADERS, USUAL_NAMES, add_file_options, names_of
+from ..options.default_models import USUAL_NAMES, names_of
+from ..options.models import LOADERS, add_file_options
 from . import trial, trial_report
 
 _GB = 2**30

@@ -12,7 +12,7 @@ from ....engine.common.options import FORMAT_NAMES, PRECISIONS
 from ....engine.common.text_files import printable
 from ....engine.hub import judge_texts, texts
 from ....engine.hub.catalogue import BUNDLES, DEFAULT_JUDGE, DEFAULT_RELEASE, JUDGES
-from ....engine.hub.meter import Meter
+from ....engine.hub.meter import DownloadMeter
 from ....engine.releases import RELEASES
 from ....model_loaders.parts import PARTS
 from ....model_loaders.release.finding import Shelves, find_release
@@ -38,7 +38,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--precision",
         choices=PRECISIONS,
-        help="download only what Step1X Load Release lacks at this precision; in 8 bits a release takes about 22 GB "
+        help="download only what Step1X Load Release lacks at this precision; in 8 bits a release takes about 23 GB "
         "of disk; default: all the published files, 42 GB",
     )
     choice = parser.add_mutually_exclusive_group()
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
             texts.load(text, texts.folder_in(models))
         print(f"The texts for {'the judges' if args.rubrics else name} are in {texts.folder_in(models)}")
         return
-    with Meter() as meter:
+    with DownloadMeter() as meter:
         if args.precision:
             fetched = _download_lacking(args.release, args.precision, models, meter)
         else:
@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"{name} is ready.")
 
 
-def _download_lacking(name: str, precision: str, models: Path, meter: Meter) -> list[Path]:
+def _download_lacking(name: str, precision: str, models: Path, meter: DownloadMeter) -> list[Path]:
     from ....engine.hub.download import deliver
     from ....model_loaders.release.fetching import plan_download  # imports torch, which is slow
 

@@ -5,43 +5,24 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ....engine.common.errors import Step1XError
-from ....engine.common.options import FORMAT_NAMES, MAX_LORA_STRENGTH, PRECISIONS
-from ....engine.hub.catalogue import BUNDLES, QWEN_FP8, converted_name
-from ....engine.releases import BUILT_IN, RELEASES, V1_1
+from ....engine.common.options import MAX_LORA_STRENGTH, PRECISIONS
+from ....engine.releases import BUILT_IN
 from ....model_loaders.checkpoint import files_of, read_header
 from ....model_loaders.lora.peft_config import config_beside
 from ....model_loaders.parts import PARTS
-from ....model_loaders.release.finding import Shelves, find_any_release, find_release
 from ...client.api import Server
 from ...client.graphs import Models
-from ...client.install import model_folders, models_folder
+from ...client.install import models_folder
 from ...client.launch import private_server
 from .arguments import add_models_dir, between
+from .default_models import USUAL_NAMES as USUAL_NAMES
+from .default_models import default_name, found_files
 
 LOADERS = {"model": "Step1XLoadModel", "encoder": "Step1XLoadEncoder", "vae": "Step1XLoadVAE"}
-
-
-def names_of(release: str, part: str) -> list[str]:
-    """Returns the names that a download gives this part: the published one, and then the converted ones."""
-    item = getattr(BUNDLES[release], part)
-    return [item.name, *(converted_name(item, part, each) for each in FORMAT_NAMES if part != "vae")]
-
-
-USUAL_NAMES = {
-    "model": [*(b.model.name for b in BUNDLES.values()), *(n for r in BUNDLES for n in names_of(r, "model")[1:])],
-    "encoder": [
-        BUNDLES["v1.1"].encoder.name,
-        "Qwen2.5-VL-7B-Instruct",
-        QWEN_FP8.name,
-        *names_of("v1.1", "encoder")[1:],
-    ],
-    "vae": ["ae.safetensors", BUNDLES["v1.1"].vae.name],
-}
 
 
 @dataclass(frozen=True)
@@ -109,7 +90,7 @@ def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> I
     paths = _paths(chosen)
     chosen |= {part: path.name for part, path in paths.items()}
     loras, lora_files = _lora_files(args.lora)
-    spare, is_own_encoder = _found(args, chosen)
+    spare, is_own_encoder = found_files(args, chosen)
     entries = {PARTS[part].direct: path for part, path in (spare | paths).items()}
     setup = setup or ServerSetup()
     with private_server(
@@ -124,20 +105,6 @@ def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> I
         if is_own_encoder and named.model == names["model"]:
             named = replace(named, encoder=names["encoder"])
         yield server, replace(named, lora_strengths=strengths)
-
-
-def _found(args: argparse.Namespace, chosen: dict[str, str | None]) -> tuple[dict[str, Path], bool]:
-    """Returns the files that Step1X Load Release would take for the parts that were not chosen.
-
-    Also returns whether the encoder among them is the model's own fine-tuned one.
-    """
-    if all(chosen.values()) or chosen["model"] in BUILT_IN:
-        return {}, False
-    weight_format = args.precision if args.precision in FORMAT_NAMES else None
-    shelves = Shelves(partial(model_folders, models_folder(args.models_dir)), weight_format)
-    release, found = (V1_1, find_release(V1_1, shelves)[0]) if chosen["model"] else find_any_release(shelves)
-    spare = {part: each.path for part, each in found.items() if not chosen[part]}
-    return spare, release.tuned_encoder and "encoder" in spare
 
 
 def _lora_files(choices: Sequence[str]) -> tuple[list[str], dict[str, Path]]:
@@ -205,21 +172,13 @@ def _named(
     for part, loader in LOADERS.items():
         known = server.choices(loader, f"{part}_name")
         choice = chosen[part]
-        # The miniature and diffusers folders have all three parts under one name.
-        candidates = (
-            [names["model"], *_tuned_with(names["model"], part), *USUAL_NAMES[part]] if names else USUAL_NAMES[part]
-        )
-        candidates = [*candidates, *filter(None, [(spare or {}).get(part)])]
-        names[part] = _known(f"--{part}", choice, known) if choice else _default(part, candidates, known)
+        if choice:
+            names[part] = _known(f"--{part}", choice, known)
+        else:
+            names[part] = default_name(part, names.get("model"), (spare or {}).get(part), known)
     known_loras = server.choices("LoraLoaderModelOnly", "lora_name")
     loras = tuple(_known("--lora", lora, known_loras) for lora in loras)
     return Models(names["model"], names["encoder"], names["vae"], precision, loras)
-
-
-def _tuned_with(model: str, part: str) -> list[str]:
-    """Returns the names of a release's own encoder, if `model` was downloaded for a release that has one."""
-    own = (name for name in BUNDLES if RELEASES[name].tuned_encoder and model in names_of(name, "model"))
-    return [name for release in own for name in names_of(release, part)]
 
 
 def _known(option: str, choice: str, known: list[str]) -> str:
@@ -229,15 +188,4 @@ def _known(option: str, choice: str, known: list[str]) -> str:
     raise Step1XError(
         f"{option} {choice} is not a name that ComfyUI knows, nor (without --server) a path. "
         f"It knows: {', '.join(known[:20]) or 'none'}."
-    )
-
-
-def _default(part: str, candidates: list[str], known: list[str]) -> str:
-    for candidate in candidates:
-        for name in sorted(known, key=len):
-            if candidate in (name, name.rpartition("/")[2]):
-                return name
-    try_mini = ", or try the test model with --model mini" if part == "model" else ""
-    raise Step1XError(
-        f"No {part} was found in ComfyUI's model folders. Run `step1x download`, name one with --{part}{try_mini}."
     )
