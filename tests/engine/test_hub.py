@@ -193,10 +193,11 @@ def test_cancel_does_not_wait_for_a_stalled_connection(hub, tmp_path, stalls_aft
 def test_cancel_does_not_wait_for_a_stalled_prompt_on_first_use(hub, model_for, clip, tmp_path):
     source = V1_1.preamble.source
     hub.plain[f"/{source.repository}/{source.commit}/{source.path}"], hub.stalls_after = SOURCE, 10
+    model = model_for("v1.1")
     comfy.model_management.interrupt_current_processing()
     try:
         with pytest.raises(comfy.model_management.InterruptProcessingException):
-            encode_edit(model_for("v1.1"), clip, torch.zeros(1, 64, 64, 3), EditRequest("a", size=64), tmp_path)
+            encode_edit(model, clip, torch.zeros(1, 64, 64, 3), EditRequest("a", size=64), tmp_path)
     finally:
         comfy.model_management.interrupt_current_processing(False)
 

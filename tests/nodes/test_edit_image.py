@@ -55,6 +55,15 @@ def test_the_defaults_are_the_releases_own(mini):
     assert torch.equal(plain, named)
 
 
+def test_strength_fades_the_edit_and_the_layer_gives_the_result(mini):
+    image = to_tensor(SOURCE)[None]
+    whole = Step1XEditImage.execute(*mini, image, "make it night", MASK, size=128).result[0]
+    half, changed, layer = Step1XEditImage.execute(*mini, image, "make it night", MASK, size=128, strength=0.5).result
+    assert (whole - image).abs().max() > 0.2 and torch.allclose(half, (whole + image) / 2, atol=2 / 255)
+    assert torch.equal(half[changed == 0], image[changed == 0]) and 0 < (changed == 0).float().mean() < 1
+    assert torch.allclose(torch.lerp(image, layer[..., :3], layer[..., 3:]), half, atol=2 / 255)
+
+
 def test_only_the_stages_that_a_change_affects_run_again(mini, monkeypatch):
     ran = []
     for module, name in ((cache, "read_prompts"), (connect, "encode_pictures"), (whole_edit, "sample")):
