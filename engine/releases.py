@@ -25,6 +25,7 @@ from .hub import texts
 
 CONNECTOR_KEY = "connector.global_proj_out.weight"
 MINIATURE_KEY = "step1x_miniature_version"
+SCENES_KEY = "step1x_scenes_version"
 _MINIATURE_FOLDER = Path(__file__).resolve().with_name("miniature")
 
 # These were measured by RegionE's authors (arXiv 2510.25590). They give none for v1.0, so it uses those of v1.1.
@@ -101,6 +102,11 @@ class Release:
     """False if it was trained only on the wordings in `miniature/instructions.py`."""
     training: tuple[tuple[str, float], ...] = ()
     """The LoRA training defaults for this release, as (name, value), where they differ from `TrainSettings`."""
+    head_width: int = 128
+    """The width of one attention head."""
+    predicts_change: bool = False
+    """Whether the layers take and give only the difference from the source's latent, instead of a latent and its
+    velocity. A model of a few MB has no room to carry the source and the noise through its layers beside the edit."""
 
 
 V1_0 = Release(
@@ -170,7 +176,20 @@ MINI = Release(
     ),
 )
 
-RELEASES = {release.name: release for release in (V1_0, V1_1, V1_2, MINI)}
+MINI_SCENES = replace(
+    MINI,
+    name="mini-scenes",
+    guidance=V1_1.guidance,
+    size=256,
+    steps=V1_1.steps,
+    cfg=V1_1.cfg,
+    marker_key=SCENES_KEY,
+    built_in=BuiltIn(_MINIATURE_FOLDER / "mini_scenes.safetensors", _MINIATURE_FOLDER / "mini_codec.safetensors"),
+    head_width=32,
+    predicts_change=True,
+)
+
+RELEASES = {release.name: release for release in (V1_0, V1_1, V1_2, MINI, MINI_SCENES)}
 BUILT_IN = {name: release.built_in for name, release in RELEASES.items() if release.built_in}
 """The releases that come with this pack. The loader nodes list these names next to the user's files."""
 

@@ -11,6 +11,7 @@ from .assess import Step1XAssess
 from .bounds import bounded
 from .decode import Step1XDecode, Step1XRestore
 from .download import Step1XDownload, Step1XDownloadJudge
+from .drafts import Step1XDraft, Step1XFinishDraft
 from .edit_image import Step1XEditImage
 from .editor import examples, routes
 from .encode import Step1XConnector, Step1XEncode
@@ -33,6 +34,8 @@ from .train import Step1XTrainLoRA
 _NODES: list[type[io.ComfyNode]] = [
     Step1XLoadRelease,
     Step1XEditImage,
+    Step1XDraft,
+    Step1XFinishDraft,
     Step1XLoadModel,
     Step1XLoadEncoder,
     Step1XLoadVAE,

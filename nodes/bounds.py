@@ -19,6 +19,7 @@ _SIGNS = {
     "CONDITIONING": "append",
     "STEP1X_MODEL_BUNDLE": "clip",
     "STEP1X_EDIT": "release",
+    "STEP1X_DRAFTS": "tries",
     "STEP1X_PHOTO": "photo",
     "STEP1X_JUDGE": "identity",
 }

@@ -67,11 +67,15 @@ def footer_for(setup: dict[str, Any]) -> str:
 
 
 def shown(
-    entries: Sequence[dict[str, Any]], footer: str, report: dict[str, Any], warnings: Sequence[str] = ()
+    entries: Sequence[dict[str, Any]],
+    footer: str,
+    report: dict[str, Any],
+    warnings: Sequence[str] = (),
+    notes: Sequence[str] = (),
 ) -> dict[str, list[Any]]:
     """Build a scoring node's `ui` output. It includes the full report as `step1x_reports`, for API clients."""
     cards: dict[str, list[Any]] = {"step1x_cards": [{"entries": entries, "footer": footer}], "step1x_reports": [report]}
-    return messages(warnings) | cards
+    return messages(warnings, notes) | cards
 
 
 def as_text(report: dict[str, Any]) -> str:

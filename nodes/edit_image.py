@@ -14,6 +14,7 @@ from ..engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL, TOKEN_SIDE
 from ..engine.pipeline.encode import EditRequest
 from ..engine.pipeline.results import layers_of
 from ..engine.pipeline.whole_edit import WholeEdit
+from ..engine.turbo.turbo_edit import editor_for
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
 from .lora import check_stock_loras
@@ -21,7 +22,17 @@ from .lora import check_stock_loras
 _LOWEST = {"size": MIN_LEVEL, "cfg": 1}
 
 
-def _advanced() -> list[io.Input]:
+def main_inputs(image_tooltip: str) -> list[io.Input]:
+    return [
+        io.Model.Input("model", tooltip="Connect Step1X Load Release, or the last LoRA node after it."),
+        io.Clip.Input("clip", tooltip="Connect the text encoder from Step1X Load Release."),
+        io.Vae.Input("vae", tooltip="Connect the VAE from Step1X Load Release."),
+        io.Image.Input("image", tooltip=image_tooltip),
+        inputs.instruction(),
+    ]
+
+
+def advanced_inputs() -> list[io.Input]:
     seed = inputs.seed()
     seed.control_after_generate = io.ControlAfterGenerate.fixed  # so that a new strength keeps the same edit
     settings = [
@@ -52,7 +63,7 @@ def _advanced() -> list[io.Input]:
             tooltip="The resolution that the model works at: about size x size pixels in all. 0 uses the model's own "
             "setting, which is 1024. 512 and 768 are faster and need less VRAM, but give less detail.",
         ),
-        inputs.speed(),
+        inputs.edit_speed(),
         inputs.restore(),
         inputs.strength(),
         inputs.denoise(),
@@ -76,6 +87,38 @@ def _problem_with(instruction: str | None, **numbers: Any) -> str | None:
     return None
 
 
+def editor_from(
+    model: comfy.model_patcher.ModelPatcher,
+    clip: comfy.sd.CLIP,
+    vae: comfy.sd.VAE,
+    instruction: str,
+    mask: Tensor | None = None,
+    steps: int = 0,
+    cfg: float = 0.0,
+    size: int = 0,
+    speed: str = "exact",
+    restore: str = "auto",
+    strength: float = 1.0,
+    denoise: float = 1.0,
+    negative: str = "",
+    mask_context: float = MaskSettings.context,
+    mask_grow: int = MaskSettings.grow,
+    mask_feather: int = MaskSettings.feather,
+    fill_transparent: bool = False,
+    apostrophe_as_letter: bool = False,
+    preamble: str = "",
+) -> WholeEdit:
+    """Takes the values of `main_inputs` and `advanced_inputs`, apart from the image and the seed."""
+    if problem := _problem_with(instruction, size=size, cfg=cfg):
+        raise Step1XError(problem)
+    release, masking = step1x_model(model).release, MaskSettings(mask_context, mask_grow, mask_feather)
+    request = EditRequest(
+        instruction, negative, size or release.size, None, apostrophe_as_letter, preamble, masking, fill_transparent
+    )
+    how = steps or release.steps, cfg or release.cfg, speed, restore, mask, denoise, strength
+    return editor_for(speed)(model, clip, vae, request, texts_folder(), *how)
+
+
 class Step1XEditImage(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -87,13 +130,9 @@ class Step1XEditImage(io.ComfyNode):
             "unchanged. It does the work of Step1X Encode Instruction, Connector, Sampler and Decode.",
             has_intermediate_output=True,
             inputs=[
-                io.Model.Input("model", tooltip="Connect Step1X Load Release, or the last LoRA node after it."),
-                io.Clip.Input("clip", tooltip="Connect the text encoder from Step1X Load Release."),
-                io.Vae.Input("vae", tooltip="Connect the VAE from Step1X Load Release."),
-                io.Image.Input("image", tooltip="The image to edit, or a batch of images."),
-                inputs.instruction(),
+                *main_inputs("The image to edit, or a batch of images."),
                 inputs.mask(),
-                *_advanced(),
+                *advanced_inputs(),
             ],
             outputs=[inputs.image_output(), inputs.changed_output(), inputs.layer_output()],
             hidden=[io.Hidden.dynprompt],
@@ -114,29 +153,9 @@ class Step1XEditImage(io.ComfyNode):
         instruction: str,
         mask: Tensor | None = None,
         seed: int = 0,
-        steps: int = 0,
-        cfg: float = 0.0,
-        size: int = 0,
-        speed: str = "exact",
-        restore: str = "auto",
-        strength: float = 1.0,
-        denoise: float = 1.0,
-        negative: str = "",
-        mask_context: float = MaskSettings.context,
-        mask_grow: int = MaskSettings.grow,
-        mask_feather: int = MaskSettings.feather,
-        fill_transparent: bool = False,
-        apostrophe_as_letter: bool = False,
-        preamble: str = "",
+        **settings: Any,
     ) -> io.NodeOutput:
-        if problem := _problem_with(instruction, size=size, cfg=cfg):
-            raise Step1XError(problem)
-        release, warnings = step1x_model(model).release, check_stock_loras(cls, model)
-        masking = MaskSettings(mask_context, mask_grow, mask_feather)
-        request = EditRequest(
-            instruction, negative, size or release.size, None, apostrophe_as_letter, preamble, masking, fill_transparent
-        )
-        how = steps or release.steps, cfg or release.cfg, speed, restore, mask, denoise, strength
-        results = WholeEdit(model, clip, vae, request, texts_folder(), *how)(image, instruction, seed, warnings.append)
+        editor, warnings = editor_from(model, clip, vae, instruction, mask, **settings), check_stock_loras(cls, model)
+        results = editor(image, instruction, seed, warnings.append)
         ui = messages(list(dict.fromkeys([*warnings, *results.warnings])), results.notes)
         return io.NodeOutput(results.images, results.masks, layers_of(image, results), ui=ui)

@@ -5,6 +5,7 @@ from typing import Any
 from comfy_api.latest import io
 
 from ..engine.common.options import (
+    EDIT_SPEEDS,
     MAX_CFG,
     MAX_CONTEXT,
     MAX_PASSES,
@@ -180,6 +181,19 @@ def speed() -> io.Combo.Input:
         tooltip="Trades accuracy for speed. 'exact' computes every step, as the official code does. "
         "'balanced' saves time by reusing some steps. 'fast' reuses more and mostly computes only "
         "the area that changes, so it may miss a very small or faint edit.",
+    )
+
+
+def edit_speed() -> io.Combo.Input:
+    return io.Combo.Input(
+        "speed",
+        options=list(EDIT_SPEEDS),
+        default="exact",
+        optional=True,
+        tooltip="Trades accuracy for speed. 'exact' computes every step, as the official code does. 'balanced' reuses "
+        "some steps. 'fast' reuses more and mostly computes only the area that changes. 'turbo' is the quickest: it "
+        "edits a small draft, and draws only what changed at full size. With the same seed, it can make a different "
+        "edit from the other three.",
     )
 
 

@@ -11,18 +11,18 @@ from PIL import Image
 from torch import Tensor
 
 from ..engine.common.errors import Step1XError
-from ..engine.common.options import MAX_ROUNDS
+from ..engine.common.options import MAX_ROUNDS, TURBO
 from ..engine.dit.comfy_model import step1x_model
 from ..engine.hub.stream import waiting_for
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.encode import EditRequest
 from ..engine.pipeline.inputs import check_single
 from ..engine.pipeline.results import Results, layers_of
-from ..engine.pipeline.whole_edit import WholeEdit
 from ..engine.scoring.judges.judge import Judge, NoAnswerError
 from ..engine.scoring.reflection.critic import Critic
 from ..engine.scoring.reflection.loop import FORMAT_VERSION, Round, reflect, unusable
 from ..engine.scoring.reflection.prompts import load_critic_prompts
+from ..engine.turbo.turbo_edit import editor_for
 from ..model_loaders.judges import EncoderJudge
 from . import cards, inputs
 from .common import SCORING, JudgeType, texts_folder
@@ -146,7 +146,7 @@ class Step1XReflect(io.ComfyNode):
                     tooltip="Connect a mask to edit only the painted area. Without a mask, any part of the image may "
                     "change.",
                 ),
-                inputs.speed(),
+                inputs.edit_speed(),
                 inputs.restore(),
                 inputs.rubric(),
                 inputs.preamble(),
@@ -196,9 +196,10 @@ class Step1XReflect(io.ComfyNode):
         warnings = [] if judge or step1x_model(model).release.tuned_encoder else [_STOCK_ENCODER]
         warnings += check_stock_loras(cls, model)
         request = EditRequest(instruction, size=size, preamble=preamble, fill_transparent=fill_transparent)
-        editor = WholeEdit(model, clip, vae, request, texts_folder(), steps, cfg, speed, restore, mask)
+        editor = editor_for(speed)(model, clip, vae, request, texts_folder(), steps, cfg, speed, restore, mask)
         results: list[Tensor] = []
         changed: list[Tensor] = []
+        notes: list[str] = []
 
         def edit(starts_from: int | None, wording: str, own_seed: int) -> Image.Image:
             start = image if starts_from is None else results[starts_from]
@@ -206,6 +207,7 @@ class Step1XReflect(io.ComfyNode):
                 start, wording, own_seed, warnings.append
             )
             results.append(made.images)
+            notes.extend(f"Round {len(results)}: {note}" for note in made.notes[:1] if speed == TURBO)
             changed.append(made.masks if starts_from is None else torch.maximum(made.masks, changed[starts_from]))
             return to_picture(results[-1][0])
 
@@ -214,7 +216,7 @@ class Step1XReflect(io.ComfyNode):
         entries = [cards.entry("", lines=[("Rewritten", trace.rewritten)])] if trace.rewritten else []
         entries += [_entry(each, results[each.index], each is trace.best) for each in trace.rounds]
         report, warnings = trace.as_json(), list(dict.fromkeys(warnings + trace.warnings))
-        ui = cards.shown(entries, cards.footer_for(trace.setup), report, warnings)
+        ui = cards.shown(entries, cards.footer_for(trace.setup), report, warnings, notes)
         best = Results(results[trace.best.index], changed[trace.best.index])
         outputs = best.images, torch.cat(results), cards.as_text(report), best.masks, layers_of(image, best)
         return io.NodeOutput(*outputs, ui=ui)

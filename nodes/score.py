@@ -151,7 +151,7 @@ class Step1XBestOf(io.ComfyNode):
                 io.Image.Input(
                     "candidates",
                     tooltip="The batch of edited images to choose from. To make one, set tries on Step1X Sampler to 2 "
-                    "or more and connect Step1X Decode here.",
+                    "or more and connect Step1X Decode here. It is quicker to connect the previews of Step1X Draft.",
                 ),
                 inputs.asked_instruction(),
                 inputs.rubric(),

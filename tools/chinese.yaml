@@ -136,6 +136,12 @@ names:
   bundle: 模型组
   Step1X Generate (older packs): Step1X 生成（旧节点包）
   Step1X Edit (older packs): Step1X 编辑（旧节点包）
+  Step1X Draft: Step1X 草稿
+  Step1X Finish Draft: Step1X 完成草稿
+  best_index: 最佳序号
+  drafts: 草稿
+  pick: 选择
+  previews: 预览
 texts:
   ? 'Scores an edited image with an assessor: a small model that you have trained on people''s ratings with `step1x agree --train`. It needs no judge.'
   : 用评估模型为编辑结果打分。评估模型是你用 `step1x agree --train` 根据人工评分训练出的小模型，不需要评审模型。
@@ -379,8 +385,8 @@ texts:
   : 评审模型对所给分数的文字说明。
   ? Has a judge score several versions of the same edit, and picks the best. A version that is unchanged or broken never wins.
   : 让评审模型为同一编辑的多个版本打分，并选出最佳。没有变化或已损坏的版本不会胜出。
-  ? The batch of edited images to choose from. To make one, set tries on Step1X Sampler to 2 or more and connect Step1X Decode here.
-  : 供挑选的编辑结果批次。把“Step1X 采样器”的尝试次数设为 2 或更多，再把“Step1X 解码”连接到这里即可。
+  ? The batch of edited images to choose from. To make one, set tries on Step1X Sampler to 2 or more and connect Step1X Decode here. It is quicker to connect the previews of Step1X Draft.
+  : 供挑选的编辑结果批次。把“Step1X 采样器”的尝试次数设为 2 或更多，再把“Step1X 解码”连接到这里即可。连接“Step1X 草稿”的预览会更快。
   ? The image with the highest score. Connect it to Save Image.
   : 得分最高的图像。请连接到“保存图像”。
   ? All the images as a batch, sorted from best to worst.
@@ -573,3 +579,25 @@ texts:
   : 代替其他节点包的 Step1X-Edit Generate 节点，让它们的工作流可以运行。新工作流请使用“Step1X 编辑图像”。
   ? Takes the place of another pack's node that both loads Step1X-Edit and edits, so that its workflows run. In a new workflow, use Step1X Load Release and Step1X Edit Image.
   : 代替其他节点包中同时负责加载和编辑的节点，让它们的工作流可以运行。新工作流请使用“Step1X 加载版本”和“Step1X 编辑图像”。
+  ? Connect Step1X Draft.
+  : 连接“Step1X 草稿”。
+  ? Connect index from Step1X Best Of to finish the judge's choice while pick is 0.
+  : 连接“Step1X 择优”的序号后，当“选择”为 0 时会完成评审选出的草稿。
+  ? Connect it to Step1X Finish Draft.
+  : 连接到“Step1X 完成草稿”。
+  ? How many drafts to make, using seed, seed + 1 and so on. Each is about a twelfth of the work of an exact edit.
+  : 生成多少张草稿，依次使用种子、种子 + 1 等。每张的计算量约为一次 exact 编辑的十二分之一。
+  ? Makes several quick, small drafts of an edit, and shows them with their numbers. Step1X Finish Draft then takes the one that you choose to full size.
+  : 快速生成几张小尺寸的编辑草稿，并标上编号显示。之后由“Step1X 完成草稿”把你选中的那张完成到原尺寸。
+  ? Takes one of the drafts from Step1X Draft to your image's full size, with the rest unchanged. Choosing another draft does not make the drafts again.
+  : 把“Step1X 草稿”中的一张完成到原图尺寸，其余部分保持不变。改选另一张时不会重新生成草稿。
+  ? The drafts as a batch of images, or with a mask their close-ups. To have a judge choose, connect it to candidates on Step1X Best Of.
+  : 草稿的图像批次；使用遮罩时为其局部特写。要让评审挑选，请连接到“Step1X 择优”的候选。
+  ? The number of the draft to finish. At 0 nothing is finished, so that you can look at the drafts first.
+  : 要完成的草稿编号。为 0 时不完成任何一张，方便你先看草稿。
+  ? "Trades accuracy for speed. 'exact' computes every step, as the official code does. 'balanced' reuses some steps. 'fast' reuses more and mostly computes only the area that changes. 'turbo' is the quickest: it edits a small draft, and draws only what changed at full size. With the same seed, it can make a different edit from the other three."
+  : 在精确度和速度之间取舍。exact 与官方代码一样计算每一步。balanced 复用部分步骤。fast 复用更多步骤，且主要只计算变化的区域。turbo 最快：先编辑一张小草稿，再只把改动的部分按完整尺寸绘制。即使种子相同，它的结果也可能与另外三种不同。
+  ? Your image with the size and framing of the previews. Connect it to source on Step1X Best Of.
+  : 与预览尺寸和取景相同的原图。连接到“Step1X 择优”的原图。
+  ? Your instruction. Connect it to instruction on Step1X Best Of.
+  : 你的指令。连接到“Step1X 择优”的指令。

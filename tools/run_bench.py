@@ -53,6 +53,7 @@ def figures(quick: bool) -> Iterator[dict[str, Any]]:
     yield {"masked_speedup": masked["speedup"], "masked_wall_speedup": masked["wall"], "presets": speeds}
     for name, each in (("fast", fast), ("masked", masked)):
         yield {f"{name}_wall_speedup_{key}": each[f"wall_{key}"] for key in ("median", "spread")}
+    yield from turbo_figures()
     yield {"fp8_error": quantization_error.measure()}
     errors = {name: quantization_error.layer_errors(name) for name in ("int8", "fp8")}
     yield {"int8_error": max(errors["int8"].values()), "fp8_products_error": max(errors["fp8"].values())}
@@ -75,6 +76,14 @@ def figures(quick: bool) -> Iterator[dict[str, Any]]:
             for cap in traced.CAPS_GB
         }
     }
+
+
+def turbo_figures() -> Iterator[dict[str, Any]]:
+    import comfy.utils
+    from bench import turbo
+
+    comfy.utils.set_progress_bar_enabled(False)
+    yield turbo.measure()
 
 
 def full_size_figures(quick: bool, folder: Path) -> Iterator[dict[str, Any]]:
@@ -100,6 +109,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="fewer rounds, and without a GPU no full-size files")
     parser.add_argument("--full-size-only", action="store_true", help="only the edits on full-size files")
+    parser.add_argument("--turbo-only", action="store_true", help="only turbo and the other speeds on mini-scenes")
     parser.add_argument("--json", type=Path, metavar="FILE")
     parser.add_argument("--scratch", type=Path, default=PACK / "output", help="for 21 GB of files; 33 GB with a GPU")
     args = parser.parse_args()
@@ -108,6 +118,7 @@ def main() -> None:
     parts = [] if args.full_size_only else [figures(args.quick)]
     if torch.cuda.is_available() or args.full_size_only or not args.quick:
         parts.append(full_size_figures(args.quick, args.scratch))
+    parts = [turbo_figures()] if args.turbo_only else parts
     results: dict[str, Any] = {}
     with torch.no_grad():
         for figure in (figure for part in parts for figure in part):

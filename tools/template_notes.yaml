@@ -18,6 +18,8 @@ titles:
   Measure the difference: 测量差异
   Rank the four tries: 为四次尝试排名
   Edit, review and try again: 编辑、检查并重试
+  Make four drafts: 生成四张草稿
+  Finish one draft: 完成一张草稿
   Train the LoRA: 训练 LoRA
   Check the progress: 查看进度
 first_run:
@@ -57,6 +59,12 @@ lora:
 photo:
   en: "**Your photo comes back with its name, 16 bits, colour profile and metadata.** To fade the edit, lower **strength** among the advanced inputs and click Run again. That does not sample again."
   zh: "**照片会保留原来的文件名、16 位色深、色彩配置文件和元数据。** 要减弱效果，在高级输入中调低“强度”再运行即可，不会重新采样。"
+drafts:
+  en: "**Click Run to see four quick drafts.** Then set **pick** to the number of the one that you like, and click Run again. Only that draft is taken to full size. For four new drafts, set **pick** back to 0 and add 4 to the seed, which is among the advanced inputs."
+  zh: "**点击运行，先看四张快速草稿。** 把“选择”设为你喜欢的那张的编号，再运行一次，只有这张草稿会完成到原尺寸。想再看四张新草稿，请把“选择”改回 0，并在高级输入中把种子加 4。"
+best_draft:
+  en: "**A judge ranks four quick drafts, and only the best is taken to full size.** If you prefer another, set **pick** to its number and click Run again."
+  zh: "**评审为四张快速草稿排名，只有最好的一张会完成到原尺寸。** 如果你更喜欢另一张，请把“选择”设为它的编号，再运行一次。"
 chain:
   en: "**Two edits, one after the other.** Each keeps only the part that it changed, so the rest of the image loses no quality."
   zh: "**先后进行两次编辑。** 每次只保留改动的部分，图像的其余部分不会损失画质。"

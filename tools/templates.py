@@ -215,6 +215,28 @@ def best_of_four() -> Workflow:
     return _in_four_steps(graph, "first_run judge slider", _START, ranking)
 
 
+def _drafts() -> Graph:
+    graph = _beginning() | {"draft": node("Step1XDraft", **_PARTS, image=["image", 0], instruction=INSTRUCTION)}
+    return graph | {"finish": node("Step1XFinishDraft", drafts=["draft", 0])} | _ending("image", "finish")
+
+
+def _with_drafts(graph: Graph, notes: str, *choosing: tuple[str, int, dict[str, int]]) -> Workflow:
+    steps = ("Load the model and an image", 360, _START), ("Make four drafts", 480, {"draft": 900}), *choosing
+    return _workflow(graph, notes, *steps, ("Finish one draft", 340, {"finish": 300}), ("Result", 480, _RESULT))
+
+
+def pick_a_draft() -> Workflow:
+    return _with_drafts(_drafts(), "drafts first_run slider")
+
+
+def best_draft() -> Workflow:
+    wires = {"judge": ["judge", 0], "source": ["draft", 2], "candidates": ["draft", 1], "instruction": ["draft", 3]}
+    graph = _drafts() | _JUDGE | {"best": node("Step1XBestOf", **wires)}
+    graph["finish"]["inputs"]["best_index"] = ["best", 2]
+    ranking = "Rank the four tries", 440, {"judge": 60, "best": 760}
+    return _with_drafts(graph, "best_draft first_run judge slider", ranking)
+
+
 def think_and_reflect() -> Workflow:
     instruction = "Show this cup an hour after it was forgotten."
     reflect = node("Step1XReflect", **_PARTS, image=["image", 0], instruction=instruction, think=True, rounds=3)
@@ -244,5 +266,5 @@ def templates() -> dict[str, Workflow]:
         "masked_edit": masked(),
     }
     others = miniature, select_by_words, extend_canvas, lora, photo, chain, folder, restore, score, best_of_four
-    workflows |= {each.__name__: each() for each in (*others, think_and_reflect, train_lora)}
+    workflows |= {each.__name__: each() for each in (*others, pick_a_draft, best_draft, think_and_reflect, train_lora)}
     return {f"step1x_{name}": workflow for name, workflow in workflows.items()}

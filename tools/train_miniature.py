@@ -1,22 +1,25 @@
-"""Train the miniature, on the CPU."""
+"""Train one of the two test models, on the CPU."""
 
 import argparse
 import logging
 from pathlib import Path
 
+from step1x_edit.engine.releases import BUILT_IN, MINI
 from step1x_edit.workbench.client.embed import use_comfyui
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", choices=list(BUILT_IN), default=MINI.name)
     parser.add_argument("--into", type=Path, help="a folder other than engine/miniature/")
     args = parser.parse_args()
     use_comfyui(["--cpu"])
     from step1x_edit.model_loaders.miniature import ASSETS
-    from step1x_edit.workbench.training.miniature.recipe import train
+    from step1x_edit.workbench.training.miniature import recipe
+    from step1x_edit.workbench.training.miniature.scenes import recipe as scenes_recipe
 
     logging.basicConfig(level=logging.INFO, format="%(message)s", force=True)
-    train(args.into or ASSETS)
+    (recipe if args.model == MINI.name else scenes_recipe).train(args.into or ASSETS)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,10 @@ FORMAT_NAMES = ("int8", "fp8")
 """The weight formats' names. They are repeated here because the modules that define the formats are slow to import."""
 PRECISIONS = ("auto", *FORMAT_NAMES, "bf16", "fp32")
 SPEEDS = ("exact", "balanced", "fast")
+"""The speeds of a sampler."""
+TURBO = "turbo"
+EDIT_SPEEDS = (*SPEEDS, TURBO)
+"""The speeds of a whole edit. Turbo also needs the encoder and the VAE, which a sampler does not have."""
 MODES = ("auto", "local", "whole", "off", "detail")
 FILE_FORMATS = ("png", "jpg", "tiff", "webp", "same")
 RUBRICS = ("published", "builtin")

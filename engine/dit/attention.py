@@ -17,8 +17,6 @@ from torch import Tensor
 from .fused import normalised_and_rotated
 from .region import Store
 
-_HEAD_WIDTH = 128
-
 
 @dataclass(frozen=True)
 class Projected:
@@ -33,7 +31,7 @@ class Projected:
 
     @classmethod
     def of(cls, qkv: Tensor, norms: Any, first_row: int = 0) -> "Projected":
-        q, k, v = qkv.unflatten(-1, (3, -1, _HEAD_WIDTH)).unbind(2)
+        q, k, v = qkv.unflatten(-1, (3, -1, norms.key_norm.normalized_shape[0])).unbind(2)
         return cls(q, k, v, norms, slice(first_row, first_row + qkv.shape[1]))
 
 

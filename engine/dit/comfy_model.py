@@ -12,7 +12,7 @@ from ..common.errors import WrongModelError
 from ..memory.activations import activation_bytes, split_to_fit
 from ..memory.mapped_weights import in_own_dtypes, is_ours_to_map
 from ..miniature.codec import CodecFormat
-from ..releases import CONNECTOR_KEY, MINIATURE_KEY, Release, detect_release
+from ..releases import CONNECTOR_KEY, MINIATURE_KEY, SCENES_KEY, Release, detect_release
 from ..sampling.denoiser import STEP_KEY
 from ..sampling.schedule import token_count
 from . import plain_pass
@@ -20,6 +20,8 @@ from .conditioning import extra_tokens, model_conds, move_conds
 from .connector import ConnectorSizes
 from .nan import check_finite
 from .transformer import Step1XDiT
+
+_FLUX_HEAD_WIDTH = 128  # which ComfyUI assumes
 
 
 class Step1XModel(comfy.model_base.Flux):
@@ -85,10 +87,15 @@ class Step1XConfig(comfy.supported_models.Flux):
         self.unet_config.update(release=release, connector_sizes=ConnectorSizes.of(state_dict, prefix))
         if release and release.built_in:
             self.latent_format = CodecFormat()
+        if release and release.head_width != _FLUX_HEAD_WIDTH:
+            narrower = _FLUX_HEAD_WIDTH // release.head_width
+            self.unet_config["num_heads"] *= narrower
+            self.unet_config["axes_dim"] = [axis // narrower for axis in self.unet_config["axes_dim"]]
         return Step1XModel(self, device=device)
 
     def process_unet_state_dict(self, state_dict: dict[str, Tensor]) -> dict[str, Tensor]:
-        state_dict.pop(MINIATURE_KEY, None)
+        for marker in (MINIATURE_KEY, SCENES_KEY):
+            state_dict.pop(marker, None)
         return super().process_unet_state_dict(state_dict)
 
 

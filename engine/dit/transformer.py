@@ -55,6 +55,10 @@ class Step1XDiT(Flux):
         **conds: Any,
     ) -> Tensor:
         options = dict(transformer_options or {})
+        if self.release.predicts_change:
+            sigma = timestep.view(-1, 1, 1, 1).to(x)
+            source = ref_latents[0] if ref_latents and ref_latents[0].shape == x.shape else torch.zeros_like(x)
+            x = x - (1 - sigma) * source
         image, image_ids = self.process_img(x, transformer_options=options)
         targets = image.shape[1]
         if ref_latents:
@@ -85,5 +89,6 @@ class Step1XDiT(Flux):
                 self, plan, image, TokenLayout.join(text_ids, image_ids), targets, conds["split"], options
             )
         height, width = x.shape[-2:]
-        velocity = rearrange(patches, "b (h w) (c p q) -> b c (h p) (w q)", h=(height + 1) // 2, p=2, q=2)
-        return velocity[..., :height, :width]
+        output = rearrange(patches, "b (h w) (c p q) -> b c (h p) (w q)", h=(height + 1) // 2, p=2, q=2)
+        output = output[..., :height, :width]
+        return (x - output) / sigma - source if self.release.predicts_change else output

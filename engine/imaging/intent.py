@@ -95,6 +95,11 @@ def intent_of(instruction: str) -> Intent:
     )
 
 
+def quoted_text(instruction: str) -> str:
+    """Returns the words in quotes, which the model is asked to write, without the quotation marks."""
+    return " ".join(quote[1:-1] for quote in _QUOTED.findall(instruction))
+
+
 def _is_about_a_thing(clause: str) -> bool:
     """Whether a clause is like "add a cartoon cat" or "remove the night lamp", rather than "give it a warm tone"."""
     return bool(_OBJECT.search(clause)) and not _ENDS_IN_A_LOOK.search(clause) and not _GIVES_A_LOOK.search(clause)

@@ -1,6 +1,7 @@
-"""The instructions that the miniature was trained on."""
+"""The instructions that the two test models were trained on."""
 
 import re
+from collections.abc import Mapping
 
 WORDINGS = {
     "grey": ("make it black and white", "convert to grayscale", "remove the colour", "remove the color", "变成黑白"),
@@ -17,16 +18,31 @@ WORDINGS = {
     "blue_to_green": ("make the blue things green", "turn blue into green", "change blue to green", "把蓝色变成绿色"),
     "none": ("", "change nothing", "keep it as it is", "保持不变"),
 }
+SCENE_WORDINGS = {
+    "remove_red": ("remove the red ball",),
+    "remove_blue": ("remove the blue balls",),
+    "move_green": ("move the green ball to the right",),
+    "left_yellow": ("make the left yellow ball purple",),
+    "right_yellow": ("make the right yellow ball purple",),
+    "add_white": ("add a white ball",),
+    "darker": ("make it darker",),
+    "warmer": ("make it warmer",),
+    "grey": ("make it black and white",),
+    "stripes": ("replace the background with stripes",),
+    "none": ("", "change nothing"),
+}
+WORDINGS_OF: dict[str, Mapping[str, tuple[str, ...]]] = {"mini": WORDINGS, "mini-scenes": SCENE_WORDINGS}
+"""By the release's name."""
 
 
-def known_wording(instruction: str) -> str | None:
+def known_wording(instruction: str, release: str = "mini") -> str | None:
     """Return the trained wording that matches `instruction` apart from case, spacing and punctuation, or None."""
     folded = " ".join(re.findall(r"\w+", instruction.lower()))
-    return folded if any(folded in wordings for wordings in WORDINGS.values()) else None
+    return folded if any(folded in wordings for wordings in WORDINGS_OF[release].values()) else None
 
 
-def unknown_warning(instruction: str) -> str:
-    examples = ", ".join(f'"{wordings[0]}"' for wordings in WORDINGS.values() if wordings[0])
+def unknown_warning(instruction: str, release: str = "mini") -> str:
+    examples = ", ".join(f'"{wordings[0]}"' for wordings in WORDINGS_OF[release].values() if wordings[0])
     return (
         f'The miniature was not trained on "{instruction}", so without a LoRA for it the result will be arbitrary. '
         f"It is a test model, not Step1X-Edit. It knows: {examples}."

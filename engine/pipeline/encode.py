@@ -94,10 +94,9 @@ def encode_edit(
 
     instruction, negative = request.instruction, request.negative
     if not release.knows_any_instruction:
-        warnings += [
-            instructions.unknown_warning(t) for t in (instruction, negative) if instructions.known_wording(t) is None
-        ]
-        instruction, negative = (instructions.known_wording(text) or text for text in (instruction, negative))
+        known = {text: instructions.known_wording(text, release.name) for text in (instruction, negative)}
+        warnings += [instructions.unknown_warning(text, release.name) for text in known if known[text] is None]
+        instruction, negative = known[instruction] or instruction, known[negative] or negative
     if images is None and not negative:
         negative = _published(texts.TEXT_TO_IMAGE_NEGATIVE, texts_folder)
     preamble = clean(request.preamble) or _own_preamble(release, texts_folder)

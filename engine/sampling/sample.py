@@ -1,6 +1,6 @@
 """The publisher's sampling recipe on ComfyUI's sampler: Euler steps, its schedule and its guidance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -21,7 +21,7 @@ from ..pipeline.latents import check_latent
 from .denoiser import exact_euler
 from .guidance import with_guidance
 from .preset_sampler import PresetSampler
-from .presets import check_speed, plan_steps
+from .presets import Step, check_speed, plan_steps
 from .schedule import sigmas_for
 
 Latent = dict[str, Any]
@@ -54,8 +54,7 @@ def sample(
     warn = cache(warn)  # so that what every pass reports is said once
     latent = starting_latent(model, latent)
     start, mask = latent["samples"], latent.get("noise_mask")
-    if "sampler_cfg_function" not in model.model_options:  # a guidance node in the workflow takes precedence
-        model = with_guidance(model)
+    model = _guided(model)
     noise = comfy.sample.prepare_noise(start, seed, latent.get("batch_index"))
     sigmas, quiet = sigmas_for(start, steps, denoise), not comfy.utils.PROGRESS_BAR_ENABLED
     run = partial(comfy.sample.sample_custom, model, cfg=cfg, sigmas=sigmas, seed=seed, disable_pbar=quiet)
@@ -67,8 +66,7 @@ def sample(
             "samples": run(noise, sampler=euler, latent_image=start, noise_mask=mask, callback=callback, **conds)
         }
 
-    if "easycache" in model.model_options.get("transformer_options", {}):
-        raise Step1XError("EasyCache and a speed preset would each skip the other's steps. Use only one of them.")
+    _check_no_easycache(model)
     if mask is not None:
         mask = comfy.sampler_helpers.prepare_mask(mask, start.shape, start.device)
     plan = plan_steps(speed, steps, step1x_model(model).release.velocity_decay, mask is not None, denoise)
@@ -82,6 +80,26 @@ def sample(
         inputs = {"latent_image": start[item], "noise_mask": own_mask, "callback": progress}
         results.append(run(noise[item], sampler=comfy.samplers.KSAMPLER(sampler), **inputs, **conds))
     return latent | {"samples": torch.cat(results)}
+
+
+def sample_steps(
+    model: comfy.model_patcher.ModelPatcher,
+    positive: Conditioning,
+    negative: Conditioning,
+    latent: Latent,
+    seed: int,
+    plan: Sequence[Step],
+    sigmas: Tensor,
+    cfg: float,
+    progress: Callable[..., None],
+    warn: Callable[[str], None],
+) -> Tensor:
+    """Samples a single image with the caller's own steps and noise levels."""
+    _check_no_easycache(model)
+    start, sampler = latent["samples"], comfy.samplers.KSAMPLER(PresetSampler(plan, None, None, cache(warn)))
+    inputs = comfy.sample.prepare_noise(start, seed), cfg, sampler, sigmas, positive, negative, start
+    quiet = not comfy.utils.PROGRESS_BAR_ENABLED
+    return comfy.sample.sample_custom(_guided(model), *inputs, latent.get("noise_mask"), progress, quiet, seed)
 
 
 def sample_tries(tries: int, seed: int, latent: Latent, sample_with: Callable[[int], Latent]) -> Latent:
@@ -98,6 +116,16 @@ def sample_tries(tries: int, seed: int, latent: Latent, sample_with: Callable[[i
     results = [sample_with((seed + number) & MAX_SEED) for number in range(tries)]
     kept = {key: value for key, value in results[0].items() if key != "batch_index"}
     return kept | {"samples": torch.cat([result["samples"] for result in results])}
+
+
+def _guided(model: comfy.model_patcher.ModelPatcher) -> comfy.model_patcher.ModelPatcher:
+    """A guidance node in the workflow takes precedence."""
+    return model if "sampler_cfg_function" in model.model_options else with_guidance(model)
+
+
+def _check_no_easycache(model: comfy.model_patcher.ModelPatcher) -> None:
+    if "easycache" in model.model_options.get("transformer_options", {}):
+        raise Step1XError("EasyCache and a speed preset would each skip the other's steps. Use only one of them.")
 
 
 def _matching_reference(

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ...engine.common.options import MaskSettings
+from ...engine.common.options import TURBO, MaskSettings
 from .api import Graph
 
 
@@ -119,7 +119,8 @@ def edit_graph(
     graph["result"] = node("PreviewImage", images=["decode", 0])
     if save_latent:
         graph["save_latent"] = node("SaveLatent", samples=["sampler", 0], filename_prefix="latents/step1x")
-    return _with_judge(graph, instruction, settings)
+    graph = _with_judge(graph, instruction, settings)
+    return _as_turbo(graph) if settings.speed == TURBO and "reflect" not in graph else graph
 
 
 def for_photo(graph: Graph, fill_transparent: bool = False, with_changed: bool = False) -> Graph:
@@ -127,10 +128,11 @@ def for_photo(graph: Graph, fill_transparent: bool = False, with_changed: bool =
     graph["image"]["class_type"] = "Step1XLoadPhoto"
     saving = {"photo": ["image", 2], "format": "png", "quality": 100, "subfolder": "", "preview_only": True}
     graph["result"] = node("Step1XSavePhoto", **graph["result"]["inputs"], **saving)
-    graph["reflect" if "reflect" in graph else "encode"]["inputs"]["fill_transparent"] = fill_transparent
+    reader = next(name for name in ("reflect", "encode", "draft", "decode") if name in graph)
+    graph[reader]["inputs"]["fill_transparent"] = fill_transparent
     if with_changed:
         graph["masks"] = node("MaskToImage", mask=["reflect", 3] if "reflect" in graph else ["decode", 1])
-        index = ["best", 2] if "best" in graph else 0
+        index = ["best", 2] if "best" in graph and "draft" not in graph else 0
         graph["kept_mask"] = node("ImageFromBatch", image=["masks", 0], batch_index=index, length=1)
         graph["changed"] = node("PreviewImage", images=["kept_mask", 0])
     return graph
@@ -167,6 +169,22 @@ def _with_judge(graph: Graph, instruction: str, settings: EditSettings) -> Graph
         graph["best"] = node("Step1XBestOf", **asking, source=["image", 0], candidates=["decode", 0], passes=how.passes)
         graph["result"]["inputs"]["images"] = ["best", 0]
     return graph
+
+
+def _as_turbo(graph: Graph) -> Graph:
+    """Turbo takes the place of the four editing nodes. "decode" remains the node that outputs the finished image."""
+    sampling = {name: graph["sampler"]["inputs"][name] for name in ("model", "seed", "steps", "cfg", "denoise")}
+    inputs = (
+        graph["encode"]["inputs"] | sampling | {name: graph["decode"]["inputs"][name] for name in ("vae", "restore")}
+    )
+    if "best" in graph:
+        graph["draft"] = node("Step1XDraft", **inputs, tries=graph["sampler"]["inputs"]["tries"])
+        graph["best"]["inputs"] |= {"candidates": ["draft", 1], "source": ["draft", 2]}
+        graph["decode"] = node("Step1XFinishDraft", drafts=["draft", 0], pick=0, best_index=["best", 2])
+    else:
+        graph["decode"] = node("Step1XEditImage", **inputs, speed=TURBO)
+    graph["result"]["inputs"]["images"] = ["decode", 0]
+    return needed_for(graph, "result")
 
 
 def needed_for(graph: Graph, name: str) -> Graph:

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from PIL import Image
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.options import TURBO
 from ...engine.imaging.files import from_png, to_png
 from ..client.api import Graph, Server
 from ..client.graphs import EditSettings, Models, edit_graph, encode_only
@@ -69,7 +70,8 @@ class Editor:
 
     def prepare(self, request: Request) -> None:
         """Encodes the request in advance. The encoder caches the result, so `edit` does not need to run the encoder."""
-        if isinstance(self._recipe, OurModel) and not self._recipe.settings.choosing.rounds:
+        settings = self._recipe.settings if isinstance(self._recipe, OurModel) else None
+        if settings and not settings.choosing.rounds and settings.speed != TURBO:  # those two encode as they go
             self._server.run(encode_only(self._graph(request)[0]))
 
     def edit(self, request: Request) -> tuple[Image.Image, list[str]]:

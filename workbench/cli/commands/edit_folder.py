@@ -60,7 +60,7 @@ class FolderRun:
                 continue
             with self._on_the_server(job, "encoding"):
                 graph = edit_job.send(self.server, self.models, self.settings, loaded, owner=uuid.uuid4().hex)
-                if "encode" in graph:  # with --reflect there is no such node, because each round encodes for itself
+                if "encode" in graph:  # --reflect and turbo have no such node, because they encode as they go
                     self.server.run(encode_only(graph))
                 group.append((graph, loaded))
             if self.streaks["encoding"] and loaded.uploads:

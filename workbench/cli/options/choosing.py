@@ -3,7 +3,7 @@
 import argparse
 
 from ....engine.common.errors import Step1XError
-from ....engine.common.options import MAX_ROUNDS, MAX_TRIES
+from ....engine.common.options import MAX_ROUNDS, MAX_TRIES, TURBO
 from ....engine.hub.catalogue import JUDGES_FOLDER
 from ....engine.scoring.judges.settings import FROM_ENVIRONMENT, VARIABLES, EndpointSettings, named_judges, protocol_of
 from ...client.graphs import ENCODER, Choosing, EditSettings
@@ -71,6 +71,8 @@ def check_combination(settings: EditSettings, saves_latent: bool = False) -> Non
     choosing, plain = settings.choosing, EditSettings()
     if saves_latent and (choosing.rounds or choosing.tries > 1):
         raise Step1XError("--save-latent cannot be used with --best-of or --reflect. Remove one of them.")
+    if saves_latent and settings.speed == TURBO:
+        raise Step1XError("--save-latent cannot be used with turbo, which has no single latent. Use another --speed.")
     unused = {
         "--negative": settings.negative,
         "--denoise": settings.denoise != plain.denoise,

@@ -3,7 +3,16 @@
 import argparse
 from typing import Any
 
-from ....engine.common.options import MAX_CFG, MAX_CONTEXT, MAX_REACH, MAX_SEED, MAX_STEPS, MODES, SPEEDS, MaskSettings
+from ....engine.common.options import (
+    EDIT_SPEEDS,
+    MAX_CFG,
+    MAX_CONTEXT,
+    MAX_REACH,
+    MAX_SEED,
+    MAX_STEPS,
+    MODES,
+    MaskSettings,
+)
 from ....engine.common.text_files import read_text
 from ....engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL
 from ....engine.releases import MINI, V1_1, defaults_for
@@ -12,7 +21,9 @@ from . import choosing
 from .arguments import between, path
 
 
-def add_options(parser: argparse.ArgumentParser, restore: str = "auto") -> None:
+def add_options(parser: argparse.ArgumentParser, restore: str = "auto", with_speed: bool = True) -> None:
+    """Without `with_speed`, the options that trade time for quality are left out: the speed, and the use of a judge."""
+
     def default(name: str) -> str:
         return f"default: {getattr(V1_1, name):g}, and {getattr(MINI, name):g} for mini"
 
@@ -49,13 +60,15 @@ def add_options(parser: argparse.ArgumentParser, restore: str = "auto") -> None:
         metavar="X",
         help="the denoising strength; values below 1 change the image less; default: 1",
     )
-    group.add_argument(
-        "--speed",
-        choices=SPEEDS,
-        default="exact",
-        help="exact gives the publisher's result, balanced reuses some steps, and fast reuses more "
-        "but may miss a very small or faint edit; default: exact",
-    )
+    if with_speed:
+        group.add_argument(
+            "--speed",
+            choices=EDIT_SPEEDS,
+            default="exact",
+            help="exact gives the publisher's result, balanced reuses some steps, fast reuses more but may miss a very "
+            "small or faint edit, and turbo edits a small draft and draws only what changed at full size; "
+            "default: exact",
+        )
     group.add_argument(
         "--negative", default="", metavar="TEXT", help="the negative prompt: what the result should avoid"
     )
@@ -93,7 +106,8 @@ def add_options(parser: argparse.ArgumentParser, restore: str = "auto") -> None:
             "metavar": "N",
         }
         group.add_argument(f"--mask-{name}", f"--{name}", **options, help=f"{meaning}; default: %(default)s")
-    choosing.add_options(parser)
+    if with_speed:
+        choosing.add_options(parser)
 
 
 def chosen(args: argparse.Namespace, how: Choosing) -> EditSettings:

@@ -8,21 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from einops import rearrange
-from PIL import Image
 from torch import Tensor
 
-from ....engine.encoder.preprocess import for_encoder
-from ....engine.encoder.prompt import build_prompt
-from ....engine.encoder.read_prompts import read_prompts
-from ....engine.imaging.sizing import TOKEN_SIDE, VISION_CELL
-from ....engine.imaging.tensors import to_picture
+from ....engine.imaging.sizing import TOKEN_SIDE
 from ....engine.miniature.codec import Codec
-from ....engine.miniature.instructions import WORDINGS
 from ....engine.releases import MINI
-from ....model_loaders.miniature import load_mini_encoder
 from .edits import EDITS
+from .wordings import encode_wordings
 
-_VIEWS = 48  # images that each wording is encoded with
 _CLUSTERS, _CLUSTER_SIDE = 12, 2
 # Edits that are not linear in a pixel's colour are harder, so they come up more often.
 _FREQUENCY = {"red_to_blue": 8.0, "green_to_red": 3.0, "blue_to_green": 3.0, "brighter": 2.0}
@@ -41,7 +34,7 @@ class Batches:
     def __init__(self, pictures: Tensor, codec: Codec, random: np.random.RandomState) -> None:
         self.codec, self.random = codec, random
         self.patches = rearrange(pictures, "n (h p) (w q) c -> (n h w) p q c", p=TOKEN_SIDE, q=TOKEN_SIDE)
-        self.states = _encode_wordings(pictures, random)
+        self.states = encode_wordings(MINI, pictures, random)
         weights = np.array([_FREQUENCY.get(name, 1.0) for name in EDITS])
         self.chances = weights / weights.sum()
 
@@ -70,18 +63,3 @@ class Batches:
         corners = torch.tensor(np.stack(divmod(cells, span), axis=1) * _CLUSTER_SIDE + self.random.randint(32, size=2))
         within = torch.cartesian_prod(torch.arange(_CLUSTER_SIDE), torch.arange(_CLUSTER_SIDE))
         return torch.nn.functional.pad((corners[:, None] + within).flatten(0, 1).float(), (1, 0))
-
-
-@torch.no_grad()
-def _encode_wordings(pictures: Tensor, random: np.random.RandomState) -> dict[str, list[Tensor]]:
-    clip = load_mini_encoder()
-    states: dict[str, list[Tensor]] = {name: [] for name in WORDINGS}
-    for name, wordings in WORDINGS.items():
-        for _ in range(_VIEWS):
-            stretch = float(np.exp(random.normal(0, 0.4)).clip(0.2, 5))
-            picture = to_picture(pictures[random.randint(len(pictures))])
-            view = for_encoder(picture.resize((int(256 * stretch), int(256 / stretch)), Image.Resampling.BOX), MINI)
-            grid = view.shape[0] // VISION_CELL, view.shape[1] // VISION_CELL
-            prompts = [build_prompt(MINI, str(MINI.preamble), wording, grid) for wording in wordings]
-            states[name] += [reading.states for reading in read_prompts(clip, view, prompts, MINI.masks_token_zero)]
-    return states

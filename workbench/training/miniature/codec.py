@@ -1,12 +1,15 @@
 """Fits the miniature's codec. The encoder takes low cosine frequencies, and the decoder is a least-squares fit."""
 
 import math
+from functools import cache
 
+import safetensors.torch
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from ....engine.miniature.codec import CELL, GAIN, Codec
+from ....engine.releases import BUILT_IN, MINI
 
 _LUMA_WAVES = [(0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1), (0, 3), (3, 0)]
 _CHROMA_WAVES = [(0, 1), (1, 0)]
@@ -21,6 +24,14 @@ def fit_codec(pictures: Tensor) -> Codec:
     cells = functional.pixel_unshuffle(pixels, CELL).movedim(1, -1).flatten(0, 2).double()
     solution = torch.linalg.solve(neighbourhoods.T @ neighbourhoods, neighbourhoods.T @ cells)
     codec.synthesis.copy_(solution.T.reshape(codec.synthesis.shape))
+    return codec
+
+
+@cache
+def load_codec() -> Codec:
+    """The codec that comes with this pack."""
+    codec = Codec()
+    codec.load_state_dict(safetensors.torch.load_file(BUILT_IN[MINI.name].codec_file))
     return codec
 
 

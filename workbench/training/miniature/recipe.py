@@ -19,6 +19,7 @@ from . import pictures
 from .batches import Batch, Batches
 from .codec import fit_codec
 from .muon import Muon
+from .wordings import fit_pooled_vector
 
 STEPS, BATCH, PICTURES = 6000, 7, 1000
 WIDTH = 128
@@ -32,7 +33,7 @@ def train(folder: Path, steps: int = STEPS, picture_count: int = PICTURES) -> li
     codec = fit_codec(images[:400])
     batches = Batches(images, codec, random)
     model = _new_model()
-    _fit_pooled_vector(model, batches.states)
+    fit_pooled_vector(model, batches.states)
     losses = _optimise(model, batches, steps)
     weights = {key: tensor.half() for key, tensor in model.state_dict().items()}
     weights[MINIATURE_KEY] = torch.tensor([1], dtype=torch.uint8)
@@ -87,21 +88,6 @@ def _attend_locally(model: Step1XDiT) -> None:
         layer.bias[: 2 * WIDTH] = fastest.repeat(2)
         norm.query_norm.weight.fill_(3.5)
         norm.key_norm.weight.fill_(3.5)
-
-
-@torch.no_grad()
-def _fit_pooled_vector(model: Step1XDiT, states: dict[str, list[Tensor]]) -> None:
-    """Solve for, and freeze, the projection that gives all wordings of an edit the same pooled vector."""
-    codes = torch.randn(len(states), WIDTH, dtype=torch.float64)
-    means = torch.stack([text.mean(0) for texts in states.values() for text in texts]).double()
-    wanted = codes.repeat_interleave(torch.tensor([len(texts) for texts in states.values()]), dim=0)
-    inputs = nn.functional.pad(means, (0, 1), value=1.0)
-    ridge = 1e-4 * len(inputs) * torch.eye(inputs.shape[1])
-    solution = torch.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ wanted)
-    logging.info("pooled vector fitted to within %.3f", (inputs @ solution - wanted).std())
-    projection = model.connector.global_proj_out.requires_grad_(False)
-    projection.weight.copy_(solution[:-1].T)
-    projection.bias.copy_(solution[-1])
 
 
 def _optimise(model: Step1XDiT, batches: Batches, steps: int) -> list[float]:

@@ -1,0 +1,37 @@
+"""The size and the steps of turbo's two stages. docs/speed.md says how they were chosen."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ..sampling.presets import Step
+
+_DRAFT_LEVEL = 512
+_OF_STEPS = 28
+_DRAFT_STEPS, _GUIDED_STEPS, _REFINING_STEPS = 12, 7, 4
+_REFINING_NOISE = 0.6
+"""Enough noise to hide that the draft was enlarged, and too little to hide what it shows."""
+
+
+def draft_level(level: int) -> int:
+    return min(_DRAFT_LEVEL, level // 2)
+
+
+def draft_steps(steps: int) -> list[Step]:
+    """Guidance decides what is drawn, which the first steps settle. The later steps do without its second pass."""
+    return [Step("full", guided=index < _share(_GUIDED_STEPS, steps)) for index in range(_share(_DRAFT_STEPS, steps))]
+
+
+def refining_steps(steps: int) -> list[Step]:
+    """Without guidance, because on a crop it would push the model to carry out the instruction a second time."""
+    return [Step("full", guided=False)] * _share(_REFINING_STEPS, steps)
+
+
+def refining_sigmas(count: int, denoise: float) -> Tensor:
+    return torch.linspace(min(_REFINING_NOISE, denoise), 0, count + 1)
+
+
+def _share(part: int, steps: int) -> int:
+    """More steps than usual give each stage more. Fewer do not give it less, until it would have more than exact."""
+    return min(steps, max(part, math.ceil(part * steps / _OF_STEPS)))

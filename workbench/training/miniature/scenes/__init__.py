@@ -1,0 +1,1 @@
+"""Trains mini-scenes, the test model whose edits depend on context, and checks its edits."""
