@@ -59,6 +59,7 @@ export const CHINESE = {
   "Image {}: {}": "图像 {}：{}",
   "Image {}": "图像 {}",
   "{}. Try {}": "{}. 第 {} 次尝试",
+  "Try {}": "第 {} 次尝试",
   "Round {}, from {}: {}": "第 {} 轮，基于{}：{}",
   accept: "接受",
   refine: "继续改进",

@@ -3,6 +3,7 @@ import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 import { addFixedPanel, element, nodeAt, scrollable } from "./dom.js";
 import { say } from "./language.js";
+import { runningWorkflow } from "./runs.js";
 
 const MOST_TOASTS = 3;
 const MOST_LINES = 50;
@@ -12,7 +13,6 @@ const BLAMED_INPUTS = { WrongModelError: "model", WrongEncoderError: "clip", Wro
 
 const panels = new WeakMap();
 const messages = new Map(); // by workflow, and then by the node that sent them, so that they stay with their own tab
-let running = null; // a promise of the running workflow's id
 
 function draw(node, lines) {
   if (!panels.has(node)) {
@@ -45,18 +45,13 @@ function redraw(ids) {
 }
 
 async function change(how) {
-  const workflow = await running;
+  const workflow = await runningWorkflow();
   if (!workflow) return;
   if (!messages.has(workflow)) messages.set(workflow, new Map());
   const own = messages.get(workflow);
   const before = [...own.values()];
   how(own, workflow === app.rootGraph.id);
   redraw([...before, ...own.values()].map((each) => each.id));
-}
-
-function started({ prompt_id: run }) {
-  running = api.fetchApi(`/jobs/${run}`).then((response) => response.json()).then((job) => job.workflow_id, () => null);
-  change((own) => own.clear());
 }
 
 function finished({ node, display_node: shownOn, output }) {
@@ -93,8 +88,11 @@ function failed({ node_id: node, node_type: type, exception_type: kind, exceptio
 app.registerExtension({
   name: "Step1X.Messages",
   setup() {
-    api.addEventListener("execution_start", ({ detail }) => started(detail));
+    api.addEventListener("execution_start", () => change((own) => own.clear()));
     api.addEventListener("executed", ({ detail }) => finished(detail));
+    api.addEventListener("step1x.training", ({ detail }) => {
+      finished({ node: detail.node, display_node: detail.node, output: { step1x_notes: [detail.text] } });
+    });
     api.addEventListener("execution_error", ({ detail }) => failed(detail));
   },
   afterConfigureGraph() {

@@ -3,10 +3,13 @@ import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 import { addPanel, element, nodeAt, scrollable } from "./dom.js";
 import { say } from "./language.js";
+import { runningWorkflow } from "./runs.js";
 
 const NODES = new Set(["Score", "BestOf", "Ask", "Think", "Reflect", "Measure", "Assess"].map((name) => `Step1X${name}`));
 const MOST_ENTRIES = 100;
 const panels = new WeakMap();
+const received = new Map(); // the cards of this page's runs, by workflow and then by node
+const owners = new Map(); // for each of those cards, as text, the workflows that it was made for
 
 function bar({ label, value, top }) {
   const meter = element("meter");
@@ -50,12 +53,25 @@ function show(node, cards) {
   panels.get(node).replaceChildren(...entries.map(entry), element("div", "footer", say(cards[0].footer) + more));
 }
 
+function showReceived() {
+  for (const [id, cards] of received.get(app.rootGraph.id) ?? []) show(nodeAt(id), cards);
+}
+
+async function receive({ node, display_node: shownOn, output }) {
+  if (!output?.step1x_cards) return;
+  const text = JSON.stringify(output.step1x_cards);
+  if (!owners.has(text)) owners.set(text, new Set());
+  const workflow = await runningWorkflow();
+  owners.get(text).add(workflow);
+  if (!received.has(workflow)) received.set(workflow, new Map());
+  received.get(workflow).set(shownOn ?? node, output.step1x_cards);
+  if (workflow === app.rootGraph.id) show(nodeAt(shownOn ?? node), output.step1x_cards);
+}
+
 app.registerExtension({
   name: "Step1X.ScoreCard",
   setup() {
-    api.addEventListener("executed", ({ detail }) => {
-      show(nodeAt(detail.display_node ?? detail.node), detail.output?.step1x_cards);
-    });
+    api.addEventListener("executed", ({ detail }) => receive(detail));
   },
   nodeCreated(node) {
     if (!NODES.has(node.comfyClass)) return;
@@ -64,8 +80,14 @@ app.registerExtension({
     const frame = element("div", "frame", panel);
     addPanel(node, "step1x_card", frame, { getMinHeight: () => 150 });
   },
-  // ComfyUI calls this when the user returns to a workflow's tab, or opens a run from the history.
-  onNodeOutputsUpdated(outputs) {
-    for (const [id, output] of Object.entries(outputs ?? {})) show(nodeAt(id), output?.step1x_cards);
+  afterConfigureGraph: showReceived,
+  // ComfyUI calls this when the user opens a run from the history. It also calls it while a run goes on, whichever
+  // workflow is open, so a card that was received for another workflow is passed over.
+  async onNodeOutputsUpdated(outputs) {
+    await runningWorkflow();
+    for (const [id, output] of Object.entries(outputs ?? {})) {
+      const isOwn = owners.get(JSON.stringify(output?.step1x_cards))?.has(app.rootGraph.id) ?? true;
+      if (isOwn) show(nodeAt(id), output?.step1x_cards);
+    }
   },
 });

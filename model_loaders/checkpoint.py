@@ -70,6 +70,10 @@ def read_header(file: Path) -> dict[str, Any]:
     return _read(file)[0]
 
 
+def read_metadata(file: Path) -> dict[str, str]:
+    return _read(file)[1]
+
+
 def _read(file: Path) -> tuple[dict[str, Any], dict[str, str]]:
     try:
         size = file.stat().st_size

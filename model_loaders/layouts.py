@@ -103,6 +103,15 @@ def _original(key: str) -> tuple[str, list[str]]:
     return (f"{_OUTSIDE_BLOCKS[module]}.{kind}" if module in _OUTSIDE_BLOCKS else key), [key]
 
 
+def diffusers_layers(plain_name: str) -> list[str]:
+    """For a block's layer, named with underscores for dots, return the diffusers layers that it is merged from."""
+    if not (block := re.fullmatch(r"(double|single)_blocks_(\d+)_(.+)", plain_name)):
+        return []
+    stem, layers = ("transformer_blocks", _DOUBLE) if block[1] == "double" else ("single_transformer_blocks", _SINGLE)
+    parts = next((parts for name, parts in layers.items() if name.replace(".", "_") == block[3]), ())
+    return [f"{stem}.{block[2]}.{part}" for part in parts]
+
+
 def encoder_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
     """Return a recipe for each encoder tensor, under its published name. Newer transformers versions rename them."""
     recipes = {

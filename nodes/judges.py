@@ -1,6 +1,7 @@
 """The nodes that load a judge. A saved workflow contains only the judge's name, never its URL or API key."""
 
 import logging
+from collections import Counter
 from pathlib import Path
 
 import comfy.sd
@@ -17,6 +18,12 @@ from ..model_loaders.checkpoint import files_of
 from ..model_loaders.judges import EncoderJudge, under_comfyui
 from .common import SCORING, JudgeType, home, messages, model_folders
 from .editor.downloading import download_items
+
+failed_runs = Counter[str]()
+"""By node, how many of its runs had a failed call to the judge.
+
+This is the node's fingerprint, so the next run retries the failed calls. The other replies come from the reply cache.
+"""
 
 
 def examiner_for(judge: Judge) -> Examiner:

@@ -26,7 +26,7 @@ from ..engine.turbo.turbo_edit import editor_for
 from ..model_loaders.judges import EncoderJudge
 from . import cards, inputs
 from .common import SCORING, JudgeType, texts_folder
-from .judges import examiner_for
+from .judges import examiner_for, failed_runs
 from .lora import check_stock_loras
 
 _STOCK_ENCODER = (
@@ -171,6 +171,10 @@ class Step1XReflect(io.ComfyNode):
         )
 
     @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return failed_runs["Step1XReflect"]
+
+    @classmethod
     def execute(
         cls,
         model: comfy.model_patcher.ModelPatcher,
@@ -214,7 +218,10 @@ class Step1XReflect(io.ComfyNode):
         critic = _critic(judge or EncoderJudge(clip), rubric, seed)
         trace = reflect(critic, edit, to_picture(image[0]), instruction, rounds, think)
         entries = [cards.entry("", lines=[("Rewritten", trace.rewritten)])] if trace.rewritten else []
-        entries += [_entry(each, results[each.index], each is trace.best) for each in trace.rounds]
+        failed_runs["Step1XReflect"] += bool(trace.warnings)
+        if not trace.has_winner:
+            warnings.append(f"The judge preferred no round, so round {trace.best.index + 1} was kept.")
+        entries += [_entry(each, results[each.index], trace.has_winner and each is trace.best) for each in trace.rounds]
         report, warnings = trace.as_json(), list(dict.fromkeys(warnings + trace.warnings))
         ui = cards.shown(entries, cards.footer_for(trace.setup), report, warnings, notes)
         best = Results(results[trace.best.index], changed[trace.best.index])

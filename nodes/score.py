@@ -21,13 +21,7 @@ from ..engine.scoring.viescore.score import FORMAT_VERSION, Score, mean_of
 from ..engine.scoring.viescore.scorer import Scorer, at_judges_size
 from . import cards, inputs
 from .common import SCORING, texts_folder
-from .judges import examiner_for
-
-_failed_runs = {"Step1XScore": 0, "Step1XBestOf": 0}
-"""How many runs of each node had a failed judge call.
-
-This is the node's fingerprint, so the next run retries the failed calls. The other replies come from the reply cache.
-"""
+from .judges import examiner_for, failed_runs
 
 
 def _scorer(judge: Judge, rubric: str, passes: int) -> Scorer:
@@ -46,7 +40,7 @@ def _failure_warnings(node: str, scores: dict[str, Score | None]) -> list[str]:
         for name, score in scores.items()
         if score and score.failures
     ]
-    _failed_runs[node] += bool(warnings)
+    failed_runs[node] += bool(warnings)
     return warnings
 
 
@@ -105,7 +99,7 @@ class Step1XScore(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, **_: Any) -> int:
-        return _failed_runs["Step1XScore"]
+        return failed_runs["Step1XScore"]
 
     @classmethod
     def execute(
@@ -174,7 +168,7 @@ class Step1XBestOf(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, **_: Any) -> int:
-        return _failed_runs["Step1XBestOf"]
+        return failed_runs["Step1XBestOf"]
 
     @classmethod
     def execute(
@@ -195,13 +189,25 @@ class Step1XBestOf(io.ComfyNode):
         ranked = rank(scorer, pairs[0][0], pictures, instruction, check_cancel, _progress(len(pairs), passes))
         best = ranked[0]
         warnings = _failure_warnings("Step1XBestOf", {f"Try {each.index + 1}: ": each.score for each in ranked})
+        is_earned = bool(best.score and best.score.overall)
         if not (best.score and best.score.passes):
             warnings.insert(0, "The judge could not score any try, so the first one that changed the image was chosen.")
         elif best.score.overall == 0:
             warnings.insert(0, "The judge gave every try a score of 0. Reword the instruction, or use a mask.")
-        report = {"version": FORMAT_VERSION, "best": best.index, "ranked": [each.as_json() for each in ranked]}
+        report: dict[str, Any] = {
+            "version": FORMAT_VERSION,
+            "best": best.index if best.score and best.score.passes else None,
+            "kept": best.index,
+        }
+        report["ranked"] = [each.as_json() for each in ranked]
         entries = [
-            cards.scored_entry(f"{place}. Try {c.index + 1}", pictures[c.index], c.score, c.fault, is_best=c is best)
+            cards.scored_entry(
+                f"{place}. " * bool(c.score and c.score.passes) + f"Try {c.index + 1}",
+                pictures[c.index],
+                c.score,
+                c.fault,
+                is_best=is_earned and c is best,
+            )
             for place, c in enumerate(ranked, 1)
         ]
         ordered = candidates[[each.index for each in ranked]]

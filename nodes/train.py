@@ -1,5 +1,6 @@
 """Step1X Train LoRA. The training itself is in `workbench/training/lora/`."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,17 @@ from ..engine.common.options import MAX_SEED
 from ..engine.imaging.tensors import to_tensor
 from ..model_loaders.listing import known_folders
 from ..workbench.runs.names import is_plain
-from ..workbench.training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, STATE, WORK_KEY, TrainSettings
+from ..workbench.training.lora.settings import (
+    DATASET_KEY,
+    LANGUAGES,
+    LIMITS,
+    STATE,
+    TRAINING_EVENT,
+    WORK_KEY,
+    TrainSettings,
+)
 from . import inputs
-from .common import CATEGORY, messages, texts_folder
+from .common import CATEGORY, messages, running_server, texts_folder
 from .lora import check_stock_loras
 
 _TOOLTIPS = {
@@ -31,15 +40,19 @@ _TOOLTIPS = {
     "edit at. Smaller is faster and needs less VRAM.",
     "batch_size": "How many examples are used in each step. A larger batch needs more VRAM.",
     "save_every": "Saves progress after every this many steps. After a crash, training resumes from the last save.",
-    "sample_every": "Makes sample edits after every this many steps, so that you can follow the progress. At "
-    "0, samples are made only at the end.",
+    "sample_every": "Makes sample edits of training examples after every this many steps. Held-out examples are "
+    "edited at each save. At 0, both kinds are made only at the end.",
+    "hold_out": "The share of the source images that is kept out of training, up to 16 of them. Their loss and sample "
+    "edits show whether the LoRA works on new images. At 0, every example is trained on.",
+    "checkpoints_gb": "The disk space, in GB, for copies of the LoRA from its best save and its last three. At 0, "
+    "none are kept.",
 }
 
 
 def _datasets() -> dict[str, Path]:
     root = Path(folder_paths.get_input_directory())
     inside = {name: root / name for name in folder_paths.get_input_subfolders()}
-    marks = ("dataset.json", "metadata.json", "data/*.parquet")
+    marks = ("dataset.json", "metadata.json", "metadata.jsonl", "metadata.csv", "data/*.parquet")
     found = {name: path for name, path in inside.items() if any(next(path.glob(mark), None) for mark in marks)}
     return found | {path.name: path for path in known_folders(DATASET_KEY)}
 
@@ -113,6 +126,8 @@ class Step1XTrainLoRA(io.ComfyNode):
                 _setting("save_every", optional=True, advanced=True),
                 _setting("sample_every", optional=True, advanced=True),
                 inputs.preamble(),
+                _setting("hold_out", step=0.01, optional=True, advanced=True),
+                _setting("checkpoints_gb", step=0.1, optional=True, advanced=True),
             ],
             outputs=[
                 io.Model.Output(
@@ -120,22 +135,32 @@ class Step1XTrainLoRA(io.ComfyNode):
                 ),
                 io.Image.Output(
                     display_name="loss",
-                    tooltip="A chart of the training error (loss) at each step. It should fall as the LoRA learns. "
-                    "Connect it to Preview Image.",
+                    tooltip="A chart of the training error (loss) at each step, and of the loss on held-out examples. "
+                    "Both should fall as the LoRA learns. Connect it to Preview Image.",
                 ),
                 io.Image.Output(
                     display_name="samples",
-                    tooltip="A few examples from the dataset, next to the edits that the trained LoRA makes of them. "
-                    "Connect it to Preview Image.",
+                    tooltip="Held-out examples, next to the edits that the base model and the LoRA make of them. If "
+                    "none are held out, it shows training examples. Connect it to Preview Image.",
                 ),
             ],
-            hidden=[io.Hidden.dynprompt],
+            hidden=[io.Hidden.dynprompt, io.Hidden.unique_id],
         )
 
     @classmethod
     def fingerprint_inputs(cls, dataset: str | None, **_: Any) -> str:
         path = _datasets().get(str(dataset))
-        return repr([file.stat().st_mtime_ns for file in sorted(path.glob("*.json*"))]) if path else ""
+        return (
+            repr([file.stat().st_mtime_ns for file in sorted([*path.glob("*.json*"), *path.glob("*.csv")])])
+            if path
+            else ""
+        )
+
+    @classmethod
+    def _tell(cls, text: str) -> None:
+        logging.info("Step1X-Edit: %s", text)
+        if server := running_server():
+            server.send_sync(TRAINING_EVENT, {"node": cls.hidden.unique_id, "text": text}, server.client_id)
 
     @classmethod
     def execute(
@@ -149,7 +174,7 @@ class Step1XTrainLoRA(io.ComfyNode):
     ) -> io.NodeOutput:
         from ..workbench.training.lora.examples import examples_of  # imported late, so ComfyUI starts faster
         from ..workbench.training.lora.loop import train
-        from ..workbench.training.triplets.reading import read_triplets
+        from ..workbench.training.triplets.reading import read_triplets, sides_note
 
         settings, name = TrainSettings(**given), name.strip().removesuffix(".safetensors")
         if not is_plain(name):
@@ -168,10 +193,10 @@ class Step1XTrainLoRA(io.ComfyNode):
             raise Step1XError(f"There is already a LoRA called {output.name} in output/loras. Choose another name.")
         warnings = check_stock_loras(cls, model)
         examples = examples_of(read_triplets(path, confined=not is_users_own), settings.language, check_cancel)
-        trained = train((model, clip, vae), examples, settings, folder, output, texts_folder())
+        trained = train((model, clip, vae), examples, settings, folder, output, texts_folder(), cls._tell)
         resumed = f", resuming at step {trained.resumed_at}" * bool(trained.resumed_at)
-        note = f"Trained {output.name} for {settings.steps} steps{resumed}."
-        ui: dict[str, Any] = messages(warnings + trained.warnings, [note])
+        note = f"Trained {output.name} for {settings.steps} steps{resumed}. Drop that file on ComfyUI to try it."
+        ui: dict[str, Any] = messages(warnings + trained.warnings, [note, *sides_note(path), *trained.notes])
         ui["step1x_loras"] = [{"filename": output.name, "subfolder": "loras", "type": "output"}]
         tuned = comfy.sd.load_lora_for_models(model, None, trained.lora, 1.0, 0.0)[0]
         return io.NodeOutput(tuned, to_tensor(trained.plot)[None], to_tensor(trained.samples)[None], ui=ui)

@@ -100,6 +100,8 @@ names:
   rounds: 轮次
   rubric: 评分标准
   sample_every: 出样间隔
+  hold_out: 留出比例
+  checkpoints_gb: 存档空间（GB）
   samples: 样例
   save_every: 保存间隔
   sc: 语义一致性
@@ -419,8 +421,12 @@ texts:
   : 每一步使用的样本数。批越大，所需显存越多。
   ? Saves progress after every this many steps. After a crash, training resumes from the last save.
   : 每隔这么多步保存一次进度。崩溃后会从最近一次保存处继续训练。
-  ? Makes sample edits after every this many steps, so that you can follow the progress. At 0, samples are made only at the end.
-  : 每隔这么多步生成一次样例，方便查看进展。设为 0 则只在结束时生成。
+  ? Makes sample edits of training examples after every this many steps. Held-out examples are edited at each save. At 0, both kinds are made only at the end.
+  : 每隔这么多步用训练样本生成一次样例。留出的样本在每次保存时生成。设为 0 则两者都只在结束时生成。
+  ? The share of the source images that is kept out of training, up to 16 of them. Their loss and sample edits show whether the LoRA works on new images. At 0, every example is trained on.
+  : 不参与训练的原图所占的比例，最多 16 张。它们的损失和样例可以说明 LoRA 对新图像是否有效。设为 0 则全部用于训练。
+  ? The disk space, in GB, for copies of the LoRA from its best save and its last three. At 0, none are kept.
+  : 用于保留 LoRA 最佳一次和最近三次存档的磁盘空间，单位为 GB。设为 0 则不保留。
   ? Trains a LoRA that teaches the model a new edit. Each example is an original image, an instruction and the wanted result. The LoRA is saved in output/loras. After a cancel or a crash, run again to resume.
   : 训练一个让模型学会新编辑的 LoRA。每个样本由原图、指令和目标结果组成。LoRA 保存在 output/loras。取消或崩溃后再次运行即可继续。
   ? Connect the model from Step1X Load Model. Set its precision to int8 or fp8 to train with the least memory.
@@ -437,10 +443,10 @@ texts:
   : 决定训练过程中的随机选择。如果要继续之前的训练，请不要更改。
   ? 'Which of the dataset''s instructions to train on: ''en'' for English, ''cn'' for Chinese, or ''both''.'
   : 使用数据集中哪种语言的指令来训练：en 为英文，cn 为中文，both 为两者都用。
-  ? A chart of the training error (loss) at each step. It should fall as the LoRA learns. Connect it to Preview Image.
-  : 每一步训练误差（损失）的曲线图。随着 LoRA 的学习，曲线应逐渐下降。请连接到“预览图像”。
-  ? A few examples from the dataset, next to the edits that the trained LoRA makes of them. Connect it to Preview Image.
-  : 数据集中的几个样本，以及训练后的 LoRA 对它们的编辑结果。请连接到“预览图像”。
+  ? A chart of the training error (loss) at each step, and of the loss on held-out examples. Both should fall as the LoRA learns. Connect it to Preview Image.
+  : 每一步训练误差（损失）以及留出样本损失的曲线图。随着 LoRA 的学习，两条曲线都应逐渐下降。请连接到“预览图像”。
+  ? Held-out examples, next to the edits that the base model and the LoRA make of them. If none are held out, it shows training examples. Connect it to Preview Image.
+  : 留出的样本，以及基础模型和 LoRA 对它们的编辑结果。没有留出样本时显示训练样本。请连接到“预览图像”。
   ? Choose an assessor file in models/assessors. If you have just added it, press R to refresh the list.
   : 选择 models/assessors 中的评估模型文件。如果是刚添加的，请按 R 刷新列表。
   ? How much of the surroundings the model sees on each side of the mask, as a multiple of the mask's size. Lower values give the masked area more detail, and higher values help the edit match the scene. 100 shows the whole image.

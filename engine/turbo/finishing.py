@@ -29,8 +29,9 @@ def finish(draft: Draft, strength: float, warn: Callable[[str], None], drafts: i
             f"Turbo made the edit again at speed exact, because {draft.reading.doubt}, so it can differ from the "
             f"draft. {_saving(drafts * draft.work + exact, exact, drafts)} A mask around the place helps turbo."
         )
-        slower = WholeEdit(**vars(editor) | {"speed": "exact", "strength": strength})
-        return slower(edit.source, edit.instruction, draft.seed, warn)
+        return WholeEdit.__call__(
+            replace(editor, speed="exact", strength=strength), edit.source, edit.instruction, draft.seed, warn
+        )
 
     crops = plan_crops(draft.reading.to_draw, draft_level(editor.request.size))
 

@@ -16,7 +16,8 @@ import torch
 
 from ...engine.common.errors import Step1XError
 from ...engine.dit.comfy_model import step1x_model
-from ..checkpoint import SUFFIXES, describe, read_header
+from ...engine.releases import RELEASES
+from ..checkpoint import RELEASE_KEY, SUFFIXES, describe, read_header
 from ..weights import Weights
 from .names import is_adapter, is_for_the_encoder, layer_of, other_names, plain_name, seems_made_for
 from .peft_config import alphas_for, missing_config_warning
@@ -47,6 +48,9 @@ def load_lora(
     tensors, metadata = _read(file)
     match = _match(model, _with_peft_scale(tensors, file, metadata), _any_trainers_names(model))
     warnings = _verdict(file.name, tensors, match) + missing_config_warning(file, metadata, tensors)
+    trained_on, release = metadata.get(RELEASE_KEY), step1x_model(model).release.name
+    if trained_on in RELEASES and trained_on != release:
+        warnings.append(f"The LoRA {file.name} was trained on {trained_on}, so it may work less well on {release}.")
     tuned = model.clone()
     if strength:
         tuned.add_patches(match.patches, strength)

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import threading
 
 import pytest
 import tifffile
@@ -62,7 +63,7 @@ def test_best_of_four_shows_its_ranking_as_text(editor, endpoint):
     page, entries = editor.page, editor.page.locator(".step1x-entry")
     entries.nth(3).wait_for()
     screenshot(page, f"best_of_four_{editor.name}")
-    assert page.locator(".step1x-title").all_text_contents() == ["1. Try 2best", "2. Try 3", "3. Try 1", "4. Try 4"]
+    assert page.locator(".step1x-title").all_text_contents() == ["1. Try 2best", "2. Try 3", "3. Try 1", "Try 4"]
     assert entries.first.locator("meter").evaluate_all("bars => bars.map(bar => bar.value)") == pytest.approx(
         [72**0.5, 9, 8]
     )
@@ -155,6 +156,24 @@ def test_notes_go_on_the_node_and_stay_with_their_workflow_and_only_warnings_are
     assert page.locator(".step1x-notes:visible").count() == 0
     page.locator(".workflow-tab").get_by_text(first, exact=True).click()
     page.locator(".step1x-notes .step1x-alert", has_text=MARKUP).wait_for()
+
+
+def test_a_card_stays_with_its_workflow_when_another_tab_is_opened_during_the_run(editor, endpoint):
+    page, asked, switched = editor.page, threading.Event(), threading.Event()
+    endpoint.answer = lambda call: (asked.set(), switched.wait(60), likes_bright(call))[-1]
+    open_small(editor, "best_of_four")
+    editor.set("Step1XSampler", seed=endpoint.server_port)
+    first = page.evaluate("() => app.extensionManager.workflow.activeWorkflow.filename")
+    page.evaluate("async () => { app.api.addEventListener('execution_success', () => (window.ended = true)); }")
+    page.evaluate("async () => { window.ended = false; await app.queuePrompt(0); }")
+    assert asked.wait(60)
+    open_small(editor, "best_of_four")  # another tab, whose nodes have the same ids
+    switched.set()
+    page.wait_for_function("() => window.ended")
+    page.wait_for_timeout(500)
+    assert page.locator(".step1x-entry").count() == 0
+    page.locator(".workflow-tab").get_by_text(first, exact=True).click()
+    page.locator(".step1x-entry").nth(3).wait_for()
 
 
 def test_an_error_shows_on_the_node_that_can_mend_it(editor):

@@ -95,6 +95,7 @@ def test_a_lora_loads_and_its_training_resumes(stored, mini):
     examples = examples_of(read_triplets(stored / "dataset"), "en")
     trained = train(mini, examples, settings, stored / "lora.training", stored / "lora.safetensors", pipeline.NO_TEXTS)
     assert (trained.resumed_at, len(trained.losses)) == (2, 3)
+    assert trained.held_out_losses == {} and trained.notes[0].startswith("No pairs are held out")
 
 
 def test_a_quantised_file_edits_as_its_original_does(stored, mini):

@@ -49,6 +49,10 @@ def report_of(result):
     return result.gathered("step1x_reports")[-1]
 
 
+def badges_in(result):
+    return [entry["title"] for card in result.gathered("step1x_cards") for entry in card["entries"] if entry["best"]]
+
+
 def test_a_failure_is_counted_apart_blocks_its_number_and_is_asked_again(server, endpoint):
     endpoint.answer = lambda call: "Too dark to say." if brightness(call.pictures[-1]) < 0.3 else rating(4, 9)
     graph = judged(server, "Step1XScore", [lit(1.5), lit(0.5), SOURCE])
@@ -84,10 +88,9 @@ def test_an_unchanged_or_broken_result_never_wins(server, endpoint):
 def test_a_scored_try_beats_an_unscored_one_and_no_score_is_said(server, endpoint):
     endpoint.answer = lambda call: rating(0, 0) if brightness(call.pictures[-1]) < 0.2 else "?"
     assert report_of(server.run(judged(server, "Step1XBestOf", [lit(1.4), lit(0.3)])))["best"] == 1
-    assert (
-        "could not score any try"
-        in server.run(judged(server, "Step1XBestOf", [SOURCE, lit(1.4)])).gathered("step1x_warnings")[0]
-    )
+    result = server.run(judged(server, "Step1XBestOf", [SOURCE, lit(1.4)]))
+    assert "could not score any try" in result.gathered("step1x_warnings")[0]
+    assert (report_of(result)["best"], report_of(result)["kept"]) == (None, 1) and not badges_in(result)
 
 
 def test_tries_are_the_single_seeds_from_one_encoding(server, endpoint):
@@ -165,6 +168,7 @@ def test_cancel_while_the_judge_is_silent(server, endpoint):
 def test_measure_node(server, small_clip, dinov2, models):
     (models / "metrics").mkdir(exist_ok=True)
     for name, folder in (("small-clip", small_clip), ("dinov2", dinov2)):
+        (models / "metrics" / name).unlink(missing_ok=True)
         (models / "metrics" / name).symlink_to(folder)
     graph = judged(server, "Step1XScore", [SOURCE, lit(0.5)])
     graph["it"] = node("Step1XMeasure", source=["source", 0], edited=["batch 1", 0])
@@ -242,6 +246,17 @@ def test_reflection_is_bounded_when_replies_make_no_sense(server, endpoint):
     assert trace["best"] == 1  # the later of equals
     assert sum(call.kind == "decide" for call in endpoint.calls) == 6 and "in Chinese" in endpoint.calls[0].text
     assert "no usable answer to decide" in result.gathered("step1x_warnings")[0]
+
+
+def test_reflection_without_a_verdict_calls_no_round_best_and_asks_again_next_time(server, endpoint):
+    graph = mini_graph(
+        server, SOURCE, choosing=Choosing("loopback", rounds=1, rubric="builtin"), seed=endpoint.server_port
+    )
+    endpoint.answer_with("Hm.")
+    assert not badges_in(server.run(graph))
+    endpoint.answer = likes_bright
+    mended = server.run(graph)
+    assert len(badges_in(mended)) == 1 and report_of(mended)["rounds"][0]["action"] == "accept"
 
 
 def test_reflection_keeps_its_pictures_when_the_judge_goes_down(server, endpoint):

@@ -68,6 +68,40 @@ def test_an_endpoint_without_probabilities_says_so(endpoint):
     assert "no token probabilities" in str(error_of(Examiner(judge_at(endpoint)).yes_probability, photo(), "Is it?"))
 
 
+def test_geminis_wait_is_read_from_the_body(endpoint):
+    def busy(delay):
+        details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}]
+        return Raw(429, [{"error": {"code": 429, "message": "Quota exceeded.", "details": details}}])
+
+    endpoint.answer_with(busy("0.7s"), "ok")
+    assert judge_at(endpoint).ask(QUESTION) == "ok" and endpoint.calls[1].time - endpoint.calls[0].time >= 0.7
+    endpoint.answer_with(busy("7200s"))
+    assert "'Quota exceeded.'. It asks for a wait of 120 minutes" in str(error_of(judge_at(endpoint).ask, QUESTION))
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "setting"),
+    [
+        (400, "Unsupported value: 'temperature' does not support 0 with this model.", "temperature"),
+        (400, "Unsupported parameter: 'logprobs' is not supported with this model.", "logprobs"),
+        (403, "You are not allowed to request logprobs from this model", "logprobs"),
+    ],
+)
+def test_a_reasoning_models_refusal_is_not_blamed_on_the_url_or_the_key(endpoint, status, message, setting):
+    endpoint.answer_with(Raw(status, {"error": {"message": message}}))
+    said = str(error_of(Examiner(judge_at(endpoint)).yes_probability, photo(), "Is it?"))
+    assert f"does not take the setting {setting}" in said and "such as gpt-4.1" in said and "url" not in said
+
+
+def test_a_model_that_only_thinks_is_named_and_its_thinking_can_be_turned_off(endpoint):
+    endpoint.answer = lambda call: (
+        "ok" if call.body.get("reasoning_effort") == "none" else completion("", reasoning="Well,")
+    )
+    thinking, direct = judge_at(endpoint), judge_at(endpoint, thinking="false")
+    assert "Add `thinking: false`" in str(error_of(thinking.ask, QUESTION))
+    assert direct.ask(QUESTION) == "ok" and direct.identity != thinking.identity
+
+
 def test_retries_wait_as_long_as_asked(endpoint):
     endpoint.answer_with(Raw(429, headers={"Retry-After": 0.6}), None, Raw(503, headers={"retry-after-ms": 10}), "ok")
     assert judge_at(endpoint).ask(QUESTION) == "ok"

@@ -19,6 +19,7 @@ from step1x_edit.engine.scoring.metrics.opinion import erratic_raters, opinion_s
 from step1x_edit.workbench.benchmarks.ratings.study_results import Grade, preferences
 from step1x_edit.workbench.client.graphs import node
 from support.browser import chromium, screenshot
+from support.photo_files import CASES
 from support.published import MARKUP, own_table, picture, save
 from support.shared import EVAL_DATA, needs_eval_data
 
@@ -27,6 +28,27 @@ def write(file, header, rows):
     with file.open("w", newline="", encoding="utf-8") as stream:
         csv.writer(stream).writerows([header.split(), *rows])
     return file
+
+
+def test_a_total_row_is_left_out_with_a_note(step1x):
+    command = ["agree", CASES / "ratings_with_total.csv", "--scores", CASES / "scores_with_total.csv"]
+    (scorer,) = step1x(*command, "--json")["scorers"]
+    assert (scorer["n"], round(scorer["plcc"], 4)) == (20, -0.1725)
+    assert step1x(*command).count("the row 'Total' was left out") == 2
+
+
+def test_every_raters_column_is_read_and_summaries_are_not(step1x, tmp_path):
+    rows = "".join(f"e{n},{n},{n + n % 2},{n + n % 3},{n},42,fine\n" for n in range(6))
+    (file := tmp_path / "a.csv").write_text(
+        f"item,rater1,Mei,Tom K.,Mean,seed,comment\n{rows}平均,1,1,1,1,,", encoding="utf-8"
+    )
+    result = step1x("agree", file, "--json")
+    assert (result["people"]["overall"]["items"], result["people"]["overall"]["raters"]) == (6, 3)
+    assert "raters: rater1, Mei, Tom K.. These were not: Mean, seed." in result["notes"][1]
+    file.write_text("item,rating,Mei\na,1,2\nb,2,3\nc,3,1")
+    assert "and not Mei" in step1x("agree", file)
+    file.write_text("item,rater,stars\na,x,2\nb,y,3")
+    assert "needs these columns" in step1x("agree", file, status=1)
 
 
 def test_z_scores_remove_each_raters_offset_and_scale():
@@ -195,8 +217,10 @@ def test_a_study_from_its_page_to_agree(step1x, tmp_path):
     orders = set()
     with chromium() as browser:
         for participant in range(3):
-            page = browser.new_page(viewport={"width": 1400, "height": 700})
-            page.goto(page_file.as_uri())
+            context = browser.new_context(viewport={"width": 1400, "height": 700})
+            page, second_tab = context.new_page(), context.new_page()
+            for tab in (page, second_tab):
+                tab.goto(page_file.as_uri())
             page.get_by_label("Your name").fill(f"=P{participant}")
             for case in range(4):
                 assert page.locator("#instruction").text_content() == MARKUP.replace('"', "'")
@@ -215,6 +239,8 @@ def test_a_study_from_its_page_to_agree(step1x, tmp_path):
                 page.reload()
                 if case < 3:
                     page.get_by_role("button", name="Next").click()
+            second_tab.get_by_role("button", name="Next").click()  # it was opened before any grade was given
+            page.reload()
             screenshot(page, "study")
             assert (
                 "4 fully graded" in page.locator("#progress").text_content() and page.evaluate("window.hacked") is None

@@ -149,5 +149,5 @@ def test_the_page_is_self_contained_and_shows_text_as_text(step1x, tmp_path):
         screenshot(page, "report", full_page=True)
         assert [url for url in requests if not url.startswith("data:")] == [page.url]
         assert page.locator("figcaption b").all_text_contents() == [MARKUP] * 24 and page.locator("script").count() == 0
-        assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)") == [300] * 24
+        assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)") == [300] * 40
         assert page.locator("svg polygon title").all_text_contents() == ["=first<b> (gpt4o)", "second (gpt4o)"]

@@ -19,6 +19,7 @@ from step1x_edit.engine.dit.conditioning import reference_of
 from step1x_edit.engine.imaging.tensors import to_picture, to_tensor
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.pipeline.latents import encode_pictures
+from step1x_edit.model_loaders.checkpoint import read_metadata
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.install import PACK
@@ -150,7 +151,9 @@ def test_a_batch_is_its_pictures_one_by_one(model_for, clip, vae):
 
 def test_v1_2_trains_in_bf16_and_leaves_the_base_as_it_was(models, clip, vae, tmp_path, monkeypatch):
     model = load_model(models / "diffusion_models" / "v1p2.safetensors", "bf16")
-    monkeypatch.setattr("step1x_edit.workbench.training.lora.loop._Session.samples", lambda _: Image.new("RGB", (8, 8)))
+    monkeypatch.setattr(
+        "step1x_edit.workbench.training.lora.session.Session.samples", lambda _: Image.new("RGB", (8, 8))
+    )
     write_flips(tmp_path / "data", [(64, 64)] * 2)
     edit = pipeline.encode(model, clip, pipeline.noise_pictures())
     before = pipeline.sampled(model, edit, vae)
@@ -272,8 +275,14 @@ def test_the_whole_loop_teaches_the_miniature_a_new_edit_despite_a_kill(step1x, 
     random, effect = np.random.RandomState(1), EFFECTS["cyanotype"]
     for number in range(24):
         save(to_picture(generate(random)), tmp_path / "photos" / f"{number}.png")
-    step1x("dataset", "make", "tone", tmp_path / "photos", "--effect", "cyanotype", "-o", tmp_path / "set")
-    assert step1x("dataset", "filter", tmp_path / "set", "--json")["categories"]["tone_transfer"]["kept"] >= 20
+    step1x("dataset", "make", "tone", tmp_path / "photos", "--effect", "cyanotype", "-o", tmp_path / "made")
+    for number, row in enumerate(read_triplets(tmp_path / "made")):  # as ai-toolkit keeps its pairs
+        for role, name in (("source", "control"), ("target", "images")):
+            save(row.photo(role).seen(), tmp_path / "pairs" / name / f"{number}.png")
+        text = row.fields["instruction_cn" if number % 2 else "instruction"]
+        (tmp_path / "pairs" / "images" / f"{number}.txt").write_text(text, encoding="utf-8")
+    step1x("dataset", "make", "pairs", tmp_path / "pairs", "--category", "tone", "-o", tmp_path / "set")
+    assert step1x("dataset", "filter", tmp_path / "set", "--json")["categories"]["tone"]["kept"] >= 20
     lora = tmp_path / "cyanotype.safetensors"
     command = ["train", tmp_path / "set", "--model", "mini", "-o", lora, "--steps", "150", "--save-every", "20"]
     killed = Background(command, tmp_path / "cyanotype.training")
@@ -287,6 +296,9 @@ def test_the_whole_loop_teaches_the_miniature_a_new_edit_despite_a_kill(step1x, 
         len((killed.folder / "loss.csv").read_bytes().splitlines()) == 151
         and len([*killed.folder.glob("samples/*.jpg")]) == 2
     )
+    about = read_metadata(lora)
+    assert float(about["step1x_held_out_loss"]) < float(about["step1x_held_out_loss_of_base"]) / 2
+    assert (killed.folder / "held_out" / "0000140.jpg").is_file() and lora.with_suffix(".workflow.json").is_file()
 
     tuned = comfy.sd.load_lora_for_models(mini[0], None, safetensors.torch.load_file(lora), 1, 0)[0]
     for name, text in (("chelsea", effect.instruction), ("astronaut", effect.instruction_cn)):

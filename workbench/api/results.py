@@ -12,13 +12,15 @@ from typing import Any
 
 from PIL import Image
 
+from ...engine.common import atomic
 from ...engine.common.errors import Step1XError, Step1XWarning, explaining_os_errors
 from ...engine.imaging.arrays import Array, as_picture
+from ...engine.imaging.detail.lut import Lut, fit_lut
 from ...engine.imaging.faults import Fault
 from ...engine.imaging.files import Photo, to_png
 from ...engine.scoring.viescore.score import Score
 from ..cli.options.arguments import check_distinct
-from .saving import Outputs, mask_picture
+from .saving import Outputs, check_lut_file, mask_picture
 
 File = str | os.PathLike[str]
 
@@ -76,6 +78,18 @@ class EditResult:
             said = outputs.save(self.source, self.pixels, self._changed() if layer or mask else None)
         warn(said)
         return said
+
+    @cached_property
+    def lut(self) -> Lut:
+        """The edit as a colour lookup table. Raises an error if the edit is not a pure colour grade."""
+        return fit_lut(self.source.view(), self.pixels)
+
+    def save_lut(self, path: File) -> str:
+        """Saves `lut` as a .cube file, and returns a sentence on how well it fits."""
+        with explaining_os_errors():
+            check_lut_file(file := Path(path).expanduser())
+            atomic.write_bytes(file, self.lut.as_cube())
+        return str(self.lut)
 
     def _changed(self) -> Array:
         if self.changed is None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
 from ...engine.imaging.arrays import Array
 from ...engine.imaging.files import Photo, check_writable, write_mask, write_photo
@@ -16,6 +17,12 @@ _JPEG = (".jpg", ".jpeg")
 
 def mask_picture(changed: Array) -> Image.Image:
     return Image.fromarray(np.ceil(changed.clip(max=1) * 255).astype(np.uint8))
+
+
+def check_lut_file(file: Path) -> None:
+    if file.suffix.lower() != ".cube":
+        raise Step1XError(f"Cannot write the LUT {file}. End its name with .cube.")
+    atomic.check_writable(file)
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,15 @@ class Benchmark(ABC):
         """The default --label. Labels keep different scorings of the same results apart."""
         return DEFAULT_LABEL
 
+    def judge_of(self, run: Scored) -> str:
+        """Names what a run was scored by. Runs and published rows share a table only if this name is the same."""
+        if not run.settings:
+            return "an unrecorded judge" + f" ({run.label})" * (run.label != DEFAULT_LABEL)
+        if judge := run.settings.get("judge"):
+            rubric = run.settings["rubric"]["name"]
+            return str(judge["model"]) + f" with the rubric {rubric}" * (rubric != "published")
+        return " and ".join(run.settings[name] for name in ("clip", "dino") if name in run.settings)
+
     def tabulate(self, runs: Sequence[Scored]) -> Findings:
         """The report's tables. This is not abstract, because subclasses written for version 0.1.0 lack it."""
         raise NotImplementedError(f"{type(self).__name__} needs a `tabulate` method to make a report.")

@@ -1,6 +1,7 @@
 """Run an editor over a benchmark's rows."""
 
-from dataclasses import asdict, dataclass
+import time
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ class EditWorker:
     name: str
     seed: int = 0
     masks: bool = False
+    _preparing: dict[str, float] = field(default_factory=dict, init=False)
+    """The seconds already spent on each row."""
 
     def start(self) -> dict[str, Any]:
         return self.editor.start()
@@ -32,13 +35,17 @@ class EditWorker:
         self.editor.stop()
 
     def prepare(self, job: Row) -> None:
-        self.editor.prepare(self._request(job))
+        request, began = self._request(job), time.perf_counter()
+        self.editor.prepare(request)
+        self._preparing[job.id] = time.perf_counter() - began
 
     def work(self, job: Row, check: Check) -> Outcome:
         request, pictures = self._request(job), self.benchmark.beside_result(self.name, job)
+        began = time.perf_counter() - self._preparing.pop(job.id, 0)
         pictures[self.benchmark.result_path(self.name, job.fields)], warnings = self.editor.edit(request)
+        seconds = round(time.perf_counter() - began, 3)
         files = {path: encoded(picture, path) for path, picture in pictures.items()}
-        return Outcome({"seed": request.seed, "warnings": warnings}, files)
+        return Outcome({"seed": request.seed, "warnings": warnings, "seconds": seconds}, files)
 
     def _request(self, row: Row) -> Request:
         source = self.benchmark.source(row)

@@ -13,15 +13,16 @@ from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
 from ...engine.common.hashes import short_hash, weights_glance
 from ...engine.imaging.files import encoded, read_photo
+from ..runs.billing import billed
 from ..runs.folder import Run, inside
 from ..runs.names import is_plain
 from ..runs.pools import in_threads
 from ..runs.rows import Row, contents_of
 from ..runs.runner import Tally, run_rows
 from ..runs.work import Check, Outcome, PlainWorker, RowError, Task, as_rows_fault
-from .benchmark import Tools
+from .benchmark import Benchmark, Tools
 from .results import EditorResults
-from .scores import SCORES, Scored, exported_by, load_scored
+from .scores import RESULT, SCORES, Scored, exported_by, load_scored
 
 PREVIEW = (320, 320)
 
@@ -42,10 +43,15 @@ class ScoreWorker(PlainWorker):
     def work(self, job: Row, check: Check) -> Outcome:
         benchmark, file = self.results.benchmark, self.results.current(job)
         with as_rows_fault():
-            result = read_photo(file).seen()
+            result = read_photo(file, contents := contents_of(file)).seen()
         values, name = benchmark.score(job, result, self.tools, check), preview_name(job.id)
+        values[RESULT] = {"file": file.relative_to(self.results.root).as_posix(), "hash": short_hash(contents)}
         # A small copy of the source is saved, so that a report can be made without the dataset.
         return Outcome(values, {name: encoded(small(benchmark.source(job)), name)})
+
+
+def score_stamp(benchmark: Benchmark, row: Row, result: bytes) -> str:
+    return short_hash(benchmark.stamp(row, tuple(row.pictures)), repr(sorted(row.fields.items())), result)
 
 
 def _setup(tools: Tools) -> dict[str, Any]:
@@ -87,14 +93,23 @@ def score_results(
     def task(row: Row) -> Task:
         try:
             result = contents_of(results.current(row))
-            stamp = short_hash(benchmark.stamp(row, tuple(row.pictures)), repr(sorted(row.fields.items())), result)
+            stamp = score_stamp(benchmark, row, result)
         except RowError:
             stamp = ""  # the worker meets the same error, and records it
         return Task(row.id, stamp, row.fields, partial(_same, row))
 
     judging = tools.scorer or tools.questioner
-    pool = in_threads(judging.examiner.judge.concurrency if judging else 1)
-    return run, run_rows(run, lambda: map(task, rows()), ScoreWorker(results, tools), pool, skip_failed)
+    judge, worker = judging.examiner.judge if judging else None, ScoreWorker(results, tools)
+
+    def calls(fields: dict[str, Any]) -> int:
+        needs = benchmark.needs(Row("", fields, {})) | benchmark.may_use
+        if tools.scorer and "scorer" in needs:
+            return 2 * tools.scorer.passes
+        return 1 + (tools.questioner.template is not None) if tools.questioner and "questioner" in needs else 0
+
+    with billed(run, judge, calls) as announce:
+        pool = in_threads(judge.concurrency if judge else 1)
+        return run, run_rows(run, lambda: map(task, rows()), worker, pool, skip_failed, announce)
 
 
 def _hold_settings(run: Run, results: EditorResults, tools: Tools) -> None:

@@ -1,18 +1,19 @@
 """Find editors' results, and their scores, in a folder that this pack or another tool wrote."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...engine.common.errors import Step1XError
 from ..runs.folder import MANIFEST, Run
-from ..runs.names import is_plain
+from ..runs.names import is_plain, safe_name
 from ..runs.rows import Row
 from ..runs.work import RowError
 from .benchmark import Benchmark
 from .editing import data_of, selections_of
+from .flat_folder import is_flat, match_files
 from .scores import SCORES
 from .selection import RowFilter, selected
 
@@ -24,9 +25,14 @@ class EditorResults:
     editor: str
     run: Run | None
     """None if another tool made the results."""
+    flat: Mapping[str, Path] | None = None
+    """For a folder that has the results directly in it: each row's file, by the row's id."""
 
     def find(self, fields: dict[str, Any]) -> Path | None:
         return self.benchmark.find_result(self.root, self.editor, fields)
+
+    def file_for(self, row: Row) -> Path | None:
+        return self.find(row.fields) if self.flat is None else self.flat.get(row.id)
 
     def current(self, row: Row) -> Path:
         """The row's result file. Raises `RowError` if the result is missing, or the row has changed since the edit."""
@@ -35,9 +41,13 @@ class EditorResults:
             raise RowError(f"The edit failed. {edit.error}")
         if edit and edit.stamp != self.benchmark.stamp(row):
             raise RowError("The row has changed since it was edited. Run `step1x bench run` again.")
-        if (file := self.find(row.fields)) is None:
+        if (file := self.file_for(row)) is None:
             raise RowError("There is no result for this row.")
         return file
+
+    def matched(self, rows: Callable[[], Iterator[Row]]) -> "EditorResults":
+        """Finds a flat folder's file for each of these rows."""
+        return self if self.flat is None else replace(self, flat=match_files(self.root, rows()))
 
     def dataset(self, data: Path | None) -> Callable[[], Iterator[Row]]:
         return partial(self.benchmark.rows, self.benchmark.locate(data or (data_of(self.run) if self.run else None)))
@@ -61,6 +71,10 @@ def results_in(benchmark: Benchmark, folder: Path, name: str | None = None) -> l
     root, editors, own = folder, benchmark.editors(folder), folder.resolve()
     if set(editors) <= set(benchmark.categories) and own.name in benchmark.editors(own.parent):
         return results_in(benchmark, own.parent, own.name)
+    if not editors and is_flat(folder):
+        if not is_plain(editor := name or safe_name(own.name)):
+            raise Step1XError(f"{editor!r} cannot be used as an editor's name. Give a plainer one with --name.")
+        return [EditorResults(benchmark, folder, editor, None, {})]
     if not editors or (name and name not in editors):
         example = benchmark.result_path(name or "NAME", _EXAMPLE)
         raise Step1XError(f"{folder} has no results{f' called {name}' if name else ''}. One would be at {example}.")

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.common.hashes import short_hash
+from ...engine.scoring.judges.usage import Usage
 from ..runs.folder import Run, inside
 from ..runs.journal import Record
 
 SCORES = "scores"
 DEFAULT_LABEL = "default"
+RESULT = "result"
+"""Among a row's values: the file that was scored, and its hash."""
 _BULKY = ("passes", "failures")
 
 
@@ -29,6 +32,13 @@ class Scored:
     unscored: int = 0
     """How many rows were still waiting when the scoring was interrupted."""
     title: str = ""
+    outdated: tuple[str, ...] = ()
+    """The ids of rows whose result has changed since it was scored. They are not among `records`."""
+    unchecked: int = 0
+    """How many rows could not be checked for that."""
+    seconds: float | None = None
+    """The median time of one edit, if this pack ran the editor."""
+    usage: Usage | None = None
 
     @property
     def name(self) -> str:
@@ -42,7 +52,8 @@ def load_scored(run: Run) -> Scored:
     editor, root = run.folder.parent.name, run.folder / run.manifest.get("results", "")
     settings = run.settings | {"run": run.manifest.get("run", {})}
     unscored = max(0, run.manifest.get("rows", 0) - len(run.journal))
-    return Scored(editor, run.folder.name, records, root.resolve(), settings, run.folder, unscored)
+    usage = Usage(**run.manifest["usage"]) if "usage" in run.manifest else None
+    return Scored(editor, run.folder.name, records, root.resolve(), settings, run.folder, unscored, usage=usage)
 
 
 def exported_by(run: Run, output: Path) -> set[Path]:

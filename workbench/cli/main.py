@@ -10,9 +10,23 @@ from types import FrameType
 from typing import Any
 
 from ...engine.common.errors import Step1XError, Step1XWarning, explaining_os_errors
-from .commands import agree, bench, compare, dataset, doctor, download, edit, quantize, restore, score, study, train
+from .commands import (
+    agree,
+    bench,
+    compare,
+    dataset,
+    doctor,
+    download,
+    edit,
+    export_lora,
+    quantize,
+    restore,
+    score,
+    study,
+    train,
+)
 
-COMMANDS = (edit, compare, restore, score, bench, agree, study, dataset, train, download, quantize, doctor)
+COMMANDS = (edit, compare, restore, score, bench, agree, study, dataset, train, export_lora, download, quantize, doctor)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -31,16 +31,28 @@ class Tally:
 
 
 def run_rows(
-    run: Run, tasks: Callable[[], Iterator[Task]], worker: Worker, pool: Pool, skip_failed: bool = False
+    run: Run,
+    tasks: Callable[[], Iterator[Task]],
+    worker: Worker,
+    pool: Pool,
+    skip_failed: bool = False,
+    announce: Callable[[list[dict[str, Any]]], None] | None = None,
 ) -> Tally:
-    """`tasks` is called several times, so that the rows are never all in RAM."""
-    states = {task.id: _state(run, task) for task in tasks()}
+    """`tasks` is called several times, so that the rows are never all in RAM.
+
+    `announce` is given the fields of the rows that are about to be done.
+    """
+    states, fields = {}, {}
+    for task in tasks():
+        states[task.id], fields[task.id] = _state(run, task), task.fields if announce else {}
     counts = Counter(states.values())
     # Failed rows come last, so that rows which always fail cannot keep the others from being done.
     wanted = [state for state in (("new",) if skip_failed else ("new", "failed")) if counts[state]]
     total, done, streak, failed = sum(counts[state] for state in wanted), 0, 0, 0
     if not total:
         return Tally(counts["done"], 0, counts["failed"])
+    if announce:
+        announce([fields[identity] for identity, state in states.items() if state in wanted])
 
     def having(state: str) -> Iterator[Task]:
         return (task for task in tasks() if states.get(task.id) == state)

@@ -36,6 +36,8 @@ class Line:
     cells: dict[str, Any]
     """Requested columns are keyed by the name that the caller gave. Other columns keep the file's names."""
     comma_is_decimal: bool = False
+    header: Sequence[str] = ()
+    """The columns' names as the file spells them, in the order of `cells`."""
 
     def error(self, text: str) -> Step1XError:
         return Step1XError(f"{self.file}, {self.place}: {text}")
@@ -135,6 +137,7 @@ def _csv_rows(file: Path, stream: TextIO, columns: _Columns) -> Iterator[Line]:
         widest = sorted((cells for _, _, cells in split), key=len, reverse=True)
         raise columns.error(widest[0] if widest else [])
     above, mark, spelled, names = header
+    own = [name.strip() for name in spelled if name.strip()]
     width = max(index for index, name in enumerate(names) if name) + 1
     stream.seek(0)
     reader = csv.reader(
@@ -142,7 +145,7 @@ def _csv_rows(file: Path, stream: TextIO, columns: _Columns) -> Iterator[Line]:
     )
     try:
         for cells in reader:
-            line = Line(file, f"line {above + 1 + reader.line_num}", {}, mark == ";")
+            line = Line(file, f"line {above + 1 + reader.line_num}", {}, mark == ";", own)
             if cells == spelled or not "".join(cells).strip(" \t\x1a\xa0"):
                 continue
             if "".join(cells[width:]).strip():
@@ -179,7 +182,7 @@ def _json_rows(file: Path, stream: TextIO, first: str, columns: _Columns) -> Ite
         if row:
             if (names := columns.named(row)) is None:
                 raise WrongColumnsError(f"At {place}, {columns.error(row)}")
-            yield Line(file, place, dict(zip(names, row.values(), strict=True)))
+            yield Line(file, place, dict(zip(names, row.values(), strict=True)), header=list(row))
 
 
 def _listed(contents: Any) -> list[Any]:

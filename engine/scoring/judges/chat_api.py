@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
@@ -46,20 +47,43 @@ def reply_of(choice: dict[str, Any]) -> str:
         raise TypeError("content is not text")
     if message.get("refusal") and not content:
         raise NoAnswerError(REFUSED, str(message["refusal"]))
+    if not content.strip():
+        _refuse_only_thinking(message)
     if choice.get("finish_reason") == "length" and not content:
         raise NoAnswerError("The judge used up its tokens before it answered. Raise max_tokens in its settings.")
     return content
 
 
 def first_words_of(choice: dict[str, Any]) -> list[tuple[str, float]] | None:
+    if not (message := choice.get("message") or {}).get("content"):
+        _refuse_only_thinking(message)
     tokens = (choice.get("logprobs") or {}).get("content")
     if not tokens or not tokens[0].get("top_logprobs"):
         return None
     return [(str(entry["token"]), math.exp(min(0, entry["logprob"]))) for entry in tokens[0]["top_logprobs"]]
 
 
-def asked_wait(headers: Mapping[str, str]) -> float | None:
-    """The seconds to wait, from Retry-After (a number or a date) or OpenAI's more precise retry-after-ms."""
+def _refuse_only_thinking(message: dict[str, Any]) -> None:
+    """Ollama and vLLM call the model's thinking `reasoning`. LM Studio and llama.cpp call it `reasoning_content`."""
+    if thought := message.get("reasoning") or message.get("reasoning_content"):
+        raise NoAnswerError(
+            "The judge is a thinking model, and gave only its thinking and no answer. "
+            "Add `thinking: false` to its settings in judges.yaml, or raise its max_tokens there.",
+            str(thought),
+        )
+
+
+def refused_setting(text: str) -> str | None:
+    """The part of a request that an error reply says the model does not take, as OpenAI's reasoning models do."""
+    named = re.search(r"temperature|logprobs|top_p|top_k|reasoning_effort|reasoning\.effort", text)
+    is_refused = re.search(r"unsupported|unrecognized|unknown|not (support|allowed|enabled)|invalid.value", text, re.I)
+    return named[0].replace(".", "_") if named and is_refused else None
+
+
+def asked_wait(headers: Mapping[str, str], body: str = "") -> float | None:
+    """The seconds to wait, from Retry-After (a number or a date), OpenAI's retry-after-ms or Gemini's retryDelay."""
+    if delay := re.search(r'"retryDelay"\s*:\s*"(\d{1,9}(\.\d+)?)s"', body):
+        return float(delay[1])
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         try:
             seconds = float(headers[name]) * unit

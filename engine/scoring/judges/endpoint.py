@@ -18,10 +18,11 @@ import requests.utils
 
 from ...common.errors import Step1XError
 from .cache import digest
-from .chat_api import asked_wait, first_words_of, reply_of, request_body
+from .chat_api import asked_wait, first_words_of, refused_setting, reply_of, request_body
 from .http_client import HttpClient
 from .judge import PROTOCOLS, Check, Identity, NoAnswerError, Question, never_cancel
 from .settings import EndpointSettings
+from .usage import Meter
 from .workers import POLL_SECONDS
 
 Answer = TypeVar("Answer")
@@ -31,19 +32,31 @@ _PASSING = {408, 409, 429}  # temporary errors, which are retried, as is every s
 _ABOUT_CONTENT = re.compile(
     r"content[_ ](filter|policy|management)|safety|moderation|invalid_prompt|inappropriate", re.I
 )
+_USE_GPT = "Set its protocol to gpt, which sends no sampling settings."
+_NOT_FOR_ASK = (
+    "Step1X Ask needs token probabilities, which reasoning models do not give: use a model such as gpt-4.1 there."
+)
+_REMEDIES = {
+    "logprobs": _NOT_FOR_ASK,
+    "temperature": f"{_NOT_FOR_ASK} For scoring, set its protocol to gpt, which sends no temperature.",
+    "reasoning_effort": "Its thinking cannot be turned off, so remove `thinking: false` from its settings.",
+}
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
 class Endpoint:
     def __init__(self, settings: EndpointSettings) -> None:
         self._settings, self._key = settings, settings.read_key()
-        fingerprint = digest(settings.url, settings.model, settings.max_tokens)
+        fingerprint = digest(
+            settings.url, settings.model, settings.max_tokens, *["no thinking"] * (not settings.thinking)
+        )
         self.identity = Identity(settings.name, settings.model, PROTOCOLS[settings.protocol], fingerprint)
         self.concurrency = settings.concurrency
         self._slots = threading.BoundedSemaphore(settings.concurrency)
-        self._not_before = 0.0  # a Retry-After header delays every call, not only the one that received it
+        self._not_before = 0.0  # a wait that is asked for delays every call, not only the one that received it
         self._limit_name = "max_tokens"
         self._client = HttpClient()
+        self.meter = Meter(settings.input_price, settings.output_price)
 
     def __repr__(self) -> str:  # ComfyUI writes a failed node's inputs into its history
         return f"<judge {self.identity.name}>"
@@ -63,7 +76,9 @@ class Endpoint:
     def _complete(self, body: dict[str, Any], read: Callable[[dict[str, Any]], Answer], check: Check) -> Answer:
         text = self._send(body, check)
         try:
-            return read(json.loads(text)["choices"][0])
+            completion = json.loads(text)
+            self.meter.count(completion.get("usage"))
+            return read(completion["choices"][0])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._error(
                 f"answered with something other than a chat completion: {_excerpt(text)}. Check that its url is "
@@ -98,7 +113,7 @@ class Endpoint:
                     self._limit_name = "max_completion_tokens"  # OpenAI's reasoning models take only this
                     continue
                 self._raise_unless_passing(status, text)
-                trouble, wait = f"answered HTTP {status}: {_excerpt(text)}", asked_wait(headers)
+                trouble, wait = f"answered HTTP {status}: {_excerpt(text)}", asked_wait(headers, text)
             failures += 1
             if wait is not None and wait > MAX_WAIT:
                 raise self._error(f"{trouble}. It asks for a wait of {wait / 60:.0f} minutes: run again after that.")
@@ -116,6 +131,8 @@ class Endpoint:
         said = f"answered HTTP {status}: {_excerpt(text)}."
         if status in (400, 403, 422) and _ABOUT_CONTENT.search(text):
             raise NoAnswerError(f"The endpoint refused this request (HTTP {status}).", text[:2000])
+        if status in (400, 403, 422) and (setting := refused_setting(text)):
+            raise self._error(f"does not take the setting {setting}. It {said} {_REMEDIES.get(setting, _USE_GPT)}")
         if status in (401, 403):
             raise self._error(
                 f"refused {'the key' if self._key else 'a call without a key'} (HTTP {status}). Check it."
@@ -130,6 +147,7 @@ class Endpoint:
     async def _post(self, body: dict[str, Any], limit_name: str) -> tuple[int, Mapping[str, str], str]:
         settings, sent = self._settings, {name: value for name, value in body.items() if name != "max_tokens"}
         sent |= {"model": settings.model, limit_name: settings.max_tokens or body["max_tokens"]}
+        sent |= {} if settings.thinking else {"reasoning_effort": "none"}
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         async with self._client.session.post(
             settings.url,
@@ -163,7 +181,8 @@ def _wants_other_limit(text: str) -> bool:
 
 def _excerpt(text: str) -> str:
     try:
-        error = json.loads(text)["error"]
+        reply = json.loads(text)
+        error = (reply[0] if isinstance(reply, list) else reply)["error"]  # Gemini sends a list
         text = str(error["message"] if isinstance(error, dict) else error)
     except (ValueError, LookupError, TypeError, RecursionError):
         pass  # not in OpenAI's form, so it is shown as it came

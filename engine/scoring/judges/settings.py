@@ -23,7 +23,13 @@ FORMAT_VERSION = 1
 FROM_ENVIRONMENT = "environment"
 VARIABLES = {name: f"STEP1X_JUDGE_{name.upper()}" for name in ("url", "model", "key", "protocol")}
 
-_RANGES = {"timeout": (0.1, 3600), "retries": (0, 20), "concurrency": (1, 256), "max_tokens": (1, 200_000)}
+_RANGES: dict[str, tuple[float, float]] = {
+    "timeout": (0.1, 3600),
+    "retries": (0, 20),
+    "concurrency": (1, 256),
+    "max_tokens": (1, 200_000),
+}
+_RANGES |= {"input_price": (0, 100_000), "output_price": (0, 100_000)}
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,11 @@ class EndpointSettings:
     retries: int = 5
     concurrency: int = 4
     max_tokens: int | None = None
+    thinking: bool = True
+    """False asks a thinking model to answer without thinking. True leaves that to the model."""
+    input_price: float | None = None
+    """For a million tokens, in the user's own currency."""
+    output_price: float | None = None
 
     def read_key(self) -> str:
         key = (os.environ.get(self.key_env, "") if self.key_env else self.key).strip()
@@ -199,13 +210,17 @@ class _EndpointSchema(_Schema):
     retries: int | None = _in_range("retries")
     concurrency: int | None = _in_range("concurrency")
     max_tokens: int | None = _in_range("max_tokens")
+    thinking: bool | None = None
+    input_price: float | None = _in_range("input_price")
+    output_price: float | None = _in_range("output_price")
 
     messages: ClassVar[dict[str, str]] = {
-        **_judge_messages(f"url, model, key, key_env, protocol, {', '.join(_RANGES)}", list(PROTOCOLS)),
+        **_judge_messages(f"url, model, key, key_env, protocol, thinking, {', '.join(_RANGES)}", list(PROTOCOLS)),
         **{
             name: f"has a wrong {name}. Give a number from {low:g} to {high:g}."
             for name, (low, high) in _RANGES.items()
         },
+        "thinking": "has a wrong value for thinking. Write true or false.",
         "missing": "needs both a url and a model. Add the one that is missing.",
     }
 
@@ -232,4 +247,6 @@ class _EndpointSchema(_Schema):
     def _has_one_key(self) -> "_EndpointSchema":
         if self.key is not None and self.key_env is not None:
             raise ValueError("has both key and key_env. Remove one.")
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("has only one of input_price and output_price. Give both, for a million tokens each.")
         return self

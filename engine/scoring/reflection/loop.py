@@ -59,6 +59,11 @@ class Trace:
     def best(self) -> Round:
         return max(self.rounds, key=lambda each: each.merit)
 
+    @property
+    def has_winner(self) -> bool:
+        """Whether the judge scored or accepted the best round. If not, that is only the latest sound one."""
+        return bool(self.best.score and self.best.score.overall) or self.best.action == "accept"
+
     def as_json(self) -> dict[str, Any]:
         texts = {name: getattr(self, name) for name in ("instruction", "rewritten", "description", "warnings")}
         rounds = [each.as_json() for each in self.rounds]

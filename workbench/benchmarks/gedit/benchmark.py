@@ -15,10 +15,21 @@ from ..scores import Scored
 from ..shards import HubDataset, picture_in, read_shards
 from . import dataset, official_files, tables
 from .dataset import GROUPS, INTERSECTION, fields_of, identity
+from .published import GPT, QWEN
 
 _COLUMNS = ("task_type", "key", "instruction", "instruction_language", "Intersection_exist")
 _PICTURES = {"source": "input_image_raw", "reduced source": "input_image"}
 _SOURCE_ENDING = "_SRCIMG.png"
+_PAPERS_JUDGES = {"gpt4o": GPT, "qwen25vl": QWEN}
+
+
+def _official_label(judge: dict[str, str], rubric: str) -> str | None:
+    model = judge["model"].lower().rpartition("/")[2]
+    if rubric == "published" and judge["protocol"] == "gpt" and model in ("gpt-4.1", "gpt-4.1-2025-04-14"):
+        return "gpt4o"
+    if rubric == "published" and judge["protocol"] == "qwen" and model.startswith("qwen2.5-vl-72b-instruct"):
+        return "qwen25vl"
+    return None
 
 
 class GEdit(Benchmark):
@@ -57,14 +68,15 @@ class GEdit(Benchmark):
         """The paper's two judges get the labels that the official scripts use. Any other judge gets its own name."""
         assert tools.scorer
         judge, rubric = tools.scorer.examiner.judge.identity, tools.scorer.rubric.name
-        model = judge.model.lower().rpartition("/")[2]
-        if rubric == "published" and judge.manner.name == "gpt" and model in ("gpt-4.1", "gpt-4.1-2025-04-14"):
-            return "gpt4o"
-        if rubric == "published" and judge.manner.name == "qwen" and model.startswith("qwen2.5-vl-72b-instruct"):
-            return "qwen25vl"
-        return safe_name(
+        return _official_label(judge.as_json(), rubric) or safe_name(
             judge.name.rpartition("/")[2].replace(":", "-") + ("" if rubric == "published" else f"-{rubric}")
         )
+
+    def judge_of(self, run: Scored) -> str:
+        """The official scripts record their judge only in a folder's name."""
+        judge = run.settings.get("judge")
+        label = _official_label(judge, run.settings["rubric"]["name"]) if judge else run.label
+        return _PAPERS_JUDGES.get(label or "") or super().judge_of(run)
 
     def tabulate(self, runs: Sequence[Scored]) -> Findings:
         return tables.tabulate(runs)

@@ -7,38 +7,20 @@ from typing import Any
 
 from ...runs.journal import Record
 from ...tables.reading import WrongColumnsError, read_table
+from ..reports.duels import Yardstick
 from ..reports.estimates import Cell, Value, having, mean, sum_of_means, value_of
-from ..reports.report import Findings, Table, TableRow, published
+from ..reports.report import Findings, Table, TableRow
 from ..scores import Scored
 from .dataset import GROUPS, INTERSECTION, LANGUAGES
+from .published import published_rows
 
 _SCORES = {"sc": "SC", "pq": "PQ", "overall": "Overall"}
 _SETS = {"full": None, INTERSECTION: INTERSECTION}
-# SC, PQ and overall scores on the full set, from version 5 of the paper. Some editors have only the last one here.
-_PUBLISHED = {
-    "en": [
-        published("Step1X-Edit v1.0, by GPT-4.1", 7.131, 6.998, 6.444),
-        published("Step1X-Edit v1.1, by GPT-4.1", 7.658, 7.354, 6.969),
-        published("GPT-4o, by GPT-4.1", 7.743, 8.133, 7.494),
-        published("OmniGen, by GPT-4.1", None, None, 5.005),
-        published("MagicBrush, by GPT-4.1", None, None, 4.185),
-        published("InstructPix2Pix, by GPT-4.1", None, None, 3.219),
-        published("Step1X-Edit v1.0, by Qwen2.5-VL-72B", 7.388, 7.279, 7.067),
-        published("Step1X-Edit v1.1, by Qwen2.5-VL-72B", 7.652, 7.408, 7.346),
-        published("GPT-4o, by Qwen2.5-VL-72B", 7.847, 7.705, 7.692),
-    ],
-    "cn": [
-        published("Step1X-Edit v1.0, by GPT-4.1", 7.299, 7.142, 6.658),
-        published("Step1X-Edit v1.1, by GPT-4.1", 7.647, 7.398, 6.983),
-        published("GPT-4o, by GPT-4.1", 7.518, 8.023, 7.301),
-    ],
-}
 _NOTE = (
     "The mean of the 11 group means, so it needs a scored row in every group. Failed rows are left out, not scored 0."
 )
 _COMPARING = (
-    " The published figures are StepFun's (arXiv 2504.17761v5), on all 606 rows. They are comparable only if you use "
-    "the same judge and the published rubric. Even with GPT-4.1, differences of 0.1 to 0.5 have been reported."
+    " Published figures are on all 606 rows. Even with the same judge, differences of 0.1 to 0.5 have been reported."
 )
 
 
@@ -61,11 +43,12 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
                     figures["groups"] = dict(zip(GROUPS, (cell.value for cell in cells), strict=True))
                     summary[run.name].setdefault(language, {})[name] = figures
             title, is_whole = f"{spoken}, {name} set", any(row.cells[0].value is not None for row in heads)
-            rows, note = (heads, _NOTE) if subset else (heads + _PUBLISHED[language], _NOTE + _COMPARING)
+            rows, note = (heads, _NOTE) if subset else (heads + published_rows(language), _NOTE + _COMPARING)
             tables.append(Table(title, list(_SCORES.values()), rows, note, is_headline=is_whole))
             top, is_headline = None if subset else 10, not (is_whole or subset)
             tables.append(Table(f"{title}: overall by group", list(GROUPS), groups, "", 2, top, is_headline))
-    return Findings(tables, {"headlines": summary}, merit=lambda run: value_of("overall"))
+    yardstick = Yardstick("overall score", value_of("overall"), by_category=True)
+    return Findings(tables, {"headlines": summary}, merit=lambda run: yardstick.value, yardstick=yardstick)
 
 
 def group_mean_tables(path: Path) -> Iterator[Table]:

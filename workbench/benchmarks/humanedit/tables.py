@@ -1,9 +1,11 @@
 """HumanEdit's tables: plain means over rows."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from ...runs.journal import Record
+from ..reports.duels import Yardstick
 from ..reports.estimates import Cell, having, mean, value_of
 from ..reports.report import Findings, Table, TableRow, published
 from ..scores import Scored
@@ -11,35 +13,35 @@ from .dataset import METRICS, TYPES
 
 _SUBSETS = {"full": None, "core": "core", "mask": "mask"}
 _UNEDITED = "Unedited input"
+_theirs = partial(published, judge="clip-vit-base-patch32 and dino-vits16", source="arXiv 2412.04280")
 # Tables 3 to 5 of the paper, by whether masks were given.
 _PUBLISHED = {
     (False, "full"): [
-        published("InstructPix2Pix", 0.1601, 0.0551, 0.7716, 0.5335, 0.2591),
-        published("MGIE", 0.1240, 0.0535, 0.8697, 0.7221, 0.2661),
-        published("MagicBrush", 0.0807, 0.0298, 0.8915, 0.7963, 0.2676),
+        _theirs("InstructPix2Pix", 0.1601, 0.0551, 0.7716, 0.5335, 0.2591),
+        _theirs("MGIE", 0.1240, 0.0535, 0.8697, 0.7221, 0.2661),
+        _theirs("MagicBrush", 0.0807, 0.0298, 0.8915, 0.7963, 0.2676),
     ],
     (False, "core"): [
-        published("InstructPix2Pix", 0.1625, 0.0570, 0.7627, 0.5349, 0.2533),
-        published("MGIE", 0.1294, 0.0610, 0.8670, 0.7359, 0.2589),
-        published("MagicBrush", 0.0760, 0.0283, 0.8946, 0.8121, 0.2619),
+        _theirs("InstructPix2Pix", 0.1625, 0.0570, 0.7627, 0.5349, 0.2533),
+        _theirs("MGIE", 0.1294, 0.0610, 0.8670, 0.7359, 0.2589),
+        _theirs("MagicBrush", 0.0760, 0.0283, 0.8946, 0.8121, 0.2619),
     ],
     (True, "full"): [
-        published("GLIDE", 0.0391, 0.0120, 0.9388, 0.8800, 0.2676),
-        published("Meissonic", 0.0627, 0.0177, 0.9324, 0.8806, 0.2710),
+        _theirs("GLIDE", 0.0391, 0.0120, 0.9388, 0.8800, 0.2676),
+        _theirs("Meissonic", 0.0627, 0.0177, 0.9324, 0.8806, 0.2710),
     ],
     (True, "core"): [
-        published("GLIDE", 0.0379, 0.0113, 0.9413, 0.8961, 0.2656),
-        published("Meissonic", 0.0608, 0.0166, 0.9348, 0.8943, 0.2694),
+        _theirs("GLIDE", 0.0379, 0.0113, 0.9413, 0.8961, 0.2656),
+        _theirs("Meissonic", 0.0608, 0.0166, 0.9348, 0.8943, 0.2694),
     ],
     (True, "mask"): [
-        published("GLIDE", 0.0377, 0.0117, 0.9343, 0.8687, 0.2665),
-        published("Meissonic", 0.0604, 0.0166, 0.9303, 0.8783, 0.2715),
+        _theirs("GLIDE", 0.0377, 0.0117, 0.9343, 0.8687, 0.2665),
+        _theirs("Meissonic", 0.0604, 0.0166, 0.9303, 0.8783, 0.2715),
     ],
 }
 _NOTE = (
     "Lower is better for L1 and L2. Four of the five metrics reward leaving the image alone, so compare with the "
-    "unedited input, on the same rows. Published figures are the authors' (arXiv 2412.04280), on whole subsets, with "
-    "CLIP ViT-B/32 and DINO ViT-S/16."
+    "unedited input, on the same rows. Published figures are on whole subsets."
 )
 
 
@@ -62,10 +64,14 @@ def _rows(runs: Sequence[Scored], **wanted: str | None) -> list[TableRow]:
     return rows + [TableRow(name, list(cells)) for name, cells in zip(names, baselines, strict=True)]
 
 
+def _had_masks(run: Scored) -> bool:
+    return bool(run.settings["run"].get("masks"))
+
+
 def tabulate(runs: Sequence[Scored]) -> Findings:
     tables, columns = [], list(METRICS.values())
     for masks, kind in ((False, "Without masks"), (True, "With masks")):
-        alike = [run for run in runs if bool(run.settings["run"].get("masks")) == masks]
+        alike = [run for run in runs if _had_masks(run) == masks]
         for name, subset in _SUBSETS.items():
             rows = _rows(alike, subset=subset) + _PUBLISHED.get((masks, name), [])
             tables.append(Table(f"{kind}, {name} set", columns, rows, "" if subset else _NOTE, 4, is_headline=True))
@@ -79,4 +85,6 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
         return dict(zip(METRICS, (cell.value for cell in _own(records)), strict=True))
 
     summary = {run.name: {name: figures(having(run.records, subset=s)) for name, s in _SUBSETS.items()} for run in runs}
-    return Findings(tables, {"headlines": summary}, merit=lambda run: value_of("dino"))
+    caveat = "This measure rewards an editor that changes little, so look at the unedited input's figures too."
+    yardstick = Yardstick("DINO similarity to the target", value_of("dino"), caveat=caveat, footing=_had_masks)
+    return Findings(tables, {"headlines": summary}, merit=lambda run: yardstick.value, yardstick=yardstick)

@@ -5,6 +5,7 @@ from statistics import fmean, pstdev
 from typing import Any
 
 from ...runs.journal import Record
+from ..reports.duels import Yardstick
 from ..reports.estimates import Cell, Value, having, mean, share, sum_of_means, value_of
 from ..reports.report import Findings, Table, TableRow, published
 from ..scores import Scored
@@ -27,10 +28,16 @@ _MAGICBRUSH = {
 _NOTES = {
     "high-level": "Style is CLIP's logit, region accuracy is SSIM, and the rest are accuracies. "
     "The paper multiplies all but style by 100. An editor that changes nothing scores about 0.5 on background and "
-    "direction, and 1 on region accuracy. "
-    "The published row is the authors' (arXiv 2408.14180), with GPT-4V as judge.",
+    "direction, and 1 on region accuracy.",
     "low-level": "SSIM against the clean image.",
 }
+_YARDSTICK = Yardstick(
+    "the mean over dimensions",
+    _SCORE,
+    by_category=True,
+    has_one_scale=False,
+    caveat="I2EBench defines no overall score, so each dimension's difference was divided by that dimension's spread.",
+)
 
 
 def dimension_cell(run: Scored, wording: str, dimension: str) -> Cell:
@@ -119,8 +126,9 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
         theirs = dict(zip(DIMENSIONS, _MAGICBRUSH[wording], strict=True))
         for (level, note), dimensions in zip(_NOTES.items(), (HIGH_LEVEL, LOW_LEVEL), strict=True):
             rows = [TableRow(run.name, [dimension_cell(run, wording, each) for each in dimensions]) for run in runs]
-            rows.append(published("MagicBrush", *map(theirs.get, dimensions)))
-            tables.append(Table(f"{wording.title()} instructions, {level}", list(dimensions), rows, note, 4, 0, True))
+            judge, title = "GPT-4V" * (dimensions == HIGH_LEVEL), f"{wording.title()} instructions, {level}"
+            rows.append(published("MagicBrush", *map(theirs.get, dimensions), judge=judge, source="arXiv 2408.14180"))
+            tables.append(Table(title, list(dimensions), rows, note, 4, 0, True, uses_judge=bool(judge)))
         rows = [TableRow(run.name, [_content_cell(run, wording, each) for each in CONTENTS]) for run in runs]
         note = (
             "(SSIM + CLIP / 35 + accuracy) / 3, as published. A category has two of the three, so 0.67 is its ceiling."
@@ -138,4 +146,5 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
         f"EditEval{suffix}": {run.name: _content_summary(run, wording) for run in runs}
         for wording, suffix in SUFFIXES.items()
     }
-    return Findings(tables, official | {"change_rate": rates}, {f"{k}.json": v for k, v in official.items()}, _merit)
+    files = {f"{name}.json": contents for name, contents in official.items()}
+    return Findings(tables, official | {"change_rate": rates}, files, _merit, _YARDSTICK)

@@ -66,7 +66,7 @@ def compare(opinions: Opinions, scores: Sequence[Scores], screen: bool = True) -
             | by_editor(values, means)
             | {"note": each.note}
         )
-    return {"version": FORMAT_VERSION, "people": people, "scorers": results}
+    return {"version": FORMAT_VERSION, "people": people, "scorers": results, "notes": opinions.notes}
 
 
 def as_text(result: dict[str, Any]) -> str:
@@ -90,7 +90,11 @@ def as_text(result: dict[str, Any]) -> str:
         raters = f"{about['raters']} rater{'s' * (about['raters'] != 1)}"
         lines.append(f"{aspect}: {about['items']:,} items, {raters}, {how}.{among}")
         lines += [f"  Left out {rater}: {why}." for rater, why in about["left_out"].items()]
-    notes = (f"{each['scorer']}: {each['note']}" for each in scorers if each["note"])
+    noted = {each["note"]: [other["scorer"] for other in scorers if other["note"] == each["note"]] for each in scorers}
+    notes = [
+        *result.get("notes", ()),
+        *(f"{', '.join(dict.fromkeys(own))}: {note}" for note, own in noted.items() if note),
+    ]
     unscored = (
         f"{each['scorer']}: {each['unscored']:,} rated items have no score." for each in scorers if each["unscored"]
     )

@@ -5,15 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from ....engine.common.errors import Step1XError
 from ....engine.scoring.metrics.opinion import Item, Ratings
 from ...tables.files import read_json
-from ...tables.reading import Line, WrongColumnsError, folded, read_table
+from ...tables.reading import Aliases, Line, WrongColumnsError, folded, read_table
+from ...tables.summaries import is_summary, without_summaries
+from ..freshness import load_current
+from ..registry import BENCHMARKS
 from ..results import scorings_in
-from ..scores import load_scored
 
 OVERALL = "overall"
 ITEM = ("uid", "key", "edited", "result", "image", "file", "name", "id")  # "id" is last: it may be a row number
@@ -22,11 +25,15 @@ RATER = ("annotator", "participant", "subject", "user", "worker")
 EDITOR = ("model", "method", "system")
 _PAIR = re.compile(r"\[\s*([\d.]+)\s*,\s*([\d.]+)\s*\]")
 _NOT_SCORES = {"item", "editor", "category", "instruction", "prompt", "source", "fold", "index", *ITEM}
+_NOT_RATERS = _NOT_SCORES | {"seed", "step", "steps", "cfg", "width", "height", "row", "no", "n", "unnamed0", "year"}
+_NOT_RATERS |= {"time", "seconds", "timestamp", "date", "order", "rank", "序号", "编号"}
 
 
 @dataclass
 class Opinions:
     aspects: dict[str, Ratings] = field(default_factory=lambda: defaultdict(lambda: defaultdict(dict)))
+    notes: list[str] = field(default_factory=list)
+    """Tells the user how the files were read, and what was left out."""
 
     def add(self, line: Line, aspect: str, item: Item, rater: str, value: float) -> None:
         if self.aspects[aspect][item].setdefault(rater, value) != value:
@@ -53,9 +60,7 @@ def read_ratings(files: Sequence[Path]) -> Opinions:
     names = [file.stem if sum(other.stem == file.stem for other in files) == 1 else str(file) for file in files]
     for file, rater in zip(files, names, strict=True):
         try:
-            for line in read_table(file, {"item": ITEM, "rating": RATING}, {"rater": RATER, "editor": EDITOR}):
-                if (value := line.number("rating")) is not None:
-                    opinions.add(line, OVERALL, item_of(line), line.key("rater").casefold() or rater, value)
+            _read_long(file, rater, opinions)
         except WrongColumnsError as error:
             if not _read_wide(file, rater, opinions):
                 raise error from None
@@ -67,25 +72,56 @@ def read_ratings(files: Sequence[Path]) -> Opinions:
     return opinions
 
 
-def _read_wide(file: Path, rater: str, opinions: Opinions) -> bool:
-    """Reads a table that has a column for each rater (rater1, rater2...), and returns whether it found any ratings.
+def _rows(file: Path, required: Aliases, notes: list[str]) -> list[Line]:
+    lines = read_table(file, {"item": ITEM, **required}, {"rater": RATER, "editor": EDITOR})
+    return list(without_summaries(lines, ("item", "rater", "editor"), notes))
 
-    ImagenHub's tables, which have a column for each editor with [SC, PQ] in its cells, are read too.
-    """
-    found = False
+
+def _read_long(file: Path, rater: str, opinions: Opinions) -> None:
+    """Reads a table that has one rating in each row."""
+    lines = _rows(file, {"rating": RATING}, opinions.notes)
+    for line in lines:
+        if (value := line.number("rating")) is not None:
+            opinions.add(line, OVERALL, item_of(line), line.key("rater").casefold() or rater, value)
+    if others := [name for name in _number_columns(lines, _NOT_RATERS) if name not in ("rating", "rater")]:
+        opinions.notes.append(
+            f"{file.name}: only its rating column was read, and not {', '.join(others)}. "
+            "If those are raters, remove the rating column."
+        )
+
+
+def _read_wide(file: Path, rater: str, opinions: Opinions) -> bool:
+    """Reads a table that has a column for each rater, and returns whether it found any ratings."""
     try:
-        for line in read_table(file, {"item": ITEM}, {"editor": EDITOR}):
-            for name, cell in line.cells.items():
-                if pair := _PAIR.fullmatch(str(cell).strip()):
-                    sc, pq = (Line(file, line.place, {name: text}).number(name) or 0 for text in pair.groups())
-                    for aspect, value in (("sc", sc), ("pq", pq), (OVERALL, math.sqrt(sc * pq))):
-                        opinions.add(line, aspect, (name.casefold(), line.text("item")), rater, value)
-                    found = True
-                elif folded(name).startswith(("rater", *RATER)) and (number := line.number(name)) is not None:
-                    opinions.add(line, OVERALL, item_of(line), name.casefold(), number)
-                    found = True
+        lines = _rows(file, {}, opinions.notes)
     except WrongColumnsError:
         return False
+    if _read_imagenhub(lines, rater, opinions):
+        return True
+    columns = _number_columns(lines, _NOT_SCORES)
+    raters = [name for name in columns if folded(name) not in _NOT_RATERS and not is_summary(name)]
+    if not raters or any("rater" in line.cells for line in lines):
+        return False
+    for line, name in product(lines, raters):
+        if (number := line.number(name)) is not None:
+            opinions.add(line, OVERALL, item_of(line), name.casefold(), number)
+    others = [name for name in columns if name not in raters]
+    if others or not all(folded(name).startswith(("rater", *RATER)) for name in raters):
+        unread = f" These were not: {', '.join(others)}." * bool(others)
+        opinions.notes.append(f"{file.name}: these columns were read as raters: {', '.join(raters)}.{unread}")
+    return True
+
+
+def _read_imagenhub(lines: Sequence[Line], rater: str, opinions: Opinions) -> bool:
+    """ImagenHub's tables have a column for each editor, with [SC, PQ] in its cells."""
+    found = False
+    for line in lines:
+        for name, cell in line.cells.items():
+            if pair := _PAIR.fullmatch(str(cell).strip()):
+                sc, pq = (Line(line.file, line.place, {name: text}).number(name) or 0 for text in pair.groups())
+                for aspect, value in (("sc", sc), ("pq", pq), (OVERALL, math.sqrt(sc * pq))):
+                    opinions.add(line, aspect, (name.casefold(), line.text("item")), rater, value)
+                found = True
     return found
 
 
@@ -98,29 +134,38 @@ def read_scores(path: Path) -> list[Scores]:
 
 def _from_runs(folder: Path) -> list[Scores]:
     found: dict[str, dict[Item, float]] = defaultdict(dict)
-    for scored in map(load_scored, scorings_in(folder)):
+    outdated = 0
+    for run in scorings_in(folder):
+        scored = load_current(BENCHMARKS.get(run.settings["benchmark"]), run)
+        outdated += len(scored.outdated)
         for record in (record for record in scored.records if record.error is None):
             for name, value in record.values.items():
                 if isinstance(value, float):
                     found[f"{scored.label} {name}"][scored.editor.casefold(), record.id] = value
     if not found:
         raise Step1XError(f"{folder} has no scores. Run `step1x bench score` on it, or name a table of scores.")
-    return [Scores(name, OVERALL, values) for name, values in found.items()]
+    note = f"{outdated:,} scores in {folder} are out of date, and were left out. Run `step1x bench score` on it again."
+    return [Scores(name, OVERALL, values, note * bool(outdated)) for name, values in found.items()]
 
 
 def _from_table(file: Path) -> Iterator[Scores]:
     """Each column that has numbers is a scorer."""
-    lines = list(read_table(file, {"item": ITEM}, {"editor": EDITOR}))
-    names = [name for name in dict.fromkeys(n for line in lines for n in line.cells) if folded(name) not in _NOT_SCORES]
-    numeric = [name for name in names if 2 * sum(_is_numeric(line, name) for line in lines) > _filled(lines, name)]
-    if not numeric:
+    notes: list[str] = []
+    lines = list(without_summaries(read_table(file, {"item": ITEM}, {"editor": EDITOR}), ("item", "editor"), notes))
+    if not (numeric := _number_columns(lines, _NOT_SCORES)):
         raise Step1XError(f"{file} has no column of numbers beside its items. Add one for each scorer.")
     for name in numeric:
         values: dict[Item, float] = {}
         for line in lines:
             if (value := line.number(name)) is not None and values.setdefault(item_of(line), value) != value:
                 raise line.error(f"{line.text('item')[:60]!r} appears twice. Keep one, or add an editor column.")
-        yield Scores(f"{file.stem} {name}", folded(name) if folded(name) in ("sc", "pq") else OVERALL, values)
+        aspect = folded(name) if folded(name) in ("sc", "pq") else OVERALL
+        yield Scores(f"{file.stem} {name}", aspect, values, " ".join(notes))
+
+
+def _number_columns(lines: Sequence[Line], other_than: set[str]) -> list[str]:
+    names = [name for name in dict.fromkeys(n for line in lines for n in line.cells) if folded(name) not in other_than]
+    return [name for name in names if 2 * sum(_is_numeric(line, name) for line in lines) > _filled(lines, name)]
 
 
 def _is_numeric(line: Line, name: str) -> bool:

@@ -40,7 +40,7 @@ def make_study(
             f"{page} or its key is there already, and an earlier study may still need it. Choose another name."
         )
     atomic.check_writable(page)
-    chosen = set(spread((row for row in rows() if sum(bool(e.find(row.fields)) for e in editors) > 1), count))
+    chosen = set(spread((row for row in rows() if sum(bool(e.file_for(row)) for e in editors) > 1), count))
     if not chosen:
         raise Step1XError("No row has results from two of these editors. Run them on the same rows.")
     if len(chosen) * (len(editors) + 1) > MAX_PICTURES:
@@ -49,7 +49,7 @@ def make_study(
     cases, options = [], {}
     for row in (row for row in rows() if row.id in chosen):
         source = ImageOps.contain(editors[0].benchmark.source(row), _SHOWN)
-        found = [(each.editor, file) for each in editors if (file := each.find(row.fields))]
+        found = [(each.editor, file) for each in editors if (file := each.file_for(row))]
         shuffler.shuffle(found)
         case: dict[str, Any] = {"instruction": row.instruction, "source": data_url(source, 90), "options": []}
         for editor, file in found:

@@ -7,16 +7,18 @@ from pathlib import Path
 
 from ....engine.common.errors import Step1XError
 from ..benchmark import Benchmark
+from ..freshness import load_current
 from ..results import scorings_in
-from ..scores import Scored, exported_by, load_scored
-from .report import Report
+from ..scores import Scored, exported_by
+from .duels import duels
+from .report import Report, Table
 
 
 def scored_in(benchmark: Benchmark, folder: Path) -> list[Scored]:
     """The scores that this pack saved, followed by those in official score files that another tool wrote."""
     runs = scorings_in(folder, benchmark)
     exported = {file.resolve() for run in runs for file in exported_by(run, run.folder.parents[2])}
-    ours = [load_scored(run) for run in runs]
+    ours = [load_current(benchmark, run) for run in runs]
     theirs = benchmark.read_official(folder, lambda file: file.resolve() not in exported)
     return ours + [replace(each, title=f"{each.name}, from official files") if ours else each for each in theirs]
 
@@ -33,9 +35,56 @@ def build_report(benchmark: Benchmark, paths: Sequence[Path], human_ranks: Path 
         runs += [(path, run) for run in found]
         extra += summaries
     named = _with_unique_names(runs)
-    extra += benchmark.rank_tables(named, human_ranks)
-    findings = benchmark.tabulate(named)
-    return Report(benchmark.name, benchmark.title, named, replace(findings, tables=findings.tables + extra))
+    judges = list(dict.fromkeys(map(benchmark.judge_of, named)))
+    groups = {judge: [run for run in named if benchmark.judge_of(run) == judge] for judge in judges}
+    findings, tables, found_duels = benchmark.tabulate(named), [], []
+    ranked = max(groups.values(), key=len, default=[])
+    ranks = benchmark.rank_tables(ranked, human_ranks)
+    for judge, group in groups.items():
+        own = benchmark.tabulate(group) if len(groups) > 1 else findings
+        tables += [_for_judge(table, judge, len(groups) > 1) for table in own.tables + ranks * (group is ranked)]
+        found_duels += duels(group, own.yardstick) if own.yardstick else []
+    others = [table for whole in findings.tables if whole.has_values for table in _published_apart(whole, judges)]
+    cautions = _cautions(benchmark, groups)
+    if findings.yardstick and len(ranked) > 1 and not found_duels:
+        cautions.append("No two of these runs have rows in common that can be compared, so none is called ahead.")
+    findings = replace(findings, tables=tables + extra)
+    return Report(benchmark.name, benchmark.title, named, findings, found_duels, others, cautions)
+
+
+def _for_judge(table: Table, judge: str, is_one_of_several: bool) -> Table:
+    rows = [row for row in table.rows if row.judge in ("", judge)]
+    title = f"{table.title}, scored by {judge or 'no model'}" if is_one_of_several else table.title
+    return replace(table, title=title, rows=rows, judge=judge if table.uses_judge else "")
+
+
+def _published_apart(table: Table, judges: Sequence[str]) -> list[Table]:
+    others = dict.fromkeys(row.judge for row in table.rows if row.judge not in ("", *judges))
+    rows = {judge: [row for row in table.rows if row.judge == judge] for judge in others}
+    return [
+        Table(f"{table.title}, as published with {judge}", table.columns, own, digits=table.digits, judge=judge)
+        for judge, own in rows.items()
+    ]
+
+
+def _cautions(benchmark: Benchmark, groups: dict[str, list[Scored]]) -> list[str]:
+    said, again = [], f"Run `step1x bench score {benchmark.name}` on it again."
+    if len(groups) > 1:
+        each = "; ".join(f"{', '.join(r.name for r in own)} by {judge or 'no model'}" for judge, own in groups.items())
+        said.append(f"Scores from different judges cannot be compared, so each judge has its own tables: {each}.")
+    for run in (run for group in groups.values() for run in group):
+        if run.outdated:
+            rows = ", ".join(run.outdated[:5]) + ", ..." * (len(run.outdated) > 5)
+            count = f"{len(run.outdated):,} scores are" if len(run.outdated) > 1 else "1 score is"
+            said.append(
+                f"In {run.name}, {count} out of date and left out, because the result has changed: {rows}. {again}"
+            )
+        if run.unchecked:
+            said.append(
+                f"In {run.name}, {run.unchecked:,} results may have changed since they were scored. That cannot be "
+                "checked, because an earlier version scored them and their table is no longer where it was."
+            )
+    return said
 
 
 def _with_unique_names(runs: Sequence[tuple[Path, Scored]]) -> list[Scored]:

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ....engine.scoring.judges.usage import Usage
 from ...runs.journal import Record
 from ...tables.writing import csv_bytes
 from ..scores import Scored
+from .duels import FEWEST, Duel, Yardstick
 from .estimates import Cell
 
 FORMAT_VERSION = 1
@@ -18,6 +20,11 @@ class TableRow:
     name: str
     cells: list[Cell]
     is_published: bool = False
+    judge: str = ""
+    """What a published row was scored by, as `Benchmark.judge_of` names it. Empty if the figures need no model."""
+    source: str = ""
+    digits: int | None = None
+    """Set if the source gives fewer digits than the table shows."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,10 @@ class Table:
     radar_top: float | None = None
     """If set, a radar chart is drawn with this value at its rim. With 0, the rim is each column's highest value."""
     is_headline: bool = False
+    judge: str = ""
+    uses_judge: bool = True
+    corner: str = "Editor"
+    """What the rows are."""
 
     @property
     def has_values(self) -> bool:
@@ -37,12 +48,24 @@ class Table:
             cell.n or cell.failed or cell.value is not None for r in self.rows if not r.is_published for cell in r.cells
         )
 
-    def shown(self, value: float | None) -> str:
-        return "–" if value is None else f"{value:.{self.digits}f}"
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(row.source for row in self.rows if row.source))
+
+    @property
+    def credits(self) -> str:
+        return " ".join(f"[{number}] As published in {source}." for number, source in enumerate(self.sources, 1))
+
+    def label(self, row: TableRow) -> str:
+        mark = f" [{self.sources.index(row.source) + 1}]" if row.source else " (published)" * row.is_published
+        return row.name + mark
+
+    def shown(self, value: float | None, row: TableRow | None = None) -> str:
+        return "–" if value is None else f"{value:.{(row and row.digits) or self.digits}f}"
 
 
-def published(name: str, *values: float | None) -> TableRow:
-    return TableRow(name, [Cell(value) for value in values], is_published=True)
+def published(name: str, *values: float | None, judge: str = "", source: str = "") -> TableRow:
+    return TableRow(name, [Cell(value) for value in values], True, judge, source)
 
 
 @dataclass(frozen=True)
@@ -54,6 +77,7 @@ class Findings:
     """The summaries that the official scripts write, by file name. They are saved as JSON next to the report."""
     merit: Callable[[Scored], Callable[[Record], float | None]] | None = None
     """For a run, gives the function that ranks its rows for the gallery of best and worst results."""
+    yardstick: Yardstick | None = None
 
 
 @dataclass(frozen=True)
@@ -62,31 +86,66 @@ class Report:
     title: str
     runs: list[Scored]
     findings: Findings
+    duels: list[Duel] = field(default_factory=list)
+    published: list[Table] = field(default_factory=list)
+    """Published rows from judges that scored none of the runs."""
+    cautions: list[str] = field(default_factory=list)
 
     @property
     def tables(self) -> list[Table]:
         return [table for table in self.findings.tables if table.has_values]
 
+    @property
+    def differences(self) -> list[Table]:
+        note = (
+            "The mean difference on the rows that both editors have. The rows of one edit in two languages or "
+            f"wordings count as one, and an interval needs {FEWEST}. One interval in twenty misses the true difference."
+        )
+        tables = []
+        for duel in (duel for duel in self.duels if len(duel.categories) > 1):
+            rows = [TableRow(name.replace("_", " "), [cell]) for name, cell in duel.categories.items()]
+            rows += [TableRow("Overall", [duel.overall])] * duel.yardstick.has_one_scale
+            title, column = f"{duel.ahead.name} minus {duel.behind.name}", f"Difference in {duel.yardstick.name}"
+            tables.append(Table(title, [column], rows, note, corner="Category"))
+        return tables
+
+    @property
+    def every_table(self) -> list[Table]:
+        return self.tables + self.differences + self.published
+
+    @property
+    def opening(self) -> list[str]:
+        return [f"{duel.sentence} {duel.details}".strip() for duel in self.duels] + self.cautions
+
     def as_json(self) -> dict[str, Any]:
-        tables = [{key: asdict(table)[key] for key in ("title", "note", "columns", "rows")} for table in self.tables]
+        def listed(tables: list[Table]) -> list[dict[str, Any]]:
+            return [
+                {key: own[key] for key in ("title", "note", "judge", "columns", "rows")} for own in map(asdict, tables)
+            ]
+
         head = {"version": FORMAT_VERSION, "benchmark": self.benchmark, "runs": [about(run) for run in self.runs]}
-        return head | self.findings.summary | {"tables": tables}
+        tail = {"comparisons": [duel.as_json() for duel in self.duels], "cautions": self.cautions}
+        return (
+            head | self.findings.summary | {"tables": listed(self.tables), "published": listed(self.published)} | tail
+        )
 
     def as_csv(self) -> bytes:
         rows = (
-            [table.title, row.name, row.is_published, column, *asdict(cell).values()]
-            for table in self.tables
+            [table.title, row.name, row.is_published, column, *asdict(cell).values(), table.judge, row.source]
+            for table in self.every_table
             for row in table.rows
             for column, cell in zip(table.columns, row.cells, strict=True)
         )
-        return csv_bytes(["table", "run", "published", "column", "value", "low", "high", "n", "failed"], rows)
+        header = ["table", "run", "published", "column", "value", "low", "high", "n", "failed", "judge", "source"]
+        return csv_bytes(header, rows)
 
     def as_text(self) -> str:
         headlines = [table for table in self.tables if table.is_headline]
-        blocks = [table_text(table) for table in headlines or self.tables]
+        blocks = [f"{text}\n" for text in self.opening] + [table_text(table) for table in headlines or self.tables]
         for each in map(about, self.runs):
             unscored = f", {each['unscored']:,} not scored yet" if each["unscored"] else ""
-            blocks.append(f"{each['name']}: {each['scored']:,} rows scored, {each['failed']:,} failed{unscored}.")
+            counts = f"{each['name']}: {each['scored']:,} rows scored, {each['failed']:,} failed{unscored}."
+            blocks.append(" ".join([counts, *costs_of(each)]))
         return "\n".join(blocks)
 
 
@@ -97,18 +156,25 @@ def about(run: Scored) -> dict[str, Any]:
         "scored": len(run.records) - causes.total(),
         "failed": causes.total(),
         "unscored": run.unscored,
+        "out_of_date": list(run.outdated),
+        "seconds_per_edit": run.seconds,
+        "usage": run.usage and asdict(run.usage),
         "causes": dict(causes.most_common(20)),
         "settings": run.settings,
     }
 
 
+def costs_of(about_run: dict[str, Any]) -> list[str]:
+    seconds, usage = about_run["seconds_per_edit"], about_run["usage"]
+    said = [] if seconds is None else [f"The median edit took {seconds:.{1 if seconds >= 1 else 2}f} seconds."]
+    return said + ([f"Scoring made {Usage(**usage)}"] if usage else [])
+
+
 def table_text(table: Table) -> str:
-    rows = [
-        [row.name + " (published)" * row.is_published, *(table.shown(c.value) for c in row.cells)] for row in table.rows
-    ]
+    rows = [[table.label(row), *(table.shown(cell.value, row) for cell in row.cells)] for row in table.rows]
     grid = [["", *table.columns], *rows]
     if len(table.columns) > 8:
         grid = [list(line) for line in zip(*grid, strict=True)]
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     lines = ["  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in grid]
-    return "\n".join([table.title, *lines, ""])
+    return "\n".join([table.title, *lines, *filter(None, [table.credits]), ""])

@@ -1,4 +1,4 @@
-"""A report as one HTML page, with its JSON and CSV beside it."""
+"""A report as one HTML page, with its tables beside it as JSON, CSV, Markdown and LaTeX."""
 
 import json
 from pathlib import Path
@@ -10,11 +10,14 @@ from ....engine.imaging.files import read_photo
 from ...runs.journal import Record
 from ...tables.writing import json_bytes
 from ..benchmark import Benchmark
+from ..freshness import result_of
 from ..grading import preview_name, small
 from ..scores import Scored
+from .duels import Duel, is_clear
+from .for_papers import as_latex, as_markdown
 from .pages import data_url, render
 from .radar import radar_of
-from .report import Report, about
+from .report import Report, about, costs_of
 
 _SHOWN = 6
 
@@ -23,14 +26,20 @@ def write_report(report: Report, benchmark: Benchmark, page: Path) -> None:
     runs = [about(run) | {"galleries": _galleries(report, benchmark, run)} for run in report.runs]
     for run in runs:
         run["settings_text"] = json.dumps(run["settings"], ensure_ascii=False, indent=1)
+        run["costs"] = costs_of(run)
     tables = [(table, radar_of(table)) for table in report.tables]
+    duels = [(duel, _contrasts(benchmark, duel)) for duel in report.duels]
     files = {
-        page: render("report.html", title=report.title, tables=tables, runs=runs),
+        page: render("report.html", report=report, tables=tables, runs=runs, duels=duels, is_clear=is_clear),
         page.with_suffix(".json"): json_bytes(report.as_json()),
         page.with_suffix(".csv"): report.as_csv(),
     }
     for file, data in files.items():
         _check_replaceable(file, data[: data.index(b"<title>")] if file == page else data[:24])
+    for suffix, text in ((".md", as_markdown(report)), (".tex", as_latex(report))):
+        file = page.with_name(f"{page.stem}_tables{suffix}")  # report.md or report.tex may be the user's own paper
+        files[file] = text.encode(errors="replace")
+        _check_replaceable(file, files[file][:24])
     # These names start with the report's name, so that the authors' own summary.json is never replaced.
     files |= {page.with_name(f"{page.stem}_{name}"): json_bytes(each) for name, each in report.findings.files.items()}
     for file, data in files.items():
@@ -56,16 +65,22 @@ def _galleries(report: Report, benchmark: Benchmark, run: Scored) -> dict[str, l
     return {title: [_item(benchmark, run, record) for record in records] for title, records in ends.items() if records}
 
 
+def _contrasts(benchmark: Benchmark, duel: Duel) -> dict[str, list[list[dict[str, Any]]]]:
+    return {
+        name: [[_item(benchmark, duel.ahead, pair.ahead), _item(benchmark, duel.behind, pair.behind)] for pair in pairs]
+        for name, pairs in duel.most_different.items()
+        if pairs
+    }
+
+
 def _item(benchmark: Benchmark, run: Scored, record: Record) -> dict[str, Any]:
-    try:
-        result = benchmark.find_result(run.root, run.editor, record.fields)
-    except Step1XError:  # a name from another tool's score file is not a safe file name
-        result = None
+    result = result_of(benchmark, run, record)
     beside = result and benchmark.source_beside(result)
     values = record.values
     words = [record.fields.get("question"), values.get("reply"), *values.get("reasons", {}).values()]
     return {
         "id": record.id,
+        "editor": run.name,
         "instruction": record.fields["instruction"],
         "pictures": [_preview(run.folder / preview_name(record.id) if run.folder else beside), _preview(result)],
         "numbers": ", ".join(f"{name} {value:.3g}" for name, value in values.items() if isinstance(value, int | float)),

@@ -16,6 +16,7 @@ from ...benchmarks.grading import export, score_results
 from ...benchmarks.questions import CHECKS, Questioner
 from ...benchmarks.registry import BENCHMARKS
 from ...benchmarks.reports.build import build_report
+from ...benchmarks.reports.for_papers import as_latex, as_markdown
 from ...benchmarks.results import results_in
 from ...benchmarks.scores import SCORES
 from ...runs.folder import JOURNAL, Run, writing_in
@@ -60,9 +61,16 @@ def add_parser(commands: Any) -> None:
     parser = steps.add_parser("score", help="score a run, or results that another tool wrote; run it again to resume")
     parser.set_defaults(run=_score)
     selection.add_benchmark(parser)
-    parser.add_argument("folder", type=path, metavar="RUN", help="results in the benchmark's official layout")
+    parser.add_argument(
+        "folder",
+        type=path,
+        metavar="RUN",
+        help="results in the benchmark's official layout, or one folder of results named by row id",
+    )
     parser.add_argument("-o", "--output", type=path, metavar="DIR", help="where the scores go; default: RUN")
-    parser.add_argument("--name", help="the editor to score; default: every editor in RUN")
+    parser.add_argument(
+        "--name", help="the editor to score, or a name for a flat folder's; default: every editor in RUN"
+    )
     parser.add_argument("--label", help="a name for this scoring, so that it can be kept next to other scorings")
     parser.add_argument(
         "--masks", action="store_true", help="the results are from another tool, and were made with masks"
@@ -96,6 +104,12 @@ def add_parser(commands: Any) -> None:
         help="the page to write; default: report.html in RUN, or BENCHMARK_report.html in the current folder",
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON, and write a page only with -o")
+    parser.add_argument(
+        "--format",
+        choices=("text", "markdown", "latex"),
+        default="text",
+        help="how to print the tables; the Markdown and the LaTeX are also saved beside the page; default: text",
+    )
     parser.add_argument(
         "--human-ranks",
         type=path,
@@ -133,6 +147,7 @@ def _score(args: argparse.Namespace) -> None:
         for results in found:
             dataset = results.dataset(args.data)
             rows = results.asked_for(dataset, chosen)
+            results = results.matched(rows)
             _open_tools(args, benchmark, tools, {name for row in rows() for name in benchmark.needs(row)})
             print(f"Scoring {results.editor}", file=sys.stderr)
             run, tally = score_results(results, dataset, rows, tools, output, args.label, args.skip_failed, args.masks)
@@ -165,6 +180,8 @@ def _report(args: argparse.Namespace) -> None:
     from ...benchmarks.reports.report_page import write_report
 
     benchmark, first = BENCHMARKS[args.benchmark], args.folders[0]
+    if args.json and args.format != "text":
+        raise Step1XError("--json and --format both choose what is printed. Leave one of them out.")
     is_ours = len(args.folders) == 1 and (first / SCORES).is_dir()
     page = args.output or (first / "report.html" if is_ours else Path(f"{args.benchmark}_report.html"))
     page = page if page.suffix.lower() in (".html", ".htm") else page / "report.html"
@@ -172,4 +189,9 @@ def _report(args: argparse.Namespace) -> None:
     if args.output or not args.json:
         atomic.check_writable(page)
         write_report(report, benchmark, page)
-    print(json.dumps(report.as_json()) if args.json else printable(f"{report.as_text()}\n{page}"))
+    if args.json:
+        print(json.dumps(report.as_json()))
+    elif args.format == "text":
+        print(printable(f"{report.as_text()}\n{page}"))
+    else:
+        print(printable(as_markdown(report) if args.format == "markdown" else as_latex(report)), end="")

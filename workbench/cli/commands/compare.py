@@ -58,7 +58,7 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     jobs, settings = _jobs(args), edit_settings.chosen(args, Choosing())
-    options = given_in(args) | {"preamble_file": None, "preamble": settings.preamble}
+    options: dict[str, Any] = given_in(args) | {"preamble_file": None, "preamble": settings.preamble}
     rows, failures = list[Row](), list[str]()
     with Editor(**options) as editor:
         for job in jobs:

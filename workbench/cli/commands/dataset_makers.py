@@ -13,6 +13,7 @@ from ...training.triplets.making import Maker
 from ...training.triplets.motion import MotionMaker
 from ...training.triplets.pairs import PairMaker
 from ...training.triplets.redrawing import ROUTES, RedrawMaker, shipped_workflow
+from ...training.triplets.sides import Sides
 from ...training.triplets.text import WORDS, TextMaker
 from ...training.triplets.tone import ToneMaker
 from ...training.triplets.tone_effects import EFFECTS
@@ -41,13 +42,21 @@ def _kind(kinds: Any, name: str, about: str, given: str = "a folder of images", 
     return parser
 
 
+def _add_sides(parser: argparse.ArgumentParser, kind: str) -> None:
+    for role, when in (("source", "before"), ("target", "after")):
+        about = f"the {kind} that has the images {when} the edit; default: found by its name"
+        parser.add_argument(f"--{role}", default="", metavar="NAME", help=about)
+
+
 def add_parsers(kinds: Any) -> Iterator[argparse.ArgumentParser]:
     parser = _kind(
         kinds,
         "pairs",
         "align and check your own before-and-after pairs",
-        "a folder with before/ and after/ subfolders, or with files called NAME_before and NAME_after",
+        "a folder with two subfolders, such as before/ and after/ or control/ and images/, or with files called "
+        "NAME_before and NAME_after",
     )
+    _add_sides(parser, "subfolder")
     parser.add_argument(
         "--instruction",
         default="",
@@ -133,19 +142,21 @@ def add_parsers(kinds: Any) -> Iterator[argparse.ArgumentParser]:
         )
         add_models_dir(parser)
         yield parser
-    yield _kind(
+    parser = _kind(
         kinds,
         "import",
         "copy the triplets of another dataset",
         "a metadata.json, a table of triplets, or a HumanEdit folder",
     )
+    _add_sides(parser, "column")
+    yield parser
 
 
 def chosen(args: argparse.Namespace) -> Maker:
     if args.kind not in ("motion", "import") and not args.input.is_dir():
         raise Step1XError(f"{args.input} is not a folder. Name the folder that contains the images.")
     if args.kind == "pairs":
-        return PairMaker(args.input, args.instruction.strip(), args.category)
+        return PairMaker(args.input, args.instruction.strip(), args.category, Sides(args.source, args.target))
     if args.kind == "tone":
         return ToneMaker(args.input, tuple(args.effect or EFFECTS), args.per_picture, args.seed)
     if args.kind == "text":
@@ -154,7 +165,7 @@ def chosen(args: argparse.Namespace) -> Maker:
     if args.kind == "motion":
         return MotionMaker(args.input, args.every, args.gap)
     if args.kind == "import":
-        return Importer(args.input)
+        return Importer(args.input, Sides(args.source, args.target))
     workflow = load_workflow(args.workflow or shipped_workflow(args.kind), may_lack_text=args.kind == "remove")
     subjects, into = (tuple(filter(None, map(str.strip, texts))) for texts in (args.subject, args.into))
     return RedrawMaker(

@@ -9,7 +9,7 @@ from ....engine.common.text_files import printable
 from ....engine.imaging.files import read_photo
 from ...api.editor import restore
 from ...api.options import given_in
-from ...api.saving import Outputs
+from ...api.saving import Outputs, check_lut_file
 from ..options import finishing
 from ..options.arguments import check_distinct, path
 
@@ -45,14 +45,25 @@ def add_parser(commands: Any) -> None:
         "whole and off keep the entire edit, and auto chooses; default: auto",
     )
     finishing.add_edit_profile(parser)
+    parser.add_argument(
+        "--lut-out",
+        type=path,
+        metavar="FILE",
+        help="also save the edit as a .cube LUT, for other photos or a video; it must be a pure colour grade",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     photo = read_photo(args.source)
-    check_distinct([args.source, args.edited], [args.output, args.mask_out, args.layer_out])
+    check_distinct([args.source, args.edited], [args.output, args.mask_out, args.layer_out, args.lut_out])
+    if args.lut_out:
+        check_lut_file(args.lut_out)
     Outputs(args.output, args.layer_out, args.mask_out, args.quality).check(photo, args.fill_transparent)
     result = restore(photo, args.edited, args.instruction, **given_in(args))
     warnings = result.save(args.output, quality=args.quality, layer_out=args.layer_out, mask_out=args.mask_out)
     for line in (*result.notes, *(f"warning: {warning}" for warning in (*result.warnings, *warnings))):
         print(printable(line), file=sys.stderr)
     print(args.output)
+    if args.lut_out:  # last, so that the result is saved even if the edit is not a grade
+        print(result.save_lut(args.lut_out), file=sys.stderr)
+        print(args.lut_out)

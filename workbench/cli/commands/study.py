@@ -47,7 +47,7 @@ def _make(args: argparse.Namespace) -> None:
     editors = [results for folder in args.folders for results in results_in(benchmark, folder)]
     ours = next((each for each in editors if each.run), editors[0])  # a run records where its dataset is
     rows = selected(ours.dataset(args.data), [replace(selection.chosen(args, benchmark), count=None)])
-    count = make_study(editors, rows, args.count, args.output, args.title)
+    count = make_study([each.matched(rows) for each in editors], rows, args.count, args.output, args.title)
     print(f"Send out {args.output}, which has {count} cases. Keep {key_file(args.output)} to yourself.")
 
 

@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import sys
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,25 @@ from tqdm import tqdm
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.options import MAX_SEED
-from ....engine.common.text_files import read_text
+from ....engine.common.text_files import printable, read_text
 from ....engine.releases import defaults_for
+from ....model_loaders.checkpoint import read_metadata
+from ...client.api import Listener
 from ...client.graphs import model_nodes, node
 from ...runs.names import is_plain
+from ...training.lora.description import write_workflow
 from ...training.lora.examples import examples_of
-from ...training.lora.settings import DATASET_KEY, LANGUAGES, LIMITS, MINI_SETTINGS, STATE, WORK_KEY, TrainSettings
-from ...training.triplets.reading import read_triplets
+from ...training.lora.settings import (
+    DATASET_KEY,
+    LANGUAGES,
+    LIMITS,
+    MINI_SETTINGS,
+    STATE,
+    TRAINING_EVENT,
+    WORK_KEY,
+    TrainSettings,
+)
+from ...training.triplets.reading import read_triplets, sides_note
 from .. import progress
 from ..options import models
 from ..options.arguments import between, path
@@ -31,7 +45,9 @@ _HELP = {
     "size": "train at about N x N pixels",
     "batch_size": "the number of triplets in each step",
     "save_every": "save progress every N steps",
-    "sample_every": "save sample edits every N steps, or only at the end if N is 0",
+    "sample_every": "save sample edits every N steps, and of held-out pairs at each save; 0 means only at the end",
+    "hold_out": "the share of the source images to keep out of training, to test the LoRA on",
+    "checkpoints_gb": "the disk space, in GB, for copies of the LoRA from its best save and its last three",
 }
 
 
@@ -89,6 +105,8 @@ def run(args: argparse.Namespace) -> None:
     if not args.server:  # a running server reads its own dataset of that name, which cannot be checked here
         rows = tqdm(read_triplets(dataset), "checking", unit="row", leave=False, disable=None)
         examples_of(rows, settings.language)
+        for note in sides_note(dataset):
+            print(printable(note), file=sys.stderr)
     with models.open_models(args, ServerSetup(paths={DATASET_KEY: dataset, WORK_KEY: output.parent})) as (
         server,
         chosen,
@@ -98,8 +116,15 @@ def run(args: argparse.Namespace) -> None:
         name = args.dataset.as_posix() if args.server else dataset.name
         graph["train"] = node("Step1XTrainLoRA", **wires, dataset=name, **asdict(settings))
         with progress.showing(graph) as listener:
-            result = server.run(graph, listener)
+            result = server.run(graph, partial(_listen, listener))
         work.mkdir(parents=True, exist_ok=True)
         atomic.write_bytes(output, server.fetch(result.gathered("step1x_loras")[0]))
+        write_workflow(output, read_metadata(output))
     progress.print_messages(result)
     print(args.output)
+
+
+def _listen(show_progress: Listener, kind: str, data: dict[str, Any]) -> None:
+    if kind == TRAINING_EVENT:
+        tqdm.write(printable(data["text"]), file=sys.stderr)
+    show_progress(kind, data)

@@ -71,7 +71,9 @@ class Cache:
                 except TooLongError as error:
                     faults.append(f"{example.row.id}: {error}")
                     continue
-                warnings += [each for each in edit.warnings if each != unknown_warning(example.instruction)]
+                # That a test model does not know the instruction is the reason for training it.
+                expected = self.release.built_in and unknown_warning(example.instruction, self.release.name)
+                warnings += [each for each in edit.warnings if each != expected]
                 for branch in branches:
                     _write_text(self._text_file(example, branch), getattr(edit, branch))
             progress()

@@ -1,6 +1,6 @@
 """The state of a training run, which is all that is needed to resume it: adapters, optimiser and losses so far."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -115,9 +115,14 @@ class Learner:
             for name, tensor in self.tensors.items()
         }
 
-    def save_lora(self, file: Path) -> None:
+    @property
+    def lora_bytes(self) -> int:
+        """The size of the LoRA's file, with a generous allowance for its header."""
+        return sum(2 * tensor.numel() + 200 for tensor in self.tensors.values()) + 2**15
+
+    def save_lora(self, file: Path, description: Mapping[str, str] | None = None) -> None:
         notes = {FORMAT_KEY: FORMAT_VERSION, RELEASE_KEY: self.base.release.name, "step1x_steps": len(self.losses)}
-        _save(file, self.lora(), notes)
+        _save(file, self.lora(), {**notes, **(description or {})})
 
     def save_state(self, file: Path) -> None:
         state = {"losses": torch.tensor(self.losses, dtype=torch.float64)}

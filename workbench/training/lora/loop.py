@@ -1,10 +1,7 @@
-"""The training loop. It saves its progress in a work folder, from which it can resume."""
+"""A whole training, from examples to a LoRA. It saves its progress in a work folder, from which it can resume."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from itertools import islice
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import comfy.model_management
@@ -14,25 +11,22 @@ import comfy.utils
 from PIL import Image
 from torch import Tensor
 
-from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import short_hash
 from ....engine.dit.comfy_model import step1x_model
 from ....engine.encoder.read_prompts import qwen_of
-from ....engine.imaging.files import encoded
-from ....engine.imaging.tensors import to_picture
-from ....engine.pipeline.latents import decode_pictures
-from ....engine.sampling.sample import sample
 from ...runs.folder import Run, writing_in
-from ...tables.writing import csv_bytes
 from .cache import Cache
-from .examples import Example, batches
+from .description import description, write_workflow
+from .examples import Example
+from .held_out import hold_out
 from .learner import Learner
-from .pictures import loss_plot, sample_sheet
+from .pictures import loss_plot
+from .previews import Previews
+from .session import Session, Split
 from .settings import STATE, TrainSettings
 
-_MAY_CHANGE = ("steps", "save_every", "sample_every")
-_SAMPLES = 3
+_MAY_CHANGE = ("steps", "save_every", "sample_every", "checkpoints_gb")
 Parts = tuple[comfy.model_patcher.ModelPatcher, comfy.sd.CLIP, comfy.sd.VAE]
 
 
@@ -44,37 +38,68 @@ class Trained:
     samples: Image.Image
     warnings: list[str]
     resumed_at: int
+    notes: list[str] = field(default_factory=list)
+    held_out_losses: dict[int, float] = field(default_factory=dict)
+    """By step. Step 0 is the base model's."""
 
 
 def train(
-    parts: Parts, examples: Sequence[Example], settings: TrainSettings, folder: Path, output: Path, texts_folder: Path
+    parts: Parts,
+    examples: Sequence[Example],
+    settings: TrainSettings,
+    folder: Path,
+    output: Path,
+    texts_folder: Path,
+    tell: Callable[[str], None] = lambda text: None,
 ) -> Trained:
-    model, _, vae = parts
+    """At each save, `tell` is given a sentence or two on how the LoRA does on the held-out examples."""
+    (model, _, vae), release = parts, step1x_model(parts[0]).release
     with writing_in(folder):
-        cache = Cache(folder / "cache" / _hold_settings(folder, parts, examples, settings), step1x_model(model).release)
-        shown = list(
-            {example.pair_key: example for example in examples[:: max(1, len(examples) // _SAMPLES)]}.values()
-        )[:_SAMPLES]
-        bar = comfy.utils.ProgressBar(2 * len(examples))
+        cache = Cache(folder / "cache" / _hold_settings(folder, parts, examples, settings), release)
+        split, notes = _split(work := Run(folder), examples, settings.hold_out)
+        used, shown = [*split.training, *split.measured], [*split.training_shown, *split.held_shown]
+        bar = comfy.utils.ProgressBar(2 * len(used))
 
         def progress() -> None:
             comfy.model_management.throw_exception_if_processing_interrupted()
             bar.update(1)
 
-        warnings = cache.fill(examples, shown, parts, settings, texts_folder, progress)
-        learner = Learner(model, settings)
-        if (folder / STATE).is_file():
-            learner.load_state(folder / STATE)
-        if (resumed_at := len(learner.losses)) > settings.steps:
-            raise Step1XError(f"This training has already done {resumed_at} steps. Raise steps, or use another name.")
-        session = _Session(learner, cache, vae, shown, folder)
+        warnings = cache.fill(used, shown, parts, settings, texts_folder, progress)
+        learner, about = Learner(model, settings), description(output.name, release, settings, split.training)
+        session = Session(learner, Previews(learner, cache, vae, folder), split, work, about, tell)
         try:
-            session.run(examples)
-            learner.save_lora(output)
+            session.resume()
+            if (resumed_at := session.done) > settings.steps:
+                raise Step1XError(
+                    f"This training has already done {resumed_at} steps. Raise steps, or use another name."
+                )
+            session.run()
+            session.save_lora(output)
+            write_workflow(output, about)
             samples = session.samples()
         finally:
             learner.let_go()
-        return Trained(learner.lora(), learner.losses, loss_plot(learner.losses), samples, warnings, resumed_at)
+        warnings += session.warnings + session.checkpoints.warnings
+        plot, notes = loss_plot(learner.losses, session.history), notes + session.notes
+        return Trained(learner.lora(), learner.losses, plot, samples, warnings, resumed_at, notes, session.history)
+
+
+def _split(work: Run, examples: Sequence[Example], share: float) -> tuple[Split, list[str]]:
+    """Returns a note too, if nothing is held out although that was asked for."""
+    chosen = hold_out(examples, share)
+    if not (work.folder / STATE).is_file():
+        work.note(held_out=[example.key for example in chosen])
+    by_key = {example.key: example for example in examples}
+    held = {key: by_key[key] for key in work.manifest.get("held_out", ())}
+    split = Split([example for example in examples if example.key not in held], list(held.values()))
+    if held or not share:
+        return split, []
+    why = (
+        "this training was begun by an earlier version, and has seen every pair. Start under a new name"
+        if chosen
+        else "there are too few different source images. Add more, or raise hold_out,"
+    )
+    return split, [f"No pairs are held out, because {why} to see how the LoRA does on images that are new to it."]
 
 
 def _hold_settings(folder: Path, parts: Parts, examples: Sequence[Example], settings: TrainSettings) -> str:
@@ -96,70 +121,3 @@ def _hold_settings(folder: Path, parts: Parts, examples: Sequence[Example], sett
     fixed["LoRAs on the model"] = f"{len(patches)} patches, {short_hash(*patches)}" if patches else "none"
     Run(folder).hold_to(fixed, "train under another name", has_results=(folder / STATE).is_file())
     return short_hash(*identities.values(), str(settings.size), settings.preamble)
-
-
-@contextmanager
-def _unless_in_use() -> Iterator[None]:
-    """Only warns if a file is in use, so that a user who has opened the loss plot does not stop the training."""
-    try:
-        yield
-    except atomic.InUseError as error:
-        logging.warning("Step1X-Edit: one file was not updated, but training continues. %s", error)
-
-
-@dataclass(frozen=True)
-class _Session:
-    learner: Learner
-    cache: Cache
-    vae: comfy.sd.VAE
-    shown: Sequence[Example]
-    folder: Path
-
-    def run(self, examples: Sequence[Example]) -> None:
-        learner, settings = self.learner, self.learner.settings
-        saved_at, bar = len(learner.losses), comfy.utils.ProgressBar(settings.steps)
-        learner.make_room()
-        try:
-            for batch in islice(batches(examples, settings.batch_size, settings.seed), saved_at, settings.steps):
-                learner.step([self.cache.latents(each)[1] for each in batch], [*map(self.cache.conditioning, batch)])
-                done = len(learner.losses)
-                if done % settings.save_every == 0 or done == settings.steps:
-                    saved_at = self._save()
-                if settings.sample_every and done % settings.sample_every == 0 and done < settings.steps:
-                    self.samples()
-                    learner.make_room()
-                bar.update_absolute(done)
-        except comfy.model_management.InterruptProcessingException:
-            if len(learner.losses) > saved_at:  # safe, because Cancel never interrupts an optimiser update
-                self._save()
-            raise
-
-    def _save(self) -> int:
-        losses = self.learner.losses
-        self.learner.save_state(self.folder / STATE)
-        with _unless_in_use():
-            self.learner.save_lora(self.folder / "latest.safetensors")
-        with _unless_in_use():
-            atomic.write_bytes(self.folder / "loss.png", encoded(loss_plot(losses), "loss.png"))
-        with _unless_in_use():
-            atomic.write_bytes(self.folder / "loss.csv", csv_bytes(["step", "loss"], enumerate(losses, 1)))
-        logging.info("Step1X-Edit: saved step %d", len(losses))
-        return len(losses)
-
-    def samples(self) -> Image.Image:
-        """Edits a few of the training triplets with the release's default settings, and saves them as one sheet."""
-        release, rows, done = self.cache.release, [], len(self.learner.losses)
-        latents = []
-        for example in self.shown:
-            positive, negative = (self.cache.conditioning(example, branch) for branch in ("positive", "negative"))
-            start = {"samples": self.cache.latents(example)[0]}
-            latents.append(
-                sample(self.learner.model, positive, negative, start, 0, release.steps, release.cfg)["samples"]
-            )
-        for example, latent in zip(self.shown, latents, strict=True):
-            rows.append(
-                [*example.pictures(self.learner.settings.size), to_picture(decode_pictures(self.vae, latent)[0])]
-            )
-        sheet, name = sample_sheet(rows, ["Source", "Target", f"After {done} steps"]), f"{done:07}.jpg"
-        atomic.write_bytes(self.folder / "samples" / name, encoded(sheet, name))
-        return sheet

@@ -1,6 +1,7 @@
 """The rectified-flow loss. Like sampling, it calls `apply_model`, so it uses each release's position ids and time."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 import comfy.model_patcher
@@ -12,6 +13,7 @@ from ....engine.dit.conditioning import Conditioning, model_conds, reference_of
 from ....engine.sampling.schedule import shifted, token_count
 
 _LEAST_NOISE = 1e-3
+_FIXED_TIMES = (0.3, 0.7)  # about the quartiles of the times that training draws
 
 
 def draw_noise(target: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
@@ -47,9 +49,31 @@ def flow_loss(
     conds: Sequence[Conditioning],
     generator: torch.Generator,
 ) -> Tensor:
-    clean = model.model.process_latent_in(torch.cat(list(targets))).to(model.load_device)
-    sigma, noise = (
-        torch.cat(parts).to(clean) for parts in zip(*(draw_noise(t, generator) for t in targets), strict=True)
+    sigma, noise = (torch.cat(parts) for parts in zip(*(draw_noise(t, generator) for t in targets), strict=True))
+    return _loss(model, torch.cat(list(targets)), conds, sigma, noise)
+
+
+@torch.no_grad()
+def fixed_loss(model: comfy.model_patcher.ModelPatcher, target: Tensor, cond: Conditioning, seed: int) -> float:
+    """The loss with the same noise every time, so that only the model can change it."""
+    generator, sigmas = (
+        torch.Generator().manual_seed(seed),
+        shifted(torch.tensor(_FIXED_TIMES), token_count(target.shape)),
     )
+    noises = torch.randn(len(sigmas), *target.shape, generator=generator)
+    return fmean(
+        _loss(model, target, [cond], sigma[None], noise).item() for sigma, noise in zip(sigmas, noises, strict=True)
+    )
+
+
+def _loss(
+    model: comfy.model_patcher.ModelPatcher,
+    targets: Tensor,
+    conds: Sequence[Conditioning],
+    sigma: Tensor,
+    noise: Tensor,
+) -> Tensor:
+    clean = model.model.process_latent_in(targets).to(model.load_device)
+    sigma, noise = sigma.to(clean), noise.to(clean)
     noisy = torch.lerp(clean, noise, sigma[:, None, None, None])
     return torch.nn.functional.mse_loss(velocity(model, noisy, sigma, conds), noise - clean)

@@ -10,6 +10,8 @@ LANGUAGES = ("both", "en", "cn")
 DATASET_KEY, WORK_KEY = "step1x_dataset", "step1x_training"
 """The keys in a model-paths file by which `step1x train` tells its server the dataset and the work folder."""
 STATE = "state.safetensors"
+TRAINING_EVENT = "step1x.training"
+"""What the server sends at each save, with a sentence on the held-out loss."""
 LIMITS: dict[str, tuple[float, float]] = {
     "steps": (1, 1_000_000),
     "rank": (1, 512),
@@ -19,6 +21,8 @@ LIMITS: dict[str, tuple[float, float]] = {
     "batch_size": (1, 64),
     "save_every": (1, 1_000_000),
     "sample_every": (0, 1_000_000),
+    "hold_out": (0, 0.5),
+    "checkpoints_gb": (0, 10_000),
 }
 
 
@@ -35,6 +39,8 @@ class TrainSettings:
     save_every: int = 100
     sample_every: int = 500
     preamble: str = ""
+    hold_out: float = 0.1
+    checkpoints_gb: float = 4.0
 
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():

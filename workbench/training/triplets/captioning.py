@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import short_hash
@@ -12,6 +13,7 @@ from ....engine.scoring.judges.replies import find_object, text_of
 from ....engine.scoring.judges.templates import fill
 from ....engine.scoring.reflection.critic import shown
 from ....engine.scoring.reflection.replies import MAX_INSTRUCTION
+from ...runs.billing import billed
 from ...runs.pools import in_threads
 from ...runs.rows import Row
 from ...runs.runner import Tally, run_rows
@@ -51,13 +53,17 @@ class Captioner(PlainWorker):
     rewrite: bool = False
     """Whether to replace existing instructions. If False, they are kept and only translated."""
 
+    def calls(self, fields: dict[str, Any]) -> int:
+        old = fields["as_made"]
+        return 1 if (old["instruction"] or old["instruction_cn"]) and not self.rewrite else self.rounds
+
     def work(self, job: Row, check: Check) -> Outcome:
         old, pictures = job.fields["as_made"], [shown(job.photo(role).seen()) for role in ("source", "target")]
         given = "instruction" if old["instruction"] else "instruction_cn"
         is_kept, draft, drafts = bool(old[given]) and not self.rewrite, old[given], []
         manner = self.examiner.judge.identity.manner
         examples = "\n".join(f"- {each}" for each in random_for(job.id, 0).permutation(self.examples)[:_EXAMPLES_SHOWN])
-        for number in range(1 if is_kept else self.rounds):
+        for number in range(self.calls(job.fields)):
             template = _TASK + (_FIXED if is_kept else _STYLE * bool(examples) + _DRAFT * bool(draft)) + _FORM
             text = fill(template, {"{examples}": examples, "{draft}": draft})
             question = manner.question(text, pictures, replace(manner.sampling, seed=manner.sampling.seed + number))
@@ -91,4 +97,5 @@ def run_captions(dataset: Dataset, captioner: Captioner, skip_failed: bool = Fal
         if found[row.id] in (None, NO_INSTRUCTION, NOT_SCORED)
         and (captioner.rewrite or not (row.instruction and row.fields["instruction_cn"]))
     ]
-    return run_rows(run, lambda: iter(tasks), captioner, in_threads(judge.concurrency), skip_failed)
+    with billed(run, judge, captioner.calls) as announce:
+        return run_rows(run, lambda: iter(tasks), captioner, in_threads(judge.concurrency), skip_failed, announce)

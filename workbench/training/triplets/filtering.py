@@ -17,6 +17,7 @@ from ....engine.imaging.faults import fault_of
 from ....engine.imaging.pairs import check_shapes, match
 from ....engine.scoring.viescore.scorer import Scorer
 from ...benchmarks.benchmark import judged
+from ...runs.billing import billed
 from ...runs.pools import in_threads, in_turn
 from ...runs.rows import Row
 from ...runs.runner import Tally, run_rows
@@ -97,9 +98,9 @@ def run_judge(dataset: Dataset, scorer: Scorer, skip_failed: bool = False) -> Ta
     rows = list(dataset.triplets())
     faults = _faults(dataset, rows)
     tasks = [task_of(row, short_hash(row.instruction)) for row in rows if row.instruction and not faults[row.id]]
-    return run_rows(
-        run, lambda: iter(tasks), _Judge(scorer), in_threads(scorer.examiner.judge.concurrency), skip_failed
-    )
+    judge = scorer.examiner.judge
+    with billed(run, judge, lambda fields: 2 * scorer.passes) as announce:
+        return run_rows(run, lambda: iter(tasks), _Judge(scorer), in_threads(judge.concurrency), skip_failed, announce)
 
 
 def _faults(dataset: Dataset, rows: Sequence[Row]) -> dict[str, str | None]:

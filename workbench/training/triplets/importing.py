@@ -1,7 +1,7 @@
 """Copy triplets from the publisher's metadata.json, HumanEdit or a table, to filter and caption them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,8 @@ from ....engine.common.hashes import short_hash
 from ...runs.rows import Distinct, Row
 from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
 from .making import ORIGIN, Made, limited, outcome_of, task_for
-from .reading import read_triplets
+from .reading import read_triplets, sides_note
+from .sides import Sides
 
 
 def _contents(row: Row) -> list[bytes]:
@@ -26,14 +27,21 @@ def _contents(row: Row) -> list[bytes]:
 @dataclass(frozen=True)
 class Importer(PlainWorker):
     path: Path
+    sides: Sides = field(default_factory=Sides)
+    """Not among the settings, so that importing again with the sides corrected replaces the earlier triplets."""
 
     @property
     def settings(self) -> dict[str, Any]:
         return {"from": str(self.path.resolve())}
 
+    @property
+    def notes(self) -> list[str]:
+        return sides_note(self.path, self.sides)
+
     def tasks(self) -> Iterator[Task]:
         distinct = Distinct()
-        for row in read_triplets(self.path):  # ids come from content, not line numbers, so rows can be added later
+        for row in read_triplets(self.path, sides=self.sides):
+            # Ids come from content, not line numbers, so rows can be added later.
             identity = distinct(short_hash(*row.fields["files"], row.instruction, *_contents(row)))
             yield task_for(replace(row, id=identity, fields=row.fields | {ORIGIN: "import"}))
 

@@ -10,19 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common.errors import Step1XError
-from ....engine.imaging.files import to_png
-from ...benchmarks.custom.benchmark import INSTRUCTION, SOURCE, path_in
+from ....engine.imaging.files import READ_SUFFIXES, to_png
+from ...benchmarks.columns import INSTRUCTION, path_in
 from ...benchmarks.humanedit.benchmark import HumanEdit
 from ...runs.rows import Row, contents_of
 from ...runs.work import RowError, as_rows_fault
 from ...tables.files import read_json
-from ...tables.reading import Line, read_table
+from ...tables.reading import Line, folded, read_table
+from .sides import PICTURE_NAMES, SOURCES, TARGETS, Sides, find_sides, unsettled
 
 FORMAT_VERSION = 1
 MANIFEST, TRIPLETS, METADATA = "dataset.json", "triplets.jsonl", "metadata.json"
 MAX_TRIPLETS = 500_000
-# The publisher's file is a JSON object keyed by the targets' paths. The table reader returns those keys as `id`.
-_REQUIRED = {"source": ("ref_image_path", *SOURCE), "target": ("output", "output_image", "after", "edited", "id")}
+TABLES = (METADATA, "metadata.csv", "metadata.jsonl")
+_FOUND = Sides()
 _OPTIONAL = {"instruction": ("caption", *INSTRUCTION), "instruction_cn": ("chinese",), "category": ("task_type",)}
 
 
@@ -33,8 +34,27 @@ def read_manifest(root: Path) -> dict[str, Any]:
     return manifest
 
 
-def read_triplets(path: Path, confined: bool = False) -> Iterator[Row]:
+def read_triplets(path: Path, confined: bool = False, sides: Sides = _FOUND) -> Iterator[Row]:
     """With `confined`, images outside the dataset folder are refused. Use it for datasets that may not be trusted."""
+    table = _table_of(path, confined)
+    if table is None and sides != _FOUND:
+        raise Step1XError("HumanEdit says itself which image is the source. Leave out --source and --target.")
+    rows = _from_table(table, confined, sides) if table else _from_humanedit(path)
+    for count, row in enumerate(rows, 1):
+        if count > MAX_TRIPLETS:
+            raise Step1XError(f"{path} has over {MAX_TRIPLETS:,} triplets, which is the limit. Split it.")
+        yield row
+
+
+def sides_note(path: Path, sides: Sides = _FOUND) -> list[str]:
+    """Says which column is the source, unless the dataset is in a format that leaves no doubt."""
+    table = _table_of(path, confined=False)
+    found = _columns(table, sides) if table and table.name != TRIPLETS else None
+    return [found.said("column")] if found and found.target != "id" else []
+
+
+def _table_of(path: Path, confined: bool) -> Path | None:
+    """None for HumanEdit."""
     if not path.exists():
         raise Step1XError(f"{path} does not exist. Name a dataset's folder, a metadata.json or a table.")
     if confined:
@@ -43,37 +63,70 @@ def read_triplets(path: Path, confined: bool = False) -> Iterator[Row]:
         read_manifest(path)
         if not (path / TRIPLETS).is_file() or not (path / TRIPLETS).stat().st_size:
             raise Step1XError(f"{path} has no kept triplet with an instruction. See its contact_sheet.html for why.")
-        path = path / TRIPLETS
-    elif (path / METADATA).is_file():
-        path = path / METADATA
-    elif path.is_dir() and next(path.rglob("*.parquet"), None) is None:
-        raise Step1XError(f"{path} has no {MANIFEST} or {METADATA}. Make a dataset of it with `step1x dataset make`.")
-    rows = _from_humanedit(path) if path.is_dir() or path.suffix == ".parquet" else _from_table(path, confined)
-    for count, row in enumerate(rows, 1):
-        if count > MAX_TRIPLETS:
-            raise Step1XError(f"{path} has over {MAX_TRIPLETS:,} triplets, which is the limit. Split it.")
-        yield row
+        return path / TRIPLETS
+    if not path.is_dir():
+        return None if path.suffix == ".parquet" else path
+    if (path / METADATA).is_file():
+        return path / METADATA
+    if next(path.rglob("*.parquet"), None):
+        return None
+    if table := next((path / name for name in TABLES if (path / name).is_file()), None):
+        return table
+    raise Step1XError(
+        f"{path} has no {MANIFEST} or {METADATA}. If it has pairs of images, make a dataset of them with "
+        "`step1x dataset make pairs`."
+    )
 
 
 def _check_links(folder: Path) -> None:
     """Refuses index files that link outside the folder. The images are checked separately, as each one is read."""
-    listing = (folder / name for name in (MANIFEST, TRIPLETS, METADATA))
+    listing = (folder / name for name in (MANIFEST, TRIPLETS, *TABLES))
     for file in chain(listing, folder.rglob("*.parquet"), folder.rglob("*.arrow")):
         if not file.resolve().is_relative_to(folder.resolve()):
             raise Step1XError(f"{file.name} is a link that leads outside the dataset's folder. Copy the file there.")
 
 
-def _from_table(file: Path, confined: bool) -> Iterator[Row]:
-    for line in read_table(file, _REQUIRED, _OPTIONAL):
+def _columns(file: Path, given: Sides) -> Sides:
+    """Looks at the first row. A column such as `source` may say where an image is from, and not name one."""
+    telling = [*PICTURE_NAMES, "instruction", *_OPTIONAL["instruction"]]  # any of these shows which line is the header
+    line = next(read_table(file, {given.source or given.target or "image": telling}))
+    cells = dict(zip(line.header, line.cells.values(), strict=False))
+    pictures = [name for name, cell in cells.items() if _names_a_picture(cell)]
+    others = [name for name in cells if name not in pictures and folded(name) != "prompt"]
+    names = [name for name in line.header if name not in others or len(pictures) < 2 or given != _FOUND]
+    found = find_sides(names, given)
+    # The publisher's file is a JSON object keyed by the targets' paths. The table reader returns those keys as `id`.
+    if not found.target and "id" in names and (found.source or "id" in pictures):
+        found = find_sides(names, Sides(found.source, "id"))
+    if not (found.source and found.target):
+        raise unsettled(file, line.header, "import")
+    return found
+
+
+def _names_a_picture(cell: Any) -> bool:
+    return str(cell).lower().rstrip("\"'] ").endswith(tuple(READ_SUFFIXES))
+
+
+def _from_table(file: Path, confined: bool, given: Sides) -> Iterator[Row]:
+    sides = _columns(file, given)
+    columns = {"source": sides.source, "target": sides.target}
+    # In JSON, each row has its own keys, so a later one may use another name for the same side.
+    required = (
+        {sides.source: SOURCES, sides.target: TARGETS} if given == _FOUND else dict.fromkeys(columns.values(), ())
+    )
+    for line in read_table(file, required, _OPTIONAL):
+        for name in columns.values():  # trainers that take several source images give a list
+            if isinstance(cell := line.cells.get(name), list) and len(cell) == 1:
+                line.cells[name] = cell[0]
         fields: dict[str, Any] = {name: line.text(name) for name in _OPTIONAL}
         fields["category"] = fields["category"] or "imported"
         fields |= {name: line.cells[name] for name in ("made", "labels") if isinstance(line.cells.get(name), dict)}
-        fields["files"] = [line.text(name) for name in _REQUIRED]
-        pictures = {name: partial(_picture, line, name, confined) for name in _REQUIRED}
-        yield Row(f"{line.place} ({line.text('target')[-80:]})", fields, dict(pictures))
+        fields["files"] = [line.text(name) for name in columns.values()]
+        pictures = {role: partial(_picture, line, role, name, confined) for role, name in columns.items()}
+        yield Row(f"{line.place} ({line.text(sides.target)[-80:]})", fields, dict(pictures))
 
 
-def _picture(line: Line, name: str, confined: bool) -> bytes:
+def _picture(line: Line, role: str, name: str, confined: bool) -> bytes:
     with as_rows_fault():
         file = path_in(line, name, probe=not confined)
     # Check the path as text first. On Windows, merely accessing a network path sends the user's credentials there.
@@ -81,7 +134,7 @@ def _picture(line: Line, name: str, confined: bool) -> bytes:
     if confined and not (
         file.is_relative_to(root) and "\0" not in str(file) and file.resolve().is_relative_to(root.resolve())
     ):
-        raise RowError(f"Its {name} is outside the dataset's folder. Copy it there, or use `step1x train`.")
+        raise RowError(f"Its {role} is outside the dataset's folder. Copy it there, or use `step1x train`.")
     return contents_of(file)
 
 

@@ -13,7 +13,7 @@ WIDTH, _HEADS, _AXES = 128, 4, [4, 14, 14]
 _HEAD = sum(_AXES)
 # Where each head of each block looks at first: None for anywhere, or how many tokens to the right it looks in the
 # source. "row" is the source's whole row. "near" is the nearby tokens of the source, and "around" those of the target.
-_LOOKS = (
+_LOOKS: tuple[tuple[int | str | None, ...], ...] = (
     (0, 0, "row", "near"),
     (-2, -4, "around", None),
     ("row", "near", "around", None),

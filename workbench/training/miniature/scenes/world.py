@@ -71,7 +71,7 @@ def draw(scene: Scene, size: Size) -> Array:
         picture = _averaged(scene.wall, height)[:, None] * light[None, :, None]
     for ball in scene.balls:
         window, cover = coverage(ball, size)
-        picture[window] += (ball.opacity * cover)[..., None] * (np.float32(ball.colour) - picture[window])
+        picture[window] += (ball.opacity * cover)[..., None] * (np.array(ball.colour, np.float32) - picture[window])
     if scene.grade is not None:
         picture = picture @ np.array(scene.grade, np.float32).T
     return picture.clip(0, 1)

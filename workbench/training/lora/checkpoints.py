@@ -1,0 +1,47 @@
+"""Keeps the LoRA as it was at the last few saves and at its best, within a limit on disk space."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ....engine.common import atomic
+
+LAST = 3
+_GB = 2**30
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    folder: Path
+    limit_gb: float
+    each_bytes: int
+
+    @property
+    def room(self) -> int:
+        """How many fit."""
+        return int(self.limit_gb * _GB // self.each_bytes)
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.limit_gb or self.room > LAST:
+            return []
+        return [
+            f"Only {self.room} of the usual {LAST + 1} checkpoints are kept, because each takes "
+            f"{self.each_bytes / _GB:.2g} GB. Raise checkpoints_gb to keep more."
+        ]
+
+    def file(self, step: int) -> Path:
+        return self.folder / f"{step:07}.safetensors"
+
+    def add(self, step: int, best: int | None, write: Callable[[Path], None]) -> None:
+        """Writes the new one before it removes any, so that a full disk loses none."""
+        saved = {int(file.stem) for file in self.folder.glob("[0-9]" * 7 + ".safetensors")}
+        latest = sorted({step, *(each for each in saved if each < step)}, reverse=True)
+        kept = list(dict.fromkeys([*(each for each in latest if each == best), *latest[:LAST]]))[: self.room]
+        if step in kept:
+            write(self.file(step))
+        for each in saved.difference(kept):
+            try:
+                self.file(each).unlink()
+            except PermissionError:  # Windows, while the file is open; the next save tries again
+                raise atomic.InUseError(f"{self.file(each)} is in use, so it was not removed.") from None
