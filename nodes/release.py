@@ -58,7 +58,7 @@ class Step1XLoadRelease(io.ComfyNode):
                     options=[*BUNDLES, *BUILT_IN],
                     default=next(iter(BUNDLES)),
                     tooltip="The version of Step1X-Edit. v1.1 can share its encoder with Qwen-Image, and v1.2 has its "
-                    "own. 'mini' is a tiny test model that needs no download.",
+                    "own. 'mini' and 'mini-scenes' are tiny test models that need no download.",
                 ),
                 io.Combo.Input(
                     "precision",

@@ -193,6 +193,8 @@ class Step1XTrainLoRA(io.ComfyNode):
             raise Step1XError(f"There is already a LoRA called {output.name} in output/loras. Choose another name.")
         warnings = check_stock_loras(cls, model)
         examples = examples_of(read_triplets(path, confined=not is_users_own), settings.language, check_cancel)
+        for said in sides_note(path):
+            cls._tell(said)
         trained = train((model, clip, vae), examples, settings, folder, output, texts_folder(), cls._tell)
         resumed = f", resuming at step {trained.resumed_at}" * bool(trained.resumed_at)
         note = f"Trained {output.name} for {settings.steps} steps{resumed}. Drop that file on ComfyUI to try it."

@@ -537,8 +537,8 @@ texts:
   : 你在遮罩编辑器中绘制的内容，不包括照片自身的透明部分。
   ? Loads the model, the text encoder and the VAE of one version of Step1X-Edit. It uses the files that you already have. If any are missing, it asks before it downloads them.
   : 加载某个版本的 Step1X-Edit 的模型、文本编码器和 VAE。会直接使用你已有的文件；如有缺失，会先询问再下载。
-  ? The version of Step1X-Edit. v1.1 can share its encoder with Qwen-Image, and v1.2 has its own. 'mini' is a tiny test model that needs no download.
-  : Step1X-Edit 的版本。v1.1 可以与 Qwen-Image 共用编码器，v1.2 有自己的编码器。“mini”是无需下载的小型测试模型。
+  ? The version of Step1X-Edit. v1.1 can share its encoder with Qwen-Image, and v1.2 has its own. 'mini' and 'mini-scenes' are tiny test models that need no download.
+  : Step1X-Edit 的版本。v1.1 可以与 Qwen-Image 共用编码器，v1.2 有自己的编码器。“mini”和“mini-scenes”是无需下载的小型测试模型。
   ? The number format for the weights. 'auto' chooses one for your GPU and tells you which. With 'int8' or 'fp8', and when 'auto' chooses one of them, a download takes about half the disk space.
   : 权重的数值格式。“auto”会根据你的 GPU 选择并告知结果。使用“int8”或“fp8”时（包括“auto”选中它们时），下载只占大约一半的磁盘空间。
   ? The diffusion model. Connect it to Step1X Edit Image, or to a LoRA node.

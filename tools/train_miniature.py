@@ -12,6 +12,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", choices=list(BUILT_IN), default=MINI.name)
     parser.add_argument("--into", type=Path, help="a folder other than engine/miniature/")
+    parser.add_argument("--resume-at", type=int, default=0, help="for mini-scenes: the last step that was saved")
     args = parser.parse_args()
     use_comfyui(["--cpu"])
     from step1x_edit.model_loaders.miniature import ASSETS
@@ -19,7 +20,10 @@ def main() -> None:
     from step1x_edit.workbench.training.miniature.scenes import recipe as scenes_recipe
 
     logging.basicConfig(level=logging.INFO, format="%(message)s", force=True)
-    (recipe if args.model == MINI.name else scenes_recipe).train(args.into or ASSETS)
+    if args.model == MINI.name:
+        recipe.train(args.into or ASSETS)
+    else:
+        scenes_recipe.train(args.into or ASSETS, resume_at=args.resume_at)
 
 
 if __name__ == "__main__":

@@ -8,14 +8,14 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..imaging.arrays import Array, resized, size_of
+from ..imaging.arrays import Array, length, levels, resized, size_of
 from ..imaging.blend import blend
 from ..imaging.intent import intent_of, quoted_text
 from ..imaging.planning import Plan, Planner
 from ..imaging.sizing import TOKEN_SIDE
 
 _REDRAWN_SHARE = 0.03  # of a changed part; if less has lost the source's structure, the transfer is enough
-_SMALLEST_CHANGE = 0.5 * TOKEN_SIDE  # pixels across, in the draft: one cell of the latent
+_SMALLEST_CHANGE = 4  # pixels across, in the draft: half a cell of the latent
 _SMALLEST_LETTER = 2 * TOKEN_SIDE
 
 
@@ -35,10 +35,14 @@ def read_draft(source: Array, draft: Image.Image, instruction: str, mode: str, m
     planner = Planner(source, draft, "auto" if keeps_all else mode, intent_of(instruction))
     plan = planner.for_image() if mask is None else planner.for_mask(mask)
     weight = np.ones(source.shape[:2], np.float32) if plan.weight is None else plan.weight
-    doubt = _doubt(plan, weight, draft, instruction)
+    picture = blend(source, planner.edit, weight, plan.corrections)
+    scale = draft.width / source.shape[1]
+    doubt = (
+        "the draft changed nothing" if plan.is_unchanged else _too_small(source, picture, weight, scale, instruction)
+    )
     if keeps_all:
         plan, weight = Plan(None, ""), np.ones_like(weight) if mask is None else mask
-    picture = blend(source, planner.edit, weight, plan.corrections)
+        picture = blend(source, planner.edit, weight, plan.corrections)
     transfer = plan.corrections.transfer
     kept = np.zeros_like(weight) if transfer is None else resized(transfer.kept, size_of(source))
     return Reading(picture, _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None), doubt)
@@ -47,17 +51,20 @@ def read_draft(source: Array, draft: Image.Image, instruction: str, mode: str, m
 def _redrawn_parts(changed: Array, redrawn: Array, is_whole: bool) -> Array:
     """A local change is drawn in one piece. Of a change to the whole image, only the parts that are new are drawn."""
     labels, count = ndimage.label(changed)
-    shares = ndimage.mean(redrawn, labels, np.arange(count + 1))
+    shares = np.array([0, *ndimage.mean(redrawn, labels, np.arange(1, count + 1))])
     chosen = (shares > (0 if is_whole else _REDRAWN_SHARE))[labels] & changed
     return chosen & redrawn if is_whole else chosen
 
 
-def _doubt(plan: Plan, weight: Array, draft: Image.Image, instruction: str) -> str | None:
-    if plan.is_unchanged:
-        return "the draft changed nothing"
-    labels, _ = ndimage.label(weight > 0.99)
-    largest = np.bincount(labels.ravel())[1:].max(initial=0) * draft.width * draft.height / weight.size
+def _too_small(source: Array, picture: Array, weight: Array, scale: float, instruction: str) -> str | None:
+    """`scale` is the draft's size over the source's."""
     letters = len(re.sub(r"\s", "", quoted_text(instruction)))
-    if letters and math.sqrt(largest / letters) < _SMALLEST_LETTER:
+    if letters and scale * math.sqrt(_largest_part(weight > 0.99) / letters) < _SMALLEST_LETTER:
         return "the text is too small to be spelt in a draft"
-    return "what changed is too small to judge in a draft" if math.sqrt(largest) < _SMALLEST_CHANGE else None
+    change = length(levels(picture) - levels(source))
+    across = scale * 2 * math.sqrt(_largest_part(change > change.max() / 4) / math.pi)
+    return "what changed is too small to judge in a draft" if across < _SMALLEST_CHANGE else None
+
+
+def _largest_part(mask: Array) -> int:
+    return int(np.bincount(ndimage.label(mask)[0].ravel())[1:].max(initial=0))

@@ -18,6 +18,8 @@ _DOWN, _UP = "lora_down.weight", "lora_up.weight"
 def export_for_diffusers(source: Path, output: Path) -> int:
     """Return the number of layers written. Alpha is multiplied into the weights, because diffusers may ignore it."""
     layers = dict.fromkeys(map(layer_of, read_header(source)))
+    if not layers:
+        raise Step1XError(f"{source.name} has no tensors. Give a LoRA.")
     tensors = {}
     with safetensors.safe_open(source, "pt") as file:
         keys, metadata = set(file.keys()), file.metadata() or {}
@@ -26,8 +28,8 @@ def export_for_diffusers(source: Path, output: Path) -> int:
             extra = [key for key in keys - {*pair, f"{layer}.alpha"} if key.startswith(f"{layer}.")]
             if not names or extra or not keys.issuperset(pair):
                 raise Step1XError(
-                    f"{source.name} cannot be exported, because {layer[:200]} is not a plain LoRA layer in one of the "
-                    "model's blocks. Give a LoRA from `step1x train`, Step1X Train LoRA or the publisher's trainer."
+                    f"{source.name} cannot be exported, because {layer[:200]} is not stored as this pack stores a "
+                    "block's layer. Give a LoRA from `step1x train`, Step1X Train LoRA or the publisher's trainer."
                 )
             down, up = map(file.get_tensor, pair)
             scale = file.get_tensor(f"{layer}.alpha").item() / len(down) if f"{layer}.alpha" in keys else 1

@@ -40,7 +40,7 @@ def test_a_new_object_is_drawn_and_its_faint_shadow_far_away_is_kept_with_the_so
     edited = with_ball()
     edited.paste(edited.crop(SHADOW).point(lambda level: round(0.8 * level)), SHADOW)
     reading = read(edited, "add a ball")
-    assert reading.to_draw[middle(BALL)] and reading.to_draw.mean() < 0.08
+    assert reading.to_draw[middle(BALL)] and reading.to_draw.mean() < 0.1
     inside = np.s_[SHADOW[1] + 10 : SHADOW[3] - 10, SHADOW[0] + 10 : SHADOW[2] - 10]
     assert psnr(reading.picture[inside], np.asarray(edited)[inside]) > 32
     assert np.array_equal(reading.picture[220:340], np.asarray(SOURCE)[220:340])

@@ -44,11 +44,30 @@ def test_every_raters_column_is_read_and_summaries_are_not(step1x, tmp_path):
     )
     result = step1x("agree", file, "--json")
     assert (result["people"]["overall"]["items"], result["people"]["overall"]["raters"]) == (6, 3)
-    assert "raters: rater1, Mei, Tom K.. These were not: Mean, seed." in result["notes"][1]
+    assert "raters: rater1, Mei, Tom K.. These were not: Mean, seed, comment." in result["notes"][1]
     file.write_text("item,rating,Mei\na,1,2\nb,2,3\nc,3,1")
     assert "and not Mei" in step1x("agree", file)
     file.write_text("item,rater,stars\na,x,2\nb,y,3")
     assert "needs these columns" in step1x("agree", file, status=1)
+
+
+@pytest.mark.parametrize(
+    ("header", "raters"),
+    [
+        ("Max,Min,Anna", "Max, Min, Anna"),
+        ("rater1,task_id,clip_score", "rater1"),
+        ("rater1,rater2,mean_rater", "rater1, rater2"),
+        ("sc,pq,overall", None),
+    ],
+)
+def test_people_are_told_from_other_columns(step1x, tmp_path, header, raters):
+    (file := tmp_path / "a.csv").write_text(f"item,{header}\ncount,1,3,2\nb,5,2,4\nc,2,2,5\nGrand mean,3,2,4\nSD,1,1,1")
+    if raters is None:
+        assert "needs these columns" in step1x("agree", file, status=1)
+    else:
+        said = step1x("agree", file)
+        assert f"read as raters: {raters}. " in said and "3 items" in said
+    assert "3 items, 2 raters" in step1x("agree", file, "--raters", *header.split(",")[:2])
 
 
 def test_z_scores_remove_each_raters_offset_and_scale():

@@ -7,8 +7,12 @@ import numpy as np
 import pytest
 
 from step1x_edit.workbench.cli.main import main
+from step1x_edit.workbench.training.lora.examples import examples_of
+from step1x_edit.workbench.training.lora.held_out import hold_out
 from step1x_edit.workbench.training.triplets.reading import read_triplets
 from support.photo_files import CASES
+from support.photos import photo
+from support.published import save
 
 COLOUR, GREY = "pairs/control/p0.jpg", "pairs/images/p0.jpg"
 
@@ -69,6 +73,8 @@ def test_diffsynths_table_also_as_a_folders_metadata(make, tmp_path):
         {"image": GREY, "control_images": [COLOUR], "prompt": "grey", "source": "my camera"},
         {"image": GREY, "edit_image": COLOUR, "prompt": "grey"},
         {"image": COLOUR, "target": GREY, "text": "grey", "id": 1},
+        {"image": COLOUR, "control": "edges.png", "output": GREY, "output_path": "x.png", "caption": "grey"},
+        {"image_path": GREY, "control_path_0": COLOUR, "edit_prompt": "grey"},
         {"original_image": COLOUR, "edited_image": GREY, "instruction": "grey"},
     ],
 )
@@ -86,3 +92,14 @@ def test_unclear_columns_are_refused_with_the_options_that_settle_them(make, tmp
     target, source = header.split(",")
     make("import", "rows.csv", "--source", source, "--target", target)
     assert drains_colour(tmp_path / "set") == [True]
+
+
+def test_pairs_that_were_cropped_from_one_source_are_held_out_together(make, tmp_path):
+    for number in range(4):
+        source = photo(["coffee", "chelsea"][number // 2], (300, 200))
+        save(source, tmp_path / "own/before" / f"{number}.png")
+        save(source.rotate(0, translate=(1 + number, 0)).convert("L"), tmp_path / "own/after" / f"{number}.png")
+    make("pairs", "own", "--instruction", "grey")
+    examples = examples_of(read_triplets(tmp_path / "set"), "en")
+    assert len({example.picture_keys[0] for example in examples}) == 4 and len(hold_out(examples, 0.5)) == 2
+    assert hold_out(examples, 0.25) == []  # half of one of the two pictures

@@ -64,7 +64,9 @@ def test_the_interval_is_the_paired_t_tests_on_the_rows_that_both_have():
     [
         ([6] * 5, ["en"], "too few to tell"),
         ([6] * 5, ["en", "cn"], "too few to tell"),
-        ([6, 4, 7, 3, 6, 5, 5], ["en"], "could be chance"),
+        ([6, 4, 7, 3, 6, 4, 6], ["en"], "could be chance"),
+        ([6, 6, 5, 5, 5, 5], ["en"], "too few to tell"),
+        ([5 + 1e-15] * 7, ["en"], "are level"),
         ([5] * 7, ["en"], "are level"),
     ],
 )
@@ -89,9 +91,18 @@ def test_categories_count_as_the_benchmark_counts_them():
     assert duels(runs, replace(PLAIN, by_category=True, has_one_scale=False))[0].ahead.name == "b"
 
 
+def test_small_categories_neither_hide_their_spread_nor_change_the_weighting():
+    by_category = replace(PLAIN, by_category=True)
+    runs = [run_of("a", dict.fromkeys("xyz", (5, 5))), run_of("b", {"x": [6, 6], "y": [4, 4], "z": [6, 6]})]
+    assert "could be chance" in duels(runs, by_category)[0].sentence
+    runs = [run_of("a", {"x": [6] * 20, "y": [0]}), run_of("b", {"x": [5] * 20, "y": [9]})]
+    assert duels(runs, by_category)[0].sentence.startswith("b is ahead of a by 4 ")
+
+
 def test_the_leader_meets_each_rival_and_rows_of_another_table_are_not_paired():
     runs = [run_of(name, {"all": [level, level + 1] * 4}) for name, level in (("low", 1), ("top", 7), ("next", 6))]
     assert [(duel.ahead.name, duel.behind.name) for duel in duels(runs, PLAIN)] == [("top", "next"), ("top", "low")]
+    assert duels([*runs, run_of("one row", {"all": [9]})], PLAIN)[0].sentence.startswith("top is ahead of next")
     for record in runs[0].records:
         record.fields["instruction"] = "another"
     assert duels(runs[:2], PLAIN) == []
@@ -187,6 +198,20 @@ def test_two_flat_folders_give_a_winner_a_bill_and_a_table_for_a_paper(step1x, d
         ) == [12, 3]
 
 
+def test_flat_folders_of_one_name_take_the_given_names_and_a_renamed_result_is_still_checked(step1x, tmp_path):
+    table = own_table(tmp_path, 3)
+    for name, turn in (("ours", 0), ("theirs", 9)):
+        (tmp_path / name / "results" / "logs").mkdir(parents=True)
+        for number in range(3):
+            save(picture(number).rotate(turn), tmp_path / name / "results" / f"R{number}.jpg")
+        step1x("bench", "score", "custom", tmp_path / name / "results", "--data", table, "--name", name)
+    (tmp_path / "ours/results/R1.jpg").unlink()
+    save(picture(8), tmp_path / "ours/results/r1.png")
+    report = step1x("bench", "report", "custom", tmp_path / "ours/results", tmp_path / "theirs/results", "--json")
+    assert report["comparisons"][0]["sentence"].startswith("ours is ahead of theirs")
+    assert report["runs"][0]["out_of_date"] == ["r1"]
+
+
 def test_a_flat_file_that_fits_two_rows_is_refused(step1x, data, endpoint, tmp_path):
     save(picture(0), tmp_path / f"{key(0)}.png")
     command = [
@@ -224,3 +249,5 @@ def test_a_changed_result_is_out_of_date_until_it_is_scored_again(step1x, server
     assert scorer["n"] == 3 and "out of date" in scorer["note"]
     assert step1x("bench", "score", "custom", root).startswith("1 rows done, 3 kept")
     assert step1x("bench", "report", "custom", root, "--json")["cautions"] == []
+    save(picture(8), tmp_path / "2.png")
+    assert step1x("bench", "report", "custom", root, "--json")["runs"][0]["out_of_date"] == ["r2"]

@@ -17,17 +17,17 @@ from step1x_edit.engine.pipeline.decode import decode
 from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
 from step1x_edit.engine.releases import MINI
 from step1x_edit.engine.sampling.sample import sample
+from step1x_edit.engine.turbo.work import pass_flops
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.vae import load_vae
 
-from . import synthetic
 from .timing import median_and_spread, now
 
 STEPS, CFG = 28, 6.0
 _RUNS = (("exact", False), ("balanced", False), ("fast", False), ("exact", True), ("fast", True))  # speed, masked
 _PRESETS = {"balanced": ("balanced", False), "fast": ("fast", False), "masked": ("fast", True)}
-_WIDTH, _PICTURE_TOKENS = 3072, 2 * 4096
+_TOKENS = 4096  # at size 1024
 
 
 def cases() -> Iterator[tuple[str, Image.Image, str]]:
@@ -41,12 +41,6 @@ def cases() -> Iterator[tuple[str, Image.Image, str]]:
         corner, side = picture.height // 2, picture.height // 3
         ImageDraw.Draw(picture).ellipse((corner, corner, corner + side, corner + side), fill=colour)
         yield f"a ball drawn on {photo}", picture, instruction
-
-
-def pass_flops(share: float) -> float:
-    """One pass of the full model at size 1024 that computes this share of the picture."""
-    rows, keys = synthetic.TEXT_LENGTH + 1 + share * _PICTURE_TOKENS, synthetic.TEXT_ROWS + _PICTURE_TOKENS
-    return (synthetic.DOUBLE_BLOCKS + synthetic.SINGLE_BLOCKS) * rows * (24 * _WIDTH**2 + 4 * keys * _WIDTH)
 
 
 def measure(size: int = MINI.size, rounds: int = 3) -> dict[str, Any]:
@@ -65,7 +59,7 @@ def measure(size: int = MINI.size, rounds: int = 3) -> dict[str, Any]:
             began = now()
             result = sample(model, positive, negative, latent, 0, STEPS, CFG, speed=speed)["samples"]
             seconds = now() - began
-            flops = sum(pass_flops(count / (start[0, 0].numel() / 2)) for count in rows)
+            flops = sum(pass_flops(_TOKENS, count / (start[0, 0].numel() / 2)) for count in rows)
             runs[speed, masked] = decode(result, vae, edit, "off").images, flops, seconds
         for preset, (speed, masked) in _PRESETS.items():
             (image, flops, seconds), (exact, exact_flops, exact_seconds) = runs[speed, masked], runs["exact", masked]

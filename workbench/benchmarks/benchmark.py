@@ -116,7 +116,10 @@ class Benchmark(ABC):
             return "an unrecorded judge" + f" ({run.label})" * (run.label != DEFAULT_LABEL)
         if judge := run.settings.get("judge"):
             rubric = run.settings["rubric"]["name"]
-            return str(judge["model"]) + f" with the rubric {rubric}" * (rubric != "published")
+            details = [f"protocol {judge['protocol']}"] * (judge["protocol"] != "gpt")
+            details += [f"weights {judge['weights'][:8]}"] if "weights" in judge else []
+            name = str(judge["model"]) + f" ({', '.join(details)})" * bool(details)
+            return name + f" with the rubric {rubric}" * (rubric != "published")
         return " and ".join(run.settings[name] for name in ("clip", "dino") if name in run.settings)
 
     def tabulate(self, runs: Sequence[Scored]) -> Findings:

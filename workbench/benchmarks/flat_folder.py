@@ -19,6 +19,17 @@ def is_flat(folder: Path) -> bool:
     return any(file.suffix.lower() in READ_SUFFIXES for file in folder.iterdir())
 
 
+def has_images(folder: Path) -> bool:
+    return any(file.suffix.lower() in READ_SUFFIXES for file in folder.rglob("*"))
+
+
+def file_named_for(folder: Path, row: Row) -> Path | None:
+    names = _names(row)
+    return next(
+        (f for f in sorted(folder.glob("*")) if f.suffix.lower() in READ_SUFFIXES and _plain(f.stem) in names), None
+    )
+
+
 def match_files(folder: Path, rows: Iterable[Row]) -> dict[str, Path]:
     """A file's name has the row's key, and before or after it whichever parts of the row's id tell it from others."""
     named: dict[str, list[Row]] = defaultdict(list)

@@ -6,12 +6,12 @@ from statistics import median
 
 from ...engine.common.errors import Step1XError
 from ...engine.common.hashes import short_hash
-from ...engine.imaging.files import READ_SUFFIXES
 from ..runs.folder import Run, inside
 from ..runs.journal import Record
 from ..runs.rows import Row, contents_of
 from .benchmark import Benchmark
 from .editing import data_of
+from .flat_folder import file_named_for
 from .grading import score_stamp
 from .scores import RESULT, Scored, load_scored
 
@@ -23,17 +23,15 @@ def load_current(benchmark: Benchmark | None, scoring: Run) -> Scored:
         return replace(scored, unchecked=len(scored.records))
     edits = Run(scored.root) if Run.exists(scored.root) else None
     edits = edits if edits and edits.settings.get("name") == scored.editor else None
-    older = [record for record in scored.records if record.error is None and RESULT not in record.values]
-    rows = _rows_for(benchmark, edits, older)
-    outdated, unchecked = [], 0
+    rows, outdated, unchecked = _rows_now(benchmark, edits, scored.records), [], 0
     for record in (record for record in scored.records if record.error is None):
         if (file := result_of(benchmark, scored, record)) is None:
             continue
-        if RESULT in record.values:
+        if (row := rows.get(record.id)) and benchmark.stamp(row, tuple(row.pictures)):
+            is_same = score_stamp(benchmark, row, contents_of(file)) == record.stamp
+        elif RESULT in record.values:
             is_same = short_hash(contents_of(file)) == record.values[RESULT]["hash"]
-        elif record.id in rows:
-            is_same = score_stamp(benchmark, rows[record.id], contents_of(file)) == record.stamp
-        else:
+        else:  # version 0.1.0 saved only one hash of the row and its result together
             is_same, unchecked = True, unchecked + 1
         outdated += [] if is_same else [record.id]
     times = [record.values["seconds"] for record in (edits.journal if edits else ()) if "seconds" in record.values]
@@ -51,12 +49,17 @@ def result_of(benchmark: Benchmark, scored: Scored, record: Record) -> Path | No
         file = inside(scored.root, record.values[RESULT]["file"])
     except Step1XError:  # a name from another tool's score file is not a safe file name
         return None
-    return next((each for each in map(file.with_suffix, (file.suffix, *READ_SUFFIXES)) if each.is_file()), None)
+    if file.is_file() or file.parent != scored.root:
+        return file if file.is_file() else None
+    return file_named_for(scored.root, Row(record.id, record.fields, {}))
 
 
-def _rows_for(benchmark: Benchmark, edits: Run | None, records: list[Record]) -> dict[str, Row]:
-    """Version 0.1.0 saved one hash of the row and its result together, so the row is needed to check it."""
-    if not records or type(benchmark).stamp is Benchmark.stamp:  # which reads only the instruction
-        return {record.id: Row(record.id, record.fields, {}) for record in records}
+def _rows_now(benchmark: Benchmark, edits: Run | None, records: list[Record]) -> dict[str, Row]:
+    """The rows that can be had without downloading or reading a published dataset."""
+    if type(benchmark).stamp is Benchmark.stamp:  # which reads only the instruction
+        return {record.id: Row(record.id, record.fields, {}) for record in records if RESULT not in record.values}
     data = edits and data_of(edits)
-    return {row.id: row for row in benchmark.rows(data)} if data and data.exists() else {}
+    try:
+        return {row.id: row for row in benchmark.rows(data)} if data else {}
+    except Step1XError:  # the table has been moved, or is being rewritten
+        return {}

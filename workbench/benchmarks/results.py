@@ -13,7 +13,7 @@ from ..runs.rows import Row
 from ..runs.work import RowError
 from .benchmark import Benchmark
 from .editing import data_of, selections_of
-from .flat_folder import is_flat, match_files
+from .flat_folder import has_images, is_flat, match_files
 from .scores import SCORES
 from .selection import RowFilter, selected
 
@@ -69,7 +69,10 @@ def results_in(benchmark: Benchmark, folder: Path, name: str | None = None) -> l
         if name in (None, run.settings["name"]):
             return [EditorResults(benchmark, folder, run.settings["name"], run)]
     root, editors, own = folder, benchmark.editors(folder), folder.resolve()
-    if set(editors) <= set(benchmark.categories) and own.name in benchmark.editors(own.parent):
+    if is_flat(folder):  # its subfolders without images, such as logs, are not editors
+        editors = [editor for editor in editors if not (folder / editor).is_dir() or has_images(folder / editor)]
+    is_renamed = not editors and name not in (None, own.name) and is_flat(folder) and not Run.exists(own.parent)
+    if set(editors) <= set(benchmark.categories) and own.name in benchmark.editors(own.parent) and not is_renamed:
         return results_in(benchmark, own.parent, own.name)
     if not editors and is_flat(folder):
         if not is_plain(editor := name or safe_name(own.name)):

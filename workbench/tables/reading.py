@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -36,8 +36,8 @@ class Line:
     cells: dict[str, Any]
     """Requested columns are keyed by the name that the caller gave. Other columns keep the file's names."""
     comma_is_decimal: bool = False
-    header: Sequence[str] = ()
-    """The columns' names as the file spells them, in the order of `cells`."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """For each name in `cells`, the file's own name for that column."""
 
     def error(self, text: str) -> Step1XError:
         return Step1XError(f"{self.file}, {self.place}: {text}")
@@ -137,7 +137,7 @@ def _csv_rows(file: Path, stream: TextIO, columns: _Columns) -> Iterator[Line]:
         widest = sorted((cells for _, _, cells in split), key=len, reverse=True)
         raise columns.error(widest[0] if widest else [])
     above, mark, spelled, names = header
-    own = [name.strip() for name in spelled if name.strip()]
+    own = {name: spelling.strip() for name, spelling in zip(names, spelled, strict=True) if name}
     width = max(index for index, name in enumerate(names) if name) + 1
     stream.seek(0)
     reader = csv.reader(
@@ -182,7 +182,9 @@ def _json_rows(file: Path, stream: TextIO, first: str, columns: _Columns) -> Ite
         if row:
             if (names := columns.named(row)) is None:
                 raise WrongColumnsError(f"At {place}, {columns.error(row)}")
-            yield Line(file, place, dict(zip(names, row.values(), strict=True)), header=list(row))
+            yield Line(
+                file, place, dict(zip(names, row.values(), strict=True)), spellings=dict(zip(names, row, strict=True))
+            )
 
 
 def _listed(contents: Any) -> list[Any]:

@@ -41,8 +41,9 @@ class Lut:
 
     def __str__(self) -> str:
         return (
-            f"The LUT matches the edit to {self.error:.1f} levels out of 255 on average, where the edit itself changes "
-            f"{self.change:.1f}. This photo has {self.coverage:.0%} of all colours, and the rest are estimated."
+            f"The LUT matches the saved result to {self.error:.1f} levels out of 255 on average, where the edit "
+            f"itself changes {self.change:.1f}. This photo has {self.coverage:.0%} of all colours, and the rest are "
+            "estimated."
         )
 
     def as_cube(self) -> bytes:
@@ -61,7 +62,7 @@ def fit_lut(source: Array, result: Array) -> Lut:
     before, after, is_fitted = before[..., :3], after[..., :3], np.indices(is_seen.shape).sum(axis=0) % 2 == 0
     change = np.abs(after - before).max(axis=-1)
     if (changed := np.count_nonzero(change[is_seen] > _VISIBLE) / max(is_seen.sum(), 64)) < _LEAST_CHANGED:
-        raise NotAGradeError(f"it changes only {changed:.0%} of the image")
+        raise NotAGradeError(f"it visibly changes only {changed:.0%} of the image")
     weights = _weights(before[is_seen & is_fitted] / 255, _KNOTS)
     grid = _fitted(weights, before[is_seen & is_fitted] / 255, after[is_seen & is_fitted] / 255)
     table = (_weights(_colours(SIZE), _KNOTS) @ grid).clip(0, 1)

@@ -9,6 +9,7 @@ from typing import Any
 from PIL import Image
 
 from ....engine.common.hashes import short_hash
+from ....engine.imaging.files import READ_SUFFIXES
 from ....engine.imaging.mask_files import read_mask
 from ...runs.names import safe_name
 from ...runs.rows import Distinct, Row, contents_of
@@ -53,6 +54,11 @@ class Custom(Benchmark):
 
     def result_path(self, editor: str, fields: dict[str, Any]) -> str:
         return f"{editor}/{safe_name(fields['key'])}.png"
+
+    def other_places(self, editor: str, fields: dict[str, Any]) -> list[str]:
+        """An id such as 0001.jpg is the result's name as it is."""
+        is_a_file = PureWindowsPath(fields["key"]).suffix.lower() in READ_SUFFIXES
+        return [f"{editor}/{safe_name(fields['key'])}"] * is_a_file
 
     def stamp(self, row: Row, roles: tuple[str, ...] = ("source", "mask")) -> str:
         try:

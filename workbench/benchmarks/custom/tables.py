@@ -44,4 +44,4 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
             tables.append(Table(f"{main} by {field}", kinds, rows, radar_top=10 if main == "overall" else 1))
     names_found = _present(runs, (*_JUDGED, *_MEASURED))
     summary = {run.name: {name: mean(run.records, value_of(name)).value for name in names_found} for run in runs}
-    return Findings(tables, {"headlines": summary}, merit=_merit, yardstick=_YARDSTICKS[main])
+    return Findings(tables, {"headlines": summary}, merit=_merit, yardsticks=[_YARDSTICKS[main]])

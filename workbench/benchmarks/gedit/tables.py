@@ -1,6 +1,7 @@
 """GEdit-Bench's tables. The headline score is the unweighted mean of the 11 group means."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -47,8 +48,15 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
             tables.append(Table(title, list(_SCORES.values()), rows, note, is_headline=is_whole))
             top, is_headline = None if subset else 10, not (is_whole or subset)
             tables.append(Table(f"{title}: overall by group", list(GROUPS), groups, "", 2, top, is_headline))
-    yardstick = Yardstick("overall score", value_of("overall"), by_category=True)
-    return Findings(tables, {"headlines": summary}, merit=lambda run: yardstick.value, yardstick=yardstick)
+    yardsticks = [
+        Yardstick(f"{spoken} overall score", partial(_overall_in, language), by_category=True)
+        for language, spoken in LANGUAGES.items()
+    ]
+    return Findings(tables, {"headlines": summary}, merit=lambda run: value_of("overall"), yardsticks=yardsticks)
+
+
+def _overall_in(language: str, record: Record) -> float | None:
+    return record.values.get("overall") if record.fields["language"] == language else None
 
 
 def group_mean_tables(path: Path) -> Iterator[Table]:

@@ -87,4 +87,4 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
     summary = {run.name: {name: figures(having(run.records, subset=s)) for name, s in _SUBSETS.items()} for run in runs}
     caveat = "This measure rewards an editor that changes little, so look at the unedited input's figures too."
     yardstick = Yardstick("DINO similarity to the target", value_of("dino"), caveat=caveat, footing=_had_masks)
-    return Findings(tables, {"headlines": summary}, merit=lambda run: yardstick.value, yardstick=yardstick)
+    return Findings(tables, {"headlines": summary}, merit=lambda run: yardstick.value, yardsticks=[yardstick])

@@ -147,4 +147,4 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
         for wording, suffix in SUFFIXES.items()
     }
     files = {f"{name}.json": contents for name, contents in official.items()}
-    return Findings(tables, official | {"change_rate": rates}, files, _merit, _YARDSTICK)
+    return Findings(tables, official | {"change_rate": rates}, files, _merit, [_YARDSTICK])

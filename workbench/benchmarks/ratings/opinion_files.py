@@ -13,20 +13,18 @@ from ....engine.common.errors import Step1XError
 from ....engine.scoring.metrics.opinion import Item, Ratings
 from ...tables.files import read_json
 from ...tables.reading import Aliases, Line, WrongColumnsError, folded, read_table
-from ...tables.summaries import is_summary, without_summaries
+from ...tables.summaries import without_summaries
 from ..freshness import load_current
 from ..registry import BENCHMARKS
 from ..results import scorings_in
+from .rater_columns import RATER, is_called_a_rater, is_numeric, rater_columns
 
 OVERALL = "overall"
 ITEM = ("uid", "key", "edited", "result", "image", "file", "name", "id")  # "id" is last: it may be a row number
 RATING = ("mos", "grade", "score", "answer")
-RATER = ("annotator", "participant", "subject", "user", "worker")
 EDITOR = ("model", "method", "system")
 _PAIR = re.compile(r"\[\s*([\d.]+)\s*,\s*([\d.]+)\s*\]")
 _NOT_SCORES = {"item", "editor", "category", "instruction", "prompt", "source", "fold", "index", *ITEM}
-_NOT_RATERS = _NOT_SCORES | {"seed", "step", "steps", "cfg", "width", "height", "row", "no", "n", "unnamed0", "year"}
-_NOT_RATERS |= {"time", "seconds", "timestamp", "date", "order", "rank", "序号", "编号"}
 
 
 @dataclass
@@ -54,11 +52,17 @@ def item_of(line: Line) -> Item:
     return line.text("editor").casefold(), line.key("item", required=True)
 
 
-def read_ratings(files: Sequence[Path]) -> Opinions:
-    """A file without a rater column is read as the ratings of one person, or as mean ratings."""
+def read_ratings(files: Sequence[Path], raters: Sequence[str] = ()) -> Opinions:
+    """A file without a rater column is read as the ratings of one person, or as mean ratings.
+
+    `raters` names the columns to read, in tables that have one for each rater.
+    """
     opinions = Opinions()
     names = [file.stem if sum(other.stem == file.stem for other in files) == 1 else str(file) for file in files]
     for file, rater in zip(files, names, strict=True):
+        if raters:
+            _add_columns(_rows(file, dict.fromkeys(raters, ()), opinions.notes), raters, opinions)
+            continue
         try:
             _read_long(file, rater, opinions)
         except WrongColumnsError as error:
@@ -83,10 +87,10 @@ def _read_long(file: Path, rater: str, opinions: Opinions) -> None:
     for line in lines:
         if (value := line.number("rating")) is not None:
             opinions.add(line, OVERALL, item_of(line), line.key("rater").casefold() or rater, value)
-    if others := [name for name in _number_columns(lines, _NOT_RATERS) if name not in ("rating", "rater")]:
+    if others := rater_columns(lines, [name for name in _columns(lines) if name not in ("rating", "rater")]):
         opinions.notes.append(
             f"{file.name}: only its rating column was read, and not {', '.join(others)}. "
-            "If those are raters, remove the rating column."
+            "If those are raters, name all the raters' columns with --raters."
         )
 
 
@@ -98,18 +102,21 @@ def _read_wide(file: Path, rater: str, opinions: Opinions) -> bool:
         return False
     if _read_imagenhub(lines, rater, opinions):
         return True
-    columns = _number_columns(lines, _NOT_SCORES)
-    raters = [name for name in columns if folded(name) not in _NOT_RATERS and not is_summary(name)]
-    if not raters or any("rater" in line.cells for line in lines):
+    if any("rater" in line.cells for line in lines) or not (raters := rater_columns(lines, _columns(lines))):
         return False
+    _add_columns(lines, raters, opinions)
+    others = [name for name in _columns(lines) if name not in raters]
+    if others or not all(map(is_called_a_rater, raters)):
+        unread = f" These were not: {', '.join(others)}." * bool(others)
+        read = f"these columns were read as raters: {', '.join(raters)}.{unread}"
+        opinions.notes.append(f"{file.name}: {read} To choose others, use --raters.")
+    return True
+
+
+def _add_columns(lines: Sequence[Line], raters: Sequence[str], opinions: Opinions) -> None:
     for line, name in product(lines, raters):
         if (number := line.number(name)) is not None:
             opinions.add(line, OVERALL, item_of(line), name.casefold(), number)
-    others = [name for name in columns if name not in raters]
-    if others or not all(folded(name).startswith(("rater", *RATER)) for name in raters):
-        unread = f" These were not: {', '.join(others)}." * bool(others)
-        opinions.notes.append(f"{file.name}: these columns were read as raters: {', '.join(raters)}.{unread}")
-    return True
 
 
 def _read_imagenhub(lines: Sequence[Line], rater: str, opinions: Opinions) -> bool:
@@ -152,7 +159,7 @@ def _from_table(file: Path) -> Iterator[Scores]:
     """Each column that has numbers is a scorer."""
     notes: list[str] = []
     lines = list(without_summaries(read_table(file, {"item": ITEM}, {"editor": EDITOR}), ("item", "editor"), notes))
-    if not (numeric := _number_columns(lines, _NOT_SCORES)):
+    if not (numeric := _number_columns(lines)):
         raise Step1XError(f"{file} has no column of numbers beside its items. Add one for each scorer.")
     for name in numeric:
         values: dict[Item, float] = {}
@@ -163,17 +170,18 @@ def _from_table(file: Path) -> Iterator[Scores]:
         yield Scores(f"{file.stem} {name}", aspect, values, " ".join(notes))
 
 
-def _number_columns(lines: Sequence[Line], other_than: set[str]) -> list[str]:
-    names = [name for name in dict.fromkeys(n for line in lines for n in line.cells) if folded(name) not in other_than]
-    return [name for name in names if 2 * sum(_is_numeric(line, name) for line in lines) > _filled(lines, name)]
+def _columns(lines: Sequence[Line]) -> list[str]:
+    return [name for name in dict.fromkeys(n for line in lines for n in line.cells) if folded(name) not in _NOT_SCORES]
 
 
-def _is_numeric(line: Line, name: str) -> bool:
-    return bool(re.fullmatch(r"[\s'\u2212+\-.,e]*\d[\d\s+\-.,e]*", str(line.cells.get(name)), re.I))
+def _number_columns(lines: Sequence[Line]) -> list[str]:
+    return [
+        name for name in _columns(lines) if 2 * sum(is_numeric(line, name) for line in lines) > _filled(lines, name)
+    ]
 
 
 def _filled(lines: Sequence[Line], name: str) -> int:
-    return sum(len(str(line.cells.get(name) or "").strip()) > 4 or _is_numeric(line, name) for line in lines)
+    return sum(len(str(line.cells.get(name) or "").strip()) > 4 or is_numeric(line, name) for line in lines)
 
 
 def _is_imagenhub(contents: Any) -> bool:

@@ -10,7 +10,7 @@ from ..benchmark import Benchmark
 from ..freshness import load_current
 from ..results import scorings_in
 from ..scores import Scored, exported_by
-from .duels import duels
+from .duels import duels, is_same_editor
 from .report import Report, Table
 
 
@@ -43,11 +43,13 @@ def build_report(benchmark: Benchmark, paths: Sequence[Path], human_ranks: Path 
     for judge, group in groups.items():
         own = benchmark.tabulate(group) if len(groups) > 1 else findings
         tables += [_for_judge(table, judge, len(groups) > 1) for table in own.tables + ranks * (group is ranked)]
-        found_duels += duels(group, own.yardstick) if own.yardstick else []
+        found_duels += [duel for yardstick in own.yardsticks for duel in duels(group, yardstick)]
     others = [table for whole in findings.tables if whole.has_values for table in _published_apart(whole, judges)]
     cautions = _cautions(benchmark, groups)
-    if findings.yardstick and len(ranked) > 1 and not found_duels:
-        cautions.append("No two of these runs have rows in common that can be compared, so none is called ahead.")
+    compared = [run for duel in found_duels for run in (duel.ahead, duel.behind)]
+    rivals = [run for own in groups.values() for run in own if not all(is_same_editor(run, other) for other in own)]
+    if findings.yardsticks and (apart := [run.name for run in rivals if not any(run is each for each in compared)]):
+        cautions.append(f"These runs are in no comparison, for lack of matching rows or settings: {', '.join(apart)}.")
     findings = replace(findings, tables=tables + extra)
     return Report(benchmark.name, benchmark.title, named, findings, found_duels, others, cautions)
 
@@ -68,16 +70,17 @@ def _published_apart(table: Table, judges: Sequence[str]) -> list[Table]:
 
 
 def _cautions(benchmark: Benchmark, groups: dict[str, list[Scored]]) -> list[str]:
-    said, again = [], f"Run `step1x bench score {benchmark.name}` on it again."
+    said, again = [], f"Score its folder again with `step1x bench score {benchmark.name}`."
     if len(groups) > 1:
         each = "; ".join(f"{', '.join(r.name for r in own)} by {judge or 'no model'}" for judge, own in groups.items())
         said.append(f"Scores from different judges cannot be compared, so each judge has its own tables: {each}.")
     for run in (run for group in groups.values() for run in group):
         if run.outdated:
-            rows = ", ".join(run.outdated[:5]) + ", ..." * (len(run.outdated) > 5)
+            rows = ", ".join(run.outdated[:5]) + " and others" * (len(run.outdated) > 5)
             count = f"{len(run.outdated):,} scores are" if len(run.outdated) > 1 else "1 score is"
             said.append(
-                f"In {run.name}, {count} out of date and left out, because the result has changed: {rows}. {again}"
+                f"In {run.name}, {count} out of date and left out, because the result or its row has changed: "
+                f"{rows}. {again}"
             )
         if run.unchecked:
             said.append(
@@ -91,6 +94,7 @@ def _with_unique_names(runs: Sequence[tuple[Path, Scored]]) -> list[Scored]:
     """Runs that share a name get their folder's name added, and then a number if that is not enough."""
     counts, named = Counter(run.name for _, run in runs), list[Scored]()
     for path, run in runs:
-        title = run.name if counts[run.name] == 1 else f"{run.name} in {path.resolve().name}"
+        folder = path.resolve().parent if path.resolve().name == run.editor else path.resolve()
+        title = run.name if counts[run.name] == 1 else f"{run.name} in {folder.name}"
         named.append(replace(run, title=f"{title} #{len(named) + 1}" if title in (r.name for r in named) else title))
     return named

@@ -1,11 +1,14 @@
 """Which of two editors is ahead, from their difference on each row that both have a score for."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
-from statistics import fmean, pstdev
+from statistics import fmean, pstdev, stdev
 from typing import Any
+
+from scipy import special
 
 from ...runs.journal import Record
 from ..scores import Scored
@@ -65,12 +68,12 @@ class Duel:
     def sentence(self) -> str:
         first, second, cell = self.ahead.name, self.behind.name, self.overall
         rows = f"the {len(self.pairs):,} rows that both have" if len(self.pairs) > 1 else "the one row that both have"
-        if not cell.value:
+        if not round(cell.value or 0, 9):
             return f"{first} and {second} are level in {self.yardstick.name}, on {rows}."
         unit = "" if self.yardstick.has_one_scale else " standard deviations"
         lead = f"{first} is ahead of {second} by {cell.value:.3g}{unit} in {self.yardstick.name}, on {rows}"
         if cell.low is None or cell.high is None:
-            return f"{lead}. That is too few to tell whether it is more than chance."
+            return f"{lead}. They differ on too few to tell whether that is more than chance."
         interval = f"95% interval: {cell.low:.3g} to {cell.high:.3g}"
         return f"{lead}. That {'is more than' if self.is_clear else 'could be'} chance ({interval})."
 
@@ -109,13 +112,23 @@ def duels(runs: Sequence[Scored], yardstick: Yardstick) -> list[Duel]:
     found = []
     for footing in dict.fromkeys(map(yardstick.footing, runs)):
         alike = [run for run in runs if yardstick.footing(run) == footing]
-        against = [[_duel(run, other, yardstick) for other in alike if other is not run] for run in alike]
+        against = [[_duel(run, other, yardstick) for other in alike if not is_same_editor(run, other)] for run in alike]
         against = [[duel for duel in own if duel.pairs] for own in against]
-        leaders = max(against, key=lambda own: min(map(_lead, own), default=float("-inf")))
+        leaders = max(against, key=_standing)
         # Runs that share different rows can beat each other in a circle, so even the leader may be behind one.
         turned = (duel if _lead(duel) >= 0 else _duel(duel.behind, duel.ahead, yardstick) for duel in leaders)
-        found += sorted(turned, key=_lead)
+        found += sorted(turned, key=lambda duel: (len(duel.pairs) < FEWEST, _lead(duel)))
     return found
+
+
+def is_same_editor(first: Scored, second: Scored) -> bool:
+    return first is second or (first.editor, first.root) == (second.editor, second.root)
+
+
+def _standing(own: Sequence[Duel]) -> tuple[bool, float]:
+    """A run's closest result against the others. One that has only a few rows cannot lead those that have many."""
+    telling = [duel for duel in own if len(duel.pairs) >= FEWEST]
+    return bool(telling), min(map(_lead, telling or own), default=-math.inf)
 
 
 def _lead(duel: Duel) -> float:
@@ -132,11 +145,11 @@ def _duel(first: Scored, second: Scored, yardstick: Yardstick) -> Duel:
     pairs: dict[str, list[Pair]] = {}
     for name, keys in ((name, [*keys]) for name, keys in groupby(sorted(shared, key=category), category)):
         scale = 1 if yardstick.has_one_scale else pstdev([run[key][1] for run in (own, other) for key in keys]) or 1
-        gaps = ((key, own[key][1] - other[key][1]) for key in keys)
+        gaps = ((key, round(own[key][1] - other[key][1], 9)) for key in keys)
         pairs[name] = [Pair(own[key][0], other[key][0], gap, gap / scale) for key, gap in gaps]
     units = {name: _by_image(each) for name, each in pairs.items()}
     groups = list(units.values())
-    if not yardstick.by_category or min(map(len, groups), default=0) < 2:
+    if not (yardstick.by_category and groups):
         groups = [[unit for group in groups for unit in group]]
     categories = {name: _mean([group], "difference") for name, group in units.items()}
     every = [pair for each in pairs.values() for pair in each]
@@ -164,5 +177,14 @@ def _by_image(pairs: Sequence[Pair]) -> list[Record]:
 
 
 def _mean(groups: Sequence[Sequence[Record]], name: str) -> Cell:
+    """The mean of the groups' means. It has no interval if the editors differ on too few rows."""
     cell = sum_of_means(groups, value_of(name), 1 / len(groups))
-    return cell if (cell.n or 0) >= FEWEST else replace(cell, low=None, high=None)
+    values = [record.values[name] for group in groups for record in group]
+    if cell.value is None or sum(map(bool, values)) < FEWEST:
+        return Cell(cell.value and round(cell.value, 9), n=cell.n)
+    if min(map(len, groups)) >= FEWEST:
+        return cell
+    # A small group's own spread says little, and is often 0, so the spread of all the rows is used.
+    error = stdev(values) * math.sqrt(sum(1 / len(group) for group in groups)) / len(groups)
+    half = error * float(special.stdtrit(len(values) - 1, 0.975))
+    return Cell(cell.value, cell.value - half, cell.value + half, cell.n)

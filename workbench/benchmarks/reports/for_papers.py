@@ -65,11 +65,17 @@ def _tables(report: Report) -> list[Table]:
 
 def _grid(table: Table, escaped: Callable[[str], str]) -> list[list[str]]:
     grid = [[table.corner, *(column.replace("_", " ") for column in table.columns)]]
-    grid += [[table.label(row), *(_figure(table, row, cell) for cell in row.cells)] for row in table.rows]
+    grid += [[_label(table, row), *(_figure(table, row, cell) for cell in row.cells)] for row in table.rows]
     if len(table.columns) > _MOST_COLUMNS:
         grid = [list(line) for line in zip(*grid, strict=True)]
         grid[0][0] = ""
     return [[escaped(text) for text in line] for line in grid]
+
+
+def _label(table: Table, row: TableRow) -> str:
+    """Beside published rows, which cover the whole benchmark, a run's own row says how much of it that covers."""
+    counts = {cell.n for cell in row.cells if cell.n}
+    return table.label(row) + (f" ({min(counts):,} edits)" if table.sources and len(counts) == 1 else "")
 
 
 def _figure(table: Table, row: TableRow, cell: Cell) -> str:

@@ -1,7 +1,7 @@
 """A report's contents, and their JSON, CSV and terminal forms."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -77,7 +77,8 @@ class Findings:
     """The summaries that the official scripts write, by file name. They are saved as JSON next to the report."""
     merit: Callable[[Scored], Callable[[Record], float | None]] | None = None
     """For a run, gives the function that ranks its rows for the gallery of best and worst results."""
-    yardstick: Yardstick | None = None
+    yardsticks: Sequence[Yardstick] = ()
+    """The editors are compared once by each of these."""
 
 
 @dataclass(frozen=True)
@@ -98,14 +99,14 @@ class Report:
     @property
     def differences(self) -> list[Table]:
         note = (
-            "The mean difference on the rows that both editors have. The rows of one edit in two languages or "
-            f"wordings count as one, and an interval needs {FEWEST}. One interval in twenty misses the true difference."
+            f"The mean difference on the rows that both editors have. An interval needs {FEWEST} rows on which they "
+            "differ. One interval in twenty misses the true difference."
         )
         tables = []
         for duel in (duel for duel in self.duels if len(duel.categories) > 1):
             rows = [TableRow(name.replace("_", " "), [cell]) for name, cell in duel.categories.items()]
             rows += [TableRow("Overall", [duel.overall])] * duel.yardstick.has_one_scale
-            title, column = f"{duel.ahead.name} minus {duel.behind.name}", f"Difference in {duel.yardstick.name}"
+            title, column = f"{duel.ahead.name} minus {duel.behind.name}, in {duel.yardstick.name}", "Difference"
             tables.append(Table(title, [column], rows, note, corner="Category"))
         return tables
 

@@ -30,6 +30,13 @@ def add_parser(commands: Any) -> None:
         help="scored runs, or tables with an item column and a column of numbers for each scorer",
     )
     parser.add_argument(
+        "--raters",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="the raters' columns, in a table that has one for each rater; default: found by their names and values",
+    )
+    parser.add_argument(
         "--no-screening", action="store_true", help="keep raters whose ratings are erratic, who are otherwise left out"
     )
     parser.add_argument("--mos-out", type=path, metavar="FILE", help="also write the mean opinion scores as CSV")
@@ -78,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
     elif args.output or args.ablations:
         raise Step1XError("-o and --ablations go with --train. Add --train, or leave them out.")
     else:
-        opinions = opinion_files.read_ratings(list(dict.fromkeys(args.ratings)))
+        opinions = opinion_files.read_ratings(list(dict.fromkeys(args.ratings)), args.raters)
         scores = [each for file in args.scores for each in opinion_files.read_scores(file)]
     result = agreement.compare(opinions, scores, not args.no_screening)
     if args.mos_out:

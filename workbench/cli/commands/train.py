@@ -31,7 +31,7 @@ from ...training.lora.settings import (
     WORK_KEY,
     TrainSettings,
 )
-from ...training.triplets.reading import read_triplets, sides_note
+from ...training.triplets.reading import read_triplets
 from .. import progress
 from ..options import models
 from ..options.arguments import between, path
@@ -105,8 +105,6 @@ def run(args: argparse.Namespace) -> None:
     if not args.server:  # a running server reads its own dataset of that name, which cannot be checked here
         rows = tqdm(read_triplets(dataset), "checking", unit="row", leave=False, disable=None)
         examples_of(rows, settings.language)
-        for note in sides_note(dataset):
-            print(printable(note), file=sys.stderr)
     with models.open_models(args, ServerSetup(paths={DATASET_KEY: dataset, WORK_KEY: output.parent})) as (
         server,
         chosen,

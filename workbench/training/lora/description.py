@@ -18,7 +18,7 @@ _MOST_INSTRUCTIONS = 8
 _INSTRUCTION, _SIZE, _PREAMBLE = 0, 5, -1  # among Step1X Edit Image's widgets
 
 
-def description(name: str, release: Release, settings: TrainSettings, examples: Sequence[Example]) -> dict[str, str]:
+def description(release: Release, settings: TrainSettings, examples: Sequence[Example], name: str) -> dict[str, str]:
     counts = Counter(example.instruction for example in examples)
     instructions = [text for text, _ in counts.most_common(_MOST_INSTRUCTIONS)]
     return {

@@ -30,8 +30,8 @@ class Example:
     shape: Size
     pair_key: str
     """A hash of both images."""
-    picture_keys: tuple[str, str] = ("", "")
-    """A hash of the source's pixels, and one of the target's."""
+    picture_keys: tuple[str, ...] = ("",)
+    """A hash of the source's pixels, one of the target's, and those of the images that they were cropped from."""
 
     @property
     def key(self) -> str:
@@ -80,8 +80,10 @@ def _examples(row: Row, language: str) -> list[Example]:
     source, target = (fetched.photo(role).seen() for role in ("source", "target"))
     check_shapes(source, target)
     key = short_hash(*(data for data in fetched.pictures.values() if isinstance(data, bytes)))
+    originals = row.fields.get("made", {}).get("originals")
     own = short_hash(source.tobytes()), short_hash(target.tobytes())
-    return [Example(row, text, bucket_of(source.size), key, own) for text in texts]
+    keys = (*own, *map(str, originals)) if isinstance(originals, list) else own
+    return [Example(row, text, bucket_of(source.size), key, keys) for text in texts]
 
 
 def batches(examples: Sequence[Example], size: int, seed: int) -> Iterator[list[Example]]:

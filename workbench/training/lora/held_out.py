@@ -24,14 +24,17 @@ def hold_out(examples: Sequence[Example], share: float) -> list[Example]:
     """
     linked = DisjointSet(key for example in examples for key in example.picture_keys)
     for example in examples:
-        linked.merge(*example.picture_keys)
+        for key in example.picture_keys:
+            linked.merge(example.picture_keys[0], key)
     groups = defaultdict(list)
     for example in examples:
         groups[linked[example.picture_keys[0]]].append(example)
     shuffled = sorted(groups.values(), key=lambda group: short_hash(min(example.key for example in group)))
-    # One picture can have most of the examples, and holding that out would leave little to train on.
-    small = [group for group in shuffled if 2 * len(group) <= len(examples)]
-    chosen = small[: min(round(share * len(groups)), MOST_MEASURED, len(groups) - 1)]
+    chosen: list[list[Example]] = []
+    for group in shuffled:  # one picture can have many of the examples, and holding that out would take too many
+        is_wanted = len(chosen) < min(round(share * len(groups)), MOST_MEASURED)
+        if is_wanted and len(group) + sum(map(len, chosen)) <= min(2 * share, 0.5) * len(examples):
+            chosen.append(group)
     return [example for turn in zip_longest(*chosen) for example in turn if example]
 
 
@@ -49,7 +52,7 @@ def gain_note(history: History, count: int) -> str:
     change = history[last] / history[0] - 1
     examples = f"{count} held-out examples" if count > 1 else "the one held-out example"
     return (
-        f"On {examples}, the loss is {history[last]:.4g} at step {last}, which is {abs(change):.0%} "
+        f"On {examples}, the loss is {history[last]:.4g} at step {last}, which is {abs(change):.1%} "
         f"{'lower' if change < 0 else 'higher'} than the base model's {history[0]:.4g}."
     )
 
@@ -63,7 +66,7 @@ def verdicts(history: History, best_file: str | None) -> list[str]:
             "training loss is still falling. Otherwise check the pairs, add more, or lower the learning rate."
         ]
     if is_overfitting(history):
-        remedy = f"Use {best_file}, or add more pairs." if best_file else f"Train again for {best} steps."
+        remedy = f"Use {best_file}, or add more pairs." if best_file else f"Train for {best} steps under a new name."
         return [
             f"The LoRA has begun to overfit: its loss on the held-out examples was lowest at step {best}, and is "
             f"{history[last] / history[best] - 1:.0%} higher at step {last}. {remedy}"

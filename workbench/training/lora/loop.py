@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
 import comfy.model_management
@@ -52,7 +53,7 @@ def train(
     texts_folder: Path,
     tell: Callable[[str], None] = lambda text: None,
 ) -> Trained:
-    """At each save, `tell` is given a sentence or two on how the LoRA does on the held-out examples."""
+    """`tell` is given what the user should know before the end, such as the held-out loss at each save."""
     (model, _, vae), release = parts, step1x_model(parts[0]).release
     with writing_in(folder):
         cache = Cache(folder / "cache" / _hold_settings(folder, parts, examples, settings), release)
@@ -65,8 +66,10 @@ def train(
             bar.update(1)
 
         warnings = cache.fill(used, shown, parts, settings, texts_folder, progress)
-        learner, about = Learner(model, settings), description(output.name, release, settings, split.training)
+        learner, about = Learner(model, settings), partial(description, release, settings, split.training)
         session = Session(learner, Previews(learner, cache, vae, folder), split, work, about, tell)
+        if early := " ".join([*notes, *session.checkpoints.warnings]):
+            tell(early)
         try:
             session.resume()
             if (resumed_at := session.done) > settings.steps:
@@ -75,7 +78,7 @@ def train(
                 )
             session.run()
             session.save_lora(output)
-            write_workflow(output, about)
+            write_workflow(output, about(output.name))
             samples = session.samples()
         finally:
             learner.let_go()
@@ -97,7 +100,7 @@ def _split(work: Run, examples: Sequence[Example], share: float) -> tuple[Split,
     why = (
         "this training was begun by an earlier version, and has seen every pair. Start under a new name"
         if chosen
-        else "there are too few different source images. Add more, or raise hold_out,"
+        else "there are too few different source images. Add more or raise hold_out, and use a new name,"
     )
     return split, [f"No pairs are held out, because {why} to see how the LoRA does on images that are new to it."]
 

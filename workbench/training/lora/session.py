@@ -61,7 +61,8 @@ class Session:
     previews: Previews
     split: Split
     work: Run
-    description: dict[str, str]
+    describe: Callable[[str], dict[str, str]]
+    """Gives the metadata for a LoRA file of this name."""
     tell: Callable[[str], None]
     history: dict[int, float] = field(default_factory=dict)
 
@@ -136,7 +137,7 @@ class Session:
     def save_lora(self, file: Path) -> None:
         losses = {"step1x_held_out_loss": self.done, "step1x_held_out_loss_of_base": 0}
         known = {key: f"{self.history[step]:.6g}" for key, step in losses.items() if step in self.history}
-        self.learner.save_lora(file, self.description | known)
+        self.learner.save_lora(file, self.describe(file.name) | known)
 
     def _save(self) -> int:
         self.learner.save_state(self.work.folder / STATE)

@@ -101,6 +101,8 @@ class PairMaker(PlainWorker):
         found = match(source, target)
         if found.likeness < LEAST_LIKENESS:
             raise RowError("The two images do not show the same scene and framing. Check their names and crops.")
-        how = {"drift": round(found.drift, 4), "likeness": round(found.likeness, 2)}
+        how: dict[str, Any] = {"drift": round(found.drift, 4), "likeness": round(found.likeness, 2)}
+        # Aligning crops each pair differently, so only these show that two pairs have an image in common.
+        how["originals"] = [short_hash(picture.tobytes()) for picture in (source, target)]
         pair = registered(source, target, found)
         return outcome_of(job, [Made(*pair, job.fields["category"], job.instruction, how=how, labelled_by=USER)])

@@ -4,6 +4,7 @@ A triplet is a `Row` with `source` and `target` images. Its `instruction` may be
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -11,20 +12,26 @@ from typing import Any
 
 from ....engine.common.errors import Step1XError
 from ....engine.imaging.files import READ_SUFFIXES, to_png
-from ...benchmarks.columns import INSTRUCTION, path_in
+from ...benchmarks.columns import INSTRUCTION, SOURCE, path_in
 from ...benchmarks.humanedit.benchmark import HumanEdit
 from ...runs.rows import Row, contents_of
 from ...runs.work import RowError, as_rows_fault
 from ...tables.files import read_json
-from ...tables.reading import Line, folded, read_table
-from .sides import PICTURE_NAMES, SOURCES, TARGETS, Sides, find_sides, unsettled
+from ...tables.reading import Aliases, Line, WrongColumnsError, folded, read_table
+from .sides import PICTURE_NAMES, Sides, find_sides, unsettled
 
 FORMAT_VERSION = 1
 MANIFEST, TRIPLETS, METADATA = "dataset.json", "triplets.jsonl", "metadata.json"
 MAX_TRIPLETS = 500_000
 TABLES = (METADATA, "metadata.csv", "metadata.jsonl")
 _FOUND = Sides()
-_OPTIONAL = {"instruction": ("caption", *INSTRUCTION), "instruction_cn": ("chinese",), "category": ("task_type",)}
+# The publisher's file is a JSON object keyed by the targets' paths. The table reader returns those keys as `id`.
+_USUAL = {"source": ("ref_image_path", *SOURCE), "target": ("output", "output_image", "after", "edited", "id")}
+_OPTIONAL = {
+    "instruction": ("caption", *INSTRUCTION, "edit_prompt"),
+    "instruction_cn": ("chinese",),
+    "category": ("task_type",),
+}
 
 
 def read_manifest(root: Path) -> dict[str, Any]:
@@ -49,7 +56,7 @@ def read_triplets(path: Path, confined: bool = False, sides: Sides = _FOUND) -> 
 def sides_note(path: Path, sides: Sides = _FOUND) -> list[str]:
     """Says which column is the source, unless the dataset is in a format that leaves no doubt."""
     table = _table_of(path, confined=False)
-    found = _columns(table, sides) if table and table.name != TRIPLETS else None
+    found = _columns(table, sides)[0] if table and table.name != TRIPLETS else None
     return [found.said("column")] if found and found.target != "id" else []
 
 
@@ -86,21 +93,27 @@ def _check_links(folder: Path) -> None:
             raise Step1XError(f"{file.name} is a link that leads outside the dataset's folder. Copy the file there.")
 
 
-def _columns(file: Path, given: Sides) -> Sides:
-    """Looks at the first row. A column such as `source` may say where an image is from, and not name one."""
+def _columns(file: Path, given: Sides) -> tuple[Sides, Aliases]:
+    """Returns the two columns as the file spells them, and as `read_table` is to be asked for them."""
+    if given == _FOUND:
+        with suppress(WrongColumnsError):
+            line = next(read_table(file, _USUAL))
+            if not _other_text(line) & {*(usual := [line.spellings[role] for role in _USUAL])}:
+                return Sides(*usual), _USUAL
     telling = [*PICTURE_NAMES, "instruction", *_OPTIONAL["instruction"]]  # any of these shows which line is the header
     line = next(read_table(file, {given.source or given.target or "image": telling}))
-    cells = dict(zip(line.header, line.cells.values(), strict=False))
-    pictures = [name for name, cell in cells.items() if _names_a_picture(cell)]
-    others = [name for name in cells if name not in pictures and folded(name) != "prompt"]
-    names = [name for name in line.header if name not in others or len(pictures) < 2 or given != _FOUND]
-    found = find_sides(names, given)
-    # The publisher's file is a JSON object keyed by the targets' paths. The table reader returns those keys as `id`.
-    if not found.target and "id" in names and (found.source or "id" in pictures):
-        found = find_sides(names, Sides(found.source, "id"))
+    header, others = list(line.spellings.values()), _other_text(line) if given == _FOUND else set()
+    found = find_sides([name for name in header if name not in others or folded(name) == "prompt"], given)
     if not (found.source and found.target):
-        raise unsettled(file, line.header, "import")
-    return found
+        raise unsettled(file, header, "import")
+    return found, {found.source: (), found.target: ()}
+
+
+def _other_text(line: Line) -> set[str]:
+    """The columns that evidently name no image. One called `source` may say where an image is from."""
+    cells = {line.spellings[name]: cell for name, cell in line.cells.items() if cell not in (None, "")}
+    others = {name for name, cell in cells.items() if not _names_a_picture(cell)}
+    return others if len(cells) - len(others) > 1 else set()
 
 
 def _names_a_picture(cell: Any) -> bool:
@@ -108,12 +121,8 @@ def _names_a_picture(cell: Any) -> bool:
 
 
 def _from_table(file: Path, confined: bool, given: Sides) -> Iterator[Row]:
-    sides = _columns(file, given)
-    columns = {"source": sides.source, "target": sides.target}
-    # In JSON, each row has its own keys, so a later one may use another name for the same side.
-    required = (
-        {sides.source: SOURCES, sides.target: TARGETS} if given == _FOUND else dict.fromkeys(columns.values(), ())
-    )
+    required = _columns(file, given)[1]
+    columns = dict(zip(("source", "target"), required, strict=True))
     for line in read_table(file, required, _OPTIONAL):
         for name in columns.values():  # trainers that take several source images give a list
             if isinstance(cell := line.cells.get(name), list) and len(cell) == 1:
@@ -123,7 +132,7 @@ def _from_table(file: Path, confined: bool, given: Sides) -> Iterator[Row]:
         fields |= {name: line.cells[name] for name in ("made", "labels") if isinstance(line.cells.get(name), dict)}
         fields["files"] = [line.text(name) for name in columns.values()]
         pictures = {role: partial(_picture, line, role, name, confined) for role, name in columns.items()}
-        yield Row(f"{line.place} ({line.text(sides.target)[-80:]})", fields, dict(pictures))
+        yield Row(f"{line.place} ({line.text(columns['target'])[-80:]})", fields, dict(pictures))
 
 
 def _picture(line: Line, role: str, name: str, confined: bool) -> bytes:

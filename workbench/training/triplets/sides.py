@@ -20,6 +20,7 @@ def _forms(words: str) -> list[str]:
 SOURCES = [
     "source",
     "refimagepath",
+    "controlpath0",
     *_forms("input source before original src control conditioning step1x_reference kontext"),
 ]
 TARGETS = _forms("target output after edited result tgt")

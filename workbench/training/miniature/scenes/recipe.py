@@ -30,21 +30,28 @@ _QUIET = "mod|time_in|vector_in|txt_"
 _SAVE_EVERY = 250
 
 
-def train(folder: Path, steps: int = STEPS) -> list[float]:
-    """Write the model into `folder` as it learns, and return the loss at each step. It shares mini's codec."""
+def train(folder: Path, steps: int = STEPS, resume_at: int = 0) -> list[float]:
+    """Write the model into `folder` as it learns, and return the loss at each step. It shares mini's codec.
+
+    With `resume_at`, it continues from the weights in `folder`, which were saved at that step, with new optimisers.
+    """
     random = np.random.RandomState(0)
     torch.manual_seed(0)
     codec, model = load_codec(), new_model()
     pooled = _pooled_vectors(model, random)
+    if resume_at:
+        saved = safetensors.torch.load((folder / _FILES.model_file.name).read_bytes())
+        model.load_state_dict({key: tensor for key, tensor in saved.items() if key != SCENES_KEY})
+        random.seed(torch.manual_seed(resume_at).initial_seed())
     optimisers = _optimisers(model)
     schedules = [
-        torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 50, 1.02 - step / steps))
+        torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 50, 1.02 - (resume_at + n) / steps))
         for optimiser in optimisers
     ]
     losses = []
     torch.set_flush_denormal(True)  # sharp attention produces many denormal floats, which are slow on CPUs
     try:
-        for step in range(steps):
+        for step in range(resume_at, steps):
             batch = _batch(random, codec, step / steps)
             vectors = torch.stack([pooled[name][random.randint(len(pooled[name]))] for name in batch.instructions])
             loss = _loss(model, batch, vectors)

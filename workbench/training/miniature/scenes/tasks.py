@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 
@@ -23,6 +24,8 @@ class Stage:
     random: np.random.RandomState
     aspect: float = 1.0
     zoom: float = 1.0
+    tokens: tuple[int, int] = (8, 8)
+    """How many tokens the picture has across and down."""
     taken: list[Ball] = field(default_factory=list)
 
     def place(self, name: str, radius: float, *offsets: tuple[float, float]) -> Ball | None:
@@ -35,6 +38,13 @@ class Stage:
                 self.taken.extend(places)
                 return ball
         return None
+
+    def places_to_add(self, scene: Scene) -> list[Ball]:
+        """Every white ball that could be added. Each is centred on a token's corner, so its shape is quick to learn."""
+        (across, down), stage = self.tokens, replace(self, taken=list(scene.balls))
+        corners = product(np.arange(1, across) / across, np.arange(1, down) / down)
+        balls = (Ball("white", COLOURS["white"], x, y, ADDED_RADIUS * self.zoom) for x, y in corners)
+        return list(filter(stage._is_free, balls))
 
     def moved(self, ball: Ball, right: float, down: float) -> Ball:
         stretch = math.sqrt(self.aspect)
@@ -81,8 +91,8 @@ def _recolour(pick: Callable[..., Ball | None]) -> Edit:
 
 
 def _add(scene: Scene, stage: Stage) -> Scene:
-    ball = replace(stage, zoom=1.0, taken=list(scene.balls)).place("white", ADDED_RADIUS)
-    return scene if ball is None else replace(scene, balls=(*scene.balls, ball))
+    places = stage.places_to_add(scene)
+    return replace(scene, balls=(*scene.balls, places[stage.random.randint(len(places))])) if places else scene
 
 
 def _grade(red: Colour, green: Colour, blue: Colour) -> Edit:

@@ -70,11 +70,17 @@ def draw(scene: Scene, size: Size) -> Array:
         light = 1 + scene.light * ((np.arange(width, dtype=np.float32) + 0.5) * 2 / width - 1)
         picture = _averaged(scene.wall, height)[:, None] * light[None, :, None]
     for ball in scene.balls:
-        window, cover = coverage(ball, size)
-        picture[window] += (ball.opacity * cover)[..., None] * (np.array(ball.colour, np.float32) - picture[window])
+        with_ball(picture, ball)
     if scene.grade is not None:
         picture = picture @ np.array(scene.grade, np.float32).T
     return picture.clip(0, 1)
+
+
+def with_ball(picture: Array, ball: Ball) -> Array:
+    """Draws on `picture` itself."""
+    window, cover = coverage(ball, (picture.shape[1], picture.shape[0]))
+    picture[window] += (ball.opacity * cover)[..., None] * (np.array(ball.colour, np.float32) - picture[window])
+    return picture
 
 
 def coverage(ball: Ball, size: Size) -> tuple[tuple[slice, slice], Array]:
