@@ -179,7 +179,7 @@ MINI = Release(
 MINI_SCENES = replace(
     MINI,
     name="mini-scenes",
-    guidance=V1_1.guidance,
+    guidance=replace(V1_1.guidance, guided_above=MINI.guidance.guided_above),
     size=256,
     steps=V1_1.steps,
     cfg=V1_1.cfg,

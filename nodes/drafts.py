@@ -56,7 +56,7 @@ class Step1XDraft(io.ComfyNode):
                     default=4,
                     min=1,
                     max=MAX_TRIES,
-                    tooltip="How many drafts to make, using seed, seed + 1 and so on. Each is about a twelfth of the "
+                    tooltip="How many drafts to make, using seed, seed + 1 and so on. Each is about a sixteenth of the "
                     "work of an exact edit.",
                 ),
                 inputs.mask(),
@@ -94,7 +94,7 @@ class Step1XDraft(io.ComfyNode):
         warnings, seeds = check_stock_loras(cls, editor.model), [(seed + each) & MAX_SEED for each in range(tries)]
         drafts = make_drafts(editor, image, instruction, seeds, warnings.append)
         warnings += [
-            f"Draft {number}: Finishing it takes as long as an exact edit, because {draft.reading.doubt}."
+            f"Draft {number}: Finishing it makes the edit again at full size, because {draft.reading.doubt}."
             for number, draft in enumerate(drafts, 1)
             if draft.reading.doubt
         ]

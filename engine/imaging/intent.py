@@ -65,6 +65,7 @@ _REFRAMES = _words(
     rf"|(?:straighten|level) (?:{_EVERYTHING.pattern}|the horizon)",
     "拉近|拉远|裁剪|裁切|重新构图|(?:画面|照片|图片|地平线)(?:拉直|摆正)|(?:拉直|摆正)(?:画面|照片|图片|地平线)",
 )
+_MOVES = _words(r"mov(?:e|ing)|shift|slide|relocate|reposition", "移动|移到|移至|挪|[往向].移")
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,10 @@ def intent_of(instruction: str) -> Intent:
         restyles=any(_RESTYLES.search(each) and not _is_about_a_thing(each) for each in clauses),
         reframes=any(_REFRAMES.search(each) and not _is_about_a_thing(each) for each in clauses),
     )
+
+
+def moves_something(instruction: str) -> bool:
+    return bool(_MOVES.search(_QUOTED.sub(" ", instruction.casefold())))
 
 
 def quoted_text(instruction: str) -> str:

@@ -7,12 +7,14 @@ or the VAE's encoder again, and a new strength does not sample again.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import comfy.model_patcher
 import comfy.sd
 from torch import Tensor
 
 from ..common.recent import Recent, contents_of
+from ..dit.conditioning import Conditioning
 from ..sampling.sample import sample
 from .connect import sampler_inputs
 from .decode import decode
@@ -55,10 +57,21 @@ class WholeEdit:
 
         def sampled() -> tuple[Tensor, list[str]]:
             said: list[str] = []
-            return sample(self.model, positive, negative, latent, *settings, said.append)["samples"], said
+            return self.sample(positive, negative, latent, seed, said.append), said
 
         tensors = edit.positive.states, edit.negative.states, latent["samples"], latent.get("noise_mask")
         samples, warnings = _recent.get(self.model, (request, settings, *map(contents_of, tensors)), sampled)
         for warning in (*edit.warnings, *warnings):
             warn(warning)
         return decode(samples, self.vae, edit, self.restore, self.strength)
+
+    def sample(
+        self,
+        positive: Conditioning,
+        negative: Conditioning,
+        latent: dict[str, Any],
+        seed: int,
+        warn: Callable[[str], None],
+    ) -> Tensor:
+        settings = seed, self.steps, self.cfg, self.denoise, self.speed
+        return sample(self.model, positive, negative, latent, *settings, warn)["samples"]

@@ -21,9 +21,8 @@ from ..pipeline.inputs import cropped
 from ..pipeline.latents import decode_pictures
 from ..pipeline.whole_edit import WholeEdit
 from ..sampling.sample import sample_steps
-from ..sampling.schedule import sigmas_for
 from .reading import Reading, read_draft
-from .schedule import draft_level, draft_steps
+from .schedule import draft_level, draft_sigmas, draft_steps
 from .work import Work
 
 TOO_SMALL = f"Turbo needs a size of {2 * MIN_LEVEL} or more, because its draft has half the size."
@@ -61,7 +60,7 @@ def make_drafts(
     working = prepare(picture, working_size(picture.size, editor.request.size), edit.release)[1]
     source = converted(to_array(working), np.uint8)
     mask = None if selection is None else resized(selection.weight, size_of(source))
-    sigmas = sigmas_for(latent["samples"], len(plan), editor.denoise)
+    sigmas = draft_sigmas(len(plan), editor.denoise)
 
     def drafted(seed: int) -> tuple[Reading, list[str]]:
         said: list[str] = []
@@ -69,13 +68,13 @@ def make_drafts(
         samples = sample_steps(
             editor.model, positive, negative, latent, seed, plan, sigmas, editor.cfg, progress, said.append
         )
-        draft = to_picture(decode_pictures(editor.vae, samples)[0])
+        draft, unedited = (to_picture(decode_pictures(editor.vae, each)[0]) for each in (samples, latent["samples"]))
         check_cancel()
-        return read_draft(source, draft, instruction, editor.restore, mask), said
+        return read_draft(source, draft, instruction, editor.restore, mask, unedited), said
 
     tensors = edit.positive.states, edit.negative.states, latent["samples"], latent.get("noise_mask"), working
     settings = request, editor.steps, editor.cfg, editor.denoise, editor.restore, *map(contents_of, tensors)
-    work, drafts = Work(edit.release).of_edit(edit.size, plan, editor.cfg), []
+    work, drafts = Work(edit.release).of_edit(edit.size, plan, editor.cfg, decodes=2), []
     for seed in seeds:
         reading, said = _recent.get(editor.model, (seed, settings), partial(drafted, seed))
         for warning in (*edit.warnings, *said):

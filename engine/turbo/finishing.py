@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from ..common.recent import Recent
 from ..imaging.arrays import Array, size_of
+from ..imaging.intent import moves_something
 from ..imaging.restore import Finishing
 from ..imaging.tensors import from_array
 from ..pipeline.results import Results, restore_batch
-from ..pipeline.whole_edit import WholeEdit
 from ..sampling.presets import Step
 from .crops import Crop, plan_crops
 from .drafting import Draft
+from .fallback import fallback_for
 from .refining import refine, size_of_crop
 from .schedule import draft_level, refining_steps
 from .work import Work
@@ -25,28 +26,35 @@ def finish(draft: Draft, strength: float, warn: Callable[[str], None], drafts: i
     assert edit.source is not None
     exact = work.of_edit(size_of(draft.source), [Step("full")] * editor.steps, editor.cfg)
     if draft.reading.doubt:
+        slower, how, done = fallback_for(draft)
         warn(
-            f"Turbo made the edit again at speed exact, because {draft.reading.doubt}, so it can differ from the "
-            f"draft. {_saving(drafts * draft.work + exact, exact, drafts)} A mask around the place helps turbo."
+            f"Turbo made the edit again {how}, because {draft.reading.doubt}, so it can differ from the draft. "
+            f"{_saving(drafts * draft.work + done, exact, drafts)} A mask around the place helps turbo."
         )
-        return WholeEdit.__call__(
-            replace(editor, speed="exact", strength=strength), edit.source, edit.instruction, draft.seed, warn
-        )
+        return replace(slower, strength=strength)(edit.source, edit.instruction, draft.seed, warn)
 
-    crops = plan_crops(draft.reading.to_draw, draft_level(editor.request.size))
+    crops, steps = plan_refining(draft)
 
     def refined() -> tuple[Array, list[str]]:
         said: list[str] = []
-        return refine(draft, crops, said.append) if crops else draft.reading.picture, said
+        return refine(draft, crops, steps, said.append) if crops else draft.reading.picture, said
 
     picture, said = _recent.get(editor.model, draft.key, refined)
     for warning in said:
         warn(warning)
     finishing = Finishing(edit.instruction, strength, fill_transparent=edit.fill_transparent)
     results = restore_batch(edit.source, from_array(picture)[None], editor.restore, edit.selections, finishing)
-    done = sum(work.of_edit(size_of_crop(crop), refining_steps(editor.steps), 1.0, encodes=2) for crop in crops)
+    done = sum(work.of_edit(size_of_crop(crop), steps, 1.0, encodes=2) for crop in crops)
     note = f"{_way(draft, crops)} {_saving(drafts * draft.work + done, exact, drafts)}"
     return replace(results, notes=[note, *results.notes])
+
+
+def plan_refining(draft: Draft) -> tuple[list[Crop], list[Step]]:
+    """Where an object goes is relative to the frame. In a crop, the model would move it to another place."""
+    to_draw, is_a_move = draft.reading.to_draw, moves_something(draft.edit.instruction)
+    crops = plan_crops(to_draw, draft_level(draft.editor.request.size))
+    whole = [Crop((0, 0, *size_of(to_draw)), to_draw)]
+    return whole if crops and is_a_move else crops, refining_steps(draft.editor.steps, is_a_move)
 
 
 def _way(draft: Draft, crops: list[Crop]) -> str:

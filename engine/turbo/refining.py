@@ -18,18 +18,18 @@ from ..miniature.codec import CELL
 from ..pipeline.connect import connect
 from ..pipeline.encode import EncodedEdit, encode_edit
 from ..pipeline.latents import decode_pictures, encode_pictures
+from ..sampling.presets import Step
 from ..sampling.sample import sample_steps
 from .crops import Crop
 from .drafting import Draft
-from .schedule import refining_sigmas, refining_steps
+from .schedule import refining_sigmas
 
 _FEATHER = 1.0  # in multiples of `unit_of`
 
 
-def refine(draft: Draft, crops: list[Crop], warn: Callable[[str], None]) -> Array:
+def refine(draft: Draft, crops: list[Crop], plan: list[Step], warn: Callable[[str], None]) -> Array:
     """Returns the draft's picture with the crops' areas drawn again."""
     editor, picture = draft.editor, draft.reading.picture.copy()
-    plan = refining_steps(editor.steps)
     sigmas, bar = refining_sigmas(len(plan), editor.denoise), comfy.utils.ProgressBar(len(crops) * len(plan))
     # Each model does all its work in one go, so that a small GPU swaps it in only once.
     edits = [_encoded(draft, crop) for crop in crops]

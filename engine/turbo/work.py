@@ -30,9 +30,9 @@ class Work:
     def tokens(self, size: Size) -> float:
         return size[0] * size[1] * (V1_1.size / self.release.size / TOKEN_SIDE) ** 2
 
-    def of_edit(self, size: Size, steps: Iterable[Step], cfg: float, encodes: int = 1) -> float:
-        """One call of the encoder, `encodes` of the VAE's encoder, these steps, and decoding."""
+    def of_edit(self, size: Size, steps: Iterable[Step], cfg: float, encodes: int = 1, decodes: int = 1) -> float:
+        """One call of the encoder, `encodes` of the VAE's encoder, these steps, and `decodes` of its decoder."""
         passes = sum(1 + (step.guided and cfg != 1) for step in steps if step.work != "reuse")
         tokens = self.tokens(size)
-        coding = tokens * (encodes * VAE_ENCODE_PER_TOKEN + VAE_DECODE_PER_TOKEN)
+        coding = tokens * (encodes * VAE_ENCODE_PER_TOKEN + decodes * VAE_DECODE_PER_TOKEN)
         return ENCODER_CALL + passes * pass_flops(tokens) + coding

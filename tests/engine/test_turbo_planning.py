@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter
 
+from step1x_edit.engine.imaging.intent import moves_something
 from step1x_edit.engine.turbo import schedule
 from step1x_edit.engine.turbo.crops import plan_crops
 from step1x_edit.engine.turbo.reading import read_draft
@@ -36,11 +37,11 @@ def test_a_change_of_tone_leaves_nothing_to_draw_and_has_the_sources_detail():
     assert psnr(reading.picture, np.asarray(edited)) > 40
 
 
-def test_a_new_object_is_drawn_and_its_faint_shadow_far_away_is_kept_with_the_sources_detail():
+def test_a_new_object_is_drawn_together_with_its_faint_shadow_far_away():
     edited = with_ball()
     edited.paste(edited.crop(SHADOW).point(lambda level: round(0.8 * level)), SHADOW)
     reading = read(edited, "add a ball")
-    assert reading.to_draw[middle(BALL)] and reading.to_draw.mean() < 0.1
+    assert reading.to_draw[middle(BALL)] and reading.to_draw[middle(SHADOW)] and reading.to_draw.mean() < 0.15
     inside = np.s_[SHADOW[1] + 10 : SHADOW[3] - 10, SHADOW[0] + 10 : SHADOW[2] - 10]
     assert psnr(reading.picture[inside], np.asarray(edited)[inside]) > 32
     assert np.array_equal(reading.picture[220:340], np.asarray(SOURCE)[220:340])
@@ -84,6 +85,28 @@ def test_with_a_mask_nothing_outside_it_is_drawn():
 def test_a_draft_that_cannot_be_trusted_says_why(edited, instruction, doubt):
     found = read(edited, instruction).doubt
     assert found is None if doubt is None else doubt in found
+
+
+def test_what_the_vae_loses_at_the_drafts_size_is_not_taken_for_an_edit():
+    soft = SOURCE.resize((256, 256)).filter(ImageFilter.GaussianBlur(2))
+    assert read_draft(np.asarray(SOURCE), soft, "add a ball", "auto").doubt is None
+    assert (
+        read_draft(np.asarray(SOURCE), soft, "add a ball", "auto", unedited=soft).doubt == "the draft changed nothing"
+    )
+
+
+@pytest.mark.parametrize(
+    ("instruction", "moves"),
+    [
+        ("Move the cup left", True),
+        ("把杯子往左移", True),
+        ("remove the cup", False),
+        ("移除杯子", False),
+        ('write "move"', False),
+    ],
+)
+def test_a_move_is_told_from_other_edits(instruction, moves):
+    assert moves_something(instruction) == moves
 
 
 def areas(size, *boxes):

@@ -110,7 +110,7 @@ def measure(first_seed: int = FIRST_UNSEEN) -> dict[str, Any]:
     others["no_guidance"] = Method(cfg=1.0)
     outcomes |= {name: run(method) for name, method in others.items()}
     tables = {name: by_kind(each, outcomes["exact"]) for name, each in outcomes.items()}
-    ways = ("again at speed exact", "nothing to redraw", "crop", "whole draft")
+    ways = ("made the edit again", "nothing to redraw", "crop", "whole draft")
     return {
         "turbo_speedup": tables["turbo"]["local and tone"]["speedup"],
         "turbo_success": tables["turbo"]["local and tone"]["success"],

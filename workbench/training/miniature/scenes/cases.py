@@ -69,7 +69,8 @@ class Case:
         changed = grown(length(truth - source) > _CHANGED, 2)
         wanted, wrong = (length(blurred(each - truth, 1)) for each in (source, made))
         labels, count = ndimage.label(changed)
-        parts = [labels == label for label in range(1, count + 1)]
+        # The codec's ringing leaves specks beside a ball, in which there is nothing visible to do.
+        parts = [part for label in range(1, count + 1) if _rms(wanted[part := labels == label]) > _CHANGED]
         return Verdict(
             all(_rms(wrong[part]) <= _LEFT_UNDONE * _rms(wanted[part]) for part in parts),
             bool(wrong[~grown(changed, 4)].max(initial=0) <= _STRAY),

@@ -1,0 +1,182 @@
+"""The speed turbo and its drafts, in a real server and from the command line."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.imaging.tensors import from_array, to_tensor
+from step1x_edit.engine.releases import BUILT_IN, MINI_SCENES
+from step1x_edit.engine.turbo import drafting, refining
+from step1x_edit.model_loaders.dit import load_model
+from step1x_edit.nodes.edit_image import Step1XEditImage
+from step1x_edit.workbench.client.graphs import Choosing, EditSettings, Models, edit_graph, node
+from step1x_edit.workbench.training.miniature.scenes.cases import make_case
+from support import parity
+from support.browser import chromium, screenshot
+from support.graphs import case_graph, pictures_of
+from support.judges import likes_bright, rating
+from support.photos import photo, psnr
+from support.published import MARKUP
+
+ONE_OF_TWO, ADDING = make_case("left_yellow", 2), make_case("add_white", 1)
+SETTINGS = EditSettings(steps=MINI_SCENES.steps, cfg=MINI_SCENES.cfg, size=MINI_SCENES.size, speed="turbo")
+
+
+def scene_graph(server, case, image=None, **settings):
+    image = image or server.upload(to_png(Image.fromarray(case.photo())))
+    return edit_graph(Models("mini-scenes", "mini", "mini"), image, case.instruction, replace(SETTINGS, **settings))
+
+
+def result_of(server, graph):
+    result = server.run(graph)
+    return np.asarray(pictures_of(server, result)[0]), result.gathered("step1x_notes")
+
+
+@pytest.fixture
+def scenes(mini):
+    return load_model(BUILT_IN["mini-scenes"].model_file), *mini[1:]
+
+
+def test_a_small_object_in_24_megapixels_is_edited_as_well_as_by_exact_and_the_rest_is_untouched(server):
+    case = make_case("left_yellow", 3, is_small=True, size=(6000, 4000))
+    Image.fromarray(source := case.photo()).save(file := io.BytesIO(), "PNG", compress_level=0)
+    name = server.upload(file.getvalue())
+    (ball,) = set(case.edited.balls) - set(case.scene.balls)
+    for speed in ("exact", "turbo"):
+        edited, notes = result_of(server, scene_graph(server, case, name, speed=speed))
+        assert edited.shape == source.shape and case.check(edited).passes, speed
+        changed = np.argwhere((edited != source).any(-1))
+        assert np.hypot(*(changed - (ball.y * 4000, ball.x * 6000)).T).max() < 500 and len(changed) < 0.02 * 24e6
+    assert any("in one crop" in note for note in notes)
+
+
+def test_the_draft_is_shown_and_cancel_works_in_each_stage(server):
+    events = []
+    server.run(scene_graph(server, ONE_OF_TWO, seed=1), lambda kind, data: events.append((kind, data)))
+    images = [
+        Image.open(io.BytesIO(d["bytes"][d["bytes"].index(b"\xff\xd8") :])) for kind, d in events if kind == "binary"
+    ]
+    assert [image.size for image in images].count((256, 256)) == 1  # the steps' own previews are much smaller
+    # These are the lengths of the draft's progress bar, the draft's preview, and the refining's.
+    for seed, total in enumerate((72, 1, 22), 2):
+
+        def cancel(kind, data, total=total):
+            if kind == "progress" and data["node"] == "decode" and data["max"] == total:
+                server.cancel(data["prompt_id"])
+
+        with pytest.raises(Step1XError, match="cancelled"):
+            server.run(scene_graph(server, ONE_OF_TWO, seed=seed, steps=200), cancel)
+    assert ONE_OF_TWO.check(result_of(server, scene_graph(server, ONE_OF_TWO, seed=4))[0]).passes
+
+
+def test_picking_finishes_the_previewed_draft_without_drafting_again(server):
+    graph = scene_graph(server, ADDING, seed=7)
+    inputs = {name: value for name, value in graph["decode"]["inputs"].items() if name not in ("speed", "strength")}
+    picking = graph | {
+        "draft": node("Step1XDraft", **inputs, tries=2),
+        "seen": node("PreviewImage", images=["draft", 1]),
+    }
+    picking["decode"] = node("Step1XFinishDraft", drafts=["draft", 0], pick=0)
+    first = server.run(picking)
+    assert "result" not in first.outputs and "Set pick" in first.outputs["decode"]["step1x_notes"][0]
+    picking["decode"]["inputs"]["pick"], ran = 2, []
+    second = server.run(picking, lambda kind, data: kind == "executing" and ran.append(data["node"]))
+    assert "draft" not in ran and "decode" in ran
+    (finished,) = pictures_of(server, second)
+    other, picked = (psnr(finished.resize((256, 256)), draft) for draft in pictures_of(server, first, "seen"))
+    assert picked > other + 6
+    assert np.array_equal(finished, result_of(server, scene_graph(server, ADDING, seed=8))[0])
+    picking["decode"]["inputs"]["pick"] = 3
+    with pytest.raises(Step1XError, match="There is no draft 3"):
+        server.run(picking)
+
+
+def test_best_of_judges_drafts_and_finishes_only_the_winner_and_reflect_takes_turbo_too(server, endpoint):
+    def height(picture):
+        return np.argwhere(np.asarray(picture).min(-1) > 225)[:, 0].mean() / picture.height
+
+    endpoint.answer = lambda call: (
+        rating(round(10 * height(call.pictures[-1]), 2), 10) if call.kind == "sc" else likes_bright(call)
+    )
+    result = server.run(scene_graph(server, ADDING, choosing=Choosing("loopback", 3, rubric="builtin")))
+    heights = [height(call.pictures[-1]) for call in endpoint.calls if call.kind == "sc"]
+    assert height(pictures_of(server, result)[0]) == pytest.approx(max(heights), abs=0.03)
+    assert sum("of the work of 3 exact edits" in note for note in result.gathered("step1x_notes")) == 1
+    endpoint.answer = likes_bright
+    result = server.run(scene_graph(server, ONE_OF_TWO, choosing=Choosing("loopback", rounds=1, rubric="builtin")))
+    assert any("Turbo refined" in note for note in result.gathered("step1x_notes"))
+
+
+def test_a_new_strength_samples_nothing_again_and_a_batch_takes_a_way_for_each_image(scenes, monkeypatch):
+    image = from_array(ONE_OF_TWO.photo())[None]
+    whole = Step1XEditImage.execute(*scenes, image, ONE_OF_TWO.instruction, speed="turbo").result[0]
+    with monkeypatch.context() as patched:
+        for module in (drafting, refining):
+            patched.setattr(module, "sample_steps", None)
+        half = Step1XEditImage.execute(*scenes, image, ONE_OF_TWO.instruction, speed="turbo", strength=0.5).result[0]
+    assert (half - (image + whole) / 2).abs().max() < 2 / 255
+    without_yellow = from_array(replace(ONE_OF_TWO, scene=replace(ONE_OF_TWO.scene, balls=())).photo())[None]
+    both = Step1XEditImage.execute(*scenes, torch.cat([image, without_yellow]), ONE_OF_TWO.instruction, speed="turbo")
+    assert both.result[0][:1].equal(whole)
+    assert "Image 2: Turbo made the edit again at full size, because the draft changed nothing" in str(both.ui)
+
+
+def test_with_a_mask_only_its_area_changes_and_keeps_the_photos_detail(mini):
+    image, mask = to_tensor(photo("chelsea", (900, 600)))[None], torch.zeros(1, 600, 900)
+    mask[:, 200:400, 300:600] = 1
+    turbo, exact = (
+        Step1XEditImage.execute(
+            *mini, image, "make it black and white", mask, speed=speed, size=256, mask_feather=0
+        ).result[0]
+        for speed in ("turbo", "exact")
+    )
+    assert turbo[mask == 0].equal(image[mask == 0]) and psnr(turbo[mask == 1], exact[mask == 1], 1) > 30
+
+
+@pytest.mark.parametrize("name", ["v1p0_plain", "v1p2_quoted"])
+def test_it_runs_on_the_real_architecture_and_a_size_too_small_to_draft_is_said(server, name):
+    graph = case_graph(server, name, speed="exact", restore="whole")
+    settings = EditSettings(
+        steps=2, size=128, speed="turbo", restore="whole", preamble=graph["encode"]["inputs"]["preamble"]
+    )
+    models = Models(parity.file_name(parity.CASES[name]["version"]), "qwen.safetensors", "ae.safetensors")
+    result = server.run(edit_graph(models, graph["image"]["inputs"]["image"], "add a hat", settings))
+    assert any("refined the whole draft" in note for note in result.gathered("step1x_notes"))
+    result = server.run(edit_graph(models, graph["image"]["inputs"]["image"], "add a hat", replace(settings, size=64)))
+    assert any("was made at speed exact" in warning for warning in result.gathered("step1x_warnings"))
+
+
+def test_the_commands_take_turbo_and_compare_every_speed_on_a_page(step1x, server, tmp_path):
+    (photos := tmp_path / "photos").mkdir()
+    Image.fromarray(ONE_OF_TWO.photo()).save(photos / "a <b>.png")
+    (photos / "broken.png").write_text(MARKUP)
+    model = ["--model", "mini-scenes", "--server", server.url]
+    command = [
+        "edit",
+        photos / "a <b>.png",
+        ONE_OF_TWO.instruction,
+        "-o",
+        tmp_path / "out.png",
+        "--speed",
+        "turbo",
+        *model,
+    ]
+    step1x(*command)
+    assert ONE_OF_TWO.check(np.asarray(Image.open(tmp_path / "out.png"))).passes
+    assert "--save-latent" in step1x(*command, "--save-latent", tmp_path / "x.latent", status=1)
+    command = ["compare", photos, ONE_OF_TWO.instruction, "-o", tmp_path / "page", *model]
+    assert "1 of 2 images could not be read" in step1x(*command, status=1)
+    assert {file.parent.name for file in (tmp_path / "page").glob("*/*.png")} == {"exact", "balanced", "fast", "turbo"}
+    assert "not an empty folder" in step1x(*command, status=1)
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        page.goto((tmp_path / "page" / "index.html").as_uri())
+        screenshot(page, "compare", full_page=True)
+        assert "a <b>.png" in page.inner_text("body") and "dB" in page.inner_text("body")
+        assert page.locator("img").evaluate_all("all => all.filter(image => image.naturalWidth).length") == 10
