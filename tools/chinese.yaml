@@ -591,8 +591,8 @@ texts:
   : 连接“Step1X 择优”的序号后，当“选择”为 0 时会完成评审选出的草稿。
   ? Connect it to Step1X Finish Draft.
   : 连接到“Step1X 完成草稿”。
-  ? How many drafts to make, using seed, seed + 1 and so on. Each is about a twelfth of the work of an exact edit.
-  : 生成多少张草稿，依次使用种子、种子 + 1 等。每张的计算量约为一次 exact 编辑的十二分之一。
+  ? How many drafts to make, using seed, seed + 1 and so on. Each is about a sixteenth of the work of an exact edit.
+  : 生成多少张草稿，依次使用种子、种子 + 1 等。每张的计算量约为一次 exact 编辑的十六分之一。
   ? Makes several quick, small drafts of an edit, and shows them with their numbers. Step1X Finish Draft then takes the one that you choose to full size.
   : 快速生成几张小尺寸的编辑草稿，并标上编号显示。之后由“Step1X 完成草稿”把你选中的那张完成到原尺寸。
   ? Takes one of the drafts from Step1X Draft to your image's full size, with the rest unchanged. Choosing another draft does not make the drafts again.

@@ -42,7 +42,15 @@ def open_small(editor, name):
     editor.page.evaluate("async () => { await app.refreshComboInNodes(); }")
     editor.open(json.dumps(workflow))
     small = {"size": 128, "steps": 2, "cfg": 1, "rubric": "builtin"}
-    for kind in ("Step1XEditImage", "Step1XEncode", "Step1XSampler", "Step1XBestOf", "Step1XScore", "Step1XReflect"):
+    for kind in (
+        "Step1XEditImage",
+        "Step1XEncode",
+        "Step1XSampler",
+        "Step1XBestOf",
+        "Step1XScore",
+        "Step1XReflect",
+        "Step1XDraft",
+    ):
         editor.set(kind, **small)
 
 
@@ -174,6 +182,37 @@ def test_a_card_stays_with_its_workflow_when_another_tab_is_opened_during_the_ru
     assert page.locator(".step1x-entry").count() == 0
     page.locator(".workflow-tab").get_by_text(first, exact=True).click()
     page.locator(".step1x-entry").nth(3).wait_for()
+
+
+def test_four_drafts_are_shown_and_the_picked_one_is_finished(editor):
+    open_small(editor, "pick_a_draft")
+    editor.set("Step1XDraft", instruction="make the red things blue", size=256)
+    editor.run()
+    editor.page.locator(".step1x-note", has_text="Set pick").wait_for()
+    shown = "(kind) => app.nodeOutputs[app.graph.findNodesByType(kind)[0].id]?.images?.length ?? 0"
+    assert [editor.page.evaluate(shown, kind) for kind in ("Step1XDraft", "SaveImage")] == [4, 0]
+    editor.set("Step1XFinishDraft", pick=3)
+    editor.run()
+    editor.page.locator(".step1x-note", has_text="Finished draft 3").wait_for()
+    screenshot(editor.page, f"pick_a_draft_{editor.name}")
+    assert [editor.page.evaluate(shown, kind) for kind in ("Step1XDraft", "SaveImage")] == [4, 1]
+
+
+def test_a_lora_shows_its_held_out_loss_and_opens_its_workflow_when_dropped(editor, server):
+    open_small(editor, "train_lora")
+    name = f"dropped_{editor.name}"
+    editor.set("Step1XTrainLoRA", name=name, steps=2, rank=1, size=64, hold_out=0.5)
+    editor.run()
+    editor.page.locator(".step1x-note", has_text="than the base model's").wait_for()
+    screenshot(editor.page, f"train_{editor.name}")
+    lora = server.log.parent / "output" / "loras" / f"{name}.safetensors"
+    editor.page.evaluate("async () => { await app.refreshComboInNodes(); }")
+    drop = "async ([bytes, name]) => { await app.handleFile(new File([new Uint8Array(bytes)], name)); }"
+    editor.page.evaluate(drop, [list(lora.read_bytes()), lora.name])
+    assert lora.name in [each["inputs"].get("lora_name") for each in editor.graph().values()]
+    editor.set("Step1XEditImage", steps=2)
+    editor.run()
+    lora.unlink()
 
 
 def test_an_error_shows_on_the_node_that_can_mend_it(editor):

@@ -32,7 +32,11 @@ def test_a_template_runs_on_its_own_pictures_with_an_empty_input_folder(server, 
     for node in graph.values():
         inputs = node["inputs"]
         inputs |= {key: STAND_INS.get(value, value) for key, value in inputs.items() if isinstance(value, str)}
-        inputs |= {key: small for key, small in (("size", 128), ("steps", 2), ("cfg", 1)) if key in inputs}
+        inputs |= {
+            key: small
+            for key, small in (("size", 128), ("steps", 2), ("cfg", 1), ("pick", int("pick" in path.name)))
+            if key in inputs
+        }
         if isinstance(inputs.get("instruction"), str) and "Step1XLoadRelease" in kinds:
             inputs["instruction"] = "make it night"
     if "SAM3_Detect" in kinds:  # its weights cannot be had for a test, so the painted example takes its place
