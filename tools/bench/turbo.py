@@ -136,6 +136,7 @@ def _summary(outcomes: Sequence[Outcome], exact: Sequence[Outcome]) -> dict[str,
     return {
         "scenes": len(outcomes),
         "passed": passed,
+        "done": sum(each.verdict.is_done for each in outcomes),
         "passed_sharp_or_not": sum(each.verdict.is_done and each.verdict.left_the_rest for each in outcomes),
         "success": passed / passed_exactly if passed_exactly else None,
         "speedup": sum(each.flops for each in exact) / sum(each.flops for each in outcomes),
