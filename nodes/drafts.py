@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from comfy_api.latest import io, ui
+from comfy_api.latest import io
 from comfy_execution.graph_utils import ExecutionBlocker
 from PIL import ImageDraw, ImageFont
 from torch import Tensor
@@ -46,8 +46,8 @@ class Step1XDraft(io.ComfyNode):
             node_id="Step1XDraft",
             display_name="Step1X Draft",
             category=CATEGORY,
-            description="Makes several quick, small drafts of an edit, and shows them with their numbers. Step1X "
-            "Finish Draft then takes the one that you choose to full size.",
+            description="Makes several quick, small drafts of an edit. Step1X Finish Draft then takes the one that you "
+            "choose to full size.",
             has_intermediate_output=True,
             inputs=[
                 *edit_image.main_inputs("The image that you want to edit. Connect one image, not a batch."),
@@ -77,6 +77,11 @@ class Step1XDraft(io.ComfyNode):
                 io.String.Output(
                     display_name="instruction", tooltip="Your instruction. Connect it to instruction on Step1X Best Of."
                 ),
+                # ComfyUI would hide a node's own images behind its last live preview, so another node shows these.
+                io.Image.Output(
+                    display_name="numbered",
+                    tooltip="The drafts with their numbers in the corner. Connect it to Preview Image.",
+                ),
             ],
             hidden=[io.Hidden.dynprompt],
         )
@@ -99,9 +104,9 @@ class Step1XDraft(io.ComfyNode):
             if draft.reading.doubt
         ]
         numbered = torch.stack([_numbered(draft, number) for number, draft in enumerate(drafts, 1)])
-        shown = ui.PreviewImage(numbered).as_dict() | messages(list(dict.fromkeys(warnings)))
         previews = from_array(np.stack([draft.reading.picture for draft in drafts]))
-        return io.NodeOutput(Drafts(tuple(drafts)), previews, from_array(drafts[0].source)[None], instruction, ui=shown)
+        source, shown = from_array(drafts[0].source)[None], messages(list(dict.fromkeys(warnings)))
+        return io.NodeOutput(Drafts(tuple(drafts)), previews, source, instruction, numbered, ui=shown)
 
 
 class Step1XFinishDraft(io.ComfyNode):

@@ -144,6 +144,7 @@ names:
   drafts: 草稿
   pick: 选择
   previews: 预览
+  numbered: 带编号
 texts:
   ? 'Scores an edited image with an assessor: a small model that you have trained on people''s ratings with `step1x agree --train`. It needs no judge.'
   : 用评估模型为编辑结果打分。评估模型是你用 `step1x agree --train` 根据人工评分训练出的小模型，不需要评审模型。
@@ -593,8 +594,10 @@ texts:
   : 连接到“Step1X 完成草稿”。
   ? How many drafts to make, using seed, seed + 1 and so on. Each is about a sixteenth of the work of an exact edit.
   : 生成多少张草稿，依次使用种子、种子 + 1 等。每张的计算量约为一次 exact 编辑的十六分之一。
-  ? Makes several quick, small drafts of an edit, and shows them with their numbers. Step1X Finish Draft then takes the one that you choose to full size.
-  : 快速生成几张小尺寸的编辑草稿，并标上编号显示。之后由“Step1X 完成草稿”把你选中的那张完成到原尺寸。
+  ? Makes several quick, small drafts of an edit. Step1X Finish Draft then takes the one that you choose to full size.
+  : 快速生成几张小尺寸的编辑草稿。之后由“Step1X 完成草稿”把你选中的那张完成到原尺寸。
+  ? The drafts with their numbers in the corner. Connect it to Preview Image.
+  : 角上标有编号的草稿。连接到“预览图像”。
   ? Takes one of the drafts from Step1X Draft to your image's full size, with the rest unchanged. Choosing another draft does not make the drafts again.
   : 把“Step1X 草稿”中的一张完成到原图尺寸，其余部分保持不变。改选另一张时不会重新生成草稿。
   ? The drafts as a batch of images, or with a mask their close-ups. To have a judge choose, connect it to candidates on Step1X Best Of.

@@ -217,12 +217,14 @@ def best_of_four() -> Workflow:
 
 def _drafts() -> Graph:
     graph = _beginning() | {"draft": node("Step1XDraft", **_PARTS, image=["image", 0], instruction=INSTRUCTION)}
+    graph["numbered"] = node("PreviewImage", images=["draft", 4])
     return graph | {"finish": node("Step1XFinishDraft", drafts=["draft", 0])} | _ending("image", "finish")
 
 
 def _with_drafts(graph: Graph, notes: str, *choosing: tuple[str, int, dict[str, int]]) -> Workflow:
-    steps = ("Load the model and an image", 360, _START), ("Make four drafts", 480, {"draft": 900}), *choosing
-    return _workflow(graph, notes, *steps, ("Finish one draft", 340, {"finish": 300}), ("Result", 480, _RESULT))
+    steps = ("Load the model and an image", 360, _START), ("Make four drafts", 400, {"draft": 860}), *choosing
+    finishing = "Finish one draft", 640, {"numbered": 540, "finish": 280}
+    return _workflow(graph, notes, *steps, finishing, ("Result", 480, _RESULT))
 
 
 def pick_a_draft() -> Workflow:
@@ -252,7 +254,7 @@ def train_lora() -> Workflow:
         "loss": node("PreviewImage", images=["train", 1]),
         "samples": node("SaveImage", images=["train", 2], filename_prefix="Step1X-Edit"),
     }
-    training = "Train the LoRA", 400, {"release": _START["release"], "train": 540}
+    training = "Train the LoRA", 400, {"release": _START["release"], "train": 740}
     return _workflow(graph, "train first_run", training, ("Check the progress", 520, {"loss": 330, "samples": 540}))
 
 

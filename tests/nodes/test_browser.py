@@ -189,13 +189,19 @@ def test_four_drafts_are_shown_and_the_picked_one_is_finished(editor):
     editor.set("Step1XDraft", instruction="make the red things blue", size=256)
     editor.run()
     editor.page.locator(".step1x-note", has_text="Set pick").wait_for()
-    shown = "(kind) => app.nodeOutputs[app.graph.findNodesByType(kind)[0].id]?.images?.length ?? 0"
-    assert [editor.page.evaluate(shown, kind) for kind in ("Step1XDraft", "SaveImage")] == [4, 0]
+    shown = """([kind, count]) => {
+        const [node] = app.graph.findNodesByType(kind);
+        const inPage = document.querySelector(`[data-node-id="${node.id}"]`)?.querySelectorAll("img");
+        return ((inPage ?? node.imgs)?.length ?? 0) === count;
+    }"""
+    editor.page.wait_for_function(shown, arg=["PreviewImage", 4])
+    assert editor.page.evaluate(shown, ["SaveImage", 0])
     editor.set("Step1XFinishDraft", pick=3)
     editor.run()
     editor.page.locator(".step1x-note", has_text="Finished draft 3").wait_for()
+    editor.page.wait_for_function(shown, arg=["SaveImage", 1])
     screenshot(editor.page, f"pick_a_draft_{editor.name}")
-    assert [editor.page.evaluate(shown, kind) for kind in ("Step1XDraft", "SaveImage")] == [4, 1]
+    assert editor.page.evaluate(shown, ["PreviewImage", 4])
 
 
 def test_a_lora_shows_its_held_out_loss_and_opens_its_workflow_when_dropped(editor, server):
