@@ -16,7 +16,7 @@ from ..engine.imaging.arrays import as_picture
 from ..engine.imaging.tensors import from_array, to_tensor
 from ..engine.pipeline.inputs import check_single
 from ..engine.pipeline.results import layers_of
-from ..engine.turbo.drafting import TOO_SMALL, Draft, can_draft, make_drafts
+from ..engine.turbo.drafting import Draft, make_drafts, why_no_draft
 from ..engine.turbo.finishing import finish
 from . import edit_image, inputs
 from .common import CATEGORY, messages
@@ -31,7 +31,7 @@ class Drafts:
 
 
 def _numbered(draft: Draft, number: int) -> Tensor:
-    picture = as_picture(draft.reading.picture)
+    picture = as_picture(draft.preview)
     side = min(picture.size) / 7
     draw = ImageDraw.Draw(picture)
     draw.rectangle((0, 0, side, side), "black")
@@ -94,8 +94,8 @@ class Step1XDraft(io.ComfyNode):
     def execute(cls, image: Tensor, instruction: str, tries: int, seed: int = 0, **settings: Any) -> io.NodeOutput:
         check_single(image)
         editor = edit_image.editor_from(instruction=instruction, speed=TURBO, **settings)
-        if not can_draft(editor):
-            raise Step1XError(f"{TOO_SMALL} Raise size, or use Step1X Edit Image.")
+        if reason := why_no_draft(editor):
+            raise Step1XError(f"{reason} Raise it, or use Step1X Edit Image.")
         warnings, seeds = check_stock_loras(cls, editor.model), [(seed + each) & MAX_SEED for each in range(tries)]
         drafts = make_drafts(editor, image, instruction, seeds, warnings.append)
         warnings += [
@@ -104,7 +104,7 @@ class Step1XDraft(io.ComfyNode):
             if draft.reading.doubt
         ]
         numbered = torch.stack([_numbered(draft, number) for number, draft in enumerate(drafts, 1)])
-        previews = from_array(np.stack([draft.reading.picture for draft in drafts]))
+        previews = from_array(np.stack([draft.preview for draft in drafts]))
         source, shown = from_array(drafts[0].source)[None], messages(list(dict.fromkeys(warnings)))
         return io.NodeOutput(Drafts(tuple(drafts)), previews, source, instruction, numbered, ui=shown)
 

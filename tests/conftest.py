@@ -30,6 +30,7 @@ _LONGEST_FIRST = (
     "browser",
     "first_run",
     "training",
+    "turbo",
     "restore",
     "runs",
     "server",

@@ -66,6 +66,10 @@ _REFRAMES = _words(
     "拉近|拉远|裁剪|裁切|重新构图|(?:画面|照片|图片|地平线)(?:拉直|摆正)|(?:拉直|摆正)(?:画面|照片|图片|地平线)",
 )
 _MOVES = _words(r"mov(?:e|ing)|shift|slide|relocate|reposition", "移动|移到|移至|挪|[往向].移")
+_WRITES = _words(
+    r"write|spell|(?:that|which) (?:says|reads)|(?:text|words?|letters|caption) to", "写[上着下成]|改写|文字[改换]"
+)
+_UNQUOTED_LETTERS = 4
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,12 @@ def moves_something(instruction: str) -> bool:
 def quoted_text(instruction: str) -> str:
     """Returns the words in quotes, which the model is asked to write, without the quotation marks."""
     return " ".join(quote[1:-1] for quote in _QUOTED.findall(instruction))
+
+
+def letters_to_write(instruction: str) -> int:
+    """Counts the letters in quotes. Lettering that is asked for without quotes counts as one short word."""
+    quoted = len(re.sub(r"\s", "", quoted_text(instruction)))
+    return quoted or _UNQUOTED_LETTERS * bool(_WRITES.search(instruction.casefold()))
 
 
 def _is_about_a_thing(clause: str) -> bool:

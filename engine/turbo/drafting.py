@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import comfy.utils
 import latent_preview
 import numpy as np
+import torch
 from comfy.model_management import throw_exception_if_processing_interrupted as check_cancel
+from PIL import Image
 from torch import Tensor
 
 from ..common.recent import Recent, contents_of
 from ..encoder.preprocess import prepare
 from ..imaging.arrays import Array, as_picture, converted, resized, size_of
+from ..imaging.blend import Corrections, blend
 from ..imaging.sizing import MIN_LEVEL, working_size
 from ..imaging.tensors import seen_by_viewer, to_array, to_picture
 from ..pipeline.connect import sampler_inputs
@@ -25,7 +28,6 @@ from .reading import Reading, read_draft
 from .schedule import draft_level, draft_sigmas, draft_steps
 from .work import Work
 
-TOO_SMALL = f"Turbo needs a size of {2 * MIN_LEVEL} or more, because its draft has half the size."
 _PREVIEW_SIDE = 1024
 _recent: Recent[tuple[Reading, list[str]]] = Recent(256 * 2**20, lambda result: 2 * result[0].picture.nbytes)
 
@@ -39,13 +41,17 @@ class Draft:
     source: Array
     """What exact would show the model: the image, or the crop around its mask, at the editor's size."""
     reading: Reading
+    preview: Array
+    """The reading's picture as it will look when finished: faded into the source at the mask's edge."""
     work: float
     key: Hashable
     """Equal for drafts of one model that have the same result."""
 
 
-def can_draft(editor: WholeEdit) -> bool:
-    return draft_level(editor.request.size) >= MIN_LEVEL
+def why_no_draft(editor: WholeEdit) -> str | None:
+    if draft_level(editor.request.size) < MIN_LEVEL:
+        return f"Turbo needs a size of {2 * MIN_LEVEL} or more, because its draft has half the size."
+    return "Turbo needs a denoise above 0, because at 0 there is nothing to draft." if editor.denoise <= 0 else None
 
 
 def make_drafts(
@@ -59,8 +65,14 @@ def make_drafts(
     picture = to_picture(cropped(seen_by_viewer(image[0]), selection))
     working = prepare(picture, working_size(picture.size, editor.request.size), edit.release)[1]
     source = converted(to_array(working), np.uint8)
-    mask = None if selection is None else resized(selection.weight, size_of(source))
+    weight = None if selection is None else resized(selection.weight, size_of(source))
+    mask = None if weight is None else weight > 0
     sigmas = draft_sigmas(len(plan), editor.denoise)
+
+    def decoded(samples: Tensor) -> Image.Image:
+        return to_picture(decode_pictures(editor.vae, samples)[0])
+
+    unedited = cache(partial(decoded, latent["samples"]))
 
     def drafted(seed: int) -> tuple[Reading, list[str]]:
         said: list[str] = []
@@ -68,19 +80,21 @@ def make_drafts(
         samples = sample_steps(
             editor.model, positive, negative, latent, seed, plan, sigmas, editor.cfg, progress, said.append
         )
-        draft, unedited = (to_picture(decode_pictures(editor.vae, each)[0]) for each in (samples, latent["samples"]))
+        draft = decoded(samples)
         check_cancel()
-        return read_draft(source, draft, instruction, editor.restore, mask, unedited), said
+        return read_draft(source, draft, instruction, editor.restore, mask, unedited()), said
 
-    tensors = edit.positive.states, edit.negative.states, latent["samples"], latent.get("noise_mask"), working
+    masks = latent.get("noise_mask"), None if mask is None else torch.from_numpy(mask)
+    tensors = edit.positive.states, edit.negative.states, latent["samples"], working, *masks
     settings = request, editor.steps, editor.cfg, editor.denoise, editor.restore, *map(contents_of, tensors)
     work, drafts = Work(edit.release).of_edit(edit.size, plan, editor.cfg, decodes=2), []
     for seed in seeds:
         reading, said = _recent.get(editor.model, (seed, settings), partial(drafted, seed))
         for warning in (*edit.warnings, *said):
             warn(warning)
-        drafts.append(Draft(editor, edit, seed, source, reading, work, (seed, settings)))
-        show(reading.picture)
+        preview = reading.picture if weight is None else blend(source, reading.picture, weight, Corrections())
+        drafts.append(Draft(editor, edit, seed, source, reading, preview, work, (seed, settings)))
+        show(preview)
     return drafts
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..common.recent import Recent
-from ..imaging.arrays import Array, size_of
+from ..imaging.arrays import Array, is_deep, size_of
 from ..imaging.intent import moves_something
 from ..imaging.restore import Finishing
-from ..imaging.tensors import from_array
+from ..imaging.tensors import from_array, to_array, to_tensor
 from ..pipeline.results import Results, restore_batch
 from ..sampling.presets import Step
 from .crops import Crop, plan_crops
@@ -29,7 +29,8 @@ def finish(draft: Draft, strength: float, warn: Callable[[str], None], drafts: i
         slower, how, done = fallback_for(draft)
         warn(
             f"Turbo made the edit again {how}, because {draft.reading.doubt}, so it can differ from the draft. "
-            f"{_saving(drafts * draft.work + done, exact, drafts)} A mask around the place helps turbo."
+            + _saving(drafts * draft.work + done, exact, drafts)
+            + " A mask around the place helps turbo." * (edit.selections[0] is None)
         )
         return replace(slower, strength=strength)(edit.source, edit.instruction, draft.seed, warn)
 
@@ -42,8 +43,10 @@ def finish(draft: Draft, strength: float, warn: Callable[[str], None], drafts: i
     picture, said = _recent.get(editor.model, draft.key, refined)
     for warning in said:
         warn(warning)
+    # The picture has 8 bits. From the draft itself, a change of tone is carried over with all of a deeper image's.
+    edited = to_tensor(draft.reading.draft) if not crops and is_deep(to_array(edit.source[0])) else from_array(picture)
     finishing = Finishing(edit.instruction, strength, fill_transparent=edit.fill_transparent)
-    results = restore_batch(edit.source, from_array(picture)[None], editor.restore, edit.selections, finishing)
+    results = restore_batch(edit.source, edited[None], editor.restore, edit.selections, finishing)
     done = sum(work.of_edit(size_of_crop(crop), steps, 1.0, encodes=2) for crop in crops)
     note = f"{_way(draft, crops)} {_saving(drafts * draft.work + done, exact, drafts)}"
     return replace(results, notes=[note, *results.notes])

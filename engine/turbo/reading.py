@@ -1,32 +1,37 @@
 """Compares a draft with its source, to find what still has to be drawn at full size, or why it cannot be trusted."""
 
 import math
-import re
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..imaging.arrays import Array, blurred, length, levels, resized, size_of
+from ..imaging.arrays import Array, blurred, grown, length, levels, resized, size_of, unit_of
 from ..imaging.blend import blend
-from ..imaging.intent import intent_of, quoted_text
+from ..imaging.intent import intent_of, letters_to_write
 from ..imaging.planning import Plan, Planner
-from ..imaging.sizing import TOKEN_SIDE
+from ..imaging.sizing import MAX_ASPECT, TOKEN_SIDE
 
-SMALL_TEXT = "the text is too small to be spelt in a draft"
+SMALL_TEXT = "the text may be too small to be spelt in a draft"
 _REDRAWN_SHARE = 0.03  # of a changed part; if less has lost the source's structure, the transfer is enough
 _SMALLEST_CHANGE = 4  # pixels across, in the draft: half a cell of the latent
 _VISIBLE = 6.0  # levels
 _SMALLEST_LETTER = 2 * TOKEN_SIDE
+_LETTER_GAP = 1.5  # in multiples of `unit_of`; strokes that are this near to each other belong to one text
 
 
 @dataclass(frozen=True)
 class Reading:
     picture: Array
-    """The source with the draft's edit in it, enlarged, and with the source's detail wherever that still applies."""
+    """The source with the draft's edit in it, enlarged, and with the source's detail wherever that still applies.
+
+    A mask's soft edge counts in full here, because the last blend into the user's image fades it.
+    """
     to_draw: Array
     """A mask of the parts of `picture` that have only the draft's resolution."""
+    draft: Image.Image
+    """What the model made, at the draft's size."""
     doubt: str | None = None
     """Why the edit has to be made again without a draft."""
 
@@ -39,24 +44,28 @@ def read_draft(
     mask: Array | None = None,
     unedited: Image.Image | None = None,
 ) -> Reading:
-    """`source` and the weights `mask` have the size at which the edit is finished. `mode` is the restore mode.
+    """`source` and the boolean `mask` have the size at which the edit is finished. `mode` is the restore mode.
 
     `unedited` is the source as the VAE gives it back at the draft's size. What it lacks is no part of the edit.
     """
     keeps_all = mode in ("whole", "off")
     planner = Planner(source, draft, "auto" if keeps_all else mode, intent_of(instruction))
-    plan = planner.for_image() if mask is None else planner.for_mask(mask)
-    weight = np.ones(source.shape[:2], np.float32) if plan.weight is None else plan.weight
+    allowed = np.ones(source.shape[:2], np.float32) if mask is None else mask.astype(np.float32)
+    plan = planner.for_image() if mask is None else planner.for_mask(allowed)
+    weight = allowed if plan.weight is None else plan.weight
     picture = blend(source, planner.edit, weight, plan.corrections)
     scale = draft.width / source.shape[1]
     is_idle = plan.is_unchanged or (unedited is not None and _largest_difference(draft, unedited) < _VISIBLE)
-    doubt = "the draft changed nothing" if is_idle else _too_small(source, picture, weight, scale, instruction)
+    doubt = "the draft changed nothing" if is_idle else _too_small(source, picture, plan, scale, instruction)
     if keeps_all:
-        plan, weight = Plan(None, ""), np.ones_like(weight) if mask is None else mask
+        plan, weight = Plan(None, ""), allowed
         picture = blend(source, planner.edit, weight, plan.corrections)
     transfer = plan.corrections.transfer
     kept = np.zeros_like(weight) if transfer is None else resized(transfer.kept, size_of(source))
-    return Reading(picture, _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None), doubt)
+    to_draw = _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None)
+    if to_draw.any() and max(to_draw.shape) > MAX_ASPECT * min(to_draw.shape):  # after rounding to whole tokens
+        doubt = doubt or "the image is too narrow to refine"
+    return Reading(picture, to_draw, draft, doubt)
 
 
 def _redrawn_parts(changed: Array, redrawn: Array, is_whole: bool) -> Array:
@@ -71,14 +80,26 @@ def _redrawn_parts(changed: Array, redrawn: Array, is_whole: bool) -> Array:
     return changed & bool(np.max(shares, initial=0) > _REDRAWN_SHARE)
 
 
-def _too_small(source: Array, picture: Array, weight: Array, scale: float, instruction: str) -> str | None:
+def _too_small(source: Array, picture: Array, plan: Plan, scale: float, instruction: str) -> str | None:
     """`scale` is the draft's size over the source's."""
-    letters = len(re.sub(r"\s", "", quoted_text(instruction)))
-    if letters and scale * math.sqrt(_largest_part(weight > 0.99) / letters) < _SMALLEST_LETTER:
-        return SMALL_TEXT
-    change = length(levels(picture) - levels(source))
-    across = scale * 2 * math.sqrt(_largest_part(change > change.max() / 4) / math.pi)
+    change, letters = levels(picture) - levels(source), letters_to_write(instruction)
+    if letters:
+        visible = blurred(change, 1.5 / scale)  # without the fine detail that a draft lacks all over a mask
+        if scale * math.sqrt(_area_of_text(_strong(visible), plan) / letters) < _SMALLEST_LETTER:
+            return SMALL_TEXT
+    across = scale * 2 * math.sqrt(_largest_part(_strong(change)) / math.pi)
     return "what changed is too small to judge in a draft" if across < _SMALLEST_CHANGE else None
+
+
+def _strong(change: Array) -> Array:
+    return (sizes := length(change)) > sizes.max() / 4
+
+
+def _area_of_text(strong: Array, plan: Plan) -> int:
+    """In an image that changed all over, the text cannot be found, and so it counts as too small."""
+    if plan.weight is None:
+        return 0
+    return _largest_part((plan.weight > 0.99) & grown(strong, _LETTER_GAP * unit_of(strong)))
 
 
 def _largest_difference(first: Image.Image, second: Image.Image) -> float:

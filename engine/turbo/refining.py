@@ -11,7 +11,9 @@ from comfy.model_management import throw_exception_if_processing_interrupted as 
 from torch import Tensor
 from torch.nn import functional
 
-from ..imaging.arrays import Array, distance_to, fade, from_levels, levels, unit_of
+from ..imaging.arrays import Array, as_picture, distance_to, fade, from_levels, levels, unit_of
+from ..imaging.grain import missing_grain
+from ..imaging.intent import intent_of
 from ..imaging.sizing import Size
 from ..imaging.tensors import from_array, to_array
 from ..miniature.codec import CELL
@@ -40,10 +42,13 @@ def refine(draft: Draft, crops: list[Crop], plan: list[Step], warn: Callable[[st
         latent = {"samples": start} | ({} if crop.area.all() else {"noise_mask": _noise_mask(crop.area)})
         settings = draft.seed, plan, sigmas, 1.0, lambda *_: bar.update(1), warn
         results.append(sample_steps(editor.model, positive, negative, latent, *settings))
+    keeps_grain = not intent_of(draft.edit.instruction).removes_detail
     for crop, samples in zip(crops, results, strict=True):
         check_cancel()
-        drawn = levels(to_array(decode_pictures(editor.vae, samples)[0]))
-        _paste(drawn, crop.area, picture[_window(crop)], _FEATHER * unit_of(picture))
+        drawn, before = to_array(decode_pictures(editor.vae, samples)[0]), picture[_window(crop)]
+        patch = _matched(drawn, before, crop.area, keeps_grain)
+        weight = fade(distance_to(crop.area), _FEATHER * unit_of(picture))[..., None]
+        before[:] = from_levels(levels(before) * (1 - weight) + patch * weight, before.dtype)
     return picture
 
 
@@ -68,9 +73,15 @@ def _noise_mask(area: Array) -> Tensor:
     return functional.max_pool2d(cells, 3, stride=1, padding=1)
 
 
-def _paste(drawn: Array, area: Array, into: Array, feather: float) -> None:
-    """The surroundings went through the VAE unchanged, so what differs there is the VAE's colour cast."""
-    weight, before = fade(distance_to(area), feather)[..., None], levels(into)
-    around = weight[..., 0] == 0
-    cast = np.median((drawn - before)[around], axis=0) if around.any() else 0
-    into[:] = from_levels(before + weight * (drawn - cast - before), into.dtype)
+def _matched(drawn: Array, before: Array, area: Array, keeps_grain: bool) -> Array:
+    """Returns `drawn` in levels, without the VAE's colour cast and with the grain that the VAE has lost.
+
+    Both are measured in the surroundings, which went through the VAE and not through the model.
+    """
+    patch, around = levels(drawn), _noise_mask(area)[0, 0].numpy().repeat(CELL, 0).repeat(CELL, 1) == 0
+    if not around.any():
+        return patch
+    patch -= np.median((patch - levels(before))[around], axis=0)
+    if keeps_grain and (grain := missing_grain(before, as_picture(drawn), around, only_if_flat=True)) is not None:
+        patch += grain[np.arange(len(patch)) % len(grain)][:, np.arange(patch.shape[1]) % len(grain)]
+    return patch

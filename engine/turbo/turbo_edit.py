@@ -6,18 +6,18 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..common.options import TURBO
+from ..common.options import MAX_SEED, TURBO
 from ..pipeline.inputs import check_images, check_masks, check_results
 from ..pipeline.results import Results
 from ..pipeline.whole_edit import WholeEdit
-from .drafting import TOO_SMALL, can_draft, make_drafts
+from .drafting import make_drafts, why_no_draft
 from .finishing import finish
 
 
 class TurboEdit(WholeEdit):
     def __call__(self, image: Tensor, instruction: str, seed: int, warn: Callable[[str], None]) -> Results:
-        if not can_draft(self):
-            warn(f"{TOO_SMALL} The edit was made at speed exact.")
+        if reason := why_no_draft(self):
+            warn(f"{reason} The edit was made at speed exact.")
             return WholeEdit.__call__(replace(self, speed="exact"), image, instruction, seed, warn)
         check_results(len(image), check_images(image))
         masks, parts = check_masks(self.mask, len(image)), []
@@ -25,7 +25,7 @@ class TurboEdit(WholeEdit):
             editor = replace(self, mask=None if masks is None else masks[index % len(masks)][None])
             which = f"Image {index + 1}: " * (len(image) > 1)
             said: list[str] = []
-            (draft,) = make_drafts(editor, image[index : index + 1], instruction, [seed], warn)
+            (draft,) = make_drafts(editor, image[index : index + 1], instruction, [(seed + index) & MAX_SEED], warn)
             made = finish(draft, self.strength, said.append)
             for warning in said:
                 warn(which + warning)

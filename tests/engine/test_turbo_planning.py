@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter
 
 from step1x_edit.engine.imaging.intent import moves_something
-from step1x_edit.engine.turbo import schedule
+from step1x_edit.engine.turbo import refining, schedule
 from step1x_edit.engine.turbo.crops import plan_crops
 from step1x_edit.engine.turbo.reading import read_draft
 from support.photos import photo, psnr
@@ -63,8 +63,8 @@ def test_the_modes_that_keep_the_models_whole_image_draw_all_of_it(mode):
 
 
 def test_with_a_mask_nothing_outside_it_is_drawn():
-    mask = np.zeros((512, 512), np.float32)
-    mask[40:170, 310:440] = 1
+    mask = np.zeros((512, 512), bool)
+    mask[40:170, 310:440] = True
     reading = read(with_ball((60, 60, 120, 120), with_ball()), mask=mask)
     assert np.array_equal(reading.to_draw, mask > 0)
     assert np.array_equal(reading.picture[mask == 0], np.asarray(SOURCE)[mask == 0])
@@ -76,8 +76,10 @@ def test_with_a_mask_nothing_outside_it_is_drawn():
         (SOURCE, "add a ball", "changed nothing"),
         (SOURCE, "sharpen it", "changed nothing"),
         (with_ball((370, 100, 373, 103)), "add a ball", "too small to judge"),
-        (with_ball(), 'write "open all day" on the wall', "text is too small"),
-        (with_ball(), "在墙上写“全天营业中”", "text is too small"),
+        (with_ball(), 'write "open all day" on the wall', "text may be too small"),
+        (with_ball(), "在墙上写“全天营业中”", "text may be too small"),
+        (with_ball((370, 100, 400, 130)), "write hello on the wall", "text may be too small"),
+        (photo("coffee", (512, 512)), 'make it a poster that says "A"', "text may be too small"),
         (with_ball(), 'write "A" on the wall', None),
         (with_ball(), "add the dog's ball and the cat's toy", None),
     ],
@@ -85,6 +87,20 @@ def test_with_a_mask_nothing_outside_it_is_drawn():
 def test_a_draft_that_cannot_be_trusted_says_why(edited, instruction, doubt):
     found = read(edited, instruction).doubt
     assert found is None if doubt is None else doubt in found
+
+
+def test_small_text_is_found_in_a_large_mask_and_in_new_light():
+    mask, small, instruction = np.zeros((512, 512), bool), (370, 100, 390, 120), 'make it night and write "A"'
+    mask[20:400, 100:500] = True
+    assert "text may be too small" in read(with_ball(small), 'write "A"', mask=mask).doubt
+    assert read(with_ball(), 'write "A"', mask=mask).doubt is None
+    night = SOURCE.point(lambda level: round(0.5 * level))
+    assert "text may be too small" in read(with_ball(small, night), instruction).doubt
+
+
+def test_an_image_that_whole_tokens_make_narrower_than_the_limit_is_not_refined():
+    source, draft = np.asarray(SOURCE.resize((1056, 32))), photo("coffee", (512, 512)).resize((528, 16))
+    assert "too narrow" in read_draft(source, draft, "replace it all", "auto").doubt
 
 
 def test_what_the_vae_loses_at_the_drafts_size_is_not_taken_for_an_edit():
@@ -107,6 +123,14 @@ def test_what_the_vae_loses_at_the_drafts_size_is_not_taken_for_an_edit():
 )
 def test_a_move_is_told_from_other_edits(instruction, moves):
     assert moves_something(instruction) == moves
+
+
+def test_a_redrawn_area_gets_the_photos_grain_and_loses_the_vaes_cast_but_not_the_edit():
+    before = np.random.default_rng(0).normal(120, 5, (160, 160, 3)).round().astype(np.uint8)
+    drawn, area = np.full((160, 160, 3), 124 / 255, np.float32), areas((160, 160), (16, 16, 136, 136))
+    assert 4 < refining._matched(drawn, before, area, keeps_grain=True)[area].std() < 6
+    drawn[8:144, 8:144] = 64 / 255  # the model also draws in the cells beside the area
+    assert refining._matched(drawn, before, area, keeps_grain=False)[area] == pytest.approx(60, abs=1)
 
 
 def areas(size, *boxes):

@@ -14,6 +14,7 @@ from step1x_edit.engine.imaging.tensors import from_array, to_tensor
 from step1x_edit.engine.releases import BUILT_IN, MINI_SCENES
 from step1x_edit.engine.turbo import drafting, refining
 from step1x_edit.model_loaders.dit import load_model
+from step1x_edit.nodes.drafts import Step1XDraft
 from step1x_edit.nodes.edit_image import Step1XEditImage
 from step1x_edit.workbench.client.graphs import Choosing, EditSettings, Models, edit_graph, node
 from step1x_edit.workbench.training.miniature.scenes.cases import make_case
@@ -142,6 +143,42 @@ def test_with_a_mask_only_its_area_changes_and_keeps_the_photos_detail(mini):
     assert turbo[mask == 0].equal(image[mask == 0]) and psnr(turbo[mask == 1], exact[mask == 1], 1) > 30
 
 
+def test_a_grey_mask_counts_once_and_a_new_grey_is_not_taken_from_the_cache(mini):
+    image, mask = to_tensor(photo("chelsea", (450, 300)))[None], torch.zeros(1, 300, 450)
+    mask[:, 80:220, 120:220] = 1
+    for grey in (0.3, 0.6):
+        mask[:, 80:220, 220:330] = grey
+        turbo, exact = (
+            Step1XEditImage.execute(
+                *mini, image, "make it black and white", mask, speed=speed, size=256, mask_feather=0, mask_grow=0
+            ).result[0]
+            for speed in ("turbo", "exact")
+        )
+        assert psnr(turbo[mask == grey], exact[mask == grey], 1) > 40
+
+
+def test_a_change_of_tone_keeps_the_16_bits_of_a_small_photo(mini):
+    pixels = to_tensor(photo("chelsea", (300, 200)))
+    image = (0.99 * pixels + torch.rand(pixels.shape, generator=torch.manual_seed(0)) / 255)[None]
+    result = Step1XEditImage.execute(*mini, image, "make it black and white", speed="turbo", size=256).result[0]
+    assert len(result.unique()) > 10_000
+
+
+def test_the_images_of_a_batch_have_their_own_seeds(scenes):
+    images = from_array(ADDING.photo())[None].repeat(2, 1, 1, 1)
+    both = Step1XEditImage.execute(*scenes, images, ADDING.instruction, seed=7, speed="turbo").result[0]
+    second = Step1XEditImage.execute(*scenes, images[:1], ADDING.instruction, seed=8, speed="turbo").result[0]
+    assert both[1:].equal(second) and not both[:1].equal(second)
+
+
+def test_denoise_0_is_made_at_speed_exact_and_has_no_drafts(mini):
+    image = to_tensor(photo("chelsea", (150, 100)))[None]
+    made = Step1XEditImage.execute(*mini, image, "make it black and white", speed="turbo", size=128, denoise=0.0)
+    assert psnr(made.result[0], image, 1) > 25 and "needs a denoise above 0" in str(made.ui)
+    with pytest.raises(Step1XError, match="needs a denoise above 0"):
+        Step1XDraft.execute(image, "make it black and white", 2, model=mini[0], clip=mini[1], vae=mini[2], denoise=0.0)
+
+
 @pytest.mark.parametrize("name", ["v1p0_plain", "v1p2_quoted"])
 def test_it_runs_on_the_real_architecture_and_a_size_too_small_to_draft_is_said(server, name):
     graph = case_graph(server, name, speed="exact", restore="whole")
@@ -174,7 +211,8 @@ def test_the_commands_take_turbo_and_compare_every_speed_on_a_page(step1x, serve
     assert ONE_OF_TWO.check(np.asarray(Image.open(tmp_path / "out.png"))).passes
     assert "--save-latent" in step1x(*command, "--save-latent", tmp_path / "x.latent", status=1)
     command = ["compare", photos, ONE_OF_TWO.instruction, "-o", tmp_path / "page", *model]
-    assert "1 of 2 images could not be read" in step1x(*command, status=1)
+    assert "1 of 2 images failed" in step1x(*command, status=1)
+    assert str(photos) not in (tmp_path / "page" / "index.html").read_text()
     assert {file.parent.name for file in (tmp_path / "page").glob("*/*.png")} == {"exact", "balanced", "fast", "turbo"}
     assert "not an empty folder" in step1x(*command, status=1)
     with chromium() as browser:

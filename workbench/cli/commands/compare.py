@@ -61,22 +61,23 @@ def run(args: argparse.Namespace) -> None:
     options: dict[str, Any] = given_in(args) | {"preamble_file": None, "preamble": settings.preamble}
     rows, failures = list[Row](), list[str]()
     with Editor(**options) as editor:
+        model = editor.connect()[1].model
         for job in jobs:
             try:
                 loaded = edit_job.load(job)
-            except Step1XError as error:
-                failures.append(f"{job.source.name}: {error}")
-                print(printable(f"failed: {failures[-1]}"), file=sys.stderr)
-            else:
                 rows.append(row_of(job.source.name, loaded.instruction, _at_every_speed(editor, loaded)))
+            except Step1XError as error:
+                # The page is for passing on, so it does not say where the user's files are.
+                failures.append(f"{job.source.name}: {error}".replace(str(job.source), job.source.name))
+                print(printable(f"failed: {failures[-1]}"), file=sys.stderr)
             if rows:  # after each image, so that a run that is stopped still has its page
-                about = f"Model {editor.connect()[1].model}, size {settings.size}, {settings.steps} steps, "
+                about = f"Model {model}, size {settings.size}, {settings.steps} steps, "
                 about += f"cfg {settings.cfg:g}, seed {settings.seed}."
                 atomic.write_bytes(args.output / PAGE, page(rows, about, failures))
     if rows:
         print(args.output / PAGE)
     if failures:
-        raise Step1XError(f"{len(failures)} of {len(jobs)} images could not be read, and were left out.")
+        raise Step1XError(f"{len(failures)} of {len(jobs)} images failed, and were left out.")
 
 
 def _jobs(args: argparse.Namespace) -> list[Job]:
