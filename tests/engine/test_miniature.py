@@ -64,7 +64,7 @@ def test_it_is_small():
 
 @pytest.mark.gradients
 def test_the_recipe_learns_and_writes_a_model_like_the_shipped_one(tmp_path, mini, monkeypatch):
-    monkeypatch.setattr("step1x_edit.workbench.training.miniature.batches._VIEWS", 1)
+    monkeypatch.setattr("step1x_edit.workbench.training.miniature.wordings._VIEWS", 1)
     losses = torch.tensor(train(tmp_path, steps=40, picture_count=12))
     assert losses[-10:].mean() < 0.9 * losses[:10].mean()
     assert torch.tensor(1e-37) / 1000 > 0, "denormal floats are still flushed to zero"

@@ -131,7 +131,7 @@ def test_bad_input_is_explained_and_the_server_goes_on(server, part, inputs, mes
 def test_with_empty_model_folders_every_node_registers(tmp_path):
     with private_server(tmp_path, arguments=["--cpu"]) as server:
         schemas = server.request("GET", "/object_info").json()
-        assert server.choices("Step1XLoadModel", "model_name") == ["mini"]
+        assert server.choices("Step1XLoadModel", "model_name") == ["mini", "mini-scenes"]
     for node_class in NODES:
         schema = schemas[node_class.__name__]
         assert "Step1X" in schema["display_name"]

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -124,7 +125,10 @@ def on_cpu(monkeypatch):
 
 
 def assert_equal_runs(folder, wanted):
-    assert list(Run(folder).journal) == list(Run(wanted).journal)
+    def timeless(run):
+        return [replace(row, values=row.values | {"seconds": row.values["seconds"] > 0}) for row in Run(run).journal]
+
+    assert timeless(folder) == timeless(wanted)
     assert len((folder / "rows.jsonl").read_bytes().splitlines()) == 24
     assert pictures_in(folder).keys() == pictures_in(wanted).keys()
     for name in pictures_in(wanted):  # a server with another number of threads may round a level differently
