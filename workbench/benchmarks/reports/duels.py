@@ -111,10 +111,7 @@ def duels(runs: Sequence[Scored], yardstick: Yardstick) -> list[Duel]:
     """Compares the leader with each other run, the closest first. The runs must have had the same judge."""
     found = []
     for footing in dict.fromkeys(map(yardstick.footing, runs)):
-        alike = [run for run in runs if yardstick.footing(run) == footing]
-        against = [[_duel(run, other, yardstick) for other in alike if not is_same_editor(run, other)] for run in alike]
-        against = [[duel for duel in own if duel.pairs] for own in against]
-        leaders = max(against, key=_standing)
+        leaders = _of_the_leader([run for run in runs if yardstick.footing(run) == footing], yardstick)
         # Runs that share different rows can beat each other in a circle, so even the leader may be behind one.
         turned = (duel if _lead(duel) >= 0 else _duel(duel.behind, duel.ahead, yardstick) for duel in leaders)
         found += sorted(turned, key=lambda duel: (len(duel.pairs) < FEWEST, _lead(duel)))
@@ -123,6 +120,22 @@ def duels(runs: Sequence[Scored], yardstick: Yardstick) -> list[Duel]:
 
 def is_same_editor(first: Scored, second: Scored) -> bool:
     return first is second or (first.editor, first.root) == (second.editor, second.root)
+
+
+def _of_the_leader(runs: Sequence[Scored], yardstick: Yardstick) -> list[Duel]:
+    """The duels of the run with the best standing. The likeliest go first, so that one duel rules out most others."""
+    ranked = sorted(runs, key=lambda run: -fmean([n for _, n in _values(run, yardstick.value).values()] or [0]))
+    best: list[Duel] = []
+    for run in ranked:
+        own = []
+        for duel in (_duel(run, other, yardstick) for other in ranked if not is_same_editor(run, other)):
+            if len(duel.pairs) >= FEWEST and _standing([duel]) < _standing(best):
+                break
+            if duel.pairs:
+                own.append(duel)
+        else:
+            best = max(best, own, key=_standing)
+    return best
 
 
 def _standing(own: Sequence[Duel]) -> tuple[bool, float]:
