@@ -26,7 +26,7 @@ _QUIET = ("DO_NOT_TRACK", "COMFY_NO_UPDATE_CHECK", "COMFY_CLI_NO_REMOTE_REFRESH"
 
 @pytest.fixture
 def user(tmp_path):
-    user = User(tmp_path)
+    user = User(tmp_path, with_pip=True)
     photo("coffee").save(tmp_path / "photo.png")
     (user.comfyui / "input" / "example.png").unlink()
     user.run("git", "clone", "--quiet", "--bare", PACK, "ComfyUI-Step1X-Edit.git")

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
+_ONLY_LOOPBACK = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 _NO_BLUR = """
 const sheet = new CSSStyleSheet();
 sheet.replaceSync("* { backdrop-filter: none !important; filter: none !important; }");
@@ -24,7 +25,7 @@ def chromium():
     if program is None:
         pytest.skip("Chromium is not on PATH, and STEP1X_CHROMIUM does not name it")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=program, args=[*_QUIET, *_ONLY_LOOPBACK])
         yield browser
         browser.close()
 
@@ -49,7 +50,6 @@ class Editor:
         self.page, self.errors = browser.new_page(viewport={"width": 1800, "height": 1200}), []
         self.page.add_init_script(_NO_BLUR)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.route(lambda url: not url.startswith((server.url, "data:", "blob:")), lambda route: route.abort())
         self.url = server.url
         self.reload()
 

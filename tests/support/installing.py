@@ -55,7 +55,7 @@ def stop(process):
 
 
 class User:
-    def __init__(self, root):
+    def __init__(self, root, with_pip=False):
         self.root, self.comfyui, self.bin = root, root / "Comfy UI", root / "python" / "bin"
         self.python = self.bin / "python"
         unwanted = ["custom_nodes", "models", "output", "temp", "user"]
@@ -63,8 +63,9 @@ class User:
         shutil.copytree(top, self.comfyui, ignore=lambda folder, _: unwanted if folder == top else [])
         for name in unwanted:
             (self.comfyui / name).mkdir()
-        venv.create(self.bin.parent, with_pip=True, symlinks=True)
-        subprocess.run([self.python, "-m", "pip", "uninstall", "--yes", "setuptools"], capture_output=True, check=True)
+        venv.create(self.bin.parent, with_pip=with_pip, symlinks=True)
+        if with_pip:
+            subprocess.check_output([self.python, "-m", "pip", "uninstall", "--yes", "setuptools"])
         # The packages are linked from outside the environment, where pip sees them and cannot remove them.
         (packages := root / "packages").mkdir()
         for package in comfyuis_packages().values():
