@@ -1,6 +1,7 @@
 """Workflows for the older packs, through the API. test_interface.py opens them in the editor."""
 
 import copy
+from functools import cache
 
 import folder_paths
 import nodes
@@ -14,6 +15,7 @@ from support import old_workflows
 from support.graphs import pictures_of
 
 
+@cache
 def ours(server, **settings):
     parts = {"model": ["release", 0], "clip": ["release", 1], "vae": ["release", 2]}
     graph = {
