@@ -11,7 +11,7 @@ from ..sampling.schedule import shifted
 _DRAFT_LEVEL = 512
 _OF_STEPS, _FULL_TOKENS = 28, 4096
 _DRAFT_STEPS, _GUIDED_STEPS, _REFINING_STEPS = 10, 5, 3
-_WHOLE_FRAME_STEPS, _FALLBACK_STEPS = 2, 14
+_WHOLE_FRAME_STEPS, _FALLBACK_STEPS = 2, 10
 _REFINING_NOISE = 0.6
 """Enough noise to hide that the draft was enlarged, and too little to hide what it shows."""
 
