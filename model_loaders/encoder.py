@@ -1,5 +1,6 @@
 """Load Qwen2.5-VL as a CLIP."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ def build_encoder(weights: Weights, name: str, precision: str = "auto", disable_
     # RAM, instead of leaving them memory-mapped.
     options["initial_device"] = comfy.model_management.text_encoder_offload_device()
     clip = comfy.sd.CLIP(
-        comfy.supported_models_base.ClipTarget(qwen_image.QwenImageTokenizer, qwen_image.te(**detected)),
+        comfy.supported_models_base.ClipTarget(lambda **_: _stock_tokenizer(), qwen_image.te(**detected)),
         parameters=comfy.utils.calculate_parameters(weights),
         state_dict=[weights],
         model_options=options,
@@ -72,6 +73,12 @@ def build_encoder(weights: Weights, name: str, precision: str = "auto", disable_
     clip.patcher.set_attachments(HEAD, head)
     clip.patcher.set_attachments(REPORT, encoder_report(name, stored or dtype_name(detected["dtype_llama"]), choice))
     return clip
+
+
+@cache
+def _stock_tokenizer() -> qwen_image.QwenImageTokenizer:
+    """Only ComfyUI's own text nodes use it. It takes a second to load, so all encoders share one, as clones do."""
+    return qwen_image.QwenImageTokenizer()
 
 
 def _head(weights: Weights) -> Head | None:

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from functools import cache
 
 import comfy.sd
 import numpy as np
@@ -22,6 +23,12 @@ def load_mini_encoder(precision: str = "auto") -> comfy.sd.CLIP:
 
 
 def encoder_weights() -> Weights:
+    """Each caller gets its own copy, because a LoRA changes weights in place."""
+    return {key: tensor.clone() for key, tensor in _generated_weights().items()}
+
+
+@cache
+def _generated_weights() -> Weights:
     """Generate the encoder's weights, which are random but the same every time.
 
     The encoder needs no training, because the miniature only needs different outputs for different instructions. As a

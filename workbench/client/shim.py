@@ -1,5 +1,6 @@
 """Loads this pack from wherever it is, without a symbolic link. It is copied into a private server's `custom_nodes`."""
 
+import gc
 import importlib.util
 import os
 import sys
@@ -32,4 +33,6 @@ def comfy_entrypoint() -> Any:
     assert spec and spec.loader
     pack = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(pack)
+    # ComfyUI collects garbage between runs. Without this, each time would scan every imported module's objects.
+    gc.freeze()
     return pack.comfy_entrypoint()
