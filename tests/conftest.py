@@ -1,5 +1,6 @@
 """Tests run on real ComfyUI: imported into this process, and as a server with this pack in its custom_nodes."""
 
+import gc
 import os
 import tempfile
 
@@ -43,3 +44,7 @@ _LONGEST_FIRST = (
 def pytest_collection_modifyitems(items):
     places = {f"test_{name}": place for place, name in enumerate(_LONGEST_FIRST)}
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that no later collection scans torch's and ComfyUI's modules again

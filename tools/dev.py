@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from environment import PYTHON, ROOT, prepare
@@ -38,8 +39,7 @@ def ruff() -> None:
     run("-m", "ruff", "format", "--check", ".")
 
 
-def lint(comfyui: Path) -> None:
-    ruff()
+def mypy(comfyui: Path) -> None:
     # mypy needs the package under its installed name, which the checkout's folder need not have.
     with tempfile.TemporaryDirectory() as name:
         skipped = shutil.ignore_patterns(".*", "tests", "tools", "build", "output", "*.egg-info", "__pycache__")
@@ -75,12 +75,18 @@ def main() -> None:
         ruff()
         run("-m", "pytest", "--quiet", *QUICK_TESTS, *rest)
         return
-    lint(comfyui)
-    if args.command == "test":
-        if not rest:  # two processes with half the cores each take much less time than one with all
-            rest = ["--numprocesses", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
-            os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 2) // 2)))
+    ruff()
+    if args.command == "lint":
+        mypy(comfyui)
+        return
+    if not rest:  # tests wait for servers and browsers, so three processes keep even two cores busier than two do
+        rest = ["--numprocesses", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 3) // 3)))
+    with ThreadPoolExecutor() as pool:  # mypy uses one core, for over a minute the first time
+        typed = pool.submit(mypy, comfyui)
         run("-m", "pytest", *rest)
+    if typed.exception():
+        sys.exit("The tests passed, but mypy did not. Run `python3 tools/dev.py lint` to see why.")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import re
 import tempfile
 import threading
 from contextlib import contextmanager
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -34,12 +35,13 @@ class Hub(ThreadingHTTPServer):
         self.sent = 0
         self.stalls_after = None  # a connection that has sent this many bytes waits for `released`
         self.released = threading.Event()
+        self.sha256 = cache(lambda data: hashlib.sha256(data).hexdigest())
 
     def listing(self, repository):
         files = []
         for path, data in self.repositories[repository].items():
             size = self.listed_sizes.get(path, len(data))
-            lfs = {"sha256": hashlib.sha256(data).hexdigest(), "size": size, "pointerSize": 134}
+            lfs = {"sha256": self.sha256(data), "size": size, "pointerSize": 134}
             files.append({"rfilename": path, "size": size} | ({"lfs": lfs} if path.endswith("safetensors") else {}))
         if self.lists_only_names:
             files = [{"rfilename": file["rfilename"]} for file in files]
