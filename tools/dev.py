@@ -39,13 +39,12 @@ def ruff() -> None:
     run("-m", "ruff", "format", "--check", ".")
 
 
-def mypy(comfyui: Path) -> None:
+def mypy() -> None:
     # mypy needs the package under its installed name, which the checkout's folder need not have.
     with tempfile.TemporaryDirectory() as name:
         skipped = shutil.ignore_patterns(".*", "tests", "tools", "build", "output", "*.egg-info", "__pycache__")
         shutil.copytree(ROOT, Path(name, "step1x_edit"), ignore=skipped)
         shutil.copytree(ROOT / "tools", Path(name, "tools"), ignore=skipped)
-        os.environ["MYPYPATH"] = str(comfyui)
         options = ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
         run("-m", "mypy", *options, "step1x_edit", "tools", cwd=Path(name))
 
@@ -63,8 +62,7 @@ def main() -> None:
         commands.add_parser(name, help=summary, add_help=False)
     args, rest = parser.parse_known_args()
 
-    comfyui = prepare()
-    os.environ["COMFYUI_PATH"] = str(comfyui)
+    os.environ["COMFYUI_PATH"] = os.environ["MYPYPATH"] = str(prepare())
     if args.command in SCRIPTS:
         run(ROOT / "tools" / SCRIPTS[args.command][0], *rest, cwd=Path.cwd())
         return
@@ -77,13 +75,13 @@ def main() -> None:
         return
     ruff()
     if args.command == "lint":
-        mypy(comfyui)
+        mypy()
         return
     if not rest:  # tests wait for servers and browsers, so three processes keep even two cores busier than two do
         rest = ["--numprocesses", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
         os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 3) // 3)))
     with ThreadPoolExecutor() as pool:  # mypy uses one core, for over a minute the first time
-        typed = pool.submit(mypy, comfyui)
+        typed = pool.submit(mypy)
         run("-m", "pytest", *rest)
     if typed.exception():
         sys.exit("The tests passed, but mypy did not. Run `python3 tools/dev.py lint` to see why.")
