@@ -12,7 +12,7 @@ from utils.extra_config import load_extra_path_config
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.pipeline.latents import check_vae
 from step1x_edit.engine.releases import V1_1
-from step1x_edit.model_loaders import listing, parts
+from step1x_edit.model_loaders import listing, miniature, parts
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.encoder import build_encoder
 from step1x_edit.model_loaders.vae import build_vae, load_vae
@@ -154,3 +154,11 @@ def test_a_look_alike_vae_folder_is_refused_by_its_config(tmp_path):
 def test_a_wrong_vae_from_the_stock_loader_is_refused():
     with pytest.raises(Step1XError, match="one with 3 channels"):
         check_vae(comfy.sd.VAE(sd={"pixel_space_vae": torch.tensor(1.0)}), V1_1)
+
+
+def test_changing_one_miniature_encoders_weights_leaves_the_next_ones_alone():
+    first = miniature.encoder_weights()
+    before = {key: tensor.clone() for key, tensor in first.items()}
+    for tensor in first.values():
+        tensor.add_(1)
+    assert all(torch.equal(tensor, before[key]) for key, tensor in miniature.encoder_weights().items())

@@ -4,20 +4,19 @@ import logging
 from pathlib import Path
 
 import comfy.model_management
-import comfy.ops
 import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
 from ....engine.common import atomic
-from ....engine.dit.connector import ConnectorSizes
 from ....engine.dit.transformer import Step1XDiT
 from ....engine.releases import MINI, MINIATURE_KEY
-from ....model_loaders.miniature import CODEC_FILE, ENCODER_SIZES, MODEL_FILE
+from ....model_loaders.miniature import CODEC_FILE, MODEL_FILE
 from . import pictures
 from .batches import Batch, Batches
 from .codec import fit_codec
+from .layers import untrained_model
 from .muon import Muon
 from .wordings import fit_pooled_vector
 
@@ -43,33 +42,7 @@ def train(folder: Path, steps: int = STEPS, picture_count: int = PICTURES) -> li
 
 
 def _new_model() -> Step1XDiT:
-    model = Step1XDiT(
-        MINI,
-        ConnectorSizes(ENCODER_SIZES.width, WIDTH, pooled_width=WIDTH, depth=1),
-        operations=comfy.ops.disable_weight_init,
-        in_channels=16,
-        out_channels=16,
-        patch_size=2,
-        vec_in_dim=WIDTH,
-        context_in_dim=WIDTH,
-        hidden_size=WIDTH,
-        num_heads=1,
-        mlp_ratio=4.0,
-        depth=1,
-        depth_single_blocks=2,
-        axes_dim=[16, 56, 56],
-        theta=10000,
-        qkv_bias=True,
-        guidance_embed=False,
-        txt_ids_dims=[],
-    )
-    for name, parameter in model.named_parameters():
-        if parameter.ndim == 1:
-            nn.init.constant_(parameter, float(name.endswith("weight")))
-        elif "mod" in name or name.startswith("final_layer"):
-            nn.init.zeros_(parameter)
-        else:
-            nn.init.xavier_uniform_(parameter)
+    model = untrained_model(MINI, WIDTH, axes=[16, 56, 56], single_blocks=2)
     _attend_locally(model)
     return model
 

@@ -1,13 +1,11 @@
 """The layers of mini-scenes, and the weights that its training starts from."""
 
-import comfy.ops
 import torch
 from torch import Tensor, nn
 
-from .....engine.dit.connector import ConnectorSizes
 from .....engine.dit.transformer import Step1XDiT
 from .....engine.releases import MINI_SCENES
-from .....model_loaders.miniature import ENCODER_SIZES
+from ..layers import untrained_model
 
 WIDTH, _HEADS, _AXES = 128, 4, [4, 14, 14]
 _HEAD = sum(_AXES)
@@ -24,33 +22,7 @@ _LOOKS: tuple[tuple[int | str | None, ...], ...] = (
 
 
 def new_model() -> Step1XDiT:
-    model = Step1XDiT(
-        MINI_SCENES,
-        ConnectorSizes(ENCODER_SIZES.width, WIDTH, pooled_width=WIDTH, depth=1),
-        operations=comfy.ops.disable_weight_init,
-        in_channels=16,
-        out_channels=16,
-        patch_size=2,
-        vec_in_dim=WIDTH,
-        context_in_dim=WIDTH,
-        hidden_size=WIDTH,
-        num_heads=_HEADS,
-        mlp_ratio=4.0,
-        depth=1,
-        depth_single_blocks=len(_LOOKS) - 1,
-        axes_dim=_AXES,
-        theta=10000,
-        qkv_bias=True,
-        guidance_embed=False,
-        txt_ids_dims=[],
-    )
-    for name, parameter in model.named_parameters():
-        if parameter.ndim == 1:
-            nn.init.constant_(parameter, float(name.endswith("weight")))
-        elif "mod" in name or name.startswith(("final_layer", "txt_in", "connector")):
-            nn.init.zeros_(parameter)
-        else:
-            nn.init.xavier_uniform_(parameter)
+    model = untrained_model(MINI_SCENES, WIDTH, _AXES, len(_LOOKS) - 1, zeroed=("txt_in", "connector"))
     nn.init.normal_(model.txt_in.bias)
     _aim_attention(model)
     return model
