@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from ..common.errors import Step1XError
-from ..common.options import MAX_SEED, MAX_TRIES
+from ..common.options import MAX_SEED
 from ..dit.comfy_model import step1x_model
 from ..dit.conditioning import Conditioning, item_of, reference_of
 from ..pipeline.latents import check_latent
@@ -106,8 +106,6 @@ def sample_tries(tries: int, seed: int, latent: Latent, sample_with: Callable[[i
     """Returns a batch of tries. They run one at a time, so each equals a single run with its seed."""
     if tries == 1:
         return sample_with(seed)
-    if not 1 <= tries <= MAX_TRIES:
-        raise Step1XError(f"{tries} tries were asked for. Choose from 1 to {MAX_TRIES}.")
     if len(latent["samples"]) > 1:
         raise Step1XError(
             f"Several tries need a single image, and this is a batch of {len(latent['samples'])}. "

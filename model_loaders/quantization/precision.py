@@ -11,7 +11,6 @@ import comfy.utils
 import torch
 
 from ...engine.common.errors import Step1XError
-from ...engine.common.options import PRECISIONS
 from ..checkpoint import is_scaled
 from ..layouts import Recipe
 from ..weights import Weights
@@ -115,8 +114,6 @@ def format_to_download(precision: str, machine: Machine) -> str | None:
 
 
 def check_precision(precision: str, weights: Weights, name: str, machine: Machine) -> None:
-    if precision not in PRECISIONS:
-        raise Step1XError(f"There is no precision {precision!r}. Choose from {', '.join(PRECISIONS)}.")
     if not machine.holds_fp8 and (precision == "fp8" or any(t.dtype in fp8.FP8 for t in weights.values())):
         raise Step1XError(
             f"This device has no fp8 type, so {name} cannot be used in fp8. "

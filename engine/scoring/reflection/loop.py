@@ -7,7 +7,7 @@ from typing import Any
 from PIL import Image
 
 from ...common.errors import Step1XError
-from ...common.options import MAX_ROUNDS, MAX_SEED
+from ...common.options import MAX_SEED
 from ...common.text_files import check_text
 from ...imaging.faults import Fault, fault_of
 from ..judges.judge import NoAnswerError
@@ -74,8 +74,6 @@ def reflect(
     critic: Critic, edit: Edit, source: Image.Image, instruction: str, rounds: int = 3, think: bool = True
 ) -> Trace:
     check_text(instruction)
-    if not 1 <= rounds <= MAX_ROUNDS:
-        raise Step1XError(f"{rounds} rounds were asked for. Choose from 1 to {MAX_ROUNDS}.")
     setup = {"judge": critic.examiner.judge.identity.as_json(), "rubric": {"name": critic.prompts.rubric.name}}
     trace = Trace(instruction, setup)
     try:
