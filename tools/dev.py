@@ -49,6 +49,13 @@ def mypy() -> None:
         run("-m", "mypy", *options, "step1x_edit", "tools", cwd=Path(name))
 
 
+def speed_up_tests() -> None:
+    """For the tests and every process that they start. The benchmarks do without this, as users do."""
+    paths = [str(ROOT / "tests" / "support" / "start_up"), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of some 30 processes compiles the pack again
+
+
 def main() -> None:
     if sys.version_info < (3, 11):
         sys.exit(f"This needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
@@ -69,6 +76,7 @@ def main() -> None:
     if args.command == "installs":
         run("-m", "pytest", "tests/project/installs.py", *rest)
         return
+    speed_up_tests()
     if args.command == "quick":
         ruff()
         run("-m", "pytest", "--quiet", *QUICK_TESTS, *rest)

@@ -42,9 +42,9 @@ def test_each_edit_at_the_working_size(mini, edit):
 
 @pytest.mark.parametrize("edit", [edit for edit in WORDINGS if edit != "none"])
 def test_the_other_wordings(mini, edit):
-    image = source({"red_to_blue": "coffee", "green_to_red": "leaves", "blue_to_green": "rocket"}.get(edit, "chelsea"))
+    name = {"red_to_blue": "coffee", "green_to_red": "leaves", "blue_to_green": "rocket"}.get(edit, "chelsea")
     for wording in WORDINGS[edit][1:]:
-        to_truth, to_source = scores(mini, image, edit, wording)
+        to_truth, to_source = scores(mini, source(name, 320), edit, wording, size=320)
         assert to_truth >= 24 and to_truth > to_source, wording
 
 

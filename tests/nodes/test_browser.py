@@ -41,6 +41,7 @@ def open_small(editor, name):
             node["widgets_values"][0] = "loopback" if "Judge" in node["type"] else "mini"
     editor.page.evaluate("async () => { await app.refreshComboInNodes(); }")
     editor.open(json.dumps(workflow))
+    editor.load_small_photo()
     small = {"size": 128, "steps": 2, "cfg": 1, "rubric": "builtin"}
     for kind in (
         "Step1XEditImage",

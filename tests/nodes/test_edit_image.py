@@ -31,7 +31,7 @@ def in_one_node(graph):
 
 @pytest.mark.parametrize("case", ["v1p0_plain", "v1p2_quoted"])
 def test_it_gives_the_four_nodes_result_on_each_release(server, case):
-    graph = case_graph(server, case, restore="off")
+    graph = case_graph(server, case, restore="off", size=64, steps=3)
     assert pictures_of(server, server.run(in_one_node(graph))) == pictures_of(server, server.run(graph))
 
 

@@ -182,6 +182,7 @@ def test_an_older_packs_workflow_is_replaced_with_its_settings_and_runs(editor, 
     editor.page.get_by_test_id("error-overlay").get_by_role("button", name=re.compile("details|errors", re.I)).click()
     editor.page.get_by_role("button", name="Replace All").click()
     editor.set("Step1XOldAllInOne", model_name="mini")  # one of the old nodes has no input for it
+    editor.load_small_photo()
     (inputs,) = (node["inputs"] for node in editor.graph().values() if "instruction" in node["inputs"])
     assert old_workflows.SETTINGS.items() <= inputs.items()
     expect(editor.page.get_by_role("textbox", name="instruction")).to_have_value(inputs["instruction"])

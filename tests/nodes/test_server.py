@@ -23,7 +23,7 @@ def test_parity(server, name):
 
 
 def test_diffusers_folder_in_all_three_loaders_needs_no_warning(server):
-    graph = case_graph(server, "v1p2_plain", steps=1)
+    graph = case_graph(server, "v1p2_plain", steps=1, size=64)
     assert "not known to belong" in server.run(graph).gathered("step1x_warnings")[0]
     for part in ("model", "encoder", "vae"):
         graph[part]["inputs"][f"{part}_name"] = "pipeline-v1p2"
@@ -32,7 +32,7 @@ def test_diffusers_folder_in_all_three_loaders_needs_no_warning(server):
 
 @pytest.mark.parametrize("denoise", [1.0, 0.6])
 def test_stock_loaders_and_custom_sampler_give_our_samplers_result(server, denoise):
-    graph = case_graph(server, "v1p1_quoted", steps=3, denoise=denoise)
+    graph = case_graph(server, "v1p1_quoted", steps=3, size=64, denoise=denoise)
     ours = latent_of(server, graph)
     graph |= {
         "model": node("UNETLoader", unet_name="v1p1.safetensors", weight_dtype="default"),
@@ -72,7 +72,7 @@ def test_seed_settings_and_lora_do_not_run_the_encoder(server, models):
         "lora_unet_single_blocks_0_linear2.lora_up.weight": parity.draw("up", (256, 4)),
     }
     layouts.save(lora, models / "loras" / "small.safetensors")
-    graph = case_graph(server, "v1p1_plain", steps=1)
+    graph = case_graph(server, "v1p1_plain", steps=1, size=64)
     server.run(graph)
     graph["sampler"]["inputs"] |= {"seed": 99, "steps": 2, "cfg": 3.0, "denoise": 0.9, "model": ["lora", 0]}
     graph["lora"] = node("LoraLoaderModelOnly", model=["model", 0], lora_name="small.safetensors", strength_model=1.0)
@@ -121,7 +121,7 @@ def test_cancel_stops_sampling_and_the_next_run_is_unharmed(server):
     ],
 )
 def test_bad_input_is_explained_and_the_server_goes_on(server, part, inputs, message):
-    graph = case_graph(server, "v1p1_plain", steps=1)
+    graph = case_graph(server, "v1p1_plain", steps=1, size=64)
     graph[part]["inputs"] |= inputs
     with pytest.raises(Step1XError, match=message):
         server.run(graph)

@@ -9,6 +9,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from step1x_edit.engine.imaging.files import to_png
+from support.photos import photo
+
+SMALL_PHOTO = photo("coffee", (192, 128))
 _NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
 _ONLY_LOOPBACK = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -50,7 +54,7 @@ class Editor:
         self.page, self.errors = browser.new_page(viewport={"width": 1800, "height": 1200}), []
         self.page.add_init_script(_NO_BLUR)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.url = server.url
+        self.server, self.url = server, server.url
         self.reload()
 
     def reload(self):
@@ -88,6 +92,10 @@ class Editor:
             }""",
             [kind, values],
         )
+
+    def load_small_photo(self):
+        """In place of the workflow's own, because restoring the result takes most of a small edit's time."""
+        self.set("LoadImage", image=self.server.upload(to_png(SMALL_PHOTO)))
 
     def press(self, kind, label):
         """Clicks a node's button, which on the canvas is only drawn."""
