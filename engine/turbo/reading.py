@@ -16,6 +16,7 @@ from ..imaging.sizing import MAX_ASPECT, TOKEN_SIDE
 SMALL_TEXT = "the text may be too small to be spelt in a draft"
 _REDRAWN_SHARE = 0.03  # of a changed part; if less has lost the source's structure, the transfer is enough
 _SMALLEST_CHANGE = 4  # pixels across, in the draft: half a cell of the latent
+_SMALLEST_TRANSFER = TOKEN_SIDE  # pixels across, in the draft; a smaller object's colour is unreliable
 _VISIBLE = 6.0  # levels
 _SMALLEST_LETTER = 2 * TOKEN_SIDE
 _LETTER_GAP = 1.5  # in multiples of `unit_of`; strokes that are this near to each other belong to one text
@@ -56,11 +57,14 @@ def read_draft(
     picture = blend(source, planner.edit, weight, plan.corrections)
     scale = draft.width / source.shape[1]
     is_idle = plan.is_unchanged or (unedited is not None and _largest_difference(draft, unedited) < _VISIBLE)
-    doubt = "the draft changed nothing" if is_idle else _too_small(source, picture, plan, scale, instruction)
+    change = levels(picture) - levels(source)
+    across = scale * 2 * math.sqrt(_largest_part(_strong(change)) / math.pi)
+    doubt = "the draft changed nothing" if is_idle else _too_small(change, across, plan, scale, instruction)
     if keeps_all:
         plan, weight = Plan(None, ""), allowed
         picture = blend(source, planner.edit, weight, plan.corrections)
-    transfer = plan.corrections.transfer
+    is_small = plan.weight is not None and across < _SMALLEST_TRANSFER
+    transfer = None if is_small else plan.corrections.transfer
     kept = np.zeros_like(weight) if transfer is None else resized(transfer.kept, size_of(source))
     to_draw = _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None)
     if to_draw.any() and max(to_draw.shape) > MAX_ASPECT * min(to_draw.shape):  # after rounding to whole tokens
@@ -80,14 +84,12 @@ def _redrawn_parts(changed: Array, redrawn: Array, is_whole: bool) -> Array:
     return changed & bool(np.max(shares, initial=0) > _REDRAWN_SHARE)
 
 
-def _too_small(source: Array, picture: Array, plan: Plan, scale: float, instruction: str) -> str | None:
-    """`scale` is the draft's size over the source's."""
-    change, letters = levels(picture) - levels(source), letters_to_write(instruction)
-    if letters:
+def _too_small(change: Array, across: float, plan: Plan, scale: float, instruction: str) -> str | None:
+    """`across` is the width of the change's largest part, in the draft. `scale` is the draft's size over `change`'s."""
+    if letters := letters_to_write(instruction):
         visible = blurred(change, 1.5 / scale)  # without the fine detail that a draft lacks all over a mask
         if scale * math.sqrt(_area_of_text(_strong(visible), plan) / letters) < _SMALLEST_LETTER:
             return SMALL_TEXT
-    across = scale * 2 * math.sqrt(_largest_part(_strong(change)) / math.pi)
     return "what changed is too small to judge in a draft" if across < _SMALLEST_CHANGE else None
 
 
