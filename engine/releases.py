@@ -105,8 +105,13 @@ class Release:
     head_width: int = 128
     """The width of one attention head."""
     predicts_change: bool = False
-    """Whether the layers take and give only the difference from the source's latent, instead of a latent and its
-    velocity. A model of a few MB has no room to carry the source and the noise through its layers beside the edit."""
+    """Whether the layers give only what changes: for each cell of the latent, new content, how much of each of the
+    source's channels to add to it, and how much of the source the sum replaces. They take the noisy latent without the
+    source's part in it. A model of a few MB has no room to carry the source and the noise through its layers."""
+
+    @property
+    def output_channels(self) -> int:
+        return 16 + 16 + 1 if self.predicts_change else 16
 
 
 V1_0 = Release(

@@ -91,6 +91,8 @@ class Step1XConfig(comfy.supported_models.Flux):
             narrower = _FLUX_HEAD_WIDTH // release.head_width
             self.unet_config["num_heads"] *= narrower
             self.unet_config["axes_dim"] = [axis // narrower for axis in self.unet_config["axes_dim"]]
+        if release and release.predicts_change:
+            self.unet_config["out_channels"] = release.output_channels
         return Step1XModel(self, device=device)
 
     def process_unet_state_dict(self, state_dict: dict[str, Tensor]) -> dict[str, Tensor]:

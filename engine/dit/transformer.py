@@ -91,4 +91,7 @@ class Step1XDiT(Flux):
         height, width = x.shape[-2:]
         output = rearrange(patches, "b (h w) (c p q) -> b c (h p) (w q)", h=(height + 1) // 2, p=2, q=2)
         output = output[..., :height, :width]
-        return (x - output) / sigma - source if self.release.predicts_change else output
+        if self.release.predicts_change:
+            content, kept, logit = output.split(x.shape[1], dim=1)
+            return (x - logit.sigmoid() * (content + kept * source - source)) / sigma - source
+        return output

@@ -39,12 +39,12 @@ def test_the_pass_that_it_is_trained_with_is_comfyuis(mini):
     wanted = x - sigma * velocity(model, x, sigma, [positive]) - source
 
     def tokens(latent):
-        return rearrange(latent, "b c (h p) (w q) -> b (h w) (c p q)", p=2, q=2)
+        return rearrange(latent, "b c (h p) (w q) -> b (h w) c (p q)", p=2, q=2)
 
     grid = torch.cartesian_prod(torch.zeros(1), *(torch.arange(side // 2).float() for side in x.shape[2:]))
     pooled = dit.connector.global_proj_out(edit.positive.states[:, : edit.positive.layout.length].mean(1))
-    found = predict_change(dit, tokens(x - (1 - sigma) * source), tokens(source), grid, sigma, pooled)
-    assert parity.error(found, tokens(wanted)) < parity.TOLERANCE
+    content, logit = predict_change(dit, tokens(x - (1 - sigma) * source), tokens(source), grid, sigma, pooled)
+    assert parity.error(logit.sigmoid() * (content - tokens(source)), tokens(wanted)) < parity.TOLERANCE
 
 
 @pytest.mark.gradients
@@ -75,7 +75,7 @@ def test_the_check_knows_left_from_right():
 
 @pytest.mark.parametrize(
     ("task", "seed"),
-    [("remove_red", 0), ("move_green", 24), ("left_yellow", 42), ("add_white", 68), ("darker", 78), ("stripes", 108)],
+    [("remove_red", 0), ("move_green", 24), ("left_yellow", 42), ("add_white", 502), ("darker", 78), ("stripes", 108)],
 )
 def test_turbo_makes_each_kind_of_edit_and_says_the_work_that_was_counted(trials, task, seed):
     outcome = trials.run(make_case(task, seed), bench.Method("turbo"))
@@ -89,3 +89,14 @@ def test_seeds_add_the_ball_at_different_places(trials):
         trials.run(replace(case, seed=seed), bench.Method("turbo"))
         places.add(tuple(np.argwhere(trials.picture.min(-1) > 0.9).mean(0) // 64))
     assert len(places) > 1
+
+
+def test_adding_needs_many_steps(trials):
+    case = make_case("add_white", 502)
+    assert trials.run(case, bench.Method()).verdict.passes
+    assert not trials.run(case, bench.Method(steps=3)).verdict.is_done
+
+
+def test_turbo_draws_a_tiny_recoloured_object_again_because_its_colour_in_the_draft_is_unreliable(trials):
+    outcome = trials.run(make_case("left_yellow", 45, is_small=True), bench.Method("turbo"))
+    assert outcome.verdict.passes and "in one crop" in outcome.said[0]

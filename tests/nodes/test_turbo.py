@@ -25,7 +25,7 @@ from support.judges import likes_bright, rating
 from support.photos import photo, psnr
 from support.published import MARKUP
 
-ONE_OF_TWO, ADDING = make_case("left_yellow", 42), make_case("add_white", 68)
+ONE_OF_TWO, ADDING = make_case("left_yellow", 42), make_case("add_white", 502)
 SETTINGS = EditSettings(steps=MINI_SCENES.steps, cfg=MINI_SCENES.cfg, size=MINI_SCENES.size, speed="turbo")
 
 

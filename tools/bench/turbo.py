@@ -26,7 +26,7 @@ from step1x_edit.model_loaders.miniature import load_mini_encoder
 from step1x_edit.model_loaders.vae import load_vae
 from step1x_edit.workbench.training.miniature.scenes.cases import Case, Verdict, make_case
 
-FIRST_UNSEEN = 20_000
+FIRST_UNSEEN = 40_000
 """Tuning and the tests use only scenes with lower seeds. Raise it after tuning on this benchmark's results."""
 _SCENES = {"remove_red": 12, "remove_blue": 12, "move_green": 18, "left_yellow": 9, "right_yellow": 9, "add_white": 18}
 _SCENES |= {"darker": 8, "warmer": 8, "grey": 8, "stripes": 12}

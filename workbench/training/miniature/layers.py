@@ -18,7 +18,7 @@ def untrained_model(
         ConnectorSizes(ENCODER_SIZES.width, width, pooled_width=width, depth=1),
         operations=comfy.ops.disable_weight_init,
         in_channels=16,
-        out_channels=16,
+        out_channels=release.output_channels,
         patch_size=2,
         vec_in_dim=width,
         context_in_dim=width,

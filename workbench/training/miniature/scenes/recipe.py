@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,21 +12,21 @@ from torch import Tensor, nn
 
 from .....engine.common import atomic
 from .....engine.dit.transformer import Step1XDiT
-from .....engine.miniature.codec import Codec
 from .....engine.releases import BUILT_IN, MINI_SCENES, SCENES_KEY
 from ..codec import load_codec
 from ..muon import Muon
 from ..wordings import encode_wordings, fit_pooled_vector
-from .batches import NAMES, Batch, draw_batch
+from .batches import NAMES, Batch, Batches
 from .forward import predict_change
 from .model import new_model
 from .tasks import Stage, random_scene
 from .world import draw
 
-STEPS = 10_000
+STEPS = 20_000
 _FILES = BUILT_IN[MINI_SCENES.name]
-_SMALL_BATCH, _FULL_BATCH = 12, 4
-_RATE, _QUIET_RATE = 2.5e-3, 5e-4
+_SMALL_BATCH, _FULL_BATCH = 16, 4
+_RATE, _QUIET_RATE, _LAST_RATE = 2.5e-3, 5e-4, 1e-2
+_LAST = "final_layer.linear.weight"
 _QUIET = "mod|time_in|vector_in|txt_"
 _SAVE_EVERY = 250
 
@@ -37,7 +38,7 @@ def train(folder: Path, steps: int = STEPS, resume_at: int = 0) -> list[float]:
     """
     random = np.random.RandomState(0)
     torch.manual_seed(0)
-    codec, model = load_codec(), new_model()
+    batches, model = Batches(random, load_codec()), new_model()
     pooled = _pooled_vectors(model, random)
     if resume_at:
         saved = safetensors.torch.load((folder / _FILES.model_file.name).read_bytes())
@@ -52,7 +53,7 @@ def train(folder: Path, steps: int = STEPS, resume_at: int = 0) -> list[float]:
     torch.set_flush_denormal(True)  # sharp attention produces many denormal floats, which are slow on CPUs
     try:
         for step in range(resume_at, steps):
-            batch = _batch(random, codec, step / steps)
+            batch = _batch(random, batches, step / steps)
             vectors = torch.stack([pooled[name][random.randint(len(pooled[name]))] for name in batch.instructions])
             loss = _loss(model, batch, vectors)
             model.zero_grad()
@@ -91,23 +92,35 @@ def _optimisers(model: Step1XDiT) -> list[torch.optim.Optimizer]:
         for is_matrix, lr in ((True, _QUIET_RATE), (False, 2e-3))
     ]
     return [
-        Muon([named[name] for name in busy], _RATE),
+        Muon([named[name] for name in busy if name != _LAST], _RATE),
+        Muon([named[_LAST]], _LAST_RATE),
         torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True),
     ]
 
 
-def _batch(random: np.random.RandomState, codec: Codec, progress: float) -> Batch:
+def _batch(random: np.random.RandomState, batches: Batches, progress: float) -> Batch:
     """Training begins with what is quickest to learn from: small pictures, and instructions that are obeyed."""
-    unreliable = float(np.interp(progress, [0.2, 0.5], [0, 1]))
-    if random.uniform() < np.interp(progress, [0.1, 0.6], [0.1, 0.5]):
-        return draw_batch(random, codec, MINI_SCENES.size, _FULL_BATCH, unreliable)
-    return draw_batch(random, codec, MINI_SCENES.size // 2, _SMALL_BATCH, unreliable)
+    unreliable = float(np.interp(progress, [0.1, 0.25], [0, 1]))
+    if random.uniform() < np.interp(progress, [0.05, 0.5, 0.8], [0.1, 0.4, 0.65]):
+        return batches.draw(MINI_SCENES.size, _FULL_BATCH, unreliable)
+    return batches.draw(MINI_SCENES.size // 2, _SMALL_BATCH, unreliable)
 
 
 def _loss(model: Step1XDiT, batch: Batch, pooled: Tensor) -> Tensor:
-    change = predict_change(model, batch.noisy, batch.source, batch.positions, batch.sigma, pooled)
-    # The square root keeps edits of the whole picture from drowning out those of a small object.
-    return ((change - batch.change).square().mean((1, 2)) + 1e-4).sqrt().mean()
+    """The error of the change, and of its two factors, from which the model learns sooner than from their product."""
+    content, logit = predict_change(model, batch.noisy, batch.source, batch.positions, batch.sigma, pooled)
+    whole, replaced = content - batch.source, batch.replaced.clamp(1e-6, 1 - 1e-6)
+    cross_entropy = partial(nn.functional.binary_cross_entropy_with_logits, target=replaced, reduction="none")
+    # An edit of the whole picture has most of its error in the few cells with a ball, which would be left smudged.
+    weight = 1 + 4 * replaced.mean((1, 2, 3), keepdim=True)
+    errors = (
+        weight * (logit.sigmoid() * whole - batch.change).square(),
+        weight * (replaced * whole - batch.change).square() / (replaced + 0.01),
+        cross_entropy(logit) - cross_entropy(replaced.logit()),
+    )
+    # The error for each changed cell, and its square root, keep edits of the whole picture from drowning out the rest.
+    cells = replaced.flatten(1).sum(1) + 16
+    return torch.stack([(error.flatten(1).sum(1) / cells + 0.01).sqrt().mean() for error in errors]).mean()
 
 
 def _save(model: Step1XDiT, file: Path) -> None:
