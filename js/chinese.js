@@ -19,7 +19,8 @@ export const CHINESE = {
   Portrait: "人像",
   Style: "风格",
   Tone: "色调",
-  "upload a TIFF or HEIC file": "上传 TIFF 或 HEIC 文件",
+  "Open a photo": "打开照片",
+  "Paint a mask": "涂抹遮罩",
 
   // Downloads
   "Download {}?": "下载 {}？",
@@ -116,6 +117,9 @@ export const CHINESE = {
   "The source's detail is kept in {} of the image.": "图像中 {} 的区域保留了原图细节。",
   "Set restore to local to keep only local changes.": "如只想保留局部改动，请把“还原方式”设为 local。",
   "Undid {} and {}.": "已消除{}和{}。",
+  "The location was left out.": "已去掉拍摄地点。",
+  "Use {} to keep it.": "如需保留，请开启 {}。",
+  "The Content Credentials were left out, because they do not cover an edited image.": "已去掉内容凭证，因为它不适用于编辑后的图像。",
   "Undid {}.": "已消除{}。",
   "a drift of up to {} px": "最多 {} 像素的偏移",
   "a colour cast of {} levels": " {} 级的色偏",

@@ -5,7 +5,6 @@ from pathlib import Path
 from comfy_api.latest import ComfyExtension, io
 
 from ..engine.dit import comfy_model
-from ..engine.imaging.photos.heic import let_pillow_open_heic
 from . import web_files
 from .assess import Step1XAssess
 from .bounds import bounded
@@ -22,8 +21,8 @@ from .lora import Step1XLoadLoRA
 from .measure import Step1XMeasure
 from .old_packs import replacements
 from .old_packs.stand_ins import Step1XOldAllInOne, Step1XOldGenerate, Step1XOldLoader
-from .photo_loaders import Step1XLoadMask, Step1XLoadPhoto
-from .photo_saver import Step1XSavePhoto
+from .photos.loaders import Step1XLoadMask, Step1XLoadPhoto
+from .photos.saver import Step1XSavePhoto
 from .reflect import Step1XReflect, Step1XThink
 from .release import Step1XLoadRelease
 from .sam3 import Step1XLoadSAM3
@@ -75,7 +74,6 @@ NODES = [bounded(node) for node in _NODES]
 class Step1XExtension(ComfyExtension):
     async def on_load(self) -> None:
         comfy_model.register()
-        let_pillow_open_heic()
         routes.serve()
         web_files.serve(Path(__file__).absolute().parent.parent)
         examples.provide()

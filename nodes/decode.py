@@ -1,5 +1,7 @@
 """Step1X Decode and Step1X Restore, which blend an edit back into the original image."""
 
+from collections.abc import Sequence
+
 import comfy.sd
 from comfy_api.latest import io
 from torch import Tensor
@@ -12,15 +14,18 @@ from ..engine.pipeline.results import Results, layers_of, restore_batch
 from ..engine.sampling.sample import Latent
 from . import inputs
 from .common import CATEGORY, Edit, messages
+from .photos.upstream import check_loaders
 
 
 def _outputs() -> list[io.Output]:
     return [inputs.image_output(), inputs.changed_output(), inputs.layer_output()]
 
 
-def _wrapped(sources: Tensor | None, results: Results) -> io.NodeOutput:
+def _wrapped(sources: Tensor | None, results: Results, warnings: Sequence[str] = ()) -> io.NodeOutput:
     layers = layers_of(sources, results)
-    return io.NodeOutput(results.images, results.masks, layers, ui=messages(results.warnings, results.notes))
+    return io.NodeOutput(
+        results.images, results.masks, layers, ui=messages([*warnings, *results.warnings], results.notes)
+    )
 
 
 class Step1XDecode(io.ComfyNode):
@@ -86,6 +91,7 @@ class Step1XRestore(io.ComfyNode):
                 ),
             ],
             outputs=_outputs(),
+            hidden=[io.Hidden.dynprompt],
         )
 
     @classmethod
@@ -101,4 +107,5 @@ class Step1XRestore(io.ComfyNode):
         check_images(source)
         check_images(edited, "edited")
         finishing = Finishing(instruction, strength, may_be_reframed=True, fill_transparent=fill_transparent)
-        return _wrapped(source, restore_batch(source, edited, restore, finishing=finishing))
+        results = restore_batch(source, edited, restore, finishing=finishing)
+        return _wrapped(source, results, check_loaders(cls, "source", "edited"))

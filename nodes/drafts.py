@@ -21,6 +21,7 @@ from ..engine.turbo.finishing import finish
 from . import edit_image, inputs
 from .common import CATEGORY, messages
 from .lora import check_stock_loras
+from .photos.upstream import check_loaders
 
 DraftsType = io.Custom("STEP1X_DRAFTS")
 
@@ -97,6 +98,7 @@ class Step1XDraft(io.ComfyNode):
         if reason := why_no_draft(editor):
             raise Step1XError(f"{reason} Raise it, or use Step1X Edit Image.")
         warnings, seeds = check_stock_loras(cls, editor.model), [(seed + each) & MAX_SEED for each in range(tries)]
+        warnings += check_loaders(cls, "image")
         drafts = make_drafts(editor, image, instruction, seeds, warnings.append)
         warnings += [
             f"Draft {number}: Finishing it makes the edit again at full size, because {draft.reading.doubt}."

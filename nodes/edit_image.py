@@ -18,6 +18,7 @@ from ..engine.turbo.turbo_edit import editor_for
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
 from .lora import check_stock_loras
+from .photos.upstream import check_loaders, skipping_in_a_folder
 
 _LOWEST = {"size": MIN_LEVEL, "cfg": 1}
 
@@ -144,6 +145,7 @@ class Step1XEditImage(io.ComfyNode):
         return _problem_with(instruction) or True
 
     @classmethod
+    @skipping_in_a_folder
     def execute(
         cls,
         model: comfy.model_patcher.ModelPatcher,
@@ -156,6 +158,7 @@ class Step1XEditImage(io.ComfyNode):
         **settings: Any,
     ) -> io.NodeOutput:
         editor, warnings = editor_from(model, clip, vae, instruction, mask, **settings), check_stock_loras(cls, model)
+        warnings += check_loaders(cls, "image")
         results = editor(image, instruction, seed, warnings.append)
         ui = messages(list(dict.fromkeys([*warnings, *results.warnings])), results.notes)
         return io.NodeOutput(results.images, results.masks, layers_of(image, results), ui=ui)

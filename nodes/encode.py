@@ -11,6 +11,7 @@ from ..engine.pipeline.connect import sampler_inputs
 from ..engine.pipeline.encode import EditRequest, EncodedEdit, encode_edit
 from . import inputs
 from .common import CATEGORY, Edit, messages, texts_folder
+from .photos.upstream import check_loaders, skipping_in_a_folder
 
 
 def _canvas_input(side: str) -> io.Int.Input:
@@ -75,9 +76,11 @@ class Step1XEncode(io.ComfyNode):
                     "only type it once.",
                 ),
             ],
+            hidden=[io.Hidden.dynprompt],
         )
 
     @classmethod
+    @skipping_in_a_folder
     def execute(
         cls,
         model: comfy.model_patcher.ModelPatcher,
@@ -101,7 +104,7 @@ class Step1XEncode(io.ComfyNode):
             instruction, negative, size, canvas, apostrophe_as_letter, preamble, masking, fill_transparent
         )
         edit = encode_edit(model, clip, image, request, texts_folder(), mask)
-        return io.NodeOutput(edit, instruction, ui=messages(edit.warnings))
+        return io.NodeOutput(edit, instruction, ui=messages([*check_loaders(cls, "image"), *edit.warnings]))
 
 
 class Step1XConnector(io.ComfyNode):

@@ -231,7 +231,8 @@ def fill_transparent(
 
 def image_output() -> io.Image.Output:
     return io.Image.Output(
-        display_name="image", tooltip="The finished image, at the same size as the original. Connect it to Save Image."
+        display_name="image",
+        tooltip="The finished image, at the same size as the original. Connect it to Step1X Save Photo.",
     )
 
 

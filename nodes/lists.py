@@ -10,25 +10,29 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from ..engine.common.errors import Step1XError
-from ..engine.imaging.files import read_photo
-from ..engine.imaging.folders import own_instruction, pictures_in
+from ..engine.common.text_files import check_text
+from ..engine.imaging.files import Photo
+from ..engine.imaging.folders import Listing, distinct_stems, listing_of, own_instruction
 from ..engine.imaging.tensors import from_array
 from .common import CATEGORY, PhotoType, messages
-from .photo_loaders import PhotoFile
+from .photos.files import PhotoFile, read
 
 # ComfyUI keeps every image, its result and its layer in RAM as floats, which takes 32 to 54 bytes per pixel.
 MAX_PICTURES, MAX_PIXELS = 1000, 500_000_000
 
 
-def _files(folder: str) -> list[Path]:
-    root = Path(folder_paths.get_input_directory()).resolve()
+def _listing(folder: str) -> Listing:
     if folder not in folder_paths.get_input_subfolders():
         raise Step1XError(f"There is no folder {folder!r} in ComfyUI's input folder. Put it there, and press R.")
-    files = pictures_in(root / folder)
-    for file in (*files, *(file.with_suffix(".txt") for file in files)):
-        if not file.resolve().is_relative_to(root):
-            raise Step1XError(f"{file.name} is a link that leads out of ComfyUI's input folder. Copy the file there.")
-    return files
+    return listing_of(Path(folder_paths.get_input_directory(), folder))
+
+
+def _loaded(file: Path, instruction: str) -> tuple[Photo, str]:
+    for each in (file, file.with_suffix(".txt")):
+        if not each.resolve().is_relative_to(Path(folder_paths.get_input_directory()).resolve()):
+            raise Step1XError(f"{each.name} is a link that leads out of ComfyUI's input folder. Copy the file there.")
+    check_text(text := instruction if instruction.strip() else own_instruction(file))
+    return read(file), text
 
 
 class Step1XLoadFolder(io.ComfyNode):
@@ -71,8 +75,8 @@ class Step1XLoadFolder(io.ComfyNode):
                 io.String.Output(
                     display_name="names",
                     is_output_list=True,
-                    tooltip="Each image's file name, without its extension. Connect it to filename_prefix on Save "
-                    "Image to name the results after the originals.",
+                    tooltip="Each image's file name, without its extension unless two differ only in that. Connect it "
+                    "to filename_prefix on Save Image to name the results after the originals.",
                 ),
                 PhotoType.Output(
                     display_name="photos",
@@ -84,15 +88,17 @@ class Step1XLoadFolder(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, folder: str, instruction: str) -> str:
-        files = (file for picture in _files(folder) for file in (picture, picture.with_suffix(".txt")) if file.exists())
+        pictures = _listing(folder).pictures
+        files = (file for picture in pictures for file in (picture, picture.with_suffix(".txt")) if file.exists())
         return repr([(file.name, file.stat().st_mtime_ns, file.stat().st_size) for file in files])
 
     @classmethod
     def execute(cls, folder: str, instruction: str) -> io.NodeOutput:
-        files, rows, warnings, pixels = _files(folder), [], [], 0
-        for file in files:
+        listing, rows, warnings, pixels = _listing(folder), [], [], 0
+        files = listing.pictures
+        for file, stem in zip(files, distinct_stems(files), strict=True):
             try:
-                text, photo = instruction if instruction.strip() else own_instruction(file), read_photo(file)
+                photo, text = _loaded(file, instruction)
             except Step1XError as error:
                 warnings.append(f"Skipped {file.name}. {error}")
                 continue
@@ -102,12 +108,12 @@ class Step1XLoadFolder(io.ComfyNode):
                     f"The folder is over this node's limit of {MAX_PICTURES} images or {MAX_PIXELS // 10**6} "
                     "megapixels. Split the folder, or use the `step1x edit` command, which loads a few at a time."
                 )
-            rows.append((PhotoFile(Path(file.name), photo), text, file.stem))
+            rows.append((PhotoFile(Path(file.name), photo, stem), text, stem))
         if not rows:
             raise Step1XError(f"No image in {folder} can be used. {warnings[0]}")
         photos, instructions, names = zip(*rows, strict=True)
         images = [from_array(each.photo.view())[None] for each in photos]
-        notes = [f"{each.name}: {note}" for each in photos for note in each.photo.notes]
+        notes = listing.notes + [f"{each.name}: {note}" for each in photos for note in each.photo.notes]
         return io.NodeOutput(images, list(instructions), list(names), list(photos), ui=messages(warnings, notes))
 
 

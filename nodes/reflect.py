@@ -28,6 +28,7 @@ from . import cards, inputs
 from .common import SCORING, JudgeType, texts_folder
 from .judges import examiner_for, failed_runs
 from .lora import check_stock_loras
+from .photos.upstream import check_loaders
 
 _STOCK_ENCODER = (
     "Only v1.2's text encoder was trained to review edits, so extra rounds will help little with this one. "
@@ -198,7 +199,7 @@ class Step1XReflect(io.ComfyNode):
     ) -> io.NodeOutput:
         check_single(image)
         warnings = [] if judge or step1x_model(model).release.tuned_encoder else [_STOCK_ENCODER]
-        warnings += check_stock_loras(cls, model)
+        warnings += check_stock_loras(cls, model) + check_loaders(cls, "image")
         request = EditRequest(instruction, size=size, preamble=preamble, fill_transparent=fill_transparent)
         editor = editor_for(speed)(model, clip, vae, request, texts_folder(), steps, cfg, speed, restore, mask)
         results: list[Tensor] = []

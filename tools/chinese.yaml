@@ -129,6 +129,8 @@ names:
   photo: 照片
   photos: 照片
   preview_only: 仅预览
+  keep_location: 保留拍摄地点
+  ai_label: AI 编辑标记
   quality: 质量
   subfolder: 子文件夹
   Step1X Load Release: Step1X 加载版本
@@ -154,8 +156,8 @@ texts:
   : 每张编辑结果的分数，分值范围与训练评估模型时所用的评分相同。
   ? The edited images as a batch, sorted from the highest score to the lowest.
   : 编辑结果的批次，按分数从高到低排列。
-  ? The finished image, at the same size as the original. Connect it to Save Image.
-  : 最终图像，尺寸与原图相同。请连接到“保存图像”。
+  ? The finished image, at the same size as the original. Connect it to Step1X Save Photo.
+  : 最终图像，尺寸与原图相同。请连接到“Step1X 保存照片”。
   ? A mask of the area that was edited. Wherever it is black (0), the pixels are exactly those of the original.
   : 标出被编辑区域的遮罩。黑色（0）处的像素与原图完全一致。
   ? Turns the sampler's result into an image and blends the edited part back into your original, so the rest keeps its full resolution. Use it in place of VAE Decode.
@@ -262,8 +264,8 @@ texts:
   : 图像列表，每张保持各自的尺寸。请连接到“Step1X 编码指令”的“图像”。
   ? One instruction for each image. Connect it to instruction on Step1X Encode Instruction.
   : 每张图像对应一条指令。请连接到“Step1X 编码指令”的“指令”。
-  ? Each image's file name, without its extension. Connect it to filename_prefix on Save Image to name the results after the originals.
-  : 每张图像的文件名（不含扩展名）。连接到“保存图像”的文件名前缀，即可按原图为结果命名。
+  ? Each image's file name, without its extension unless two differ only in that. Connect it to filename_prefix on Save Image to name the results after the originals.
+  : 每张图像的文件名（不含扩展名，除非两个文件只有扩展名不同）。连接到“保存图像”的文件名前缀，即可按原图为结果命名。
   ? Gives each image in a batch or list its own instruction, or tries several instructions on one image.
   : 为批次或列表中的每张图像配上各自的指令，或对同一张图像尝试多条指令。
   ? A batch or list of images. If you connect a single image, it is edited once for each instruction.
@@ -484,8 +486,12 @@ texts:
   : 结果与描述的 CLIP 余弦相似度。需要 CLIP 模型和描述。
   ? I2EBench's style score, which is 100 times clip_t. Needs a CLIP model and a caption.
   : I2EBench 的风格分，即 CLIP-T 的 100 倍。需要 CLIP 模型和描述。
-  ? "'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 bits. 'same' uses the original's format, or PNG if that cannot be written, as HEIC cannot."
-  : png 和 tiff 保留 16 位，未改动的像素完全不变。jpg 和 webp 只有 8 位。same 使用原图的格式；如果该格式无法写入（例如 HEIC），则使用 PNG。
+  ? "'auto' keeps the most: JPEG for an HDR photo, TIFF for a TIFF or RAW file, and otherwise PNG. 'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 bits, and only 'jpg' keeps HDR. 'same' uses the original's format, or TIFF for RAW and PNG for HEIC."
+  : auto 保留的内容最多：HDR 照片存为 JPEG，TIFF 或 RAW 文件存为 TIFF，其余存为 PNG。png 和 tiff 保留 16 位，未改动的像素完全不变。jpg 和 webp 只有 8 位，只有 jpg 能保留 HDR。same 使用原图的格式；RAW 存为 TIFF，HEIC 存为 PNG。
+  ? Keeps the place where the photo was taken in its metadata. Anyone who gets the file can then see where that was.
+  : 在元数据中保留拍摄地点。任何拿到文件的人都能看到这个地点。
+  ? Says in the metadata that a model edited the photo, with IPTC's digital source type. Some sites show a label for that.
+  : 用 IPTC 的数字来源类型在元数据中注明照片经过模型编辑。有些网站会因此显示标签。
   ? A folder inside the output folder. It can be empty.
   : 输出文件夹中的子文件夹。可以留空。
   ? Connect the layer output to also save NAME_layer, in the photo's own depth and profile. Lay it over the original in a photo editor to get the result.
@@ -500,12 +506,12 @@ texts:
   : 如何把编辑结果放回原图。auto 自动选择并告诉你所用的方式。local 保留改动的部分，其余取自原图。detail 把光线或颜色的变化应用到原图上，因此画面依然清晰。whole 保留模型的整张图像并放大，适合改变风格。off 给出模型的结果，不做任何修正。
   ? Loads a mask that was made in another program, as the command's --mask does. It can be white on black, strokes on transparency, or the photo with the area erased.
   : 加载用其他软件制作的遮罩，与命令的 --mask 相同。可以是黑底白色区域、透明背景上的笔画，或擦除了该区域的照片。
-  ? Loads a photo with its 16 bits, colour profile, transparency and metadata, so that Step1X Save Photo can give them back. It also reads HEIC. Use it in place of Load Image.
-  : 加载照片并保留其 16 位色深、色彩配置文件、透明度和元数据，供“Step1X 保存照片”写回。也能读取 HEIC。用它代替“加载图像”。
+  ? Loads a photo with its 16 bits, colour profile, transparency and metadata, so that Step1X Save Photo can give them back. It also reads HEIC and RAW. Use it in place of Load Image.
+  : 加载照片并保留其 16 位色深、色彩配置文件、透明度和元数据，供“Step1X 保存照片”写回。也能读取 HEIC 和 RAW。用它代替“加载图像”。
   ? Saves in ComfyUI's temp folder, as Preview Image does. That is emptied at every start.
   : 像“预览图像”一样保存到 ComfyUI 的临时文件夹。该文件夹在每次启动时清空。
-  ? Saves the result in ComfyUI's output folder with the original's name, 16 bits, colour profile and metadata, and embeds the workflow. It never replaces a file. Use it in place of Save Image.
-  : 把结果保存到 ComfyUI 的输出文件夹，沿用原图的名称、16 位色深、色彩配置文件和元数据，并嵌入工作流。不会覆盖任何文件。用它代替“保存图像”。
+  ? Saves the result in ComfyUI's output folder with the original's name, 16 bits, colour profile and safe metadata, and embeds the workflow. It never replaces a file. Use it in place of Save Image.
+  : 把结果保存到 ComfyUI 的输出文件夹，沿用原图的名称、16 位色深、色彩配置文件和安全的元数据，并嵌入工作流。不会覆盖任何文件。用它代替“保存图像”。
   ? The area to edit. Connect it to Step1X Encode Instruction.
   : 要编辑的区域。连接到“Step1X 编码指令”。
   ? The change alone, on transparency. Laid over the original, it gives the result. Connect it to layer on Step1X Save Photo.
@@ -518,14 +524,14 @@ texts:
   : 编辑后的图像，分辨率不限。如果编辑器裁剪过它，会把它放回原来的位置。
   ? The mask file. It can have any size, but must have about the shape of the photo.
   : 遮罩文件。尺寸不限，但宽高比须与照片大致相同。
-  ? The photo in sRGB, with any transparency. Connect it to Step1X Encode Instruction.
-  : 转换为 sRGB 的照片，保留透明度。连接到“Step1X 编码指令”。
+  ? The photo in sRGB, with any transparency. Connect it to Step1X Edit Image.
+  : 转换为 sRGB 的照片，保留透明度。连接到“Step1X 编辑图像”。
   ? The photo that the mask belongs to.
   : 该遮罩所属的照片。
   ? The photo that the mask was painted on. This is filled in for you. The mask editor saves an 8-bit copy, so the node takes the mask from that copy and the pixels from this file.
   : 绘制遮罩时所用的照片，会自动填写。遮罩编辑器保存的是 8 位副本，因此节点从副本取遮罩，从这个文件取像素。
-  ? The photo to edit. To paint a mask, right-click the node and open the mask editor.
-  : 要编辑的照片。要绘制遮罩，请右键单击节点并打开遮罩编辑器。
+  ? The photo to edit. To edit only a part of it, press Paint a mask.
+  : 要编辑的照片。只想编辑其中一部分时，请点击“涂抹遮罩”。
   ? The quality of a JPEG or WebP file. At 100, WebP is lossless. PNG and TIFF always are.
   : JPEG 或 WebP 文件的质量。设为 100 时 WebP 无损。PNG 和 TIFF 始终无损。
   ? Turn this on if the editor filled the transparent parts of the original. When it is off, they stay transparent.

@@ -16,28 +16,33 @@ from step1x_edit.workbench.client.graphs import node
 
 INSTRUCTION = "Remove the spoon."
 _PARTS = {"model": ["release", 0], "clip": ["release", 1], "vae": ["release", 2]}
+_PHOTO = {"image": ["image", 0], "mask": ["image", 1]}
 _NOTES = yaml.safe_load(Path(__file__).with_name("template_notes.yaml").read_bytes())
 
 # The heights leave room for the notes that a node shows after a run.
-_START = {"release": 240, "image": 360}
+_START = {"release": 240, "image": 460}
 _EDIT = {"edit": 460}
-_RESULT = {"result": 420, "compare": 400}
+_RESULT = {"result": 540, "compare": 400}
 _ENCODE, _SAMPLE = {"encode": 580}, {"connector": 80, "sampler": 520, "decode": 240}
 
 
 def editing_node(instruction: str, **inputs: Any) -> dict[str, Any]:
-    return node("Step1XEditImage", **_PARTS | {"image": ["image", 0], "instruction": instruction} | inputs)
+    return node("Step1XEditImage", **_PARTS | _PHOTO | {"instruction": instruction} | inputs)
 
 
-def _ending(before: str, after: str) -> Graph:
+def loading_node(image: str = examples.PHOTO, original: str | None = None) -> dict[str, Any]:
+    return node("Step1XLoadPhoto", image=image, original=original or image)
+
+
+def _ending(before: str, after: str, loader: str = "image") -> Graph:
     return {
         "compare": node("ImageCompare", image_a=[before, 0], image_b=[after, 0]),
-        "result": node("SaveImage", images=[after, 0], filename_prefix="Step1X-Edit"),
+        "result": node("Step1XSavePhoto", images=[after, 0], photo=[loader, 2]),
     }
 
 
-def _beginning(release: str = DEFAULT_RELEASE, image: str = examples.PHOTO) -> Graph:
-    return {"release": node("Step1XLoadRelease", release=release), "image": node("LoadImage", image=image)}
+def _beginning(release: str = DEFAULT_RELEASE) -> Graph:
+    return {"release": node("Step1XLoadRelease", release=release), "image": loading_node()}
 
 
 def _workflow(graph: Graph, notes: str, *steps: tuple[str, int, dict[str, int]]) -> Workflow:
@@ -78,7 +83,7 @@ def _four_nodes() -> Graph:
     model, vae, edit = _PARTS["model"], _PARTS["vae"], ["encode", 0]
     conditioning = {name: ["connector", slot] for slot, name in enumerate(("positive", "negative", "latent"))}
     return _beginning() | {
-        "encode": node("Step1XEncode", model=model, clip=_PARTS["clip"], image=["image", 0], instruction=INSTRUCTION),
+        "encode": node("Step1XEncode", model=model, clip=_PARTS["clip"], **_PHOTO, instruction=INSTRUCTION),
         "connector": node("Step1XConnector", model=model, edit=edit, vae=vae),
         "sampler": node("Step1XSampler", model=model, **conditioning),
         "decode": node("Step1XDecode", latent=["sampler", 0], vae=vae, edit=edit),
@@ -100,23 +105,28 @@ def miniature() -> Workflow:
 
 
 def app() -> Workflow:
-    form = ("image", "image"), *(("edit", name) for name in ("instruction", "seed", "speed", "strength"))
+    form = (
+        ("image", "image"),
+        ("image", "photo"),
+        *(("edit", name) for name in ("instruction", "seed", "speed", "strength")),
+    )
     return replace(_simple(_one_edit(), "edit first_run slider"), form=(*form, ("release", "release")))
 
 
 def masked() -> Workflow:
-    graph = _one_edit(mask=["image", 1]) | _beginning(image=examples.MASKED)
+    graph = _one_edit() | {"image": loading_node(examples.MASKED, examples.PHOTO)}
     return _simple(graph, "mask first_run slider")
 
 
 def select_by_words() -> Workflow:
-    graph = _one_edit(mask=["detect", 0], mask_grow=8) | {
+    graph = _one_edit(mask=["both", 0], mask_grow=8) | {
         "sam3": node("Step1XLoadSAM3"),
         "words": node("CLIPTextEncode", text="spoon", clip=["sam3", 1]),
         "detect": node("SAM3_Detect", model=["sam3", 0], image=["image", 0], conditioning=["words", 0]),
-        "selected": node("MaskPreview", mask=["detect", 0]),
+        "both": node("MaskComposite", destination=["detect", 0], source=["image", 1], operation="add"),
+        "selected": node("MaskPreview", mask=["both", 0]),
     }
-    step = "Name the object", 320, {"sam3": 110, "words": 120, "detect": 250, "selected": 240}
+    step = "Name the object", 320, {"sam3": 110, "words": 120, "detect": 250, "both": 130, "selected": 240}
     return _simple(graph, "select first_run slider", _START, step)
 
 
@@ -124,8 +134,10 @@ def extend_canvas() -> Workflow:
     instruction = "Fill the grey borders by continuing the scene."
     graph = _one_edit(instruction=instruction, image=["pad", 0], mask=["pad", 1], mask_context=100.0, restore="whole")
     # The node's own feathering is very slow on a large photo, and Step1X Edit Image feathers the mask anyway.
-    graph["pad"] = node("ImagePadForOutpaint", image=["image", 0], left=120, right=120, feathering=0)
-    return _simple(graph | _ending("pad", "edit"), "extend first_run slider", _START, ("Add room", 280, {"pad": 200}))
+    graph["opaque"] = node("SplitImageWithAlpha", image=["image", 0])  # or the borders would be half transparent
+    graph["pad"] = node("ImagePadForOutpaint", image=["opaque", 0], left=120, right=120, feathering=0)
+    step = "Add room", 280, {"opaque": 50, "pad": 200}
+    return _simple(graph | _ending("pad", "edit"), "extend first_run slider", _START, step)
 
 
 def lora() -> Workflow:
@@ -134,15 +146,14 @@ def lora() -> Workflow:
 
 
 def photo() -> Workflow:
-    graph = _one_edit(instruction="Give the scene warm evening light.", mask=["image", 1]) | {
-        "image": node("Step1XLoadPhoto", image=examples.PHOTO, original=examples.PHOTO),
-        "result": node("Step1XSavePhoto", images=["edit", 0], photo=["image", 2], format="same"),
-    }
-    return _simple(graph, "photo first_run slider", _START | {"image": 460})
+    graph = _one_edit(instruction="Give the scene warm evening light.")
+    graph["result"]["inputs"]["format"] = "same"
+    return _simple(graph, "photo first_run slider")
 
 
 def chain() -> Workflow:
     second = editing_node("Make the cup dark green.", image=["edit", 0])
+    del second["inputs"]["mask"]
     steps = (
         ("Load the model and an image", 360, _START),
         ("First edit", 400, _EDIT),
@@ -158,6 +169,7 @@ def folder() -> Workflow:
         "result": node("Step1XSavePhoto", images=["decode", 0], photo=["image", 3], subfolder="Step1X-Edit"),
     }
     graph["encode"]["inputs"]["instruction"] = ["image", 1]
+    del graph["encode"]["inputs"]["mask"]
     return _in_four_steps(graph, "folder first_run slider", _START | {"image": 260})
 
 
@@ -165,6 +177,8 @@ def stock_nodes() -> Workflow:
     model, latent = _PARTS["model"], ["connector", 2]
     parts = {"noise": ["noise", 0], "guider": ["guider", 0], "sampler": ["euler", 0], "sigmas": ["sigmas", 0]}
     graph = _four_nodes() | {
+        "image": node("LoadImage", image=examples.PHOTO),
+        "result": node("SaveImage", images=["decode", 0], filename_prefix="Step1X-Edit"),
         "guidance": node("Step1XGuidance", model=model),
         "guider": node("CFGGuider", model=["guidance", 0], positive=["connector", 0], negative=["connector", 1], cfg=6),
         "sigmas": node("Step1XScheduler", model=model, latent=latent),
@@ -186,16 +200,16 @@ def stock_nodes() -> Workflow:
 
 
 def _pair() -> Graph:
-    return {"source": node("LoadImage", image=examples.PHOTO), "edited": node("LoadImage", image=examples.EDITED)}
+    return {"source": loading_node(), "edited": loading_node(examples.EDITED)}
 
 
-_PAIR = "Load the original and the edit", 340, {"source": 340, "edited": 340}
+_PAIR = "Load the original and the edit", 340, {"source": 420, "edited": 420}
 _JUDGE = {"judge": node("Step1XLoadJudge", judge_name=DEFAULT_JUDGE)}
 
 
 def restore() -> Workflow:
     restoring = node("Step1XRestore", source=["source", 0], edited=["edited", 0], instruction=examples.EDITED_AS)
-    graph = _pair() | {"restore": restoring} | _ending("source", "restore")
+    graph = _pair() | {"restore": restoring} | _ending("source", "restore", "source")
     return _workflow(graph, "restore slider", _PAIR, ("Restore", 340, {"restore": 300}), ("Result", 480, _RESULT))
 
 
@@ -216,7 +230,7 @@ def best_of_four() -> Workflow:
 
 
 def _drafts() -> Graph:
-    graph = _beginning() | {"draft": node("Step1XDraft", **_PARTS, image=["image", 0], instruction=INSTRUCTION)}
+    graph = _beginning() | {"draft": node("Step1XDraft", **_PARTS, **_PHOTO, instruction=INSTRUCTION)}
     graph["numbered"] = node("PreviewImage", images=["draft", 4])
     return graph | {"finish": node("Step1XFinishDraft", drafts=["draft", 0])} | _ending("image", "finish")
 
@@ -241,7 +255,7 @@ def best_draft() -> Workflow:
 
 def think_and_reflect() -> Workflow:
     instruction = "Show this cup an hour after it was forgotten."
-    reflect = node("Step1XReflect", **_PARTS, image=["image", 0], instruction=instruction, think=True, rounds=3)
+    reflect = node("Step1XReflect", **_PARTS, **_PHOTO, instruction=instruction, think=True, rounds=3)
     graph = _beginning("v1.2") | {"reflect": reflect} | _ending("image", "reflect")
     steps = ("Load the model and an image", 360, _START), ("Edit, review and try again", 460, {"reflect": 1000})
     return _workflow(graph, "reflect first_run slider", *steps, ("Result", 480, _RESULT))

@@ -1,12 +1,16 @@
 """Errors whose messages are shown to the user."""
 
 import errno
+import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import ModuleType
 
-EXTRAS = {"bench": "pyarrow", "heic": "pillow-heif", "ray": "ray", "xformers": "xformers"}
+EXTRAS = {"bench": "pyarrow", "ray": "ray", "xformers": "xformers"}
 """The package that each extra adds."""
+PHOTO_PACKAGES = ("pillow_heif", "rawpy", "tifffile", "imagecodecs")
+"""These are in requirements.txt, but ComfyUI does not install them, so a bare clone lacks them."""
 NO_INSTRUCTION = 'The instruction is empty. Say what to change, such as "remove the lamp post".'
 
 
@@ -56,13 +60,22 @@ def first_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0][:400]
 
 
-def pip_command(requirement: str) -> str:
+def pip_command(*requirements: str) -> str:
     """Returns a pip command for this Python.
 
     ComfyUI Portable and Desktop have their own Python, which a bare `pip` does not install into.
     """
-    return f'"{sys.executable}" -m pip install "{requirement}"'
+    return f'"{sys.executable}" -m pip install ' + " ".join(f'"{each}"' for each in requirements)
 
 
 def missing_extra(extra: str, purpose: str) -> Step1XError:
     return Step1XError(f"{purpose} needs the {extra} extra. Run: {pip_command(EXTRAS[extra])}")
+
+
+def imported(package: str, purpose: str) -> ModuleType:
+    """Imports one of `PHOTO_PACKAGES`. If it is missing, the error has one command that installs them all."""
+    try:
+        return importlib.import_module(package)
+    except ImportError:
+        command = pip_command(*(each.replace("_", "-") for each in PHOTO_PACKAGES))
+        raise Step1XError(f"{purpose} needs the package {package.replace('_', '-')}. Run: {command}") from None

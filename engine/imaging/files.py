@@ -4,6 +4,7 @@ import io
 import warnings
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,10 +13,14 @@ from PIL import Image
 from ..common import atomic
 from ..common.errors import Step1XError
 from .arrays import Array
-from .photos.lossless import write_deep_png, write_tiff
-from .photos.metadata import names_of_texts, save_options
+from .photos.formats import tiff
+from .photos.formats.kinds import RAW_SUFFIXES
+from .photos.formats.kinds import READ_SUFFIXES as READ_SUFFIXES
+from .photos.formats.png import write_deep_png
+from .photos.hdr import ultra_hdr
+from .photos.metadata.embedding import names_of_texts, save_options
+from .photos.metadata.record import Sharing as Sharing
 from .photos.photo import Photo as Photo
-from .photos.reading import READ_SUFFIXES as READ_SUFFIXES
 from .photos.reading import read_photo as read_photo
 from .sizing import MAX_PIXELS
 
@@ -31,62 +36,90 @@ _WRITERS: dict[str, dict[str, Any]] = {
     ".tiff": _TIFF,
 }
 _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383}
+_NEAREST = dict.fromkeys((".jpe", ".jfif", ".mpo"), ".jpg") | dict.fromkeys(RAW_SUFFIXES, ".tif")
+_NOT_HDR = "The result is not HDR, because {} cannot hold the photo's gain map. Save it as JPEG to keep that."
 
 
 def suffix_for(source: Path, file_format: str) -> str:
-    """Returns the suffix for one of `FILE_FORMATS`. "same" gives PNG for a format that is only read, such as HEIC."""
+    """Returns the suffix for one of `FILE_FORMATS`. "same" gives TIFF for RAW, and PNG if it is only read."""
     if file_format != "same":
         return ".tif" if file_format == "tiff" else f".{file_format}"
-    return (
-        source.suffix if source.suffix.lower() in _WRITERS else ".jpg" if source.suffix.lower() == ".jfif" else ".png"
-    )
+    suffix = source.suffix.lower()
+    return source.suffix if suffix in _WRITERS else _NEAREST.get(suffix, ".png")
+
+
+def fullest_suffix(source: Path, result: Photo) -> str:
+    """Returns the suffix that keeps the most: JPEG for a gain map, TIFF for a TIFF or RAW source, and else PNG."""
+    if result.gain_map and not why_unfit(".jpg", result):
+        return ".jpg"
+    return same if _WRITERS[(same := suffix_for(source, "same")).lower()] is _TIFF else ".png"
+
+
+def why_unfit(suffix: str, photo: Photo) -> str | None:
+    """Says why the format cannot hold the photo at all. PNG always can."""
+    options = _WRITERS[suffix.lower()]
+    if options is _JPEG and photo.alpha is not None and photo.alpha.getextrema() != (255, 255):
+        return "the image has transparency, and JPEG has none"
+    if max(photo.rgb.size) > _LONGEST_SIDE.get(options["format"], MAX_PIXELS):
+        return f"the image is too long for {options['format']}"
+    return None
 
 
 def check_writable(path: Path, photo: Photo) -> None:
     """Raises an error if an image like `photo` cannot be saved at `path`. Call it before doing slow work."""
-    options = _WRITERS.get(path.suffix.lower())
-    if options is None:
+    if path.suffix.lower() not in _WRITERS:
         raise Step1XError(f"Cannot write {path}. End its name with one of {', '.join(_WRITERS)}.")
-    if options is _JPEG and photo.alpha is not None and photo.alpha.getextrema() != (255, 255):
-        raise Step1XError(f"Cannot write {path}: the image has transparency, and JPEG has none. Use .png.")
-    if max(photo.rgb.size) > _LONGEST_SIDE.get(options["format"], MAX_PIXELS):
-        raise Step1XError(f"Cannot write {path}: the image is too long for {options['format']}. Use .png.")
+    if reason := why_unfit(path.suffix, photo):
+        raise Step1XError(f"Cannot write {path}: {reason}. Use .png.")
+    if _WRITERS[path.suffix.lower()] is _TIFF:
+        tiff.library(f"Writing {path}")
     atomic.check_writable(path)
 
 
 def write_photo(
-    path: Path, photo: Photo, quality: int | None = None, workflow: Mapping[str, str] | None = None
+    path: Path,
+    photo: Photo,
+    quality: int | None = None,
+    workflow: Mapping[str, str] | None = None,
+    sharing: Sharing | None = None,
 ) -> list[str]:
-    """Returns notes on what the format could not hold.
+    """Returns warnings about what the format could not hold. `Metadata.notes` says what is left out on purpose.
 
     `quality` is for JPEG and WebP. By default JPEG has 95, and WebP is lossless, as it is at 100.
     `workflow` holds the JSON texts that Save Image embeds, by their names.
     """
     check_writable(path, photo)
-    with atomic.replacing(path) as scratch, scratch.open("wb") as file:
-        return write_photo_to(file, path.suffix, photo, quality, workflow or {})
+    shared = replace(photo, metadata=photo.metadata.shared(sharing or Sharing()))
+    with atomic.replacing(path) as scratch, scratch.open("w+b") as file:
+        return _write(file, path.suffix, shared, quality, workflow or {})
 
 
-def write_photo_to(
-    file: BinaryIO, suffix: str, photo: Photo, quality: int | None, workflow: Mapping[str, str]
-) -> list[str]:
-    writer = _WRITERS[suffix.lower()]
+def _write(file: BinaryIO, suffix: str, photo: Photo, quality: int | None, workflow: Mapping[str, str]) -> list[str]:
+    writer, metadata = _WRITERS[suffix.lower()], photo.metadata
     kind = writer["format"]
+    second = ultra_hdr.gain_map_jpeg(photo.gain_map) if photo.gain_map and kind == "JPEG" else None
+    warnings = [_NOT_HDR.format(kind)] * bool(photo.gain_map and not second)
     if kind == "TIFF":
-        write_tiff(file, photo.stored(), photo.metadata, workflow)
-        return _left_out(kind, names_of_texts(photo.metadata.get("text", {})))
-    options, dropped = save_options(kind, photo.metadata, workflow)
+        tiff.write_tiff(file, photo.stored(), metadata, workflow)
+        return warnings + _left_out(kind, names_of_texts(metadata.texts))
+    metadata = replace(metadata, xmp=ultra_hdr.announcement(second) | metadata.xmp) if second else metadata
+    options, dropped = save_options(kind, metadata, photo.rgb.size, workflow)
     if kind == "PNG" and photo.deep is not None:
         write_deep_png(file, photo.deep, options)
-        return []
+        return warnings
     if quality is not None and kind != "PNG":
         options |= {"quality": quality, "lossless": quality == 100}
-    picture = photo.rgb
+    picture = photo.rgb.copy() if photo.rgb.info else photo.rgb
+    picture.info.clear()  # Pillow would copy some of it into the file
     if photo.alpha is not None and kind != "JPEG":
         picture = Image.merge("RGBA", [*picture.split(), photo.alpha])
-    picture.save(file, **writer | options)
+    if second:
+        picture.save(first := io.BytesIO(), **writer | options)
+        ultra_hdr.write_joined(file, first.getvalue(), second)
+    else:
+        picture.save(file, **writer | options)
     shallow = [f"Saved in 8 bits, because {kind} cannot hold 16. Use PNG or TIFF to keep them."]
-    return _left_out(kind, dropped) + shallow * (photo.deep is not None)
+    return warnings + _left_out(kind, dropped) + shallow * (photo.deep is not None)
 
 
 def _left_out(kind: str, names: list[str]) -> list[str]:
@@ -116,7 +149,7 @@ def to_png(picture: Image.Image) -> bytes:
 
 def pixels_to_png(pixels: Array) -> bytes:
     """As `to_png`, for RGB or RGBA values in 8 or 16 bits."""
-    write_photo_to(buffer := io.BytesIO(), ".png", Photo.of(pixels), None, {})
+    _write(buffer := io.BytesIO(), ".png", Photo.of(pixels), None, {})
     return buffer.getvalue()
 
 

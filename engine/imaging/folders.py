@@ -1,40 +1,75 @@
 """Lists the images in a folder, and finds their instructions and output names."""
 
-import itertools
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..common.errors import Step1XError
 from ..common.text_files import read_text
 from .files import READ_SUFFIXES, suffix_for
+from .photos.formats.kinds import HEADER_SIZE, kind_of
 
 MAX_FILES = 100_000
 # These formats cannot be read. They are listed so that the user gets an error, rather than having them skipped.
-_OTHER_PICTURES = {".jxl", ".psd", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
+_OTHER_PICTURES = {".jxl", ".psd", ".psb", ".exr", ".jp2"}
+_PREVIEWS = {".thm", ".lrprev"}  # small JPEGs that cameras and Lightroom keep beside a video or a RAW file
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Listing:
+    pictures: list[Path]
+    """In natural order, which has 2 before 10."""
+    others: list[Path]
+    """The files that are neither images nor their instructions."""
+
+    @property
+    def notes(self) -> list[str]:
+        count = len(self.others)
+        names = ", ".join(file.name for file in self.others[:_MOST_NAMED]) + ", ..." * (count > _MOST_NAMED)
+        what = "file that is not an image" if count == 1 else "files that are not images"
+        return [f"Ignored {count} {what} ({names})."] * bool(count)
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """Lists images in natural order (2 before 10), ignoring subfolders and hidden files."""
-    if files := _limited(folder, _pictures(folder)):
-        return files
+    return listing_of(folder).pictures
+
+
+def listing_of(folder: Path) -> Listing:
+    """Ignores subfolders and hidden files."""
+    if (listing := _sorted_out(folder, _files(folder))).pictures:
+        return listing
     raise Step1XError(f"{folder} has no images. Subfolders are not searched, so name the folder with the images.")
 
 
-def pictures_under(folder: Path, skipped: Sequence[Path] = ()) -> list[Path]:
-    """Lists the images in a folder and its subfolders, except for hidden folders, links and those in `skipped`."""
+def listing_under(folder: Path, skipped: Sequence[Path] = ()) -> Listing:
+    """Lists a folder and its subfolders, except for hidden folders, links and those in `skipped`."""
     left_out = {each.resolve() for each in skipped}
 
     def walk() -> Iterator[Path]:
         for parent, names, _ in os.walk(folder):
             names[:] = [name for name in names if name[0] != "." and Path(parent, name).resolve() not in left_out]
-            yield from _pictures(Path(parent))
+            yield from _files(Path(parent))
 
-    if files := _limited(folder, walk()):
-        return files
+    if (listing := _sorted_out(folder, walk())).pictures:
+        return listing
     raise Step1XError(f"{folder} has no images, and neither have its subfolders. Check the path.")
+
+
+def is_picture(file: Path) -> bool:
+    """A file with an image's suffix counts even if it is damaged, so that the user hears of it."""
+    if (suffix := file.suffix.lower()) in READ_SUFFIXES | _OTHER_PICTURES:
+        return True
+    try:
+        if suffix in _PREVIEWS or not file.is_file():
+            return False
+        with file.open("rb") as opened:
+            return kind_of(opened.read(HEADER_SIZE), file) is not None
+    except OSError:
+        return False
 
 
 def output_names(files: Sequence[Path], file_format: str = "png") -> list[str]:
@@ -42,15 +77,18 @@ def output_names(files: Sequence[Path], file_format: str = "png") -> list[str]:
 
     If `a.jpg` and `a.png` are in one folder, the PNG output of `a.jpg` is `a.jpg.png`.
     """
-    taken = Counter((file.parent, name.casefold()) for file in files for name in (file.stem, file.name))
 
-    def name_for(file: Path) -> str:
+    def name_for(file: Path, stem: str) -> str:
         suffix = suffix_for(file, file_format)
-        if file_format == "same" and suffix == file.suffix:
-            return file.name
-        return (file.stem if taken[file.parent, file.stem.casefold()] == 1 else file.name) + suffix
+        return file.name if file_format == "same" and suffix == file.suffix else stem + suffix
 
-    return [name_for(file) for file in files]
+    return list(map(name_for, files, distinct_stems(files)))
+
+
+def distinct_stems(files: Sequence[Path]) -> list[str]:
+    """Returns each file's name without its suffix, or with it if only that tells two apart, as with RAW and JPEG."""
+    taken = Counter((file.parent, name) for file in files for name in {file.stem.casefold(), file.name.casefold()})
+    return [file.stem if taken[file.parent, file.stem.casefold()] == 1 else file.name for file in files]
 
 
 def own_instruction(picture: Path) -> str:
@@ -60,17 +98,19 @@ def own_instruction(picture: Path) -> str:
     return read_text(file).strip()
 
 
-def _pictures(folder: Path) -> Iterator[Path]:
-    for file in folder.iterdir():
-        if file.suffix.lower() in READ_SUFFIXES | _OTHER_PICTURES and file.name[0] != "." and not file.is_dir():
-            yield file
+def _files(folder: Path) -> Iterator[Path]:
+    return (file for file in folder.iterdir() if file.name[0] != "." and not file.is_dir())
 
 
-def _limited(folder: Path, found: Iterator[Path]) -> list[Path]:
-    files = list(itertools.islice(found, MAX_FILES + 1))
-    if len(files) > MAX_FILES:
-        raise Step1XError(f"{folder} has over {MAX_FILES:,} images, which is the limit. Split it.")
-    return sorted(files, key=lambda file: (_natural(str(file.parent)), _natural(file.name), file.name))
+def _sorted_out(folder: Path, found: Iterator[Path]) -> Listing:
+    pictures, others = list[Path](), list[Path]()
+    for file in found:
+        (pictures if is_picture(file) else others).append(file)
+        if len(pictures) > MAX_FILES:
+            raise Step1XError(f"{folder} has over {MAX_FILES:,} images, which is the limit. Split it.")
+    instructions = {file.with_suffix(".txt") for file in pictures}
+    pictures.sort(key=lambda file: (_natural(str(file.parent)), _natural(file.name), file.name))
+    return Listing(pictures, sorted(set(others) - instructions))
 
 
 def _natural(name: str) -> str:

@@ -1,5 +1,6 @@
 """Reads mask files: white on black, strokes on transparency, or the image with the region erased (as in HumanEdit)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +8,9 @@ from PIL import Image
 from scipy import ndimage
 
 from ..common.errors import Step1XError
-from .arrays import Array, length
+from .arrays import Array, length, white_of
 from .files import Photo, read_photo
-from .selection import without_floor
+from .selection import merged, without_floor
 from .sizing import is_same_shape
 
 
@@ -19,7 +20,7 @@ def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Im
     Pass `photo` if the file is already read.
     """
     photo = photo or read_photo(path)
-    (width, height), pixels = photo.rgb.size, np.asarray(photo.rgb)
+    width, height = photo.rgb.size
     if not is_same_shape(source.size, (width, height)):
         raise Step1XError(
             f"The mask {path} is {width} x {height} and the image is {source.width} x {source.height}, "
@@ -31,13 +32,22 @@ def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Im
     elif _shows(photo.rgb, source):
         mask = _erased(photo.rgb, source)
     else:
-        mask = pixels.max(axis=-1)
-    mask = np.where(without_floor(mask / np.float32(255)) > 0, mask, 0)
+        mask = photo.stored()[..., :3].max(axis=-1)
+    mask = without_floor(mask.astype(np.float32) / np.float32(white_of(mask.dtype)))
     if not mask.any():
         raise Step1XError(
             f"The mask {path} is empty. Paint the region white on a black background, or erase it to transparency."
         )
-    return Image.fromarray(mask.astype(np.uint8))
+    return _as_picture(mask)
+
+
+def merged_masks(masks: Sequence[Image.Image]) -> Image.Image:
+    """Takes what `read_mask` returns."""
+    return masks[0] if len(masks) == 1 else _as_picture(merged([np.asarray(each) / np.float32(255) for each in masks]))
+
+
+def _as_picture(mask: Array) -> Image.Image:
+    return Image.fromarray((255 * mask).round().astype(np.uint8))
 
 
 def _has_a_hole(picture: Image.Image, alpha: Array, source: Image.Image) -> bool:

@@ -132,4 +132,6 @@ def _with_alpha(result: Restored, alpha: Array, strength: float) -> Restored:
     new = from_levels(levels(old) * (1 - strength) + levels(alpha) * strength, alpha.dtype, is_deep(pixels))
     mask = np.maximum(result.mask, np.abs(levels(new) - levels(old)) / 255)
     message = "Kept the edit's new transparency." + ("" if result.is_unchanged else f" {result.message}")
-    return Restored(np.dstack([pixels[..., :3], new]), mask, result.is_local, message)
+    return Restored(
+        transparency.without_cut_away(np.dstack([pixels[..., :3], new]), pixels), mask, result.is_local, message
+    )

@@ -1,6 +1,8 @@
 """Turns a mask into the crop that the model edits, and the weights with which the result is blended back."""
 
+import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +11,7 @@ from ..common.options import MaskSettings
 from .arrays import Array, distance_to, fade, resized, size_of, tiles
 from .sizing import Box, Size
 
-_NOTHING = 3.5 / 255
+_NOTHING, _MOST_LABELS = 3.5 / 255, 64.5 / 255
 _SMALLEST_CROP = 256  # pixels; a smaller one, enlarged to the working size, shows the model only blur
 _NARROWEST = 4
 
@@ -24,10 +26,32 @@ class Selection:
 def without_floor(mask: Array) -> Array:
     """Drops faint values, because a black background is seldom exactly black and JPEG adds ringing around edges.
 
-    The rest is scaled up to 1, so that a half-opaque brush counts in full.
+    The rest is scaled up to 1, so that a half-opaque brush counts in full. So does each label of a segmenter.
     """
+    if _has_labels(mask):
+        return (mask > 0).astype(np.float32)
     strongest = max(_NOTHING, float(mask.max()))
     return np.where(mask > max(_NOTHING, strongest / 8), mask / strongest, 0).astype(np.float32)
+
+
+def _has_labels(mask: Array) -> bool:
+    """A segmenter numbers its objects 1, 2, 3, which looks black. Unlike noise, each number fills an area."""
+    if not 0 < mask.max() <= _MOST_LABELS or mask.min() > 0:
+        return False
+    marked = mask[:-1, :-1] > 0
+    is_flat = (mask[:-1, :-1] == mask[1:, :-1]) & (mask[:-1, :-1] == mask[:-1, 1:])
+    return bool(marked.any() and is_flat[marked].mean() > 0.6)
+
+
+def merged(masks: Sequence[Array]) -> Array:
+    """Returns one mask that covers all that `masks` do, at the size of the largest."""
+    size = max(map(size_of, masks))
+    return functools.reduce(np.maximum, (_at_size(mask, size) for mask in masks))
+
+
+def _at_size(mask: Array, size: Size) -> Array:
+    mask = without_floor(mask)
+    return mask if size_of(mask) == size else without_floor(resized(mask, size))
 
 
 def stretch_note(mask: Size, image: Size) -> list[str]:
@@ -42,8 +66,7 @@ def select(mask: Array, size: Size, settings: MaskSettings, keep_shape: bool = F
 
     With `keep_shape`, the crop has the image's aspect ratio.
     """
-    mask = without_floor(mask)
-    mask = mask if size_of(mask) == size else without_floor(resized(mask, size))
+    mask = _at_size(mask, size)
     if not mask.any():
         return None
     columns, rows = (np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1))

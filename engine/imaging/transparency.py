@@ -65,6 +65,14 @@ def new_alpha(source: Array, edit: Image.Image) -> Array | None:
     return converted(np.asarray(alpha.resize(size_of(source), Image.Resampling.BICUBIC)), source.dtype)
 
 
+def without_cut_away(result: Array, source: Array | None) -> Array:
+    """Blackens what the RGBA `result` has made fully transparent, so that removing its alpha cannot bring that back."""
+    hidden = result[..., 3] == 0
+    if source is not None and source.shape[-1] == 4:
+        hidden &= source[..., 3] != 0
+    return np.where(hidden[..., None], result.dtype.type(0), result) if hidden.any() else result
+
+
 def over(edit: Image.Image, flat: Array) -> Image.Image:
     """Returns the edit in RGB. Where it is transparent, it shows the flattened source, and so changes nothing."""
     if edit.mode != "RGBA":

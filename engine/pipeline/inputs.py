@@ -9,7 +9,7 @@ from ..common.errors import Step1XError
 from ..common.options import MaskSettings
 from ..imaging import blackened
 from ..imaging.arrays import resized
-from ..imaging.selection import Selection, select, stretch_note, without_floor
+from ..imaging.selection import Selection, merged, select, stretch_note, without_floor
 from ..imaging.sizing import Size, check_size
 from ..imaging.tensors import has_alpha, to_picture
 
@@ -70,7 +70,10 @@ def pairs_of(sources: Tensor, results: Tensor, what: str = "source") -> list[tup
 
 
 def check_masks(masks: Tensor | None, pictures: int) -> Tensor | None:
-    """Return the masks as batch x height x width, or None for no mask or Load Image's empty placeholder."""
+    """Return the masks as batch x height x width, or None for no mask or Load Image's empty placeholder.
+
+    Several masks for one image are merged.
+    """
     if masks is None:
         return None
     if masks.ndim == 4 and masks.shape[-1] == 1:
@@ -82,6 +85,8 @@ def check_masks(masks: Tensor | None, pictures: int) -> Tensor | None:
     masks = masks.reshape(-1, *masks.shape[-2:]).to("cpu", torch.float32).clamp(0, 1)
     if masks.shape[1:] == NO_MASK and not masks.any():
         return None
+    if pictures == 1 < len(masks):
+        return torch.from_numpy(merged(list(masks.numpy())))[None]
     if len(masks) not in (1, pictures):
         raise Step1XError(
             f"There are {len(masks)} masks for {pictures} images. Connect a single mask, or one for each image."

@@ -13,6 +13,7 @@ from ...model_loaders.quantization.machine import Machine
 from ...model_loaders.quantization.precision import format_to_download
 from ...workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
 from ..common import running_server
+from ..photos import views
 from . import agreement
 
 _THROWAWAY = re.compile(r"(step1x-[0-9a-f]{32}(_\d+)?|ComfyUI_temp_[a-z]{5}_\d+_)\.png")
@@ -23,6 +24,7 @@ def serve() -> None:
         server.routes.get(MACHINE_ROUTE)(_describe)
         server.routes.post(DISCARD_ROUTE)(_discard)
         server.routes.post(agreement.ROUTE)(agreement.receive)
+        server.routes.post(views.ROUTE)(views.describe)
 
 
 async def _describe(request: web.Request) -> web.Response:

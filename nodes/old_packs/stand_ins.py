@@ -22,6 +22,7 @@ from ...model_loaders.parts import PARTS
 from ...model_loaders.release.finding import is_usable, release_of
 from .. import inputs
 from ..common import CATEGORY, messages, texts_folder
+from ..photos.upstream import check_loaders
 from ..release import LoadedRelease, load_release, shelves_for
 
 _CATEGORY = f"{CATEGORY}/other packs"
@@ -127,6 +128,7 @@ class Step1XOldGenerate(io.ComfyNode):
                 inputs.speed(),
             ],
             outputs=[inputs.image_output()],
+            hidden=[io.Hidden.dynprompt],
         )
 
     @classmethod
@@ -140,7 +142,7 @@ class Step1XOldGenerate(io.ComfyNode):
         size: int,
         **sampling: Any,
     ) -> io.NodeOutput:
-        request, warnings = EditRequest(instruction, negative, size), list[str]()
+        request, warnings = EditRequest(instruction, negative, size), check_loaders(cls, "image")
         editor = WholeEdit(bundle.model, bundle.clip, bundle.vae, request, texts_folder(), **sampling)
         results = editor(image, instruction, seed, warnings.append)
         return io.NodeOutput(results.images, ui=messages([*warnings, *results.warnings], results.notes))

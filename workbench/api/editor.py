@@ -13,7 +13,7 @@ from ...engine.common.errors import NO_INSTRUCTION, Step1XError, explaining_os_e
 from ...engine.common.text_files import check_text, printable
 from ...engine.imaging.faults import MESSAGES, fault_of
 from ...engine.imaging.files import to_png
-from ...engine.imaging.mask_files import read_mask
+from ...engine.imaging.mask_files import merged_masks, read_mask
 from ...engine.imaging.restore import Finishing
 from ...engine.imaging.restore import restore as restore_pixels
 from ...engine.scoring.viescore.scorer import Scorer
@@ -65,12 +65,12 @@ class Editor:
         image: Picture,
         instruction: str,
         *,
-        mask: Picture | None = None,
+        mask: Picture | list[Picture] | tuple[Picture, ...] | None = None,
         with_mask: bool = True,
         with_latent: bool = False,
         **options: Any,
     ) -> EditResult:
-        """Edits the image, or only where `mask` is white or erased.
+        """Edits the image, or only where `mask` is white or erased. A list of masks is merged.
 
         `with_mask=False` saves the time of fetching the mask of what changed. `with_latent` also fetches the latent.
         """
@@ -83,9 +83,11 @@ class Editor:
         chosen = settings.chosen(args, how)
         chosen = replace(chosen, preamble=args.preamble or chosen.preamble)
         choosing.check_combination(chosen, with_latent)
-        photo, painted = read(image, "image"), None
-        if mask is not None:
-            painted = to_png(read_mask(path_of(mask) or Path("image"), photo.rgb, read(mask, "mask")).convert("RGB"))
+        photo, masks = read(image, "image"), [] if mask is None else mask if isinstance(mask, list | tuple) else [mask]
+        if mask is not None and not masks:
+            raise Step1XError("The list of masks is empty. Give a mask, or None to edit the whole image.")
+        each_read = [read_mask(path_of(each) or Path("image"), photo.rgb, read(each, "mask")) for each in masks]
+        painted = to_png(merged_masks(each_read).convert("RGB")) if masks else None
         request = Request(photo, instruction, painted, args.strength, args.fill_transparent, with_mask, with_latent)
         server, loaded = self.connect(setup)
         try:
@@ -96,7 +98,7 @@ class Editor:
             with suppress(Step1XError):  # the server may have gone, which the first error has said
                 server.discard(request.uploads)
         warn(result.warnings)
-        return replace(result, inputs=(file_of(image), file_of(mask)))
+        return replace(result, inputs=(file_of(image), *map(file_of, masks)))
 
     @explaining_os_errors()
     def restore(self, source: Picture, edited: Picture, instruction: str = "", **options: Any) -> EditResult:

@@ -17,10 +17,10 @@ from ...engine.common.errors import Step1XError, Step1XWarning, explaining_os_er
 from ...engine.imaging.arrays import Array, as_picture
 from ...engine.imaging.detail.lut import Lut, fit_lut
 from ...engine.imaging.faults import Fault
-from ...engine.imaging.files import Photo, to_png
+from ...engine.imaging.files import Photo, Sharing, to_png
 from ...engine.scoring.viescore.score import Score
 from ..cli.options.arguments import check_distinct
-from .saving import Outputs, check_lut_file, mask_picture
+from .saving import Outputs, Saved, check_lut_file, mask_picture
 
 File = str | os.PathLike[str]
 
@@ -62,22 +62,30 @@ class EditResult:
         return mask_picture(self._changed())
 
     def save(
-        self, path: File, *, quality: int | None = None, layer_out: File | None = None, mask_out: File | None = None
+        self,
+        path: File,
+        *,
+        quality: int | None = None,
+        layer_out: File | None = None,
+        mask_out: File | None = None,
+        keep_location: bool = False,
+        ai_label: bool = True,
     ) -> list[str]:
-        """Saves the result in the source's depth and colour profile, with its metadata.
+        """Saves the result in the source's depth and colour profile, with the metadata that is safe to share.
 
-        `layer_out` gets the change alone, on transparency. Returns warnings about what the format could not hold.
+        `layer_out` gets the change alone, on transparency. Returns sentences on what the file goes without. Those about
+        what the format could not hold are also issued as warnings.
         """
         if quality is not None and not (isinstance(quality, int) and 1 <= quality <= 100):
             raise Step1XError(f"The quality is {quality!r}. Give it a whole number from 1 to 100.")
+        if not isinstance(keep_location, bool) or not isinstance(ai_label, bool):
+            raise Step1XError("keep_location and ai_label are switches. Give them True or False.")
         layer, mask = (Path(each).expanduser() if each else None for each in (layer_out, mask_out))
-        outputs = Outputs(Path(path).expanduser(), layer, mask, quality)
-        with explaining_os_errors():
-            check_distinct(self.inputs, [outputs.result, layer, mask])
-            outputs.check(self.source, is_filled=True)
-            said = outputs.save(self.source, self.pixels, self._changed() if layer or mask else None)
-        warn(said)
-        return said
+        saved = save_result(
+            self, Outputs(Path(path).expanduser(), layer, mask, quality, Sharing(keep_location, ai_label))
+        )
+        warn(saved.warnings)
+        return saved.warnings + saved.notes
 
     @cached_property
     def lut(self) -> Lut:
@@ -100,6 +108,13 @@ class EditResult:
         """A notebook shows this."""
         (small := self.image.copy()).thumbnail((1600, 1600))
         return to_png(small)
+
+
+@explaining_os_errors()
+def save_result(edit: EditResult, outputs: Outputs) -> Saved:
+    check_distinct(edit.inputs, [outputs.result, outputs.layer, outputs.mask])
+    outputs.check(edit.source, is_filled=True)
+    return outputs.save(edit.source, edit.pixels, edit._changed() if outputs.layer or outputs.mask else None)
 
 
 @dataclass(frozen=True)

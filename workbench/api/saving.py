@@ -1,6 +1,6 @@
 """Saves a result in its source's depth and colour profile, with its layer and mask if they are wanted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ from PIL import Image
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
 from ...engine.imaging.arrays import Array
-from ...engine.imaging.files import Photo, check_writable, write_mask, write_photo
+from ...engine.imaging.files import Photo, Sharing, check_writable, write_mask, write_photo
 from ...engine.imaging.transparency import is_transparent
 
 _JPEG = (".jpg", ".jpeg")
@@ -26,11 +26,20 @@ def check_lut_file(file: Path) -> None:
 
 
 @dataclass(frozen=True)
+class Saved:
+    warnings: list[str]
+    """What the format could not hold."""
+    notes: list[str]
+    """What was left out on purpose."""
+
+
+@dataclass(frozen=True)
 class Outputs:
     result: Path
     layer: Path | None = None
     mask: Path | None = None
     quality: int | None = None
+    sharing: Sharing = field(default_factory=Sharing)
 
     def check(self, photo: Photo, is_filled: bool = False) -> None:
         """Raises every error that saving could, so that no slow work is wasted."""
@@ -41,18 +50,19 @@ class Outputs:
         for extra in filter(None, (self.layer, self.mask)):
             check_writable(extra, opaque)
 
-    def save(self, source: Photo, edited: Array, changed: Array | None) -> list[str]:
-        """Takes the edited `source.view()`, and how much of each pixel changed. Returns warnings for the user."""
+    def save(self, source: Photo, edited: Array, changed: Array | None) -> Saved:
+        """Takes the edited `source.view()`, and how much of each pixel changed."""
         result, warnings = source.with_view(edited), []
         check_writable(self.result, result)  # the edit may have added transparency
         if self.mask and changed is not None:
             write_mask(self.mask, mask_picture(changed))
         if self.layer and changed is not None:
-            warnings += write_photo(self.layer, source.layer_for(result, changed))
+            warnings += write_photo(self.layer, source.layer_for(result, changed), sharing=self.sharing)
             if is_transparent(edited):
                 warnings.append(
                     "A layer cannot set the result's transparency. Use the result's alpha as a mask on both."
                 )
         if self.quality and self.result.suffix.lower() not in (*_JPEG, ".webp"):
             warnings.append("--quality has no effect on this file, because PNG and TIFF are always lossless.")
-        return write_photo(self.result, result, self.quality) + warnings
+        warnings[:0] = write_photo(self.result, result, self.quality, sharing=self.sharing)
+        return Saved(warnings, result.metadata.notes(self.sharing, "--keep-location"))

@@ -1,7 +1,7 @@
 """Shows a run's progress and messages on standard error."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from ...engine.common.text_files import printable
 from ..api.results import EditResult
+from ..api.saving import Saved
 from ..client.api import Graph, Listener, Result
 from ..client.messages import print_warnings_and_notes
 
@@ -62,8 +63,8 @@ def showing(graph: Graph, report: Callable[[Progress], None] | None = None) -> I
         yield listen
 
 
-def print_edit(edit: EditResult, more_warnings: Sequence[str]) -> None:
-    said = {"step1x_warnings": [*more_warnings, *edit.warnings], "step1x_notes": list(edit.notes)}
+def print_edit(edit: EditResult, saved: Saved) -> None:
+    said = {"step1x_warnings": [*saved.warnings, *edit.warnings], "step1x_notes": [*edit.notes, *saved.notes]}
     print_messages(Result({"edit": {**said, "step1x_cards": [{"entries": edit.cards}]}}))
 
 

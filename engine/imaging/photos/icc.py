@@ -4,16 +4,19 @@ Pillow converts between profiles only in 8 bits, so 16-bit photos need the numbe
 """
 
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Array
 
-_D50, _D65 = np.array([0.9642, 1, 0.8249]), np.array([0.95046, 1, 1.08906])
+D65 = 0.3127, 0.329
+SRGB_PRIMARIES, P3_PRIMARIES = (*D65, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06), (*D65, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
+_D50 = np.array([0.9642, 1, 0.8249])
 _BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
 _STEPS = np.linspace(0, 1, 2**16)
-_SRGB_CURVE = np.where(_STEPS <= 0.04045, _STEPS / 12.92, ((_STEPS + 0.055) / 1.055) ** 2.4)
+SRGB_CURVE = np.where(_STEPS <= 0.04045, _STEPS / 12.92, ((_STEPS + 0.055) / 1.055) ** 2.4)
 
 
 @dataclass(frozen=True)
@@ -24,28 +27,38 @@ class Space:
     """For each channel, the linear value of every 16-bit step."""
 
 
-def _space(primaries: list[tuple[float, float]], curve: Array) -> Space:
-    """Takes the x and y of red, green and blue. The white is D65."""
-    xyz = np.array([[x, y, 1 - x - y] for x, y in primaries]).T
-    adaptation = np.linalg.solve(_BRADFORD, np.diag((_BRADFORD @ _D50) / (_BRADFORD @ _D65)) @ _BRADFORD)
-    return Space(adaptation @ (xyz * np.linalg.solve(xyz, _D65)), (curve, curve, curve))
+def space_for(primaries: Sequence[float], gamma: float | None = None) -> Space:
+    """Takes the x and y of white, red, green and blue. Without a gamma, the curve is sRGB's."""
+    white, *colours = (np.array([x, y, 1 - x - y]) for x, y in zip(primaries[::2], primaries[1::2], strict=True))
+    xyz, white = np.stack(colours, axis=1), white * (1 / primaries[1])
+    adaptation = np.linalg.solve(_BRADFORD, np.diag((_BRADFORD @ _D50) / (_BRADFORD @ white)) @ _BRADFORD)
+    curve = SRGB_CURVE if gamma is None else _STEPS**gamma
+    return Space(adaptation @ (xyz * np.linalg.solve(xyz, white)), (curve, curve, curve))
 
 
-SRGB = _space([(0.64, 0.33), (0.3, 0.6), (0.15, 0.06)], _SRGB_CURVE)
-NAMED = {
-    "Adobe RGB (1998)": _space([(0.64, 0.33), (0.21, 0.71), (0.15, 0.06)], _STEPS ** (563 / 256)),
-    "Display P3": _space([(0.68, 0.32), (0.265, 0.69), (0.15, 0.06)], _SRGB_CURVE),
-    "Rec. 2020": _space([(0.708, 0.292), (0.17, 0.797), (0.131, 0.046)], _SRGB_CURVE),
+SRGB = space_for(SRGB_PRIMARIES)
+_NAMED = {
+    "Adobe RGB (1998)": space_for((*D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06), 563 / 256),
+    "Display P3": space_for(P3_PRIMARIES),
 }
-"""The spaces that a file can name without including a profile."""
+
+
+def curve_code_of(profile: bytes) -> int | None:
+    """Returns the H.273 code by which a profile says that its curve is an HDR one, if it has such a code."""
+    codes = _tags(profile).get(b"cicp", b"")
+    return codes[9] if len(codes) > 9 else None
+
+
+def _tags(profile: bytes) -> dict[bytes, bytes]:
+    table = profile[132 : 132 + 12 * min(200, int.from_bytes(profile[128:132], "big"))]
+    entries = struct.iter_unpack(">4sII", table[: len(table) // 12 * 12])
+    return {name: profile[start : start + size] for name, start, size in entries}
 
 
 def space_of(profile: bytes) -> Space | None:
     """Returns None for a profile of another kind, such as one with lookup tables, or a damaged one."""
     try:
-        entries = struct.iter_unpack(">4sII", profile[132 : 132 + 12 * int.from_bytes(profile[128:132], "big")])
-        tags = {name: profile[start : start + size] for name, start, size in entries}
-        if b"A2B0" in tags:
+        if b"A2B0" in (tags := _tags(profile)):
             return None
         matrix = np.stack([_fixed(tags[channel + b"XYZ"][8:20]) for channel in (b"r", b"g", b"b")], axis=1)
         red, green, blue = (_curve(tags[channel + b"TRC"]) for channel in (b"r", b"g", b"b"))
@@ -56,8 +69,12 @@ def space_of(profile: bytes) -> Space | None:
 
 
 def profile_named(name: str) -> bytes:
-    """Returns a version 2 profile for one of the `NAMED` spaces."""
-    space, text = NAMED[name], f"Compatible with {name}\0".encode()
+    return profile_of(_NAMED[name], name)
+
+
+def profile_of(space: Space, name: str) -> bytes:
+    """Returns a version 2 profile. The space has one curve for all channels."""
+    text = f"Compatible with {name}\0".encode()
 
     def xyz(values: Array) -> bytes:
         return b"XYZ " + bytes(4) + (values * 65536).round().astype(">i4").tobytes()

@@ -5,17 +5,18 @@ from PIL import Image
 
 from ..arrays import Array, by_strips, from_levels, is_deep, length, levels, size_of
 from .photo import Photo
-from .reading import upright
+from .turning import upright
 
 _SAME = 12  # levels; the browser may have converted the copy's colours
 _FEWEST_CLEAR = 100  # of the 96 x 96 pixels that are compared
+_FEWEST_CHANGED = 4
 
 
 def orientation_of(copy: Photo, photo: Photo) -> int | None:
     """Returns the EXIF orientation that makes the editor's copy show the photo, or None if it shows something else.
 
-    The editor ignores a JPEG's orientation, and the user can turn or mirror the copy. Only the unpainted part is
-    compared, because some versions of the editor blacken the rest.
+    On its own the editor ignores a JPEG's orientation, and the user can turn or mirror the copy. Only the unpainted
+    part is compared, because some versions of the editor blacken the rest.
     """
     small, *originals = (
         np.asarray(each.resize((96, 96), Image.Resampling.BOX), np.float32)
@@ -34,6 +35,22 @@ def orientation_of(copy: Photo, photo: Photo) -> int | None:
     }
     best = min(errors, key=errors.__getitem__, default=None)
     return best if best and errors[best] < _SAME else None
+
+
+def shows_only(copy: Photo, photo: Photo, orientation: int, paint: Photo | None) -> bool:
+    """Whether the copy is this very photo, and not one with a small edit, which `orientation_of` would not notice."""
+    cell = max(4, max(photo.rgb.size) // 512)
+
+    def cells(picture: Image.Image, turn: int = 1) -> Array:
+        return np.asarray(Image.fromarray(upright(np.asarray(picture), turn)).reduce(cell), np.float32)
+
+    shown = cells(copy.rgb, orientation)
+    errors = np.minimum(*(length(shown - cells(each)) for each in (photo.rgb, photo.seen())))
+    if copy.alpha:
+        errors[cells(copy.alpha, orientation) < 255] = 0
+    if paint and paint.alpha and paint.rgb.size == copy.rgb.size:
+        errors[cells(paint.alpha, orientation) > 0] = 0
+    return bool((errors > _SAME).sum() < _FEWEST_CHANGED)
 
 
 def painted_mask(copy: Photo, photo: Photo | None = None, orientation: int = 1) -> Array | None:

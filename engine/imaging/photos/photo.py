@@ -1,15 +1,17 @@
 """A photo as its file holds it, and as the model and the judges see it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from ..arrays import Array, as_picture, converted, length, levels, size_of
 from ..layers import layer_of
-from ..transparency import flattened, is_transparent
+from ..transparency import flattened, is_transparent, without_cut_away
 from .colour import conversion_for, with_alpha_of
+from .hdr.following import followed
+from .hdr.gain_map import GainMap
+from .metadata.record import Metadata
 
 _NEAR = 6.0  # levels
 
@@ -19,19 +21,20 @@ class Photo:
     rgb: Image.Image
     """The stored colours in 8 bits: in the photo's own profile, and including those hidden under transparency."""
     alpha: Image.Image | None = None
-    metadata: dict[str, Any] = field(default_factory=dict)
-    """Any of `icc_profile`, `dpi`, `exif` and `xmp`, as Pillow's save options, and `iptc` and PNG's `text`."""
+    metadata: Metadata = field(default_factory=Metadata)
     deep: Array | None = None
     """The stored RGB or RGBA values, if the file has more than 8 bits."""
     notes: tuple[str, ...] = ()
     """What the user should know about how the file was read."""
+    gain_map: GainMap | None = None
+    """Only an HDR photo has one."""
 
     @classmethod
-    def of(cls, pixels: Array, metadata: dict[str, Any] | None = None, notes: tuple[str, ...] = ()) -> "Photo":
+    def of(cls, pixels: Array, metadata: Metadata | None = None, notes: tuple[str, ...] = ()) -> "Photo":
         """Takes RGB or RGBA values in 8 or 16 bits."""
         alpha = as_picture(pixels[..., 3]) if pixels.shape[-1] == 4 else None
         deep = pixels if pixels.dtype == np.uint16 else None
-        return cls(as_picture(pixels[..., :3]), alpha, metadata or {}, deep, notes)
+        return cls(as_picture(pixels[..., :3]), alpha, metadata or Metadata(), deep, notes)
 
     def stored(self) -> Array:
         if self.deep is not None:
@@ -40,40 +43,41 @@ class Photo:
 
     def view(self) -> Array:
         """Returns the values in sRGB, with alpha if any part is transparent. Converted values have 16 bits."""
-        conversion = conversion_for(self.metadata.get("icc_profile"))
+        conversion = conversion_for(self.metadata.profile)
         pixels = self.stored()
         pixels = pixels if is_transparent(pixels) else np.ascontiguousarray(pixels[..., :3])
         return with_alpha_of(pixels, conversion.to_srgb) if conversion else pixels
 
     def seen(self) -> Image.Image:
         """Returns what a viewer shows: 8-bit sRGB, on a plain background."""
-        if self.alpha is None and conversion_for(self.metadata.get("icc_profile")) is None:
+        if self.alpha is None and conversion_for(self.metadata.profile) is None:
             return self.rgb
         return as_picture(flattened(self.view()))
 
     def with_view(self, edited: Array) -> "Photo":
         """Returns the photo with an edited `view`, in its own profile and depth. Unchanged pixels keep every bit."""
-        dtype, conversion = (
-            np.uint8 if self.deep is None else np.uint16,
-            conversion_for(self.metadata.get("icc_profile")),
-        )
+        dtype, conversion = np.uint8 if self.deep is None else np.uint16, conversion_for(self.metadata.profile)
+        is_same_frame = size_of(edited) == self.rgb.size
         if conversion is None:
             pixels = converted(edited, dtype)
-        elif size_of(edited) != self.rgb.size:
+        elif not is_same_frame:
             pixels = converted(with_alpha_of(edited, conversion.from_srgb), dtype)
         else:
             pixels = with_alpha_of(
                 edited, lambda new, old: conversion.carried_back(old, converted(new, np.uint16)), self.stored()
             )
-        return Photo.of(pixels, self.metadata)
+        if is_transparent(pixels):
+            pixels = without_cut_away(pixels, self.stored() if is_same_frame else None)
+        result = Photo.of(pixels, self.metadata if is_same_frame else self.metadata.reframed())
+        return replace(result, gain_map=self.gain_map and followed(self.gain_map, self.stored(), pixels))
 
     def in_profile_of(self, source: "Photo", choice: str = "auto") -> "Photo":
         """Reads an edit that has no profile as "srgb", or in the profile of its "source".
 
         Some editors convert to sRGB, and others only drop the profile. "auto" guesses which, and adds a note.
         """
-        profile = source.metadata.get("icc_profile")
-        if "icc_profile" in self.metadata or conversion_for(profile) is None:
+        profile = source.metadata.profile
+        if self.metadata.profile or conversion_for(profile) is None:
             return self
         notes = self.notes
         if choice == "auto":
@@ -82,9 +86,8 @@ class Photo:
             notes += (
                 f"It has no colour profile, and was read {taken}. If it looks wrong, add --edit-profile {other}.",
             )
-        return replace(
-            self, metadata=self.metadata | {"icc_profile": profile if choice == "source" else None}, notes=notes
-        )
+        metadata = replace(self.metadata, profile=profile if choice == "source" else None)
+        return replace(self, metadata=metadata, notes=notes)
 
     def _has_numbers_of(self, source: "Photo") -> bool:
         own, stored = (np.asarray(each.rgb.resize((64, 64), Image.Resampling.BOX)) for each in (self, source))
@@ -95,9 +98,9 @@ class Photo:
 
     def with_pixels(self, rgb: Image.Image) -> "Photo":
         """Returns the photo with other stored colours, in 8 bits."""
-        return replace(self, rgb=rgb.convert("RGB"), deep=None)
+        return replace(self, rgb=rgb.convert("RGB"), deep=None, gain_map=None)
 
     def layer_for(self, result: "Photo", mask: Array) -> "Photo":
         """Returns the layer that turns this photo into `result`. It has the photo's own profile and depth."""
-        kept = {key: value for key, value in self.metadata.items() if key in ("icc_profile", "dpi")}
+        kept = Metadata(self.metadata.profile, self.metadata.dpi)
         return Photo.of(layer_of(self.stored(), result.stored(), mask), kept)

@@ -85,7 +85,7 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
         raise Step1XError(NO_INSTRUCTION)
     if args.output.exists() and (not args.output.is_dir() or any(args.output.iterdir())):
         raise Step1XError(f"{args.output} is not an empty folder. Name a new one with -o, so that nothing is replaced.")
-    whole = Job(args.source, args.output, args.instruction, args.mask)
+    whole = Job(args.source, args.output, args.instruction, (args.mask,) if args.mask else ())
     if not args.source.is_dir():
         return [replace(whole, output=args.output / f"{args.source.stem}.png")]
     if len(jobs := edit_plan.jobs_like(whole)) > MOST_IMAGES:

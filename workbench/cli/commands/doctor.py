@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common.comfyui_support import version_in
-from ....engine.common.errors import EXTRAS, Step1XError
+from ....engine.common.errors import EXTRAS, PHOTO_PACKAGES, Step1XError, pip_command
 from ....engine.common.options import MAX_STEPS
 from ....engine.common.text_files import printable
 from ....engine.hub import judge_texts, texts
@@ -123,6 +123,7 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
         "texts": {text.title: texts.state_of(text, texts.folder_in(models)) for text in wanted},
         "judges": _judges(models),
         "extras": {extra: importlib.util.find_spec(module) is not None for extra, module in EXTRAS.items()},
+        "photo_packages": {package: importlib.util.find_spec(package) is not None for package in PHOTO_PACKAGES},
         "advice": advice(device["type"], device["vram_total"] / _GB, ram, machine),
     }
 
@@ -183,8 +184,15 @@ def as_text(report: dict[str, Any]) -> str:
         ),
         *(("Text", f"{title}: {state}") for title, state in report["texts"].items()),
         ("Judges", ", ".join(report["judges"]) or "none (step1x download --judge)"),
+        ("Photos", _photo_formats(report["photo_packages"])),
         ("Extras", ", ".join(f"{name} {'found' if has else 'missing'}" for name, has in report["extras"].items())),
         *(("Advice", line) for line in report["advice"]),
     ]
     notes = "Missing texts are downloaded on first use. The advice is estimated: `step1x doctor --trial` measures it."
     return "\n".join([*(f"{name:10}{text}" for name, text in rows), notes])
+
+
+def _photo_formats(packages: dict[str, bool]) -> str:
+    if missing := [package.replace("_", "-") for package, is_there in packages.items() if not is_there]:
+        return f"TIFF, HEIC and RAW files need more packages. Run: {pip_command(*missing)}"
+    return "TIFF, HEIC and RAW files can be read"

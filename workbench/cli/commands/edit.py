@@ -53,9 +53,11 @@ def add_parser(commands: Any) -> None:
     )
     parser.add_argument(
         "--mask",
+        action="append",
         type=path,
         metavar="FILE",
-        help="edit only where this image is white or erased; or a folder of masks named like the images",
+        help="edit only where this image is white or erased; or a folder of masks named like the images; "
+        "repeat it to merge several",
     )
     group = finishing.add_options(
         parser, "have the model draw in the transparent parts", "; for a folder, name a folder"
@@ -82,10 +84,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _job(args: argparse.Namespace, output: Path) -> edit_job.Job:
-    paths = args.mask, args.save_latent, args.layer_out, args.mask_out
-    return edit_job.Job(
-        args.source, output, args.instruction, *paths, args.strength, args.fill_transparent, args.quality
-    )
+    paths = tuple(args.mask or ()), args.save_latent, args.layer_out, args.mask_out
+    saving = args.strength, args.fill_transparent, args.quality, finishing.sharing(args)
+    return edit_job.Job(args.source, output, args.instruction, *paths, *saving)
 
 
 def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
@@ -97,7 +98,7 @@ def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
         raise Step1XError(
             f"--format {args.format} writes {suffix} files, but -o names {output.name}. Change one of them."
         )
-    check_distinct([args.source, args.mask], [output, args.save_latent, args.layer_out, args.mask_out])
+    check_distinct([args.source, *(args.mask or ())], [output, args.save_latent, args.layer_out, args.mask_out])
     if not is_named and output.exists() and not args.overwrite:
         raise Step1XError(f"{output} already exists. Name another file with -o, or replace it with --overwrite.")
     loaded = edit_job.load(_job(args, output))
@@ -105,9 +106,8 @@ def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
     options = given_in(args)
     options.update(preamble_file=None, preamble=settings.preamble)  # the file has been read, and may be a pipe
     with Editor(**options) as editor:
-        result = editor.edit(
-            loaded.photo, loaded.instruction, mask=job.mask, with_mask=job.needs_changed, with_latent=bool(job.latent)
-        )
+        wanted = {"with_mask": job.needs_changed, "with_latent": bool(job.latent)}
+        result = editor.edit(loaded.photo, loaded.instruction, mask=job.masks or None, **wanted)
     progress.print_edit(result, edit_job.save(job, result))
     if not is_named:
         Records(args, settings).write(job)

@@ -17,7 +17,6 @@ from ...client.messages import LoaderMessages
 from .. import progress
 from . import edit_job
 from .edit_job import Job, Loaded
-from .edit_plan import plan as plan
 from .edit_records import Records
 
 # Limits on a group. Its encodings must fit in the encoder's cache, and its images in this process's RAM.

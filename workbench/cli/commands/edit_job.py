@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....engine.common import atomic
-from ....engine.imaging.files import Photo, read_photo, to_png
+from ....engine.imaging.files import Photo, Sharing, read_photo, to_png
 from ....engine.imaging.folders import own_instruction
-from ....engine.imaging.mask_files import read_mask
+from ....engine.imaging.mask_files import merged_masks, read_mask
 from ...api.request import Request
-from ...api.results import EditResult
-from ...api.saving import Outputs
+from ...api.results import EditResult, save_result
+from ...api.saving import Outputs, Saved
 from ...client.api import Graph, Result, Server
 from ...client.graphs import EditSettings, Models
 from .. import progress
@@ -21,17 +21,18 @@ class Job:
     output: Path
     instruction: str | None
     """If None, the instruction is read from the .txt file beside the source."""
-    mask: Path | None = None
+    masks: tuple[Path, ...] = ()
     latent: Path | None = None
     layer_out: Path | None = None
     mask_out: Path | None = None
     strength: float = 1.0
     fill_transparent: bool = False
     quality: int | None = None
+    sharing: Sharing = field(default_factory=Sharing)
 
     @property
     def outputs(self) -> Outputs:
-        return Outputs(self.output, self.layer_out, self.mask_out, self.quality)
+        return Outputs(self.output, self.layer_out, self.mask_out, self.quality, self.sharing)
 
     @property
     def needs_changed(self) -> bool:
@@ -54,7 +55,8 @@ def load(job: Job) -> Loaded:
     job.outputs.check(photo, job.fill_transparent)
     if job.latent:
         atomic.check_writable(job.latent)
-    mask = to_png(read_mask(job.mask, photo.rgb).convert("RGB")) if job.mask else None
+    masks = [read_mask(file, photo.rgb) for file in job.masks]
+    mask = to_png(merged_masks(masks).convert("RGB")) if masks else None
     return Loaded(job, photo, job.instruction or own_instruction(job.source), mask)
 
 
@@ -65,14 +67,15 @@ def send(server: Server, models: Models, settings: EditSettings, loaded: Loaded,
 def finish(server: Server, graph: Graph, loaded: Loaded) -> Result:
     with progress.showing(graph) as listener:
         edit, result = _request(loaded).run(server, graph, listener)
-    warnings = save(loaded.job, edit)
-    return Result({"file": {"step1x_warnings": warnings, "step1x_notes": list(loaded.photo.notes)}, **result.outputs})
+    saved = save(loaded.job, edit)
+    said = {"step1x_warnings": saved.warnings, "step1x_notes": [*loaded.photo.notes, *saved.notes]}
+    return Result({"file": said, **result.outputs})
 
 
-def save(job: Job, edit: EditResult) -> list[str]:
+def save(job: Job, edit: EditResult) -> Saved:
     if job.latent and edit.latent:
         atomic.write_bytes(job.latent, edit.latent)
-    return edit.save(job.output, quality=job.quality, layer_out=job.layer_out, mask_out=job.mask_out)
+    return save_result(edit, job.outputs)
 
 
 def _request(loaded: Loaded) -> Request:

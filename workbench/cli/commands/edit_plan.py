@@ -8,28 +8,31 @@ from pathlib import Path
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.text_files import printable
-from ....engine.imaging.folders import output_names, pictures_in, pictures_under
+from ....engine.imaging.folders import listing_of, listing_under, output_names
 from .edit_job import Job
 from .edit_records import Records
 
 _MOST_NAMED = 3
 
 
-def plan(source: Path, output: Path, instruction: str | None, mask: Path | None) -> list[Job]:
-    return jobs_like(Job(source, output, instruction, mask))
-
-
 def jobs_like(whole: Job, is_recursive: bool = False, file_format: str = "png") -> list[Job]:
-    """Returns a job for each image. The paths of `whole` are folders, except that its mask can be one file."""
+    """Returns a job for each image. The paths of `whole` are folders, except that a mask can be one file for all."""
     _check_folders(whole)
-    source, mask = whole.source, whole.mask
-    others = [folder for folder in (whole.output, mask, whole.layer_out, whole.mask_out) if folder]
-    files = pictures_under(source, others) if is_recursive else pictures_in(source)
-    masks = {}
-    if mask and mask.is_dir():
-        masks = {
-            (f.parent.relative_to(mask), f.stem): f for f in (pictures_under if is_recursive else pictures_in)(mask)
-        }
+    source = whole.source
+    others = [folder for folder in (whole.output, *whole.masks, whole.layer_out, whole.mask_out) if folder]
+    listing = listing_under(source, others) if is_recursive else listing_of(source)
+    for note in listing.notes:
+        print(printable(note), file=sys.stderr)
+    files, masks = listing.pictures, defaultdict[Path, list[Path]](list)
+    for folder in filter(Path.is_dir, whole.masks):
+        for mask in (listing_under if is_recursive else listing_of)(folder).pictures:
+            masks[mask.with_suffix("")].append(mask)
+
+    def masks_for(file: Path, given: Path) -> list[Path]:
+        """The mask of a.jpg is a.jpg.png if there is one, or else every image named a."""
+        place = given / file.relative_to(source)
+        found = masks.get(place) or masks.get(place.with_suffix("")) or [place.with_suffix(".png")]
+        return found if given.is_dir() else [given]
 
     def job_for(file: Path, name: str, png_name: str) -> Job:
         inside = file.parent.relative_to(source)
@@ -37,13 +40,13 @@ def jobs_like(whole: Job, is_recursive: bool = False, file_format: str = "png") 
             whole,
             source=file,
             output=whole.output / inside / name,
-            mask=masks.get((inside, file.stem), mask / inside / f"{file.stem}.png") if mask and masks else mask,
+            masks=tuple(mask for given in whole.masks for mask in masks_for(file, given)),
             layer_out=whole.layer_out and whole.layer_out / inside / png_name,
             mask_out=whole.mask_out and whole.mask_out / inside / png_name,
         )
 
     jobs = list(map(job_for, files, output_names(files, file_format), output_names(files)))
-    read = {file.parent.resolve() for file in (*files, *masks.values())}
+    read = {file.parent.resolve() for file in (*files, *masks)}
     for written in {file.parent for job in jobs for file in (job.output, job.layer_out, job.mask_out) if file}:
         if written.resolve() in read:
             raise Step1XError(f"Results would go into {written}, which holds originals. Choose another output folder.")
@@ -80,8 +83,8 @@ def _names(jobs: Sequence[Job]) -> str:
 
 
 def _check_folders(whole: Job) -> None:
-    if whole.mask and not whole.mask.exists():
-        raise Step1XError(f"--mask {whole.mask} does not exist. Check the path.")
+    if missing := [mask for mask in whole.masks if not mask.exists()]:
+        raise Step1XError(f"--mask {missing[0]} does not exist. Check the path.")
     named = {"-o": whole.output, "--layer-out": whole.layer_out, "--mask-out": whole.mask_out}
     folders = {option: folder for option, folder in named.items() if folder}
     for option, folder in folders.items():
@@ -89,7 +92,7 @@ def _check_folders(whole: Job) -> None:
             raise Step1XError(
                 f"{option} {folder} must be a folder other than the source folder. Source images are never overwritten."
             )
-        if whole.mask and folder.exists() and folder.samefile(whole.mask):
+        if folder.exists() and any(map(folder.samefile, whole.masks)):
             raise Step1XError(f"{option} {folder} is the folder of masks. Choose another output folder.")
     if len({folder.resolve() for folder in folders.values()}) < len(folders):
         raise Step1XError(f"Two of {', '.join(folders)} name the same folder. Give each its own.")

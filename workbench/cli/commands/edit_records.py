@@ -58,11 +58,12 @@ class Records:
         return changed or [f"its file in {option} was not made with it" for option in strays]
 
     def _made_with(self, job: Job) -> dict[str, Any]:
-        own: dict[str, Any] = {"source": _hash(job.source), "mask": _hash(job.mask) if job.mask else None}
+        own: dict[str, Any] = {"source": _hash(job.source), "mask": " ".join(map(_hash, job.masks)) or None}
         with contextlib.suppress(Step1XError):  # with no instruction, there is none that could differ
             own["instruction"] = job.instruction or own_instruction(job.source)
         own |= {"strength": job.strength, "fill_transparent": job.fill_transparent, "quality": job.quality}
-        return own | self._shared | (self._masking if job.mask or job.fill_transparent else {})
+        own |= asdict(job.sharing)
+        return own | self._shared | (self._masking if job.masks or job.fill_transparent else {})
 
 
 def _file_for(job: Job) -> Path:

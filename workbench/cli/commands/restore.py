@@ -9,6 +9,7 @@ from ....engine.common.text_files import printable
 from ....engine.imaging.files import read_photo
 from ...api.editor import restore
 from ...api.options import given_in
+from ...api.results import save_result
 from ...api.saving import Outputs, check_lut_file
 from ..options import finishing
 from ..options.arguments import check_distinct, path
@@ -58,10 +59,11 @@ def run(args: argparse.Namespace) -> None:
     check_distinct([args.source, args.edited], [args.output, args.mask_out, args.layer_out, args.lut_out])
     if args.lut_out:
         check_lut_file(args.lut_out)
-    Outputs(args.output, args.layer_out, args.mask_out, args.quality).check(photo, args.fill_transparent)
+    outputs = Outputs(args.output, args.layer_out, args.mask_out, args.quality, finishing.sharing(args))
+    outputs.check(photo, args.fill_transparent)
     result = restore(photo, args.edited, args.instruction, **given_in(args))
-    warnings = result.save(args.output, quality=args.quality, layer_out=args.layer_out, mask_out=args.mask_out)
-    for line in (*result.notes, *(f"warning: {warning}" for warning in (*result.warnings, *warnings))):
+    saved = save_result(result, outputs)
+    for line in (*result.notes, *saved.notes, *(f"warning: {each}" for each in (*result.warnings, *saved.warnings))):
         print(printable(line), file=sys.stderr)
     print(args.output)
     if args.lut_out:  # last, so that the result is saved even if the edit is not a grade

@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from ....engine.imaging.files import Sharing
 from .arguments import between, path
 
 
@@ -28,7 +29,17 @@ def add_options(parser: argparse.ArgumentParser, fill: str, for_folders: str = "
         metavar="N",
         help="the quality of a JPEG or WebP result; default: 95 for JPEG, and lossless for WebP",
     )
+    group.add_argument(
+        "--keep-location", action="store_true", help="keep the place where the photo was taken in its metadata"
+    )
+    group.add_argument(
+        "--no-ai-label", action="store_true", help="do not say in the metadata that a model edited the photo"
+    )
     return group
+
+
+def sharing(args: argparse.Namespace) -> Sharing:
+    return Sharing(args.keep_location, not args.no_ai_label)
 
 
 def add_blending(group: Any, fill: str) -> None:

@@ -9,18 +9,17 @@ from typing import Any
 import folder_paths
 from comfy.cli_args import args
 from comfy_api.latest import io, ui
-from PIL import ImageOps
 from torch import Tensor
 
-from ..engine.common.errors import Step1XError
-from ..engine.common.options import FILE_FORMATS
-from ..engine.imaging.files import Photo, suffix_for, write_photo
-from ..engine.imaging.tensors import to_array, to_tensor
-from ..engine.pipeline.inputs import check_images
-from .common import CATEGORY, PhotoType, messages
-from .photo_loaders import PhotoFile
+from ...engine.common.errors import Step1XError, explaining_os_errors
+from ...engine.common.options import FILE_FORMATS
+from ...engine.imaging.files import Photo, Sharing, fullest_suffix, suffix_for, why_unfit, write_photo
+from ...engine.imaging.tensors import to_array
+from ...engine.pipeline.inputs import check_images
+from ..common import CATEGORY, PhotoType, messages
+from .files import PhotoFile
+from .views import preview_of
 
-_PREVIEW = (2048, 2048)
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"|?*]')
 
 
@@ -32,7 +31,7 @@ class Step1XSavePhoto(io.ComfyNode):
             display_name="Step1X Save Photo",
             category=CATEGORY,
             description="Saves the result in ComfyUI's output folder with the original's name, 16 bits, colour profile "
-            "and metadata, and embeds the workflow. It never replaces a file. Use it in place of Save Image.",
+            "and safe metadata, and embeds the workflow. It never replaces a file. Use it in place of Save Image.",
             is_output_node=True,
             inputs=[
                 io.Image.Input("images", tooltip="The finished image, from Step1X Decode or Step1X Restore."),
@@ -41,10 +40,12 @@ class Step1XSavePhoto(io.ComfyNode):
                 ),
                 io.Combo.Input(
                     "format",
-                    options=list(FILE_FORMATS),
-                    default="png",
-                    tooltip="'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 "
-                    "bits. 'same' uses the original's format, or PNG if that cannot be written, as HEIC cannot.",
+                    options=[*FILE_FORMATS, "auto"],
+                    default="auto",
+                    tooltip="'auto' keeps the most: JPEG for an HDR photo, TIFF for a TIFF or RAW file, and otherwise "
+                    "PNG. 'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 "
+                    "bits, and only 'jpg' keeps HDR. 'same' uses the original's format, or TIFF for RAW and PNG for "
+                    "HEIC.",
                 ),
                 io.Int.Input(
                     "quality",
@@ -67,11 +68,28 @@ class Step1XSavePhoto(io.ComfyNode):
                     advanced=True,
                     tooltip="Saves in ComfyUI's temp folder, as Preview Image does. That is emptied at every start.",
                 ),
+                io.Boolean.Input(
+                    "keep_location",
+                    default=Sharing.keep_location,
+                    optional=True,
+                    advanced=True,
+                    tooltip="Keeps the place where the photo was taken in its metadata. Anyone who gets the file can "
+                    "then see where that was.",
+                ),
+                io.Boolean.Input(
+                    "ai_label",
+                    default=Sharing.ai_label,
+                    optional=True,
+                    advanced=True,
+                    tooltip="Says in the metadata that a model edited the photo, with IPTC's digital source type. Some "
+                    "sites show a label for that.",
+                ),
             ],
             hidden=[io.Hidden.prompt, io.Hidden.extra_pnginfo],
         )
 
     @classmethod
+    @explaining_os_errors()
     def execute(
         cls,
         images: Tensor,
@@ -81,30 +99,46 @@ class Step1XSavePhoto(io.ComfyNode):
         subfolder: str,
         layer: Tensor | None = None,
         preview_only: bool = False,
+        keep_location: bool = Sharing.keep_location,
+        ai_label: bool = Sharing.ai_label,
     ) -> io.NodeOutput:
         check_images(images, "image")
         if layer is not None and (layer.shape != (*images.shape[:3], 4) or check_images(layer) != photo.photo.rgb.size):
             raise Step1XError("The layer does not belong to this image and photo. Connect both from the same node.")
         kind = io.FolderType.temp if preview_only else io.FolderType.output
         root = Path(folder_paths.get_temp_directory() if preview_only else folder_paths.get_output_directory())
-        folder, suffix = _inside(root, subfolder), suffix_for(photo.name, format)
-        layer_ending = "_layer" + (suffix if suffix.lower() in (".tif", ".tiff") else ".png")
-        shown, warnings, notes = [], [], []
+        folder, sharing = _inside(root, subfolder), Sharing(keep_location, ai_label)
+        workflow = {} if preview_only else _workflow(cls.hidden)
+        shown, warnings, notes = [], list[str](), []
         for index, image in enumerate(images):
             result = photo.photo.with_view(to_array(image))
-            stem = _free_stem(folder, photo.name.stem, [suffix, *[layer_ending] * (layer is not None)])
+            suffix = _suffix(photo.name, format, result, warnings)
+            is_tiff = suffix.lower() in (".tif", ".tiff")
+            layer_ending = "_layer" + (suffix if is_tiff else ".png")
+            stem = (photo.stem or photo.name.stem).removesuffix(suffix)
+            stem = _free_stem(folder, stem, [suffix, *[layer_ending] * (layer is not None)])
             path = folder / f"{stem}{suffix}"
-            warnings += write_photo(path, result, quality, _workflow(cls.hidden) if not preview_only else {})
+            warnings += write_photo(path, result, quality, workflow, sharing)
+            notes += result.metadata.notes(sharing, "keep_location")
             if layer is not None:
-                write_photo(
-                    folder / f"{stem}{layer_ending}", photo.photo.layer_for(result, to_array(layer[index])[..., 3])
-                )
-            if suffix.lower() in (".tif", ".tiff"):  # which a browser cannot show
-                shown.append(_preview(result))
-                notes.append(f"Saved {path.relative_to(root).as_posix()} in the {kind.value} folder.")
+                change = photo.photo.layer_for(result, to_array(layer[index])[..., 3])
+                write_photo(folder / f"{stem}{layer_ending}", change, sharing=sharing)
+            if is_tiff:  # which a browser cannot show
+                name = path.relative_to(root).as_posix()
+                shown.append(preview_of(result, f"{name} [{kind.value}]"))
+                notes.append(f"Saved {name} in the {kind.value} folder.")
             else:
                 shown.append(ui.SavedResult(path.name, "/".join(folder.relative_to(root).parts), kind))
-        return io.NodeOutput(ui={"images": shown, **messages(list(dict.fromkeys(warnings)), notes)})
+        return io.NodeOutput(ui={"images": shown, **messages([*dict.fromkeys(warnings)], [*dict.fromkeys(notes)])})
+
+
+def _suffix(source: Path, file_format: str, result: Photo, warnings: list[str]) -> str:
+    """An image that the format cannot hold becomes a PNG, so that neither it nor the rest of a folder is lost."""
+    if file_format == "auto":
+        return fullest_suffix(source, result)
+    if reason := why_unfit(suffix := suffix_for(source, file_format), result):
+        warnings.append(f"{source} was saved as PNG, because {reason}.")
+    return ".png" if reason else suffix
 
 
 def _inside(root: Path, subfolder: str) -> Path:
@@ -123,10 +157,3 @@ def _free_stem(folder: Path, stem: str, endings: list[str]) -> str:
 def _workflow(hidden: Any) -> dict[str, str]:
     parts = {} if args.disable_metadata or not hidden else {"prompt": hidden.prompt, **(hidden.extra_pnginfo or {})}
     return {key: json.dumps(parts[key]) for key in ("prompt", "workflow") if parts.get(key) is not None}
-
-
-def _preview(photo: Photo) -> Any:
-    picture = photo.seen()
-    return ui.PreviewImage(
-        to_tensor(ImageOps.contain(picture, _PREVIEW) if max(picture.size) > _PREVIEW[0] else picture)[None]
-    ).values[0]

@@ -1,6 +1,5 @@
 """Step1X Load Photo and Step1X Load Mask, which read files with the same code as the commands."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import folder_paths
@@ -8,45 +7,25 @@ import torch
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..engine.common.errors import Step1XError
-from ..engine.common.hashes import short_hash
-from ..engine.imaging.files import READ_SUFFIXES, Photo, read_photo
-from ..engine.imaging.mask_files import read_mask
-from ..engine.imaging.photos.painting import orientation_of, painted_mask, with_paint
-from ..engine.imaging.tensors import from_array, to_picture, to_tensor
-from ..engine.pipeline.inputs import NO_MASK, check_single
-from .common import CATEGORY, PhotoType, messages
+from ...engine.common.hashes import short_hash
+from ...engine.imaging.arrays import Array
+from ...engine.imaging.files import READ_SUFFIXES, Photo
+from ...engine.imaging.mask_files import read_mask
+from ...engine.imaging.photos.painting import orientation_of, painted_mask, shows_only, with_paint
+from ...engine.imaging.tensors import from_array, to_picture, to_tensor
+from ...engine.pipeline.inputs import NO_MASK, check_single
+from ..common import CATEGORY, PhotoType, messages
+from .files import EDITORS_COPY, EDITORS_PAINT, PhotoFile, is_editors_copy, path_of, problem_with, read
+from .views import file_behind
 
-_EDITORS_COPY, _EDITORS_PAINT = "clipspace-painted-masked-", "clipspace-paint-"
-
-
-@dataclass(frozen=True, repr=False)
-class PhotoFile:
-    """What a STEP1X_PHOTO link carries."""
-
-    name: Path
-    photo: Photo
-
-
-def _path(name: str) -> Path:
-    try:
-        path = Path(folder_paths.get_annotated_filepath(name))
-    except ValueError:
-        raise Step1XError(
-            f"{name!r} leads out of ComfyUI's folders. Upload the file, or copy it to the input folder."
-        ) from None
-    if not path.is_file():
-        raise Step1XError(f"There is no file {name!r} in ComfyUI's input folder. Upload it, or choose another.")
-    return path
-
-
-def _read(path: Path) -> Photo:
-    return read_photo(Path(path.name), path.read_bytes())
+_NO_ORIGINAL = (
+    "The photo that this mask was painted on was not found, so the mask editor's copy is used. It has 8 bits and no "
+    "metadata. To keep those, choose the photo on this node, and paint the mask again."
+)
 
 
 def _fingerprint(*names: str | None) -> str:
-    found = (name for name in names if name and _problem_with(name) is True)
-    return short_hash(*(_path(name).read_bytes() for name in found))
+    return short_hash(*(path_of(name).read_bytes() for name in names if name and not problem_with(name)))
 
 
 def _file_input(tooltip: str) -> io.Combo.Input:
@@ -55,12 +34,9 @@ def _file_input(tooltip: str) -> io.Combo.Input:
     return io.Combo.Input("image", options=names, upload=io.UploadType.image, tooltip=tooltip)
 
 
-def _problem_with(image: str | None) -> bool | str:
+def _validated(image: str | None) -> bool | str:
     """Replaces ComfyUI's check against the list, which lacks the files in subfolders and the mask editor's."""
-    try:
-        return image is None or bool(_path(image))
-    except Step1XError as error:
-        return str(error)
+    return image is None or problem_with(image) or True
 
 
 class Step1XLoadPhoto(io.ComfyNode):
@@ -71,10 +47,10 @@ class Step1XLoadPhoto(io.ComfyNode):
             display_name="Step1X Load Photo",
             category=CATEGORY,
             description="Loads a photo with its 16 bits, colour profile, transparency and metadata, so that Step1X "
-            "Save Photo can give them back. It also reads HEIC. Use it in place of Load Image.",
+            "Save Photo can give them back. It also reads HEIC and RAW. Use it in place of Load Image.",
             has_intermediate_output=True,
             inputs=[
-                _file_input("The photo to edit. To paint a mask, right-click the node and open the mask editor."),
+                _file_input("The photo to edit. To edit only a part of it, press Paint a mask."),
                 io.String.Input(
                     "original",
                     default="",
@@ -87,7 +63,7 @@ class Step1XLoadPhoto(io.ComfyNode):
             outputs=[
                 io.Image.Output(
                     display_name="image",
-                    tooltip="The photo in sRGB, with any transparency. Connect it to Step1X Encode Instruction.",
+                    tooltip="The photo in sRGB, with any transparency. Connect it to Step1X Edit Image.",
                 ),
                 io.Mask.Output(
                     display_name="mask",
@@ -102,7 +78,7 @@ class Step1XLoadPhoto(io.ComfyNode):
 
     @classmethod
     def validate_inputs(cls, image: str | None = None) -> bool | str:
-        return _problem_with(image)
+        return _validated(image)
 
     @classmethod
     def fingerprint_inputs(cls, image: str | None = None, original: str | None = None) -> str:
@@ -110,35 +86,31 @@ class Step1XLoadPhoto(io.ComfyNode):
 
     @classmethod
     def execute(cls, image: str, original: str = "") -> io.NodeOutput:
-        path = _path(image)
-        file, mask, warnings = PhotoFile(Path(path.name), _read(path)), None, []
-        if not path.name.startswith(_EDITORS_COPY):
+        path = path_of(file_behind(image))
+        file, mask, warnings = PhotoFile(Path(path.name), read(path)), None, []
+        if not is_editors_copy(path):
             view = file.photo.view()
-        elif found := _original_of(file.photo, original):
-            copy, (file, orientation) = file.photo, found
-            view, mask = file.photo.view(), painted_mask(copy, file.photo, orientation)
-            if (
-                paint := path.with_name(path.name.replace(_EDITORS_COPY, _EDITORS_PAINT))
-            ).is_file() and not paint.is_symlink():
-                view = with_paint(view, _read(paint), orientation)
+        elif painted := _painted_on(original, file.photo, path):
+            file, view, mask = painted
         else:
-            mask, file = painted_mask(file.photo), replace(file, photo=Photo(file.photo.rgb))
-            view = file.photo.view()
-            warnings.append(
-                "The photo that this mask was painted on was not found, so the mask editor's copy is used. It has 8 "
-                "bits and no metadata. To keep those, choose the photo on this node, and paint the mask again."
-            )
+            mask, file = painted_mask(file.photo), PhotoFile(file.name, Photo(file.photo.rgb))
+            view, warnings = file.photo.view(), [_NO_ORIGINAL]
         masks = torch.zeros(1, *NO_MASK) if mask is None or not mask.any() else torch.from_numpy(mask)[None]
         notes = [f"{file.name}: {note}" for note in file.photo.notes]
         return io.NodeOutput(from_array(view)[None], masks, file, ui=messages(warnings, notes))
 
 
-def _original_of(copy: Photo, name: str) -> tuple[PhotoFile, int] | None:
-    if not name or Path(name).name.startswith(_EDITORS_COPY) or _problem_with(name) is not True:
+def _painted_on(original: str, copy: Photo, copys_path: Path) -> tuple[PhotoFile, Array, Array | None] | None:
+    """Returns the photo, its view with the brush strokes, and the mask. None means that `copy` shows something else."""
+    if not original or problem_with(original) or is_editors_copy(path := path_of(file_behind(original))):
         return None
-    photo = _read(path := _path(name))
-    orientation = orientation_of(copy, photo)
-    return (PhotoFile(Path(path.name), photo), orientation) if orientation else None
+    strokes = copys_path.with_name(copys_path.name.replace(EDITORS_COPY, EDITORS_PAINT))
+    paint = read(strokes) if strokes != copys_path and strokes.is_file() and not strokes.is_symlink() else None
+    photo = read(path)
+    if not (orientation := orientation_of(copy, photo)) or not shows_only(copy, photo, orientation, paint):
+        return None
+    view = with_paint(photo.view(), paint, orientation) if paint else photo.view()
+    return PhotoFile(Path(path.name), photo), view, painted_mask(copy, photo, orientation)
 
 
 class Step1XLoadMask(io.ComfyNode):
@@ -163,7 +135,7 @@ class Step1XLoadMask(io.ComfyNode):
 
     @classmethod
     def validate_inputs(cls, image: str | None = None) -> bool | str:
-        return _problem_with(image)
+        return _validated(image)
 
     @classmethod
     def fingerprint_inputs(cls, image: str | None = None, source: Tensor | None = None) -> str:
@@ -172,5 +144,5 @@ class Step1XLoadMask(io.ComfyNode):
     @classmethod
     def execute(cls, image: str, source: Tensor) -> io.NodeOutput:
         check_single(source)
-        path = _path(image)
-        return io.NodeOutput(to_tensor(read_mask(Path(path.name), to_picture(source[0]), _read(path)))[None])
+        path = path_of(image)
+        return io.NodeOutput(to_tensor(read_mask(Path(path.name), to_picture(source[0]), read(path)))[None])

@@ -1,0 +1,112 @@
+"""Develops a camera's RAW or DNG file with LibRaw."""
+
+import io
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from PIL.ExifTags import Base
+
+from ....common.errors import Step1XError, imported
+from ...arrays import Array, by_strips, luma
+from ...sizing import check_size
+from .. import colour
+from ..icc import SRGB_CURVE
+from ..metadata.collecting import Found
+from ..metadata.exif import FoundExif, parse_exif
+from ..metadata.omissions import Omission
+from .decoded import Decoded
+
+_LIFTS = np.geomspace(1, 16, 49)  # up to four stops
+_STEPS = np.linspace(0, 1, 2**16)
+_REMEDY = "Copy it again, update rawpy, or export it from your RAW converter as a 16-bit TIFF."
+
+
+def read_raw(data: bytes) -> Decoded:
+    rawpy = imported("rawpy", "It is a camera's RAW file, and developing that")
+    try:
+        with rawpy.imread(io.BytesIO(data)) as raw:
+            check_size((raw.sizes.width, raw.sizes.height))
+            preview, has_balance = _preview(raw, rawpy), raw.camera_whitebalance[0] > 0
+            linear = raw.postprocess(
+                use_camera_wb=has_balance, output_bps=16, gamma=(1, 1), no_auto_bright=True, adjust_maximum_thr=0
+            )
+    except rawpy.LibRawError:
+        raise Step1XError(
+            f"It is a RAW file that is damaged, or of a kind that LibRaw cannot develop. {_REMEDY}"
+        ) from None
+    linear = linear if linear.shape[-1] == 3 else linear[..., [0, 0, 0]]
+    sample = linear[:: len(linear) // 128 + 1, :: len(linear) // 128 + 1] / 65535
+    if _is_blank(sample, preview):
+        raise Step1XError(f"It is a RAW file that is damaged, or that LibRaw develops as a blank. {_REMEDY}")
+    pixels, exif = by_strips(_tones(_lift(sample, preview)).take, linear), _exif(data, preview)
+    xmp = exif.tags.get(Base.XMLPacket)
+    found = Found(colour.srgb_profile(), exif=exif, xmp=xmp if isinstance(xmp, bytes | str) else None)
+    balance = "the camera's white balance" if has_balance else "daylight's white balance, because it records none"
+    note = f"It was developed from RAW in 16-bit sRGB, with {balance}."
+    return Decoded(pixels, replace(found, omissions=frozenset([Omission.PREVIEWS] * bool(preview))), [note])
+
+
+def _preview(raw: Any, rawpy: Any) -> Image.Image | None:
+    try:
+        thumb = raw.extract_thumb()
+        if thumb.format != rawpy.ThumbFormat.JPEG:
+            return Image.fromarray(thumb.data)
+        (picture := Image.open(io.BytesIO(thumb.data), formats=["JPEG"])).thumbnail((512, 512))
+    except (rawpy.LibRawError, OSError, TypeError):
+        return None
+    return picture
+
+
+def _is_blank(sample: Array, preview: Image.Image | None) -> bool:
+    """LibRaw raises no error on some files that it misreads. Most of the image then has one value."""
+    if preview is None:
+        return bool(np.ptp(sample) == 0)
+    developed, shown = (np.ptp(np.percentile(each, (25, 75))) for each in (sample.mean(axis=-1), preview.convert("L")))
+    return bool(developed == 0 and shown > 16)
+
+
+def _lift(sample: Array, preview: Image.Image | None) -> float:
+    """Returns the gain in the shadows that makes the image as bright as the camera showed it.
+
+    Cameras expose a RAW file darker, to leave room for highlights. LibRaw's own remedy clips those, and turns night
+    into day.
+    """
+    if preview is None:
+        return 1.0
+    grey, shares = np.asarray(preview.convert("L")), np.arange(5, 100, 5)
+    grey = grey[grey.max(axis=1) >= min(8, grey.max())]  # without the black bars that a small preview can have
+    wanted, now = np.percentile(grey, shares), np.percentile(luma(_encoded(sample)), shares)
+    now = np.interp(now, _STEPS, SRGB_CURVE)
+    return float(min(_LIFTS, key=lambda lift: np.square(255 * _encoded(_lifted(now, lift)) - wanted).sum()))
+
+
+def _lifted(linear: Array, lift: float) -> Array:
+    """The lift fades towards white, so it clips nothing."""
+    return lift * linear / (1 + (lift - 1) * linear)
+
+
+def _encoded(linear: Array) -> Array:
+    return np.interp(linear, SRGB_CURVE, _STEPS)
+
+
+def _tones(lift: float) -> Array:
+    """Returns the 16-bit sRGB value of each linear one."""
+    return (65535 * _encoded(_lifted(_STEPS, lift))).round().astype(np.uint16)
+
+
+def _exif(data: bytes, preview: Image.Image | None) -> FoundExif:
+    if data[4:8] == b"ftyp":  # Canon's CR3 has each directory in a box of its own
+        main, camera, place = (_box(data, name) for name in (b"CMT1", b"CMT2", b"CMT4"))
+        return FoundExif(camera.tags | main.tags, place.tags, order=camera.order)
+    in_preview = parse_exif(preview.info.get("exif") if preview else None)
+    if data[:2] not in (b"II", b"MM") or data[6:10] == b"HEAP" or (data[2:3] == b"U" and in_preview.tags):
+        return in_preview
+    # Olympus changes the two bytes that make this a TIFF file, and nothing else.
+    return parse_exif(data[:2] + (b"*\0" if data[:2] == b"II" else b"\0*") + data[4:])
+
+
+def _box(data: bytes, name: bytes) -> FoundExif:
+    at = data.find(name, 4)
+    return parse_exif(data[at + 4 : at - 4 + int.from_bytes(data[at - 4 : at], "big")] if at > 0 else None)

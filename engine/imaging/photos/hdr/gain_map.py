@@ -1,0 +1,43 @@
+"""A gain map, in the terms of Ultra HDR and ISO 21496-1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Array
+
+PerChannel = tuple[float, ...]
+"""One value for all channels, or three."""
+
+
+@dataclass(frozen=True, eq=False)
+class GainMap:
+    """In linear light, HDR = (SDR + offset_sdr) * 2 ** stops - offset_hdr.
+
+    The stops go from `least` at level 0 to `most` at level 255, with the level's share raised to 1 / `gamma`.
+    """
+
+    levels: Array
+    """Height x width x 1 or 3 channels, in 8 bits and upright. It is often smaller than the photo."""
+    least: PerChannel
+    most: PerChannel
+    gamma: PerChannel
+    offset_sdr: PerChannel
+    offset_hdr: PerChannel
+    capacity: tuple[float, float]
+    """The stops of a screen's headroom at which the map starts to apply, and applies in full."""
+    profile: bytes | None = None
+    """The colour space that the gain applies in, if that is not the photo's."""
+    has_iso_block: bool = False
+    """Whether the source gave the scale in ISO 21496-1's block, which older programs report as unknown data."""
+
+    def __post_init__(self) -> None:
+        columns = self.least, self.most, self.gamma, self.offset_sdr, self.offset_hdr
+        is_bounded = all(abs(value) < 1000 for column in (*columns, self.capacity) for value in column)
+        is_ordered = min(self.gamma, default=0) > 0 and 0 <= self.capacity[0] < self.capacity[1]
+        if not (is_bounded and is_ordered and all(len(column) in (1, 3) for column in columns)):
+            raise ValueError("the gain map's scale is unusable")
+
+    def rows(self) -> Array:
+        """Returns least, most, gamma and the two offsets, as one row for all channels or three rows."""
+        return np.stack(np.broadcast_arrays(self.least, self.most, self.gamma, self.offset_sdr, self.offset_hdr), 1)

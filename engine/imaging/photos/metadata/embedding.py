@@ -1,0 +1,106 @@
+"""Puts metadata into the form that JPEG, PNG and WebP files take it in."""
+
+import struct
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from PIL import PngImagePlugin
+from PIL.ExifTags import Base
+from PIL.TiffTags import LONG, RATIONAL, SHORT, UNDEFINED
+
+from ...sizing import Size
+from ..colour import conversion_for
+from .collecting import PNG_IPTC
+from .exif import WORKFLOW_TAGS, Exif, Field, exif_bytes, text_field
+from .iptc import as_resource, iptc_bytes
+from .record import Metadata
+from .xmp import xmp_bytes
+
+_MOST_IN_JPEG = 65_000  # bytes in one segment
+_YCBCR = b"\1\2\3\0"
+
+
+def exif_for(metadata: Metadata, workflow: Mapping[str, str]) -> Exif:
+    """Adds the workflow, and the tags that the standard requires in every format."""
+    exif = metadata.exif
+    texts = {tag: text_field(f"{key}:{workflow[key]}") for key, tag in WORKFLOW_TAGS.items() if key in workflow}
+    colour_space = Field(SHORT, (0xFFFF if conversion_for(metadata.profile) else 1,))
+    required = {Base.FlashPixVersion: Field(UNDEFINED, b"0100"), Base.ColorSpace: colour_space}
+    return replace(exif, main=exif.main | texts, camera=exif.camera | required)
+
+
+def save_options(
+    kind: str, metadata: Metadata, size: Size, workflow: Mapping[str, str]
+) -> tuple[dict[str, Any], list[str]]:
+    """Returns Pillow's options for a PNG, JPEG or WEBP file, and the names of what that format cannot hold."""
+    options: dict[str, Any] = {"icc_profile": metadata.profile, "dpi": metadata.dpi}
+    xmp, iptc, texts, dropped = xmp_bytes(metadata.xmp), iptc_bytes(metadata.iptc), dict(metadata.texts), []
+    if kind == "PNG":
+        options |= {"exif": _exif(metadata, size, {}), "pnginfo": _png_texts(texts | dict(workflow), xmp, iptc)}
+    elif kind == "WEBP":
+        options |= {"exif": _exif(metadata, size, workflow), "xmp": xmp}
+        dropped = names_of_texts(texts) + ["IPTC data"] * bool(iptc)
+    else:
+        options |= _jpeg_options(metadata, size, workflow, dropped)
+    return {key: value for key, value in options.items() if value}, dropped
+
+
+def names_of_texts(texts: Mapping[str, str]) -> list[str]:
+    return [f"text fields ({', '.join(texts):.100})"] if texts else []
+
+
+def segment(marker: int, data: bytes) -> bytes:
+    """Returns a JPEG segment."""
+    return struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
+
+
+def _jpeg_options(metadata: Metadata, size: Size, workflow: Mapping[str, str], dropped: list[str]) -> dict[str, Any]:
+    """A JPEG holds 64 KB of each kind. What does not fit is added to `dropped`."""
+    texts, xmp = dict(metadata.texts), dict(metadata.xmp)
+    comment = texts.pop("Comment") if 0 < len(texts.get("Comment", "").encode()) <= _MOST_IN_JPEG else ""
+    dropped += names_of_texts(texts)
+    if len(exif := _exif(metadata, size, workflow)) > _MOST_IN_JPEG and workflow:
+        dropped.append("workflow")
+        exif = _exif(metadata, size, {})
+    if len(exif) > _MOST_IN_JPEG:
+        dropped.append("EXIF data (over 64 KB)")
+        exif = b""
+    while len(xmp_bytes(xmp)) > _MOST_IN_JPEG:
+        del xmp[(largest := max(xmp, key=lambda name: len(xmp_bytes({name: xmp[name]}))))]
+        dropped.append(f"XMP field {largest} (over 64 KB in all)")
+    if len(iptc := iptc_bytes(metadata.iptc)) > _MOST_IN_JPEG:
+        dropped.append("IPTC data (over 64 KB)")
+        iptc = b""
+    extra = iptc and segment(0xED, b"Photoshop 3.0\0" + as_resource(iptc))
+    return {"exif": exif, "xmp": xmp_bytes(xmp), "comment": comment.encode(), "extra": extra}
+
+
+def _exif(metadata: Metadata, size: Size, workflow: Mapping[str, str]) -> bytes:
+    if not (metadata.exif.main or metadata.exif.camera or metadata.exif.place or workflow):
+        return b""
+    exif, dpi = exif_for(metadata, workflow), metadata.dpi or (72, 72)
+    main = {
+        Base.XResolution: Field(RATIONAL, (round(100 * dpi[0]), 100)),
+        Base.YResolution: Field(RATIONAL, (round(100 * dpi[1]), 100)),
+        Base.ResolutionUnit: Field(SHORT, (2,)),  # inches
+        Base.YCbCrPositioning: Field(SHORT, (1,)),
+    }
+    camera = {
+        Base.ComponentsConfiguration: Field(UNDEFINED, _YCBCR),
+        Base.ExifImageWidth: Field(LONG, size[:1]),
+        Base.ExifImageHeight: Field(LONG, size[1:]),
+    }
+    return exif_bytes(replace(exif, main=exif.main | main, camera=exif.camera | camera))
+
+
+def _png_texts(fields: Mapping[str, str], xmp: bytes, iptc: bytes) -> PngImagePlugin.PngInfo:
+    texts = PngImagePlugin.PngInfo()
+    for key, text in fields.items():
+        texts.add_text(key, text)
+    if xmp:
+        texts.add_itxt("XML:com.adobe.xmp", xmp)
+    if iptc:
+        resource = as_resource(iptc)
+        texts.add_text(PNG_IPTC, f"\nIPTC profile\n{len(resource):8}\n{resource.hex()}\n", zip=True)
+    return texts

@@ -1,0 +1,31 @@
+"""The kinds of metadata that a result goes without, and the test that keeps encoded data out of text fields."""
+
+import re
+from enum import Enum
+
+# No word or link is this long, but a picture in base64 or hex is, even if it is broken into lines.
+_ENCODED = re.compile(r"[A-Za-z0-9+/=_-]{200}|(?:^[A-Za-z0-9+/=_-]{32,}\s+){4}", re.MULTILINE)
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]")  # without Escape, which Japanese encodings use
+
+
+class Omission(Enum):
+    """Each value is the name that the user reads."""
+
+    PREVIEWS = "previews of the original"
+    VIDEO = "the motion photo's video"
+    DEPTH = "the depth map"
+    OTHER_IMAGES = "the file's other images"
+    MAKER_NOTE = "the maker note"
+    SERIAL_NUMBERS = "serial numbers"
+    LAYERS = "Photoshop layers"
+    PATHS = "Photoshop paths"
+    SELECTIONS = "saved selections"
+    REGIONS = "named regions"
+    MALFORMED = "malformed metadata"
+    UNLISTED = "other metadata that is not known to be safe"
+    CREDENTIALS = "Content Credentials"
+
+
+def is_prose(text: str) -> bool:
+    """Whether a text field holds text, and not binary or encoded data."""
+    return not (_CONTROL.search(text) or _ENCODED.search(text))

@@ -1,0 +1,70 @@
+"""The metadata that a photo carries from its source to its result, and what of it is shared."""
+
+from dataclasses import dataclass, field, replace
+
+from . import iptc, xmp_names
+from .exif import Exif
+from .iptc import Iptc
+from .omissions import Omission
+from .xmp import Xmp
+
+_SOURCE_TYPES = "http://cv.iptc.org/newscodes/digitalsourcetype/"
+EDITED_BY_A_MODEL = f"{_SOURCE_TYPES}compositeWithTrainedAlgorithmicMedia"
+_MADE_BY_A_MODEL = f"{_SOURCE_TYPES}trainedAlgorithmicMedia"
+_NO_CREDENTIALS = "The Content Credentials were left out, because they do not cover an edited image."
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """What a saved result tells about itself."""
+
+    keep_location: bool = False
+    ai_label: bool = True
+    """Whether IPTC's source type says that a model edited the image."""
+
+
+@dataclass(frozen=True)
+class Metadata:
+    profile: bytes | None = None
+    """The ICC profile. None means sRGB."""
+    dpi: tuple[float, float] | None = None
+    exif: Exif = field(default_factory=Exif)
+    xmp: Xmp = field(default_factory=dict)
+    iptc: Iptc = ()
+    texts: dict[str, str] = field(default_factory=dict)
+    """A PNG's text fields, or a JPEG's comment."""
+    omissions: frozenset[Omission] = frozenset()
+    """What the file had, and this record does not."""
+
+    def shared(self, sharing: Sharing) -> "Metadata":
+        """Returns what goes into a result."""
+        kept = self if sharing.keep_location else self._without_location()
+        xmp = dict(kept.xmp)
+        # A camera's "digitalCapture" is untrue of any result. That a model made the source stays true.
+        if (source_type := xmp.pop(xmp_names.SOURCE_TYPE, None)) in (_MADE_BY_A_MODEL, EDITED_BY_A_MODEL):
+            xmp[xmp_names.SOURCE_TYPE] = str(source_type)
+        elif sharing.ai_label:
+            xmp[xmp_names.SOURCE_TYPE] = EDITED_BY_A_MODEL
+        return replace(kept, xmp=xmp)
+
+    def reframed(self) -> "Metadata":
+        """Returns the metadata for a result of another size."""
+        xmp = {name: value for name, value in self.xmp.items() if name not in xmp_names.FRAMING}
+        return replace(self, xmp=xmp, omissions=self.omissions.union([Omission.REGIONS] * (xmp != self.xmp)))
+
+    def notes(self, sharing: Sharing, option: str) -> list[str]:
+        """Says what a result goes without, in any format. `option` is the user's name for `keep_location`."""
+        notes = []
+        if not sharing.keep_location and self != self._without_location():
+            notes.append(f"The location was left out. Use {option} to keep it.")
+        if names := [each.value for each in Omission if each in self.omissions - {Omission.CREDENTIALS}]:
+            notes.append(f"Left out of the result: {', '.join(names)}.")
+        return notes + [_NO_CREDENTIALS] * (Omission.CREDENTIALS in self.omissions)
+
+    def _without_location(self) -> "Metadata":
+        return replace(
+            self,
+            exif=replace(self.exif, place={}),
+            xmp={name: value for name, value in self.xmp.items() if name not in xmp_names.PLACE},
+            iptc=tuple(entry for entry in self.iptc if entry[0] not in iptc.PLACE),
+        )

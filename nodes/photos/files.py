@@ -1,0 +1,51 @@
+"""Finds and reads the file that a node's `image` widget names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import folder_paths
+
+from ...engine.common.errors import Step1XError
+from ...engine.imaging.files import Photo, read_photo
+
+EDITORS_COPY, EDITORS_PAINT = "clipspace-painted-masked-", "clipspace-paint-"
+_PAINTED_EXAMPLE = "step1x_example_masked.webp"  # which a template opens, as if its mask had just been painted
+
+
+@dataclass(frozen=True, repr=False)
+class PhotoFile:
+    """What a STEP1X_PHOTO link carries."""
+
+    name: Path
+    photo: Photo
+    stem: str = ""
+    """The start of the result's name, if `name.stem` would not tell it from another photo's."""
+
+
+def path_of(name: str) -> Path:
+    try:
+        path = Path(folder_paths.get_annotated_filepath(name))
+    except ValueError:
+        raise Step1XError(
+            f"{name!r} leads out of ComfyUI's folders. Upload the file, or copy it to the input folder."
+        ) from None
+    if not path.is_file():
+        raise Step1XError(f"There is no file {name!r} in ComfyUI's input folder. Upload it, or choose another.")
+    return path
+
+
+def problem_with(name: str) -> str | None:
+    try:
+        path_of(name)
+    except Step1XError as error:
+        return str(error)
+    return None
+
+
+def read(path: Path) -> Photo:
+    return read_photo(path, name=Path(path.name))
+
+
+def is_editors_copy(path: Path) -> bool:
+    """Whether the mask editor saved this file. Its transparency is then the painted mask."""
+    return path.name.startswith(EDITORS_COPY) or path.name == _PAINTED_EXAMPLE
