@@ -5,46 +5,48 @@ import { addFixedPanel, element } from "./dom.js";
 import { say } from "./language.js";
 
 const EDITORS_COPY = /(^|\/)(clipspace-painted-masked-|step1x_example_masked\.)/; // as in nodes/photos/files.py
+const FOR_BROWSERS = /\.(png|jpe?g|webp)( \[\w+\])?$/i;
 const BUTTONS_HEIGHT = 46;
-const loaders = new WeakMap(); // each node's panel, and the copy of its photo that a browser can show
+const loaders = new WeakMap(); // each node's picture, and the copy of its photo that a browser can show
 
 function widgetOf(node, name) {
   return node.widgets.find((widget) => widget.name === name);
 }
 
-function fileNamed(name) {
+// `name` is the file to show, as the widget would name it. ComfyUI's own callback shows whatever the widget says.
+function show(node, name) {
+  const loader = loaders.get(node);
   const [, subfolder = "", filename, type = "input"] = name.match(/^(?:(.*)\/)?(.*?)(?: \[(\w+)\])?$/s);
-  return { filename, subfolder, type };
+  loader.picture.src = api.apiURL(`/view?${new URLSearchParams({ filename, subfolder, type })}`);
+  loader.showing = name;
+  try {
+    loader.stockCallback?.call(widgetOf(node, "image"), name);
+  } finally {
+    loader.showing = null;
+  }
 }
 
-function show(node, file) {
-  loaders.get(node).picture.src = api.apiURL(`/view?${new URLSearchParams(file)}`);
-  const key = node.graph.isRootGraph ? node.id : `${node.graph.id}:${node.id}`;
-  app.nodeOutputs = { ...app.nodeOutputs, [key]: { images: [file] } };
-  node.images = [file];
-  node.graph.setDirtyCanvas(true);
-}
-
-// Runs whenever the image widget may have changed.
+// Runs whenever the image widget may have changed. Returns whether the photo can be used.
 async function refresh(node) {
   const [loader, image] = [loaders.get(node), widgetOf(node, "image")];
   const name = String(image.value ?? "");
-  if (!node.graph || node.isUploading || !name) return;
+  if (!node.graph || node.isUploading || !name) return false;
   if (!EDITORS_COPY.test(name)) widgetOf(node, "original").value = name;
   const response = await api.fetchApi(`/step1x_edit/photo?${new URLSearchParams({ image: name })}`, { method: "POST" });
   const answer = await response.json();
-  if (!node.graph || name !== String(image.value)) return;
-  loader.view = answer.view && { of: name, ...answer.view };
+  if (!node.graph || name !== String(image.value)) return false;
+  Object.assign(loader, { viewed: name, view: answer.view });
   loader.picture.hidden = !!answer.error;
   if (answer.error) {
-    const isNews = loader.wasPicked && loader.refused !== name; // ComfyUI itself reports a workflow's missing files
-    if (isNews) app.extensionManager.toast.add({ severity: "error", summary: "Step1X-Edit", detail: answer.error });
-    loader.refused = name;
+    // ComfyUI itself reports the missing files of a workflow that is opened.
+    if (loader.isAsked) app.extensionManager.toast.add({ severity: "error", summary: "Step1X-Edit", detail: answer.error });
   } else if (answer.name !== name) {
     image.value = answer.name; // the preview of a TIFF result was pasted, and this is the result itself
   } else {
-    show(node, answer.view ?? fileNamed(name));
+    show(node, answer.view ?? name);
   }
+  loader.isAsked = false;
+  return !answer.error;
 }
 
 function refreshSoon(node) {
@@ -56,25 +58,27 @@ function refreshSoon(node) {
 // Its mask editor opens the file that the widget names, on its side or not at all. It also accepts an object with a
 // `filename`, so it is given one that names the upright copy, and that is still the photo's name to everything else.
 function watch(node, widget) {
+  const loader = Object.assign(loaders.get(node), { stockCallback: widget.callback });
   let owner = widget;
   while (!Object.hasOwn(owner, "value")) owner = Object.getPrototypeOf(owner);
-  let { value: stored, get = () => stored, set = (value) => (stored = value) } = Object.getOwnPropertyDescriptor(owner, "value");
+  const stock = Object.getOwnPropertyDescriptor(owner, "value");
   Object.defineProperty(widget, "value", {
     configurable: true,
     get() {
-      const [name, { view }] = [get.call(this), loaders.get(node)];
-      if (view?.of !== name || !view || !document.querySelector(".mask-editor-dialog")) return name;
-      return Object.assign(new String(name), { filename: `${view.subfolder}/${view.filename} [${view.type}]` });
+      const name = loader.showing ?? stock.get.call(this);
+      const isMasking = loader.view && loader.viewed === name && document.querySelector(".mask-editor-dialog");
+      return isMasking ? Object.assign(new String(name), { filename: loader.view }) : name;
     },
     set(value) {
-      set.call(this, value instanceof String ? String(value) : value);
+      stock.set.call(this, value instanceof String ? String(value) : value);
+      const outer = !app.configuringGraph && promoted(node);
+      if (outer) outer.value = stock.get.call(this);
       refreshSoon(node);
     },
   });
-  const stock = widget.callback;
-  widget.callback = function (...given) {
-    stock?.apply(this, given);
-    loaders.get(node).wasPicked = true;
+  widget.callback = () => {
+    loader.isAsked = true;
+    if (FOR_BROWSERS.test(widget.value)) show(node, String(widget.value)); // without waiting for the server
     refreshSoon(node);
   };
 }
@@ -92,8 +96,8 @@ function chooseFile(node) {
 }
 
 async function paintMask(node) {
-  await refresh(node);
-  if (loaders.get(node).picture.hidden) return;
+  loaders.get(node).isAsked = true;
+  if (!(await refresh(node))) return;
   ComfyApp.clipspace_return_node = node; // the editor's command needs a selected node, and App mode has none
   ComfyApp.open_maskeditor();
 }
@@ -102,13 +106,38 @@ function button(label, onclick) {
   return Object.assign(element("button", "button", say(label)), { type: "button", onclick });
 }
 
+const ACTIONS = { "Open a photo": chooseFile, "Paint a mask": paintMask };
+
+function allNodes() {
+  return [app.rootGraph, ...app.rootGraph.subgraphs.values()].flatMap((graph) => graph.nodes);
+}
+
+// A subgraph's node, such as the blueprint's, has its own copy of a promoted widget, and that is the one that runs.
+function promoted(node) {
+  const link = node.graph?.getLink(node.inputs.find((input) => input.name === "image")?.link);
+  if (!link?.originIsIoNode) return undefined;
+  const host = allNodes().find((each) => each.subgraph === node.graph);
+  return host && widgetOf(host, node.graph.inputs[link.origin_slot].name);
+}
+
+function followHost(node) {
+  const outer = promoted(node);
+  if (outer && outer.value !== widgetOf(node, "image").value) widgetOf(node, "image").value = outer.value;
+}
+
 app.registerExtension({
   name: "Step1X.LoadPhoto",
+  getNodeMenuItems(host) {
+    const inside = host.subgraph?.nodes.filter((node) => loaders.has(node)) ?? [];
+    if (inside.length !== 1) return [];
+    followHost(inside[0]);
+    return Object.entries(ACTIONS).map(([label, act]) => ({ content: say(label), callback: () => act(inside[0]) }));
+  },
   nodeCreated(node) {
     if (node.comfyClass !== "Step1XLoadPhoto") return;
     const picture = Object.assign(element("img", "picture"), { alt: "", hidden: true });
     loaders.set(node, { picture });
-    const buttons = [button("Open a photo", () => chooseFile(node)), button("Paint a mask", () => paintMask(node))];
+    const buttons = Object.entries(ACTIONS).map(([label, act]) => button(label, () => act(node)));
     const panel = element("div", "photo", picture, element("div", "buttons", ...buttons));
     addFixedPanel(node, "photo", panel, () => BUTTONS_HEIGHT);
     const stockButton = widgetOf(node, "upload"); // which offers only PNG, JPEG and WebP
@@ -119,10 +148,8 @@ app.registerExtension({
     requestAnimationFrame(() => refreshSoon(node)); // by then, a workflow that is being opened has set the value
   },
   setup() {
-    api.addEventListener("reconnected", () => {
-      // A restart empties the temp folder.
-      const nodes = [app.rootGraph, ...app.rootGraph.subgraphs.values()].flatMap((graph) => graph.nodes);
-      nodes.filter((node) => loaders.has(node)).forEach(refreshSoon);
-    });
+    const ours = (nodes) => nodes.filter((node) => loaders.has(node));
+    api.addEventListener("reconnected", () => ours(allNodes()).forEach(refreshSoon)); // a restart empties the temp folder
+    app.canvas.canvas.addEventListener("litegraph:set-graph", ({ detail }) => ours(detail.newGraph.nodes).forEach(followHost));
   },
 });

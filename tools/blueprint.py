@@ -11,7 +11,7 @@ from step1x_edit.workbench.client.graphs import node
 NAME = "Image Edit (Step1X-Edit)"
 _INPUT_NODE, _OUTPUT_NODE = -10, -20
 _INPUTS = (
-    ("edit", "instruction", "STRING"),
+    *(("image", "image", "COMBO"), ("edit", "instruction", "STRING")),
     *(("edit", "seed", "INT"), ("edit", "speed", "COMBO"), ("edit", "strength", "FLOAT")),
     *(("release", "release", "COMBO"), ("release", "precision", "COMBO")),
 )
@@ -57,11 +57,11 @@ def blueprint(schemas: dict[str, Any]) -> dict[str, Any]:
         "links": [dict(zip(fields, link, strict=True)) for link in links],
         "category": "Image generation and editing/Edit image",
         "description": "Opens a photo, edits it as your instruction says with Step1X-Edit, and saves it with the "
-        "rest as it was. It asks before it downloads any missing model files.",
+        "rest as it was. Right-click it to open a photo or paint a mask. It "
+        "asks before it downloads any missing model files.",
     }
-    promoted = ("image", "photo"), *((owner, name) for owner, name, _ in _INPUTS), ("result", "$$canvas-image-preview")
-    shown = [[str(nodes[owner]["id"]), name] for owner, name in promoted]
-    outer = {"id": len(nodes) + 1, "type": _id(), "title": NAME, "pos": [0, 0], "size": [400, 400], "flags": {}}
+    shown = [[str(nodes[owner]["id"]), name] for owner, name, _ in _INPUTS]
+    outer = {"id": len(nodes) + 1, "type": _id(), "title": NAME, "pos": [0, 0], "size": [400, 420], "flags": {}}
     outer |= {"order": 0, "mode": 0, "inputs": sockets, "properties": {"proxyWidgets": shown}, "widgets_values": []}
     outer["showAdvanced"] = True  # or Nodes 2.0 would hide the seed, with no button to show it
     outer["outputs"] = [{"name": name, "type": kind, "links": []} for name, kind in _OUTPUTS]

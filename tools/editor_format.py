@@ -81,7 +81,7 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
         return note | {"inputs": [], "outputs": [], "properties": {}}
     kind, given = workflow.graph[name]["class_type"], workflow.graph[name]["inputs"]
     schema = schemas[kind]
-    sockets, values = [], []
+    sockets, values, uploads = [], [], []
     for section in ("required", "optional"):
         for key in schema["input_order"].get(section, []):
             data_type, *rest = schema["input"][section][key]
@@ -95,7 +95,7 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
                 else:
                     values.append(given[key] if key in given else options["default"])
                 values += ["fixed"] if options.get("control_after_generate") else []
-                values += ["image"] if options.get("image_upload") else []
+                uploads += ["image"] if options.get("image_upload") else []
             else:
                 sockets.append({"name": key, "type": data_type, "link": None})
     outputs = zip(schema["output_name"], schema["output"], strict=True)
@@ -104,7 +104,7 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
         "inputs": sockets,
         "outputs": [{"name": label, "type": data_type, "links": []} for label, data_type in outputs],
         "properties": {"Node name for S&R": kind},
-        "widgets_values": values,
+        "widgets_values": values + uploads,  # the editor adds the upload button last
     }
 
 

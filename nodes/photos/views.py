@@ -59,7 +59,7 @@ async def describe(request: web.Request) -> web.Response:
 
 
 @explaining_os_errors()
-def _described(name: str) -> dict[str, object]:
+def _described(name: str) -> dict[str, str]:
     if is_plain(path := path_of(name := file_behind(name))):
         return {"name": name}
     key = short_hash(repr((path, path.stat().st_mtime_ns, path.stat().st_size)))
@@ -70,7 +70,7 @@ def _described(name: str) -> dict[str, object]:
     file.touch()
     for old in sorted(_folder().glob("view-*"), key=lambda each: each.stat().st_mtime)[:-_MOST_VIEWS]:
         old.unlink(missing_ok=True)
-    return {"name": name, "view": ui.SavedResult(file.name, _FOLDER, io.FolderType.temp)}
+    return {"name": name, "view": f"{_FOLDER}/{file.name} [temp]"}
 
 
 def _folder() -> Path:

@@ -55,9 +55,9 @@ def from_editor_format(path, schemas):
                 elif name not in sockets or name in widgets:
                     inputs.setdefault(name, values.pop(0))
                     options = schema["input"][section][name][-1]
-                    if isinstance(options, dict) and any(map(options.get, ("control_after_generate", "image_upload"))):
+                    if isinstance(options, dict) and options.get("control_after_generate"):
                         values.pop(0)
-        assert not values, node["type"]
+        assert values in ([], ["image"]), node["type"]
         graph[str(node["id"])] = {"class_type": node["type"], "inputs": inputs}
     return graph
 
