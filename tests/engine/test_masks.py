@@ -12,7 +12,7 @@ from step1x_edit.engine.common.options import MAX_CONTEXT, MODES, MaskSettings
 from step1x_edit.engine.imaging.arrays import blurred, distance_to, grown
 from step1x_edit.engine.imaging.mask_files import read_mask
 from step1x_edit.engine.imaging.restore import restore
-from step1x_edit.engine.imaging.selection import select
+from step1x_edit.engine.imaging.selection import select, without_floor
 from step1x_edit.engine.imaging.sizing import working_size
 from step1x_edit.engine.pipeline.inputs import selections_for
 from step1x_edit.nodes import Step1XConnector, Step1XDecode, Step1XEncode, Step1XSampler
@@ -201,3 +201,11 @@ def test_a_half_opaque_brush_counts_in_full():
     mask = square((300, 200), 100, 60, 50)
     faint, solid = (select(opacity * mask, (300, 200), MaskSettings()) for opacity in (0.4, 1))
     assert faint.box == solid.box and np.array_equal(faint.weight, solid.weight) and faint.weight.max() == 1
+
+
+@pytest.mark.parametrize("step", [1 / 255, 1 / 65535])
+def test_every_label_of_a_segmenter_is_selected_but_faint_noise_is_not(step):
+    labels = np.zeros((80, 120), np.float32)
+    labels[10:30, 10:30], labels[50:70, 80:100] = 1, 20
+    assert np.array_equal(without_floor(labels * step), labels > 0)
+    assert not without_floor(np.random.default_rng(0).integers(0, 3, labels.shape) * step).any()

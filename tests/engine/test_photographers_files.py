@@ -1,18 +1,22 @@
-"""Depth, colour profiles and metadata, from one file to the next."""
+"""Formats, depth and colour, from one file to the next."""
 
 import io
+import shutil
 import sys
+from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
 import tifffile
-from PIL import ExifTags, Image, ImageCms, IptcImagePlugin
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.files import Photo, read_photo, write_photo
 from step1x_edit.engine.imaging.photos.icc import profile_named
-from support.photo_files import ADOBE_RGB, CASES, COPYRIGHT, IPTC, XMP, deep, has_the_metadata, save_tiff
+from step1x_edit.engine.imaging.photos.metadata.record import Metadata
+from support.photo_files import ADOBE_RGB, CASES, COPYRIGHT, deep, has_the_metadata, save_tiff
 from support.photos import photo, psnr
 
 CAT = photo("chelsea", (90, 70))
@@ -29,6 +33,10 @@ GREY = np.asarray(CAT.convert("L"))
         {"compression": "zlib", "predictor": True},
         {"rowsperstrip": 7},
         {"planarconfig": "separate", "compression": "zlib"},
+        {"planarconfig": "separate"},
+        {"tile": (32, 32), "compression": "lzw"},
+        {"bigtiff": True},
+        {"bigtiff": True, "byteorder": ">"},
     ],
     ids=str,
 )
@@ -42,11 +50,27 @@ def test_a_16_bit_tiff_keeps_every_bit_through_png_and_tiff(tmp_path, options, c
     assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), pixels) and has_the_metadata(tmp_path / "out.tif")
 
 
-@pytest.mark.parametrize("options", [{"tile": (32, 32)}, {"bigtiff": True}, {"planarconfig": "separate"}], ids=str)
-def test_other_16_bit_layouts_are_refused_by_name(tmp_path, options):
-    stored = np.moveaxis(DEEP, -1, 0) if "planarconfig" in options else DEEP
-    with pytest.raises(Step1XError, match=r"16-bit TIFF.*tiles, separate planes.*BigTIFF"):
-        read_photo(save_tiff(tmp_path / "in.tif", stored, **options))
+def test_premultiplied_alpha_is_divided_out(tmp_path):
+    save_tiff(tmp_path / "in.tif", np.dstack([DEEP // 2, np.full_like(DEEP[..., 0], 32768)]), extrasamples=[1])
+    assert np.abs(read_photo(tmp_path / "in.tif").deep[..., :3] - 1.0 * DEEP).max() <= 3
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize(
+    ("mode", "packing"), [("P", None), ("1", "group4"), ("YCbCr", None), ("LAB", None), ("RGB", "jpeg")]
+)
+def test_other_kinds_of_colour_in_a_tiff_are_read_upright(tmp_path, mode, packing, orientation):
+    picture = CAT.convert(mode)
+    picture.save(tmp_path / "in.tif", compression=packing, tiffinfo={ExifTags.Base.Orientation: orientation})
+    wanted = picture.convert("RGB").rotate(-90 * (orientation == 6), expand=True)
+    assert psnr(read_photo(tmp_path / "in.tif").rgb, wanted) > 30
+
+
+def test_a_tiffs_thumbnail_is_not_taken_for_its_picture(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "in.tif") as file:
+        file.write(np.asarray(CAT.reduce(3)), subfiletype=1, subifds=1)
+        file.write(DEEP)
+    assert np.array_equal(read_photo(tmp_path / "in.tif").deep, DEEP)
 
 
 @pytest.mark.parametrize("name", ["float_0_to_255.tif", "int32_0_to_255.tif"])
@@ -66,13 +90,98 @@ def test_a_12_bit_tiff_is_not_dark(tmp_path):
     assert np.array_equal(read_photo(tmp_path / "in.tif").rgb.convert("L"), GREY)
 
 
-@pytest.mark.parametrize(
-    ("dtype", "kind"), [("f4", "32-bit floating-point"), ("f2", "16-bit floating"), ("u4", "32-bit integer")]
-)
-def test_colour_tiffs_that_cannot_be_read_are_refused_by_name(tmp_path, dtype, kind):
-    tifffile.imwrite(tmp_path / "in.tif", np.asarray(CAT).astype(dtype), photometric="rgb")
-    with pytest.raises(Step1XError, match=rf"in\.tif.*{kind}.*16-bit image"):
+@pytest.mark.parametrize("dtype", ["f4", "f2"])
+def test_floating_point_colour_is_read_unless_it_goes_beyond_white(tmp_path, dtype):
+    tifffile.imwrite(tmp_path / "in.tif", (np.asarray(CAT) / 255).astype(dtype), photometric="rgb")
+    assert np.array_equal(read_photo(tmp_path / "in.tif").rgb, CAT)
+    tifffile.imwrite(tmp_path / "in.tif", (np.asarray(CAT) / 50).astype(dtype), photometric="rgb")
+    with pytest.raises(Step1XError, match=r"in\.tif.*floating-point.*white is unknown.*16-bit"):
         read_photo(tmp_path / "in.tif")
+
+
+@pytest.mark.parametrize("name", ["camera.dng", "CAMERA.NEF", "camera.tif", "camera"])
+def test_a_raw_file_is_developed_at_full_size_under_any_name(name):
+    result = read_photo(Path(name), (CASES / "camera.dng").read_bytes())
+    assert result.deep.shape == (256, 384, 3) and psnr(result.seen(), Image.open(CASES / "scene.png")) > 28
+
+
+def test_a_raw_file_gets_the_cameras_white_balance_brightness_and_turn(tmp_path):
+    scene, neutral = photo("coffee", (192, 128)), np.array([0.5, 1, 0.8])
+    light = ((np.asarray(scene) / 255 + 0.055) / 1.055) ** 2.4
+    shutil.copyfile(CASES / "camera.dng", file := tmp_path / "in.dng")
+    with tifffile.TiffFile(file) as case:
+        first, sensor = case.pages[0], case.pages[0].pages[0]
+        tags = [tag.astuple() for tag in first.tags if tag.code > 50000 and tag.name != "AsShotNeutral"]
+        layout = [tag.astuple() for tag in sensor.tags if tag.code > 33000]
+    tags += [(50728, "2I", 3, (1, 2, 1, 1, 4, 5)), (274, "H", 1, 6), (271, "s", 0, "Drawn"), (33432, "s", 0, COPYRIGHT)]
+    colours = np.tile([[0, 1], [1, 2]], (64, 96))[..., None]
+    mosaic = np.take_along_axis(light * neutral * 4095 / 2, colours, -1)[..., 0].astype(np.uint16)  # a stop darker
+    with tifffile.TiffWriter(file) as dng:
+        dng.write(np.asarray(scene.reduce(2)), subfiletype=1, subifds=1, extratags=tags, metadata=None)
+        dng.write(mosaic, photometric=32803, extratags=layout, metadata=None)
+    result = read_photo(file)
+    assert psnr(result.seen().reduce(8), scene.rotate(-90, expand=True).reduce(8)) > 25
+    write_photo(tmp_path / "out.tif", result)
+    assert COPYRIGHT in (tmp_path / "out.tif").read_bytes() and read_photo(tmp_path / "out.tif").rgb.size == (128, 192)
+
+
+def test_a_damaged_raw_file_is_refused_and_its_preview_is_not_edited():
+    with pytest.raises(Step1XError, match=r"b\.cr2.*RAW file that is damaged"):
+        read_photo(CASES / "raw_folder" / "b.cr2")
+
+
+@pytest.mark.parametrize("name", ["camera.dng", "p3.avif", "gain_map.jpg", "keywords.png", "float_0_to_255.tif"])
+def test_a_file_that_is_cut_off_or_garbled_is_read_or_refused_by_name(name):
+    data, random, refused = (CASES / name).read_bytes(), np.random.default_rng(0), 0
+    for place in random.integers(8, 1500, 20):
+        for damaged in (data[:place], data[:place] + random.bytes(4) + data[place + 4 :]):
+            try:
+                read_photo(Path(name), damaged)
+            except Step1XError as error:
+                refused += str(error).startswith(f"Cannot read {name}. ")
+    assert refused >= 20
+
+
+@pytest.mark.parametrize(("name", "package"), [("camera.dng", "rawpy"), ("float_0_to_255.tif", "tifffile")])
+def test_a_missing_package_is_named_with_one_command(monkeypatch, name, package):
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(Step1XError, match=rf"needs the package {package}.*pip install.*rawpy.*tifffile"):
+        read_photo(CASES / name)
+
+
+@pytest.mark.parametrize("name", ["p3.avif", "p3_cicp.png", "linear_gama.png"])
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_colour_that_is_declared_without_icc_displays_as_before(tmp_path, name, suffix):
+    write_photo(tmp_path / f"out{suffix}", source := read_photo(CASES / name))
+    with Image.open(tmp_path / f"out{suffix}") as result:
+        shown = ImageCms.profileToProfile(
+            result, io.BytesIO(result.info["icc_profile"]), ImageCms.createProfile("sRGB")
+        )
+    for picture in (shown, source.seen()):
+        assert np.abs(np.asarray(picture)[170, 290] - np.array([40, 160, 60])).max() <= 4
+
+
+def test_a_pngs_colour_chunks_count_in_the_standards_order(tmp_path):
+    def profile_with(icc_profile=None, **chunks):
+        info = PngImagePlugin.PngInfo()
+        for name, data in chunks.items():
+            info.add(name.encode(), data)
+        CAT.save(tmp_path / "in.png", pnginfo=info, icc_profile=icc_profile)
+        return read_photo(tmp_path / "in.png").metadata.profile
+
+    linear, usual = (100_000).to_bytes(4, "big"), (45455).to_bytes(4, "big")
+    assert profile_with(ADOBE_RGB, cICP=bytes([12, 13, 0, 1])) == profile_named("Display P3")
+    assert profile_with(ADOBE_RGB, gAMA=linear) == ADOBE_RGB
+    assert profile_with(sRGB=b"\0", gAMA=linear) is None and profile_with(gAMA=usual) is None
+    with pytest.raises(Step1XError, match=r"HDR image \(HLG\)"):
+        profile_with(cICP=bytes([9, 18, 0, 1]))
+
+
+def test_a_pq_avif_is_refused_by_name_and_a_10_bit_one_keeps_its_depth(tmp_path):
+    with pytest.raises(Step1XError, match=r"pq\.avif.*HDR image \(PQ\)"):
+        read_photo(CASES / "pq.avif")
+    result = read_photo(Path("in.avif"), imagecodecs.avif_encode(DEEP >> 6, level=100, bitspersample=10))
+    assert np.abs(result.deep - 1.0 * DEEP).mean() < 64
 
 
 def test_a_jpeg_that_lacks_only_its_end_marker_is_read(tmp_path):
@@ -82,13 +191,13 @@ def test_a_jpeg_that_lacks_only_its_end_marker_is_read(tmp_path):
         read_photo(tmp_path / "cut.jpg", data[:-2000])
 
 
-def test_heic_is_read_whole_under_any_name_or_names_the_extra(tmp_path, monkeypatch):
+def test_heic_is_read_whole_under_any_name_or_names_the_package(tmp_path, monkeypatch):
     data = (CASES / "phone.heic").read_bytes()
     assert read_photo(tmp_path / "phone.jpg", data).rgb.size == (1024, 768)
     with pytest.raises(Step1XError, match="damaged"):
         read_photo(tmp_path / "phone.heic", data[:5000])
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    with pytest.raises(Step1XError, match=r"phone\.heic.*HEIC.*heic"):
+    with pytest.raises(Step1XError, match=r"phone\.heic.*HEIC.*pillow-heif"):
         read_photo(CASES / "phone.heic")
 
 
@@ -99,14 +208,14 @@ def test_a_turned_heic_keeps_its_profile_and_is_turned_once(tmp_path):
     heif.save(tmp_path / "in.heic", quality=90, exif=exif.tobytes(), icc_profile=profile_named("Display P3"))
     write_photo(tmp_path / "out.png", read_photo(tmp_path / "in.heic"))
     result = Image.open(tmp_path / "out.png")
-    assert psnr(result, CAT.rotate(-90, expand=True)) > 30 and dict(result.getexif()) == {ExifTags.Base.Make: "Phone"}
+    assert psnr(result, CAT.rotate(-90, expand=True)) > 30 and ExifTags.Base.Orientation not in result.getexif()
     assert result.info["icc_profile"] == profile_named("Display P3")
 
 
 @pytest.mark.parametrize("name", ["Adobe RGB (1998)", "Display P3"])
 def test_the_view_is_what_littlecms_gives_and_an_edit_goes_back_into_the_profile(name):
     profile = profile_named(name)
-    source = Photo(CAT, metadata={"icc_profile": profile})
+    source = Photo(CAT, metadata=Metadata(profile))
     wanted = ImageCms.profileToProfile(CAT, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
     assert psnr(source.seen(), wanted) > 50 and psnr(CAT, wanted) < 40
     edited = source.view().copy()
@@ -118,34 +227,9 @@ def test_the_view_is_what_littlecms_gives_and_an_edit_goes_back_into_the_profile
 
 def test_adobe_rgb_has_its_published_primaries_and_colours_beyond_srgb_survive_a_slight_edit():
     pixels = np.uint8([[[0, 255, 0], [219, 0, 0], [144, 255, 60]]])
-    source = Photo.of(pixels, {"icc_profile": ADOBE_RGB})
+    source = Photo.of(pixels, Metadata(ADOBE_RGB))
     assert np.abs(np.asarray(source.seen())[0] - np.array([[0, 255, 0], [255, 0, 0], [0, 255, 0]])).max() <= 14
     assert source.with_view((source.view() * 0.98).astype(np.uint16)).stored()[0, 0, 0] < 10
-
-
-def test_metadata_crosses_formats_and_what_is_dropped_is_said(tmp_path):
-    source = read_photo(save_tiff(tmp_path / "in.tif", DEEP))
-    assert "8 bits" in write_photo(tmp_path / "a.jpg", source)[0] and has_the_metadata(tmp_path / "a.jpg")
-    assert IptcImagePlugin.getiptcinfo(Image.open(tmp_path / "a.jpg"))[2, 120] == b"A nuthatch"
-    again = read_photo(tmp_path / "a.jpg")
-    assert (again.metadata["xmp"], again.metadata["iptc"]) == (XMP, IPTC)
-    (note,) = write_photo(tmp_path / "b.webp", again)
-    assert "IPTC" in note and all(each in (tmp_path / "b.webp").read_bytes() for each in (XMP, COPYRIGHT, ADOBE_RGB))
-    large = Photo(CAT, metadata={"xmp": XMP + b" " * 70_000})
-    assert "XMP" in write_photo(tmp_path / "c.jpg", large)[0] and write_photo(tmp_path / "c.png", large) == []
-
-
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
-def test_the_cameras_own_tags_survive(tmp_path, suffix):
-    exif = Image.Exif()
-    exif[ExifTags.IFD.Exif] = {ExifTags.Base.LensModel: "50mm"}
-    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "N"}
-    CAT.save(tmp_path / "in.jpg", exif=exif)
-    write_photo(tmp_path / f"out{suffix}", read_photo(tmp_path / "in.jpg"), workflow={"workflow": "{}"})
-    with Image.open(tmp_path / f"out{suffix}") as result:
-        assert result.getexif().get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.LensModel] == "50mm"
-        assert result.getexif().get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitudeRef] == "N"
-    assert b"workflow" not in read_photo(tmp_path / f"out{suffix}").metadata["exif"]
 
 
 @pytest.mark.parametrize("ink", [0, 255])
@@ -159,38 +243,9 @@ def test_ink_on_transparency_shows_whatever_colour_is_hidden(ink):
 
 
 def test_black_and_white_leaves_no_trace_of_colours_beyond_srgb():
-    source = Photo.of(np.uint8([[[0, 40, 0], [0, 50, 50], [0, 255, 0]]]), {"icc_profile": ADOBE_RGB})
+    source = Photo.of(np.uint8([[[0, 40, 0], [0, 50, 50], [0, 255, 0]]]), Metadata(ADOBE_RGB))
     grey = source.view().mean(axis=-1, keepdims=True).repeat(3, axis=-1).astype(np.uint16)
     assert np.ptp(source.with_view(grey).stored(), axis=-1).max() <= 1
-
-
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
-@pytest.mark.parametrize("order", "<>")
-def test_exif_keeps_its_byte_order_which_a_unicode_comment_depends_on(tmp_path, suffix, order):
-    exif = Image.Exif()
-    exif.endian, exif[ExifTags.Base.Make] = order, "Camera"
-    CAT.save(tmp_path / "in.jpg", exif=exif)
-    source = read_photo(tmp_path / "in.jpg")
-    write_photo(tmp_path / f"out{suffix}", Photo.of(DEEP, source.metadata), workflow={"workflow": "{}"})
-    with Image.open(tmp_path / f"out{suffix}") as result:
-        assert result.getexif().endian == order and psnr(result.convert("RGB"), CAT) > 35
-
-
-def test_comments_are_kept_or_named(tmp_path):
-    CAT.save(tmp_path / "in.jpg", comment="小猫")
-    assert write_photo(tmp_path / "out.jpg", read_photo(tmp_path / "in.jpg")) == []
-    assert Image.open(tmp_path / "out.jpg").info["comment"].decode() == "小猫"
-    write_photo(tmp_path / "in.png", Photo(CAT, metadata={"text": {"Artist": "Zoë"}}), workflow={"workflow": "{}"})
-    assert (source := read_photo(tmp_path / "in.png")).metadata == {"text": {"Artist": "Zoë"}}
-    assert "text fields (Artist)" in write_photo(tmp_path / "out.tif", source)[0]
-
-
-def test_what_no_result_can_carry_is_named(tmp_path):
-    tags = [(37724, 7, 4, b"8BIM"), (34377, "B", 12, b"8BIM\x07\xd0" + bytes(6))]
-    tifffile.imwrite(tmp_path / "in.tif", np.dstack([CAT, GREY]), photometric="rgb", extrasamples=[0], extratags=tags)
-    assert "Photoshop paths, Photoshop layers, saved selections" in read_photo(tmp_path / "in.tif").notes[0]
-    CAT.save(tmp_path / "in.jpg", extra=b"\xff\xe1\x00\x25http://ns.adobe.com/xmp/extension/\0")
-    assert "extended XMP" in read_photo(tmp_path / "in.jpg").notes[0]
 
 
 def test_a_photo_with_a_damaged_profile_is_read_as_srgb_with_a_note(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageCms, ImageOps
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.imaging.files import read_photo, write_photo
+from step1x_edit.engine.imaging.files import Sharing, read_photo, write_photo
 from support.photos import photo, psnr
 
 CAT = photo("chelsea", (90, 60))
@@ -105,8 +105,8 @@ def test_exif_and_resolution_cross_formats(tmp_path):
     assert Image.open(tmp_path / "in.jpg.jpg").info["dpi"] == (300, 300)
 
 
-def test_a_malformed_exif_tag_costs_only_the_exif_data(tmp_path):
-    turned, resolution_as_text = struct.pack("<HHII", 0x0112, 3, 1, 6), struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
-    CAT.save(tmp_path / "in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x02\0" + turned + resolution_as_text + bytes(4))
+def test_a_malformed_exif_tag_costs_only_that_tag(tmp_path):
+    turned, rating_as_text = struct.pack("<HHII", 0x0112, 3, 1, 6), struct.pack("<HHI4s", 0x4746, 2, 3, b"72")
+    CAT.save(tmp_path / "in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x02\0" + turned + rating_as_text + bytes(4))
     assert read_photo(tmp_path / "in.jpg").rgb.size == (60, 90)
-    assert "malformed" in read_photo(tmp_path / "in.jpg").notes[0]
+    assert "malformed" in read_photo(tmp_path / "in.jpg").metadata.notes(Sharing(), "")[0]

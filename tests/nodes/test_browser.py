@@ -7,7 +7,9 @@ import threading
 
 import pytest
 import tifffile
+from PIL import ExifTags, Image, ImageOps
 
+from step1x_edit.engine.imaging.photos.icc import profile_named
 from step1x_edit.workbench.client.install import PACK, home_folder
 from support.browser import Editor, chromium, screenshot
 from support.judges import likes_bright, rating
@@ -16,6 +18,8 @@ from support.photos import photo
 from support.redraw import identical
 
 MARKUP = '<img src=x onerror="window.hacked=1"><b>bold</b>'
+SHOWN = """((node) => LiteGraph.vueNodesMode
+    ? document.querySelector(`[data-node-id="${node.id}"] img:not(.step1x-picture)`) : node.imgs?.[0])"""
 
 
 @pytest.fixture(scope="module")
@@ -104,48 +108,62 @@ def test_examples_fill_the_box_lose_nothing_and_are_not_saved(editor, endpoint):
 
 def test_the_score_workflow_warns_of_no_change(editor, endpoint):
     open_small(editor, "score")
-    editor.set("LoadImage", image="step1x_example.jpg")
+    editor.set("Step1XLoadPhoto", image="step1x_example.jpg")
     editor.run()
     editor.page.locator(".step1x-alert", has_text="Nothing changed").wait_for()
     editor.page.locator(".step1x-line", has_text="ssim: 1").wait_for()
     screenshot(editor.page, f"score_{editor.name}")
 
 
-def test_a_tiff_is_uploaded_shown_masked_and_given_back(editor, server, tmp_path):
-    page, name, source = editor.page, f"cup {editor.name}.tif", deep(photo("coffee", (450, 300)))
+def test_a_tiff_is_shown_masked_edited_pasted_back_and_edited_again(editor, server, tmp_path):
+    page, name, source = editor.page, f"cup {editor.name}", deep(photo("coffee", (450, 300)))
     open_small(editor, "photo")
-    loader = "app.graph._nodes.find((node) => node.type === 'Step1XLoadPhoto')"
-    for file, width in ((CASES / "phone.heic", 1024), (save_tiff(tmp_path / name, source), 450)):
-        with page.expect_file_chooser() as chooser:
-            editor.press("Step1XLoadPhoto", "upload a TIFF or HEIC file")
-        chooser.value.set_files(file)
-        page.wait_for_function(f"() => {loader}.imgs?.[0]?.naturalWidth === {width}")
-
+    loader = "app.graph.findNodesByType('Step1XLoadPhoto')[0]"
+    files = CASES / "phone.heic", CASES / "camera.dng", save_tiff(tmp_path / f"{name}.tif", source)
+    for file, width in zip(files, (1024, 384, 450), strict=True):
+        editor.open_photo(file)
+        page.wait_for_function(f"() => {SHOWN}({loader})?.naturalWidth === {width}")
     page.evaluate(f"() => app.canvas.select({loader})")
     editor.command("Comfy.MaskEditor.OpenMaskEditor")
-    page.get_by_role("dialog").get_by_text("450x300").wait_for()
-    painted = """() => {
-        const mask = document.querySelectorAll("[role=dialog] canvas")[2];
-        return mask.getContext("2d").getImageData(0, 0, mask.width, mask.height).data.some(Boolean);
-    }"""
-    for _ in range(20):  # on a busy machine, the dialog appears before it takes strokes
-        page.mouse.move(880, 600)
-        page.mouse.down()
-        page.mouse.move(1000, 640, steps=4)
-        page.mouse.up()
-        page.wait_for_timeout(300)
-        if page.evaluate(painted):
-            break
-    page.get_by_role("dialog").get_by_role("button", name="Save").click()
-    page.get_by_role("dialog").wait_for(state="hidden")
-    page.wait_for_function(f"() => {loader}.widgets[0].value.includes('clipspace')")
-
+    editor.paint_mask((450, 300))
     editor.open(editor.saved())
-    editor.set("Step1XEditImage", instruction="make it night")
+    editor.set("Step1XEditImage", instruction="invert the colours")
     editor.run()
     screenshot(page, f"photo_{editor.name}")
-    result = tifffile.imread(server.log.parent / "output" / name)
-    assert 0.5 < identical(result, source).mean() < 0.999
+    first = tifffile.imread(server.log.parent / "output" / f"{name}.tif")
+    assert 0.5 < identical(first, source).mean() < 0.999
+
+    saver = "app.graph.findNodesByType('Step1XSavePhoto')[0]"
+    page.wait_for_function(f"() => {saver}.imgs?.length && {loader}.imgs?.length")
+    page.evaluate(f"() => (app.constructor.copyToClipspace({saver}), app.constructor.pasteFromClipspace({loader}))")
+    page.wait_for_function(f"() => {loader}.widgets[0].value === '{name}.tif [output]'")
+    editor.press("Paint a mask")
+    editor.paint_mask((450, 300), x=400)
+    editor.run()
+    second = tifffile.imread(server.log.parent / "output" / f"{name}_2.tif")
+    assert identical(second, first)[~identical(first, source)].all() and 0.5 < identical(second, first).mean() < 0.999
+    assert editor.complaints() == []
+
+
+@pytest.mark.parametrize("template", ["edit_v1_1", "edit.app"])
+def test_a_portrait_phone_photo_is_masked_upright_and_keeps_its_colours(server, browser, tmp_path, template):
+    editor, exif = Editor(browser, server, vue_nodes=False), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    file = tmp_path / f"portrait {template}.jpg"
+    photo("coffee", (450, 300)).save(file, exif=exif, icc_profile=profile_named("Display P3"))
+    open_small(editor, template)
+    editor.set("Step1XEditImage", instruction="invert the colours")
+    editor.open_photo(file)
+    editor.press("Paint a mask")
+    editor.paint_mask((300, 450))
+    editor.run()
+    screenshot(editor.page, f"portrait_{template}")
+    result = Image.open(server.log.parent / "output" / f"{file.stem}.png")
+    assert 0.8 < identical(result, ImageOps.exif_transpose(Image.open(file))).mean() < 0.999
+    assert result.info["icc_profile"] == profile_named("Display P3") and editor.complaints() == []
+    editor.open_photo(CASES / "pq.avif")
+    editor.page.locator(".p-toast-message-error", has_text="HDR image").wait_for()
+    editor.page.close()
 
 
 def test_notes_go_on_the_node_and_stay_with_their_workflow_and_only_warnings_are_toasts(editor):
@@ -196,11 +214,11 @@ def test_four_drafts_are_shown_and_the_picked_one_is_finished(editor):
         return ((inPage ?? node.imgs)?.length ?? 0) === count;
     }"""
     editor.page.wait_for_function(shown, arg=["PreviewImage", 4])
-    assert editor.page.evaluate(shown, ["SaveImage", 0])
+    assert editor.page.evaluate(shown, ["Step1XSavePhoto", 0])
     editor.set("Step1XFinishDraft", pick=3)
     editor.run()
     editor.page.locator(".step1x-note", has_text="Finished draft 3").wait_for()
-    editor.page.wait_for_function(shown, arg=["SaveImage", 1])
+    editor.page.wait_for_function(shown, arg=["Step1XSavePhoto", 1])
     screenshot(editor.page, f"pick_a_draft_{editor.name}")
     assert editor.page.evaluate(shown, ["PreviewImage", 4])
 

@@ -14,6 +14,7 @@ from support.browser import Editor, chromium, screenshot
 from support.graphs import from_editor_format
 from support.installing import User, copy_pack
 from support.photos import photo, psnr
+from support.redraw import identical
 from support.stored import STORED
 
 FOLDER = "Step1X-Edit - 副本 (2)"
@@ -106,11 +107,11 @@ def test_a_template_queues_what_its_file_says_with_no_error_or_overlap(editor, s
 
 def test_open_run_save_reload_and_run_again(editor, user):
     def result():
-        return Image.open(max((user.comfyui / "output").glob("*.png")))
+        return Image.open(max((user.comfyui / "output" / editor.name).glob("*.png")))
 
     open_template(editor, "step1x_miniature")
     editor.set("Step1XEditImage", instruction="invert the colours", size=192)
-    editor.set("SaveImage", filename_prefix=editor.name)
+    editor.set("Step1XSavePhoto", subfolder=editor.name)
     queued = editor.graph()  # before the run, which gives the slider a value
     editor.run()
     first, page = result(), editor.page
@@ -142,12 +143,10 @@ def test_a_workflow_from_an_earlier_release_keeps_every_value(editor, stored, na
         assert node["inputs"].items() <= queued[key]["inputs"].items()
 
 
-def test_the_blueprint_is_in_the_node_library_and_edits(editor, user):
+def test_the_blueprint_is_in_the_node_library_and_edits_a_masked_photo(editor, user, tmp_path):
     editor.open((PACK / "workflows" / "step1x_miniature.json").read_text(encoding="utf-8"))
     page = editor.page
-    page.evaluate(
-        "() => app.graph._nodes.filter((n) => n.type.startsWith('Step1X')).forEach((n) => app.graph.remove(n))"
-    )
+    page.evaluate("() => [...app.graph._nodes].forEach((node) => app.graph.remove(node))")
     editor.command("Workspace.SearchBox.Toggle")
     page.get_by_role("dialog").get_by_role("combobox").fill("Image Edit (Step1X")
     page.get_by_role("option", name="Image Edit (Step1X-Edit)").first.click()
@@ -157,22 +156,28 @@ def test_the_blueprint_is_in_the_node_library_and_edits(editor, user):
     page.evaluate(
         """() => {
             const node = app.graph._nodes.find((node) => node.isSubgraphNode());
-            app.graph.findNodesByType("LoadImage")[0].connect(0, node, "image");
-            node.connect(0, app.graph.findNodesByType("SaveImage")[0], "images");
-            for (const [name, value] of [["release", "mini"], ["instruction", "make it black and white"]])
+            for (const [name, value] of [["release", "mini"], ["instruction", "invert the colours"]])
                 node.widgets.find((widget) => widget.name === name).value = value;
         }"""
     )
-    editor.set("SaveImage", filename_prefix=f"blueprint_{editor.name}")
+
+    def choose(label):
+        page.mouse.click(1000, 445, button="right")
+        page.get_by_text(label, exact=True).locator("visible=true").last.click()
+
+    SOURCE.save(file := tmp_path / f"blueprint_{editor.name}.tif")
+    editor.open_photo(file, choose)
+    choose("Paint a mask")
+    editor.paint_mask(SOURCE.size)
     editor.run()
     screenshot(page, f"blueprint_{editor.name}")
     page.evaluate(
         "() => { const node = app.graph._nodes.find((n) => n.subgraph); app.canvas.openSubgraph(node.subgraph, node); }"
     )
-    page.locator(".step1x-note:visible", has_text="Kept the whole edit").wait_for()
+    page.locator(".step1x-note:visible", has_text="inside the mask").wait_for()
     screenshot(page, f"blueprint_inside_{editor.name}")
     (saved,) = (user.comfyui / "output").glob(f"blueprint_{editor.name}*")
-    assert psnr(Image.open(saved), SOURCE.convert("L").convert("RGB")) > 25
+    assert saved.suffix == ".tif" and 0.8 < identical(Image.open(saved), SOURCE).mean() < 0.999
     saved.unlink()
 
 

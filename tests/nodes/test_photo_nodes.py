@@ -6,11 +6,12 @@ import shutil
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import ExifTags, Image
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.arrays import grown
-from step1x_edit.engine.imaging.files import read_photo
+from step1x_edit.engine.imaging.files import read_photo, to_png
+from step1x_edit.engine.imaging.photos.icc import profile_named
 from step1x_edit.workbench.client.graphs import node
 from support.graphs import input_folder, mini_graph, pictures_of
 from support.photo_files import CASES, deep, has_the_metadata, laid_over, save_tiff
@@ -116,3 +117,140 @@ def test_no_name_leads_out_of_comfyuis_folders(server, tmp_path):
             server.run(
                 {"image": node("Step1XLoadPhoto", image="own.png"), "result": saving(["image", 0], subfolder=subfolder)}
             )
+
+
+def upload(server, file, name=None):
+    return shutil.copy(file, input_folder(server) / (name or file.name)).name
+
+
+def turned(orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return exif
+
+
+def test_auto_keeps_the_most_and_the_place_is_kept_only_when_asked(server):
+    for name, result in (("gain_map.jpg", "gain_map.jpg"), ("camera.dng", "camera.tif"), ("motion.jpg", "motion.png")):
+        loader = node("Step1XLoadPhoto", image=upload(server, CASES / name))
+        said = server.run({"image": loader, "result": saving(["image", 0], format="auto")})
+        assert said.gathered("step1x_warnings") == [] and (output_folder(server) / result).is_file()
+    assert read_photo(output_folder(server) / "gain_map.jpg").gain_map
+    (exif := Image.Exif())[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (1.0, 2.0, 3.0)}
+    photo(size=(32, 32)).save(input_folder(server) / "here.jpg", exif=exif)
+    for name, options in (("here.jpg", {}), ("here_2.jpg", {"keep_location": True, "ai_label": False})):
+        said = server.run(
+            {"image": node("Step1XLoadPhoto", image="here.jpg"), "result": saving(["image", 0], **options)}
+        )
+        with Image.open(output_folder(server) / name) as saved:
+            assert (ExifTags.IFD.GPSInfo in saved.getexif(), "xmp" not in saved.info) == (bool(options),) * 2
+        assert ("Use keep_location" in " ".join(said.gathered("step1x_notes"))) != bool(options)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "fault"),
+    [
+        ("p3.jpg", {"icc_profile": profile_named("Display P3")}, "colour profile was ignored"),
+        ("mirrored.jpg", {"exif": turned(2)}, "mirrored or turned"),
+        ("phone.heic", None, "a tile or a preview, with 512 x 512 pixels of 1024 x 768"),
+        ("portrait.jpg", {"exif": turned(6)}, None),
+    ],
+)
+def test_what_load_image_has_spoiled_is_said_with_the_remedy(server, name, options, fault):
+    photo("coffee", (96, 64)).save(input_folder(server) / name, **options) if options else upload(server, CASES / name)
+    graph = mini_graph(server, photo(size=(8, 8)), steps=1, size=64)
+    graph["stock"] = node("LoadImage", image=name)
+    graph["image"] = node("ImageScaleBy", image=["stock", 0], upscale_method="area", scale_by=0.5)
+    warnings = server.run(graph).gathered("step1x_warnings")
+    assert [fault in each and "Step1X Load Photo" in each for each in warnings] == [True] * bool(fault)
+
+
+def test_a_mask_painted_on_its_side_or_left_unconnected_is_said(server):
+    lying = scene("rocket", (150, 100))
+    Image.fromarray(lying).save(input_folder(server) / "tall.jpg", exif=turned(6))
+    copy = Image.fromarray(np.dstack([lying, ~disc(lying) * np.uint8(255)]))
+    copy.save(input_folder(server) / "clipspace-painted-masked-7.png")
+    graph = mini_graph(server, photo(size=(8, 8)), steps=1, size=64)
+    graph["image"] = node("LoadImage", image="clipspace-painted-masked-7.png [input]")
+    sideways, unconnected = server.run(graph).gathered("step1x_warnings")
+    assert "tall.jpg on its side" in sideways and "not connected" in unconnected
+    graph["encode"]["inputs"]["mask"] = ["image", 1]
+    assert server.run(graph).gathered("step1x_warnings") == [sideways]
+
+
+def test_an_earlier_edit_is_not_lost_when_original_still_names_the_unedited_photo(server):
+    Image.fromarray(source := scene("coffee", (300, 200))).save(input_folder(server) / "unedited.png")
+    (edited := source.copy())[20:40, 20:40] = 255
+    copy = Image.fromarray(np.dstack([edited, ~disc(source) * np.uint8(255)]))
+    copy.save(input_folder(server) / "clipspace-painted-masked-8.png")
+    loader = node("Step1XLoadPhoto", image="clipspace-painted-masked-8.png", original="unedited.png")
+    result = server.run({"image": loader, "result": saving(["image", 0])})
+    assert (
+        np.array_equal(pictures_of(server, result)[0], edited)
+        and "copy is used" in result.gathered("step1x_warnings")[0]
+    )
+
+
+def test_a_tiffs_preview_that_is_pasted_back_loads_the_tiff(server):
+    save_tiff(input_folder(server) / "wide.tif", source := deep(scene("coffee", (2200, 90))))
+    result = server.run({"image": node("Step1XLoadPhoto", image="wide.tif"), "result": saving(["image", 0])})
+    (input_folder(server) / "pasted").mkdir(exist_ok=True)
+    (input_folder(server) / "pasted" / "image.png").write_bytes(to_png(pictures_of(server, result)[0]))
+    server.run({"image": node("Step1XLoadPhoto", image="pasted/image.png"), "result": saving(["image", 0])})
+    assert np.array_equal(tifffile.imread(output_folder(server) / "wide_2.tif"), source)
+
+
+def test_a_segmenters_labels_and_several_masks_select_all_that_they_mark(server):
+    source, labels = (
+        Image.open(CASES / "scene.png"),
+        np.asarray(Image.open(CASES / "mask_0_and_1.png").convert("L")) > 0,
+    )
+    Image.fromarray((second := np.flip(labels)) * np.uint8(255)).save(input_folder(server) / "second.png")
+    graph = mini_graph(server, source, "invert the colours")
+    graph["first"] = node("LoadImage", image=upload(server, CASES / "mask_0_and_1.png"))
+    graph["second"] = node("LoadImage", image="second.png")
+    graph["both"] = node("ImageBatch", image1=["first", 0], image2=["second", 0])
+    graph["mask"] = node("ImageToMask", image=["both", 0], channel="red")
+    graph["encode"]["inputs"]["mask"] = ["mask", 0]
+    same = identical(pictures_of(server, server.run(graph))[0], source)
+    assert same[~grown(labels | second, 16)].all() and max(same[labels].mean(), same[second].mean()) < 0.1
+
+
+def test_a_folder_of_twins_and_odd_files_gives_one_result_for_each_picture(server, tmp_path):
+    shutil.copytree(CASES / "raw_folder", folder := input_folder(server) / "card")
+    for case, name in (
+        ("camera.dng", "a.DNG"),
+        ("cut_out.png", "a0.png"),
+        ("hif_folder/b.HIF", "d.HIF"),
+        ("scene.png", "e"),
+    ):
+        shutil.copy(CASES / case, folder / name)
+    shutil.copy(CASES / "scene.png", folder / "b2.png")
+    shutil.copy(CASES / "scene.png", tmp_path / "private.png")
+    (folder / "link.png").symlink_to(tmp_path / "private.png")
+    (folder / "clip.mov").write_bytes(bytes(99))
+    for stem in ("a", "a0", "b", "c", "d", "e"):
+        (folder / f"{stem}.txt").write_text("make it sepia")
+    (folder / "b2.txt").write_text("make it sepia " * 400)
+    graph = mini_graph(server, photo(size=(8, 8)), steps=1, size=64)
+    graph["image"] = node("Step1XLoadFolder", folder="card", instruction="")
+    graph["encode"]["inputs"]["instruction"] = ["image", 1]
+    graph["result"] = saving(["decode", 0], format="jpg", subfolder="card")
+    graph["result"]["inputs"]["photo"] = ["image", 3]
+    del graph["save_latent"]
+    result = server.run(graph)
+    saved = sorted(file.name for file in (output_folder(server) / "card").iterdir())
+    assert saved == ["a.DNG.jpg", "a.jpg", "a0.png", "c.jpg", "d.jpg", "e.jpg"]
+    said = " ".join(result.gathered("step1x_warnings") + result.gathered("step1x_notes"))
+    for words in ("Skipped b.cr2", "Skipped link.png", "too long", "a0.png was saved as PNG", "Ignored 1 file"):
+        assert words in said
+
+
+def test_the_editors_route_reads_only_inside_comfyuis_folders(server, tmp_path):
+    def asked(name):
+        return server.request("POST", "/step1x_edit/photo", params={"image": name}).json()
+
+    shutil.copy(CASES / "camera.dng", tmp_path)
+    assert "leads out" in asked(str(tmp_path / "camera.dng"))["error"]
+    assert asked(upload(server, CASES / "scene.png")) == {"name": "scene.png"}
+    view = asked(upload(server, CASES / "camera.dng"))["view"]
+    assert Image.open(server.log.parent / "temp" / view.removesuffix(" [temp]")).size == (384, 256)

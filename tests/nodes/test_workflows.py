@@ -87,6 +87,17 @@ def test_a_template_downloads_nothing_unasked(path):
     assert not [node for node in json.loads(path.read_bytes())["nodes"] if node["type"].startswith("Step1XDownload")]
 
 
+@pytest.mark.parametrize("path", [*WORKFLOWS, *PACK.glob("subgraphs/*.json")], ids=lambda path: path.stem)
+def test_a_template_loads_and_saves_through_the_photo_nodes_with_the_mask_connected(path):
+    saved = json.loads(path.read_bytes())
+    nodes = saved["definitions"]["subgraphs"][0]["nodes"] if "definitions" in saved else saved["nodes"]
+    kinds = {node["type"]: node for node in nodes}
+    assert ("LoadImage" in kinds) == ("stock" in path.name)
+    assert ("SaveImage" in kinds) == ("stock" in path.name or "train" in path.name)
+    if "Step1XLoadPhoto" in kinds and "Step1XLoadRelease" in kinds:  # the canvas template's mask is its new border
+        assert bool(kinds["Step1XLoadPhoto"]["outputs"][1]["links"]) == ("extend" not in path.name)
+
+
 def test_workflows_are_what_the_current_schemas_give(schemas, monkeypatch):
     monkeypatch.syspath_prepend(PACK / "tools")
     from build_workflows import build

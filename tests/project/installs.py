@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from packaging.utils import canonicalize_name
 from PIL import Image
 
-from step1x_edit.engine.common.errors import EXTRAS
+from step1x_edit.engine.common.errors import EXTRAS, PHOTO_PACKAGES
 from step1x_edit.engine.hub import catalogue, texts
 from step1x_edit.workbench.client.install import PACK
 from step1x_edit.workbench.client.launch import free_port
@@ -39,10 +40,15 @@ def assert_grey(picture):
     assert picture.size == (600, 400) and after < before / 8
 
 
+def assert_only_added(before, after, *more):
+    added = {canonicalize_name(line.partition("==")[0]) for line in after - before}
+    assert before <= after and added == {*map(canonicalize_name, PHOTO_PACKAGES), *more}
+
+
 def edit_in_a_graph(server, pack):
     schemas = server.request("GET", "/object_info").json()
     graph = from_editor_format(pack / "workflows" / "step1x_miniature.json", schemas)
-    (saver,) = (key for key, node in graph.items() if node["class_type"] == "SaveImage")
+    (saver,) = (key for key, node in graph.items() if node["class_type"] == "Step1XSavePhoto")
     assert_grey(pictures_of(server, server.run(graph), saver)[0])
 
 
@@ -54,8 +60,8 @@ def edit_by_command(user, *command, **variables):
 def test_a_clone_under_a_name_with_spaces_and_hyphens(user):
     pack, before = user.comfyui / "custom_nodes" / "Step1X-Edit - my copy", user.packages()
     user.run("git", "clone", "--quiet", user.repository, pack)
-    user.run(user.python, "-m", "pip", "install", "--no-index", "--requirement", pack / "requirements.txt")
-    assert user.packages() == before
+    user.run(user.python, "-m", "pip", "install", "--requirement", pack / "requirements.txt")
+    assert_only_added(before, user.packages())
     with user.serving() as server:
         edit_in_a_graph(server, pack)
         templates = server.request("GET", "/workflow_templates").json()[pack.name]
@@ -83,7 +89,7 @@ def test_manager_from_a_git_url(user, models):
             assert "Installation was successful" in said and "ERROR: " not in said.partition("Install: pip")[2], said
     finally:
         stop(daemon)
-    assert user.packages() == before
+    assert_only_added(before, user.packages())
     with user.serving("--enable-manager") as server:
         edit_in_a_graph(server, pack)
     edit_by_command(user, user.python, pack)
@@ -136,7 +142,7 @@ def test_pip(user, way):
         user.run(sys.executable, "-m", "pip", "wheel", "--no-deps", wanted)
         (wanted,) = user.root.glob("*.whl")
     user.run(user.python, "-m", "pip", "install", wanted)
-    assert [line.partition("==")[0] for line in user.packages() ^ before] == ["step1x-edit"]
+    assert_only_added(before, user.packages(), "step1x-edit")
     edit_by_command(user, "step1x", COMFYUI_PATH=str(user.comfyui))
     (settings := user.root / "home" / ".config" / "comfy-cli").mkdir(parents=True)
     (settings / "config.ini").write_text(f"[DEFAULT]\ndefault_workspace = {user.comfyui}\n")

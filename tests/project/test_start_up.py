@@ -11,7 +11,7 @@ import tomllib
 from packaging.utils import canonicalize_name
 
 from step1x_edit.engine.common.comfyui_support import OLDEST, check_version
-from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.errors import PHOTO_PACKAGES, Step1XError
 from step1x_edit.engine.hub import texts
 from step1x_edit.workbench.cli.commands.doctor import advice
 from step1x_edit.workbench.client.install import PACK, find_comfyui
@@ -60,9 +60,11 @@ def test_versions_are_compared_as_numbers(tmp_path, version, is_enough):
         check_version(tmp_path)
 
 
-def test_the_requirements_are_what_is_imported_and_comfyui_has_them_all():
+def test_the_requirements_are_what_is_imported_and_comfyui_has_all_but_those_for_photo_formats():
     wanted, theirs = requirements_in(PACK / "requirements.txt"), comfyuis_packages()
-    assert all(each.specifier.contains(theirs[canonicalize_name(each.name)].version, True) for each in wanted)
+    added = set(map(canonicalize_name, PHOTO_PACKAGES))
+    shared = [each for each in wanted if canonicalize_name(each.name) not in added]
+    assert all(each.specifier.contains(theirs[canonicalize_name(each.name)].version, True) for each in shared)
     assert {bound.operator for each in wanted for bound in each.specifier} == {">="}
     folders = (PACK / name for name in ("engine", "model_loaders", "workbench", "nodes"))
     trees = (ast.parse(file.read_bytes()) for folder in folders for file in folder.rglob("*.py"))
@@ -74,7 +76,7 @@ def test_the_requirements_are_what_is_imported_and_comfyui_has_them_all():
             modules.add(node.module.partition(".")[0])
     owners = importlib.metadata.packages_distributions()
     imported = {canonicalize_name(owners[name][0]) for name in modules & owners.keys()}
-    assert imported - {"pillow-heif", "pyarrow", "ray"} == {canonicalize_name(each.name) for each in wanted}
+    assert imported - {"pyarrow", "ray"} | added == {canonicalize_name(each.name) for each in wanted}
 
 
 def test_under_a_separate_base_folder_the_commands_use_its_models(tmp_path):

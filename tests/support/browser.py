@@ -95,22 +95,38 @@ class Editor:
 
     def load_small_photo(self):
         """In place of the workflow's own, because restoring the result takes most of a small edit's time."""
-        self.set("LoadImage", image=self.server.upload(to_png(SMALL_PHOTO)))
+        name = self.server.upload(to_png(SMALL_PHOTO))
+        for kind in ("LoadImage", "Step1XLoadPhoto"):
+            self.set(kind, image=name)
 
-    def press(self, kind, label):
-        """Clicks a node's button, which on the canvas is only drawn."""
-        if self.page.evaluate("() => LiteGraph.vueNodesMode"):
-            return self.page.get_by_role("button", name=label).click()
-        self.page.wait_for_timeout(500)
-        point = self.page.evaluate(
-            """([kind, label]) => {
-                const node = app.graph._nodes.find((node) => node.type === kind);
-                const { y } = node.widgets.find((widget) => widget.name === label);
-                return app.canvasPosToClientPos([node.pos[0] + node.size[0] / 2, node.pos[1] + y + 10]);
-            }""",
-            [kind, label],
-        )
-        return self.page.mouse.click(*point)
+    def open_photo(self, file, press=None):
+        with self.page.expect_file_chooser() as chooser:
+            (press or self.press)("Open a photo")
+        with self.page.expect_response(lambda answer: "step1x_edit/photo" in answer.url):
+            chooser.value.set_files(file)
+
+    def press(self, label):
+        self.page.get_by_role("button", name=label).last.click()
+
+    def paint_mask(self, size, x=880):
+        """In the mask editor, which is opening and must show an image of this size."""
+        page, dialog = self.page, self.page.get_by_role("dialog")
+        dialog.get_by_text("{}x{}".format(*size)).wait_for()
+        painted = """() => {
+            const mask = document.querySelectorAll("[role=dialog] canvas")[2];
+            return mask.getContext("2d").getImageData(0, 0, mask.width, mask.height).data.some(Boolean);
+        }"""
+        for _ in range(20):  # on a busy machine, the dialog appears before it takes strokes
+            page.mouse.move(x, 600)
+            page.mouse.down()
+            page.mouse.move(x + 60, 640, steps=4)
+            page.mouse.up()
+            page.wait_for_timeout(300)
+            if page.evaluate(painted):
+                break
+        dialog.get_by_role("button", name="Save").click()
+        dialog.wait_for(state="hidden")
+        page.wait_for_function("async () => JSON.stringify((await app.graphToPrompt()).output).includes('clipspace')")
 
     def complaints(self):
         """Whatever shows that something is wrong: ComfyUI's error overlay, red nodes, toasts and script errors."""

@@ -1,15 +1,19 @@
 """`step1x edit` on a folder: subfolders, formats, and runs that follow each other."""
 
 import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.api import Server
 from step1x_edit.workbench.client.install import PACK
+from support.photo_files import CASES
 from support.photos import photo
+from support.redraw import identical
 
 
 @pytest.fixture
@@ -109,3 +113,49 @@ def test_the_temp_folder_holds_one_group_at_most_and_nothing_at_the_end(edit, se
     (temp / "mine.png").write_text("not ours")
     server.discard(["mine.png", "../comfyui.log"])
     assert (temp / "mine.png").exists() and server.log.exists()
+
+
+def test_a_cameras_card_gives_one_result_for_each_picture_and_counts_the_rest(edit):
+    shutil.copytree(CASES / "raw_folder", "in")
+    copies = {"a.DNG": "camera.dng", "d.HIF": "hif_folder/b.HIF", "e.dat": "scene.png", "a0.png": "cut_out.png"}
+    for name, case in (copies | {"MVI_1.THM": "motion.jpg"}).items():
+        shutil.copy(CASES / case, Path("in", name))
+    Path("in", "a.xmp").write_text("<x/>")
+    _, said = edit("in", "make it sepia", "-o", "out", "--format", "same", status=1)
+    assert sorted(file.name for file in Path("out").glob("[!.]*")) == [
+        "a.DNG.tif",
+        "a.jpg",
+        "a0.png",
+        "c.jpg",
+        "d.png",
+        "e.png",
+    ]
+    assert "Ignored 2 files" in said and "b.cr2. It is a RAW file that is damaged" in said and "1 of 7" in said
+    _, said = edit("in", "make it sepia", "-o", "jpegs", "--format", "jpg", status=1)
+    assert len(list(Path("jpegs").glob("*.jpg"))) == 5 and "has transparency" in said
+
+
+def test_the_place_is_kept_only_when_asked_and_that_is_a_setting_of_the_result(edit):
+    (exif := Image.Exif())[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (1.0, 2.0, 3.0)}
+    Path("in").mkdir()
+    photo(size=(64, 48)).save("in/a.jpg", exif=exif)
+    for arguments in (("in/a.jpg", "make it sepia", "-o", "a.png"), ("in", "make it sepia", "-o", "out")):
+        assert "Use --keep-location" in edit(*arguments)[1]
+    assert not [name for name in ("a.png", "out/a.png") if ExifTags.IFD.GPSInfo in Image.open(name).getexif()]
+    edit("in", "make it sepia", "-o", "out", "--keep-location", "--no-ai-label", "--update")
+    with Image.open("out/a.png") as saved:
+        assert ExifTags.IFD.GPSInfo in saved.getexif() and "xmp" not in saved.info
+
+
+def test_several_masks_are_merged_whatever_their_levels(edit):
+    labels = np.asarray(Image.open(CASES / "mask_0_and_1.png").convert("L"))
+    for folder in ("in", "masks"):
+        Path(folder).mkdir()
+    shutil.copy(CASES / "scene.png", "in/a.png")
+    shutil.copy(CASES / "mask_0_and_1.png", "masks/a.png")
+    Image.fromarray(np.flip(labels).astype(np.uint16) * 7).save("masks/a.tif")
+    edit("in", "invert the colours", "-o", "out", "--mask", "masks")
+    edit("in/a.png", "invert the colours", "-o", "a.png", "--mask", "masks/a.png", "--mask", "masks/a.tif")
+    same = identical(Image.open("a.png"), Image.open("in/a.png"))
+    assert max(same[labels > 0].mean(), same[np.flip(labels) > 0].mean()) < 0.1 and same.mean() > 0.5
+    assert identical(Image.open("a.png"), Image.open("out/a.png")).all()

@@ -43,7 +43,7 @@ def refuse_hdr(curve: int | None) -> None:
         )
 
 
-def png_profile(info: Mapping[str, Any], codes: bytes | None) -> bytes | None:
+def png_profile(info: Mapping[Any, Any], codes: bytes | None) -> bytes | None:
     """Takes Pillow's `info` and the cICP chunk. The order of precedence is that of the PNG standard."""
     if codes and len(codes) == 4:
         if not codes[3]:

@@ -97,7 +97,7 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
 
 def _at_every_speed(editor: Editor, loaded: edit_job.Loaded) -> dict[str, Run]:
     job, runs = loaded.job, {}
-    edit = partial(editor.edit, loaded.photo, loaded.instruction, mask=job.mask)
+    edit = partial(editor.edit, loaded.photo, loaded.instruction, mask=job.masks or None)
     edit(steps=1, with_mask=False)  # loads the models and reads the instruction, which would otherwise slow down exact
     for speed in EDIT_SPEEDS:
         began = time.perf_counter()

@@ -63,7 +63,9 @@ def _is_blank(sample: Array, preview: Image.Image | None) -> bool:
     """LibRaw raises no error on some files that it misreads. Most of the image then has one value."""
     if preview is None:
         return bool(np.ptp(sample) == 0)
-    developed, shown = (np.ptp(np.percentile(each, (25, 75))) for each in (sample.mean(axis=-1), preview.convert("L")))
+    developed, shown = (
+        np.ptp(np.percentile(each, (25, 75))) for each in (luma(sample), np.asarray(preview.convert("L")))
+    )
     return bool(developed == 0 and shown > 16)
 
 

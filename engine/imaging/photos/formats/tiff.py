@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base
 
 from ....common.errors import Step1XError, imported
@@ -54,7 +54,11 @@ def read_tiff(data: bytes) -> Decoded:
         if any(2 * each.imagewidth > page.imagewidth for each in others) or page.imagedepth > 1:
             raise Step1XError(SEVERAL_PICTURES)  # a much smaller page is only a thumbnail
         found = _found(pages[0], page, data)
-        decoded = _decoded(page, found, data)
+        kind = page.photometric
+        if (kind == _LAB and page.bitspersample == 8) or (kind == _YCBCR and page.compression != _JPEG):
+            # tifffile does not convert these to RGB. Pillow does, and turns them upright.
+            return from_picture(Image.open(io.BytesIO(data), formats=["TIFF"]), found)
+        decoded = _decoded(page, found)
     return replace(decoded, pixels=upright(decoded.pixels, found.exif.orientation))
 
 
@@ -84,18 +88,24 @@ def _found(first: Any, page: Any, data: bytes) -> Found:
 
 
 def _exif(page: Any, data: bytes) -> FoundExif:
-    if page.parent.is_bigtiff:  # Pillow reads such a file's tags only from the open file, and in one byte order
-        exif, tags = Image.Exif(), {tag.code: tag.value for tag in page.tags if isinstance(tag.value, int)}
-        if page.parent.byteorder == ">":
-            return FoundExif(tags, omissions=frozenset([Omission.UNLISTED]))
-        exif.endian, exif.bigtiff = "<", True
-        exif.load_from_fp(io.BytesIO(data), page.offset)
-        found = FoundExif(exif.get_ifd(Base.ExifOffset) | dict(exif), exif.get_ifd(Base.GPSInfo))
-    else:
-        found = parse_exif(data)
+    found = _big_exif(page, data) if page.parent.is_bigtiff else parse_exif(data)
     # Programs that write arrays describe their layout here, which is not the result's.
     is_layout = page.is_shaped or page.is_imagej or page.is_ome
     return replace(found, tags={**found.tags, Base.ImageDescription: ""}) if is_layout else found
+
+
+def _big_exif(page: Any, data: bytes) -> FoundExif:
+    def directory(start: int | None) -> dict[int, Any]:
+        # Pillow recognises BigTIFF only by a little-endian header, but takes the byte order separately.
+        tags, file = TiffImagePlugin.ImageFileDirectory_v2(b"II+\0" + bytes(12), prefix=data[:2]), io.BytesIO(data)
+        if start:
+            file.seek(start)
+            tags.load(file)
+        return dict(tags)
+
+    main = directory(page.offset)
+    camera, place = (directory(main.get(pointer)) for pointer in (Base.ExifOffset, Base.GPSInfo))
+    return FoundExif(camera | main, place, order=page.parent.byteorder)
 
 
 def _extra_channels(page: Any) -> int:
@@ -107,17 +117,13 @@ def _has_alpha(page: Any) -> bool:
     return _extra_channels(page) > 0 and (page.extrasamples or (_ALPHA,))[0] in (_PREMULTIPLIED, _ALPHA)
 
 
-def _decoded(page: Any, found: Found, data: bytes) -> Decoded:
+def _decoded(page: Any, found: Found) -> Decoded:
     kind = page.photometric
-    if kind not in _CHANNELS or _extra_channels(page) < 0 or (kind == _LAB and page.bitspersample > 8):
+    if kind not in _CHANNELS or _extra_channels(page) < 0 or kind == _LAB:
         name = "16-bit Lab" if kind == _LAB else getattr(kind, "name", "unknown")
         raise Step1XError(f"It is a TIFF with {name} colours, which is not supported. {_SAVE_AGAIN}")
-    if kind == _LAB or (kind == _YCBCR and page.compression != _JPEG):  # which tifffile does not convert to RGB
-        picture = Image.open(io.BytesIO(data), formats=["TIFF"])
-        picture.getexif().pop(Base.Orientation, None)  # or Pillow would turn it too
-        return from_picture(picture, found)
     values = np.moveaxis(page.asarray(squeeze=False)[:, 0], 0, -1).reshape(page.imagelength, page.imagewidth, -1)
-    count, notes = _CHANNELS[kind], []
+    count, notes = _CHANNELS[kind], list[str]()
     if kind == _PALETTE:
         colours = page.colormap.T if page.colormap.max() < 256 else page.colormap.T >> 8
         return Decoded(colours.astype(np.uint8)[values[..., 0].astype(np.uint16)], found)

@@ -35,9 +35,11 @@ def followed(gain_map: GainMap, before: Array, after: Array) -> GainMap:
     old, gain = _shrunk(before, working).astype(np.float32), resized(gain_map.levels, working)
     share = np.ones(old.shape[:2], np.float32)
     if is_same_frame:
-        redrawn = _redrawn(old, _shrunk(after, working).astype(np.float32), _any_in_cells(changed, working))
+        edited = _shrunk(after, working).astype(np.float32)
+        redrawn = _redrawn(old, edited, _any_in_cells(changed, working))
         reach = max(2.0, _REACH * unit_of(old))
         share = fade((distance_to(redrawn) - reach).clip(min=0), reach)
+        old = np.where(share[..., None] == 0, edited, old)  # what keeps its gain may have a new brightness
     kept, channels = (share == 0).astype(np.float32), gain.shape[-1]
     old_guide, new_guide = _guide(old, channels), _guide(_shrunk(after, size), channels)
     share, levels = resized(share, size), np.empty((size[1], size[0], channels), np.uint8)

@@ -27,7 +27,9 @@ class GainMap:
     capacity: tuple[float, float]
     """The stops of a screen's headroom at which the map starts to apply, and applies in full."""
     profile: bytes | None = None
-    """The colour space that the gain applies in, if that is not the photo's."""
+    """The colour space of the HDR image, if the file names one."""
+    is_in_base_space: bool = True
+    """Whether the gain applies in the photo's colour space, and not in that of `profile`."""
     has_iso_block: bool = False
     """Whether the source gave the scale in ISO 21496-1's block, which older programs report as unknown data."""
 

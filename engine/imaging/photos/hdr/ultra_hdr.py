@@ -81,8 +81,8 @@ def _from_iso(block: bytes, levels: Array, profile: bytes | None) -> GainMap:
         parts = struct.unpack_from(">" + "".join(f"{kind}I" for kind in kinds), block, 1)
         values = [above / below for above, below in zip(parts[::2], parts[1::2], strict=True)]
     least, most, gamma, offset_sdr, offset_hdr = (tuple(values[2 + column :: 5]) for column in range(5))
-    space = None if flags & _IN_BASE_SPACE else profile
-    return GainMap(levels, least, most, gamma, offset_sdr, offset_hdr, (values[0], values[1]), space, True)
+    spaces = profile, bool(flags & _IN_BASE_SPACE)
+    return GainMap(levels, least, most, gamma, offset_sdr, offset_hdr, (values[0], values[1]), *spaces, True)
 
 
 def gain_map_jpeg(gain_map: GainMap) -> bytes:
@@ -94,7 +94,7 @@ def gain_map_jpeg(gain_map: GainMap) -> bytes:
         xmp[f"hdrgm:{name}"] = texts[0] if len(set(texts)) == 1 else Items("Seq", texts)
     for name, stops in zip(("Min", "Max"), gain_map.capacity, strict=True):
         xmp[f"hdrgm:HDRCapacity{name}"] = f"{stops:.6f}"
-    flags = _THREE_CHANNELS * (len(rows) == 3) | _IN_BASE_SPACE * (gain_map.profile is None)
+    flags = _THREE_CHANNELS * (len(rows) == 3) | _IN_BASE_SPACE * gain_map.is_in_base_space
     fractions = (
         struct.pack(">iI", round(each * _DENOMINATOR), _DENOMINATOR) for each in (*gain_map.capacity, *rows.flat)
     )

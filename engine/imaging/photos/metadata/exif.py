@@ -50,7 +50,7 @@ _PLACE = {
     **_listed(GPS, RATIONAL, "GPSDOP GPSHPositioningError"),
     **_listed(GPS, BYTE, "GPSAltitudeRef"),
 }
-_NAMED = {
+_NAMED: dict[int, Omission] = {
     Base.MakerNote: Omission.MAKER_NOTE,
     Base.DNGPrivateData: Omission.MAKER_NOTE,
     **dict.fromkeys((Base.BodySerialNumber, Base.LensSerialNumber, Base.CameraSerialNumber), Omission.SERIAL_NUMBERS),
@@ -100,7 +100,7 @@ class FoundExif:
 
     @property
     def orientation(self) -> int:
-        return int(turn) if (turn := self.tags.get(Base.Orientation)) in range(1, 9) else 1
+        return int(turn) if (turn := self.tags.get(Base.Orientation, 1)) in range(1, 9) else 1
 
 
 def parse_exif(data: bytes | None) -> FoundExif:
@@ -149,6 +149,8 @@ def safe_exif(found: FoundExif, omissions: set[Omission]) -> Exif:
     omissions |= found.omissions | {_NAMED.get(tag, Omission.UNLISTED) for tag in found.tags if _is_named(tag)}
     own = {tag: value for tag, value in found.tags.items() if not _is_workflow(value)}
     place = copied(found.place, _PLACE)  # a camera with no fix writes the directory, but no position
+    if method := re.search("GPS|CELLID|WLAN|MANUAL", str(found.place.get(GPS.GPSProcessingMethod))):
+        place[GPS.GPSProcessingMethod] = Field(UNDEFINED, b"ASCII\0\0\0" + method[0].encode())
     return Exif(copied(own, _MAIN), copied(own, _CAMERA), place if GPS.GPSLatitude in place else {}, found.order)
 
 
@@ -214,17 +216,11 @@ def directory_bytes(tags: Tags, order: str, start: int) -> bytes:
     return table + bytes(4) + body
 
 
-_REQUIRED_OF_A_PLACE: Tags = {
-    GPS.GPSVersionID: Field(BYTE, b"\2\3\0\0"),
-    GPS.GPSProcessingMethod: Field(UNDEFINED, bytes(8)),  # not stated
-}
-
-
 def inner_directories(exif: Exif) -> dict[int, Tags]:
     """Returns the directories that the main one points to, by the pointer's tag."""
     versioned = {
         IFD.Exif: exif.camera and {Base.ExifVersion: Field(UNDEFINED, b"0232"), **exif.camera},
-        IFD.GPSInfo: exif.place and _REQUIRED_OF_A_PLACE | exif.place,
+        IFD.GPSInfo: exif.place and {GPS.GPSVersionID: Field(BYTE, b"\2\3\0\0"), **exif.place},
     }
     return {pointer: tags for pointer, tags in versioned.items() if tags}
 
