@@ -156,7 +156,7 @@ class Step1XReflect(io.ComfyNode):
             outputs=[
                 io.Image.Output(
                     display_name="best",
-                    tooltip="The image from the round with the highest score. Connect it to Save Image.",
+                    tooltip="The image from the round with the highest score. Connect it to Step1X Save Photo.",
                 ),
                 io.Image.Output(
                     display_name="rounds", tooltip="The images from all rounds as a batch, in the order they were made."

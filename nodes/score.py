@@ -153,7 +153,7 @@ class Step1XBestOf(io.ComfyNode):
             ],
             outputs=[
                 io.Image.Output(
-                    display_name="best", tooltip="The image with the highest score. Connect it to Save Image."
+                    display_name="best", tooltip="The image with the highest score. Connect it to Step1X Save Photo."
                 ),
                 io.Image.Output(display_name="ranked", tooltip="All the images as a batch, sorted from best to worst."),
                 io.Int.Output(

@@ -344,8 +344,8 @@ texts:
   : 连接“Step1X 加载评审模型”，即可用文本编码器以外的模型来改写和检查。使用 v1.0 和 v1.1 时建议连接。EditScore 只能打分，不能用在这里。
   ? Connect a mask to edit only the painted area. Without a mask, any part of the image may change.
   : 连接遮罩后只编辑涂抹的区域。不连接遮罩时，图像的任何部分都可能改变。
-  ? The image from the round with the highest score. Connect it to Save Image.
-  : 得分最高那一轮的图像。请连接到“保存图像”。
+  ? The image from the round with the highest score. Connect it to Step1X Save Photo.
+  : 得分最高那一轮的图像。请连接到“Step1X 保存照片”。
   ? The images from all rounds as a batch, in the order they were made.
   : 所有轮次的图像批次，按生成顺序排列。
   ? A record of each round's instruction, scores and decision, as JSON text.
@@ -392,8 +392,8 @@ texts:
   : 让评审模型为同一编辑的多个版本打分，并选出最佳。没有变化或已损坏的版本不会胜出。
   ? The batch of edited images to choose from. To make one, set tries on Step1X Sampler to 2 or more and connect Step1X Decode here. It is quicker to connect the previews of Step1X Draft.
   : 供挑选的编辑结果批次。把“Step1X 采样器”的尝试次数设为 2 或更多，再把“Step1X 解码”连接到这里即可。连接“Step1X 草稿”的预览会更快。
-  ? The image with the highest score. Connect it to Save Image.
-  : 得分最高的图像。请连接到“保存图像”。
+  ? The image with the highest score. Connect it to Step1X Save Photo.
+  : 得分最高的图像。请连接到“Step1X 保存照片”。
   ? All the images as a batch, sorted from best to worst.
   : 全部图像的批次，从优到劣排列。
   ? The position of the best image in the batch, counting from 0. Add it to the sampler's seed to get the seed that made this image.

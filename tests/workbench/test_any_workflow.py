@@ -8,7 +8,9 @@ from PIL import Image, ImageOps
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph, node
+from step1x_edit.workbench.client.install import PACK
 from step1x_edit.workbench.runs.workflow import load_workflow
+from support.graphs import from_editor_format
 from support.published import MINI, own_table, picture, pictures_in
 
 COMMON = {
@@ -112,3 +114,13 @@ def test_a_mask_reaches_load_images_mask_output_and_equal_rows_both_get_results(
     for file in (tmp_path / "run" / "run").iterdir():
         changed = np.abs(np.asarray(Image.open(file), int) - np.asarray(picture(0))).max(-1) > 1
         assert changed[20:44, 20:76].mean() > 0.99 and changed.sum() <= 56 * 24
+
+
+def test_an_exported_template_of_ours_is_an_editor(server, tmp_path):
+    schemas = server.request("GET", "/object_info").json()
+    template = from_editor_format(PACK / "workflows" / "step1x_miniature.json", schemas)
+    workflow = load_workflow(saved(tmp_path, template))
+    graph = workflow.filled("row.png", "make it warmer", 3, "mask.png")
+    (edit,) = (each["inputs"] for each in graph.values() if each["class_type"] == "Step1XEditImage")
+    assert [graph[edit[name][0]]["inputs"]["image"] for name in ("image", "mask")] == ["row.png", "mask.png"]
+    assert edit["instruction"] == "make it warmer"

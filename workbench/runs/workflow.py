@@ -14,7 +14,7 @@ SLOT, SUBJECT = "{instruction}", "{subject}"
 _TEXTS = ("instruction", "prompt", "text", "value", "string")
 _SEEDS = ("seed", "noise_seed")
 _POSITIVE = ("positive", "cond1", "conditioning")
-_SAVERS = ("SaveImage", "PreviewImage")
+_SAVERS = ("SaveImage", "Step1XSavePhoto", "PreviewImage")
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def load_workflow(file: Path, may_lack_text: bool = False) -> Workflow:
             f"In {file}, a node that does not save the image has the reserved id `result`. Change its id."
         )
     graph = needed_for(graph | {"result": node("PreviewImage", images=images)}, "result")
-    source = _only(file, graph, ("LoadImage", "LoadImageOutput"), "source")
+    source = _only(file, graph, ("LoadImage", "LoadImageOutput", "Step1XLoadPhoto"), "source")
     has_mask = any(each["class_type"] == "LoadImageMask" for each in graph.values())
     mask = _only(file, graph, ("LoadImageMask",), "mask") if has_mask else None
     if not (may_lack_text or any(_has_slot(value) for _, _, value in _inputs(graph))):
