@@ -39,7 +39,8 @@ async function refresh(node) {
   loader.picture.hidden = !!answer.error;
   if (answer.error) {
     // ComfyUI itself reports the missing files of a workflow that is opened.
-    if (loader.isAsked) app.extensionManager.toast.add({ severity: "error", summary: "Step1X-Edit", detail: answer.error });
+    const toast = { severity: "error", life: 20000, summary: "Step1X-Edit", detail: answer.error };
+    if (loader.isAsked) app.extensionManager.toast.add(toast);
   } else if (answer.name !== name) {
     image.value = answer.name; // the preview of a TIFF result was pasted, and this is the result itself
   } else {

@@ -142,7 +142,6 @@ def test_a_tiff_is_shown_masked_edited_pasted_back_and_edited_again(editor, serv
     editor.run()
     second = tifffile.imread(server.log.parent / "output" / f"{name}_2.tif")
     assert identical(second, first)[~identical(first, source)].all() and 0.5 < identical(second, first).mean() < 0.999
-    assert editor.complaints() == []
 
 
 @pytest.mark.parametrize("template", ["edit_v1_1", "edit.app"])

@@ -5,7 +5,7 @@ import re
 from itertools import combinations
 
 import pytest
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 from playwright.sync_api import expect
 
 from step1x_edit.workbench.client.install import PACK
@@ -165,7 +165,8 @@ def test_the_blueprint_is_in_the_node_library_and_edits_a_masked_photo(editor, u
         page.mouse.click(1000, 445, button="right")
         page.get_by_text(label, exact=True).locator("visible=true").last.click()
 
-    SOURCE.save(file := tmp_path / f"blueprint_{editor.name}.tif")
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 8
+    SOURCE.rotate(-90, expand=True).save(file := tmp_path / f"blueprint_{editor.name}.png", exif=exif)
     editor.open_photo(file, choose)
     choose("Paint a mask")
     editor.paint_mask(SOURCE.size)
@@ -177,7 +178,7 @@ def test_the_blueprint_is_in_the_node_library_and_edits_a_masked_photo(editor, u
     page.locator(".step1x-note:visible", has_text="inside the mask").wait_for()
     screenshot(page, f"blueprint_inside_{editor.name}")
     (saved,) = (user.comfyui / "output").glob(f"blueprint_{editor.name}*")
-    assert saved.suffix == ".tif" and 0.8 < identical(Image.open(saved), SOURCE).mean() < 0.999
+    assert 0.8 < identical(Image.open(saved), SOURCE).mean() < 0.999
     saved.unlink()
 
 

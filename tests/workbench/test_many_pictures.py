@@ -107,8 +107,8 @@ def test_the_folder_node_lists_mixed_sizes_in_order_and_reports_the_unreadable(s
     if os.name != "nt":
         photo(size=(64, 64)).save(tmp_path / "private.png")
         (folder / "link.png").symlink_to(tmp_path / "private.png")
-        with pytest.raises(Step1XError, match="leads out"):
-            server.run(graph)
+        result = server.run(graph)
+        assert len(pictures_of(server, result)) == 2 and "leads out" in result.gathered("step1x_warnings")[1]
     graph["image"]["inputs"]["folder"] = ".."
     with pytest.raises(Step1XError, match="not in list"):
         server.run(graph)
