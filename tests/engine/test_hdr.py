@@ -88,6 +88,13 @@ def test_a_map_of_three_channels_with_an_iso_block_comes_back(tmp_path):
     assert before.max() > 2 and np.abs(after - before).mean() < 0.03 * before.mean()
 
 
+def test_a_map_with_a_scale_for_each_channel_is_written_so_that_android_reads_it(tmp_path):
+    source = read_photo(SOURCE)
+    plain = replace(source.gain_map, levels=np.full((64, 96, 3), 64, np.uint8), most=(1, 2, 4), gamma=(1, 1, 2))
+    write_photo(tmp_path / "out.jpg", replace(source, rgb=Image.new("RGB", (384, 256), "white"), gain_map=plain))
+    assert on_an_hdr_screen(tmp_path / "out.jpg")[9, 9] == pytest.approx(2 ** np.array([0.25, 0.5, 2]), rel=0.03)
+
+
 def test_an_iphones_map_gives_the_brightness_that_apple_defines(tmp_path):
     tags = struct.pack(">HHHIIHHIII4i", 2, 33, 10, 1, 44, 48, 10, 1, 52, 0, 3, 2, 1, 100)  # 1.5 and 0.01: 2.3 stops
     exif, xmp = Image.Exif(), xmp_with(f"<a:AuxiliaryImageType>{AUXILIARY_TYPE}</a:AuxiliaryImageType>", a="urn:a")

@@ -180,7 +180,8 @@ def test_bad_input_raises_our_own_error_before_any_server_is_asked(options, mess
 
 def test_every_option_of_the_commands_is_a_keyword_or_names_a_file():
     files = {"run", "source", "edited", "instruction", "mask", "output", "layer_out", "mask_out", "save_latent"}
-    files |= {"quality", "format", "overwrite", "update", "recursive", "json", "lut_out", "keep_location", "no_ai_label"}
+    files |= {"quality", "format", "overwrite", "update", "recursive", "json", "lut_out"}
+    files |= {"keep_location", "no_ai_label"}  # like quality, these belong to `save`
     for command in ("edit a b -o c", "restore a b -o c", "score a b c"):
         assert vars(build_parser().parse_args(command.split())).keys() - files <= defaults().keys()
 

@@ -1,6 +1,6 @@
 """A gain map, in the terms of Ultra HDR and ISO 21496-1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,6 +39,17 @@ class GainMap:
         is_ordered = min(self.gamma, default=0) > 0 and 0 <= self.capacity[0] < self.capacity[1]
         if not (is_bounded and is_ordered and all(len(column) in (1, 3) for column in columns)):
             raise ValueError("the gain map's scale is unusable")
+
+    def with_one_scale(self) -> "GainMap":
+        """Returns the same gains on one scale for all channels. Adobe writes three, which Android cannot read."""
+        scales = np.unique(rows := self.rows()[:, :3], axis=0)
+        if len(scales) == 1 or (span := (high := rows[:, 1].max()) - (low := rows[:, 0].min())) <= 0:
+            return self
+        stops = [least + (most - least) * np.linspace(0, 1, 256) ** (1 / gamma) for least, most, gamma in rows]
+        tables = (255 * (np.array(stops) - low) / span).round().clip(0, 255).astype(np.uint8)
+        levels = np.broadcast_to(self.levels, (*self.levels.shape[:2], 3))
+        levels = np.dstack([table[levels[..., channel]] for channel, table in enumerate(tables)])
+        return replace(self, levels=levels, least=(low,), most=(high,), gamma=(1,))
 
     def rows(self) -> Array:
         """Returns least, most, gamma and the two offsets, as one row for all channels or three rows."""

@@ -87,6 +87,7 @@ def _from_iso(block: bytes, levels: Array, profile: bytes | None) -> GainMap:
 
 def gain_map_jpeg(gain_map: GainMap) -> bytes:
     """Returns the second JPEG. Its scale is in the XMP, and also in ISO's block if the source had one."""
+    gain_map = gain_map.with_one_scale()
     rows = gain_map.rows()
     xmp: Xmp = {"hdrgm:Version": "1.0", "hdrgm:BaseRenditionIsHDR": "False"}
     for name, column in zip(_PER_CHANNEL, rows.T, strict=True):
