@@ -12,6 +12,7 @@ from .arrays import Array, distance_to, fade, resized, size_of, tiles
 from .sizing import Box, Size
 
 _NOTHING, _MOST_LABELS = 3.5 / 255, 64.5 / 255
+_LEAST_BACKGROUND = 0.1  # with less true black than this, a level of 1 or 2 is the background and not a label
 _SMALLEST_CROP = 256  # pixels; a smaller one, enlarged to the working size, shows the model only blur
 _NARROWEST = 4
 
@@ -36,7 +37,7 @@ def without_floor(mask: Array) -> Array:
 
 def _has_labels(mask: Array) -> bool:
     """A segmenter numbers its objects 1, 2, 3, which looks black. Unlike noise, each number fills an area."""
-    if not 0 < mask.max() <= _MOST_LABELS or mask.min() > 0:
+    if not 0 < mask.max() <= _MOST_LABELS or (mask == 0).mean() < _LEAST_BACKGROUND:
         return False
     marked = mask[:-1, :-1] > 0
     is_flat = (mask[:-1, :-1] == mask[1:, :-1]) & (mask[:-1, :-1] == mask[:-1, 1:])

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from ..common import CATEGORY, PhotoType, messages
 from .files import PhotoFile
 from .views import preview_of
 
+_LONGEST_STEM = 235  # bytes, which leaves room in 255 for a number and an ending
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"|?*]')
 
 
@@ -150,6 +152,7 @@ def _inside(root: Path, subfolder: str) -> Path:
 
 
 def _free_stem(folder: Path, stem: str, endings: list[str]) -> str:
+    stem = os.fsencode(stem)[:_LONGEST_STEM].decode(errors="ignore")
     stems = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
     return next(each for each in stems if not any((folder / f"{each}{ending}").exists() for ending in endings))
 

@@ -64,6 +64,14 @@ def test_the_gain_under_a_removed_plate_does_not_depend_on_what_the_plate_said()
     assert source.gain_map.levels.shape[:2] == (64, 96) and np.abs(results[0] - 1.0 * results[1]).max() <= 2
 
 
+def test_a_sun_that_hardly_shows_without_hdr_goes_with_its_sky():
+    sky, source = np.full_like(SCENE, (244, 247, 251)), read_photo(SOURCE)
+    sky[DISC], small = 255, DISC[2::4, 2::4]
+    gain_map = replace(source.gain_map, levels=np.where(small, 250, 40).astype(np.uint8)[..., None])
+    result = replace(source, rgb=Image.fromarray(sky), gain_map=gain_map).with_view(np.full_like(sky, 200))
+    assert np.ptp(result.gain_map.levels) <= 4
+
+
 def test_a_result_of_another_size_gets_a_gain_map_of_its_own(tmp_path):
     write_photo(tmp_path / "out.jpg", read_photo(SOURCE).with_view(np.pad(NO_DISC, ((0, 0), (0, 128), (0, 0)), "edge")))
     gain = gain_of(tmp_path / "out.jpg")

@@ -208,4 +208,6 @@ def test_every_label_of_a_segmenter_is_selected_but_faint_noise_is_not(step):
     labels = np.zeros((80, 120), np.float32)
     labels[10:30, 10:30], labels[50:70, 80:100] = 1, 20
     assert np.array_equal(without_floor(labels * step), labels > 0)
+    (off_black := np.where(labels == 20, 50, 2))[0, 0] = 0
+    assert step < 1 / 255 or np.array_equal(without_floor(off_black * step) > 0, labels == 20)
     assert not without_floor(np.random.default_rng(0).integers(0, 3, labels.shape) * step).any()

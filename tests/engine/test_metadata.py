@@ -136,6 +136,25 @@ def test_a_pngs_iptc_keywords_are_kept(tmp_path, suffix):
     assert (tags["Keywords"], tags["warnings"]) == ("harbours", [])
 
 
+@pytest.mark.parametrize(
+    "text", ["Latitude: 43.68739 Longitude: -85.48351", "at 43.68739, -85.48351", "Serial Number: 85483"]
+)
+def test_a_position_or_serial_number_in_a_comment_is_left_out_too(tmp_path, text):
+    exif = Image.Exif()
+    exif.update({Base.Copyright: b"Ann\0Editor Bob", IFD.Exif: {Base.UserComment: b"ASCII\0\0\0" + text.encode()}})
+    CAT.save(tmp_path / "in.jpg", exif=exif, comment=text, xmp=xmp_with(f"<xmp:Label>{text}</xmp:Label>"))
+    write_photo(tmp_path / "out.jpg", source := read_photo(tmp_path / "in.jpg"))
+    data = (tmp_path / "out.jpg").read_bytes()
+    assert b"85483" not in data.replace(b".", b"") and b"Ann\0Editor Bob" in data and notes_of(source)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".tif"])
+def test_an_orientation_that_is_only_in_the_xmp_counts(tmp_path, suffix):
+    xmp = xmp_with("<tiff:Orientation>6</tiff:Orientation>", tiff="http://ns.adobe.com/tiff/1.0/")
+    CAT.save(tmp_path / f"in{suffix}", xmp=xmp, tiffinfo={Base.XMLPacket: xmp})
+    assert psnr(read_photo(tmp_path / f"in{suffix}").rgb, CAT.rotate(-90, expand=True)) > 28
+
+
 def test_without_the_label_a_result_does_not_claim_to_be_a_capture_and_a_models_work_stays_marked(phone, tmp_path):
     write_photo(tmp_path / "plain.png", phone, sharing=Sharing(ai_label=False))
     assert b"DigitalSourceType" not in (tmp_path / "plain.png").read_bytes()

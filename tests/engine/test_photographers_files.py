@@ -16,7 +16,7 @@ from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.files import Photo, read_photo, write_photo
 from step1x_edit.engine.imaging.photos.icc import profile_named
 from step1x_edit.engine.imaging.photos.metadata.record import Metadata
-from support.photo_files import ADOBE_RGB, CASES, COPYRIGHT, deep, has_the_metadata, save_tiff
+from support.photo_files import ADOBE_RGB, CASES, COPYRIGHT, IPTC, TITLE, XMP, deep, has_the_metadata, save_tiff
 from support.photos import photo, psnr
 
 CAT = photo("chelsea", (90, 70))
@@ -64,6 +64,14 @@ def test_other_kinds_of_colour_in_a_tiff_are_read_upright(tmp_path, mode, packin
     picture.save(tmp_path / "in.tif", compression=packing, tiffinfo={ExifTags.Base.Orientation: orientation})
     wanted = picture.convert("RGB").rotate(-90 * (orientation == 6), expand=True)
     assert psnr(read_photo(tmp_path / "in.tif").rgb, wanted) > 30
+
+
+def test_a_palette_tiff_keeps_its_alpha_and_a_stated_maximum_does_not_brighten_colour(tmp_path):
+    (picture := CAT.convert("P").convert("PA")).putalpha(CAT.convert("L"))
+    picture.save(tmp_path / "palette.tif")
+    assert np.array_equal(read_photo(tmp_path / "palette.tif").alpha, GREY)
+    tifffile.imwrite(tmp_path / "dark.tif", DEEP // 4, extratags=[(281, "H", 3, (16383,) * 3)])
+    assert np.array_equal(read_photo(tmp_path / "dark.tif").deep, DEEP // 4)
 
 
 def test_a_tiffs_thumbnail_is_not_taken_for_its_picture(tmp_path):
@@ -114,6 +122,7 @@ def test_a_raw_file_gets_the_cameras_white_balance_brightness_and_turn(tmp_path)
         tags = [tag.astuple() for tag in first.tags if tag.code > 50000 and tag.name != "AsShotNeutral"]
         layout = [tag.astuple() for tag in sensor.tags if tag.code > 33000]
     tags += [(50728, "2I", 3, (1, 2, 1, 1, 4, 5)), (274, "H", 1, 6), (271, "s", 0, "Drawn"), (33432, "s", 0, COPYRIGHT)]
+    tags += [(700, "B", len(XMP), XMP), (33723, "I", len(IPTC) // 4, IPTC)]
     colours = np.tile([[0, 1], [1, 2]], (64, 96))[..., None]
     mosaic = np.take_along_axis(light * neutral * 4095 / 2, colours, -1)[..., 0].astype(np.uint16)  # a stop darker
     with tifffile.TiffWriter(file) as dng:
@@ -122,7 +131,8 @@ def test_a_raw_file_gets_the_cameras_white_balance_brightness_and_turn(tmp_path)
     result = read_photo(file)
     assert psnr(result.seen().reduce(8), scene.rotate(-90, expand=True).reduce(8)) > 25
     write_photo(tmp_path / "out.tif", result)
-    assert COPYRIGHT in (tmp_path / "out.tif").read_bytes() and read_photo(tmp_path / "out.tif").rgb.size == (128, 192)
+    assert all(each in (tmp_path / "out.tif").read_bytes() for each in (COPYRIGHT, IPTC, TITLE.encode()))
+    assert read_photo(tmp_path / "out.tif").rgb.size == (128, 192)
 
 
 def test_a_damaged_raw_file_is_refused_and_its_preview_is_not_edited():

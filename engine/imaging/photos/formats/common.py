@@ -13,7 +13,7 @@ from .. import declared
 from ..hdr import ultra_hdr
 from ..metadata import iptc
 from ..metadata.collecting import PNG_IPTC, Found
-from ..metadata.exif import parse_exif
+from ..metadata.exif import parse_exif, with_xmp_orientation
 from ..metadata.omissions import Omission
 from ..turning import upright
 from . import png
@@ -64,7 +64,7 @@ def found_in(picture: Image.Image, data: bytes) -> Found:
         except ValueError:
             omissions.add(Omission.MALFORMED)
     exif, block = parse_exif(info.get("exif") or blocks.get("Raw profile type exif")), blocks.get(PNG_IPTC, b"")
-    profile = info.get("icc_profile")
+    profile, xmp = info.get("icc_profile"), info.get("xmp") or blocks.get("Raw profile type xmp")
     if picture.format == "PNG":
         profile = declared.png_profile(info, png.colour_codes(data))
     elif picture.format == "AVIF" and not profile:
@@ -72,8 +72,8 @@ def found_in(picture: Image.Image, data: bytes) -> Found:
     return Found(
         profile or (None if "srgb" in info else declared.exif_profile(exif)),
         info.get("dpi"),
-        exif,
-        info.get("xmp") or blocks.get("Raw profile type xmp"),
+        exif if picture.format == "AVIF" else with_xmp_orientation(exif, xmp),
+        xmp,
         None if block.startswith(b"8BIM") else block,
         info.get("photoshop") or iptc.resources_in(block),
         texts,

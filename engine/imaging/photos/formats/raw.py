@@ -1,7 +1,6 @@
 """Develops a camera's RAW or DNG file with LibRaw."""
 
 import io
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from .. import colour
 from ..icc import SRGB_CURVE
 from ..metadata.collecting import Found
 from ..metadata.exif import FoundExif, parse_exif
+from ..metadata.iptc import resources_in
 from ..metadata.omissions import Omission
 from .decoded import Decoded
 
@@ -41,11 +41,18 @@ def read_raw(data: bytes) -> Decoded:
     if _is_blank(sample, preview):
         raise Step1XError(f"It is a RAW file that is damaged, or that LibRaw develops as a blank. {_REMEDY}")
     pixels, exif = by_strips(_tones(_lift(sample, preview)).take, linear), _exif(data, preview)
-    xmp = exif.tags.get(Base.XMLPacket)
-    found = Found(colour.srgb_profile(), exif=exif, xmp=xmp if isinstance(xmp, bytes | str) else None)
-    balance = "the camera's white balance" if has_balance else "daylight's white balance, because it records none"
+    blocks = _blocks(data)
+    found = Found(
+        colour.srgb_profile(),
+        exif=exif,
+        xmp=blocks.get(Base.XMLPacket) or (preview.info.get("xmp") if preview else None),
+        iptc=blocks.get(Base.IPTCNAA),
+        resources=resources_in(blocks.get(Base.ImageResources, b"")),
+        omissions=frozenset([Omission.PREVIEWS] * bool(preview)),
+    )
+    balance = "the camera's white balance" if has_balance else "LibRaw's default white balance"
     note = f"It was developed from RAW in 16-bit sRGB, with {balance}."
-    return Decoded(pixels, replace(found, omissions=frozenset([Omission.PREVIEWS] * bool(preview))), [note])
+    return Decoded(pixels, found, [note])
 
 
 def _preview(raw: Any, rawpy: Any) -> Image.Image | None:
@@ -107,6 +114,15 @@ def _exif(data: bytes, preview: Image.Image | None) -> FoundExif:
         return in_preview
     # Olympus changes the two bytes that make this a TIFF file, and nothing else.
     return parse_exif(data[:2] + (b"*\0" if data[:2] == b"II" else b"\0*") + data[4:])
+
+
+def _blocks(data: bytes) -> dict[int, bytes]:
+    """Returns the XMP, IPTC and Photoshop data of a RAW file that is a TIFF, as most are."""
+    if data[:4] not in (b"II*\0", b"MM\0*"):
+        return {}
+    with imported("tifffile", "It is a camera's RAW file, and reading that").TiffFile(io.BytesIO(data)) as file:
+        tags = [tag for tag in file.pages.first.tags if tag.code in (Base.XMLPacket, Base.IPTCNAA, Base.ImageResources)]
+        return {tag.code: data[tag.valueoffset : tag.valueoffset + tag.valuebytecount] for tag in tags}
 
 
 def _box(data: bytes, name: bytes) -> FoundExif:

@@ -18,7 +18,7 @@ from .. import declared
 from ..metadata import iptc
 from ..metadata.collecting import Found
 from ..metadata.embedding import exif_for
-from ..metadata.exif import FoundExif, directory_bytes, inner_directories, parse_exif
+from ..metadata.exif import FoundExif, directory_bytes, inner_directories, parse_exif, with_xmp_orientation
 from ..metadata.omissions import Omission
 from ..metadata.record import Metadata
 from ..metadata.xmp import xmp_bytes
@@ -74,7 +74,7 @@ def _found(first: Any, page: Any, data: bytes) -> Found:
         tag = page.tags.get(code) or first.tags.get(code)
         return data[tag.valueoffset : tag.valueoffset + tag.valuebytecount] if tag else b""
 
-    exif = _exif(first, data)
+    exif = with_xmp_orientation(_exif(first, data), block(Base.XMLPacket))
     lost = {Omission.LAYERS: _LAYERS_TAG in first.tags, Omission.SELECTIONS: _extra_channels(page) > _has_alpha(page)}
     is_rgb = page.photometric in (_RGB, _YCBCR)
     return Found(
@@ -126,7 +126,9 @@ def _decoded(page: Any, found: Found) -> Decoded:
     count, notes = _CHANNELS[kind], list[str]()
     if kind == _PALETTE:
         colours = page.colormap.T if page.colormap.max() < 256 else page.colormap.T >> 8
-        return Decoded(colours.astype(np.uint8)[values[..., 0].astype(np.uint16)], found)
+        alpha = converted(values[..., 1], np.uint8) if _has_alpha(page) else None
+        pixels = colours.astype(np.uint8)[values[..., 0].astype(np.uint16)]
+        return Decoded(pixels if alpha is None else np.dstack([pixels, alpha]), found)
     values = _in_8_or_16_bits(values[..., : count + _has_alpha(page)], page, notes)
     if _has_alpha(page) and page.extrasamples[:1] == (_PREMULTIPLIED,):
         values = by_strips(_unmultiplied, values)
@@ -146,7 +148,8 @@ def _in_8_or_16_bits(values: Array, page: Any, notes: list[str]) -> Array:
     """Adds a note if the level of white had to be guessed."""
     bits, is_float = int(np.max(page.bitspersample)), values.dtype.kind == "f"
     if values.dtype.kind in "ub" and bits <= 16:
-        stated = np.max(page.tags.valueof(Base.MaxSampleValue, 0)) if bits > 8 else 0
+        # Scientific cameras put 12 bits of grey in 16, and say so in this tag.
+        stated = np.max(page.tags.valueof(Base.MaxSampleValue, 0)) if bits > 8 and page.samplesperpixel == 1 else 0
         white = int(max(values.max(), stated)) if stated else 2**bits - 1
     else:
         kind = f"{bits}-bit {'floating-point' if is_float else 'integer'}"

@@ -18,6 +18,7 @@ from .gain_map import GainMap
 _WORKING_PIXELS = 2_000_000
 _SMALL_REGION = 0.1  # of the image. A changed region up to this size always gets new gain.
 _OTHER_COLOUR, _OTHER_DETAIL = 14.0, 3.0  # levels that the edit's overall change of tone does not explain
+_OTHER_GAIN = 16.0  # levels of the gain map
 _REACH = 0.75  # in hundredths of the image's side; a gain map is blurred, so a lamp's gain reaches past the lamp
 _FAINT = 1e-4  # the weight of what was redrawn, which then counts only for a brightness that nothing else has
 
@@ -36,7 +37,7 @@ def followed(gain_map: GainMap, before: Array, after: Array) -> GainMap:
     share = np.ones(old.shape[:2], np.float32)
     if is_same_frame:
         edited = _shrunk(after, working).astype(np.float32)
-        redrawn = _redrawn(old, edited, _any_in_cells(changed, working))
+        redrawn = _redrawn(old, edited, gain.mean(axis=-1), _any_in_cells(changed, working))
         reach = max(2.0, _REACH * unit_of(old))
         share = fade((distance_to(redrawn) - reach).clip(min=0), reach)
         old = np.where(share[..., None] == 0, edited, old)  # what keeps its gain may have a new brightness
@@ -74,7 +75,7 @@ def _guide(pixels: Array, channels: int) -> Array:
     return (pixels if channels == 3 else luma(pixels)[..., None]).round().astype(np.uint8)
 
 
-def _redrawn(old: Array, new: Array, changed: Array) -> Array:
+def _redrawn(old: Array, new: Array, gain: Array, changed: Array) -> Array:
     """Returns where the edit shows something else, and not just the same thing in another light."""
     regions, _ = ndimage.label(changed, np.ones((3, 3)))
     large = changed & (np.bincount(regions.ravel()) > _SMALL_REGION * changed.size)[regions]
@@ -82,8 +83,16 @@ def _redrawn(old: Array, new: Array, changed: Array) -> Array:
         return changed
     rest = new - _toned(old, new, large)
     colour, detail = blurred(rest, 1), blurred(luma(rest), 1) - blurred(luma(rest), 3)
-    other = changed & ((length(colour) > _OTHER_COLOUR) | (np.abs(detail) > _OTHER_DETAIL))
-    return ndimage.binary_fill_holes(other) | (changed & ~large)
+    other = (length(colour) > _OTHER_COLOUR) | (np.abs(detail) > _OTHER_DETAIL)
+    # A sun in a pale sky hardly shows without HDR. That it has gone shows in a gain that no brightness explains now.
+    weights = ~other + _FAINT
+    other |= blurred(_unexplained(gain, new, weights) - _unexplained(gain, old, weights), 1) > _OTHER_GAIN
+    return ndimage.binary_fill_holes(other & changed) | (changed & ~large)
+
+
+def _unexplained(gain: Array, pixels: Array, weights: Array) -> Array:
+    brightness = _guide(pixels, 1)[..., 0]
+    return np.abs(gain - _curve(brightness, gain, weights, smoothing=1)[brightness])
 
 
 def _toned(old: Array, new: Array, where: Array) -> Array:
@@ -103,10 +112,10 @@ def _toned(old: Array, new: Array, where: Array) -> Array:
     return old + terms @ fit.astype(np.float32)
 
 
-def _curve(brightness: Array, gain: Array, weights: Array) -> Array:
+def _curve(brightness: Array, gain: Array, weights: Array, smoothing: float = 4) -> Array:
     """Returns the usual gain for each of the 256 levels of brightness."""
     sums, counts = (
-        ndimage.gaussian_filter1d(np.bincount(brightness.ravel(), each.ravel(), 256), 4, mode="nearest")
+        ndimage.gaussian_filter1d(np.bincount(brightness.ravel(), each.ravel(), 256), smoothing, mode="nearest")
         for each in (gain * weights, weights)
     )
     known = np.flatnonzero(counts > 0)

@@ -51,7 +51,8 @@ def collected(found: Found, data: bytes, size: Size) -> Metadata:
     omissions |= {_RESOURCES[code] for code in found.resources.keys() & _RESOURCES.keys()}
     xmp = safe_xmp(parse_xmp(found.xmp), omissions)
     texts = {key: text for key, text in found.texts.items() if not _NOT_CAPTIONS.match(key) and text.strip()}
-    safe_texts = {key: text for key, text in texts.items() if key.lower() in _TEXTS and is_prose(text)}
+    readable = {key: text for key, text in texts.items() if "\ufffd" not in text}  # a JPEG's comment can be any bytes
+    safe_texts = {key: text for key, text in readable.items() if key.lower() in _TEXTS and is_prose(text)}
     omissions.update([Omission.UNLISTED] * (safe_texts != texts))
     return Metadata(
         found.profile or None,

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -127,6 +127,12 @@ def parse_exif(data: bytes | None) -> FoundExif:
     return FoundExif(camera | main, directory(IFD.GPSInfo), index, exif.endian or "<", frozenset(omissions))
 
 
+def with_xmp_orientation(exif: FoundExif, xmp: bytes | str | None) -> FoundExif:
+    """Some programs state the orientation only in the XMP."""
+    found = re.search(rb"""tiff:Orientation(?:=["']|>)(\d)""", xmp.encode() if isinstance(xmp, str) else xmp or b"")
+    return replace(exif, tags={Base.Orientation: int(found[1]), **exif.tags}) if found else exif
+
+
 def safe_exif(found: FoundExif, omissions: set[Omission]) -> Exif:
     """Returns the listed tags, and adds what is left out to `omissions`."""
 
@@ -134,13 +140,13 @@ def safe_exif(found: FoundExif, omissions: set[Omission]) -> Exif:
         fields = {}
         for tag in tags.keys() & listed.keys():
             try:
-                made = _field(tags[tag], *listed[tag])
+                made = _field(tag, tags[tag], *listed[tag])
             except (TypeError, ValueError, OverflowError, struct.error):
                 omissions.add(Omission.MALFORMED)
                 continue
             if made and tag in _DATES and not _DATE.fullmatch(made.packed("<")):
                 continue  # a camera whose clock was never set writes blanks or zeros
-            if made and listed[tag][1] == 0 and not is_prose(_as_text(made)):
+            if made and listed[tag][1] == 0 and not is_prose(as_text(made)):
                 omissions.add(Omission.UNLISTED)
             elif made:
                 fields[tag] = made
@@ -163,7 +169,7 @@ def _is_workflow(value: Any) -> bool:
     return isinstance(value, str) and value.startswith(tuple(f"{key}:" for key in WORKFLOW_TAGS))
 
 
-def _field(value: Any, kind: int, count: int) -> Field | None:
+def _field(tag: int, value: Any, kind: int, count: int) -> Field | None:
     """Returns None for a blank value, which is how cameras say that they do not know."""
     if kind in _PACKING:
         numbers = list(value) if isinstance(value, tuple) else [value]
@@ -180,7 +186,8 @@ def _field(value: Any, kind: int, count: int) -> Field | None:
     # Pillow reads text as Latin-1, so this gives the file's own bytes, whatever their encoding.
     data = value.encode("latin-1") if isinstance(value, str) else bytes([value] if isinstance(value, int) else value)
     if kind == ASCII:
-        data = data.partition(b"\0")[0].strip() or data.strip(b"\0 ").partition(b"\0")[0]
+        # Whatever follows the end of a text is junk, except that a copyright can have the editor's as a second part.
+        data = b"\0".join(data.split(b"\0")[: 2 if tag == Base.Copyright else 1]).rstrip(b"\0 ")
         return Field(kind, data + b"\0") if data else None
     if count:
         return Field(kind, data[:count]) if data else None
@@ -192,7 +199,7 @@ def _ratio(number: Any) -> tuple[int, int]:
     return int(exact.numerator), int(exact.denominator)
 
 
-def _as_text(made: Field) -> str:
+def as_text(made: Field) -> str:
     data = made.packed("<")
     if made.kind == BYTE or data.startswith(b"UNICODE\0"):
         # This is UTF-16. Only its ASCII matters to `is_prose`, and ASCII shows in either byte order.

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from . import iptc, xmp_names
-from .exif import Exif
+from .exif import Exif, as_text
 from .iptc import Iptc
-from .omissions import Omission
+from .omissions import Omission, has_coordinates
 from .xmp import Xmp
 
 _SOURCE_TYPES = "http://cv.iptc.org/newscodes/digitalsourcetype/"
@@ -62,9 +62,20 @@ class Metadata:
         return notes + [_NO_CREDENTIALS] * (Omission.CREDENTIALS in self.omissions)
 
     def _without_location(self) -> "Metadata":
+        main, camera = (
+            {
+                tag: each
+                for tag, each in tags.items()
+                if not (isinstance(each.values, bytes) and has_coordinates(as_text(each)))
+            }
+            for tags in (self.exif.main, self.exif.camera)
+        )
+        xmp = {name: value for name, value in self.xmp.items() if name not in xmp_names.PLACE}
+        entries = [(key, value) for key, value in self.iptc if key not in iptc.PLACE]
         return replace(
             self,
-            exif=replace(self.exif, place={}),
-            xmp={name: value for name, value in self.xmp.items() if name not in xmp_names.PLACE},
-            iptc=tuple(entry for entry in self.iptc if entry[0] not in iptc.PLACE),
+            exif=Exif(main, camera, {}, self.exif.order),
+            xmp={name: value for name, value in xmp.items() if not has_coordinates(repr(value))},
+            iptc=tuple((key, value) for key, value in entries if not has_coordinates(value.decode("latin-1"))),
+            texts={key: text for key, text in self.texts.items() if not has_coordinates(text)},
         )
