@@ -6,23 +6,36 @@ import { say } from "./language.js";
 
 const EDITORS_COPY = /(^|\/)(clipspace-painted-masked-|step1x_example_masked\.)/; // as in nodes/photos/files.py
 const FOR_BROWSERS = /\.(png|jpe?g|webp)( \[\w+\])?$/i;
-const BUTTONS_HEIGHT = 46;
+const [BUTTONS_HEIGHT, MOST_LOANS] = [46, 8];
 const loaders = new WeakMap(); // each node's picture, and the copy of its photo that a browser can show
 
 function widgetOf(node, name) {
   return node.widgets.find((widget) => widget.name === name);
 }
 
-// `name` is the file to show, as the widget would name it. ComfyUI's own callback shows whatever the widget says.
+// ComfyUI's preview and mask editor open the file that the widget names. So the widget names another for a moment.
+function lend(node, name) {
+  const loader = loaders.get(node);
+  giveBack(node);
+  loader.lent = { name, own: loader.stored.get() };
+  loader.stored.set(name);
+}
+
+function giveBack(node) {
+  const loader = loaders.get(node);
+  if (loader.lent && loader.stored.get() === loader.lent.name) loader.stored.set(loader.lent.own);
+  loader.lent = null;
+}
+
 function show(node, name) {
   const loader = loaders.get(node);
   const [, subfolder = "", filename, type = "input"] = name.match(/^(?:(.*)\/)?(.*?)(?: \[(\w+)\])?$/s);
   loader.picture.src = api.apiURL(`/view?${new URLSearchParams({ filename, subfolder, type })}`);
-  loader.showing = name;
+  lend(node, name);
   try {
     loader.stockCallback?.call(widgetOf(node, "image"), name);
   } finally {
-    loader.showing = null;
+    giveBack(node);
   }
 }
 
@@ -55,26 +68,41 @@ function refreshSoon(node) {
   loaders.get(node).timer = setTimeout(() => refresh(node));
 }
 
-// ComfyUI calls no callback when it pastes into the widget or saves a mask, so the value itself is watched.
-// Its mask editor opens the file that the widget names, on its side or not at all. It also accepts an object with a
-// `filename`, so it is given one that names the upright copy, and that is still the photo's name to everything else.
+// Calls the hooks when a property of one object is used. Returns functions that use it without them.
+function observe(object, name, { beforeGet, afterSet }) {
+  let owner = object;
+  while (owner && !Object.hasOwn(owner, name)) owner = Object.getPrototypeOf(owner);
+  const stock = (owner && Object.getOwnPropertyDescriptor(owner, name)) ?? {};
+  const get = () => (stock.get ? stock.get.call(object) : stock.value);
+  const set = (value) => (stock.set ? stock.set.call(object, value) : (stock.value = value));
+  Object.defineProperty(object, name, {
+    configurable: true,
+    get: () => (beforeGet?.(), get()),
+    set: (value) => (set(value), afterSet?.(value)),
+  });
+  return { get, set };
+}
+
 function watch(node, widget) {
   const loader = Object.assign(loaders.get(node), { stockCallback: widget.callback });
-  let owner = widget;
-  while (!Object.hasOwn(owner, "value")) owner = Object.getPrototypeOf(owner);
-  const stock = Object.getOwnPropertyDescriptor(owner, "value");
-  Object.defineProperty(widget, "value", {
-    configurable: true,
-    get() {
-      const name = loader.showing ?? stock.get.call(this);
-      const isMasking = loader.view && loader.viewed === name && document.querySelector(".mask-editor-dialog");
-      return isMasking ? Object.assign(new String(name), { filename: loader.view }) : name;
-    },
-    set(value) {
-      stock.set.call(this, value instanceof String ? String(value) : value);
+  // ComfyUI calls no callback when it pastes into the widget or saves a mask.
+  loader.stored = observe(widget, "value", {
+    afterSet(value) {
       const outer = !app.configuringGraph && promoted(node);
-      if (outer) outer.value = stock.get.call(this);
+      if (outer) outer.value = value;
       refreshSoon(node);
+    },
+  });
+  // The mask editor would show the photo on its side, or not at all. It has no hook, but however it is opened, it reads
+  // the node's images just before the widget. That is the moment to name the upright copy.
+  let loans = 0;
+  observe(node, "images", {
+    beforeGet() {
+      if (!loader.view || loader.stored.get() !== loader.viewed || !document.querySelector("[role=dialog]")) return;
+      if (loans === 0) setTimeout(() => (loans = 0));
+      if (++loans > MOST_LOANS) return; // a redraw that each loan causes must not cause the next for ever
+      queueMicrotask(() => giveBack(node)); // before anything can save or queue the workflow
+      lend(node, loader.view);
     },
   });
   widget.callback = () => {
