@@ -54,12 +54,22 @@ async function change(how) {
   redraw([...before, ...own.values()].map((each) => each.id));
 }
 
+// App mode shows no nodes, and a subgraph hides those inside it.
+function isOutOfSight(node) {
+  return !!node && (node.graph !== app.canvas.graph || !app.canvas.canvas.offsetParent);
+}
+
 function finished({ node, display_node: shownOn, output }) {
   const [warnings, notes] = ["step1x_warnings", "step1x_notes"].map((key) => [...new Set(output?.[key] ?? [])]);
   if (!warnings.length && !notes.length) return;
   const hasCard = !!output.step1x_cards; // the card takes the node's room, and has alerts of its own
   const lines = [...(hasCard ? [] : warnings).map((text) => ["alert", text]), ...notes.map((text) => ["note", text])];
   change((own) => own.set(node, { id: String(shownOn ?? node), lines }));
+  if (output.images && isOutOfSight(nodeAt(shownOn ?? node))) {
+    // These say what a saved file goes without.
+    const detail = notes.map(say).join(" ");
+    if (detail) app.extensionManager.toast.add({ severity: "info", life: 20000, summary: "Step1X-Edit", detail });
+  }
   const rest = warnings.splice(MOST_TOASTS);
   for (const detail of [...warnings.map(say), ...(rest.length ? [more(rest.length)] : [])]) {
     app.extensionManager.toast.add({ severity: "warn", life: 20000, summary: "Step1X-Edit", detail });

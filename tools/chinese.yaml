@@ -486,8 +486,8 @@ texts:
   : 结果与描述的 CLIP 余弦相似度。需要 CLIP 模型和描述。
   ? I2EBench's style score, which is 100 times clip_t. Needs a CLIP model and a caption.
   : I2EBench 的风格分，即 CLIP-T 的 100 倍。需要 CLIP 模型和描述。
-  ? "'auto' keeps the most: JPEG for an HDR photo, TIFF for a TIFF or RAW file, and otherwise PNG. 'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 bits, and only 'jpg' keeps HDR. 'same' uses the original's format, or TIFF for RAW and PNG for HEIC."
-  : auto 保留的内容最多：HDR 照片存为 JPEG，TIFF 或 RAW 文件存为 TIFF，其余存为 PNG。png 和 tiff 保留 16 位，未改动的像素完全不变。jpg 和 webp 只有 8 位，只有 jpg 能保留 HDR。same 使用原图的格式；RAW 存为 TIFF，HEIC 存为 PNG。
+  ? "'auto' keeps the most: JPEG for an HDR photo, and otherwise PNG. 'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 bits, and only 'jpg' keeps HDR. 'same' uses the original's format, or TIFF for RAW and PNG for HEIC."
+  : auto 保留的内容最多：HDR 照片存为 JPEG，其余存为 PNG。png 和 tiff 保留 16 位，未改动的像素完全不变。jpg 和 webp 只有 8 位，只有 jpg 能保留 HDR。same 使用原图的格式；RAW 存为 TIFF，HEIC 存为 PNG。
   ? Keeps the place where the photo was taken in its metadata. Anyone who gets the file can then see where that was.
   : 在元数据中保留拍摄地点。任何拿到文件的人都能看到这个地点。
   ? Says in the metadata that a model edited the photo, with IPTC's digital source type. Some sites show a label for that.

@@ -48,11 +48,9 @@ def suffix_for(source: Path, file_format: str) -> str:
     return source.suffix if suffix in _WRITERS else _NEAREST.get(suffix, ".png")
 
 
-def fullest_suffix(source: Path, result: Photo) -> str:
-    """Returns the suffix that keeps the most: JPEG for a gain map, TIFF for a TIFF or RAW source, and else PNG."""
-    if result.gain_map and not why_unfit(".jpg", result):
-        return ".jpg"
-    return same if _WRITERS[(same := suffix_for(source, "same")).lower()] is _TIFF else ".png"
+def fullest_suffix(result: Photo) -> str:
+    """Returns the suffix that keeps the most. It is never TIFF, of which a browser could only download a preview."""
+    return ".jpg" if result.gain_map and not why_unfit(".jpg", result) else ".png"
 
 
 def why_unfit(suffix: str, photo: Photo) -> str | None:

@@ -44,8 +44,8 @@ class Step1XSavePhoto(io.ComfyNode):
                     "format",
                     options=[*FILE_FORMATS, "auto"],
                     default="auto",
-                    tooltip="'auto' keeps the most: JPEG for an HDR photo, TIFF for a TIFF or RAW file, and otherwise "
-                    "PNG. 'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 "
+                    tooltip="'auto' keeps the most: JPEG for an HDR photo, and otherwise PNG. "
+                    "'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 "
                     "bits, and only 'jpg' keeps HDR. 'same' uses the original's format, or TIFF for RAW and PNG for "
                     "HEIC.",
                 ),
@@ -137,7 +137,7 @@ class Step1XSavePhoto(io.ComfyNode):
 def _suffix(source: Path, file_format: str, result: Photo, warnings: list[str]) -> str:
     """An image that the format cannot hold becomes a PNG, so that neither it nor the rest of a folder is lost."""
     if file_format == "auto":
-        return fullest_suffix(source, result)
+        return fullest_suffix(result)
     if reason := why_unfit(suffix := suffix_for(source, file_format), result):
         warnings.append(f"{source} was saved as PNG, because {reason}.")
     return ".png" if reason else suffix

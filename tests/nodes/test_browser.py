@@ -147,7 +147,7 @@ def test_a_tiff_is_shown_masked_edited_pasted_back_and_edited_again(editor, serv
 @pytest.mark.parametrize("template", ["edit_v1_1", "edit.app"])
 def test_a_portrait_phone_photo_is_masked_upright_and_keeps_its_colours(server, browser, tmp_path, template):
     editor, exif = Editor(browser, server, vue_nodes=False), Image.Exif()
-    exif[ExifTags.Base.Orientation] = 6
+    exif.update({ExifTags.Base.Orientation: 6, ExifTags.IFD.GPSInfo: {ExifTags.GPS.GPSLatitude: (1.0, 2.0, 3.0)}})
     file = tmp_path / f"portrait {template}.jpg"
     photo("coffee", (450, 300)).save(file, exif=exif, icc_profile=profile_named("Display P3"))
     open_small(editor, template)
@@ -156,6 +156,8 @@ def test_a_portrait_phone_photo_is_masked_upright_and_keeps_its_colours(server, 
     editor.press("Paint a mask")
     editor.paint_mask((300, 450))
     editor.run()
+    said = ".p-toast-message-info" if template == "edit.app" else ".step1x-note"
+    editor.page.locator(said, has_text="The location was left out").wait_for()
     screenshot(editor.page, f"portrait_{template}")
     result = Image.open(server.log.parent / "output" / f"{file.stem}.png")
     assert 0.8 < identical(result, ImageOps.exif_transpose(Image.open(file))).mean() < 0.999

@@ -130,11 +130,12 @@ def turned(orientation):
 
 
 def test_auto_keeps_the_most_and_the_place_is_kept_only_when_asked(server):
-    for name, result in (("gain_map.jpg", "gain_map.jpg"), ("camera.dng", "camera.tif"), ("motion.jpg", "motion.png")):
+    for name, result in (("gain_map.jpg", "gain_map.jpg"), ("camera.dng", "camera.png"), ("motion.jpg", "motion.png")):
         loader = node("Step1XLoadPhoto", image=upload(server, CASES / name))
         said = server.run({"image": loader, "result": saving(["image", 0], format="auto")})
         assert said.gathered("step1x_warnings") == [] and (output_folder(server) / result).is_file()
     assert read_photo(output_folder(server) / "gain_map.jpg").gain_map
+    assert read_photo(output_folder(server) / "camera.png").deep.shape == (256, 384, 3)
     (exif := Image.Exif())[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (1.0, 2.0, 3.0)}
     photo(size=(32, 32)).save(input_folder(server) / "here.jpg", exif=exif)
     for name, options in (("here.jpg", {}), ("here_2.jpg", {"keep_location": True, "ai_label": False})):
