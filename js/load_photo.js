@@ -3,15 +3,12 @@ import { api } from "../../scripts/api.js";
 import { app, ComfyApp } from "../../scripts/app.js";
 import { addFixedPanel, element } from "./dom.js";
 import { say } from "./language.js";
+import { allNodes, observe, promoted, widgetOf } from "./widgets.js";
 
 const EDITORS_COPY = /(^|\/)(clipspace-painted-masked-|step1x_example_masked\.)/; // as in nodes/photos/files.py
 const FOR_BROWSERS = /\.(png|jpe?g|webp)( \[\w+\])?$/i;
 const [BUTTONS_HEIGHT, MOST_LOANS] = [46, 8];
 const loaders = new WeakMap(); // each node's picture, and the copy of its photo that a browser can show
-
-function widgetOf(node, name) {
-  return node.widgets.find((widget) => widget.name === name);
-}
 
 // ComfyUI's preview and mask editor open the file that the widget names. So the widget names another for a moment.
 function lend(node, name) {
@@ -68,27 +65,12 @@ function refreshSoon(node) {
   loaders.get(node).timer = setTimeout(() => refresh(node));
 }
 
-// Calls the hooks when a property of one object is used. Returns functions that use it without them.
-function observe(object, name, { beforeGet, afterSet }) {
-  let owner = object;
-  while (owner && !Object.hasOwn(owner, name)) owner = Object.getPrototypeOf(owner);
-  const stock = (owner && Object.getOwnPropertyDescriptor(owner, name)) ?? {};
-  const get = () => (stock.get ? stock.get.call(object) : stock.value);
-  const set = (value) => (stock.set ? stock.set.call(object, value) : (stock.value = value));
-  Object.defineProperty(object, name, {
-    configurable: true,
-    get: () => (beforeGet?.(), get()),
-    set: (value) => (set(value), afterSet?.(value)),
-  });
-  return { get, set };
-}
-
 function watch(node, widget) {
   const loader = Object.assign(loaders.get(node), { stockCallback: widget.callback });
   // ComfyUI calls no callback when it pastes into the widget or saves a mask.
   loader.stored = observe(widget, "value", {
     afterSet(value) {
-      const outer = !app.configuringGraph && promoted(node);
+      const outer = !app.configuringGraph && promoted(node, "image");
       if (outer) outer.value = value;
       refreshSoon(node);
     },
@@ -137,20 +119,8 @@ function button(label, onclick) {
 
 const ACTIONS = { "Open a photo": chooseFile, "Paint a mask": paintMask };
 
-function allNodes() {
-  return [app.rootGraph, ...app.rootGraph.subgraphs.values()].flatMap((graph) => graph.nodes);
-}
-
-// A subgraph's node, such as the blueprint's, has its own copy of a promoted widget, and that is the one that runs.
-function promoted(node) {
-  const link = node.graph?.getLink(node.inputs.find((input) => input.name === "image")?.link);
-  if (!link?.originIsIoNode) return undefined;
-  const host = allNodes().find((each) => each.subgraph === node.graph);
-  return host && widgetOf(host, node.graph.inputs[link.origin_slot].name);
-}
-
 function followHost(node) {
-  const outer = promoted(node);
+  const outer = promoted(node, "image");
   if (outer && outer.value !== widgetOf(node, "image").value) widgetOf(node, "image").value = outer.value;
 }
 

@@ -18,7 +18,8 @@ from ..engine.turbo.turbo_edit import editor_for
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
 from .lora import check_stock_loras
-from .photos.upstream import check_loaders, skipping_in_a_folder
+from .photos.skipping import skipping_in_a_folder
+from .photos.upstream import check_loaders
 
 _LOWEST = {"size": MIN_LEVEL, "cfg": 1}
 

@@ -11,7 +11,8 @@ from ..engine.pipeline.connect import sampler_inputs
 from ..engine.pipeline.encode import EditRequest, EncodedEdit, encode_edit
 from . import inputs
 from .common import CATEGORY, Edit, messages, texts_folder
-from .photos.upstream import check_loaders, skipping_in_a_folder
+from .photos.skipping import skipping_in_a_folder
+from .photos.upstream import check_loaders
 
 
 def _canvas_input(side: str) -> io.Int.Input:

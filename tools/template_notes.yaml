@@ -51,8 +51,8 @@ select:
   en: "**Name the object in English, such as spoon.** SAM 3.1 finds it, and only that area and any mask that you paint are edited. If the preview of the mask is black, nothing was found and the whole image is edited: use other words, or lower **threshold**. SAM 3.1 is a separate download, under Meta's own licence."
   zh: "**用英文写出物体的名称，例如 spoon。** SAM 3.1 会找到它，只有该区域和你涂抹的遮罩会被编辑。如果遮罩预览是全黑的，说明没有找到，整幅图都会被编辑：请换个说法或降低阈值。SAM 3.1 需要另行下载，适用 Meta 自己的许可证。"
 extend:
-  en: "**Choose how many pixels to add on each side.** The model draws in the new area, and your photo stays as it is, apart from a narrow seam. Step1X-Edit was not trained for this, so narrow borders are likely to work best."
-  zh: "**设定每一边要增加多少像素。** 模型只在新增区域作画，除了一条很窄的接缝，你的照片保持不变。Step1X-Edit 没有专门针对扩图训练，边缘越窄，效果可能越好。"
+  en: "**Choose how many pixels to add on each side.** The model draws in the new area and in any mask that you paint. The rest of your photo stays as it is, apart from a narrow seam. Step1X-Edit was not trained for this, so narrow borders are likely to work best."
+  zh: "**设定每一边要增加多少像素。** 模型只在新增区域和你涂抹的遮罩内作画；除了一条很窄的接缝，照片的其余部分保持不变。Step1X-Edit 没有专门针对扩图训练，边缘越窄，效果可能越好。"
 lora:
   en: "**Put a LoRA for Step1X-Edit in `models/loras`, press R, and choose it.** Word the instruction as the LoRA's author recommends. For a second LoRA, add another **Step1X Load LoRA** after the first."
   zh: "**把 Step1X-Edit 的 LoRA 放进 models/loras，按 R，然后选中它。** 请按 LoRA 作者建议的写法填写指令。要叠加第二个 LoRA，在后面再接一个“Step1X 加载 LoRA”。"

@@ -132,12 +132,17 @@ def select_by_words() -> Workflow:
 
 def extend_canvas() -> Workflow:
     instruction = "Fill the grey borders by continuing the scene."
-    graph = _one_edit(instruction=instruction, image=["pad", 0], mask=["pad", 1], mask_context=100.0, restore="whole")
+    graph = _one_edit(
+        instruction=instruction, image=["split", 0], mask=["both", 0], mask_context=100.0, restore="whole"
+    )
+    # A painted mask goes through the padding as the alpha channel, so that it stays in its place.
+    graph["join"] = node("JoinImageWithAlpha", image=["image", 0], alpha=["image", 1])
     # The node's own feathering is very slow on a large photo, and Step1X Edit Image feathers the mask anyway.
-    graph["opaque"] = node("SplitImageWithAlpha", image=["image", 0])  # or the borders would be half transparent
-    graph["pad"] = node("ImagePadForOutpaint", image=["opaque", 0], left=120, right=120, feathering=0)
-    step = "Add room", 280, {"opaque": 50, "pad": 200}
-    return _simple(graph | _ending("pad", "edit"), "extend first_run slider", _START, step)
+    graph["pad"] = node("ImagePadForOutpaint", image=["join", 0], left=120, right=120, feathering=0)
+    graph["split"] = node("SplitImageWithAlpha", image=["pad", 0])
+    graph["both"] = node("MaskComposite", destination=["pad", 1], source=["split", 1], operation="add")
+    step = "Add room", 280, {"join": 50, "pad": 200, "split": 50, "both": 130}
+    return _simple(graph | _ending("split", "edit"), "extend first_run slider", _START, step)
 
 
 def lora() -> Workflow:

@@ -70,7 +70,7 @@ def check_writable(path: Path, photo: Photo) -> None:
     if reason := why_unfit(path.suffix, photo):
         raise Step1XError(f"Cannot write {path}: {reason}. Use .png.")
     if _WRITERS[path.suffix.lower()] is _TIFF:
-        tiff.library(f"Writing {path}")
+        tiff.import_tifffile(f"Writing {path}")
     atomic.check_writable(path)
 
 

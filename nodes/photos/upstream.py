@@ -1,21 +1,21 @@
 """Looks at the nodes that load an editing node's image, for what would spoil the result without a word."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import folder_paths
 from comfy_api.latest import io
-from comfy_execution.graph_utils import ExecutionBlocker, is_link
+from comfy_execution.graph_utils import is_link
 from comfy_execution.utils import get_executing_context
 
-from ...engine.common.errors import Step1XError, TooLongError
+from ...engine.common.errors import Step1XError
+from ...engine.imaging.photos.formats.common import SEVERAL_PICTURES
+from ...engine.imaging.photos.headers import is_plain, lying_size
 from ...engine.imaging.photos.painting import orientation_of
-from ...engine.imaging.photos.reading import is_plain, lying_size
 from ...engine.imaging.photos.spoiling import faults_of_copy
 from ...engine.imaging.tensors import to_picture
-from ..common import messages
 from .files import EDITORS_COPY, is_editors_copy, path_of, problem_with, read
 
 _STOCK_LOADERS = ("LoadImage", "LoadImageOutput")
@@ -78,7 +78,7 @@ def _spoiled(name: str, path: Path, _modified: int) -> list[str]:
     try:
         faults = faults_of_copy(to_picture(LoadImage().load_image(name)[0][0]), read(path))
     except Step1XError as error:
-        return [f"What Load Image gave may be wrong. {error}"] if "animation" not in str(error) else []
+        return [f"What Load Image gave may be wrong. {error}"] if SEVERAL_PICTURES not in str(error) else []
     return [f"Load Image has spoiled {path.name}: {', and '.join(faults)}. {_REMEDY}"] if faults else []
 
 
@@ -93,24 +93,3 @@ def _turned_original(copy: Path) -> Path | None:
         except Step1XError:
             continue
     return None
-
-
-def skipping_in_a_folder(execute: Callable[..., io.NodeOutput]) -> Callable[..., io.NodeOutput]:
-    """Lets a node skip an image of Step1X Load Folder whose own instruction is too long, and go on with the rest."""
-
-    @functools.wraps(execute)
-    def skipping(cls: type[io.ComfyNode], *given: Any, **named: Any) -> io.NodeOutput:
-        try:
-            return execute(cls, *given, **named)
-        except TooLongError as error:
-            workflow, running = getattr(cls.hidden, "dynprompt", None), get_executing_context()
-            link = workflow.get_node(running.node_id)["inputs"].get("instruction") if workflow and running else None
-            if not (workflow and running and link and is_link(link)):
-                raise
-            source = workflow.get_node(link[0])
-            if source["class_type"] != "Step1XLoadFolder" or str(source["inputs"].get("instruction")).strip():
-                raise
-            warning = f"Skipped image {(running.list_index or 0) + 1} of the folder. {error}"
-            return io.NodeOutput(*[ExecutionBlocker(None)] * len(cls.define_schema().outputs), ui=messages([warning]))
-
-    return skipping

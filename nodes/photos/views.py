@@ -17,7 +17,7 @@ from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.hashes import short_hash
 from ...engine.imaging.arrays import as_picture
 from ...engine.imaging.files import Photo, encoded, to_png
-from ...engine.imaging.photos.reading import is_plain
+from ...engine.imaging.photos.headers import is_plain
 from .files import path_of, problem_with, read
 
 ROUTE = "/step1x_edit/photo"

@@ -13,7 +13,7 @@ from PIL.ExifTags import IFD, Base
 
 from step1x_edit import restore
 from step1x_edit.engine.imaging.arrays import grown
-from step1x_edit.engine.imaging.files import read_photo, write_photo
+from step1x_edit.engine.imaging.files import Photo, read_photo, write_photo
 from step1x_edit.engine.imaging.photos.hdr.apple import AUXILIARY_TYPE
 from support.photo_files import CASES, exiftool, needs_exiftool, xmp_with
 
@@ -62,6 +62,14 @@ def test_the_gain_under_a_removed_plate_does_not_depend_on_what_the_plate_said()
         plate = replace(source, rgb=Image.fromarray(before), gain_map=replace(source.gain_map, levels=levels))
         results.append(plate.with_view(after).gain_map.levels)
     assert source.gain_map.levels.shape[:2] == (64, 96) and np.abs(results[0] - 1.0 * results[1]).max() <= 2
+
+
+def test_the_gain_of_untouched_pixels_beside_an_edit_stays_as_it_was():
+    levels = np.random.default_rng(0).integers(0, 256, (1000, 1000, 1), np.uint8)
+    gain_map, grey = replace(read_photo(SOURCE).gain_map, levels=levels), np.full((1000, 1000, 3), 128, np.uint8)
+    (edited := grey.copy())[400:600, 400:600] = 20
+    is_new = (replace(Photo.of(grey), gain_map=gain_map).with_view(edited).gain_map.levels != levels)[..., 0]
+    assert is_new[400:600, 400:600].mean() > 0.9 and not is_new[~grown(edited[..., 0] == 20, 3)].any()
 
 
 def test_a_sun_that_hardly_shows_without_hdr_goes_with_its_sky():

@@ -129,6 +129,17 @@ def test_exiftool_reads_what_is_kept_and_has_no_warning(phone, tmp_path, suffix,
 
 
 @needs_exiftool
+def test_a_tiff_keeps_a_place_validly_when_the_camera_did_not_say_how_it_was_found(tmp_path):
+    exif = Image.Exif()
+    exif[IFD.GPSInfo] = {1: "S", 2: (33.0, 51.0, 36.0), 3: "W", 4: (70.0, 30.0, 0.0), 5: b"\1", 6: 12.5}
+    CAT.save(tmp_path / "in.jpg", exif=exif)
+    write_photo(tmp_path / "out.tif", read_photo(tmp_path / "in.jpg"), sharing=Sharing(keep_location=True))
+    tags = exiftool(tmp_path / "out.tif")
+    assert (tags["GPSLatitude"], tags["GPSLongitude"]) == pytest.approx((-33.86, -70.5))
+    assert abs(tags["GPSAltitude"]) == 12.5 and tags["GPSAltitudeRef"] == 1 and tags["warnings"] == []
+
+
+@needs_exiftool
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
 def test_a_pngs_iptc_keywords_are_kept(tmp_path, suffix):
     write_photo(tmp_path / f"out{suffix}", read_photo(CASES / "keywords.png"))

@@ -123,16 +123,17 @@ def test_a_raw_file_gets_the_cameras_white_balance_brightness_and_turn(tmp_path)
         layout = [tag.astuple() for tag in sensor.tags if tag.code > 33000]
     tags += [(50728, "2I", 3, (1, 2, 1, 1, 4, 5)), (274, "H", 1, 6), (271, "s", 0, "Drawn"), (33432, "s", 0, COPYRIGHT)]
     tags += [(700, "B", len(XMP), XMP), (33723, "I", len(IPTC) // 4, IPTC)]
+    layout += [(50719, "H", 2, (4, 2)), (50720, "H", 2, (184, 120))]  # the picture without the sensor's margin
     colours = np.tile([[0, 1], [1, 2]], (64, 96))[..., None]
     mosaic = np.take_along_axis(light * neutral * 4095 / 2, colours, -1)[..., 0].astype(np.uint16)  # a stop darker
     with tifffile.TiffWriter(file) as dng:
         dng.write(np.asarray(scene.reduce(2)), subfiletype=1, subifds=1, extratags=tags, metadata=None)
         dng.write(mosaic, photometric=32803, extratags=layout, metadata=None)
     result = read_photo(file)
-    assert psnr(result.seen().reduce(8), scene.rotate(-90, expand=True).reduce(8)) > 25
+    assert psnr(result.seen().reduce(8), scene.crop((4, 2, 188, 122)).rotate(-90, expand=True).reduce(8)) > 25
     write_photo(tmp_path / "out.tif", result)
     assert all(each in (tmp_path / "out.tif").read_bytes() for each in (COPYRIGHT, IPTC, TITLE.encode()))
-    assert read_photo(tmp_path / "out.tif").rgb.size == (128, 192)
+    assert read_photo(tmp_path / "out.tif").rgb.size == (120, 184)
 
 
 def test_a_damaged_raw_file_is_refused_and_its_preview_is_not_edited():

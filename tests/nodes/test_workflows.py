@@ -3,15 +3,17 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.files import from_png
 from step1x_edit.nodes import NODES
+from step1x_edit.workbench.client.graphs import needed_for
 from step1x_edit.workbench.client.graphs import node as node_of
 from step1x_edit.workbench.client.install import PACK
-from support.graphs import from_editor_format, input_folder
+from support.graphs import from_editor_format, input_folder, pictures_of
 from support.photos import photo
 
 WORKFLOWS = sorted((PACK / "workflows").glob("*.json"))
@@ -94,8 +96,18 @@ def test_a_template_loads_and_saves_through_the_photo_nodes_with_the_mask_connec
     kinds = {node["type"]: node for node in nodes}
     assert ("LoadImage" in kinds) == ("stock" in path.name)
     assert ("SaveImage" in kinds) == ("stock" in path.name or "train" in path.name)
-    if "Step1XLoadPhoto" in kinds and "Step1XLoadRelease" in kinds:  # the canvas template's mask is its new border
-        assert bool(kinds["Step1XLoadPhoto"]["outputs"][1]["links"]) == ("extend" not in path.name)
+    if "Step1XLoadPhoto" in kinds and "Step1XLoadRelease" in kinds:
+        assert kinds["Step1XLoadPhoto"]["outputs"][1]["links"]
+
+
+def test_a_mask_that_is_painted_in_the_canvas_template_moves_with_the_photo(server, schemas):
+    graph = from_editor_format(PACK / "workflows" / "step1x_extend_canvas.json", schemas)
+    inputs = {node["class_type"]: node["inputs"] for node in graph.values()}
+    inputs["Step1XLoadPhoto"]["image"] = "step1x_example_masked.webp"
+    graph["result"] = node_of("MaskPreview", mask=inputs["Step1XEditImage"]["mask"])
+    (mask,) = pictures_of(server, server.run(needed_for(graph, "result")))
+    painted = 255 - np.asarray(Image.open(PACK / "workflows" / "inputs" / "step1x_example_masked.webp"))[..., 3]
+    assert np.array_equal(np.asarray(mask)[..., 0], np.pad(painted, ((0, 0), (120, 120)), constant_values=255))
 
 
 def test_workflows_are_what_the_current_schemas_give(schemas, monkeypatch):

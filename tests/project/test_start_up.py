@@ -96,6 +96,7 @@ def test_doctor_reports_what_is_there_and_what_is_not(step1x, tmp_path):
     lines = [" ".join(line.split()) for line in step1x("doctor", "--models-dir", tmp_path).splitlines()]
     assert "v1.1 missing qwen_2.5_vl_7b.safetensors (step1x download v1.1)" in lines
     assert {"Text preamble of v1.0 and v1.1: damaged", "Text preamble of v1.2: missing"} <= {*lines}
+    assert "Photos TIFF, HEIC and RAW files can be read" in lines
     assert lines[0].endswith(str(find_comfyui())) and lines[2].startswith("Device ") and lines[-2].startswith("Advice")
 
 

@@ -8,16 +8,15 @@ from PIL import Image
 
 from ...common.errors import Step1XError, first_line
 from ..arrays import size_of
-from ..sizing import MAX_PIXELS, Size
+from ..sizing import MAX_PIXELS
 from . import colour, declared, icc
-from .formats.common import found_in, opened, read_common
+from .formats.common import read_common
 from .formats.decoded import Decoded
 from .formats.heic import read_heic
 from .formats.kinds import HEADER_SIZE, kind_of
 from .formats.raw import read_raw
 from .formats.tiff import read_tiff
 from .metadata.collecting import collected
-from .metadata.exif import parse_exif
 from .photo import Photo
 
 MAX_FILE_SIZE = 4 * 10**9
@@ -30,7 +29,7 @@ def read_photo(path: Path, data: bytes | None = None, name: Path | None = None) 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns about odd EXIF tags, and about size, which is checked
-            return _read(_contents(path) if data is None else data, path)
+            return _read(contents_of(path) if data is None else data, path)
     except Step1XError as error:
         reason = str(error)
     except Image.DecompressionBombError:
@@ -44,32 +43,7 @@ def read_photo(path: Path, data: bytes | None = None, name: Path | None = None) 
     raise Step1XError(f"Cannot read {name or path}. {reason}")
 
 
-def is_plain(path: Path) -> bool:
-    """Whether the file is upright sRGB in a browser's format, so that any program shows it as `read_photo` does."""
-    try:
-        if (kind := kind_of(data := _contents(path), path)) not in ("JPEG", "PNG", "WEBP"):
-            return False
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            found = found_in(picture := opened(data, kind), data)
-        is_srgb = colour.conversion_for(found.profile) is None
-    except (Step1XError, OSError, ValueError, Image.DecompressionBombError):
-        return False
-    return is_srgb and found.exif.orientation == 1 and picture.mode in ("RGB", "RGBA")
-
-
-def lying_size(path: Path) -> Size | None:
-    """Returns the size of the pixels as they lie in the file, if its EXIF data says to turn them. This is quick."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            with Image.open(path, formats=["JPEG", "PNG", "WEBP"]) as picture:
-                return picture.size if parse_exif(picture.info.get("exif")).orientation != 1 else None
-    except (OSError, ValueError, Image.DecompressionBombError):
-        return None
-
-
-def _contents(path: Path) -> bytes:
+def contents_of(path: Path) -> bytes:
     if (size := path.stat().st_size) > MAX_FILE_SIZE:
         raise Step1XError(
             f"It has {size / 1e9:.1f} GB, and the limit is {MAX_FILE_SIZE // 10**9} GB. Flatten its layers."

@@ -16,10 +16,12 @@ from ..metadata.collecting import Found
 from ..metadata.exif import FoundExif, parse_exif
 from ..metadata.iptc import resources_in
 from ..metadata.omissions import Omission
+from ..turning import upright
 from .decoded import Decoded
 
 _LIFTS = np.geomspace(1, 16, 49)  # up to four stops
 _STEPS = np.linspace(0, 1, 2**16)
+_ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # the EXIF orientation for each of LibRaw's flips
 _REMEDY = "Copy it again, update rawpy, or export it from your RAW converter as a 16-bit TIFF."
 
 
@@ -29,30 +31,44 @@ def read_raw(data: bytes) -> Decoded:
         with rawpy.imread(io.BytesIO(data)) as raw:
             check_size((raw.sizes.width, raw.sizes.height))
             preview, has_balance = _preview(raw, rawpy), raw.camera_whitebalance[0] > 0
-            linear = raw.postprocess(
-                use_camera_wb=has_balance, output_bps=16, gamma=(1, 1), no_auto_bright=True, adjust_maximum_thr=0
-            )
+            sizes, plain = raw.sizes, {"gamma": (1, 1), "no_auto_bright": True, "adjust_maximum_thr": 0}
+            linear = raw.postprocess(use_camera_wb=has_balance, output_bps=16, user_flip=0, **plain)
     except rawpy.LibRawError:
         raise Step1XError(
             f"It is a RAW file that is damaged, or of a kind that LibRaw cannot develop. {_REMEDY}"
         ) from None
+    linear = upright(_without_margin(linear, sizes), _ORIENTATIONS[sizes.flip])
     linear = linear if linear.shape[-1] == 3 else linear[..., [0, 0, 0]]
     sample = linear[:: len(linear) // 128 + 1, :: len(linear) // 128 + 1] / 65535
     if _is_blank(sample, preview):
         raise Step1XError(f"It is a RAW file that is damaged, or that LibRaw develops as a blank. {_REMEDY}")
     pixels, exif = by_strips(_tones(_lift(sample, preview)).take, linear), _exif(data, preview)
-    blocks = _blocks(data)
+    omissions = {Omission.PREVIEWS} if preview else set()
+    try:
+        blocks = _blocks(data)
+    except ValueError:  # the picture is developed, so this costs only the metadata
+        blocks, omissions = {}, omissions | {Omission.MALFORMED}
     found = Found(
         colour.srgb_profile(),
         exif=exif,
         xmp=blocks.get(Base.XMLPacket) or (preview.info.get("xmp") if preview else None),
         iptc=blocks.get(Base.IPTCNAA),
         resources=resources_in(blocks.get(Base.ImageResources, b"")),
-        omissions=frozenset([Omission.PREVIEWS] * bool(preview)),
+        omissions=frozenset(omissions),
     )
     balance = "the camera's white balance" if has_balance else "LibRaw's default white balance"
     note = f"It was developed from RAW in 16-bit sRGB, with {balance}."
     return Decoded(pixels, found, [note])
+
+
+def _without_margin(linear: Array, sizes: Any) -> Array:
+    """Cuts off the sensor's edge, which can be black. A larger crop is the user's choice of format, and is not made."""
+    left, top = sizes.crop_left_margin - sizes.left_margin, sizes.crop_top_margin - sizes.top_margin
+    is_margin = sizes.crop_width > 0.9 * sizes.width and sizes.crop_height > 0.9 * sizes.height
+    is_inside = 0 <= left <= sizes.width - sizes.crop_width and 0 <= top <= sizes.height - sizes.crop_height
+    if is_margin and is_inside and linear.shape[:2] == (sizes.height, sizes.width):
+        return linear[top : top + sizes.crop_height, left : left + sizes.crop_width]
+    return linear
 
 
 def _preview(raw: Any, rawpy: Any) -> Image.Image | None:

@@ -17,7 +17,7 @@ from ...sizing import check_size
 from .. import declared
 from ..metadata import iptc
 from ..metadata.collecting import Found
-from ..metadata.embedding import exif_for
+from ..metadata.embedding import exif_for, with_place_for_tiff
 from ..metadata.exif import FoundExif, directory_bytes, inner_directories, parse_exif, with_xmp_orientation
 from ..metadata.omissions import Omission
 from ..metadata.record import Metadata
@@ -35,13 +35,13 @@ _JPEG, _LAYERS_TAG, _MOST_PAGES = 7, 37724, 16
 _SAVE_AGAIN = "Save it as an ordinary 8-bit or 16-bit RGB image."
 
 
-def library(purpose: str) -> ModuleType:
+def import_tifffile(purpose: str) -> ModuleType:
     imported("imagecodecs", purpose)  # which has tifffile's codecs
     return imported("tifffile", purpose)
 
 
 def read_tiff(data: bytes) -> Decoded:
-    tifffile = library("It is a TIFF file, and reading that")
+    tifffile = import_tifffile("It is a TIFF file, and reading that")
     with tifffile.TiffFile(io.BytesIO(data)) as file:
         pages = [each for page in file.pages[:_MOST_PAGES] for each in (page, *(page.pages or ()))]
         if not pages:
@@ -175,7 +175,8 @@ def _unmultiplied(values: Array) -> Array:
 
 def write_tiff(file: BinaryIO, pixels: Array, metadata: Metadata, workflow: Mapping[str, str]) -> None:
     """Takes RGB or RGBA values in 8 or 16 bits, and a file that can also be read."""
-    tifffile, exif = library("Writing a TIFF file"), exif_for(metadata, workflow)
+    metadata = with_place_for_tiff(metadata)
+    tifffile, exif = import_tifffile("Writing a TIFF file"), exif_for(metadata, workflow)
     inner = inner_directories(exif if metadata.exif.camera else replace(exif, camera={}))
     # tifffile writes these two only from its own arguments.
     main, own = dict(exif.main), {"description": Base.ImageDescription, "software": Base.Software}

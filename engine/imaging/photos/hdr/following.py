@@ -20,6 +20,7 @@ _SMALL_REGION = 0.1  # of the image. A changed region up to this size always get
 _OTHER_COLOUR, _OTHER_DETAIL = 14.0, 3.0  # levels that the edit's overall change of tone does not explain
 _OTHER_GAIN = 16.0  # levels of the gain map
 _REACH = 0.75  # in hundredths of the image's side; a gain map is blurred, so a lamp's gain reaches past the lamp
+_SEAM = 1.5  # in the map's own pixels; further from the edit, the gain stays, or HDR would show a halo there
 _FAINT = 1e-4  # the weight of what was redrawn, which then counts only for a brightness that nothing else has
 
 
@@ -37,9 +38,9 @@ def followed(gain_map: GainMap, before: Array, after: Array) -> GainMap:
     share = np.ones(old.shape[:2], np.float32)
     if is_same_frame:
         edited = _shrunk(after, working).astype(np.float32)
-        redrawn = _redrawn(old, edited, gain.mean(axis=-1), _any_in_cells(changed, working))
-        reach = max(2.0, _REACH * unit_of(old))
-        share = fade((distance_to(redrawn) - reach).clip(min=0), reach)
+        changed = _any_in_cells(changed, working)
+        redrawn, reach = _redrawn(old, edited, gain.mean(axis=-1), changed), max(_SEAM, _REACH * unit_of(old))
+        share = np.minimum(_around(redrawn, reach), _around(changed, _SEAM))
         old = np.where(share[..., None] == 0, edited, old)  # what keeps its gain may have a new brightness
     kept, channels = (share == 0).astype(np.float32), gain.shape[-1]
     old_guide, new_guide = _guide(old, channels), _guide(_shrunk(after, size), channels)
@@ -51,6 +52,11 @@ def followed(gain_map: GainMap, before: Array, after: Array) -> GainMap:
         new = new * share + gain_map.levels[..., channel] * (1 - share) if is_same_frame else new
         levels[..., channel] = new.round().clip(0, 255)
     return replace(gain_map, levels=levels)
+
+
+def _around(region: Array, reach: float) -> Array:
+    """Returns 1 up to `reach` from the region, falling to 0 at twice that."""
+    return fade((distance_to(region) - reach).clip(min=0), reach)
 
 
 def _differs(before: Array, after: Array) -> Array:

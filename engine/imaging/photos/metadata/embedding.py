@@ -1,4 +1,4 @@
-"""Puts metadata into the form that JPEG, PNG and WebP files take it in."""
+"""Puts metadata into the form that each file format takes it in."""
 
 import struct
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from PIL import PngImagePlugin
-from PIL.ExifTags import Base
+from PIL.ExifTags import GPS, Base
 from PIL.TiffTags import LONG, RATIONAL, SHORT, UNDEFINED
 
 from ...sizing import Size
@@ -28,6 +28,24 @@ def exif_for(metadata: Metadata, workflow: Mapping[str, str]) -> Exif:
     colour_space = Field(SHORT, (0xFFFF if conversion_for(metadata.profile) else 1,))
     required = {Base.FlashPixVersion: Field(UNDEFINED, b"0100"), Base.ColorSpace: colour_space}
     return replace(exif, main=exif.main | texts, camera=exif.camera | required)
+
+
+def with_place_for_tiff(metadata: Metadata) -> Metadata:
+    """A TIFF's GPS directory must say how the position was found. If the source did not, the position goes in XMP."""
+    place = metadata.exif.place
+    if not place or GPS.GPSProcessingMethod in place:
+        return metadata
+    xmp = dict(metadata.xmp)
+    for name, usual in (("GPSLatitude", "N"), ("GPSLongitude", "E")):
+        if angle := place.get(GPS[name]):
+            parts = zip(angle.values[::2], angle.values[1::2], (60, 1, 1 / 60), strict=True)
+            degrees, minutes = divmod(sum(above / below * scale for above, below, scale in parts), 60)
+            side = place[GPS[f"{name}Ref"]].packed("<")[:1].decode("latin-1") if GPS[f"{name}Ref"] in place else usual
+            xmp[f"exif:{name}"] = f"{degrees:.0f},{minutes:.8f}{side if side in 'NSEW' else usual}"
+    if height := place.get(GPS.GPSAltitude):
+        is_below = GPS.GPSAltitudeRef in place and place[GPS.GPSAltitudeRef].values == b"\1"
+        xmp |= {"exif:GPSAltitude": "{}/{}".format(*height.values), "exif:GPSAltitudeRef": str(int(is_below))}
+    return replace(metadata, exif=replace(metadata.exif, place={}), xmp=xmp)
 
 
 def save_options(

@@ -1,0 +1,33 @@
+"""Keeps one image's instruction from stopping the rest of a folder."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from comfy_api.latest import io
+from comfy_execution.graph_utils import ExecutionBlocker, is_link
+from comfy_execution.utils import get_executing_context
+
+from ...engine.common.errors import TooLongError
+from ..common import messages
+
+
+def skipping_in_a_folder(execute: Callable[..., io.NodeOutput]) -> Callable[..., io.NodeOutput]:
+    """Lets a node skip an image of Step1X Load Folder whose own instruction is too long, and go on with the rest."""
+
+    @functools.wraps(execute)
+    def skipping(cls: type[io.ComfyNode], *given: Any, **named: Any) -> io.NodeOutput:
+        try:
+            return execute(cls, *given, **named)
+        except TooLongError as error:
+            workflow, running = getattr(cls.hidden, "dynprompt", None), get_executing_context()
+            link = workflow.get_node(running.node_id)["inputs"].get("instruction") if workflow and running else None
+            if not (workflow and running and link and is_link(link)):
+                raise
+            source = workflow.get_node(link[0])
+            if source["class_type"] != "Step1XLoadFolder" or str(source["inputs"].get("instruction")).strip():
+                raise
+            warning = f"Skipped image {(running.list_index or 0) + 1} of the folder. {error}"
+            return io.NodeOutput(*[ExecutionBlocker(None)] * len(cls.define_schema().outputs), ui=messages([warning]))
+
+    return skipping
