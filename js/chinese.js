@@ -21,6 +21,19 @@ export const CHINESE = {
   Tone: "色调",
   "Open a photo": "打开照片",
   "Paint a mask": "涂抹遮罩",
+  "Show advanced inputs": "显示高级输入",
+  "Hide advanced inputs": "隐藏高级输入",
+
+  // The slider
+  Before: "编辑前",
+  After: "编辑后",
+  "Before and after": "编辑前后对比",
+  "Previous image": "上一张",
+  "Next image": "下一张",
+  Fit: "适合窗口",
+  Close: "关闭",
+  "Double-click a place to see it at 100%.": "双击某处，以 100% 查看。",
+  "Drag the picture to move it, and the line to compare.": "拖动图像可平移，拖动分隔线可对比。",
 
   // Downloads
   "Download {}?": "下载 {}？",
@@ -40,6 +53,10 @@ export const CHINESE = {
 
   // Score cards
   "Run the workflow to see the result here.": "运行工作流后，结果会显示在这里。",
+  "From an earlier run": "来自之前的运行",
+  "Still running…": "仍在运行…",
+  Stopped: "已停止",
+  "Stopped in round {}, and kept the best so far.": "在第 {} 轮停止，保留了目前最好的结果。",
   Overall: "总分",
   Consistency: "一致性",
   Quality: "质量",
@@ -120,6 +137,12 @@ export const CHINESE = {
   "The location was left out.": "已去掉拍摄地点。",
   "Use {} to keep it.": "如需保留，请开启 {}。",
   "The Content Credentials were left out, because they do not cover an edited image.": "已去掉内容凭证，因为它不适用于编辑后的图像。",
+  "The negative prompt has no effect, because cfg is 1.": "cfg 为 1，负面提示词不起作用。",
+  "Raise cfg to use it.": "要使用它，请提高 cfg。",
+  "The mask settings have no effect, because there is no mask.": "没有遮罩，遮罩设置不起作用。",
+  "The mask is empty, so nothing was edited.": "遮罩是空的，因此没有编辑。",
+  "Paint or select the area first.": "请先涂抹或选择区域。",
+  "To edit the whole image, turn off require_mask.": "要编辑整幅图，请关闭“必须有遮罩”。",
   "Undid {}.": "已消除{}。",
   "a drift of up to {} px": "最多 {} 像素的偏移",
   "a colour cast of {} levels": " {} 级的色偏",

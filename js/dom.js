@@ -8,6 +8,10 @@ export function element(tag, className, ...children) {
   return made;
 }
 
+export function button(label, onclick) {
+  return Object.assign(element("button", "button", label), { type: "button", onclick });
+}
+
 // Adds a panel below the node's own widgets. The panel is never saved, so it does not change the workflow file.
 export function addPanel(node, name, panel, options) {
   const widget = node.addDOMWidget(name, name, panel, { serialize: false, hideOnZoom: false, ...options });

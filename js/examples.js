@@ -1,11 +1,13 @@
 // Adds a menu of example instructions, for the 11 kinds of edit that the model was trained on, and a hint about quotes.
 import { app } from "../../scripts/app.js";
+import "./advanced.js"; // so that its button comes above this menu
 import { addFixedPanel, element } from "./dom.js";
 import { isChinese, say } from "./language.js";
+import { widgetOf } from "./widgets.js";
 
-const NODES = new Set(["Step1XEditImage", "Step1XEncode", "Step1XReflect"]);
+const NODES = new Set(["Step1XEditImage", "Step1XEncode", "Step1XReflect", "Step1XDraft", "Step1XLoadFolder"]);
 const HINT = 'Put text for the image in "double quotes".';
-const [HEIGHT, BOX_HEIGHT] = [64, 100];
+const [HEIGHT, BOX_HEIGHT, ROW] = [64, 100, 24];
 const EXAMPLES = {
   "Add something": ["Add a red kite in the sky on the left.", "在左边的天空中加一只红色的风筝。"],
   "Remove something": ["Remove the lamp post.", "去掉路灯。"],
@@ -22,9 +24,10 @@ const EXAMPLES = {
 const ALL = new Set(Object.values(EXAMPLES).flat());
 
 function use(node, example) {
-  const box = node.widgets.find((widget) => widget.name === "instruction");
-  const typed = box.value.trim();
-  box.value = typed && !ALL.has(typed) ? `${typed}\n${example}` : example; // keep anything that the user typed
+  const box = widgetOf(node, "instruction");
+  // A template's sample and an earlier example are replaced. Anything that the user typed is kept.
+  const isTyped = (line) => !ALL.has(line.trim()) && line.trim() !== node.properties.step1x_sample;
+  box.value = `${box.value.split("\n").filter(isTyped).join("\n").trim()}\n${example}`.trim();
   box.callback?.(box.value);
   node.graph?.setDirtyCanvas(true, true);
 }
@@ -50,8 +53,18 @@ app.registerExtension({
   nodeCreated(node) {
     if (!NODES.has(node.comfyClass)) return;
     // On the canvas, the many other inputs would squeeze the box to two lines.
-    node.widgets.find((widget) => widget.name === "instruction").options.getMinHeight = () => BOX_HEIGHT;
+    const { options } = widgetOf(node, "instruction");
+    options.getMinHeight = () => BOX_HEIGHT;
+    if (node.comfyClass === "Step1XReflect") options.getMaxHeight = options.getMinHeight; // its card needs the room
     const panel = element("div", "examples", picker(node), element("div", "footer", say(HINT)));
     addFixedPanel(node, "step1x_examples", panel, () => HEIGHT);
+  },
+  loadedGraphNode(node) {
+    const isLinked = node.inputs?.some((input) => input.name === "instruction" && input.link != null);
+    const menu = node.widgets?.find((widget) => widget.name === "step1x_examples");
+    if (menu && isLinked) {
+      menu.hidden = menu.options.hidden = true;
+      Object.assign(widgetOf(node, "instruction").options, { getMinHeight: () => ROW, getMaxHeight: () => ROW });
+    }
   },
 });

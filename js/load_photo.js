@@ -1,7 +1,7 @@
 // Step1X Load Photo: opens any camera's file, shows it upright, and remembers the photo that a mask is painted on.
 import { api } from "../../scripts/api.js";
 import { app, ComfyApp } from "../../scripts/app.js";
-import { addFixedPanel, element } from "./dom.js";
+import { addFixedPanel, button, element } from "./dom.js";
 import { say } from "./language.js";
 import { allNodes, observe, promoted, widgetOf } from "./widgets.js";
 
@@ -113,10 +113,6 @@ async function paintMask(node) {
   ComfyApp.open_maskeditor();
 }
 
-function button(label, onclick) {
-  return Object.assign(element("button", "button", say(label)), { type: "button", onclick });
-}
-
 const ACTIONS = { "Open a photo": chooseFile, "Paint a mask": paintMask };
 
 function followHost(node) {
@@ -136,7 +132,7 @@ app.registerExtension({
     if (node.comfyClass !== "Step1XLoadPhoto") return;
     const picture = Object.assign(element("img", "picture"), { alt: "", hidden: true });
     loaders.set(node, { picture });
-    const buttons = Object.entries(ACTIONS).map(([label, act]) => button(label, () => act(node)));
+    const buttons = Object.entries(ACTIONS).map(([label, act]) => button(say(label), () => act(node)));
     const panel = element("div", "photo", picture, element("div", "buttons", ...buttons));
     addFixedPanel(node, "photo", panel, () => BUTTONS_HEIGHT);
     const stockButton = widgetOf(node, "upload"); // which offers only PNG, JPEG and WebP

@@ -1,15 +1,14 @@
 // Draws each scoring node's score card (bars, the judge's reasons and thumbnails) from the data in nodes/cards.py.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { addPanel, element, nodeAt, scrollable } from "./dom.js";
+import { addPanel, element, scrollable } from "./dom.js";
+import "./examples.js"; // so that its menu comes above the card
 import { say } from "./language.js";
-import { runningWorkflow } from "./runs.js";
+import { onShown } from "./runs.js";
 
 const NODES = new Set(["Score", "BestOf", "Ask", "Think", "Reflect", "Measure", "Assess"].map((name) => `Step1X${name}`));
-const MOST_ENTRIES = 100;
-const panels = new WeakMap();
-const received = new Map(); // the cards of this page's runs, by workflow and then by node
-const owners = new Map(); // for each of those cards, as text, the workflows that it was made for
+const [MOST_ENTRIES, MOST_WARNINGS] = [100, 10];
+const [panels, drawn] = [new WeakMap(), new WeakMap()];
 
 function bar({ label, value, top }) {
   const meter = element("meter");
@@ -45,49 +44,45 @@ function entry({ title, thumbnail: file, bars, lines, alerts, best }) {
   return made;
 }
 
-function show(node, cards) {
-  if (!panels.has(node) || !cards?.length) return;
+function stateOf({ isOld, isInterim, isUnfinished }) {
+  if (isOld) return "From an earlier run";
+  return isUnfinished ? "Stopped" : isInterim ? "Still running…" : null;
+}
+
+function show(node, shown) {
+  const [panel, sent] = [panels.get(node), shown.find((each) => each.output.step1x_cards?.length)];
+  if (!panel || drawn.get(node) === JSON.stringify(sent ?? null)) return;
+  drawn.set(node, JSON.stringify(sent ?? null));
+  panel.classList.toggle("step1x-old", !!sent?.isOld);
+  if (!sent) return panel.replaceChildren(element("div", "footer", say("Run the workflow to see the result here.")));
+  const { step1x_cards: cards, step1x_warnings: warnings = [] } = sent.output;
   const entries = cards.flatMap((card) => card.entries);
+  const alerts = entries.flatMap((each) => each.alerts);
+  const others = [...new Set(warnings)].filter((text) => !alerts.some((alert) => text.includes(alert))).slice(0, MOST_WARNINGS);
   const rest = entries.splice(MOST_ENTRIES);
   const more = rest.length ? ` ${say(`(${rest.length} more are in the report)`)}` : "";
-  panels.get(node).replaceChildren(...entries.map(entry), element("div", "footer", say(cards[0].footer) + more));
+  const state = stateOf(sent) && element("div", "state", say(stateOf(sent)));
+  panel.replaceChildren(
+    ...(state ? [state] : []),
+    ...entries.map(entry),
+    ...others.map((text) => element("p", "alert", say(text))),
+    element("div", "footer", say(cards[0].footer) + more),
+  );
+  requestAnimationFrame(() => {
+    const best = panel.querySelector(".step1x-best");
+    const isHidden = best && best.offsetTop + best.offsetHeight > panel.clientHeight;
+    panel.scrollTop = isHidden ? best.offsetTop - (state?.offsetHeight ?? 0) - 6 : 0;
+  });
 }
 
-function showReceived() {
-  for (const [id, cards] of received.get(app.rootGraph.id) ?? []) show(nodeAt(id), cards);
-}
-
-async function receive({ node, display_node: shownOn, output }) {
-  if (!output?.step1x_cards) return;
-  const text = JSON.stringify(output.step1x_cards);
-  if (!owners.has(text)) owners.set(text, new Set());
-  const workflow = await runningWorkflow();
-  owners.get(text).add(workflow);
-  if (!received.has(workflow)) received.set(workflow, new Map());
-  received.get(workflow).set(shownOn ?? node, output.step1x_cards);
-  if (workflow === app.rootGraph.id) show(nodeAt(shownOn ?? node), output.step1x_cards);
-}
+onShown(show);
 
 app.registerExtension({
   name: "Step1X.ScoreCard",
-  setup() {
-    api.addEventListener("executed", ({ detail }) => receive(detail));
-  },
   nodeCreated(node) {
     if (!NODES.has(node.comfyClass)) return;
-    const panel = scrollable(element("div", "card", element("div", "footer", say("Run the workflow to see the result here."))));
-    panels.set(node, panel);
-    const frame = element("div", "frame", panel);
-    addPanel(node, "step1x_card", frame, { getMinHeight: () => 150 });
-  },
-  afterConfigureGraph: showReceived,
-  // ComfyUI calls this when the user opens a run from the history. It also calls it while a run goes on, whichever
-  // workflow is open, so a card that was received for another workflow is passed over.
-  async onNodeOutputsUpdated(outputs) {
-    await runningWorkflow();
-    for (const [id, output] of Object.entries(outputs ?? {})) {
-      const isOwn = owners.get(JSON.stringify(output?.step1x_cards))?.has(app.rootGraph.id) ?? true;
-      if (isOwn) show(nodeAt(id), output?.step1x_cards);
-    }
+    panels.set(node, scrollable(element("div", "card")));
+    show(node, []);
+    addPanel(node, "step1x_card", element("div", "frame", panels.get(node)), { getMinHeight: () => 150 });
   },
 });

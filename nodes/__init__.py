@@ -12,7 +12,7 @@ from .decode import Step1XDecode, Step1XRestore
 from .download import Step1XDownload, Step1XDownloadJudge
 from .drafts import Step1XDraft, Step1XFinishDraft
 from .edit_image import Step1XEditImage
-from .editor import examples, routes
+from .editor import examples, live, routes
 from .encode import Step1XConnector, Step1XEncode
 from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
@@ -21,6 +21,7 @@ from .lora import Step1XLoadLoRA
 from .measure import Step1XMeasure
 from .old_packs import replacements
 from .old_packs.stand_ins import Step1XOldAllInOne, Step1XOldGenerate, Step1XOldLoader
+from .photos.compare import Step1XCompare
 from .photos.loaders import Step1XLoadMask, Step1XLoadPhoto
 from .photos.saver import Step1XSavePhoto
 from .reflect import Step1XReflect, Step1XThink
@@ -51,6 +52,7 @@ _NODES: list[type[io.ComfyNode]] = [
     Step1XLoadMask,
     Step1XLoadSAM3,
     Step1XSavePhoto,
+    Step1XCompare,
     Step1XLoadFolder,
     Step1XPairInstructions,
     Step1XLoadJudge,
@@ -68,7 +70,7 @@ _NODES: list[type[io.ComfyNode]] = [
     Step1XOldGenerate,
     Step1XOldAllInOne,
 ]
-NODES = [bounded(node) for node in _NODES]
+NODES = [live.remembered(bounded(node)) for node in _NODES]
 
 
 class Step1XExtension(ComfyExtension):

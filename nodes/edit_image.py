@@ -12,6 +12,7 @@ from ..engine.common.options import MAX_CFG, MAX_STEPS, MaskSettings
 from ..engine.dit.comfy_model import step1x_model
 from ..engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL, TOKEN_SIDE
 from ..engine.pipeline.encode import EditRequest
+from ..engine.pipeline.inputs import check_painted
 from ..engine.pipeline.results import layers_of
 from ..engine.pipeline.whole_edit import WholeEdit
 from ..engine.turbo.turbo_edit import editor_for
@@ -22,6 +23,7 @@ from .photos.skipping import skipping_in_a_folder
 from .photos.upstream import check_loaders
 
 _LOWEST = {"size": MIN_LEVEL, "cfg": 1}
+_EVERYDAY = ("seed", "speed", "strength")
 
 
 def main_inputs(image_tooltip: str) -> list[io.Input]:
@@ -41,6 +43,7 @@ def advanced_inputs() -> list[io.Input]:
         seed,
         io.Int.Input(
             "steps",
+            display_name="steps (0 = auto)",
             default=0,
             min=0,
             max=MAX_STEPS,
@@ -49,6 +52,7 @@ def advanced_inputs() -> list[io.Input]:
         ),
         io.Float.Input(
             "cfg",
+            display_name="cfg (0 = auto)",
             default=0.0,
             min=0.0,
             max=MAX_CFG,
@@ -58,6 +62,7 @@ def advanced_inputs() -> list[io.Input]:
         ),
         io.Int.Input(
             "size",
+            display_name="size (0 = auto)",
             default=0,
             min=0,
             max=MAX_LEVEL,
@@ -74,9 +79,10 @@ def advanced_inputs() -> list[io.Input]:
         inputs.fill_transparent(),
         inputs.apostrophe_as_letter(),
         inputs.preamble(),
+        inputs.require_mask(),
     ]
     for each in settings:
-        each.optional = each.advanced = True
+        each.optional, each.advanced = True, each.id not in _EVERYDAY
     return settings
 
 
@@ -107,12 +113,15 @@ def editor_from(
     mask_grow: int = MaskSettings.grow,
     mask_feather: int = MaskSettings.feather,
     fill_transparent: bool = False,
-    apostrophe_as_letter: bool = False,
+    apostrophe_as_letter: bool = True,
     preamble: str = "",
+    require_mask: bool = False,
 ) -> WholeEdit:
     """Takes the values of `main_inputs` and `advanced_inputs`, apart from the image and the seed."""
     if problem := _problem_with(instruction, size=size, cfg=cfg):
         raise Step1XError(problem)
+    if require_mask:
+        check_painted(mask)
     release, masking = step1x_model(model).release, MaskSettings(mask_context, mask_grow, mask_feather)
     request = EditRequest(
         instruction, negative, size or release.size, None, apostrophe_as_letter, preamble, masking, fill_transparent

@@ -94,7 +94,7 @@ class Step1XEncode(io.ComfyNode):
         mask_context: float = MaskSettings.context,
         mask_grow: int = MaskSettings.grow,
         mask_feather: int = MaskSettings.feather,
-        apostrophe_as_letter: bool = False,
+        apostrophe_as_letter: bool = True,
         width: int = 0,
         height: int = 0,
         preamble: str = "",
@@ -105,7 +105,10 @@ class Step1XEncode(io.ComfyNode):
             instruction, negative, size, canvas, apostrophe_as_letter, preamble, masking, fill_transparent
         )
         edit = encode_edit(model, clip, image, request, texts_folder(), mask)
-        return io.NodeOutput(edit, instruction, ui=messages([*check_loaders(cls, "image"), *edit.warnings]))
+        warnings = [*check_loaders(cls, "image"), *edit.warnings]
+        if image is not None and (width or height):
+            warnings.append("The width and height have no effect, because an image is connected. Use size instead.")
+        return io.NodeOutput(edit, instruction, ui=messages(warnings))
 
 
 class Step1XConnector(io.ComfyNode):

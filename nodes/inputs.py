@@ -22,6 +22,11 @@ from ..engine.releases import V1_1
 from .common import JudgeType
 
 
+def advanced(spec: io.Input) -> io.Input:
+    spec.advanced = True
+    return spec
+
+
 def instruction(
     tooltip: str = "Say what to change, in English or Chinese, such as: Remove the lamp post. Put any words "
     'that should appear in the image in "double quotes".',
@@ -96,7 +101,9 @@ def mask() -> io.Mask.Input:
 def mask_settings() -> list[io.Input]:
     def reach(name: str, tooltip: str) -> io.Int.Input:
         default = getattr(MaskSettings, name)
-        return io.Int.Input(f"mask_{name}", default=default, min=0, max=MAX_REACH, optional=True, tooltip=tooltip)
+        return io.Int.Input(
+            f"mask_{name}", default=default, min=0, max=MAX_REACH, optional=True, advanced=True, tooltip=tooltip
+        )
 
     return [
         io.Float.Input(
@@ -106,6 +113,7 @@ def mask_settings() -> list[io.Input]:
             max=MAX_CONTEXT,
             step=0.1,
             optional=True,
+            advanced=True,
             tooltip="How much of the surroundings the model sees on each side of the mask, as a multiple of "
             "the mask's size. Lower values give the masked area more detail, and higher values help the edit "
             f"match the scene. {MAX_CONTEXT:.0f} shows the whole image.",
@@ -126,12 +134,21 @@ def mask_settings() -> list[io.Input]:
 def apostrophe_as_letter() -> io.Boolean.Input:
     return io.Boolean.Input(
         "apostrophe_as_letter",
-        default=False,
+        default=True,
         optional=True,
         advanced=True,
-        tooltip='Turn this on if an instruction with a word such as "dog\'s" is misread. When it is off, '
-        "v1.0 and v1.1 treat the apostrophe as an opening quote and read the rest letter by "
-        "letter, as the official code does.",
+        tooltip='Reads the apostrophe in a word such as "dog\'s" as part of the word. Turn it off only to '
+        "reproduce the official code of v1.0 and v1.1, which takes it for an opening quote and reads the "
+        "rest letter by letter.",
+    )
+
+
+def require_mask() -> io.Boolean.Input:
+    return io.Boolean.Input(
+        "require_mask",
+        default=False,
+        tooltip="Stops the run if the mask is empty. When this is off, an empty mask lets any part of the image "
+        "change.",
     )
 
 

@@ -1,6 +1,7 @@
 """The nodes that load the diffusion model, the text encoder and the VAE."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import comfy.model_patcher
@@ -9,11 +10,21 @@ from comfy_api.latest import io
 from ..engine.common.options import PRECISIONS
 from ..engine.releases import BUILT_IN
 from ..model_loaders import listing, miniature, parts
+from ..model_loaders.checkpoint import files_of
 from ..model_loaders.dit import load_model
 from ..model_loaders.encoder import load_encoder
 from ..model_loaders.quantization.report import report_of
 from ..model_loaders.vae import load_vae
 from .common import CATEGORY, messages
+from .replaced_files import LoadedFiles
+
+_loaded = {kind: LoadedFiles() for kind in parts.PARTS.values()}
+
+
+def _path_of(kind: parts.Kind, name: str) -> Path:
+    path = listing.resolve(kind, name)
+    _loaded[kind].add(name, files_of(path, kind.component))
+    return path
 
 
 def _names(kind: parts.Kind) -> list[str]:
@@ -61,8 +72,12 @@ class Step1XLoadModel(io.ComfyNode):
         )
 
     @classmethod
+    def fingerprint_inputs(cls, model_name: str | None, **_: Any) -> int:
+        return _loaded[parts.MODEL].changes(model_name)
+
+    @classmethod
     def execute(cls, model_name: str, precision: str) -> io.NodeOutput:
-        path = BUILT_IN[model_name].model_file if model_name in BUILT_IN else listing.resolve(parts.MODEL, model_name)
+        path = BUILT_IN[model_name].model_file if model_name in BUILT_IN else _path_of(parts.MODEL, model_name)
         model = load_model(path, precision)
         return io.NodeOutput(model, ui=_precision_messages(model))
 
@@ -96,11 +111,15 @@ class Step1XLoadEncoder(io.ComfyNode):
         )
 
     @classmethod
+    def fingerprint_inputs(cls, encoder_name: str | None, **_: Any) -> int:
+        return _loaded[parts.ENCODER].changes(encoder_name)
+
+    @classmethod
     def execute(cls, encoder_name: str, precision: str) -> io.NodeOutput:
         if encoder_name in BUILT_IN:
             clip = miniature.load_mini_encoder(precision)
         else:
-            clip = load_encoder(listing.resolve(parts.ENCODER, encoder_name), precision)
+            clip = load_encoder(_path_of(parts.ENCODER, encoder_name), precision)
         return io.NodeOutput(clip, ui=_precision_messages(clip.patcher))
 
 
@@ -126,6 +145,10 @@ class Step1XLoadVAE(io.ComfyNode):
         )
 
     @classmethod
+    def fingerprint_inputs(cls, vae_name: str | None, **_: Any) -> int:
+        return _loaded[parts.VAE].changes(vae_name)
+
+    @classmethod
     def execute(cls, vae_name: str) -> io.NodeOutput:
-        path = BUILT_IN[vae_name].codec_file if vae_name in BUILT_IN else listing.resolve(parts.VAE, vae_name)
+        path = BUILT_IN[vae_name].codec_file if vae_name in BUILT_IN else _path_of(parts.VAE, vae_name)
         return io.NodeOutput(load_vae(path))

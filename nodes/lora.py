@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import comfy.model_patcher
 import folder_paths
@@ -14,10 +15,14 @@ from ..engine.common.errors import Step1XError
 from ..engine.common.options import MAX_LORA_STRENGTH
 from ..engine.dit.comfy_model import step1x_model
 from ..model_loaders.lora.apply import check_stock_lora, load_lora
+from ..model_loaders.lora.peft_config import config_beside
 from .common import CATEGORY, messages
+from .replaced_files import LoadedFiles, Stamp, stamp_of
 
 _NO_LORA = "none"
 _STOCK_LOADERS = ("LoraLoader", "LoraLoaderModelOnly")
+_loaded = LoadedFiles()
+_first_seen: WeakKeyDictionary[object, dict[tuple[str, Path], Stamp]] = WeakKeyDictionary()
 
 
 def _file(name: object) -> Path | None:
@@ -68,11 +73,16 @@ class Step1XLoadLoRA(io.ComfyNode):
         )
 
     @classmethod
+    def fingerprint_inputs(cls, lora_name: str | None, **_: Any) -> int:
+        return _loaded.changes(lora_name)
+
+    @classmethod
     def execute(cls, model: comfy.model_patcher.ModelPatcher, lora_name: str, strength: float) -> io.NodeOutput:
         if lora_name == _NO_LORA:
             return io.NodeOutput(model, ui=messages(notes=["No LoRA is chosen, so the model is used as it is."]))
         if (file := _file(lora_name)) is None:
             raise Step1XError(f"There is no {lora_name[:100]!r} in models/loras. Put it there, and press R.")
+        _loaded.add(lora_name, filter(None, [file, config_beside(file)]))
         tuned, warnings = load_lora(model, file, strength)
         return io.NodeOutput(tuned, ui=messages(warnings))
 
@@ -88,18 +98,23 @@ def check_stock_loras(node: type[io.ComfyNode], model: comfy.model_patcher.Model
     if workflow is None or running is None:  # called directly from Python, so there is no workflow
         return []
     warnings = []
-    for each in _models_path(workflow, running.node_id):
+    for key, each in _models_path(workflow, running.node_id):
         inputs = each["inputs"]
         is_loader = each["class_type"] in _STOCK_LOADERS and inputs.get("strength_model") != 0
         if is_loader and (file := _file(inputs.get("lora_name"))):
+            if _first_seen.setdefault(model.model, {}).setdefault((key, file), stamp_of(file)) != stamp_of(file):
+                warnings.append(
+                    f"{file.name} has been replaced, but ComfyUI's own LoRA node keeps the file that it read first. "
+                    "Load it with Step1X Load LoRA instead, or restart ComfyUI."
+                )
             warnings += check_stock_lora(model, file, has_clip="clip" in inputs)
     return warnings
 
 
-def _models_path(workflow: Any, node_id: str) -> Iterator[dict[str, Any]]:
+def _models_path(workflow: Any, node_id: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yield the nodes upstream along `model` inputs. Stop at Step1X Guidance, which has already checked the rest."""
     while is_link(link := workflow.get_node(node_id)["inputs"].get("model")):
         node_id = link[0]
         if (node := workflow.get_node(node_id))["class_type"] == "Step1XGuidance":
             return
-        yield node
+        yield node_id, node

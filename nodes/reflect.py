@@ -20,12 +20,13 @@ from ..engine.pipeline.inputs import check_single
 from ..engine.pipeline.results import Results, layers_of
 from ..engine.scoring.judges.judge import Judge, NoAnswerError
 from ..engine.scoring.reflection.critic import Critic
-from ..engine.scoring.reflection.loop import FORMAT_VERSION, Round, reflect, unusable
+from ..engine.scoring.reflection.loop import FORMAT_VERSION, Round, Trace, reflect, unusable
 from ..engine.scoring.reflection.prompts import load_critic_prompts
 from ..engine.turbo.turbo_edit import editor_for
 from ..model_loaders.judges import EncoderJudge
 from . import cards, inputs
 from .common import SCORING, JudgeType, texts_folder
+from .editor import live
 from .judges import examiner_for, failed_runs
 from .lora import check_stock_loras
 from .photos.upstream import check_loaders
@@ -34,6 +35,7 @@ _STOCK_ENCODER = (
     "Only v1.2's text encoder was trained to review edits, so extra rounds will help little with this one. "
     "Connect Step1X Load Judge to the judge input."
 )
+_ENDINGS = {"stopped": "Stopped", "none": "No verdict"}
 
 
 def _critic(judge: Judge, rubric: str, seed: int) -> Critic:
@@ -127,13 +129,13 @@ class Step1XReflect(io.ComfyNode):
                     tooltip="The greatest number of edits to make. The node stops earlier if the judge accepts a "
                     "result. The model's authors found little gain beyond 3.",
                 ),
-                inputs.size(),
+                inputs.advanced(inputs.size()),
                 inputs.seed(
                     "The seed for the first round. Each later round adds 1 to it. Try another seed if you do "
                     "not like the edit."
                 ),
-                inputs.steps(),
-                inputs.cfg(),
+                inputs.advanced(inputs.steps()),
+                inputs.advanced(inputs.cfg()),
                 JudgeType.Input(
                     "judge",
                     optional=True,
@@ -147,11 +149,12 @@ class Step1XReflect(io.ComfyNode):
                     tooltip="Connect a mask to edit only the painted area. Without a mask, any part of the image may "
                     "change.",
                 ),
-                inputs.edit_speed(),
-                inputs.restore(),
-                inputs.rubric(),
+                inputs.advanced(inputs.edit_speed()),
+                inputs.advanced(inputs.restore()),
+                inputs.advanced(inputs.rubric()),
                 inputs.preamble(),
                 inputs.fill_transparent(),
+                inputs.apostrophe_as_letter(),
             ],
             outputs=[
                 io.Image.Output(
@@ -196,11 +199,14 @@ class Step1XReflect(io.ComfyNode):
         rubric: str = "published",
         preamble: str = "",
         fill_transparent: bool = False,
+        apostrophe_as_letter: bool = True,
     ) -> io.NodeOutput:
         check_single(image)
         warnings = [] if judge or step1x_model(model).release.tuned_encoder else [_STOCK_ENCODER]
         warnings += check_stock_loras(cls, model) + check_loaders(cls, "image")
-        request = EditRequest(instruction, size=size, preamble=preamble, fill_transparent=fill_transparent)
+        request = EditRequest(
+            instruction, "", size, None, apostrophe_as_letter, preamble, fill_transparent=fill_transparent
+        )
         editor = editor_for(speed)(model, clip, vae, request, texts_folder(), steps, cfg, speed, restore, mask)
         results: list[Tensor] = []
         changed: list[Tensor] = []
@@ -217,22 +223,31 @@ class Step1XReflect(io.ComfyNode):
             return to_picture(results[-1][0])
 
         critic = _critic(judge or EncoderJudge(clip), rubric, seed)
-        trace = reflect(critic, edit, to_picture(image[0]), instruction, rounds, think)
-        entries = [cards.entry("", lines=[("Rewritten", trace.rewritten)])] if trace.rewritten else []
+
+        def show_so_far(trace: Trace) -> None:
+            live.show(cards.shown(_entries(trace, results), cards.footer_for(trace.setup), {}))
+
+        trace = reflect(critic, edit, to_picture(image[0]), instruction, rounds, think, show_so_far)
         failed_runs["Step1XReflect"] += bool(trace.warnings)
         if not trace.has_winner:
             warnings.append(f"The judge preferred no round, so round {trace.best.index + 1} was kept.")
-        entries += [_entry(each, results[each.index], trace.has_winner and each is trace.best) for each in trace.rounds]
         report, warnings = trace.as_json(), list(dict.fromkeys(warnings + trace.warnings))
-        ui = cards.shown(entries, cards.footer_for(trace.setup), report, warnings, notes)
+        ui = cards.shown(_entries(trace, results), cards.footer_for(trace.setup), report, warnings, notes)
         best = Results(results[trace.best.index], changed[trace.best.index])
         outputs = best.images, torch.cat(results), cards.as_text(report), best.masks, layers_of(image, best)
         return io.NodeOutput(*outputs, ui=ui)
+
+
+def _entries(trace: Trace, results: list[Tensor]) -> list[dict[str, Any]]:
+    entries = [cards.entry("", lines=[("Rewritten", trace.rewritten)])] if trace.rewritten else []
+    return entries + [
+        _entry(each, results[each.index], trace.has_winner and each is trace.best) for each in trace.rounds
+    ]
 
 
 def _entry(current: Round, result: Tensor, is_best: bool) -> dict[str, Any]:
     start = "the source" if current.starts_from is None else f"round {current.starts_from + 1}"
     lines = [("Asked", current.instruction), ("Thought", current.decision.thought if current.decision else "")]
     lines += [("No verdict", str(failure)) for failure in current.failures]
-    title = f"Round {current.index + 1}, from {start}: {current.action}"
+    title = f"Round {current.index + 1}, from {start}: {_ENDINGS.get(current.action, current.action)}"
     return cards.scored_entry(title, to_picture(result[0]), current.score, current.fault, lines, is_best)

@@ -27,6 +27,9 @@ from ..model_loaders.release.finding import Shelves, find_release
 from ..model_loaders.vae import load_vae
 from .common import CATEGORY, folders_for, messages
 from .editor.downloading import check_cancel, download_if_agreed
+from .replaced_files import LoadedFiles
+
+loaded_releases = LoadedFiles()
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,6 +80,10 @@ class Step1XLoadRelease(io.ComfyNode):
         )
 
     @classmethod
+    def fingerprint_inputs(cls, release: str | None, **_: Any) -> int:
+        return loaded_releases.changes(release)
+
+    @classmethod
     def execute(cls, release: str, precision: str) -> io.NodeOutput:
         loaded = load_release(RELEASES[release], precision)
         return io.NodeOutput(loaded.model, loaded.clip, loaded.vae, ui=loaded.ui())
@@ -95,6 +102,7 @@ def load_release(release: Release, precision: str, given: Mapping[str, Path] | N
         return LoadedRelease(model, clip, load_vae(release.built_in.codec_file), notes, list(report_of(model).warnings))
     paths, warnings = _files(release, precision, [part for part in PARTS if part not in (given or {})])
     paths |= given or {}
+    loaded_releases.add(release.name, (file for part in PARTS for file in files_of(paths[part], PARTS[part].component)))
     model = load_model(paths["model"], precision)
     # An 8-bit encoder is what was asked for, even if it is in the other 8-bit format.
     is_kept = precision in FORMAT_NAMES and is_scaled(read_header(files_of(paths["encoder"], ENCODER.component)[0]))

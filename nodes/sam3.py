@@ -1,5 +1,7 @@
 """Step1X Load SAM3, which lets the template that selects by words run without a file that is fetched by hand."""
 
+from pathlib import Path
+
 import comfy.sd
 import folder_paths
 from comfy_api.latest import io
@@ -7,6 +9,9 @@ from comfy_api.latest import io
 from ..engine.hub.catalogue import SAM3
 from .common import CATEGORY, folders_for, messages
 from .editor.downloading import download_items
+from .replaced_files import LoadedFiles
+
+_loaded = LoadedFiles()
 
 
 def _name() -> str | None:
@@ -32,11 +37,16 @@ class Step1XLoadSAM3(io.ComfyNode):
         )
 
     @classmethod
+    def fingerprint_inputs(cls) -> int:
+        return _loaded.changes()
+
+    @classmethod
     def execute(cls) -> io.NodeOutput:
         if name := _name():
             file = folder_paths.get_full_path_or_raise(SAM3.folder, name)
         else:
             download_items("SAM 3.1", [SAM3], folders_for, ())
             file = folder_paths.get_full_path_or_raise(SAM3.folder, SAM3.name)
+        _loaded.add(SAM3.name, [Path(file)])
         model, clip, *_ = comfy.sd.load_checkpoint_guess_config(file, output_vae=False)
         return io.NodeOutput(model, clip, ui=messages(notes=[f"Loaded {name or SAM3.name}."]))

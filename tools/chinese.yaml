@@ -16,6 +16,7 @@ names:
   Step1X Load Photo: Step1X 加载照片
   Step1X Load Mask: Step1X 加载遮罩
   Step1X Save Photo: Step1X 保存照片
+  Step1X Before and After: Step1X 前后对比
   Step1X Load Folder: Step1X 加载文件夹
   Step1X Pair Instructions: Step1X 配对指令
   Step1X Load Judge: Step1X 加载评审模型
@@ -34,7 +35,13 @@ names:
   VAE: VAE
   LATENT: 潜空间
   SIGMAS: 噪声水平
+  after: 编辑后
   alpha: alpha
+  before: 编辑前
+  cfg (0 = auto): cfg（0 = 自动）
+  size (0 = auto): 尺寸（0 = 自动）
+  steps (0 = auto): 步数（0 = 自动）
+  require_mask: 必须有遮罩
   apostrophe_as_letter: 撇号视为字母
   assessor_name: 评估模型名称
   batch_size: 批大小
@@ -204,8 +211,13 @@ texts:
   : 将遮罩向四周扩大这么多像素。如果新物体在遮罩边缘被切掉，请调高此值。
   ? The width, in pixels, of the soft edge outside the mask where the edit fades into the original. 0 gives a hard edge. Nothing changes beyond this edge.
   : 遮罩外侧柔和过渡带的宽度（像素），编辑在此逐渐融入原图。0 为硬边。过渡带之外完全不变。
-  ? Turn this on if an instruction with a word such as "dog's" is misread. When it is off, v1.0 and v1.1 treat the apostrophe as an opening quote and read the rest letter by letter, as the official code does.
-  : 如果含有 dog's 这类单词的指令被误解，请开启此项。关闭时，v1.0 和 v1.1 会与官方代码一样，把撇号当作左引号，并逐字符读取其后的内容。
+  ? Reads the apostrophe in a word such as "dog's" as part of the word. Turn it off only to reproduce the official code of v1.0 and v1.1, which takes it for an opening quote and reads the rest letter by letter.
+  : 把 "dog's" 这类词中的撇号当作单词的一部分。只有要复现 v1.0 和 v1.1 的官方代码时才需关闭；官方代码把撇号当作左引号，并逐字母读取其后的内容。
+  Stops the run if the mask is empty. When this is off, an empty mask lets any part of the image change.: 遮罩为空时停止运行。关闭时，遮罩为空则图像的任何部分都可能改变。
+  The name of a LoRA's file in models/loras. Leave it empty to use none.: models/loras 中 LoRA 的文件名。留空则不使用。
+  Shows your original and the result with a slider between them. Press 100% to check the edit pixel by pixel. Of many images, it shows the last 16.: 用滑块对比原图和结果。点击 100% 可逐像素检查。图像很多时，只显示最后 16 张。
+  The original image, which is shown on the left.: 原图，显示在左侧。
+  The result, which is shown on the right.: 结果，显示在右侧。
   ? The prepared image, mask and instruction. Connect it to both Step1X Connector and Step1X Decode.
   : 处理好的图像、遮罩和指令。请同时连接到“Step1X 连接器”和“Step1X 解码”。
   ? Your instruction, unchanged. Connect it to Step1X Score or Step1X Best Of, so that you only type it once.

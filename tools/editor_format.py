@@ -1,5 +1,6 @@
 """Convert an API-format workflow to the format that ComfyUI's editor saves, laid out in titled columns."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 from step1x_edit.workbench.client.api import Graph
 
 _WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
-_TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 40, 16, 44
-_LEGIBLE = 0.6  # below this zoom, the canvas draws no text
-_LOWEST_GROUP = 1100
+_TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 14, 10, 46
+_NOTE_WIDTH, _NOTE_LINE, _NOTE_LETTERS = 1100, 18, 150
+_LOWEST_GROUP = 900
 _FOOTER = 24  # room for the footer that a Vue node shows if it has advanced inputs or an error
 
 
@@ -25,7 +26,8 @@ class Column:
 class Workflow:
     graph: Graph
     columns: list[Column]
-    notes: dict[str, str] = field(default_factory=dict)
+    note: str = ""
+    """It stands above the columns, so that they all fit across a laptop's screen."""
     chinese: dict[str, str] = field(default_factory=dict)
     """The translation of each note and column title, for `js/templates.js`."""
     form: tuple[tuple[str, str], ...] = ()
@@ -35,15 +37,21 @@ class Workflow:
 def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, Any]:
     nodes: dict[str, dict[str, Any]] = {}
     groups: list[dict[str, Any]] = []
-    left = 0
+    left = start = 0
+    if workflow.note:
+        height = 36 + sum(_NOTE_LINE * math.ceil(len(line) / _NOTE_LETTERS) or 8 for line in workflow.note.splitlines())
+        nodes["note"] = {"id": 1, "pos": [0, _TITLE], "size": [_NOTE_WIDTH, height], "flags": {}, "order": 0, "mode": 0}
+        nodes["note"] |= {"type": "MarkdownNote", "title": "Read me", "widgets_values": [_markdown(workflow.note)]}
+        nodes["note"] |= {"inputs": [], "outputs": [], "properties": {"step1x_note": True}}
+        start = _TITLE + height + _GAP
     for column in workflow.columns:
-        top = _GROUP_TITLE
+        top = start + _GROUP_TITLE
         for name, height in column.heights.items():
             place = {"id": len(nodes) + 1, "pos": [left + _MARGIN, top + _TITLE], "size": [column.width, height]}
             state = {"flags": {}, "order": len(nodes), "mode": 0}
             nodes[name] = place | state | _contents(workflow, name, schemas)
             top += _TITLE + height + _FOOTER + _GAP
-        bounding = [left, 0, column.width + 2 * _MARGIN, top]
+        bounding = [left, start, column.width + 2 * _MARGIN, top - start]
         groups.append({"id": len(groups) + 1, "title": column.title, "bounding": bounding, "color": "#3f789e"})
         left += column.width + 2 * _MARGIN + _GAP
     for group in groups:  # a node grows when it shows a preview, or all of its advanced inputs
@@ -62,7 +70,7 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
         "groups": groups,
         "config": {},
         "extra": {
-            "ds": {"scale": round(min(0.85, max(_LEGIBLE, 1500 / left)), 2), "offset": [120, 180]},
+            "step1x_width": left - _GAP,
             "step1x_chinese": chinese,
         }
         | app,
@@ -76,9 +84,6 @@ def _markdown(text: str) -> str:
 
 
 def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[str, Any]:
-    if name in workflow.notes:
-        note = {"type": "MarkdownNote", "title": "Read me", "widgets_values": [_markdown(workflow.notes[name])]}
-        return note | {"inputs": [], "outputs": [], "properties": {}}
     kind, given = workflow.graph[name]["class_type"], workflow.graph[name]["inputs"]
     schema = schemas[kind]
     sockets, values, uploads = [], [], []
@@ -86,8 +91,6 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
         for key in schema["input_order"].get(section, []):
             data_type, *rest = schema["input"][section][key]
             options = rest[0] if rest else {}
-            if data_type == "IMAGECOMPARE":  # the slider, which is not saved
-                continue
             if (isinstance(data_type, list) or data_type in _WIDGET_TYPES) and not options.get("forceInput"):
                 if isinstance(given.get(key), list):  # this widget gets its value from another node
                     sockets.append({"name": key, "type": data_type, "widget": {"name": key}, "link": None})
@@ -98,12 +101,14 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
                 uploads += ["image"] if options.get("image_upload") else []
             else:
                 sockets.append({"name": key, "type": data_type, "link": None})
+    # `js/examples.js` replaces the sample instruction, and keeps any other.
+    sample = {"step1x_sample": text} if isinstance(text := given.get("instruction"), str) and text else {}
     outputs = zip(schema["output_name"], schema["output"], strict=True)
     return {
         "type": kind,
         "inputs": sockets,
         "outputs": [{"name": label, "type": data_type, "links": []} for label, data_type in outputs],
-        "properties": {"Node name for S&R": kind},
+        "properties": {"Node name for S&R": kind} | sample,
         "widgets_values": values + uploads,  # the editor adds the upload button last
     }
 

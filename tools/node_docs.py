@@ -19,11 +19,19 @@ class Socket:
     tooltip: str
     default: str = ""
     is_optional: bool = False
+    label: str = ""
 
 
 def _sockets(schema: dict[str, Any]) -> tuple[list[Socket], list[Socket]]:
     inputs = [
-        Socket(name, kind, options["tooltip"], str(options.get("default", "")), section == "optional")
+        Socket(
+            name,
+            kind,
+            options["tooltip"],
+            str(options.get("default", "")),
+            section == "optional",
+            options.get("display_name", name),
+        )
         for section in ("required", "optional")
         for name, (kind, options) in schema["input"].get(section, {}).items()
     ]
@@ -52,7 +60,7 @@ def _definition(schema: dict[str, Any], say: Callable[[str], str]) -> dict[str, 
     return {
         "display_name": say(schema["display_name"]),
         "description": say(schema["description"]),
-        "inputs": {each.name: {"name": say(each.name), "tooltip": say(each.tooltip)} for each in inputs},
+        "inputs": {each.name: {"name": say(each.label), "tooltip": say(each.tooltip)} for each in inputs},
         "outputs": {str(n): {"name": say(each.name), "tooltip": say(each.tooltip)} for n, each in enumerate(outputs)},
     }
 

@@ -1,9 +1,10 @@
 # The notes and titles in the templates, in English and Chinese. `templates.py` says which template shows which.
 titles:
-  About: 关于
   Read me: 说明
-  Load the model and an image: 加载模型和图像
+  Load a photo: 加载照片
   Say what to change: 写下要改什么
+  Choose a folder and say what to change: 选择文件夹，写下要改什么
+  Read the images: 读取图像
   Result: 结果
   Make the edit: 生成编辑
   Name the object: 写出物体名称
@@ -25,31 +26,20 @@ titles:
 first_run:
   en: If the model's files are missing, the first run shows their size and folder, and asks before it downloads them. Then it goes on by itself.
   zh: 如果缺少模型文件，第一次运行会显示文件大小和保存位置，经你同意后才下载，下载完自动继续。
-slider:
-  en: The slider in **Compare Images** needs **Nodes 2.0**, which you can turn on in ComfyUI's menu.
-  zh: “图像对比”的滑块需要在 ComfyUI 菜单中打开 **Nodes 2.0**。
 edit:
-  en: "**Load a photo, say what to change, and click Run.** To change only one area, press **Paint a mask** first. If you do not like the result, try another seed, which is among the advanced inputs."
-  zh: "**加载照片，写下要改什么，然后点击运行。** 只想改某个区域时，先点击“涂抹遮罩”。对结果不满意时，可以在高级输入中换一个种子。"
+  en: "**Load a photo, say what to change, and click Run.** To change only one area, press **Paint a mask** first. If you do not like the result, try another seed."
+  zh: "**加载照片，写下要改什么，然后点击运行。** 只想改某个区域时，先点击“涂抹遮罩”。对结果不满意时，可以换一个种子。"
 miniature:
   en: |
-    **Click Run to test your install.** This workflow uses a tiny test model that needs no download. It is not Step1X-Edit, and it only understands these instructions:
-
-    {}
-
-    For a real edit, set **release** to v1.1.
+    **Click Run to test your install.** This workflow uses a tiny test model that needs no download. It is not Step1X-Edit, and it only understands these instructions: {}. For a real edit, set **release** to v1.1.
   zh: |
-    **点击运行即可检查安装。** 此工作流使用无需下载的小型测试模型。它不是 Step1X-Edit，只懂这些指令：
-
-    {}
-
-    要做真正的编辑，请把“版本”设为 v1.1。
+    **点击运行即可检查安装。** 此工作流使用无需下载的小型测试模型。它不是 Step1X-Edit，只懂这些指令：{}。要做真正的编辑，请把“版本”设为 v1.1。
 mask:
   en: "**Only the painted area is edited.** In the example, the spoon is already painted. For your own, press **Open a photo** and then **Paint a mask**, and paint over the object."
   zh: "**只编辑涂抹过的区域。** 示例中的勺子已经涂好。使用自己的照片时，先点击“打开照片”，再点击“涂抹遮罩”，涂抹要编辑的物体。"
 select:
-  en: "**Name the object in English, such as spoon.** SAM 3.1 finds it, and only that area and any mask that you paint are edited. If the preview of the mask is black, nothing was found and the whole image is edited: use other words, or lower **threshold**. SAM 3.1 is a separate download, under Meta's own licence."
-  zh: "**用英文写出物体的名称，例如 spoon。** SAM 3.1 会找到它，只有该区域和你涂抹的遮罩会被编辑。如果遮罩预览是全黑的，说明没有找到，整幅图都会被编辑：请换个说法或降低阈值。SAM 3.1 需要另行下载，适用 Meta 自己的许可证。"
+  en: "**Name the object in English, such as spoon.** SAM 3.1 finds it, and only that area and any mask that you paint are edited. If nothing is found, the run stops: use other words, or lower **threshold**. SAM 3.1 is a separate download, under Meta's own licence."
+  zh: "**用英文写出物体的名称，例如 spoon。** SAM 3.1 会找到它，只有该区域和你涂抹的遮罩会被编辑。如果没有找到，运行会停止：请换个说法或降低阈值。SAM 3.1 需要另行下载，适用 Meta 自己的许可证。"
 extend:
   en: "**Choose how many pixels to add on each side.** The model draws in the new area and in any mask that you paint. The rest of your photo stays as it is, apart from a narrow seam. Step1X-Edit was not trained for this, so narrow borders are likely to work best."
   zh: "**设定每一边要增加多少像素。** 模型只在新增区域和你涂抹的遮罩内作画；除了一条很窄的接缝，照片的其余部分保持不变。Step1X-Edit 没有专门针对扩图训练，边缘越窄，效果可能越好。"
@@ -57,11 +47,11 @@ lora:
   en: "**Put a LoRA for Step1X-Edit in `models/loras`, press R, and choose it.** Word the instruction as the LoRA's author recommends. For a second LoRA, add another **Step1X Load LoRA** after the first."
   zh: "**把 Step1X-Edit 的 LoRA 放进 models/loras，按 R，然后选中它。** 请按 LoRA 作者建议的写法填写指令。要叠加第二个 LoRA，在后面再接一个“Step1X 加载 LoRA”。"
 photo:
-  en: "**Your photo comes back in its own format, with its name, 16 bits, colour profile and safe metadata.** To fade the edit, lower **strength** among the advanced inputs and click Run again. That does not sample again."
-  zh: "**照片会保留原来的格式、文件名、16 位色深、色彩配置文件和安全的元数据。** 要减弱效果，在高级输入中调低“强度”再运行即可，不会重新采样。"
+  en: "**Your photo comes back in its own format, with its name, 16 bits, colour profile and safe metadata.** To fade the edit, lower **strength** and click Run again. That does not sample again."
+  zh: "**照片会保留原来的格式、文件名、16 位色深、色彩配置文件和安全的元数据。** 要减弱效果，调低“强度”再运行即可，不会重新采样。"
 drafts:
-  en: "**Click Run to see four quick drafts.** Then set **pick** to the number of the one that you like, and click Run again. Only that draft is taken to full size. For four new drafts, set **pick** back to 0 and add 4 to the seed, which is among the advanced inputs."
-  zh: "**点击运行，先看四张快速草稿。** 把“选择”设为你喜欢的那张的编号，再运行一次，只有这张草稿会完成到原尺寸。想再看四张新草稿，请把“选择”改回 0，并在高级输入中把种子加 4。"
+  en: "**Click Run to see four quick drafts.** Then set **pick** to the number of the one that you like, and click Run again. Only that draft is taken to full size. For four new drafts, set **pick** back to 0 and add 4 to the seed."
+  zh: "**点击运行，先看四张快速草稿。** 把“选择”设为你喜欢的那张的编号，再运行一次，只有这张草稿会完成到原尺寸。想再看四张新草稿，请把“选择”改回 0，并把种子加 4。"
 best_draft:
   en: "**A judge ranks four quick drafts, and only the best is taken to full size.** If you prefer another, set **pick** to its number and click Run again."
   zh: "**评审为四张快速草稿排名，只有最好的一张会完成到原尺寸。** 如果你更喜欢另一张，请把“选择”设为它的编号，再运行一次。"
@@ -69,8 +59,8 @@ chain:
   en: "**Two edits, one after the other.** Each keeps only the part that it changed, so the rest of the image loses no quality. A mask that you paint applies to the first edit."
   zh: "**先后进行两次编辑。** 每次只保留改动的部分，图像的其余部分不会损失画质。你涂抹的遮罩作用于第一次编辑。"
 folder:
-  en: "**Put your images in a new folder inside ComfyUI's `input` folder, and press R.** Then choose that folder in **Step1X Load Folder**, and type the instruction there."
-  zh: "**把图像放进 ComfyUI 的 input 文件夹下的一个新文件夹，然后按 R。** 在“Step1X 加载文件夹”中选择它，并在那里填写指令。"
+  en: "**Put your images in a new folder inside ComfyUI's `input` folder, and press R.** Then choose that folder in **Step1X Load Folder**, and type the instruction there. An image with a text file of the same name gets that instruction instead."
+  zh: "**把图像放进 ComfyUI 的 input 文件夹下的一个新文件夹，然后按 R。** 在“Step1X 加载文件夹”中选择它，并在那里填写指令。有同名文本文件的图像则使用该文件中的指令。"
 four_nodes:
   en: "**The four stages of Step1X Edit Image, as separate nodes.** They give the same result, and let you put other nodes in between."
   zh: "**把“Step1X 编辑图像”的四个阶段拆成单独的节点。** 结果相同，还可以在中间插入其他节点。"

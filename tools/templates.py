@@ -20,10 +20,10 @@ _PHOTO = {"image": ["image", 0], "mask": ["image", 1]}
 _NOTES = yaml.safe_load(Path(__file__).with_name("template_notes.yaml").read_bytes())
 
 # The heights leave room for the notes that a node shows after a run.
-_START = {"release": 240, "image": 460}
+_START = {"image": 360, "release": 200}
 _EDIT = {"edit": 460}
-_RESULT = {"result": 540, "compare": 400}
-_ENCODE, _SAMPLE = {"encode": 580}, {"connector": 80, "sampler": 520, "decode": 240}
+_RESULT = {"compare": 480, "result": 480}
+_ENCODE, _SAMPLE = {"encode": 520}, {"connector": 80, "sampler": 520, "decode": 240}
 
 
 def editing_node(instruction: str, **inputs: Any) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def loading_node(image: str = examples.PHOTO, original: str | None = None) -> di
 
 def _ending(before: str, after: str, loader: str = "image") -> Graph:
     return {
-        "compare": node("ImageCompare", image_a=[before, 0], image_b=[after, 0]),
+        "compare": node("Step1XCompare", before=[before, 0], after=[after, 0]),
         "result": node("Step1XSavePhoto", images=[after, 0], photo=[loader, 2]),
     }
 
@@ -46,18 +46,15 @@ def _beginning(release: str = DEFAULT_RELEASE) -> Graph:
 
 
 def _workflow(graph: Graph, notes: str, *steps: tuple[str, int, dict[str, int]]) -> Workflow:
-    """`notes` names the entries of template_notes.yaml, which are shown to the left of the numbered steps."""
+    """`notes` names the entries of template_notes.yaml, which are shown above the numbered steps."""
     english, chinese = (
-        "\n\n".join(_NOTES[name][language].strip() for name in notes.split()).replace("{}", _known(language))
+        " ".join(_NOTES[name][language].strip() for name in notes.split()).replace("{}", _known(language))
         for language in ("en", "zh")
     )
-    height = 40 + sum(17 * (1 + len(line) // 52) for line in english.splitlines())
     columns = [Column(f"{number}. {title}", width, nodes) for number, (title, width, nodes) in enumerate(steps, 1)]
     titles = {f"{n}. {title}": f"{n}. {_NOTES['titles'][title]}" for n, (title, *_) in enumerate(steps, 1)}
-    titles |= {title: _NOTES["titles"][title] for title in ("About", "Read me")}
-    return Workflow(
-        graph, [Column("About", 320, {"note": height}), *columns], {"note": english}, titles | {english: chinese}
-    )
+    titles |= {title: _NOTES["titles"][title] for title in ["Read me"]}
+    return Workflow(graph, columns, english, titles | {english: chinese})
 
 
 def _known(language: str) -> str:
@@ -67,10 +64,10 @@ def _known(language: str) -> str:
 
 def _simple(graph: Graph, notes: str, start: dict[str, int] = _START, *between: tuple[str, int, Any]) -> Workflow:
     steps = (
-        ("Load the model and an image", 360, start),
+        ("Load a photo", 310, start),
         *between,
-        ("Say what to change", 400, _EDIT),
-        ("Result", 480, _RESULT),
+        ("Say what to change", 350, _EDIT),
+        ("Result", 460, _RESULT),
     )
     return _workflow(graph, notes, *steps)
 
@@ -93,15 +90,15 @@ def _four_nodes() -> Graph:
 
 def _in_four_steps(graph: Graph, notes: str, start: dict[str, int] = _START, *after: tuple[str, int, Any]) -> Workflow:
     steps = (
-        ("Load the model and an image", 360, start),
-        ("Say what to change", 400, _ENCODE),
-        ("Make the edit", 300, _SAMPLE),
+        ("Load a photo", 310, start),
+        ("Say what to change", 350, _ENCODE),
+        ("Make the edit", 280, _SAMPLE),
     )
-    return _workflow(graph, notes, *steps, *after, ("Result", 480, _RESULT))
+    return _workflow(graph, notes, *steps, *after, ("Result", 460, _RESULT))
 
 
 def miniature() -> Workflow:
-    return _simple(_one_edit(MINI.name, WORDINGS["grey"][0]), "miniature slider")
+    return _simple(_one_edit(MINI.name, WORDINGS["grey"][0]), "miniature")
 
 
 def app() -> Workflow:
@@ -110,24 +107,24 @@ def app() -> Workflow:
         ("image", "photo"),
         *(("edit", name) for name in ("instruction", "seed", "speed", "strength")),
     )
-    return replace(_simple(_one_edit(), "edit first_run slider"), form=(*form, ("release", "release")))
+    return replace(_simple(_one_edit(), "edit first_run"), form=(*form, ("release", "release")))
 
 
 def masked() -> Workflow:
-    graph = _one_edit() | {"image": loading_node(examples.MASKED, examples.PHOTO)}
-    return _simple(graph, "mask first_run slider")
+    graph = _one_edit(require_mask=True) | {"image": loading_node(examples.MASKED, examples.PHOTO)}
+    return _simple(graph, "mask first_run")
 
 
 def select_by_words() -> Workflow:
-    graph = _one_edit(mask=["both", 0], mask_grow=8) | {
+    graph = _one_edit(mask=["both", 0], mask_grow=8, require_mask=True) | {
         "sam3": node("Step1XLoadSAM3"),
         "words": node("CLIPTextEncode", text="spoon", clip=["sam3", 1]),
         "detect": node("SAM3_Detect", model=["sam3", 0], image=["image", 0], conditioning=["words", 0]),
         "both": node("MaskComposite", destination=["detect", 0], source=["image", 1], operation="add"),
         "selected": node("MaskPreview", mask=["both", 0]),
     }
-    step = "Name the object", 320, {"sam3": 110, "words": 120, "detect": 250, "both": 130, "selected": 240}
-    return _simple(graph, "select first_run slider", _START, step)
+    step = "Name the object", 290, {"sam3": 110, "words": 120, "detect": 250, "both": 130, "selected": 240}
+    return _simple(graph, "select first_run", _START, step)
 
 
 def extend_canvas() -> Workflow:
@@ -142,30 +139,30 @@ def extend_canvas() -> Workflow:
     graph["split"] = node("SplitImageWithAlpha", image=["pad", 0])
     graph["both"] = node("MaskComposite", destination=["pad", 1], source=["split", 1], operation="add")
     step = "Add room", 280, {"join": 50, "pad": 200, "split": 50, "both": 130}
-    return _simple(graph | _ending("split", "edit"), "extend first_run slider", _START, step)
+    return _simple(graph | _ending("split", "edit"), "extend first_run", _START, step)
 
 
 def lora() -> Workflow:
     graph = _one_edit(model=["lora", 0]) | {"lora": node("Step1XLoadLoRA", model=_PARTS["model"], lora_name="none")}
-    return _simple(graph, "lora first_run slider", _START, ("Choose a LoRA", 320, {"lora": 160}))
+    return _simple(graph, "lora first_run", _START, ("Choose a LoRA", 290, {"lora": 160}))
 
 
 def photo() -> Workflow:
     graph = _one_edit(instruction="Give the scene warm evening light.")
     graph["result"]["inputs"]["format"] = "same"
-    return _simple(graph, "photo first_run slider")
+    return _simple(graph, "photo first_run")
 
 
 def chain() -> Workflow:
     second = editing_node("Make the cup dark green.", image=["edit", 0])
     del second["inputs"]["mask"]
     steps = (
-        ("Load the model and an image", 360, _START),
-        ("First edit", 400, _EDIT),
-        ("Second edit", 400, {"second": 460}),
+        ("Load a photo", 310, _START),
+        ("First edit", 330, _EDIT),
+        ("Second edit", 330, {"second": 460}),
     )
     graph = _one_edit() | {"second": second} | _ending("image", "second")
-    return _workflow(graph, "chain first_run slider", *steps, ("Result", 480, _RESULT))
+    return _workflow(graph, "chain first_run", *steps, ("Result", 460, _RESULT))
 
 
 def folder() -> Workflow:
@@ -175,7 +172,14 @@ def folder() -> Workflow:
     }
     graph["encode"]["inputs"]["instruction"] = ["image", 1]
     del graph["encode"]["inputs"]["mask"]
-    return _in_four_steps(graph, "folder first_run slider", _START | {"image": 260})
+    return _workflow(
+        graph,
+        "folder first_run",
+        ("Choose a folder and say what to change", 420, {"image": 340, "release": 200}),
+        ("Read the images", 280, {"encode": 420, "connector": 80}),
+        ("Make the edit", 280, {"sampler": 400, "decode": 240}),
+        ("Result", 460, _RESULT),
+    )
 
 
 def stock_nodes() -> Workflow:
@@ -195,12 +199,12 @@ def stock_nodes() -> Workflow:
     set_up = {"connector": 80, "guidance": 30, "guider": 100, "sigmas": 110, "noise": 90, "euler": 60}
     return _workflow(
         graph,
-        "stock first_run slider",
-        ("Load the model and an image", 360, _START),
-        ("Say what to change", 400, _ENCODE),
+        "stock first_run",
+        ("Load a photo", 310, _START),
+        ("Say what to change", 350, _ENCODE),
         ("Set up the sampler", 280, set_up),
         ("Make the edit", 280, {"sampler": 340, "decode": 50}),
-        ("Result", 480, _RESULT),
+        ("Result", 460, _RESULT),
     )
 
 
@@ -215,7 +219,7 @@ _JUDGE = {"judge": node("Step1XLoadJudge", judge_name=DEFAULT_JUDGE)}
 def restore() -> Workflow:
     restoring = node("Step1XRestore", source=["source", 0], edited=["edited", 0], instruction=examples.EDITED_AS)
     graph = _pair() | {"restore": restoring} | _ending("source", "restore", "source")
-    return _workflow(graph, "restore slider", _PAIR, ("Restore", 340, {"restore": 300}), ("Result", 480, _RESULT))
+    return _workflow(graph, "restore", _PAIR, ("Restore", 340, {"restore": 300}), ("Result", 460, _RESULT))
 
 
 def score() -> Workflow:
@@ -231,7 +235,7 @@ def best_of_four() -> Workflow:
     graph = _four_nodes() | _JUDGE | {"best": node("Step1XBestOf", **wires)} | _ending("image", "best")
     graph["sampler"]["inputs"]["tries"] = 4
     ranking = "Rank the four tries", 440, {"judge": 60, "best": 760}
-    return _in_four_steps(graph, "first_run judge slider", _START, ranking)
+    return _in_four_steps(graph, "judge first_run", _START, ranking)
 
 
 def _drafts() -> Graph:
@@ -241,13 +245,13 @@ def _drafts() -> Graph:
 
 
 def _with_drafts(graph: Graph, notes: str, *choosing: tuple[str, int, dict[str, int]]) -> Workflow:
-    steps = ("Load the model and an image", 360, _START), ("Make four drafts", 400, {"draft": 860}), *choosing
-    finishing = "Finish one draft", 640, {"numbered": 540, "finish": 280}
-    return _workflow(graph, notes, *steps, finishing, ("Result", 480, _RESULT))
+    steps = ("Load a photo", 310, _START), ("Make four drafts", 350, {"draft": 520}), *choosing
+    finishing = "Finish one draft", 400, {"numbered": 340, "finish": 240}
+    return _workflow(graph, notes, *steps, finishing, ("Result", 460, _RESULT))
 
 
 def pick_a_draft() -> Workflow:
-    return _with_drafts(_drafts(), "drafts first_run slider")
+    return _with_drafts(_drafts(), "drafts first_run")
 
 
 def best_draft() -> Workflow:
@@ -255,15 +259,15 @@ def best_draft() -> Workflow:
     graph = _drafts() | _JUDGE | {"best": node("Step1XBestOf", **wires)}
     graph["finish"]["inputs"]["best_index"] = ["best", 2]
     ranking = "Rank the four tries", 440, {"judge": 60, "best": 760}
-    return _with_drafts(graph, "best_draft first_run judge slider", ranking)
+    return _with_drafts(graph, "best_draft first_run judge", ranking)
 
 
 def think_and_reflect() -> Workflow:
     instruction = "Show this cup an hour after it was forgotten."
     reflect = node("Step1XReflect", **_PARTS, **_PHOTO, instruction=instruction, think=True, rounds=3)
     graph = _beginning("v1.2") | {"reflect": reflect} | _ending("image", "reflect")
-    steps = ("Load the model and an image", 360, _START), ("Edit, review and try again", 460, {"reflect": 1000})
-    return _workflow(graph, "reflect first_run slider", *steps, ("Result", 480, _RESULT))
+    steps = ("Load a photo", 310, _START), ("Edit, review and try again", 460, {"reflect": 900})
+    return _workflow(graph, "reflect first_run", *steps, ("Result", 460, _RESULT))
 
 
 def train_lora() -> Workflow:
@@ -279,9 +283,9 @@ def train_lora() -> Workflow:
 
 def templates() -> dict[str, Workflow]:
     workflows = {
-        "edit_v1_1": _simple(_one_edit("v1.1"), "edit first_run slider"),
-        "edit_v1_2": _simple(_one_edit("v1.2"), "edit first_run slider"),
-        "edit_four_nodes": _in_four_steps(_four_nodes(), "four_nodes first_run slider"),
+        "edit_v1_1": _simple(_one_edit("v1.1"), "edit first_run"),
+        "edit_v1_2": _simple(_one_edit("v1.2"), "edit first_run"),
+        "edit_four_nodes": _in_four_steps(_four_nodes(), "four_nodes first_run"),
         "edit_stock_nodes": stock_nodes(),
         "edit.app": app(),  # the template browser marks a name that ends so as an app
         "masked_edit": masked(),

@@ -26,6 +26,8 @@ class TextLayout:
     positions: Tensor | None
     quoted: Tensor
     quoted_embeddings: Tensor
+    is_typed: bool = False
+    """Whether the user wrote the text, which a negative prompt often is not."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ def to_conditioning(text: EncodedText, reference: Tensor | None) -> Conditioning
     if reference is not None:
         extras["reference_latents"] = [reference]
     return [[states, extras]]
+
+
+def is_typed(conditioning: Conditioning) -> bool:
+    return any(extras[LAYOUT_KEY].is_typed for _, extras in conditioning if LAYOUT_KEY in extras)
 
 
 def reference_of(conditioning: Conditioning) -> Tensor | None:

@@ -50,7 +50,7 @@ def build_prompt(
     preamble: str,
     instruction: str,
     grid: tuple[int, int],
-    apostrophe_as_letter: bool = False,
+    apostrophe_as_letter: bool = True,
     what: str = "instruction",
 ) -> Prompt:
     """Tokenize an instruction, and check that it fits. `what` is the name that error messages use for the text."""

@@ -13,7 +13,13 @@ class Piece(NamedTuple):
 
 _PAIR = re.compile(r'"[^"]*"|“[^”]*”|["“].*', re.DOTALL)
 _CLOSERS = {'"': '"', "“": "”"}
-_FIRST_CJK = 0x2E80
+# Chinese has no spaces, so its characters do not count as letters, and a mark between two of them is a real quote.
+_LETTER = r"[^\W_\u2e80-\U0010ffff]"
+_MARKS = "\"“”'"
+# A quote opens neither in a word (dog's, dogs'), nor after a number (27"), nor for a decade ('90s).
+_CLOSED_QUOTE = re.compile(
+    rf"""(?:(?<!\d)"|[“”])[^"“”]*["“”]|(?<!{_LETTER})'(?!\d\ds)(?:[^']|(?<={_LETTER})'(?={_LETTER}))*'(?!{_LETTER})"""
+)
 
 
 def split_pairs(text: str) -> list[Piece]:
@@ -34,14 +40,13 @@ def split_pairs(text: str) -> list[Piece]:
 def split_toggles(text: str, apostrophe_as_letter: bool) -> tuple[list[Piece], bool]:
     """Apply the rule of v1.0 and v1.1: every quotation mark or apostrophe opens or closes a quote.
 
+    With `apostrophe_as_letter`, only the two ends of a closed quote count, as in v1.2.
     Returns the pieces, and whether the text ends inside an unclosed quote.
     """
+    ends = {end for quote in _CLOSED_QUOTE.finditer(text) for end in (quote.start(), quote.end() - 1)}
     pieces, plain, inside = [], "", False
     for index, character in enumerate(text):
-        is_mark = character in "\"“”'"
-        if character == "'" and apostrophe_as_letter:
-            is_mark = not _belongs_to_word(text, index, inside)
-        if is_mark:
+        if index in ends if apostrophe_as_letter else character in _MARKS:
             plain += '"'
             if not inside:
                 pieces.append(Piece(plain))
@@ -52,14 +57,3 @@ def split_toggles(text: str, apostrophe_as_letter: bool) -> tuple[list[Piece], b
         else:
             plain += character
     return [*pieces, Piece(plain)], inside
-
-
-def _belongs_to_word(text: str, index: int, inside: bool) -> bool:
-    # A quote never opens straight after a letter. So outside a quote, the apostrophe in "dogs' bowls" is also part of
-    # its word.
-    return _is_letter(text[index - 1 : index]) and (not inside or _is_letter(text[index + 1 : index + 2]))
-
-
-def _is_letter(character: str) -> bool:
-    # Chinese has no spaces, so a mark between two of its characters is a real quote.
-    return character.isalnum() and ord(character) < _FIRST_CJK

@@ -39,7 +39,7 @@ class EditRequest:
     size: int = 1024
     canvas: Size | None = None
     """The width and height for text-to-image. None means `size` x `size`."""
-    apostrophe_as_letter: bool = False
+    apostrophe_as_letter: bool = True
     preamble: str = ""
     """The system prompt that comes before the instruction. If it is empty, the release's own is used."""
     masking: MaskSettings = field(default_factory=MaskSettings)
@@ -111,7 +111,10 @@ def encode_edit(
     for view in views:
         readings.append(read_cached(clip, view, prompts, release.masks_token_zero))
         progress.update(1)
-    encoded = [_encoded(release, prompt, [pair[i] for pair in readings], seen) for i, prompt in enumerate(prompts)]
+    encoded = [
+        _encoded(release, prompts[index], [pair[index] for pair in readings], seen, bool(typed.strip()))
+        for index, typed in enumerate((request.instruction, request.negative))
+    ]
     return EncodedEdit(
         release,
         encoded[0],
@@ -151,12 +154,13 @@ def _canvas(release: Release, request: EditRequest) -> tuple[Size, Size]:
     return (width // TOKEN_SIDE * TOKEN_SIDE, height // TOKEN_SIDE * TOKEN_SIDE), (side, side)
 
 
-def _encoded(release: Release, prompt: Prompt, readings: list[Reading], seen: Size) -> EncodedText:
+def _encoded(release: Release, prompt: Prompt, readings: list[Reading], seen: Size, is_typed: bool) -> EncodedText:
     layout = TextLayout(
         release=release,
         length=prompt.rows,
         positions=dit_text_positions(prompt, seen) if release.positions_text else None,
         quoted=torch.tensor(prompt.quoted[prompt.dropped :]),
         quoted_embeddings=readings[0].quoted_embeddings,
+        is_typed=is_typed,
     )
     return EncodedText(torch.stack([reading.states for reading in readings]), layout)

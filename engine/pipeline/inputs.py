@@ -20,6 +20,7 @@ _NOTHING_TO_FILL = (
     "The image has no transparent part to fill. "
     "If it comes from ComfyUI's Load Image, which removes transparency, use Step1X Load Photo instead."
 )
+_NO_MASK_TO_SET = "The mask settings have no effect, because there is no mask."
 
 
 def check_images(images: Tensor, what: str = "source") -> Size:
@@ -94,6 +95,14 @@ def check_masks(masks: Tensor | None, pictures: int) -> Tensor | None:
     return masks
 
 
+def check_painted(masks: Tensor | None) -> None:
+    if masks is None or not without_floor(masks.float().cpu().numpy()).any():
+        raise Step1XError(
+            "The mask is empty, so nothing was edited. Paint or select the area first. "
+            "To edit the whole image, turn off require_mask."
+        )
+
+
 def selections_for(
     images: Tensor, masks: Tensor | None, settings: MaskSettings, fill_transparent: bool = False
 ) -> tuple[list[Selection | None], list[str]]:
@@ -106,7 +115,7 @@ def selections_for(
         holes = with_holes(images, masks)
         masks, warnings = (masks, [*warnings, _NOTHING_TO_FILL]) if holes is None else (holes, warnings)
     if masks is None:
-        return [None] * len(images), warnings
+        return [None] * len(images), warnings + [_NO_MASK_TO_SET] * (settings != MaskSettings())
     # A batch shares one working size. So when each image has its own mask, every crop keeps the images' aspect ratio.
     found = [select(mask.numpy(), size, settings, len(masks) > 1) for mask in masks]
     warnings += ["A mask is empty, so the whole of that image is edited."] if any(s is None for s in found) else []

@@ -16,7 +16,7 @@ from torch import Tensor
 from ..common.errors import Step1XError
 from ..common.options import MAX_SEED
 from ..dit.comfy_model import step1x_model
-from ..dit.conditioning import Conditioning, item_of, reference_of
+from ..dit.conditioning import Conditioning, is_typed, item_of, reference_of
 from ..pipeline.latents import check_latent
 from .denoiser import exact_euler
 from .guidance import with_guidance
@@ -52,6 +52,8 @@ def sample(
 ) -> Latent:
     check_speed(speed)
     warn = cache(warn)  # so that what every pass reports is said once
+    if cfg == 1 and is_typed(negative):
+        warn("The negative prompt has no effect, because cfg is 1. Raise cfg to use it.")
     latent = starting_latent(model, latent)
     start, mask = latent["samples"], latent.get("noise_mask")
     model = _guided(model)

@@ -14,7 +14,7 @@ from ...model_loaders.quantization.precision import format_to_download
 from ...workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
 from ..common import running_server
 from ..photos import views
-from . import agreement
+from . import agreement, live
 
 _THROWAWAY = re.compile(r"(step1x-[0-9a-f]{32}(_\d+)?|ComfyUI_temp_[a-z]{5}_\d+_)\.png")
 
@@ -25,6 +25,8 @@ def serve() -> None:
         server.routes.post(DISCARD_ROUTE)(_discard)
         server.routes.post(agreement.ROUTE)(agreement.receive)
         server.routes.post(views.ROUTE)(views.describe)
+        server.routes.get(live.ROUTE)(live.describe)
+        server.add_on_prompt_handler(live.announce)
 
 
 async def _describe(request: web.Request) -> web.Response:

@@ -21,6 +21,7 @@ class OldNode:
     """The old name of each of the new node's inputs."""
     fixed: dict[str, Any] = field(default_factory=dict)
     takes_bundle: bool = False
+    has_output: bool = True
 
 
 _AFTER_SEED = "control_after_generate"
@@ -37,6 +38,15 @@ _LOADER = OldNode("Step1XOldLoader", tuple(_FILES.values()), _FILES)
 _GENERATOR = OldNode("Step1XOldGenerate", _GENERATE_WIDGETS, _GENERATE, takes_bundle=True)
 # TeaCache skips steps, as our preset does.
 _CACHING = replace(_GENERATOR, fixed={"speed": "balanced"})
+_ONE_NODES_WIDGETS = ("prompt", "seed", _AFTER_SEED, "cfg", "size_level", "num_steps")
+_ONE_NODES_SETTINGS = _SETTINGS | {"image": "image", "cfg": "cfg"}
+_USUAL_FILES = {"vae_name": "vae.safetensors", "encoder_name": "Qwen2.5-VL-7B-Instruct"}
+
+
+def _text(widget: str) -> OldNode:
+    """For a loader that only passes on the name of a file."""
+    return OldNode("PrimitiveString", (widget,), {"value": widget})
+
 
 OLD_NODES = {
     "Step1XEditModelLoader": _LOADER,
@@ -49,15 +59,40 @@ OLD_NODES = {
     "REDStep1XEditTeaCacheGenerate": _CACHING,
     "Step-1XEditNode": OldNode(
         "Step1XOldAllInOne",
-        ("prompt", "seed", _AFTER_SEED, "cfg", "size_level", "num_steps", *_ONE_NODES_FILES.values()),
-        _SETTINGS | _ONE_NODES_FILES | {"image": "image", "cfg": "cfg"},
+        (*_ONE_NODES_WIDGETS, *_ONE_NODES_FILES.values()),
+        _ONE_NODES_SETTINGS | _ONE_NODES_FILES,
+    ),
+    "Step-1XEditLoader": OldNode("Step1XOldLoader", tuple(_ONE_NODES_FILES.values()), _ONE_NODES_FILES),
+    "Step-1XEditGenerator": OldNode(
+        "Step1XOldGenerate", _ONE_NODES_WIDGETS, _ONE_NODES_SETTINGS | {"bundle": "step1x_edit"}, {"negative": ""}
+    ),
+    "Step1XEdit": OldNode(
+        "Step1XOldAllInOne",
+        (
+            *("instruction", "model_type", "use_offload", "use_quantized", "seed", _AFTER_SEED),
+            *("steps", "cfg_scale", "size_level", "lora_path"),
+        ),
+        {name: name for name in ("image", "instruction", "seed", "steps")}
+        | {"cfg": "cfg_scale", "size": "size_level", "model_name": "model_type", "lora_name": "lora_path"},
+        _USUAL_FILES,
+    ),
+    # This node's pack also has `Prompt` and `LoadImagePath`. Those are left alone, as unrelated packs use the ids too.
+    "GenerateEditedImage": OldNode(
+        "Step1XOldAllInOne",
+        ("device", "prompt", "num_samples", "num_steps", "cfg_guidance", "seed", _AFTER_SEED, "size_level"),
+        _SETTINGS | {"image": "image", "model_name": "dit", "vae_name": "ae", "encoder_name": "vl"},
+    ),
+    "LoadDITModel": _text("dit_path"),
+    "LoadAEModel": _text("ae_path"),
+    "LoadQwenVLModel": _text("vl_path"),
+    "SaveEditedImage": OldNode(
+        "SaveImage", (), {"images": "image"}, {"filename_prefix": "Step1X-Edit"}, has_output=False
     ),
     "RunningHub_Step1XEdit": OldNode(
         "Step1XOldAllInOne",
         ("prompt", "num_steps", "cfg_guidance", "size_level", "seed"),
         _SETTINGS | {"image": "ref_image"},
-        {"model_name": BUNDLES["v1.0"].model.name, "vae_name": "vae.safetensors"}
-        | {"encoder_name": "Qwen2.5-VL-7B-Instruct"},
+        {"model_name": BUNDLES["v1.0"].model.name} | _USUAL_FILES,
     ),
 }
 _BUNDLE_NAMES = ("model_bundle", "model")  # the versions of one node differ in this
@@ -70,7 +105,8 @@ async def register() -> None:
         inputs: list[Any] = [{"new_id": new, "old_id": name} for new, name in old.renamed.items()]
         inputs += [{"new_id": "bundle", "old_id": name} for name in _BUNDLE_NAMES if old.takes_bundle]
         inputs += [{"new_id": new, "set_value": value} for new, value in old.fixed.items()]
-        replacement = io.NodeReplace(old.new_id, old_id, list(old.widgets), inputs, [{"new_idx": 0, "old_idx": 0}])
+        outputs: list[Any] = [{"new_idx": 0, "old_idx": 0}] if old.has_output else []
+        replacement = io.NodeReplace(old.new_id, old_id, list(old.widgets), inputs, outputs)
         await ComfyAPI().node_replacement.register(replacement)
     server.add_on_prompt_handler(_replaced)
 

@@ -6,9 +6,10 @@ ever looked up among the files in ComfyUI's model folders.
 
 import re
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import folder_paths
 from comfy_api.latest import io
 from comfy_execution.graph_utils import GraphBuilder
 from torch import Tensor
@@ -18,16 +19,17 @@ from ...engine.hub.catalogue import BUNDLES
 from ...engine.pipeline.encode import EditRequest
 from ...engine.pipeline.whole_edit import WholeEdit
 from ...engine.releases import BUILT_IN, RELEASES, V1_0, V1_1, Release
+from ...model_loaders.lora.apply import load_lora
 from ...model_loaders.parts import PARTS
 from ...model_loaders.release.finding import is_usable, release_of
 from .. import inputs
 from ..common import CATEGORY, messages, texts_folder
 from ..photos.upstream import check_loaders
-from ..release import LoadedRelease, load_release, shelves_for
+from ..release import LoadedRelease, load_release, loaded_releases, shelves_for
 
 _CATEGORY = f"{CATEGORY}/other packs"
 _Bundle = io.Custom("STEP1X_MODEL_BUNDLE")
-_PUBLISHED = {"v1p1": V1_1, "i1258": V1_0}
+_PUBLISHED = {"v1p1": V1_1, "i1258|^step1x-edit(-fp8)?$": V1_0}
 
 
 def _file_inputs() -> list[io.Input]:
@@ -47,6 +49,12 @@ def _file_inputs() -> list[io.Input]:
             "encoder_name",
             default="Qwen2.5-VL-7B-Instruct",
             tooltip="The name of the text encoder's file or folder. If you do not have it, the usual encoder is used.",
+        ),
+        io.String.Input(
+            "lora_name",
+            default="",
+            optional=True,
+            tooltip="The name of a LoRA's file in models/loras. Leave it empty to use none.",
         ),
     ]
 
@@ -69,6 +77,18 @@ def _load(model_name: str, vae_name: str, encoder_name: str) -> LoadedRelease:
     return replace(loaded, notes=[f"Not found: {absent}. These are used instead."] * bool(absent) + loaded.notes)
 
 
+def _with_lora(loaded: LoadedRelease, name: str) -> LoadedRelease:
+    """The old node held a path on its author's computer, so only the file's name counts."""
+    wanted = PureWindowsPath(name).name
+    known = next((each for each in folder_paths.get_filename_list("loras") if Path(each).name == wanted), None)
+    if known is None:
+        raise Step1XError(f"There is no {wanted[:100]!r} in models/loras. Put it there, or empty lora_name.")
+    file = Path(folder_paths.get_full_path_or_raise("loras", known))
+    loaded_releases.add(known, [file])
+    model, warnings = load_lora(loaded.model, file)
+    return replace(loaded, model=model, warnings=loaded.warnings + warnings)
+
+
 def _named(part: str, name: str) -> Path | None:
     """Names such as vae.safetensors are common, so another model's file of that name is passed over."""
     wanted, kind = name.replace("\\", "/"), PARTS[part]
@@ -81,8 +101,9 @@ def _named(part: str, name: str) -> Path | None:
 def _release(model_name: str, path: Path | None) -> Release:
     if path:
         return release_of(path)
-    if published := re.search("|".join(_PUBLISHED), model_name.lower()):
-        return _PUBLISHED[published[0]]
+    for pattern, release in _PUBLISHED.items():
+        if re.search(pattern, model_name.lower()):
+            return release
     raise Step1XError(
         f"There is no model {model_name[:100]!r} in ComfyUI's model folders. Put it in models/diffusion_models, or "
         f"set model_name to {BUNDLES['v1.1'].model.name} to use the published one."
@@ -105,8 +126,14 @@ class Step1XOldLoader(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, model_name: str, vae_name: str, encoder_name: str) -> io.NodeOutput:
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return loaded_releases.changes()
+
+    @classmethod
+    def execute(cls, model_name: str, vae_name: str, encoder_name: str, lora_name: str = "") -> io.NodeOutput:
         loaded = _load(model_name, vae_name, encoder_name)
+        if lora_name.strip():
+            loaded = _with_lora(loaded, lora_name.strip())
         return io.NodeOutput(loaded, ui=loaded.ui())
 
 
@@ -165,9 +192,16 @@ class Step1XOldAllInOne(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, model_name: str, vae_name: str, encoder_name: str, **settings: Any) -> io.NodeOutput:
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return loaded_releases.changes()
+
+    @classmethod
+    def execute(
+        cls, model_name: str, vae_name: str, encoder_name: str, lora_name: str = "", **settings: Any
+    ) -> io.NodeOutput:
         """Expand into the other two nodes, so that ComfyUI keeps the models loaded when only a setting changes."""
         graph = GraphBuilder()
-        loader = graph.node("Step1XOldLoader", model_name=model_name, vae_name=vae_name, encoder_name=encoder_name)
+        files = {"model_name": model_name, "vae_name": vae_name, "encoder_name": encoder_name, "lora_name": lora_name}
+        loader = graph.node("Step1XOldLoader", **files)
         generate = graph.node("Step1XOldGenerate", bundle=loader.out(0), negative="", **settings)
         return io.NodeOutput(generate.out(0), expand=graph.finalize())

@@ -49,18 +49,33 @@ def test_the_preamble_is_dropped_up_to_its_colon():
     assert prompt(V1_1, "x").ids[217] == 25
 
 
-def test_apostrophe_opens_a_quote_unless_the_switch_is_on():
-    assert prompt(V1_1, "the dog's collar").spelled_to_end
-    switched = prompt(V1_1, "the dog's collar and the cats' bowls", apostrophe_as_letter=True)
-    expected = "the dog's collar and the cats' bowls<|im_end|>\n<|im_start|>assistant\n"
-    assert after_picture(switched) == QWEN.encode(expected)
+def test_an_apostrophe_is_a_letter_unless_the_publishers_rule_is_asked_for():
+    assert prompt(V1_1, "the dog's collar", apostrophe_as_letter=False).spelled_to_end
+    text = "the dog's collar and the cats' bowls"
+    assert after_picture(prompt(V1_1, text)) == QWEN.encode(f"{text}<|im_end|>\n<|im_start|>assistant\n")
 
 
-@pytest.mark.parametrize(("text", "quoted"), [("write 'it's on' up", "it's on"), ("写上'你好'两个字", "你好")])
-def test_the_switch_keeps_real_single_quotes(text, quoted):
+@pytest.mark.parametrize(
+    ("text", "quoted"),
+    [
+        ("write 'it's on' up", "it's on"),
+        ("写上'你好'两个字", "你好"),
+        ('write "dogs\' bowls" on it', "dogs' bowls"),
+        ('make the 27" screen say "HI"', "HI"),
+        ("give the dogs' bowls a '90s look", ""),
+        ("a '90s look for the dogs' bowls", ""),
+        ('write "OPEN on the door', ""),
+    ],
+)
+def test_only_a_closed_quote_is_spelled(text, quoted):
     pieces, unclosed = split_toggles(text, apostrophe_as_letter=True)
     assert "".join(piece.text for piece in pieces if piece.quoted) == quoted
     assert not unclosed
+
+
+@pytest.mark.parametrize("text", ['change "OPEN" to “SHUT”', "write 'on' up", '把“营业”改成""'])
+def test_closed_quotes_are_split_as_the_publisher_splits_them(text):
+    assert split_toggles(text, apostrophe_as_letter=True) == split_toggles(text, apostrophe_as_letter=False)
 
 
 def test_v1_2_quotes():
@@ -114,7 +129,7 @@ def test_an_instruction_that_just_fits_is_whole_and_a_longer_one_says_by_how_muc
 
 def test_too_long_because_of_an_apostrophe_names_the_switch():
     with pytest.raises(Step1XError, match="apostrophe_as_letter"):
-        prompt(V1_1, "the dog's " + "collar " * 100)
+        prompt(V1_1, "the dog's " + "collar " * 100, apostrophe_as_letter=False)
 
 
 @pytest.mark.parametrize(

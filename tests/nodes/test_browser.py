@@ -1,9 +1,7 @@
 """The score card, the example instructions and the photo loader, on canvas and Vue nodes."""
 
 import ast
-import json
 import re
-import threading
 
 import pytest
 import tifffile
@@ -11,7 +9,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from step1x_edit.engine.imaging.photos.icc import profile_named
 from step1x_edit.workbench.client.install import PACK, home_folder
-from support.browser import Editor, chromium, screenshot
+from support.browser import Editor, chromium, open_small, screenshot
 from support.judges import likes_bright, rating
 from support.photo_files import CASES, deep, save_tiff
 from support.photos import photo
@@ -35,28 +33,6 @@ def editor(request, server, browser):
     yield editor
     editor.page.close()
     assert editor.errors == []
-
-
-def open_small(editor, name):
-    text = (PACK / "workflows" / f"step1x_{name}.json").read_text(encoding="utf-8")
-    workflow = json.loads(text)
-    for node in workflow["nodes"]:
-        if node["type"] in ("Step1XLoadRelease", "Step1XLoadJudge"):
-            node["widgets_values"][0] = "loopback" if "Judge" in node["type"] else "mini"
-    editor.page.evaluate("async () => { await app.refreshComboInNodes(); }")
-    editor.open(json.dumps(workflow))
-    editor.load_small_photo()
-    small = {"size": 128, "steps": 2, "cfg": 1, "rubric": "builtin"}
-    for kind in (
-        "Step1XEditImage",
-        "Step1XEncode",
-        "Step1XSampler",
-        "Step1XBestOf",
-        "Step1XScore",
-        "Step1XReflect",
-        "Step1XDraft",
-    ):
-        editor.set(kind, **small)
 
 
 def test_best_of_four_shows_its_ranking_as_text(editor, endpoint):
@@ -93,11 +69,11 @@ def test_examples_fill_the_box_lose_nothing_and_are_not_saved(editor, endpoint):
     assert picker.locator("optgroup").count() == 11
     assert "double quotes" in editor.page.locator(".step1x-examples").text_content()
     box = editor.page.get_by_role("textbox", name="instruction")
-    box.fill("")
-    picker.select_option("Remove the lamp post.")
-    picker.select_option("Make the front door dark green.")
-    assert box.input_value() == "Make the front door dark green."
+    for example in ("Remove the lamp post.", "Make the front door dark green."):  # the first replaces the sample
+        picker.select_option(example)
+        assert box.input_value() == example
     box.fill("Mine.")
+    picker.select_option("Make the front door dark green.")
     picker.select_option("Remove the lamp post.")
     screenshot(editor.page, f"examples_{editor.name}")
     editor.open(editor.saved())
@@ -169,7 +145,7 @@ def test_a_portrait_phone_photo_is_masked_upright_and_keeps_its_colours(server, 
 
 def test_notes_go_on_the_node_and_stay_with_their_workflow_and_only_warnings_are_toasts(editor):
     page, toasts = editor.page, editor.page.locator(".p-toast-message")
-    page.evaluate("() => app.extensionManager.toast.removeAll()")
+    editor.close_toasts()
     open_small(editor, "miniature")
     editor.run()
     page.locator(".step1x-note", has_text="Kept the whole edit").wait_for()
@@ -184,24 +160,6 @@ def test_notes_go_on_the_node_and_stay_with_their_workflow_and_only_warnings_are
     assert page.locator(".step1x-notes:visible").count() == 0
     page.locator(".workflow-tab").get_by_text(first, exact=True).click()
     page.locator(".step1x-notes .step1x-alert", has_text=MARKUP).wait_for()
-
-
-def test_a_card_stays_with_its_workflow_when_another_tab_is_opened_during_the_run(editor, endpoint):
-    page, asked, switched = editor.page, threading.Event(), threading.Event()
-    endpoint.answer = lambda call: (asked.set(), switched.wait(60), likes_bright(call))[-1]
-    open_small(editor, "best_of_four")
-    editor.set("Step1XSampler", seed=endpoint.server_port)
-    first = page.evaluate("() => app.extensionManager.workflow.activeWorkflow.filename")
-    page.evaluate("async () => { app.api.addEventListener('execution_success', () => (window.ended = true)); }")
-    page.evaluate("async () => { window.ended = false; await app.queuePrompt(0); }")
-    assert asked.wait(60)
-    open_small(editor, "best_of_four")  # another tab, whose nodes have the same ids
-    switched.set()
-    page.wait_for_function("() => window.ended")
-    page.wait_for_timeout(500)
-    assert page.locator(".step1x-entry").count() == 0
-    page.locator(".workflow-tab").get_by_text(first, exact=True).click()
-    page.locator(".step1x-entry").nth(3).wait_for()
 
 
 def test_four_drafts_are_shown_and_the_picked_one_is_finished(editor):

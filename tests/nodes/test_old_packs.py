@@ -84,3 +84,16 @@ def test_a_name_is_never_used_as_a_path(old_folders, models):
     for name in (str(models / "diffusion_models/v1p0.safetensors"), "../my_fine_tune.safetensors"):
         with pytest.raises(Step1XError, match="There is no model"):
             Step1XOldLoader.execute(name, "vae.safetensors", "Qwen2.5-VL-7B-Instruct")
+
+
+@pytest.mark.parametrize("name", ["Step1X-Edit", "Step1X-Edit-FP8"])
+def test_a_model_type_means_the_first_release(old_folders, name):
+    notes = Step1XOldLoader.execute(name, "vae.safetensors", "Qwen2.5-VL-7B-Instruct").ui["step1x_notes"]
+    assert "step1x-edit-i1258.safetensors runs" in " ".join(notes)
+
+
+def test_an_old_nodes_lora_is_never_dropped_in_silence(server):
+    graph = old_workflows.queued("godric")
+    graph["2"]["inputs"]["lora_path"] = "C:\\Users\\author\\style.safetensors"
+    with pytest.raises(Step1XError, match=r"There is no 'style\.safetensors' in models/loras"):
+        server.run(graph)

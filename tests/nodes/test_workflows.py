@@ -55,8 +55,8 @@ def test_a_template_runs_on_its_own_pictures_with_an_empty_input_folder(server, 
     saved = [Image.open(server.log.parent / "output" / file["subfolder"] / file["filename"]) for file in files]
     assert saved
     if "Step1XTrainLoRA" not in kinds:
-        slider = result.outputs[kinds["ImageCompare"]]
-        before, after = ([from_png(server.fetch(file)) for file in slider[side]] for side in ("a_images", "b_images"))
+        slider = result.outputs[kinds["Step1XCompare"]]["step1x_pairs"]
+        before, after = ([from_png(server.fetch(pair[side])) for pair in slider] for side in ("before", "after"))
         assert [each.size for each in saved] == [each.size for each in after]
         assert "stock" in path.name or [each.size for each in saved] == [each.size for each in before]
         assert before[0].tobytes() != after[0].tobytes()

@@ -242,7 +242,7 @@ def test_reflection_refines_the_result_retries_from_the_source_and_keeps_the_bes
 
 def test_reflection_is_bounded_when_replies_make_no_sense(server, endpoint):
     result, trace, _ = reflected(server, endpoint, ["Hm."], 2, "像中午", sc=lambda: rating(5, 5))
-    assert [each["action"] for each in trace["rounds"]] == ["retry"] * 2
+    assert [each["action"] for each in trace["rounds"]] == ["none"] * 2
     assert trace["best"] == 1  # the later of equals
     assert sum(call.kind == "decide" for call in endpoint.calls) == 6 and "in Chinese" in endpoint.calls[0].text
     assert "no usable answer to decide" in result.gathered("step1x_warnings")[0]
@@ -263,6 +263,8 @@ def test_reflection_keeps_its_pictures_when_the_judge_goes_down(server, endpoint
     result, trace, pictures = reflected(server, endpoint, ["<#Think> No. <#Failed>", Raw(503)])
     assert len(pictures) == len(trace["rounds"]) == 2
     assert "Stopped in round 2" in result.gathered("step1x_warnings")[0]
+    assert [each["action"] for each in trace["rounds"]] == ["retry", "stopped"]
+    assert result.gathered("step1x_cards")[0]["entries"][-1]["title"] == "Round 2, from the source: Stopped"
 
 
 def test_reflection_with_the_encoder_alone(endpoint, model_for, clip, vae, monkeypatch):

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.workbench.client.install import PACK
 from support.photos import photo
 
 SMALL_PHOTO = photo("coffee", (192, 128))
@@ -51,10 +52,14 @@ class Editor:
             "Comfy.Minimap.Visible": False,
         }
         server.request("POST", "/api/settings", json=settings)
-        self.page, self.errors = browser.new_page(viewport={"width": 1800, "height": 1200}), []
+        self.server, self.url, self.errors = server, server.url, []
+        self._open_page(browser.new_context(), {"width": 1800, "height": 1200})
+
+    def _open_page(self, context, size):
+        self.page = context.new_page()
+        self.page.set_viewport_size(size)
         self.page.add_init_script(_NO_BLUR)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.server, self.url = server, server.url
         self.reload()
 
     def reload(self):
@@ -134,6 +139,30 @@ class Editor:
         red = self.page.evaluate("() => app.graph._nodes.filter((node) => node.has_errors).map((node) => node.type)")
         return [*shown.all_text_contents(), *red, *self.errors]
 
+    def close_toasts(self):
+        self.page.evaluate("() => document.querySelectorAll('.p-toast-close-button').forEach((each) => each.click())")
+        self.page.locator(".p-toast-message").first.wait_for(state="detached")
+
+    def tab_name(self):
+        return self.page.evaluate("() => app.extensionManager.workflow.activeWorkflow.filename")
+
+    def go_to_tab(self, name):
+        self.page.locator(".workflow-tab").get_by_text(name, exact=True).click()
+        self.page.wait_for_function(
+            "(name) => app.extensionManager.workflow.activeWorkflow.filename === name", arg=name
+        )
+
+    def queue(self):
+        self.page.evaluate("async () => { await app.queuePrompt(0); }")
+
+    def reopen(self, meanwhile=lambda: None):
+        """Closes the page, and opens another in the same browser."""
+        context, size = self.page.context, self.page.viewport_size
+        self.page.wait_for_timeout(1000)  # ComfyUI stores its open workflows with a delay
+        self.page.close()
+        meanwhile()
+        self._open_page(context, size)
+
     def graph(self):
         return json.loads(self.page.evaluate("async () => JSON.stringify((await app.graphToPrompt()).output)"))
 
@@ -153,3 +182,16 @@ class Editor:
             }"""
         )
         assert ended.startswith(ending), ended
+
+
+def open_small(editor, name):
+    """Opens a template with the miniature, the test's judge and a small photo."""
+    workflow = json.loads((PACK / "workflows" / f"step1x_{name}.json").read_bytes())
+    for node in workflow["nodes"]:
+        if node["type"] in ("Step1XLoadRelease", "Step1XLoadJudge"):
+            node["widgets_values"][0] = "loopback" if "Judge" in node["type"] else "mini"
+    editor.page.evaluate("async () => { await app.refreshComboInNodes(); }")
+    editor.open(json.dumps(workflow))
+    editor.load_small_photo()
+    for kind in ("EditImage", "Encode", "Sampler", "BestOf", "Score", "Reflect", "Draft"):
+        editor.set(f"Step1X{kind}", size=128, steps=2, cfg=1, rubric="builtin")

@@ -15,7 +15,8 @@ from support import parity
 def case_graph(server, name, **overrides):
     case = parity.CASES[name]
     settings = {key: case[key] for key in ("seed", "steps", "cfg", "negative")}
-    settings |= {"size": case["size_level"], "preamble": parity.preamble(case["version"])} | overrides
+    settings |= {"size": case["size_level"], "preamble": parity.preamble(case["version"])}
+    settings |= {"apostrophe_as_letter": False} | overrides
     models = Models(parity.file_name(case["version"]), "qwen.safetensors", "ae.safetensors")
     image = server.upload(to_png(Image.open(parity.PARITY / case["source"]).convert("RGB")))
     return edit_graph(models, image, case["instruction"], EditSettings(**settings), save_latent=True)

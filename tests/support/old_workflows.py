@@ -32,6 +32,31 @@ NODES = {
             | {"offload": True, "quantized": True},
         )
     ],
+    "intellicode": [
+        ("Step-1XEditLoader", dict.fromkeys(("step1x_edit_model", "step1x_edit_model_vae", "mllm_model"), "mini")),
+        (
+            "Step-1XEditGenerator",
+            {"image": _IMAGE, "prompt": _PROMPT, **_SEEDED, "cfg": _CFG, "size_level": _SIZE, "num_steps": _STEPS}
+            | {"step1x_edit": _BUNDLE},
+        ),
+    ],
+    "godric": [
+        (
+            "Step1XEdit",
+            {"image": _IMAGE, "instruction": _PROMPT, "model_type": "mini", "use_offload": True, "use_quantized": True}
+            | {**_SEEDED, "steps": _STEPS, "cfg_scale": _CFG, "size_level": _SIZE, "lora_path": ""},
+        )
+    ],
+    "yuan": [
+        ("LoadDITModel", {"dit_path": "mini"}),
+        ("LoadAEModel", {"ae_path": "./vae.safetensors"}),
+        ("LoadQwenVLModel", {"vl_path": "Qwen/Qwen2.5-VL-7B-Instruct"}),
+        (
+            "GenerateEditedImage",
+            {"image": _IMAGE, "ae": ["3", 0], "dit": ["2", 0], "vl": ["4", 0], "device": "cuda", "prompt": _PROMPT}
+            | {"num_samples": 1, "num_steps": _STEPS, "cfg_guidance": _CFG, **_SEEDED, "size_level": _SIZE},
+        ),
+    ],
     "runninghub": [
         (
             "RunningHub_Step1XEdit",
@@ -40,11 +65,13 @@ NODES = {
         )
     ],
 }
-SAVED = ("red", "raykindle_first", "teacache", "quank", "runninghub")
+SAVED = ("red", "raykindle_first", "teacache", "quank", "runninghub", "intellicode", "godric", "yuan")
 
 
 def _nodes(name):
     ending = ("PreviewImage", {"images": [str(len(NODES[name]) + 1), 0]})
+    if name == "yuan":
+        ending = ("SaveEditedImage", {"image": ending[1]["images"], "save_path": "./output_image.png"})
     return enumerate([("LoadImage", {"image": "step1x_example.jpg"}), *NODES[name], ending], 1)
 
 
@@ -60,7 +87,11 @@ def saved(name):
     """As the editor saves it."""
     nodes, links = [], []
     for number, (kind, inputs) in _nodes(name):
-        output = {"name": "out", "type": "STEP1X_MODEL_BUNDLE" if "Loader" in kind else "IMAGE", "links": []}
+        output = {
+            "name": "out",
+            "type": "STEP1X_MODEL_BUNDLE" if "Load" in kind and number > 1 else "IMAGE",
+            "links": [],
+        }
         node = {"id": number, "type": kind, "pos": [420 * number - 380, 150], "size": [380, 330], "mode": 0}
         node |= {"flags": {}, "order": number, "properties": {}, "inputs": [], "outputs": [output]}
         node["widgets_values"] = [value for value in inputs.values() if not isinstance(value, list)]

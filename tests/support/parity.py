@@ -39,7 +39,14 @@ def source(case):
 def request(case):
     canvas = None if case["source"] else (case["width"], case["height"])
     size = case["size_level"] or 1024
-    return EditRequest(case["instruction"], case["negative"], size, canvas, preamble=preamble(case["version"]))
+    return EditRequest(
+        case["instruction"],
+        case["negative"],
+        size,
+        canvas,
+        apostrophe_as_letter=False,
+        preamble=preamble(case["version"]),
+    )
 
 
 def error(actual, wanted):

@@ -47,7 +47,7 @@ class EditSettings:
     denoise: float = 1.0
     speed: str = "exact"
     negative: str = ""
-    apostrophe_as_letter: bool = False
+    apostrophe_as_letter: bool = True
     preamble: str = ""
     restore: str = "auto"
     masking: MaskSettings = field(default_factory=MaskSettings)
@@ -150,9 +150,8 @@ def _with_judge(graph: Graph, instruction: str, settings: EditSettings) -> Graph
     )
     asking = {"judge": ["judge", 0], "instruction": instruction, "rubric": how.rubric}
     if how.rounds:
-        shared = {
-            name: getattr(settings, name) for name in ("size", "seed", "steps", "cfg", "speed", "restore", "preamble")
-        }
+        names = "size", "seed", "steps", "cfg", "speed", "restore", "preamble", "apostrophe_as_letter"
+        shared = {name: getattr(settings, name) for name in names}
         wires = {name: wire for name, wire in graph["encode"]["inputs"].items() if name in ("clip", "image", "mask")}
         wires |= {"model": graph["sampler"]["inputs"]["model"], "vae": ["vae", 0]}
         graph["reflect"] = node("Step1XReflect", **asking, **shared, **wires, think=how.think, rounds=how.rounds)

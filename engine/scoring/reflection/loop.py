@@ -32,10 +32,12 @@ class Round:
     decision: Decision | None = None
     score: Score | None = None
     failures: list[Failure] = field(default_factory=list)
+    is_stopped: bool = False
+    """Whether the judge failed in this round, which ended the loop."""
 
     @property
     def action(self) -> str:
-        return self.decision.action if self.decision else "retry"
+        return self.decision.action if self.decision else "stopped" if self.is_stopped else "none"
 
     @property
     def merit(self) -> tuple[bool, float, bool, int]:
@@ -62,7 +64,7 @@ class Trace:
     @property
     def has_winner(self) -> bool:
         """Whether the judge scored or accepted the best round. If not, that is only the latest sound one."""
-        return bool(self.best.score and self.best.score.overall) or self.best.action == "accept"
+        return bool(self.rounds and ((self.best.score and self.best.score.overall) or self.best.action == "accept"))
 
     def as_json(self) -> dict[str, Any]:
         texts = {name: getattr(self, name) for name in ("instruction", "rewritten", "description", "warnings")}
@@ -71,7 +73,13 @@ class Trace:
 
 
 def reflect(
-    critic: Critic, edit: Edit, source: Image.Image, instruction: str, rounds: int = 3, think: bool = True
+    critic: Critic,
+    edit: Edit,
+    source: Image.Image,
+    instruction: str,
+    rounds: int = 3,
+    think: bool = True,
+    before_round: Callable[[Trace], None] = lambda trace: None,
 ) -> Trace:
     check_text(instruction)
     setup = {"judge": critic.examiner.judge.identity.as_json(), "rubric": {"name": critic.prompts.rubric.name}}
@@ -85,6 +93,7 @@ def reflect(
         raise unusable(error) from None
     starts_from, wording = None, goal
     for index in range(rounds):
+        before_round(trace)
         current = Round(index, starts_from, wording, (critic.seed + index) & MAX_SEED)
         try:
             result = edit(starts_from, wording, current.seed)
@@ -95,6 +104,7 @@ def reflect(
         except Step1XError as error:
             if all(each.fault for each in trace.rounds):
                 raise
+            current.is_stopped = True
             trace.warnings.append(f"Stopped in round {index + 1}, and kept the best so far. {error}")
             break
         if current.action == "accept":

@@ -1,0 +1,89 @@
+"""Step1X Before and After, whose slider `js/compare.js` draws."""
+
+from pathlib import Path
+
+import folder_paths
+from comfy_api.latest import io, ui
+from torch import Tensor
+
+from ...engine.common import atomic
+from ...engine.common.errors import Step1XError, explaining_os_errors
+from ...engine.common.hashes import short_hash
+from ...engine.imaging.files import to_png
+from ...engine.imaging.tensors import to_picture
+from ...engine.pipeline.inputs import check_images
+from ..common import CATEGORY
+
+_FOLDER = "step1x_compare"
+_MOST_PAIRS = 16
+_MOST_FILES = 4 * _MOST_PAIRS  # of all runs together, so that a folder of large photos cannot fill the disk
+_deleted = 0
+
+
+class Step1XCompare(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="Step1XCompare",
+            display_name="Step1X Before and After",
+            category=CATEGORY,
+            description="Shows your original and the result with a slider between them. Press 100% to check the "
+            f"edit pixel by pixel. Of many images, it shows the last {_MOST_PAIRS}.",
+            search_aliases=["compare", "slider"],
+            is_output_node=True,
+            is_input_list=True,
+            inputs=[
+                io.Image.Input("before", tooltip="The original image, which is shown on the left."),
+                io.Image.Input("after", tooltip="The result, which is shown on the right."),
+            ],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: object) -> int:
+        """A cached run may name a copy that has been deleted since."""
+        return _deleted
+
+    @classmethod
+    @explaining_os_errors()
+    def execute(cls, before: list[Tensor], after: list[Tensor]) -> io.NodeOutput:
+        # As in ComfyUI's own lists, the last item of the shorter one is repeated.
+        lists = (each + each[-1:] * (max(len(before), len(after)) - len(each)) for each in (before, after))
+        pairs = [pair for sources, results in zip(*lists, strict=True) for pair in _pairs(sources, results)]
+        shown = [
+            {"before": _copy_of(source), "after": _copy_of(result), "number": number, "count": len(pairs)}
+            for number, (source, result) in list(enumerate(pairs, 1))[-_MOST_PAIRS:]
+        ]
+        _delete_oldest()
+        return io.NodeOutput(ui={"step1x_pairs": shown})
+
+
+def _pairs(before: Tensor, after: Tensor) -> list[tuple[Tensor, Tensor]]:
+    check_images(before)
+    check_images(after, "result")
+    if len(before) not in (1, len(after)):
+        raise Step1XError(
+            f"There are {len(after)} results for {len(before)} originals. Connect a single one, or one for each result."
+        )
+    return [(before[index % len(before)], result) for index, result in enumerate(after)]
+
+
+def _folder() -> Path:
+    return Path(folder_paths.get_temp_directory(), _FOLDER)
+
+
+def _copy_of(image: Tensor) -> ui.SavedResult:
+    """The copy is named after its pixels, so an original is encoded once for all of its edits."""
+    picture = to_picture(image, keep_alpha=True)
+    file = _folder() / f"{short_hash(repr(picture.size), picture.tobytes())}.png"
+    if file.is_file():
+        file.touch()
+    else:
+        atomic.write_bytes(file, to_png(picture))
+    return ui.SavedResult(file.name, _FOLDER, io.FolderType.temp)
+
+
+def _delete_oldest() -> None:
+    global _deleted
+    for old in sorted(_folder().glob("*.png"), key=lambda each: each.stat().st_mtime_ns)[:-_MOST_FILES]:
+        old.unlink(missing_ok=True)
+        _deleted += 1
