@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from environment import PYTHON, ROOT, prepare
+from environment import PYTHON, ROOT, VENV, prepare
 
 SCRIPTS = {
     "demo": ("demo.py", "edit a photo with the miniature, and write a before-and-after picture"),
@@ -27,6 +27,7 @@ QUICK_TESTS = (
     *(f"tests/project/test_{name}.py" for name in ("layout", "manual")),
     "tests/scoring/test_replies.py",
 )
+BROWSER_TESTS = ("interface", "browser", "first_run", "slider", "following_runs")
 
 
 def run(*arguments: str | Path, cwd: Path = ROOT) -> None:
@@ -56,6 +57,14 @@ def speed_up_tests() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of some 30 processes compiles the pack again
 
 
+def use_newest_editor() -> None:
+    """ComfyUI serves the first editor on Python's path, so the pinned one stays installed."""
+    folder = VENV / "newest_editor"
+    shutil.rmtree(folder, ignore_errors=True)
+    run("-m", "pip", "install", "--no-deps", "--target", folder, "comfyui-frontend-package")
+    os.environ["PYTHONPATH"] += os.pathsep + str(folder)
+
+
 def main() -> None:
     if sys.version_info < (3, 11):
         sys.exit(f"This needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
@@ -64,6 +73,7 @@ def main() -> None:
     commands.add_parser("test", help="ruff, mypy and pytest; further arguments go to pytest")
     commands.add_parser("quick", help="ruff and the central tests, in under a minute")
     commands.add_parser("installs", help="try every way of installing what is committed; needs git and PyPI")
+    commands.add_parser("editor", help="the browser tests on the newest release of ComfyUI's editor; needs PyPI")
     commands.add_parser("lint", help="ruff and mypy alone")
     for name, (_, summary) in SCRIPTS.items():
         commands.add_parser(name, help=summary, add_help=False)
@@ -77,6 +87,10 @@ def main() -> None:
         run("-m", "pytest", "tests/project/installs.py", *rest)
         return
     speed_up_tests()
+    if args.command == "editor":
+        use_newest_editor()
+        run("-m", "pytest", *(f"tests/nodes/test_{name}.py" for name in BROWSER_TESTS), *rest)
+        return
     if args.command == "quick":
         ruff()
         run("-m", "pytest", "--quiet", *QUICK_TESTS, *rest)

@@ -35,7 +35,7 @@ def remembered(node: type[io.ComfyNode]) -> type[io.ComfyNode]:
     @functools.wraps(execute)
     def remembering(*given: Any, **named: Any) -> io.NodeOutput:
         result: io.NodeOutput = execute(*given, **named)
-        if result.ui:
+        if isinstance(result.ui, dict):
             _record(result.ui, is_interim=False)
         return result
 

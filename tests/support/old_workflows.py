@@ -92,7 +92,8 @@ def saved(name):
             "type": "STEP1X_MODEL_BUNDLE" if "Load" in kind and number > 1 else "IMAGE",
             "links": [],
         }
-        node = {"id": number, "type": kind, "pos": [420 * number - 380, 150], "size": [380, 330], "mode": 0}
+        node = {"id": number, "type": kind, "size": [380, 330], "mode": 0}
+        node["pos"] = [80 + 420 * ((number - 1) % 3), 150 + 400 * ((number - 1) // 3)]
         node |= {"flags": {}, "order": number, "properties": {}, "inputs": [], "outputs": [output]}
         node["widgets_values"] = [value for value in inputs.values() if not isinstance(value, list)]
         for key, origin in ((key, int(value[0])) for key, value in inputs.items() if isinstance(value, list)):
