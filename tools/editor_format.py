@@ -10,7 +10,7 @@ from step1x_edit.workbench.client.api import Graph
 _WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
 _TITLE, _GAP, _MARGIN, _GROUP_TITLE = 30, 14, 10, 46
 _NOTE_WIDTH, _NOTE_LINE, _NOTE_LETTERS = 1100, 18, 150
-_LOWEST_GROUP = 900
+_LOWEST_GROUP, _LOWEST_NOTE = 900, 90
 _FOOTER = 24  # room for the footer that a Vue node shows if it has advanced inputs or an error
 
 
@@ -40,6 +40,7 @@ def to_editor_format(workflow: Workflow, schemas: dict[str, Any]) -> dict[str, A
     left = start = 0
     if workflow.note:
         height = 36 + sum(_NOTE_LINE * math.ceil(len(line) / _NOTE_LETTERS) or 8 for line in workflow.note.splitlines())
+        height = max(height, _LOWEST_NOTE)
         nodes["note"] = {"id": 1, "pos": [0, _TITLE], "size": [_NOTE_WIDTH, height], "flags": {}, "order": 0, "mode": 0}
         nodes["note"] |= {"type": "MarkdownNote", "title": "Read me", "widgets_values": [_markdown(workflow.note)]}
         nodes["note"] |= {"inputs": [], "outputs": [], "properties": {"step1x_note": True}}

@@ -20,7 +20,7 @@ _PHOTO = {"image": ["image", 0], "mask": ["image", 1]}
 _NOTES = yaml.safe_load(Path(__file__).with_name("template_notes.yaml").read_bytes())
 
 # The heights leave room for the notes that a node shows after a run.
-_START = {"image": 360, "release": 200}
+_START = {"image": 410, "release": 200}
 _EDIT = {"edit": 460}
 _RESULT = {"compare": 480, "result": 480}
 _ENCODE, _SAMPLE = {"encode": 520}, {"connector": 80, "sampler": 520, "decode": 240}

@@ -132,19 +132,19 @@ def test_a_portrait_phone_photo_is_masked_upright_and_keeps_its_colours(server, 
     editor.press("Paint a mask")
     editor.paint_mask((300, 450))
     editor.run()
-    said = ".p-toast-message-info" if template == "edit.app" else ".step1x-note"
-    editor.page.locator(said, has_text="The location was left out").wait_for()
+    said = editor.toasts("info") if template == "edit.app" else editor.page.locator(".step1x-note")
+    said.filter(has_text="The location was left out").wait_for()
     screenshot(editor.page, f"portrait_{template}")
     result = Image.open(server.log.parent / "output" / f"{file.stem}.png")
     assert 0.8 < identical(result, ImageOps.exif_transpose(Image.open(file))).mean() < 0.999
     assert result.info["icc_profile"] == profile_named("Display P3") and editor.complaints() == []
     editor.open_photo(CASES / "pq.avif")
-    editor.page.locator(".p-toast-message-error", has_text="HDR image").wait_for()
+    editor.toasts("error").filter(has_text="HDR image").wait_for()
     editor.page.close()
 
 
 def test_notes_go_on_the_node_and_stay_with_their_workflow_and_only_warnings_are_toasts(editor):
-    page, toasts = editor.page, editor.page.locator(".p-toast-message")
+    page, toasts = editor.page, editor.toasts()
     editor.close_toasts()
     open_small(editor, "miniature")
     editor.run()

@@ -205,7 +205,7 @@ def test_names_tooltips_and_help_are_in_chinese_or_else_english(user, locale, ti
     editor.open((PACK / "workflows" / "step1x_edit_four_nodes.json").read_text(encoding="utf-8"))
     page, sampler = editor.page, editor.page.locator("[data-node-id]", has_text=title)
     sampler.get_by_text(title).click()
-    page.get_by_test_id("info-button").click()
+    page.locator(".selection-toolbox button:has([class*=info])").click()
     page.get_by_role("listitem").filter(has_text=meaning).first.wait_for()
     screenshot(page, f"help_{locale}")
     sampler.get_by_role("spinbutton").first.hover(force=True)

@@ -50,6 +50,7 @@ class Editor:
             "Comfy.Appearance.DisableAnimations": True,  # without a GPU, drawing takes most of the tests' time
             "LiteGraph.Canvas.MaximumFps": 10,
             "Comfy.Minimap.Visible": False,
+            "Comfy.OnboardingCoachmarks.Seen": ["appMode", "firstRun"],
         }
         server.request("POST", "/api/settings", json=settings)
         self.server, self.url, self.errors = server, server.url, []
@@ -135,13 +136,18 @@ class Editor:
 
     def complaints(self):
         """Whatever shows that something is wrong: ComfyUI's error overlay, red nodes, toasts and script errors."""
-        shown = self.page.locator("[data-testid=error-overlay], .p-toast-message-warn, .p-toast-message-error")
+        shown = self.page.get_by_test_id("error-overlay").or_(self.toasts("warn")).or_(self.toasts("error"))
         red = self.page.evaluate("() => app.graph._nodes.filter((node) => node.has_errors).map((node) => node.type)")
         return [*shown.all_text_contents(), *red, *self.errors]
 
+    def toasts(self, kind=""):
+        """Newer editors have a toast component of their own."""
+        return self.page.locator(f".p-toast-message[class*='message-{kind}'], [data-toast-kind{kind and f'^={kind}'}]")
+
     def close_toasts(self):
-        self.page.evaluate("() => document.querySelectorAll('.p-toast-close-button').forEach((each) => each.click())")
-        self.page.locator(".p-toast-message").first.wait_for(state="detached")
+        buttons = self.page.locator(".p-toast-close-button, [data-testid=toast-close]")
+        buttons.evaluate_all("(buttons) => buttons.forEach((each) => each.click())")
+        self.toasts().first.wait_for(state="detached")
 
     def tab_name(self):
         return self.page.evaluate("() => app.extensionManager.workflow.activeWorkflow.filename")
