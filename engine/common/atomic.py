@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import Step1XError
+
+_PAUSE = 0.05  # seconds
 
 
 class InUseError(Step1XError):
@@ -23,18 +26,30 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
-        try:
-            scratch.replace(path)
-        except PermissionError:  # Windows cannot replace a file that is open or memory-mapped
-            raise InUseError(
-                f"{path} is in use or protected. Close the program that has it open, or restart ComfyUI if it has "
-                "loaded it, and run again."
-            ) from None
+        rename(scratch, path)
     except OSError as error:
         error.filename = str(path) if error.filename in (None, str(scratch)) else error.filename
         raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def rename(source: Path, target: Path, seconds: float = 2) -> None:
+    """Replaces `target`, and keeps trying for about that many `seconds`.
+
+    Windows cannot rename or replace a file that is open, and its antivirus opens every new file for a moment.
+    """
+    for _ in range(round(seconds / _PAUSE)):
+        try:
+            source.replace(target)
+        except PermissionError:
+            time.sleep(_PAUSE)
+        else:
+            return
+    raise InUseError(
+        f"{target} is in use or protected. Close the program that has it open, or restart ComfyUI if it has "
+        "loaded it, and run again."
+    )
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -2,6 +2,8 @@
 
 import errno
 import os
+import time
+from pathlib import Path
 
 import pytest
 
@@ -19,4 +21,22 @@ def test_the_old_file_is_untouched_until_the_new_one_is_on_the_disk(tmp_path, mo
             atomic.write_bytes(file, b"new")
     assert file.read_bytes() == b"old" and list(tmp_path.iterdir()) == [file]
     atomic.write_bytes(file, b"new")
+    assert file.read_bytes() == b"new" and list(tmp_path.iterdir()) == [file]
+
+
+def test_a_rename_that_windows_refuses_for_a_moment_is_repeated(tmp_path, monkeypatch):
+    replace, refusals = Path.replace, [3]
+
+    def scanned(source, target):
+        refusals[0] -= 1
+        if refusals[0] >= 0:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", scanned)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    atomic.write_bytes(file := tmp_path / "record.json", b"new")
+    refusals[0] = 1000
+    with pytest.raises(atomic.InUseError, match=r"record\.json is in use"):
+        atomic.write_bytes(file, b"newer")
     assert file.read_bytes() == b"new" and list(tmp_path.iterdir()) == [file]
