@@ -10,10 +10,10 @@ from .layers import ROWS_AT_A_TIME, WIDE_PRODUCTS, check_scale, is_worth_quantis
 
 FP8 = {torch.float8_e4m3fn: "float8_e4m3fn", torch.float8_e5m2: "float8_e5m2"}
 ON_REQUEST = "step1x_products_on_request"
-"""A key in a layer's note: the layer is dequantised by default, but precision `fp8` may multiply it in fp8.
+"""A key in a layer's note: the layer is dequantised by default, but may be multiplied in fp8 if it has an input scale.
 
 Multiplying in fp8 clips activations at 448 unless there is an input scale, and finding one needs calibration. Our files
-therefore ask for every layer to be dequantised, which makes a stock loader as safe as precision `auto`.
+therefore ask for every layer to be dequantised, which makes a stock loader as safe as ours.
 """
 _LARGEST = 448.0
 # These layers run only once per edit, so multiplying them in fp8 would lose accuracy and save no time.

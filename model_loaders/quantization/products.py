@@ -1,7 +1,7 @@
 """Decide whether each quantised layer is multiplied in its own format, or dequantised to 16 or 32 bits first.
 
 The code calls the first a narrow product, and the second a wide one. With wide products, quantising saves memory but no
-time. Narrow products need GPU kernels for the format, and fp8 also needs an input scale.
+time. Narrow products need GPU kernels for the format. fp8 also needs an input scale, or it clips activations at 448.
 """
 
 from dataclasses import dataclass
@@ -28,8 +28,6 @@ class Products:
     """Each quantised layer's note, updated to say whether the layer is dequantised before it is multiplied."""
     narrow: bool
     """Whether any layer multiplies in its own format."""
-    clips: bool
-    """Whether any layer multiplies in fp8 without an input scale, which clips its activations at 448."""
     to_wrap: tuple[str, ...]
     """The layers that `widen` must wrap, because ComfyUI ignores their note's request to dequantise them."""
 
@@ -47,22 +45,21 @@ class Products:
 
 def plan_products(precision: str, weights: Weights, machine: Machine) -> Products:
     is_emulated = machine.card_bytes is None and comfy.utils.calculate_parameters(weights) <= _SMALL_ENOUGH_FOR_A_CPU
-    notes, to_wrap, narrow, clips = {}, [], False, False
+    notes, to_wrap, narrow = {}, [], False
     for layer, note in notes_in(weights).items():
         known, wide = format_called(note.get("format")), dtype_for(precision) is not None
         if known is None:  # not one of our formats, so ComfyUI decides
             wide = wide or bool(note.get(WIDE_PRODUCTS))
         elif known.needs_input_scale:
-            is_calibrated, is_asked = f"{layer}.input_scale" in weights, precision == known.name
+            is_calibrated = f"{layer}.input_scale" in weights
             is_allowed = not note.get(WIDE_PRODUCTS) or note.get(fp8.ON_REQUEST)
-            wide = wide or not (known.name in machine.kernels and is_allowed and (is_calibrated or is_asked))
-            clips |= not (wide or is_calibrated)
+            wide = wide or not (known.name in machine.kernels and is_allowed and is_calibrated)
         else:
             wide = wide or bool(note.get(WIDE_PRODUCTS)) or not (known.name in machine.kernels or is_emulated)
             to_wrap += [layer] * wide
         notes[layer] = note | {WIDE_PRODUCTS: wide}
         narrow |= known is not None and not wide
-    return Products(notes, narrow, clips, tuple(to_wrap))
+    return Products(notes, narrow, tuple(to_wrap))
 
 
 def _unchanged(weight: Tensor) -> Tensor:

@@ -5,18 +5,13 @@ from dataclasses import dataclass
 import comfy.model_patcher
 import torch
 
-from .formats import FORMATS, INT8, dtype_name
+from .formats import FORMATS, FP8, INT8, dtype_name
 from .machine import Machine
 from .precision import Choice
 from .products import Products
 
 REPORT = "step1x_precision"
 """The key of the patcher attachment in which our loaders store a `PrecisionReport`."""
-
-_CLIPS = (
-    "Precision fp8 multiplies in fp8 on this GPU. The file has no input scales, so activations above 448 are clipped, "
-    "which can harm the image. Precision auto does not clip, and int8 is more accurate."
-)
 
 
 @dataclass(frozen=True)
@@ -48,8 +43,10 @@ def dit_report(
         sentences = [f"{name} is stored in {stored} and multiplied in {multiplied}."]
     if stored == INT8.name and not products.narrow and stored not in machine.kernels:
         sentences.append("int8 kernels are not available, so int8 saves memory here, but no time.")
+    if stored == FP8.name and not products.narrow and stored in machine.kernels:
+        sentences.append("Multiplying in fp8 needs input scales in the file, so fp8 saves memory here, but no time.")
     message = " ".join([*sentences, *choice.notes, *machine.advice()])
-    return PrecisionReport(stored, multiplied, message, (*choice.warnings, *[_CLIPS] * products.clips))
+    return PrecisionReport(stored, multiplied, message, choice.warnings)
 
 
 def encoder_report(name: str, stored: str, choice: Choice) -> PrecisionReport:

@@ -23,7 +23,7 @@ def step(model, clip, vae):
 
 
 def quantize(source, output, *options):
-    assert main(["quantize", str(source), "-o", str(output), *options]) == 0
+    assert main(["quantize", str(source), "-o", str(output), "--format", "fp8", *options]) == 0
     return output
 
 
@@ -67,14 +67,16 @@ def test_comfyuis_older_scaled_format(clip, vae, tmp_path, prefix):
     assert parity.error(step(model, clip, vae), step(build_model(true, "x"), clip, vae)) < 2e-5
 
 
-def test_fp8_products_are_used_where_the_card_has_them(model_for, clip, vae, monkeypatch):
+def test_fp8_products_are_used_where_the_card_has_them_and_the_file_has_input_scales(model_for, clip, vae, monkeypatch):
     emulated = step(build_model(parity.weights("v1p1"), "x", "fp8"), clip, vae)
     monkeypatch.setattr(comfy.model_management, "SUPPORT_FP8_OPS", True)  # what --supports-fp8-compute sets
-    model = build_model(parity.weights("v1p1"), "x", "fp8")
+    stored = assemble(weights := parity.weights("v1p1"), dit_recipes(weights, "x"), quantise=True)
+    layers = [key.removesuffix("weight_scale") for key in stored if key.endswith("weight_scale")]
+    stored |= {f"{layer}input_scale": torch.tensor(1.0) for layer in layers}
+    model = build_model(dict(stored), "x", "fp8")
     block = model.model.diffusion_model.single_blocks[0]
     assert (block.linear1._full_precision_mm, block.modulation.lin._full_precision_mm) == (False, True)
     assert 1e-4 < parity.error(step(model, clip, vae), emulated) < 0.1
-    stored = assemble(weights := parity.weights("v1p1"), dit_recipes(weights, "x"), quantise=True)
     assert build_model(stored, "x", "bf16").model.diffusion_model.single_blocks[0].linear1._full_precision_mm
 
 

@@ -59,9 +59,9 @@ def test_a_layer_is_what_comfy_kitchen_makes_of_it_whole():
     assert (data.int() - whole._qdata).abs().max() <= 1 and torch.allclose(scale, whole._params.scale)
 
 
-def test_outliers_do_not_harm_int8_and_ruin_fp8_products():
+def test_outliers_harm_neither_int8_nor_fp8():
     errors = from_tools("bench.quantization_error").layer_errors
-    assert max(errors("int8").values()) <= 0.016 and errors("fp8")["one channel at 3000"] > 0.5
+    assert max(errors("int8").values()) <= 0.016 and max(errors("fp8").values()) <= 0.03
 
 
 def test_every_block_layer_is_int8_and_that_is_more_accurate_than_fp8(model_for, clip, vae):
@@ -99,7 +99,7 @@ def test_the_command_refuses_nan_and_a_quantised_file(step1x, tmp_path):
 
 def test_the_encoder(step1x, models, model_for, clip, tmp_path):
     file = tmp_path / "encoder.safetensors"
-    step1x("quantize", models / "text_encoders" / "qwen.safetensors", "--format", "int8", "-o", file)
+    step1x("quantize", models / "text_encoders" / "qwen.safetensors", "-o", file)  # int8 is the default
     clips = [clip, load_encoder(file), build_encoder(parity.weights("encoder"), "x", "int8")]
     exact, from_file, at_load = (encode(model_for("v1.1"), each, noise_pictures()).positive.states for each in clips)
     assert torch.equal(from_file, at_load) and 1e-3 < parity.error(at_load, exact) < 0.03

@@ -29,8 +29,8 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--format",
         choices=FORMAT_NAMES,
-        default="fp8",
-        help="the weight format to write; int8 is faster and more accurate; default: fp8",
+        default="int8",
+        help="the weight format to write; int8 is faster and more accurate than fp8; default: int8",
     )
 
 
