@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from ..common.errors import Step1XError
+from ..common.options import CLIP_MODEL, DINO_MODEL
 from . import judge_texts, texts
 
 
@@ -117,6 +118,12 @@ JUDGES = {
     )
 }
 DEFAULT_JUDGE = next(iter(JUDGES))
+
+METRICS_FOLDER = "metrics"
+OLD_WEIGHTS = "pytorch_model.bin"
+"""CLIP and DINO predate safetensors. This file is taken if their repository has nothing newer."""
+_METRIC_FILES = ("config.json", "model.safetensors", OLD_WEIGHTS, "tokenizer", "special_tokens", "vocab", "merges")
+METRIC_MODELS = {name: HubPipeline(name, METRICS_FOLDER, _METRIC_FILES) for name in (CLIP_MODEL, DINO_MODEL)}
 
 
 def judge_bundle_for(name: str) -> JudgeBundle:

@@ -5,62 +5,107 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Protocol
 
 import huggingface_hub
 from huggingface_hub import constants
-from huggingface_hub.utils import build_hf_headers
 
 from ..common.atomic import nearest_folder
-from ..common.errors import Step1XError, first_line, pip_command
+from ..common.errors import Step1XError, pip_command
 from . import texts
-from .catalogue import Bundle, HubFile, Item, JudgeBundle
-from .stream import waiting_for
+from .catalogue import OLD_WEIGHTS, Bundle, HubFile, HubPipeline, Item, JudgeBundle
+from .network import explaining
+from .outages import NoHubError, Wait
+from .stream import Value, patiently, waiting_for
 from .transfer import Delivery, Transfer
 
 Folders = Callable[[str], Sequence[Path]]
 """Maps a kind of model folder to the folders that are searched for it. New files go in the first one."""
 Progress = Callable[[str, int, int], None]
-"""A callback that receives the current file's name, the bytes downloaded so far and the total bytes.
-
-The total is 0 until the hub has answered.
-"""
+"""A callback that receives the current file's name, the bytes downloaded so far and the total bytes."""
 
 _SPARE_BYTES = 256 * 2**20
 _NOT_WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".py")
+_SETTINGS = ("config.json", "adapter_config.json")
 
 
-class NoHubError(Step1XError):
-    """The hub could not be reached, so nothing was checked or downloaded."""
+class Watcher(Protocol):
+    """Shows a download. `progress` and `waiting` are called several times a second, and cancel it by raising."""
+
+    @property
+    def progress(self) -> Progress:
+        """Its total is 0 while no weights are being downloaded."""
+
+    def waiting(self, wait: Wait) -> None: ...
+
+    def say(self, text: str) -> None:
+        """Receives what could not be checked."""
 
 
-def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, progress: Progress) -> list[Path]:
+def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, watcher: Watcher) -> list[Path]:
     """Downloads the bundle's missing files, and returns their paths."""
-
-    def prepare() -> list[Transfer]:
-        if isinstance(bundle, JudgeBundle):
-            check_transformers(bundle)
-        for text in bundle.published_texts:  # first, because they are small and the weights are useless without them
-            texts.load(text, texts_folder)
-        return [transfer for item in bundle.items for transfer in missing(item, folders)]
-
-    return deliver(waiting_for(prepare, partial(progress, "", 0, 0)), progress)
+    if isinstance(bundle, JudgeBundle):
+        check_transformers(bundle)
+    fetched = deliver(lacking(bundle.items, folders, watcher), watcher)
+    fetch_texts(bundle.published_texts, texts_folder, watcher, is_unattended=bool(fetched))
+    return fetched
 
 
-def deliver(deliveries: Sequence[Delivery], progress: Progress) -> list[Path]:
+def lacking(items: Sequence[Item], folders: Folders, watcher: Watcher) -> list[Transfer]:
+    """Asks the hub which files are missing. Someone who is offline and has the files is not made to wait for it."""
+
+    def ask() -> list[Transfer]:
+        return [transfer for item in items for transfer in missing(item, folders)]
+
+    if not all(_seems_whole(item, folders) for item in items):
+        return listed(ask, watcher)
+    try:
+        return waiting_for(ask, partial(watcher.progress, "", 0, 0))
+    except NoHubError as error:
+        watcher.say(f"The files were found, but were not compared with the hub's list. {error.reason}")
+        return []
+
+
+def listed(ask: Callable[[], Value], watcher: Watcher) -> Value:
+    """Makes a short call that needs the network, and waits out an outage."""
+    return patiently(ask, partial(watcher.progress, "", 0, 0), watcher.waiting)
+
+
+def _seems_whole(item: Item, folders: Folders) -> bool:
+    home = _home(item, folders)
+    if isinstance(item, HubFile):
+        return home.exists()
+    parts = [home / name for name in item.contents if name.endswith("/")]
+    has_weights = all(
+        any(folder.glob("*.safetensors")) or (folder / OLD_WEIGHTS).exists() for folder in parts or [home]
+    )
+    return has_weights and not any(home.rglob("*.part"))
+
+
+def deliver(deliveries: Sequence[Delivery], watcher: Watcher) -> list[Path]:
     check_space(deliveries)
     total, done = sum(each.size for each in deliveries), 0
 
     def report(name: str, before: int, received: int) -> None:
-        progress(name, before + received, total)
+        watcher.progress(name, before + received, total)
 
     for each in deliveries:
-        each.run(build_hf_headers(), partial(report, each.target.name, done))
+        for doubt in each.run(partial(report, each.target.name, done), watcher.waiting):
+            watcher.say(doubt)
         done += each.size
     return [each.target for each in deliveries]
+
+
+def fetch_texts(wanted: Sequence[texts.PublishedText], folder: Path, watcher: Watcher, is_unattended: bool) -> None:
+    """Call this after the weights, which must not wait for the texts' host. It is blocked in some countries."""
+    for text in wanted:
+        if is_unattended:
+            listed(partial(texts.load, text, folder), watcher)
+        else:
+            waiting_for(partial(texts.load, text, folder), partial(watcher.progress, "", 0, 0))
 
 
 def check_transformers(bundle: JudgeBundle) -> None:
@@ -74,8 +119,7 @@ def check_transformers(bundle: JudgeBundle) -> None:
 
 def missing(item: Item, folders: Folders) -> Iterator[Transfer]:
     """Yields a transfer for each of the item's files that is not on disk."""
-    places = [folder / item.name for folder in folders(item.folder)]
-    for transfer in published(item, next((place for place in places if place.exists()), places[0])):
+    for transfer in published(item, _home(item, folders)):
         target = transfer.target
         if not target.exists():
             yield transfer
@@ -86,17 +130,22 @@ def missing(item: Item, folders: Folders) -> Iterator[Transfer]:
             )
 
 
+def _home(item: Item, folders: Folders) -> Path:
+    places = [folder / item.name for folder in folders(item.folder)]
+    return next((place for place in places if place.exists()), places[0])
+
+
 def published(item: Item, home: Path) -> Iterator[Transfer]:
     """Asks the hub for the item's files. `home` is where the file, or the repository's folder, belongs."""
     listing = _listing(item.repository)
     if isinstance(item, HubFile):
         wanted = {file.rfilename: (file, home) for file in listing.siblings if file.rfilename == item.path}
     else:
-        wanted = {
-            file.rfilename: (file, home / file.rfilename)
-            for file in listing.siblings
-            if item.holds(file.rfilename) and _is_safe(file.rfilename)
-        }
+        # A folder is listed as a model once it has its settings, so those come last.
+        files = sorted(listing.siblings, key=lambda file: file.rfilename in _SETTINGS)
+        wanted = {file.rfilename: (file, home / file.rfilename) for file in files if _belongs(file.rfilename, item)}
+        if "model.safetensors" in wanted:
+            wanted.pop(OLD_WEIGHTS, None)
     if not wanted:
         raise Step1XError(f"{item.repository} no longer contains {item.name}. Update this node pack.")
     for path, (file, target) in wanted.items():
@@ -117,8 +166,10 @@ def _asked_of(url: str) -> tuple[int, str | None]:
     return found.size, found.etag if re.fullmatch("[0-9a-f]{64}", found.etag or "") else None
 
 
-def _is_safe(path: str) -> bool:
-    return ".." not in PurePosixPath(path).parts and not {"\\", ":"} & {*path} and not path.endswith(_NOT_WEIGHTS)
+def _belongs(path: str, item: HubPipeline) -> bool:
+    """Code and pickles are left out, unless the catalogue names that very file."""
+    is_inside = ".." not in PurePosixPath(path).parts and not {"\\", ":"} & {*path}
+    return path in item.contents or (item.holds(path) and is_inside and not path.endswith(_NOT_WEIGHTS))
 
 
 def _listing(repository: str) -> Any:
@@ -126,15 +177,14 @@ def _listing(repository: str) -> Any:
         return huggingface_hub.HfApi().model_info(repository, files_metadata=True, timeout=30)
 
 
-@contextmanager
-def _asking(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # huggingface_hub's exception types differ between versions
-        raise NoHubError(
-            f"Cannot ask {constants.ENDPOINT} about {subject} ({first_line(error)}). "
-            "Check the connection, or set HF_ENDPOINT to a mirror."
-        ) from None
+def _asking(subject: str) -> AbstractContextManager[None]:
+    remedy = "Check the connection, or set HF_ENDPOINT to a mirror."
+    return explaining(constants.ENDPOINT, f"Cannot ask {constants.ENDPOINT} about {subject}", remedy)
+
+
+def disk_needed(delivery: Delivery) -> int:
+    """The bytes of disk that the rest of the download takes."""
+    return delivery.size_on_disk * (delivery.size - delivery.received) // max(delivery.size, 1)
 
 
 def check_space(transfers: Sequence[Delivery]) -> None:
@@ -143,9 +193,7 @@ def check_space(transfers: Sequence[Delivery]) -> None:
     for transfer in transfers:
         place = nearest_folder(transfer.target)
         places[place.stat().st_dev] = place
-        needed[place.stat().st_dev] += (
-            transfer.size_on_disk * (transfer.size - transfer.received) // max(transfer.size, 1)
-        )
+        needed[place.stat().st_dev] += disk_needed(transfer)
     for disk, size in needed.items():
         free = shutil.disk_usage(places[disk]).free
         if size + _SPARE_BYTES > free:

@@ -1,9 +1,14 @@
-"""Shows a download's bytes, rate and time left in the terminal, and tells the editor its rate."""
+"""Shows a download's bytes, rate, time left and waits in the terminal, and tells the editor its rate."""
 
+import math
+import sys
 import time
 from collections import deque
 
 from tqdm import tqdm
+
+from ..common.text_files import printable
+from .outages import Wait
 
 _WINDOW = 10  # seconds over which the rate is averaged
 
@@ -12,27 +17,50 @@ class DownloadMeter:
     def __init__(self) -> None:
         self._bar: tqdm | None = None
         self._samples: deque[tuple[float, int]] = deque()
+        self._reason = self._countdown = ""
 
     def __enter__(self) -> "DownloadMeter":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
 
-    def __call__(self, name: str, done: int, total: int) -> None:
+    def progress(self, name: str, done: int, total: int) -> None:
         if not total:
             return
         if self._bar is None:  # the bytes of an earlier attempt do not count toward the rate
             self._bar = tqdm(total=total, initial=done, unit="B", unit_scale=True, leave=False, mininterval=1)
+        if self._reason:
+            self._reason = ""
+            self._bar.set_postfix_str("", refresh=False)
+            _write("The download goes on.")
         self._bar.desc = name
         self._bar.update(done - self._bar.n)
         self._samples.append((now := time.monotonic(), done))
         while now - self._samples[0][0] > _WINDOW:
             self._samples.popleft()
 
+    def waiting(self, wait: Wait) -> None:
+        countdown = f"trying again in {math.ceil(wait.retry_in)} s"
+        if wait.reason != self._reason:
+            _write(f"{wait.reason} Waiting for up to {math.ceil(wait.give_up_in / 60)} min, and {countdown}.")
+        if self._bar is not None and countdown != self._countdown:
+            self._bar.set_postfix_str(countdown)
+        self._reason, self._countdown = wait.reason, countdown
+
+    def say(self, text: str) -> None:
+        _write(f"warning: {text}")
+
     @property
     def rate(self) -> float | None:
         """Bytes per second, or None at the very start. It falls to 0 when the connection stalls."""
         (start, before), (end, after) = self._samples[0], self._samples[-1]
         return max(0, after - before) / (end - start) if end > start else None
+
+
+def _write(line: str) -> None:
+    tqdm.write(printable(line), file=sys.stderr)

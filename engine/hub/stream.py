@@ -3,28 +3,45 @@
 import contextlib
 import queue
 import threading
-import time
 from collections.abc import Callable, Generator, Iterator
+from http import HTTPStatus
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
-import requests
-
-from ..common.errors import Step1XError
+from .outages import Outage, OutageError, Waiting
 
 Tick = Callable[[], None]
 """A callback that is called several times a second while waiting. It cancels the wait by raising an exception."""
 Value = TypeVar("Value")
 
-_CHUNK = 2**18
 _AHEAD = 1024  # chunks; the download goes on while a layer is being converted
-_POLL, _PAUSE = 0.2, 0.5  # seconds
-_TIMEOUT = 60
-_ATTEMPTS = 4  # give up after this many attempts in a row bring no new bytes
+_POLL = 0.2  # seconds
 
 
-def chunks(url: str, start: int, end: int, headers: dict[str, str], tick: Tick) -> Generator[bytes, None, None]:
-    """Yields a file's bytes from `start` until `end` is reached, and reconnects if the connection drops."""
-    return _in_background(_reconnecting(url, start, end, headers), tick)
+def chunks(url: str, position: int, end: int, tick: Tick, waiting: Waiting) -> Generator[bytes, None, None]:
+    """Yields the bytes of a file on the hub from `position` until `end` is reached, and waits out outages."""
+    outage = Outage(waiting)
+    while position < end:
+        start, connection = position, _one_connection(url, position, end)
+        try:
+            with contextlib.closing(_in_background(connection, _either(outage, tick))) as arriving:
+                for chunk in arriving:
+                    outage.end()
+                    position += len(chunk)
+                    yield chunk
+        except OutageError as error:
+            if position == start:  # a connection that brought bytes is opened again at once
+                outage.wait_after(error)
+
+
+def patiently(call: Callable[[], Value], tick: Tick, waiting: Waiting) -> Value:
+    """As `waiting_for`, and repeats the call until an outage is over."""
+    outage = Outage(waiting)
+    while True:
+        try:
+            return waiting_for(call, _either(outage, tick))
+        except OutageError as error:
+            outage.wait_after(error)
 
 
 def waiting_for(call: Callable[[], Value], tick: Tick) -> Value:
@@ -66,35 +83,26 @@ def _in_background(items: Iterator[Value], tick: Tick) -> Generator[Value, None,
         abandoned.set()
 
 
-def _reconnecting(url: str, position: int, end: int, headers: dict[str, str]) -> Iterator[bytes]:
-    failures = 0
-    while position < end:
-        reason, failures = "the connection closed early", failures + 1
-        try:
-            for chunk in _one_connection(url, position, headers):
-                position, failures = position + len(chunk), 0
-                yield chunk
-                if position > end:
-                    return
-        except requests.RequestException as error:
-            status = None if error.response is None else error.response.status_code
-            reason = f"HTTP {status}" if status else type(error).__name__
-            if status in (401, 403, 404):
-                raise Step1XError(f"The hub refused {url} ({reason}). If it asks for a login, set HF_TOKEN.") from None
-        if failures == _ATTEMPTS:
-            name = url.rpartition("/")[2]
-            raise Step1XError(f"The download of {name} stopped: {reason}. Download again; it will resume.")
-        time.sleep(_PAUSE * failures)
-        # An empty chunk shows whether the reader is still there, so that no new connection is opened after a cancel.
-        yield b""
+def _either(outage: Outage, tick: Tick) -> Tick:
+    return lambda: outage.show() if outage.is_on else tick()
 
 
-def _one_connection(url: str, start: int, headers: dict[str, str]) -> Iterator[bytes]:
-    headers = headers | {"Range": f"bytes={start}-", "Accept-Encoding": "identity"}
-    with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT) as response:
-        response.raise_for_status()
-        unwanted = 0 if response.status_code == requests.codes.partial_content else start  # some mirrors ignore Range
-        for chunk in response.iter_content(_CHUNK):
+def _one_connection(url: str, position: int, end: int) -> Iterator[bytes]:
+    from huggingface_hub.utils import build_hf_headers  # slow to import, and the commands' client uses this module
+
+    from .network import explaining, opened
+
+    failed, remedy = f"The download of {url.rpartition('/')[2]} stopped", "Download again; it will resume."
+    headers = build_hf_headers() | {"Range": f"bytes={position}-", "Accept-Encoding": "identity"}
+    with explaining(url, failed, remedy, has_connected=True), opened(url, headers) as (status, body):
+        unwanted = 0 if status == HTTPStatus.PARTIAL_CONTENT else position  # some mirrors ignore Range
+        for chunk in body:
             if wanted := chunk[unwanted:]:
+                position += len(wanted)
                 yield wanted
+            if position > end:
+                return
             unwanted = max(0, unwanted - len(chunk))
+    if position < end:
+        reason = f"{urlsplit(url).hostname} closed the connection early."
+        raise OutageError(f"{failed}. {reason} {remedy}", reason)

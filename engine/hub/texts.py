@@ -13,10 +13,10 @@ from pathlib import Path, PurePosixPath
 
 from ..common import atomic
 from ..common.errors import Step1XError
+from .outages import NoHubError, OutageError
 
 MIRROR_VARIABLE = "STEP1X_TEXTS_MIRROR"
 MAX_BYTES = 2**20
-_TIMEOUT = 20
 
 
 @dataclass(frozen=True)
@@ -144,31 +144,30 @@ def _string_of(node: ast.AST) -> str | None:
 
 
 def _fetch(text: PublishedText, folder: Path) -> bytes:
-    import huggingface_hub.constants
-    import requests
+    from .network import explaining, opened  # imported late, so that ComfyUI starts faster
 
-    offline = huggingface_hub.constants.HF_HUB_OFFLINE
-    failures = ["HF_HUB_OFFLINE is set"] if offline else []
-    for url in [] if offline else text.source.download_urls():
+    failures: list[NoHubError] = []
+    for url in text.source.download_urls():
+        data = b""
         try:
-            with requests.get(url, timeout=_TIMEOUT, stream=True) as response:
-                response.raise_for_status()
-                data = b""
-                for chunk in response.iter_content(MAX_BYTES):
-                    data += chunk
-                    if len(data) > MAX_BYTES:
+            with explaining(url, "", ""), opened(url, {}) as (_, body):
+                for chunk in body:
+                    if len(data := data + chunk) > MAX_BYTES:
                         break
-        except requests.RequestException as error:
-            reason = type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"
-            failures.append(f"{url}: {reason}")
+        except NoHubError as error:
+            failures.append(error)
             continue
         if _sha256(data) == text.source.sha256:
             return data
-        failures.append(f"{url}: the file does not match its SHA-256")
-    raise Step1XError(
-        f"The {text.title} is missing and could not be fetched ({'; '.join(failures)}). "
+        failures.append(NoHubError("", f"{url} does not match its SHA-256."))
+    message = (
+        f"The {text.title} is missing and could not be fetched. "
+        f"{' '.join(dict.fromkeys(each.reason for each in failures))} "
         f"Save {text.source.url} in the folder {folder}, and run again."
     )
+    if outage := next((each for each in failures if isinstance(each, OutageError)), None):
+        raise OutageError(message, outage.reason, outage.asked)
+    raise Step1XError(message)
 
 
 def _sha256(data: bytes) -> str:

@@ -1,7 +1,7 @@
 """Downloads one file, with cancelling, resuming and a checksum.
 
 huggingface_hub's own downloader cannot be stopped from a node, and reports progress differently in each version that
-ComfyUI allows. So huggingface_hub only supplies URLs, tokens and file listings, and this module transfers the bytes.
+ComfyUI allows. So huggingface_hub supplies URLs, tokens, listings and connections, and this module writes the bytes.
 """
 
 import hashlib
@@ -13,10 +13,14 @@ from typing import Protocol
 
 import filelock
 
+from ..common import atomic
 from ..common.errors import Step1XError
+from .outages import Waiting
 from .stream import chunks
 
 _BLOCK = 2**24
+_SCAN_SECONDS = 60  # an antivirus program can take this long over a file of many gigabytes
+_WEIGHTS = (".safetensors", ".bin")
 
 
 class Delivery(Protocol):
@@ -36,8 +40,15 @@ class Delivery(Protocol):
     def received(self) -> int:
         """How many of the bytes an earlier attempt has downloaded."""
 
-    def run(self, headers: dict[str, str], progress: Callable[[int], None]) -> None:
-        """`progress` receives the byte count so far. If it raises, the download stops and can be resumed later."""
+    @property
+    def doubts(self) -> list[str]:
+        """Why the weights will not be compared with a checksum, if they are downloaded now."""
+
+    def run(self, progress: Callable[[int], None], waiting: Waiting) -> list[str]:
+        """Returns the `doubts` that came true.
+
+        `progress` receives the byte count so far. If a callback raises, the download stops and can be resumed later.
+        """
 
 
 @dataclass(frozen=True)
@@ -60,11 +71,18 @@ class Transfer:
     def size_on_disk(self) -> int:
         return self.size
 
-    def run(self, headers: dict[str, str], progress: Callable[[int], None]) -> None:
-        fetch(self, headers, progress)
+    @property
+    def doubts(self) -> list[str]:
+        if self.sha256 or self.target.suffix not in _WEIGHTS:  # the hub has no SHA-256 for small text files
+            return []
+        return [f"The hub gives no checksum for {self.target.name}, so only its size is checked."]
+
+    def run(self, progress: Callable[[int], None], waiting: Waiting) -> list[str]:
+        fetch(self, progress, waiting)
+        return self.doubts
 
 
-def fetch(transfer: Transfer, headers: dict[str, str], progress: Callable[[int], None]) -> None:
+def fetch(transfer: Transfer, progress: Callable[[int], None], waiting: Waiting) -> None:
     """`progress` receives the byte count so far. If it raises, the transfer stops and can be resumed later."""
     with writing(transfer.target):
         with transfer.partial.open("ab") as file:
@@ -73,7 +91,7 @@ def fetch(transfer: Transfer, headers: dict[str, str], progress: Callable[[int],
                 progress(file.tell())
 
             report()
-            with closing(chunks(transfer.url, file.tell(), transfer.size, headers, report)) as arriving:
+            with closing(chunks(transfer.url, file.tell(), transfer.size, report, waiting)) as arriving:
                 for chunk in arriving:
                     file.write(chunk)
                     report()
@@ -99,7 +117,7 @@ def writing(target: Path) -> Iterator[None]:
 def put_in_place(finished: Path, target: Path) -> None:
     if target.exists():
         raise Step1XError(f"{target} appeared during the download, and was left as it is. Run again to use it.")
-    finished.replace(target)
+    atomic.rename(finished, target, _SCAN_SECONDS)
 
 
 def damaged(target: Path) -> Step1XError:

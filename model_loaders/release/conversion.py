@@ -3,8 +3,12 @@
 The result is the file that `step1x quantize` writes. Until the hub's checksums are confirmed, it lies in a `.part`
 folder, with the originals' headers and a record of how far the download has come. The record is saved after each
 tensor, so a download that is resumed repeats one tensor at most.
+
+The original cannot be read again for its checksum, and hashlib cannot save a sum half-way. So a shard's sum lasts only
+as long as this process. One that another process began is finished without it, and the user is told.
 """
 
+import hashlib
 import json
 import os
 import shutil
@@ -22,7 +26,7 @@ from torch import Tensor
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
 from ...engine.common.hashes import short_hash
-from ...engine.hub.checksum import Checksum
+from ...engine.hub.outages import Waiting
 from ...engine.hub.stream import chunks
 from ...engine.hub.transfer import Transfer, damaged, put_in_place, writing
 from ..checkpoint import MAX_HEADER
@@ -38,7 +42,12 @@ class _Record(BaseModel):
     shard: int = 0
     position: int = 0
     """How many bytes of that shard have been converted."""
-    checksum: str = ""
+    unchecked: set[int] = set()
+    """The shards that were continued without their checksum."""
+
+
+_sums: dict[Path, tuple[int, int, Any]] = {}
+"""For each unfinished download of this process: its record's shard and position, and the SHA-256 up to there."""
 
 
 @dataclass(frozen=True)
@@ -69,16 +78,30 @@ class Conversion:
         record = _record_in(self.partial)
         return sum(shard.size for shard in self.shards[: record.shard]) + record.position
 
-    def run(self, headers: dict[str, str], progress: Callable[[int], None]) -> None:
+    @property
+    def doubts(self) -> list[str]:
+        return self._doubts_for(_record_in(self.partial))
+
+    def _doubts_for(self, record: _Record) -> list[str]:
+        doubts = [doubt for shard in self.shards for doubt in shard.doubts]
+        if record.unchecked or _sum_at(self.partial, record) is None:
+            doubts.append(
+                f"{self.target.name} is not verified against the hub's checksum, because its download was resumed "
+                "after a restart. If it gives faulty images, delete it and download it again."
+            )
+        return doubts
+
+    def run(self, progress: Callable[[int], None], waiting: Waiting) -> list[str]:
         with writing(self.target):
             self.partial.mkdir(exist_ok=True)
             try:
-                _Run(self, headers, progress).convert()
+                record = _Run(self, progress, waiting).convert()
             except _DamagedError:
                 shutil.rmtree(self.partial)
                 raise damaged(self.target) from None
             put_in_place(self.partial / "converted", self.target)
             shutil.rmtree(self.partial)
+        return self._doubts_for(record)
 
 
 class _DamagedError(Exception):
@@ -91,6 +114,14 @@ def _record_in(folder: Path) -> _Record:
     except (OSError, ValidationError):
         return _Record()
     return record if (folder / "converted").is_file() else _Record()
+
+
+def _sum_at(folder: Path, record: _Record) -> Any:
+    """The SHA-256 of what the record's shard has brought so far, or None if this process does not know it."""
+    if not record.position:
+        return hashlib.sha256()
+    shard, position, checksum = _sums.get(folder, (0, 0, None))
+    return checksum.copy() if (shard, position) == (record.shard, record.position) else None
 
 
 class _Reader:
@@ -119,8 +150,8 @@ class _Reader:
 
 
 class _Run:
-    def __init__(self, job: Conversion, headers: dict[str, str], progress: Callable[[int], None]) -> None:
-        self.job, self.headers, self.progress = job, headers, progress
+    def __init__(self, job: Conversion, progress: Callable[[int], None], waiting: Waiting) -> None:
+        self.job, self.progress, self.waiting = job, progress, waiting
         self.folder, self.done = job.partial, job.received
         self.report()
         self.starts = [self._start_of(number) for number in range(len(job.shards))]
@@ -139,7 +170,7 @@ class _Run:
     def report(self) -> None:
         self.progress(self.done)
 
-    def convert(self) -> None:
+    def convert(self) -> _Record:
         job, record, output = self.job, _record_in(self.folder), self.folder / "converted"
         atomic.check_space(job.target, self.layout.size * (job.size - self.done) // job.size)
         if self.done and not _begins_with(output, self.layout.header):  # another version of this pack began it
@@ -150,11 +181,18 @@ class _Run:
             file.write(self.layout.header)
             while record.shard < len(job.shards):
                 self._convert_shard(record, file)
-                record = _Record(shard=record.shard + 1)
+                record = _Record(shard=record.shard + 1, unchecked=record.unchecked)
+                self._save(record)
+        return record
+
+    def _save(self, record: _Record) -> None:
+        atomic.write_bytes(self.folder / "record.json", record.model_dump_json().encode())
 
     def _convert_shard(self, record: _Record, file: BinaryIO) -> None:
         shard, start, entries = self.job.shards[record.shard], self.starts[record.shard], self.shards[record.shard]
-        checksum = Checksum(record.checksum)
+        if (checksum := _sum_at(self.folder, record)) is None:
+            record.unchecked.add(record.shard)
+            checksum = hashlib.sha256()
 
         def arrived(piece: bytes) -> None:
             checksum.update(piece)
@@ -164,16 +202,16 @@ class _Run:
 
         if not record.position:
             arrived(start)
-        with closing(chunks(shard.url, record.position, shard.size, self.headers, self.report)) as arriving:
+        with closing(chunks(shard.url, record.position, shard.size, self.report, self.waiting)) as arriving:
             reader = _Reader(arriving, arrived)
             for key in _arrival(entries):
                 if len(start) + entries[key]["data_offsets"][0] >= record.position:
                     used = self._take(key, reader.tensor(entries[key]), file)
-                    record.checksum = checksum.saved()
-                    atomic.write_bytes(self.folder / "record.json", record.model_dump_json().encode())
-                    for waiting in used:
-                        waiting.unlink()
-        if shard.sha256 not in (None, checksum.hexdigest()):
+                    self._save(record)
+                    _sums[self.folder] = record.shard, record.position, checksum.copy()
+                    for saved in used:
+                        saved.unlink()
+        if record.shard not in record.unchecked and shard.sha256 not in (None, checksum.hexdigest()):
             raise _DamagedError
 
     def _take(self, key: str, tensor: Tensor, file: BinaryIO) -> list[Path]:
@@ -204,7 +242,7 @@ class _Run:
         """Returns a shard's first bytes, up to the end of its header."""
         file, shard = self.folder / f"header-{number}", self.job.shards[number]
         if not file.is_file():
-            with closing(chunks(shard.url, 0, shard.size, self.headers, self.report)) as arriving:
+            with closing(chunks(shard.url, 0, shard.size, self.report, self.waiting)) as arriving:
                 reader = _Reader(arriving, lambda _: self.report())
                 start = b"".join(reader.pieces(8))
                 if (length := struct.unpack("<Q", start)[0]) > MAX_HEADER:

@@ -1,13 +1,12 @@
 """Decide what to download for the parts of a release that are missing."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...engine.common.errors import Step1XError
-from ...engine.hub import checksum
 from ...engine.hub.catalogue import BUNDLES, FLUX_VAE, QWEN_FP8, HubFile, Item, converted_name
-from ...engine.hub.download import missing, published
+from ...engine.hub.download import disk_needed, missing, published
 from ...engine.hub.transfer import Delivery
 from ...engine.releases import Release
 from ..parts import PARTS
@@ -15,10 +14,6 @@ from .conversion import Conversion
 from .finding import Shelves
 
 _SPARE_FOLDER = "Step1X-Edit"
-_CANNOT_CONVERT = (
-    "The model is downloaded at its full size, because this Python cannot check a download that is converted as it "
-    "arrives. `step1x quantize` can halve it afterwards."
-)
 
 
 @dataclass(frozen=True)
@@ -32,26 +27,44 @@ def plan_download(release: Release, parts: Collection[str], shelves: Shelves) ->
     bundle, wanted = BUNDLES[release.name], shelves.weight_format
     if wanted == "fp8" and not shelves.holds_fp8:
         raise Step1XError("This device has no fp8 type. Set precision to int8 or auto.")
-    weight_format = wanted if checksum.is_available() else None
     items: dict[str, Item] = {part: getattr(bundle, part) for part in PARTS if part in parts}
-    if "vae" in items and (weight_format or len(items) == 1):
+    if "vae" in items and (wanted or len(items) == 1):
         items["vae"] = FLUX_VAE
-    if "encoder" in items and wanted and shelves.holds_fp8 and not release.tuned_encoder:
-        items["encoder"] = QWEN_FP8
     deliveries: dict[Path, Delivery] = {}
+    warnings: list[str] = []
     for part, item in items.items():
-        if weight_format and item not in (FLUX_VAE, QWEN_FP8):
-            own: Iterable[Delivery] = [_conversion(release, part, item, weight_format, shelves)]
+        if wanted and part != "vae":
+            own = _in_8_bits(release, part, item, wanted, shelves, warnings.append)
         else:
-            own = _as_published(item, PARTS[part].component, shelves)
+            own = _as_published(item, part, shelves)
         deliveries |= {each.target: each for each in own}
-    return DownloadPlan(list(deliveries.values()), [_CANNOT_CONVERT] * (wanted != weight_format and "model" in parts))
+    return DownloadPlan(list(deliveries.values()), warnings)
 
 
-def _as_published(item: Item, component: str, shelves: Shelves) -> Iterator[Delivery]:
+def _in_8_bits(
+    release: Release, part: str, item: Item, weight_format: str, shelves: Shelves, warn: Callable[[str], None]
+) -> list[Delivery]:
+    """An unfinished download of the original is finished instead, if that takes less disk."""
+    if part == "encoder" and shelves.holds_fp8 and not release.tuned_encoder:
+        small = _as_published(QWEN_FP8, part, shelves)
+    else:
+        small = [_conversion(release, part, item, weight_format, shelves)]
+    pattern = f"{item.name}.*.part" if isinstance(item, HubFile) else f"{item.name}/{PARTS[part].component}/*.part"
+    begun = next((file for folder in shelves.folders(item.folder) for file in folder.glob(pattern)), None)
+    if begun is None:
+        return small
+    original = _as_published(item, part, shelves)
+    if sum(map(disk_needed, original)) <= sum(map(disk_needed, small)):
+        warn(f"The {part} is downloaded at its full size, because most of that had arrived already.")
+        return original
+    warn(f"{begun} is left from a download of the full-size {part}. Delete it, or resume it with precision bf16.")
+    return small
+
+
+def _as_published(item: Item, part: str, shelves: Shelves) -> list[Delivery]:
     if isinstance(item, HubFile):
-        return published(item, _free_place(shelves.folders(item.folder)[0], item.name))
-    return missing(replace(item, contents=("model_index.json", f"{component}/")), shelves.folders)
+        return list(published(item, _free_place(shelves.folders(item.folder)[0], item.name)))
+    return list(missing(replace(item, contents=("model_index.json", f"{PARTS[part].component}/")), shelves.folders))
 
 
 def _conversion(release: Release, part: str, item: Item, weight_format: str, shelves: Shelves) -> Conversion:

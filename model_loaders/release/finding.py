@@ -115,7 +115,7 @@ def _usable(release: Release, kind: Kind, shelves: Shelves, pass_over: Callable[
             if not _belongs(release, kind, path, header, is_named):
                 continue
         except Step1XError as error:
-            if is_named:
+            if is_named and not _is_unfinished(path, kind):
                 pass_over(str(error))
             continue
         stored = Counter(_STORED[each["dtype"]] for each in header.values() if each["dtype"] in _STORED)
@@ -123,6 +123,12 @@ def _usable(release: Release, kind: Kind, shelves: Shelves, pass_over: Callable[
             pass_over(f"{path.name} is not used, because this device has no fp8 type.")
         else:
             yield Found(path, stored.most_common(1)[0][0] if stored else None)
+
+
+def _is_unfinished(path: Path, kind: Kind) -> bool:
+    """Whether the download has not reached this part of a folder yet, or has stopped in it. Nothing is wrong then."""
+    folder = path / kind.component
+    return folder.is_dir() and (any(folder.glob("*.part")) or not any(folder.glob("*.safetensors")))
 
 
 def _has_usual_name(path: Path, kind: Kind, release: Release) -> bool:

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import random
+import shutil
 from dataclasses import replace
+from email.utils import formatdate
 from pathlib import Path
 
 import comfy.model_management
@@ -12,17 +14,23 @@ import huggingface_hub
 import pytest
 import torch
 
+from step1x_edit.engine.common import atomic
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import CLIP_MODEL
 from step1x_edit.engine.encoder.prompt import build_prompt
 from step1x_edit.engine.hub import catalogue, texts
 from step1x_edit.engine.hub.download import download
+from step1x_edit.engine.hub.meter import DownloadMeter
 from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
 from step1x_edit.engine.releases import V1_1, V1_2
+from step1x_edit.engine.scoring.metrics.embeddings import Clip, cache_in
 from step1x_edit.nodes.download import Step1XDownload
+from step1x_edit.nodes.editor import agreement
+from step1x_edit.nodes.measure import metric_model
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.install import model_folders
-from support.hub import point_at, running_hub
+from support.hub import COMMIT, DROP, Watching, point_at, running_hub
 from support.shared import needs_real_texts
 
 MB = 2**20
@@ -56,9 +64,9 @@ def hub(monkeypatch):
         yield hub
 
 
-def fetch(models, release="v1.1", progress=lambda *args: None):
-    bundle = catalogue.BUNDLES[release]
-    return download(bundle, lambda kind: model_folders(models, kind), texts.folder_in(models), progress)
+def fetch(models, release="v1.1", progress=lambda *args: None, watcher=None):
+    bundle, watcher = catalogue.BUNDLES[release], watcher or Watching(progress)
+    return download(bundle, lambda kind: model_folders(models, kind), texts.folder_in(models), watcher)
 
 
 def visible(folder):
@@ -109,7 +117,7 @@ def test_the_real_texts():
 
 
 def test_command_downloads_a_release_once(hub, tmp_path, capsys):
-    assert main(["download", "v1.1", "--models-dir", str(tmp_path)]) == 0
+    assert main(["download", "v1.1", "--precision", "bf16", "--models-dir", str(tmp_path)]) == 0
     assert visible(tmp_path) == [
         "diffusion_models/step1x-edit-v1p1-official.safetensors",
         "step1x_edit/texts/e.py",
@@ -123,35 +131,56 @@ def test_command_downloads_a_release_once(hub, tmp_path, capsys):
     assert [file.name for file in fetch(tmp_path, "v1.0")] == ["step1x-edit-i1258.safetensors"]
 
 
+def test_clip_is_not_asked_for_again_once_a_command_has_it(hub, tmp_path, small_clip, step1x, monkeypatch):
+    import folder_paths
+
+    files = {file.name: file.read_bytes() for file in small_clip.iterdir()}
+    hub.repositories |= dict.fromkeys(catalogue.METRIC_MODELS, files | {"pytorch_model.bin": b"the same, pickled"})
+    assert "ready" in step1x("download", "--metrics", "--models-dir", tmp_path / "ours")
+    assert not list(tmp_path.rglob("*.bin"))
+    repository = cache_in(tmp_path / "theirs") / "models--openai--clip-vit-base-patch32"  # as transformers leaves it
+    shutil.copytree(small_clip, repository / "snapshots" / COMMIT)
+    atomic.write_bytes(repository / "refs" / "main", COMMIT.encode())
+    requests = []
+    hub.fault = requests.append
+    for models in ("ours", "theirs"):
+        monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path / models))
+        assert metric_model(Clip, CLIP_MODEL, "clip-vit-base-patch32", print).name == "clip-vit-base-patch32"
+    assert requests == []
+
+
 def test_node_downloads_only_a_pipelines_own_files(hub, tmp_path, monkeypatch):
     import folder_paths
 
     monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path))
     monkeypatch.setitem(folder_paths.folder_names_and_paths, "diffusers", ([str(tmp_path / "diffusers")], set()))
+    before = Step1XDownload.fingerprint_inputs(release="v1.2")
+    monkeypatch.setattr(agreement, "ask", lambda *_: "yes")  # tests/nodes/test_first_run.py has the real question
     assert Step1XDownload.execute("v1.2").result == ("Step1X-Edit-v1p2",) * 3
     assert visible(tmp_path / "diffusers") == [
         f"Step1X-Edit-v1p2/{name}"
         for name in ("model_index.json", "text_encoder/b.safetensors", "transformer/a.safetensors", "vae/config.json")
     ]
     assert not (tmp_path / "out.json").exists()
-    cached = Step1XDownload.fingerprint_inputs(release="v1.2")
+    assert (cached := Step1XDownload.fingerprint_inputs(release="v1.2")) == before
     (tmp_path / "diffusers" / "Step1X-Edit-v1p2" / "transformer" / "a.safetensors").unlink()
-    assert Step1XDownload.fingerprint_inputs(release="v1.2") != cached == []
+    assert Step1XDownload.fingerprint_inputs(release="v1.2") != cached
 
 
-def test_offline_the_node_warns_if_the_files_are_there_and_fails_if_not(hub, tmp_path, monkeypatch):
+def test_offline_the_node_says_so_if_the_files_are_there_and_fails_if_not(hub, tmp_path, monkeypatch):
     import folder_paths
 
     monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path))
     for kind in ("diffusion_models", "text_encoders", "vae"):
         monkeypatch.setitem(folder_paths.folder_names_and_paths, kind, ([str(tmp_path / kind)], set()))
-    names = Step1XDownload.execute("v1.1").result
+    names = tuple(file.name for file in fetch(tmp_path))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     offline = Step1XDownload.execute("v1.1")
-    assert offline.result == names and "were not checked" in offline.ui["step1x_warnings"][0]
+    assert offline.result == names and "were not compared" in offline.ui["step1x_notes"][0]
     (tmp_path / "vae" / names[2]).unlink()
     with pytest.raises(Step1XError, match="Cannot ask"):
         Step1XDownload.execute("v1.1")
+    assert hub.clock.now == 0
 
 
 def test_node_takes_no_free_address(server):
@@ -217,6 +246,103 @@ def test_dropped_connections_are_resumed_and_a_dead_one_is_given_up(hub, tmp_pat
     assert len(fetch(tmp_path)) == 3
 
 
+@pytest.mark.parametrize("place", ["/api/", "/resolve/", "/e.py"], ids=["listing", "weights", "text"])
+@pytest.mark.parametrize("fault", [DROP, (503, {})], ids=["no network", "busy"])
+def test_ten_minutes_without_the_hub_are_waited_out_and_shown(hub, tmp_path, place, fault):
+    hub.fault = lambda request: fault if place in request.path and hub.clock.now < 600 else None
+    assert len(fetch(tmp_path, watcher=(watcher := Watching()))) == 3 and len(visible(tmp_path)) == 4
+    assert 600 <= hub.clock.now < 620 and watcher.waits[0].give_up_in == 600
+    reason = "There is no connection to 127.0.0.1." if fault == DROP else "127.0.0.1 answered HTTP 503."
+    assert {wait.reason for wait in watcher.waits} == {reason}
+
+
+def test_each_outage_has_its_own_ten_minutes_and_a_longer_one_ends_the_download(hub, tmp_path):
+    ends = [0]
+
+    def down_after_each_piece(request):
+        if "/resolve/" in request.path:
+            if hub.clock.now < ends[-1]:
+                return DROP
+            ends.append(hub.clock.now + (400 if len(ends) < 3 else 700))
+
+    hub.fault, hub.cut_after = down_after_each_piece, MB
+    with pytest.raises(Step1XError, match=r"Nothing arrived for 10 minutes.* no connection .* it will resume"):
+        fetch(tmp_path)
+    assert hub.sent == 3 * MB
+
+
+@pytest.mark.parametrize("place", ["/api/", "/resolve/"])
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Retry-After": "900"}, 900),
+        ({"Retry-After": formatdate(120, usegmt=True)}, 120),
+        ({"RateLimit": '"resolvers";r=0;t=280'}, 280),
+        ({"RateLimit": '"api";r=7;t=280, "pages";t=40;r=0'}, 40),
+        ({"Retry-After": "soon"}, 1),
+    ],
+)
+def test_the_wait_that_the_hub_asks_for_is_kept(hub, tmp_path, place, headers, seconds):
+    faults = [(429, headers)]
+    hub.fault = lambda request: faults.pop() if faults and place in request.path else None
+    assert len(fetch(tmp_path)) == 3 and hub.clock.now == pytest.approx(seconds)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"), [((429, {"Retry-After": "86400"}), "1440 minutes"), ((401, {}), "HF_TOKEN"), ((404, {}), "404")]
+)
+def test_what_waiting_cannot_mend_is_said_at_once(hub, tmp_path, fault, words):
+    hub.fault = lambda request: fault
+    with pytest.raises(Step1XError, match=words):
+        fetch(tmp_path)
+    assert hub.clock.now == 0
+
+
+def test_the_terminal_shows_a_wait_and_cancel_ends_it(hub, tmp_path, capsys):
+    class Cancelling(DownloadMeter):
+        def waiting(self, wait):
+            super().waiting(wait)
+            if hub.clock.now > 5:
+                raise KeyboardInterrupt
+
+    hub.fault = lambda request: (429, {"Retry-After": "300"}) if "/resolve/" in request.path else None
+    with pytest.raises(KeyboardInterrupt), Cancelling() as meter:
+        fetch(tmp_path, watcher=meter)
+    shown = capsys.readouterr().err
+    assert hub.clock.now < 6 and shown.count("answered HTTP 429") == 1 and "trying again in 296 s" in shown
+
+
+def test_someone_who_is_offline_and_has_the_files_does_not_wait(hub, tmp_path):
+    fetch(tmp_path)
+    hub.fault = lambda request: DROP
+    assert fetch(tmp_path, watcher=(watcher := Watching())) == []
+    assert hub.clock.now == 0 and "were not compared" in watcher.said[0]
+
+
+def test_every_download_uses_the_hub_librarys_session_and_only_the_hub_gets_the_token(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_mine")
+    monkeypatch.setitem(huggingface_hub.get_session().headers, "X-Pass", "for the proxy")
+    tokens = {}
+
+    def as_a_proxy(request):
+        tokens[request.path.endswith(".py")] = request.headers["Authorization"]
+        return None if request.headers["X-Pass"] else (407, {})
+
+    hub.fault = as_a_proxy
+    assert len(fetch(tmp_path)) == 3 and tokens == {False: "Bearer hf_mine", True: None}
+
+
+def test_weights_without_a_published_checksum_are_not_passed_off_as_verified(hub, tmp_path, monkeypatch):
+    listing = hub.listing
+    monkeypatch.setattr(
+        hub,
+        "listing",
+        lambda name: listing(name) | {"siblings": [f | {"lfs": None} for f in listing(name)["siblings"]]},
+    )
+    fetch(tmp_path, watcher=(watcher := Watching()))
+    assert len(watcher.said) == 3 and all("only its size is checked" in text for text in watcher.said)
+
+
 def test_a_server_that_ignores_ranges_still_gives_a_whole_file(hub, tmp_path):
     hub.ignores_range, hub.cut_after = True, MB + 7
     with pytest.raises(Step1XError, match="stopped"):
@@ -230,7 +356,7 @@ def test_a_corrupt_download_is_not_kept(hub, tmp_path, lists_only_names):
     hub.corrupts, hub.lists_only_names = True, lists_only_names
     with pytest.raises(Step1XError, match="checksum"):
         fetch(tmp_path)
-    assert visible(tmp_path) == ["step1x_edit/texts/e.py"]
+    assert visible(tmp_path) == []
 
 
 def test_too_little_space_is_refused_before_any_weights_are_fetched(hub, tmp_path):
@@ -243,7 +369,7 @@ def test_too_little_space_is_refused_before_any_weights_are_fetched(hub, tmp_pat
 def test_a_judge_that_transformers_is_too_old_for_is_refused_first(hub, tmp_path):
     bundle = replace(catalogue.JUDGES[catalogue.DEFAULT_JUDGE], least_transformers=(99, 1))
     with pytest.raises(Step1XError, match=r'-m pip install "transformers>=99\.1"'):
-        download(bundle, lambda kind: [tmp_path / kind], tmp_path, lambda *_: None)
+        download(bundle, lambda kind: [tmp_path / kind], tmp_path, Watching())
 
 
 def test_another_file_of_the_same_name_is_left_alone(hub, tmp_path):
@@ -266,5 +392,5 @@ def test_nodes_outputs_can_be_wired_to_the_loaders(server):
         "vae": node("Step1XLoadVAE", vae_name=["download", 2]),
         "output": node("PreviewAny", source=["vae", 0]),
     }
-    with pytest.raises(Step1XError, match="could not be fetched"):  # so ComfyUI accepted the graph, and ran it
+    with pytest.raises(Step1XError, match="HF_HUB_OFFLINE is set"):  # so ComfyUI accepted the graph, and ran it
         server.run(graph)

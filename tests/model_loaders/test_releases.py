@@ -1,6 +1,5 @@
 """Finding a release among the user's files, and downloading the rest in 8 bits from a hub on loopback."""
 
-import hashlib
 import os
 import shutil
 from dataclasses import replace
@@ -9,26 +8,25 @@ from functools import partial
 import pytest
 import safetensors.torch
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.hub import catalogue, checksum
+from step1x_edit.engine.hub import catalogue
 from step1x_edit.engine.hub.download import deliver
 from step1x_edit.engine.releases import V1_0, V1_1, V1_2
 from step1x_edit.model_loaders.quantization.machine import Machine
 from step1x_edit.model_loaders.quantization.precision import format_to_download
 from step1x_edit.model_loaders.quantization.write_file import quantize_file
+from step1x_edit.model_loaders.release import conversion
 from step1x_edit.model_loaders.release.fetching import plan_download
 from step1x_edit.model_loaders.release.finding import Shelves, find_release
 from step1x_edit.workbench.cli.options.models import _named
 from step1x_edit.workbench.client.install import model_folders
-from support.hub import point_at, running_hub
+from support import parity
+from support.hub import DROP, Watching, point_at, running_hub
 
 GB = 2**30
 MODEL, ENCODER, VAE = "diffusion_models/v1p1.safetensors", "text_encoders/qwen.safetensors", "vae/ae.safetensors"
 PUBLISHED = "step1x-edit-v1p1-official"
-needs_checksum = pytest.mark.skipif(not checksum.is_available(), reason="this Python hides its OpenSSL")
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +71,7 @@ def found(root, release=V1_1, *options, **more):
 
 
 def fetch(root, release=V1_1, parts=("model",), weight_format="int8", progress=lambda *_: None, **more):
-    return deliver(plan_download(release, parts, shelves(root, weight_format, **more)).deliveries, progress)
+    return deliver(plan_download(release, parts, shelves(root, weight_format, **more)).deliveries, Watching(progress))
 
 
 def stopping_at(share):
@@ -153,17 +151,6 @@ def test_the_download_is_in_8_bits_where_the_model_would_be_quantised(card, kern
     assert format_to_download(precision, Machine(card and card * GB, 16 * GB, True, kernels)) == wanted
 
 
-@needs_checksum
-@given(st.lists(st.binary(max_size=200), max_size=5))
-def test_a_checksum_can_be_saved_at_any_point(pieces):
-    saved = ""
-    for piece in pieces:
-        (running := checksum.Checksum(saved)).update(piece)
-        saved = running.saved()
-    assert checksum.Checksum(saved).hexdigest() == hashlib.sha256(b"".join(pieces)).hexdigest()
-
-
-@needs_checksum
 @pytest.mark.parametrize("weight_format", ["int8", "fp8"])
 def test_the_model_is_converted_as_it_arrives_and_the_8_bit_encoder_is_fetched(hub, own, tmp_path, weight_format):
     root, most = tmp_path / "models", []
@@ -181,7 +168,6 @@ def test_the_model_is_converted_as_it_arrives_and_the_8_bit_encoder_is_fetched(h
     assert max(most) < 1.05 * model.stat().st_size and len(found(root, V1_1, weight_format)) == 3
 
 
-@needs_checksum
 def test_a_sharded_release_survives_many_cancels_and_keeps_its_own_encoder(hub, models, tmp_path):
     root, pipeline = tmp_path / "models", models / "diffusers/pipeline-v1p2"
     for part, component in (("model", "transformer"), ("encoder", "text_encoder")):
@@ -198,7 +184,6 @@ def test_a_sharded_release_survives_many_cancels_and_keeps_its_own_encoder(hub, 
     assert sorted(found(root, V1_2).values()) == visible(root) and found(root) == {}
 
 
-@needs_checksum
 def test_a_resumed_conversion_fetches_little_twice_even_over_a_dropping_connection(hub, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fetch(tmp_path, progress=stopping_at(0.8))
@@ -208,9 +193,8 @@ def test_a_resumed_conversion_fetches_little_twice_even_over_a_dropping_connecti
     assert len(fetch(tmp_path)) == 1 and hub.sent < 0.3 * size
 
 
-@needs_checksum
 @pytest.mark.parametrize("place", [3, 20, 0.4], ids=["length", "header", "tensor"])
-def test_damage_is_caught_even_if_it_arrived_before_a_restart(hub, tmp_path, monkeypatch, place):
+def test_damage_is_caught_even_if_it_arrived_before_a_cancel(hub, tmp_path, monkeypatch, place):
     files, name = hub.repositories["stepfun-ai/Step1X-Edit"], f"{PUBLISHED}.safetensors"
     listing, good = hub.listing("stepfun-ai/Step1X-Edit"), files[name]
     monkeypatch.setattr(hub, "listing", lambda _: listing)
@@ -225,7 +209,6 @@ def test_damage_is_caught_even_if_it_arrived_before_a_restart(hub, tmp_path, mon
     assert visible(tmp_path) == []
 
 
-@needs_checksum
 def test_a_conversion_that_starts_over_forgets_how_far_it_had_come(hub, own, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fetch(root := tmp_path / "models", progress=stopping_at(0.6))
@@ -246,7 +229,6 @@ def test_only_the_missing_part_of_a_pipeline_is_downloaded(hub, tmp_path):
     assert found(tmp_path, V1_2) == {"encoder": "diffusers/Step1X-Edit-v1p2"} and found(tmp_path) == {}
 
 
-@needs_checksum
 def test_only_the_converted_size_must_be_free(hub, tmp_path, monkeypatch):
     hub.listed_sizes[f"{PUBLISHED}.safetensors"] = 25 * 10**9
     usage = shutil.disk_usage(tmp_path)
@@ -267,14 +249,57 @@ def test_without_quantising_the_published_files_are_fetched_beside_a_namesake_of
     assert mine.stat().st_nlink > 1  # it is still the same file
 
 
-def test_a_python_that_cannot_resume_a_checksum_downloads_the_original_and_says_so(hub, tmp_path, monkeypatch):
-    monkeypatch.setattr(checksum, "is_available", lambda: False)
-    plan = plan_download(V1_1, ("model", "encoder"), shelves(tmp_path, "int8"))
-    assert [each.target.name for each in plan.deliveries] == [f"{PUBLISHED}.safetensors", catalogue.QWEN_FP8.name]
-    assert "full size" in plan.warnings[0]
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_conversion_that_was_resumed_after_a_restart_is_not_called_verified(hub, tmp_path, restarts):
+    with pytest.raises(KeyboardInterrupt):
+        fetch(tmp_path, V1_2, progress=stopping_at(0.2))
+    if restarts:
+        conversion._sums.clear()
+    with pytest.raises(KeyboardInterrupt):  # in a later shard, whose own checksum is whole
+        fetch(tmp_path, V1_2, progress=stopping_at(0.9))
+    (delivery,) = plan_download(V1_2, ["model"], shelves(tmp_path, "int8")).deliveries
+    beforehand = delivery.doubts
+    deliver([delivery], watcher := Watching())
+    assert watcher.said == beforehand and ["is not verified" in text for text in watcher.said] == [True] * restarts
 
 
-@needs_checksum
+@pytest.mark.parametrize(("begun", "wanted"), [("int8", "int8"), ("fp8", "fp8"), ("bf16", None), ("bf16", "int8")])
+def test_a_download_that_an_earlier_version_began_resumes(hub, tmp_path, begun, wanted):
+    original = (stored := parity.DATA / "stored" / "unfinished_downloads_1") / "published.safetensors"
+    hub.repositories["stepfun-ai/Step1X-Edit"][f"{PUBLISHED}.safetensors"] = original.read_bytes()
+    (file,) = fetch(root := shutil.copytree(stored / begun, tmp_path / "models"), weight_format=wanted)
+    assert hub.sent < 0.5 * original.stat().st_size and len(visible(root)) == 1
+    if begun != "bf16":
+        quantize_file(original, original := tmp_path / "expected.safetensors", weight_format=begun)
+    assert file.read_bytes() == original.read_bytes()
+
+
+def test_a_barely_begun_original_does_not_stop_a_download_in_8_bits_and_is_named(hub, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        fetch(tmp_path, weight_format=None, progress=stopping_at(0))
+    plan = plan_download(V1_1, ["model"], shelves(tmp_path, "int8"))
+    assert plan.deliveries[0].target.name.endswith("int8.safetensors") and ".part is left" in plan.warnings[0]
+
+
+@pytest.mark.parametrize("share", [0.001, 0.2, 0.6])
+def test_a_resumed_pipeline_is_not_told_to_start_again(hub, tmp_path, share):
+    parts = ("model", "encoder", "vae")
+    with pytest.raises(KeyboardInterrupt):
+        fetch(tmp_path, V1_2, parts, None, stopping_at(share))
+    there, passed_over = find_release(V1_2, shelves(tmp_path))
+    assert passed_over == [] and len(there) < 3
+    fetch(tmp_path, V1_2, [part for part in parts if part not in there], None)
+    assert len(found(tmp_path, V1_2)) == 3
+
+
+def test_the_command_by_default_fetches_what_the_node_would(hub, own, tmp_path, step1x, monkeypatch):
+    monkeypatch.setitem(catalogue.BUNDLES, "v1.1", replace(catalogue.BUNDLES["v1.1"], published_texts=()))
+    own(ENCODER, f"text_encoders/{catalogue.QWEN_FP8.name}", "fp8")
+    own(VAE, "vae/ae.safetensors")
+    printed = step1x("download", "--models-dir", tmp_path).splitlines()
+    assert len(printed) == 2 and PUBLISHED in printed[0]
+
+
 def test_the_command_downloads_only_what_is_lacking(hub, own, tmp_path, step1x, monkeypatch):
     monkeypatch.setitem(catalogue.BUNDLES, "v1.1", replace(catalogue.BUNDLES["v1.1"], published_texts=()))
     own(VAE, "vae/ae.safetensors")
@@ -284,7 +309,9 @@ def test_the_command_downloads_only_what_is_lacking(hub, own, tmp_path, step1x, 
         catalogue.QWEN_FP8.name,
         "v1.1 is ready.",
     ]
-    assert step1x("download", "--precision", "auto", "--models-dir", tmp_path) == "v1.1 is ready.\n"
+    hub.fault = lambda request: DROP
+    assert step1x("download", "--precision", "bf16", "--models-dir", tmp_path) == "v1.1 is ready.\n"
+    assert hub.clock.now == 0
 
 
 def test_the_commands_choose_converted_files_and_pair_them(server, monkeypatch):

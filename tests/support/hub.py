@@ -13,12 +13,35 @@ from urllib.parse import urlsplit
 
 import huggingface_hub
 
-from step1x_edit.engine.hub import stream
+from step1x_edit.engine.hub import outages
 from step1x_edit.engine.hub.catalogue import BUNDLES, QWEN_FP8
 from step1x_edit.engine.hub.texts import MIRROR_VARIABLE
 from step1x_edit.model_loaders.quantization.write_file import quantize_file
 
 COMMIT = "c" * 40
+DROP = "drop"
+
+
+class Clock:
+    """Stands in for the module `time`, so that a wait of ten minutes takes none."""
+
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+    time = monotonic
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
+class Watching:
+    """Keeps what a download shows."""
+
+    def __init__(self, progress=lambda *_: None):
+        self.progress, self.waits, self.said = progress, [], []
+        self.waiting, self.say = self.waits.append, self.said.append
 
 
 class Hub(ThreadingHTTPServer):
@@ -33,7 +56,9 @@ class Hub(ThreadingHTTPServer):
         self.ignores_range = False
         self.corrupts = False
         self.sent = 0
+        self.fault = lambda request: None  # returns DROP, or a status and headers, to answer with instead
         self.stalls_after = None  # a connection that has sent this many bytes waits for `released`
+        self.clock = Clock()
         self.released = threading.Event()
         self.sha256 = cache(lambda data: hashlib.sha256(data).hexdigest())
 
@@ -74,7 +99,7 @@ def point_at(hub, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     assert huggingface_hub.hf_hub_url("a/b", "c").startswith(hub.url)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(stream, "_PAUSE", 0)
+    monkeypatch.setattr(outages, "time", hub.clock)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -89,7 +114,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         hub, path = self.server, urlsplit(self.path).path
-        if path.removeprefix("/api/models/") in hub.repositories:
+        if (fault := hub.fault(self)) == DROP:
+            self.close_connection = True
+        elif fault:
+            self._send(fault[0], b"", headers=fault[1])
+        elif path.removeprefix("/api/models/") in hub.repositories:
             self._send(200, json.dumps(hub.listing(path.removeprefix("/api/models/"))).encode())
         elif file := re.fullmatch(f"/(.+)/resolve/{COMMIT}/(.+)", path):
             data = hub.repositories[file[1]][file[2]]
@@ -100,8 +129,10 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(200 if path in hub.plain else 404, hub.plain.get(path, b""))
 
-    def _send(self, status, data, cut_after=None):
+    def _send(self, status, data, cut_after=None, headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         try:

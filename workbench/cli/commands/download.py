@@ -11,7 +11,7 @@ from ....engine.common.errors import Step1XError
 from ....engine.common.options import FORMAT_NAMES, PRECISIONS
 from ....engine.common.text_files import printable
 from ....engine.hub import judge_texts, texts
-from ....engine.hub.catalogue import BUNDLES, DEFAULT_JUDGE, DEFAULT_RELEASE, JUDGES
+from ....engine.hub.catalogue import BUNDLES, DEFAULT_JUDGE, DEFAULT_RELEASE, JUDGES, METRIC_MODELS
 from ....engine.hub.meter import DownloadMeter
 from ....engine.releases import RELEASES
 from ....model_loaders.parts import PARTS
@@ -38,8 +38,8 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--precision",
         choices=PRECISIONS,
-        help="download only what Step1X Load Release lacks at this precision; in 8 bits a release takes about 23 GB "
-        "of disk; default: all the published files, 42 GB",
+        help="download what Step1X Load Release lacks at this precision; in 8 bits a release takes about 23 GB of "
+        "disk, and in bf16 42 GB; default: auto",
     )
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument(
@@ -52,37 +52,45 @@ def add_parser(commands: Any) -> None:
     choice.add_argument(
         "--rubrics", action="store_true", help="download the published prompts of all judges instead of a release"
     )
+    choice.add_argument(
+        "--metrics", action="store_true", help="download CLIP and DINO, for Step1X Measure, instead of a release"
+    )
     add_models_dir(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from ....engine.hub.download import download  # slow to import, and no other command needs it
+    from ....engine.hub.download import deliver, download, lacking  # slow to import, and no other command needs them
 
-    if args.precision and args.judge:
-        raise Step1XError("--precision is for a release, and judges are downloaded as they are. Remove it.")
+    is_release = not (args.judge or args.rubrics or args.metrics)
+    if args.precision and not is_release:
+        raise Step1XError("--precision is for a release, and other files are downloaded as they are. Remove it.")
+    if args.texts_only and args.metrics:
+        raise Step1XError("CLIP and DINO have no texts. Remove --texts-only or --metrics.")
     name, bundle = args.judge or args.release, JUDGES[args.judge] if args.judge else BUNDLES[args.release]
-    models = (data_folder if args.judge or args.rubrics else models_folder)(args.models_dir)
+    models = (models_folder if is_release else data_folder)(args.models_dir)
     if args.texts_only or args.rubrics:
         for text in judge_texts.ONE_OF_EACH_FILE if args.rubrics else bundle.published_texts:
             texts.load(text, texts.folder_in(models))
         print(f"The texts for {'the judges' if args.rubrics else name} are in {texts.folder_in(models)}")
         return
+    folders = partial(model_folders, models)
     with DownloadMeter() as meter:
-        if args.precision:
-            fetched = _download_lacking(args.release, args.precision, models, meter)
+        if args.metrics:
+            fetched = deliver(lacking(list(METRIC_MODELS.values()), folders, meter), meter)
+        elif args.judge:
+            fetched = download(bundle, folders, texts.folder_in(models), meter)
         else:
-            fetched = download(bundle, partial(model_folders, models), texts.folder_in(models), meter)
+            fetched = _download_lacking(args.release, args.precision or "auto", models, meter)
     for file in fetched:
         print(file)
-    print(f"{name} is ready.")
+    print("CLIP and DINO are ready." if args.metrics else f"{name} is ready.")
 
 
 def _download_lacking(name: str, precision: str, models: Path, meter: DownloadMeter) -> list[Path]:
-    from ....engine.hub.download import deliver
+    from ....engine.hub.download import deliver, fetch_texts, listed
     from ....model_loaders.release.fetching import plan_download  # imports torch, which is slow
 
-    for text in BUNDLES[name].published_texts:
-        texts.load(text, texts.folder_in(models))
+    models.mkdir(parents=True, exist_ok=True)
     shelves = Shelves(partial(model_folders, models), precision if precision in FORMAT_NAMES else None)
     if precision == "auto" or sys.platform == "darwin":  # only ComfyUI can tell what the GPU supports
         with private_server(models) as server:
@@ -92,7 +100,9 @@ def _download_lacking(name: str, precision: str, models: Path, meter: DownloadMe
     found, passed_over = find_release(RELEASES[name], shelves)
     for part, each in found.items():
         print(printable(f"The {part.replace('vae', 'VAE')} is already there: {each.path}"), file=sys.stderr)
-    plan = plan_download(RELEASES[name], PARTS.keys() - found.keys(), shelves)
+    plan = listed(partial(plan_download, RELEASES[name], PARTS.keys() - found.keys(), shelves), meter)
     for warning in (*passed_over, *plan.warnings):
-        print(printable(f"warning: {warning}"), file=sys.stderr)
-    return deliver(plan.deliveries, meter)
+        meter.say(warning)
+    fetched = deliver(plan.deliveries, meter)
+    fetch_texts(BUNDLES[name].published_texts, texts.folder_in(models), meter, is_unattended=bool(fetched))
+    return fetched
