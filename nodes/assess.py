@@ -1,5 +1,6 @@
 """Step1X Assess, which scores edits with a small model trained on people's ratings."""
 
+from functools import partial
 from pathlib import Path
 
 from comfy_api.latest import io
@@ -68,10 +69,10 @@ class Step1XAssess(io.ComfyNode):
         check_text(instruction)
         if assessor_name not in (files := _files()):
             raise Step1XError(f"There is no {assessor_name[:100]!r} in models/{FOLDER}. Choose one from the list.")
-        pairs = pairs_of(source, edited)
-        assessor = Assessor.load(files[assessor_name], lambda name: metric_model(Clip, CLIP_MODEL, name))
+        pairs, warnings = pairs_of(source, edited), list[str]()
+        assessor = Assessor.load(files[assessor_name], partial(metric_model, Clip, CLIP_MODEL, warn=warnings.extend))
         scores = assessor.score(pairs, instruction)
         order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
         entries = [cards.entry(f"Image {i + 1}", pairs[i][1], lines=[("Score", f"{scores[i]:.3f}")]) for i in order]
         report = {"version": FORMAT_VERSION, "assessor": assessor_name, "scores": scores}
-        return io.NodeOutput(scores, edited[order], ui=cards.shown(entries, assessor_name, report))
+        return io.NodeOutput(scores, edited[order], ui=cards.shown(entries, assessor_name, report, warnings))

@@ -7,7 +7,8 @@ from comfy_api.latest import io
 
 from ..engine.hub.catalogue import BUNDLES, JUDGES, Bundle, JudgeBundle, bundle_for, judge_bundle_for
 from .common import CATEGORY, SCORING, folders_for, messages, model_folders, texts_folder
-from .editor.downloading import showing_progress
+from .editor.download_panel import DownloadPanel
+from .editor.downloading import download_if_agreed
 
 _delivered: set[Path] = set()
 
@@ -19,8 +20,8 @@ class Step1XDownload(io.ComfyNode):
             node_id="Step1XDownload",
             display_name="Step1X Download",
             category=CATEGORY,
-            description="Downloads a version of Step1X-Edit (about 42 GB) into ComfyUI's model folders. Files "
-            "that you already have are skipped. If you cancel, the next run continues the download.",
+            description="Downloads a version of Step1X-Edit (about 42 GB) into ComfyUI's model folders, once you "
+            "agree. Files that you already have are skipped. If you cancel, the next run continues the download.",
             is_output_node=True,
             inputs=[
                 io.Combo.Input(
@@ -66,8 +67,8 @@ class Step1XDownloadJudge(io.ComfyNode):
             node_id="Step1XDownloadJudge",
             display_name="Step1X Download Judge",
             category=SCORING,
-            description="Downloads a judge (a model that looks at edits and scores them) into models/judges. If "
-            "you cancel, the next run continues the download.",
+            description="Downloads a judge (a model that looks at edits and scores them) into models/judges, once "
+            "you agree. If you cancel, the next run continues the download.",
             is_output_node=True,
             inputs=[
                 io.Combo.Input(
@@ -103,16 +104,17 @@ def _gone() -> list[str]:
 
 
 def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], list[Path]]) -> dict[str, list[str]]:
-    from ..engine.hub.download import NoHubError, download  # imported late, so that ComfyUI starts faster
+    from ..engine.hub.download import check_transformers, fetch_texts, lacking  # late, so that ComfyUI starts faster
 
-    try:
-        with showing_progress(name) as progress:
-            fetched = download(bundle, folders, texts_folder(), progress)
-    except NoHubError as error:
-        # A workflow saved with this node unmuted should still run offline if the files are already there.
-        if not all(any((folder / item.name).exists() for folder in folders(item.folder)) for item in bundle.items):
-            raise
-        return messages([f"The files of {name} were found, but were not checked and may be incomplete. {error}"])
+    command = f"step1x download {name} --precision bf16"
+    if isinstance(bundle, JudgeBundle):
+        check_transformers(bundle)
+        command = f"step1x download --judge {name}"
+    with DownloadPanel(name) as panel:
+        deliveries = lacking(bundle.items, folders, panel)
+    warnings = download_if_agreed(name, deliveries, bundle.published_texts, command)
+    fetch_texts(bundle.published_texts, texts_folder(), panel, is_unattended=False)
     places = (folder / item.name for item in bundle.items for folder in folders(item.folder))
-    _delivered.update(fetched, filter(Path.exists, places))
-    return messages(notes=[f"{name} is ready ({len(fetched)} new files). Press R to refresh the loaders' lists."])
+    _delivered.update((each.target for each in deliveries), filter(Path.exists, places))
+    ready = f"{name} is ready ({len(deliveries)} new files). Press R to refresh the loaders' lists."
+    return messages(warnings, panel.said or [ready])

@@ -17,6 +17,7 @@ from ..engine.scoring.judges.settings import FILE_NAME, named_judges
 from ..model_loaders.checkpoint import files_of
 from ..model_loaders.judges import EncoderJudge, under_comfyui
 from .common import SCORING, JudgeType, home, messages, model_folders
+from .editor.allowance import allowance_for
 from .editor.downloading import download_items
 
 failed_runs = Counter[str]()
@@ -27,7 +28,7 @@ This is the node's fingerprint, so the next run retries the failed calls. The ot
 
 
 def examiner_for(judge: Judge) -> Examiner:
-    return Examiner(judge, ReplyCache.in_home(home()))
+    return Examiner(judge, ReplyCache.in_home(home()), allowance_for(judge))
 
 
 def _names() -> list[str]:

@@ -1,5 +1,6 @@
 """Step1X Measure, which computes the metrics that need no judge."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,22 +14,50 @@ from torch import Tensor
 from ..engine.common.errors import Step1XError
 from ..engine.common.options import CLIP_MODEL, DINO_MODEL
 from ..engine.common.text_files import check_text
+from ..engine.hub.catalogue import METRIC_MODELS, METRICS_FOLDER, OLD_WEIGHTS
 from ..engine.imaging.restore import is_same_shape
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.inputs import check_masks, pairs_of
 from ..engine.scoring.judges.pretrained import Source
 from ..engine.scoring.judges.registry import models_in
-from ..engine.scoring.metrics.embeddings import METRICS_FOLDER, Clip, Dino, cache_in
+from ..engine.scoring.metrics.embeddings import Clip, Dino, cache_in
 from ..engine.scoring.metrics.measure import METRICS, measure
 from ..engine.scoring.viescore.score import FORMAT_VERSION
 from . import cards, inputs
 from .common import SCORING, model_folders
+from .editor.downloading import download_items
 
 _NONE = "none"
 
 
 def _sources(published: str) -> dict[str, Source]:
     return {Path(published).name: published, **models_in(model_folders(METRICS_FOLDER))}
+
+
+def metric_model(kind: type, published: str, name: str, warn: Callable[[list[str]], None]) -> Any:
+    if name not in (known := _sources(published)):
+        raise Step1XError(f"There is no {name[:100]!r} in models/{METRICS_FOLDER}. Put its folder there.")
+    if known[name] == published and not _is_cached(published):
+        warn(download_items(name, [METRIC_MODELS[published]], model_folders, (), "step1x download --metrics"))
+    return _loaded(kind, _sources(published)[name])
+
+
+def _is_cached(repository: str) -> bool:
+    """The commands have transformers download these models, into its own kind of cache."""
+    from huggingface_hub import try_to_load_from_cache
+
+    files = (try_to_load_from_cache(repository, name, _cache()) for name in ("model.safetensors", OLD_WEIGHTS))
+    return any(isinstance(file, str) for file in files)
+
+
+def _cache() -> Path:
+    return cache_in(Path(folder_paths.models_dir))
+
+
+@lru_cache(maxsize=2)
+def _loaded(kind: type, source: Source) -> Any:
+    """Load a metric model on the CPU. It is small, and on the GPU it would push part of Step1X-Edit out of VRAM."""
+    return kind(source, cache=_cache(), offline=True)
 
 
 def _model_input(name: str, published: str, metrics: str) -> io.Combo.Input:
@@ -38,21 +67,9 @@ def _model_input(name: str, published: str, metrics: str) -> io.Combo.Input:
         default=_NONE,
         optional=True,
         tooltip=f"The model used to measure {metrics}. Choose 'none' to skip this. "
-        f"The benchmarks use {Path(published).name}, which is downloaded on first use. "
+        f"The benchmarks use {Path(published).name}, which is downloaded once you agree. "
         "Your own model folders in models/metrics are listed too.",
     )
-
-
-def metric_model(kind: type, published: str, name: str) -> Any:
-    if name not in (sources := _sources(published)):
-        raise Step1XError(f"There is no {name[:100]!r} in models/{METRICS_FOLDER}. Put its folder there.")
-    return _loaded(kind, sources[name])
-
-
-@lru_cache(maxsize=2)
-def _loaded(kind: type, source: Source) -> Any:
-    """Load a metric model on the CPU. It is small, and on the GPU it would push part of Step1X-Edit out of VRAM."""
-    return kind(source, cache=cache_in(Path(folder_paths.models_dir)))
 
 
 def _masks(mask: Tensor | None, count: int) -> list[Image.Image | None]:
@@ -134,8 +151,9 @@ class Step1XMeasure(io.ComfyNode):
         check_text(caption, "caption", may_be_empty=True)
         pairs = pairs_of(source, edited)
         targets = [None] * len(pairs) if target is None else [t for t, _ in pairs_of(target, edited, "target")]
-        clip = None if clip_model == _NONE else metric_model(Clip, CLIP_MODEL, clip_model)
-        dino = None if dino_model == _NONE else metric_model(Dino, DINO_MODEL, dino_model)
+        warnings: list[str] = []
+        clip = None if clip_model == _NONE else metric_model(Clip, CLIP_MODEL, clip_model, warnings.extend)
+        dino = None if dino_model == _NONE else metric_model(Dino, DINO_MODEL, dino_model, warnings.extend)
         rows, entries = [], []
         for (before, after), own_target, own_mask in zip(pairs, targets, _masks(mask, len(pairs)), strict=True):
             comfy.model_management.throw_exception_if_processing_interrupted()
@@ -144,7 +162,7 @@ class Step1XMeasure(io.ComfyNode):
         reference = "source" if target is None else "target"
         report = {"version": FORMAT_VERSION, "reference": reference, "clip": clip_model, "dino": dino_model}
         report["pictures"] = [{name: cards.finite(value) for name, value in row.items()} for row in rows]
-        warnings = _stretch_warnings(pairs[0][1], source=pairs[0][0], target=targets[0])  # a batch shares one size
+        warnings += _stretch_warnings(pairs[0][1], source=pairs[0][0], target=targets[0])  # a batch shares one size
         return io.NodeOutput(
             *(
                 [cards.number_or_block(row.get(name), f"{name} was not measured. {meaning}") for row in rows]

@@ -93,12 +93,30 @@ def test_a_reasoning_models_refusal_is_not_blamed_on_the_url_or_the_key(endpoint
     assert f"does not take the setting {setting}" in said and "such as gpt-4.1" in said and "url" not in said
 
 
+def test_a_seed_that_gemini_refuses_is_left_out_and_that_is_said_once(endpoint, caplog):
+    def gemini(call):
+        lines = [
+            f'Invalid JSON payload received. Unknown name "{name}": Cannot find field.'
+            for name in ("seed", "top_k")
+            if name in call.body
+        ]
+        return Raw(400, [{"error": {"code": 400, "message": "\n".join(lines)}}]) if lines else "ok"
+
+    endpoint.answer, judge = gemini, judge_at(endpoint)
+    assert [judge.ask(Question(("hello",), Sampling(10, 0.7))) for _ in range(2)] == ["ok", "ok"]
+    assert ["seed" in call.body for call in endpoint.calls] == [True, False, False]
+    assert caplog.text.count("takes no seed") == 1
+    said = str(error_of(judge_at(endpoint).ask, Question(("hello",), Sampling(10, 0.7, top_k=20))))
+    assert "does not take the setting top_k" in said and "url" not in said
+
+
 def test_a_model_that_only_thinks_is_named_and_its_thinking_can_be_turned_off(endpoint):
     endpoint.answer = lambda call: (
         "ok" if call.body.get("reasoning_effort") == "none" else completion("", reasoning="Well,")
     )
     thinking, direct = judge_at(endpoint), judge_at(endpoint, thinking="false")
-    assert "Add `thinking: false`" in str(error_of(thinking.ask, QUESTION))
+    said = str(error_of(thinking.ask, QUESTION))
+    assert "qwen3-vl:8b-instruct" in said and "`thinking: false`" in said
     assert direct.ask(QUESTION) == "ok" and direct.identity != thinking.identity
 
 

@@ -6,6 +6,7 @@ import json
 import socket
 import threading
 import time
+import uuid
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +16,10 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.workbench.client.graphs import node
+from support.photos import photo
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -161,6 +166,18 @@ def running_endpoint():
             endpoint.closing.set()
             endpoint.shutdown()
             endpoint.drop_connections()
+
+
+def scoring_graph(server, *passes):
+    """A Step1X Score node for each number of passes. A pass is two calls, and none has been made before."""
+    graph = {"judge": node("Step1XLoadJudge", judge_name="loopback")}
+    graph["source"] = node("LoadImage", image=server.upload(to_png(photo("coffee", (64, 48)))))
+    for number, count in enumerate(passes):
+        name = uuid.uuid4()
+        graph[str(name)] = node("EmptyImage", width=64, height=48, batch_size=1, color=name.int % 2**24)
+        given = {"judge": ["judge", 0], "source": ["source", 0], "edited": [str(name), 0], "instruction": str(name)}
+        graph[f"score {number}"] = node("Step1XScore", **given, rubric="builtin", passes=count)
+    return graph
 
 
 def from_hub(repository):

@@ -4,14 +4,15 @@ import base64
 import io
 import math
 import re
-import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from PIL import Image
 
+from ...hub.outages import retry_after
 from .judge import REFUSED, NoAnswerError, Question
+
+_IS_REFUSED = re.compile(r"unsupported|unrecognized|unknown|not (support|allowed|enabled)|invalid.value", re.I)
 
 
 def request_body(question: Question) -> dict[str, Any]:
@@ -68,7 +69,8 @@ def _refuse_only_thinking(message: dict[str, Any]) -> None:
     if thought := message.get("reasoning") or message.get("reasoning_content"):
         raise NoAnswerError(
             "The judge is a thinking model, and gave only its thinking and no answer. "
-            "Add `thinking: false` to its settings in judges.yaml, or raise its max_tokens there.",
+            "In judges.yaml, choose its -instruct version, such as qwen3-vl:8b-instruct on Ollama, or raise its "
+            "max_tokens. Some other models stop thinking with `thinking: false`, but qwen3-vl ignores that.",
             str(thought),
         )
 
@@ -76,22 +78,18 @@ def _refuse_only_thinking(message: dict[str, Any]) -> None:
 def refused_setting(text: str) -> str | None:
     """The part of a request that an error reply says the model does not take, as OpenAI's reasoning models do."""
     named = re.search(r"temperature|logprobs|top_p|top_k|reasoning_effort|reasoning\.effort", text)
-    is_refused = re.search(r"unsupported|unrecognized|unknown|not (support|allowed|enabled)|invalid.value", text, re.I)
-    return named[0].replace(".", "_") if named and is_refused else None
+    return named[0].replace(".", "_") if named and _IS_REFUSED.search(text) else None
+
+
+def refuses_seed(text: str) -> bool:
+    """Gemini does. A score does not depend on having a seed, so the request can be sent again without one."""
+    return bool(re.search(r"\bseed\b", text) and _IS_REFUSED.search(text))
 
 
 def asked_wait(headers: Mapping[str, str], body: str = "") -> float | None:
     """The seconds to wait, from Retry-After (a number or a date), OpenAI's retry-after-ms or Gemini's retryDelay."""
     if delay := re.search(r'"retryDelay"\s*:\s*"(\d{1,9}(\.\d+)?)s"', body):
         return float(delay[1])
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        try:
-            seconds = float(headers[name]) * unit
-        except (KeyError, ValueError):
-            continue
-        if math.isfinite(seconds):
-            return max(0, seconds)
-    try:
-        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    except (KeyError, ValueError, OverflowError):
-        return None
+    if milliseconds := re.fullmatch(r"\d{1,12}(\.\d+)?", headers.get("retry-after-ms", "")):
+        return float(milliseconds[0]) / 1000
+    return retry_after(headers)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import random
 import re
 import ssl
@@ -18,7 +19,7 @@ import requests.utils
 
 from ...common.errors import Step1XError
 from .cache import digest
-from .chat_api import asked_wait, first_words_of, refused_setting, reply_of, request_body
+from .chat_api import asked_wait, first_words_of, refused_setting, refuses_seed, reply_of, request_body
 from .http_client import HttpClient
 from .judge import PROTOCOLS, Check, Identity, NoAnswerError, Question, never_cancel
 from .settings import EndpointSettings
@@ -51,10 +52,10 @@ class Endpoint:
             settings.url, settings.model, settings.max_tokens, *["no thinking"] * (not settings.thinking)
         )
         self.identity = Identity(settings.name, settings.model, PROTOCOLS[settings.protocol], fingerprint)
-        self.concurrency = settings.concurrency
+        self.concurrency, self.ask_after = settings.concurrency, settings.ask_after
         self._slots = threading.BoundedSemaphore(settings.concurrency)
         self._not_before = 0.0  # a wait that is asked for delays every call, not only the one that received it
-        self._limit_name = "max_tokens"
+        self._limit_name, self._takes_seed = "max_tokens", True
         self._client = HttpClient()
         self.meter = Meter(settings.input_price, settings.output_price)
 
@@ -100,6 +101,7 @@ class Endpoint:
             while (pause := self._not_before - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
             wait, limit_name = None, self._limit_name
+            body = {name: value for name, value in body.items() if name != "seed" or self._takes_seed}
             try:
                 status, headers, text = await self._post(body, limit_name)
             except asyncio.TimeoutError:
@@ -111,6 +113,9 @@ class Endpoint:
                     return text
                 if status == 400 and limit_name == "max_tokens" and _wants_other_limit(text):
                     self._limit_name = "max_completion_tokens"  # OpenAI's reasoning models take only this
+                    continue
+                if status in (400, 422) and "seed" in body and refuses_seed(text):
+                    self._leave_out_seed()
                     continue
                 self._raise_unless_passing(status, text)
                 trouble, wait = f"answered HTTP {status}: {_excerpt(text)}", asked_wait(headers, text)
@@ -126,6 +131,12 @@ class Endpoint:
                 await asyncio.sleep(min(30, 2 ** (failures - 2)) * random.uniform(0.75, 1))
             else:
                 self._not_before = max(self._not_before, time.monotonic() + wait)
+
+    def _leave_out_seed(self) -> None:
+        if self._takes_seed:
+            said = "Step1X-Edit: the judge %r takes no seed, so none is sent, and its replies may not be repeatable."
+            logging.warning(said, self.identity.name)
+        self._takes_seed = False
 
     def _raise_unless_passing(self, status: int, text: str) -> None:
         said = f"answered HTTP {status}: {_excerpt(text)}."

@@ -1,9 +1,9 @@
 """Ask a judge a question. Cached replies are reused, and an unusable reply is retried a limited number of times."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from PIL import Image
 
@@ -19,16 +19,36 @@ _SEED_STEP = 1000  # between attempts, so that a retry never reuses the seed of 
 _LEAST_YES_OR_NO = 0.1
 
 
+class Allowance(Protocol):
+    """Limits the calls that reach a judge. Its methods raise an exception if the calls are not allowed."""
+
+    def expect(self, calls: int, check: Check) -> None: ...
+
+    def spend(self, check: Check) -> None: ...
+
+
 @dataclass(frozen=True)
 class Examiner:
     judge: Judge
     cache: ReplyCache | None = None
+    allowance: Allowance | None = None
+
+    def expect(self, questions: Sequence[Question], check: Check = never_cancel) -> None:
+        """Announces questions, so that too many are refused before the first one is paid for."""
+        if self.allowance:
+            keys = (key_of(self.judge.identity, question, "reply") for question in questions)
+            self.allowance.expect(sum(not self.cache or self.cache.get(key) is None for key in keys), check)
+
+    def _spend(self, check: Check) -> None:
+        if self.allowance:
+            self.allowance.spend(check)
 
     def ask(self, question: Question, read: Callable[[str], Answer], check: Check = never_cancel) -> Answer:
         """`read` raises NoAnswerError on a reply that it cannot use. Such a reply is not cached."""
         sampling = question.sampling
 
         def attempt(number: int) -> str:
+            self._spend(check)
             reseeded = replace(sampling, seed=sampling.seed + number * _SEED_STEP)
             return self.judge.ask(replace(question, sampling=reseeded), check)
 
@@ -42,6 +62,7 @@ class Examiner:
         question = self.judge.identity.manner.question(asked, [picture], Sampling(1, temperature=0))
 
         def attempt(_: int) -> str:
+            self._spend(check)
             return json.dumps(self.judge.first_words(question, check))
 
         return self._answer(question, "first words", attempt, _share_of_yes, 1)

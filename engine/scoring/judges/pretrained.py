@@ -43,9 +43,11 @@ def _check_no_pickle(folder: Path) -> None:
             raise ValueError(f"its weights are in {name}")
 
 
-def load_processor(kind: str, source: Source, cache: Path | None = None) -> Any:
+def load_processor(kind: str, source: Source, cache: Path | None = None, offline: bool = False) -> Any:
     with _opening(source) as transformers:
-        return getattr(transformers, kind).from_pretrained(source, trust_remote_code=False, cache_dir=cache)
+        return getattr(transformers, kind).from_pretrained(
+            source, trust_remote_code=False, cache_dir=cache, local_files_only=offline
+        )
 
 
 def load_model(
@@ -55,6 +57,7 @@ def load_model(
     cache: Path | None = None,
     allow_pickle: bool = False,
     unused: str = "\0",
+    offline: bool = False,
 ) -> Any:
     """Missing weights are an error, since transformers would randomise them, unless their names start with `unused`."""
     with _opening(source) as transformers:
@@ -66,6 +69,7 @@ def load_model(
             trust_remote_code=False,
             use_safetensors=None if allow_pickle else True,
             cache_dir=cache,
+            local_files_only=offline,
             output_loading_info=True,
             **{"torch_dtype" if is_old else "dtype": dtype},
         )

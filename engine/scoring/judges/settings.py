@@ -28,6 +28,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "retries": (0, 20),
     "concurrency": (1, 256),
     "max_tokens": (1, 200_000),
+    "ask_after": (0, 999_999),
 }
 _RANGES |= {"input_price": (0, 100_000), "output_price": (0, 100_000)}
 
@@ -49,6 +50,8 @@ class EndpointSettings:
     input_price: float | None = None
     """For a million tokens, in the user's own currency."""
     output_price: float | None = None
+    ask_after: int = 50
+    """How many calls one run of a workflow may make before the user is asked."""
 
     def read_key(self) -> str:
         key = (os.environ.get(self.key_env, "") if self.key_env else self.key).strip()
@@ -210,6 +213,7 @@ class _EndpointSchema(_Schema):
     retries: int | None = _in_range("retries")
     concurrency: int | None = _in_range("concurrency")
     max_tokens: int | None = _in_range("max_tokens")
+    ask_after: int | None = _in_range("ask_after")
     thinking: bool | None = None
     input_price: float | None = _in_range("input_price")
     output_price: float | None = _in_range("output_price")

@@ -9,9 +9,10 @@ from torch import Tensor
 
 from ...common.errors import Step1XError
 from ...common.options import CLIP_MODEL, DINO_MODEL
+from ...hub import catalogue
 from ..judges.pretrained import Source, load_model, load_processor
 
-METRICS_FOLDER = "metrics"
+METRICS_FOLDER = catalogue.METRICS_FOLDER
 _CLIP_COLOURS = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 _IMAGENET_COLOURS = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -40,13 +41,18 @@ def _is_published(source: Source) -> bool:
 
 class Clip:
     def __init__(
-        self, source: Source = CLIP_MODEL, device: torch.device | str = "cpu", cache: Path | None = None
+        self,
+        source: Source = CLIP_MODEL,
+        device: torch.device | str = "cpu",
+        cache: Path | None = None,
+        offline: bool = False,
     ) -> None:
         self.name, self.source = Path(source).name, source
-        self.model = load_model("AutoModel", source, torch.float32, cache, _is_published(source)).to(device)
+        self.model = load_model("AutoModel", source, torch.float32, cache, _is_published(source), offline=offline)
+        self.model.to(device)
         if self.model.config.model_type != "clip":
             raise Step1XError(f"{source} is a {self.model.config.model_type} model, not CLIP. Use {CLIP_MODEL}.")
-        self._tokenizer = load_processor("AutoTokenizer", source, cache)
+        self._tokenizer = load_processor("AutoTokenizer", source, cache, offline)
 
     def pixels(self, picture: Image.Image) -> Tensor:
         side = self.model.config.vision_config.image_size
@@ -80,10 +86,15 @@ class Clip:
 
 class Dino:
     def __init__(
-        self, source: Source = DINO_MODEL, device: torch.device | str = "cpu", cache: Path | None = None
+        self,
+        source: Source = DINO_MODEL,
+        device: torch.device | str = "cpu",
+        cache: Path | None = None,
+        offline: bool = False,
     ) -> None:
         self.name, self.source = Path(source).name, source
-        self.model = load_model("AutoModel", source, torch.float32, cache, _is_published(source), "pooler.").to(device)
+        self.model = load_model("AutoModel", source, torch.float32, cache, _is_published(source), "pooler.", offline)
+        self.model.to(device)
         if not self.model.config.model_type.startswith(("vit", "dino")):
             raise Step1XError(f"{source} is a {self.model.config.model_type} model, not DINO. Use {DINO_MODEL}.")
 

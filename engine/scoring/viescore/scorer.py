@@ -101,6 +101,7 @@ class Scorer:
             progress()
             return answer
 
+        self.examiner.expect([question for _, question in calls], check)
         answers, each = for_each(work, calls, self.examiner.judge.concurrency, check), 2 * self.passes
         return [combined(answers[start : start + each], self.setup) for start in range(0, len(answers), each)]
 
