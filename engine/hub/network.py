@@ -21,8 +21,8 @@ _TIMEOUT = 30
 _LOST_CONNECTION = {"ConnectionError", "Timeout", "ChunkedEncodingError"}
 _LOST_CONNECTION |= {"NetworkError", "TimeoutException", "RemoteProtocolError", "ProxyError"}
 _UNTRUSTED = (
-    "If an antivirus program or a proxy inspects your connections, update huggingface_hub, which then trusts the "
-    "system's certificates. Otherwise check the computer's date."
+    "If an antivirus program or a proxy inspects your connections, set SSL_CERT_FILE and REQUESTS_CA_BUNDLE to a file "
+    "with its certificate. Otherwise check the computer's date."
 )
 
 
