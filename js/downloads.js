@@ -1,7 +1,7 @@
 // Shows the progress of a download, and its waits. nodes/editor/download_panel.py is the other side.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { element } from "./dom.js";
+import { button, element } from "./dom.js";
 import { say } from "./language.js";
 
 const UNITS = [[1e9, "GB"], [1e6, "MB"], [1e3, "kB"]];
@@ -16,12 +16,6 @@ function duration(seconds) {
   if (seconds < 90) return `${Math.ceil(seconds)} s`;
   const minutes = Math.round(seconds / 60);
   return minutes < 90 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
-}
-
-export function button(label, className, action) {
-  const made = element("button", className, say(label));
-  made.addEventListener("click", action);
-  return made;
 }
 
 function hideProgress() {
@@ -45,7 +39,7 @@ function showProgress(state) {
   if (!status) {
     status = { file: element("div", "label"), bar: element("progress"), wait: element("div", "alert"), figures: element("div", "figures") };
     const heading = element("div", "title", say(total ? `Downloading ${title}` : `Looking up ${title}`));
-    const last = element("div", "file", status.figures, button("Cancel", "button", () => api.interrupt(run)));
+    const last = element("div", "file", status.figures, button(say("Cancel"), () => api.interrupt(run)));
     status.panel = element("div", "download", heading, status.file, status.bar, status.wait, last);
     document.body.append(status.panel);
   }

@@ -1,8 +1,8 @@
 // Asks before a node downloads a model or makes many calls to a judge. nodes/editor/agreement.py is the other side.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { element } from "./dom.js";
-import { button, bytes } from "./downloads.js";
+import { button, element } from "./dom.js";
+import { bytes } from "./downloads.js";
 import { say } from "./language.js";
 
 const CHECK_EVERY = 2000;
@@ -46,10 +46,9 @@ function aboutCalls({ judge, made, needed, limit }) {
 
 function ask(question) {
   const { text, answers, skipped } = (question.kind === "calls" ? aboutCalls : aboutDownload)(question);
-  const no = button("Not now", "button", () => dialog.close());
-  const others = Object.entries(answers).map(([answer, label]) =>
-    button(label, answer === "yes" ? "button step1x-primary" : "button", () => dialog.close(answer)),
-  );
+  const no = button(say("Not now"), () => dialog.close());
+  const others = Object.entries(answers).map(([answer, label]) => button(say(label), () => dialog.close(answer)));
+  others.at(-1).classList.add("step1x-primary");
   const dialog = element("dialog", "question", ...text, element("div", "buttons", no, ...others));
   // The question may be answered in another tab, or the run cancelled. If only the connection is lost, it comes again.
   const withdraw = () => dialog.close("withdrawn");

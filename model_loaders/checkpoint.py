@@ -27,6 +27,8 @@ def files_of(path: Path, component: str) -> list[Path]:
     """
     if (path / component).is_dir():
         path = path / component
+    if path.is_dir() and any(path.glob("*.safetensors.*.part")):
+        raise Step1XError(f"The download of {path} is not finished. Run it again, and it resumes.")
     if not path.is_dir():
         return _all_shards(path) if SHARD.fullmatch(path.name) else [path]
     # If there are variants such as .fp16, the index with the shortest name is the default one.
@@ -126,7 +128,8 @@ def encoder_release(file: Path) -> Release | None:
     """Identify an encoder's release from the pipeline folder it is in, or from the metadata of `step1x quantize`."""
     if file.parent.name != "text_encoder":
         return RELEASES.get(_read(file)[1].get(RELEASE_KEY, ""))
-    if not (file.parent.parent / "transformer").is_dir():  # only the encoder was downloaded
+    model = file.parent.parent / "transformer"
+    if not model.is_dir() or any(model.glob("*.part")):  # only the encoder has been downloaded
         published = (name for name, bundle in BUNDLES.items() if bundle.encoder.name == file.parent.parent.name)
         return RELEASES.get(_read(file)[1].get(RELEASE_KEY) or next(published, ""))
     try:

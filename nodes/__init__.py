@@ -13,6 +13,7 @@ from .download import Step1XDownload, Step1XDownloadJudge
 from .drafts import Step1XDraft, Step1XFinishDraft
 from .edit_image import Step1XEditImage
 from .editor import examples, live, routes
+from .editor.declining import declinable
 from .encode import Step1XConnector, Step1XEncode
 from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
@@ -70,7 +71,12 @@ _NODES: list[type[io.ComfyNode]] = [
     Step1XOldGenerate,
     Step1XOldAllInOne,
 ]
-NODES = [live.remembered(bounded(node)) for node in _NODES]
+_MAY_ASK: list[type[io.ComfyNode]] = [
+    *(Step1XLoadRelease, Step1XOldLoader, Step1XOldAllInOne, Step1XLoadSAM3, Step1XLoadJudge),
+    *(Step1XDownload, Step1XDownloadJudge, Step1XMeasure, Step1XAssess),
+    *(Step1XScore, Step1XAsk, Step1XBestOf, Step1XThink, Step1XReflect),
+]
+NODES = [live.remembered(bounded(declinable(node) if node in _MAY_ASK else node)) for node in _NODES]
 
 
 class Step1XExtension(ComfyExtension):

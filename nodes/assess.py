@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from comfy_api.latest import io
 from torch import Tensor
@@ -15,7 +16,7 @@ from ..engine.scoring.metrics.embeddings import Clip
 from ..engine.scoring.viescore.score import FORMAT_VERSION
 from . import cards, inputs
 from .common import SCORING, model_folders
-from .measure import metric_model
+from .measure import loaded_metrics, metric_model
 
 
 def _files() -> dict[str, Path]:
@@ -60,9 +61,9 @@ class Step1XAssess(io.ComfyNode):
         )
 
     @classmethod
-    def fingerprint_inputs(cls, assessor_name: str | None, **_: object) -> int:
+    def fingerprint_inputs(cls, assessor_name: str | None, **_: object) -> list[Any]:
         file = _files().get(str(assessor_name))
-        return file.stat().st_mtime_ns if file else 0
+        return [file and file.stat().st_mtime_ns, loaded_metrics.changes()]
 
     @classmethod
     def execute(cls, assessor_name: str, source: Tensor, edited: Tensor, instruction: str) -> io.NodeOutput:

@@ -13,13 +13,15 @@ from ..engine.scoring.judges.cache import ReplyCache
 from ..engine.scoring.judges.examiner import Examiner
 from ..engine.scoring.judges.judge import Judge
 from ..engine.scoring.judges.registry import find_judge, models_in, open_judge
-from ..engine.scoring.judges.settings import FILE_NAME, named_judges
+from ..engine.scoring.judges.settings import FILE_NAME, LocalSettings, named_judges
 from ..model_loaders.checkpoint import files_of
 from ..model_loaders.judges import EncoderJudge, under_comfyui
 from .common import SCORING, JudgeType, home, messages, model_folders
 from .editor.allowance import allowance_for
 from .editor.downloading import download_items
+from .replaced_files import LoadedFiles, files_in
 
+_loaded = LoadedFiles()
 failed_runs = Counter[str]()
 """By node, how many of its runs had a failed call to the judge.
 
@@ -29,6 +31,11 @@ This is the node's fingerprint, so the next run retries the failed calls. The ot
 
 def examiner_for(judge: Judge) -> Examiner:
     return Examiner(judge, ReplyCache.in_home(home()), allowance_for(judge))
+
+
+def notes_on(judge: Judge | None) -> list[str]:
+    """What an API judge turned out not to support."""
+    return list(getattr(judge, "notes", ()))
 
 
 def _names() -> list[str]:
@@ -95,9 +102,9 @@ class Step1XLoadJudge(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, judge_name: str | None) -> str:
-        """Make the node run again after the judges' settings file has been edited."""
+        """Make the node run again after the judges' settings file has been edited, or a judge's files replaced."""
         file = home() / FILE_NAME  # ComfyUI saves the fingerprint in images, so never use the file's contents
-        return str(file.stat().st_mtime_ns) if file.is_file() else ""
+        return f"{file.stat().st_mtime_ns if file.is_file() else 0} {_loaded.changes(judge_name)}"
 
     @classmethod
     def execute(cls, judge_name: str) -> io.NodeOutput:
@@ -108,8 +115,10 @@ class Step1XLoadJudge(io.ComfyNode):
             check_transformers(bundle := JUDGES[judge_name])
             command = f"step1x download --judge {judge_name}"
             warnings = download_items(judge_name, bundle.items, model_folders, bundle.published_texts, command)
-        judge = open_judge(find_judge(judge_name, home(), model_folders(JUDGES_FOLDER)), under_comfyui)
-        return io.NodeOutput(judge, ui=messages(warnings))
+        settings = find_judge(judge_name, home(), model_folders(JUDGES_FOLDER))
+        if isinstance(settings, LocalSettings):
+            _loaded.add(judge_name, files_in(*filter(None, [settings.path, settings.adapter])))
+        return io.NodeOutput(open_judge(settings, under_comfyui), ui=messages(warnings))
 
 
 class Step1XEncoderAsJudge(io.ComfyNode):

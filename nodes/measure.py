@@ -26,8 +26,10 @@ from ..engine.scoring.viescore.score import FORMAT_VERSION
 from . import cards, inputs
 from .common import SCORING, model_folders
 from .editor.downloading import download_items
+from .replaced_files import LoadedFiles, files_in
 
 _NONE = "none"
+loaded_metrics = LoadedFiles()
 
 
 def _sources(published: str) -> dict[str, Source]:
@@ -39,7 +41,9 @@ def metric_model(kind: type, published: str, name: str, warn: Callable[[list[str
         raise Step1XError(f"There is no {name[:100]!r} in models/{METRICS_FOLDER}. Put its folder there.")
     if known[name] == published and not _is_cached(published):
         warn(download_items(name, [METRIC_MODELS[published]], model_folders, (), "step1x download --metrics"))
-    return _loaded(kind, _sources(published)[name])
+    if isinstance(source := _sources(published)[name], Path):
+        loaded_metrics.add(name, files_in(source))
+    return _loaded(kind, source, loaded_metrics.changes(name))
 
 
 def _is_cached(repository: str) -> bool:
@@ -55,7 +59,7 @@ def _cache() -> Path:
 
 
 @lru_cache(maxsize=2)
-def _loaded(kind: type, source: Source) -> Any:
+def _loaded(kind: type, source: Source, _changes: int) -> Any:
     """Load a metric model on the CPU. It is small, and on the GPU it would push part of Step1X-Edit out of VRAM."""
     return kind(source, cache=_cache(), offline=True)
 
@@ -136,6 +140,10 @@ class Step1XMeasure(io.ComfyNode):
                 ),
             ],
         )
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return loaded_metrics.changes()
 
     @classmethod
     def execute(

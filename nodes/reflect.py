@@ -27,7 +27,7 @@ from ..model_loaders.judges import EncoderJudge
 from . import cards, inputs
 from .common import SCORING, JudgeType, texts_folder
 from .editor import live
-from .judges import examiner_for, failed_runs
+from .judges import examiner_for, failed_runs, notes_on
 from .lora import check_stock_loras
 from .photos.upstream import check_loaders
 
@@ -87,7 +87,9 @@ class Step1XThink(io.ComfyNode):
         report = {"version": FORMAT_VERSION, "instruction": instruction, "rewritten": rewritten}
         report |= {"judge": judge.identity.as_json(), "rubric": {"name": rubric}}
         entries = [cards.entry("", lines=[("Rewritten", rewritten)])]
-        return io.NodeOutput(rewritten, ui=cards.shown(entries, cards.footer_for(report), report))
+        return io.NodeOutput(
+            rewritten, ui=cards.shown(entries, cards.footer_for(report), report, notes=notes_on(judge))
+        )
 
 
 class Step1XReflect(io.ComfyNode):
@@ -232,7 +234,9 @@ class Step1XReflect(io.ComfyNode):
         if not trace.has_winner:
             warnings.append(f"The judge preferred no round, so round {trace.best.index + 1} was kept.")
         report, warnings = trace.as_json(), list(dict.fromkeys(warnings + trace.warnings))
-        ui = cards.shown(_entries(trace, results), cards.footer_for(trace.setup), report, warnings, notes)
+        ui = cards.shown(
+            _entries(trace, results), cards.footer_for(trace.setup), report, warnings, notes + notes_on(judge)
+        )
         best = Results(results[trace.best.index], changed[trace.best.index])
         outputs = best.images, torch.cat(results), cards.as_text(report), best.masks, layers_of(image, best)
         return io.NodeOutput(*outputs, ui=ui)

@@ -26,7 +26,7 @@ from ..model_loaders.quantization.report import report_of
 from ..model_loaders.release.finding import Shelves, find_release
 from ..model_loaders.vae import load_vae
 from .common import CATEGORY, folders_for, messages
-from .editor.downloading import check_cancel, download_if_agreed
+from .editor.downloading import download_if_agreed, planned
 from .replaced_files import LoadedFiles
 
 loaded_releases = LoadedFiles()
@@ -118,17 +118,16 @@ def _files(release: Release, precision: str, parts: Collection[str]) -> tuple[di
     shelves, warnings = shelves_for(precision), []
     found, passed_over = find_release(release, shelves)
     if missing := [part for part in parts if part not in found]:
-        from ..engine.hub.stream import waiting_for  # imported late, so that ComfyUI starts faster
-        from ..model_loaders.release.fetching import plan_download
+        from ..model_loaders.release.fetching import plan_download  # imported late, so that ComfyUI starts faster
 
+        title = f"Step1X-Edit {release.name}"
         try:
-            plan = waiting_for(partial(plan_download, release, missing, shelves), check_cancel)
+            plan = planned(title, partial(plan_download, release, missing, shelves))
         except Step1XError as error:
             raise Step1XError(" ".join([f"{_lacks(release, missing)}.", *passed_over, str(error)])) from None
         command = f"step1x download {release.name} --precision {precision}"
         prompts, notes = BUNDLES[release.name].published_texts, [*passed_over, *plan.warnings]
-        title = f"Step1X-Edit {release.name}"
-        warnings = plan.warnings + download_if_agreed(title, plan.deliveries, prompts, command, notes)
+        warnings = download_if_agreed(title, plan.deliveries, prompts, command, notes)
         found, passed_over = find_release(release, shelves)
     if missing := [part for part in parts if part not in found]:
         reasons = " ".join(passed_over) or "Update this node pack, because the published files have changed."

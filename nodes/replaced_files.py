@@ -19,6 +19,10 @@ def stamp_of(file: Path) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
+def files_in(*folders: Path) -> list[Path]:
+    return [file for folder in folders for file in folder.glob("[!.]*") if file.is_file()]
+
+
 class LoadedFiles:
     """The files of one kind of loader, by the name that its widget has for them."""
 

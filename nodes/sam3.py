@@ -42,11 +42,12 @@ class Step1XLoadSAM3(io.ComfyNode):
 
     @classmethod
     def execute(cls) -> io.NodeOutput:
+        warnings = []
         if name := _name():
             file = folder_paths.get_full_path_or_raise(SAM3.folder, name)
         else:
-            download_items("SAM 3.1", [SAM3], folders_for, ())
+            warnings = download_items("SAM 3.1", [SAM3], folders_for, ())
             file = folder_paths.get_full_path_or_raise(SAM3.folder, SAM3.name)
         _loaded.add(SAM3.name, [Path(file)])
         model, clip, *_ = comfy.sd.load_checkpoint_guess_config(file, output_vae=False)
-        return io.NodeOutput(model, clip, ui=messages(notes=[f"Loaded {name or SAM3.name}."]))
+        return io.NodeOutput(model, clip, ui=messages(warnings, [f"Loaded {name or SAM3.name}."]))

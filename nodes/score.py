@@ -21,7 +21,7 @@ from ..engine.scoring.viescore.score import FORMAT_VERSION, Score, mean_of
 from ..engine.scoring.viescore.scorer import Scorer, at_judges_size
 from . import cards, inputs
 from .common import SCORING, texts_folder
-from .judges import examiner_for, failed_runs
+from .judges import examiner_for, failed_runs, notes_on
 
 
 def _scorer(judge: Judge, rubric: str, passes: int) -> Scorer:
@@ -125,7 +125,7 @@ class Step1XScore(io.ComfyNode):
             *([_number(score, name) for score in scores] for name in means),
             ["\n".join(map(str, score.reasons.values() or score.failures)) for score in scores],
             cards.as_text(report),
-            ui=cards.shown(entries, cards.footer_for(scorer.setup), report, warnings),
+            ui=cards.shown(entries, cards.footer_for(scorer.setup), report, warnings, notes_on(judge)),
         )
 
 
@@ -217,7 +217,7 @@ class Step1XBestOf(io.ComfyNode):
             best.index,
             _number(best.score, "overall"),
             cards.as_text(report),
-            ui=cards.shown(entries, cards.footer_for(scorer.setup), report, warnings),
+            ui=cards.shown(entries, cards.footer_for(scorer.setup), report, warnings, notes_on(judge)),
         )
 
 
@@ -267,5 +267,5 @@ class Step1XAsk(io.ComfyNode):
             for picture, chance in zip(pictures, chances, strict=True)
         ]
         report = {"version": FORMAT_VERSION, "question": question, "yes": chances, "judge": judge.identity.as_json()}
-        ui = cards.shown(entries, judge.identity.name, report)
+        ui = cards.shown(entries, judge.identity.name, report, notes=notes_on(judge))
         return io.NodeOutput(chances, [chance > 0.5 for chance in chances], ui=ui)

@@ -179,8 +179,8 @@ texts:
   : 修整任意模型的编辑结果：将结果与原图对齐，去除多余的色偏，未被编辑的部分全部取自原图。
   ? The original image, before the edit.
   : 编辑之前的原图。
-  ? Downloads a version of Step1X-Edit (about 42 GB) into ComfyUI's model folders. Files that you already have are skipped. If you cancel, the next run continues the download.
-  : 把某个版本的 Step1X-Edit（约 42 GB）下载到 ComfyUI 的模型文件夹。已有的文件会跳过。取消后再次运行即可续传。
+  ? Downloads a version of Step1X-Edit (about 42 GB) into ComfyUI's model folders, once you agree. Files that you already have are skipped. If you cancel, the next run continues the download.
+  : 经你同意后，把某个版本的 Step1X-Edit（约 42 GB）下载到 ComfyUI 的模型文件夹。已有的文件会跳过。取消后再次运行即可续传。
   ? The version to download. Its text encoder, VAE and built-in prompt texts are downloaded with it.
   : 要下载的版本。配套的文本编码器、VAE 和内置提示文本会一并下载。
   ? The name of the downloaded model. You can connect it to model_name on Step1X Load Model.
@@ -189,8 +189,8 @@ texts:
   : 已下载文本编码器的名称。可连接到“Step1X 加载编码器”的“编码器名称”。
   ? The name of the downloaded VAE. You can connect it to vae_name on Step1X Load VAE.
   : 已下载 VAE 的名称。可连接到“Step1X 加载 VAE”的“VAE 名称”。
-  ? Downloads a judge (a model that looks at edits and scores them) into models/judges. If you cancel, the next run continues the download.
-  : 把评审模型（查看编辑结果并打分的模型）下载到 models/judges。取消后再次运行即可续传。
+  ? Downloads a judge (a model that looks at edits and scores them) into models/judges, once you agree. If you cancel, the next run continues the download.
+  : 经你同意后，把评审模型（查看编辑结果并打分的模型）下载到 models/judges。取消后再次运行即可续传。
   ? The judge to download. EditScore 4B (about 9 GB) is recommended, and EditScore 7B is about 17 GB. SmolVLM (0.5 GB) is too small to score edits, but works with Step1X Ask.
   : 要下载的评审模型。推荐 EditScore 4B（约 9 GB），EditScore 7B 约 17 GB。SmolVLM（0.5 GB）太小，不能为编辑打分，但可用于“Step1X 提问”。
   ? The name of the downloaded judge. You can connect it to judge_name on Step1X Load Judge.
@@ -470,10 +470,10 @@ texts:
   : 未连接图像时新图像的宽度，向下取整为 16 的倍数。设为 0 则使用“尺寸”的值。编辑图像时不起作用。
   ? The height of the new image when no image is connected, rounded down to a multiple of 16. At 0, the value of size is used. It has no effect when you edit an image.
   : 未连接图像时新图像的高度，向下取整为 16 的倍数。设为 0 则使用“尺寸”的值。编辑图像时不起作用。
-  ? The model used to measure clip_i, clip_t and style. Choose 'none' to skip this. The benchmarks use clip-vit-base-patch32, which is downloaded on first use. Your own model folders in models/metrics are listed too.
-  : 用于测量 CLIP-I、CLIP-T 和风格分的模型。选择 none 则跳过。基准测试使用 clip-vit-base-patch32，首次使用时自动下载。你放在 models/metrics 中的模型文件夹也会列出。
-  ? The model used to measure dino. Choose 'none' to skip this. The benchmarks use dino-vits16, which is downloaded on first use. Your own model folders in models/metrics are listed too.
-  : 用于测量 DINO 的模型。选择 none 则跳过。基准测试使用 dino-vits16，首次使用时自动下载。你放在 models/metrics 中的模型文件夹也会列出。
+  ? The model used to measure clip_i, clip_t and style. Choose 'none' to skip this. The benchmarks use clip-vit-base-patch32, which is downloaded once you agree. Your own model folders in models/metrics are listed too.
+  : 用于测量 CLIP-I、CLIP-T 和风格分的模型。选择 none 则跳过。基准测试使用 clip-vit-base-patch32，经你同意后下载。你放在 models/metrics 中的模型文件夹也会列出。
+  ? The model used to measure dino. Choose 'none' to skip this. The benchmarks use dino-vits16, which is downloaded once you agree. Your own model folders in models/metrics are listed too.
+  : 用于测量 DINO 的模型。选择 none 则跳过。基准测试使用 dino-vits16，经你同意后下载。你放在 models/metrics 中的模型文件夹也会列出。
   ? Mean absolute difference from the reference, 0 to 1. Lower is closer.
   : 与参照图的平均绝对误差，0 到 1，越低越接近。
   ? Mean squared difference from the reference. Lower is closer.

@@ -56,7 +56,7 @@ def figures(quick: bool) -> Iterator[dict[str, Any]]:
     yield from turbo_figures()
     yield {"fp8_error": quantization_error.measure()}
     errors = {name: quantization_error.layer_errors(name) for name in ("int8", "fp8")}
-    yield {"int8_error": max(errors["int8"].values()), "fp8_products_error": max(errors["fp8"].values())}
+    yield {"int8_error": max(errors["int8"].values()), "fp8_layer_error": max(errors["fp8"].values())}
     yield {"layer_errors": errors}
     yield {"restore": restoring.measure()}
     yield {"detail": detail.measure(detail.sample_photos(), 256)}

@@ -171,17 +171,14 @@ def test_a_first_run_survives_outages_of_the_hub_and_closed_tabs(user):
     hub.fault = lambda request: DROP
     editor.page.get_by_test_id("queue-button").click()
     editor.page.locator(".step1x-download", has_text="There is no connection to 127.0.0.1. Trying again").wait_for()
-    editor.page.close()
 
-    hub.fault = lambda request: None  # the question comes up while no page is open
-    page = Editor(user.browser, user.server, False).page
-    page.locator(".step1x-question").wait_for()
+    editor.reopen(lambda: setattr(hub, "fault", lambda request: None))  # the question comes up while no page is open
+    editor.page.locator(".step1x-question").wait_for()
     hub.cut_after, hub.fault = 2**20, lambda request: DROP if hub.sent else None
-    page.locator(".step1x-question").get_by_role("button", name="Download").click()
-    page.locator(".step1x-download", has_text="no connection").wait_for()
-    page.close()
+    editor.page.locator(".step1x-question").get_by_role("button", name="Download").click()
+    editor.page.locator(".step1x-download", has_text="no connection").wait_for()
 
-    editor = Editor(user.browser, user.server, False)
+    editor.reopen()
     panel = editor.page.locator(".step1x-download", has_text="The download keeps trying for")
     panel.get_by_text("1.0 MB / ").wait_for()
     screenshot(editor.page, "waiting")
@@ -190,6 +187,10 @@ def test_a_first_run_survives_outages_of_the_hub_and_closed_tabs(user):
     editor.page.locator(".step1x-download").wait_for(state="detached")
     (saved,) = (user.comfyui / "output").glob("*.png")
     assert Image.open(saved).size == (600, 400) and len(weights(user)) == 3 and editor.errors == []
+    editor.page.wait_for_function("() => document.querySelector('.step1x-after img').naturalWidth === 600")
+    editor.page.get_by_role("slider", name="Before and after").press("ArrowLeft")
+    assert editor.page.get_by_role("slider", name="Before and after").get_attribute("aria-valuenow") == "45"
+    screenshot(editor.page, "first_run_slider")
     editor.page.close()
 
 
@@ -267,6 +268,7 @@ def test_measure_asks_before_it_downloads_clip(user, small_clip):
 def test_the_app_form_has_its_controls_and_the_question_survives_a_reload(user):
     editor = opened(user, "edit.app", release="v1.0")
     page, form = editor.page, editor.page.get_by_test_id("linear-widgets")
+    form.get_by_role("spinbutton").last.wait_for()
     assert form.get_by_role("spinbutton").count() == 2 and editor.complaints() == []
     page.get_by_test_id("linear-run-button").get_by_role("button", name="Run").click()
     page.locator(".step1x-question").wait_for()

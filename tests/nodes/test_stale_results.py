@@ -8,10 +8,12 @@ import safetensors.torch
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.hub.catalogue import BUNDLES
-from step1x_edit.workbench.client.graphs import node
+from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.workbench.client.graphs import Choosing, node
 from step1x_edit.workbench.client.install import PACK
 from support import layouts
 from support.graphs import case_graph, from_editor_format, mini_graph, pictures_of
+from support.judges import Raw, likes_bright
 from support.photos import photo
 from support.pipeline import lora_for
 
@@ -110,3 +112,23 @@ def test_the_masked_template_stops_when_nothing_is_painted(server):
         each["inputs"] |= {key: value for key, value in other.items() if isinstance(each["inputs"].get(key), str)}
     with pytest.raises(Step1XError, match="The mask is empty, so nothing was edited"):
         server.run(graph)
+
+
+def test_measure_follows_a_replaced_metric_model(server, models, small_clip):
+    folder = shutil.copytree(small_clip, models / "metrics" / "replaced")
+    graph = {
+        name: node("LoadImage", image=server.upload(to_png(photo(name, (64, 64))))) for name in ("coffee", "chelsea")
+    }
+    graph["measure"] = node("Step1XMeasure", source=["coffee", 0], edited=["chelsea", 0], clip_model=folder.name)
+    first = server.run(graph).gathered("step1x_reports")
+    change(folder / "model.safetensors")
+    assert server.run(graph).gathered("step1x_reports") != first
+    shutil.rmtree(folder)
+
+
+def test_a_node_says_that_its_judge_takes_no_seed(server, endpoint):
+    endpoint.answer = lambda call: (
+        Raw(400, {"error": 'Unknown name "seed"'}) if "seed" in call.body else likes_bright(call)
+    )
+    graph = mini_graph(server, SOURCE, size=64, steps=1, choosing=Choosing("loopback", think=True, rubric="builtin"))
+    assert "takes no seed" in " ".join(server.run(graph).outputs["think"]["step1x_notes"])

@@ -40,7 +40,7 @@ class Request:
         shown = [name for name in ("result", "changed") if name in graph]
         for name in shown:  # or ComfyUI would answer a repeated workflow from its cache, with a file that is deleted
             graph[name]["inputs"]["step1x_call"] = uuid.uuid4().hex
-        outputs = server.run(graph, listener).outputs
+        outputs = server.run(graph, listener, allows_calls=True).outputs
         result = Result({name: outputs[name] for name in graph if name in outputs})  # cached nodes report last
         files = [result.outputs[name]["images"][0] for name in shown]
         image, *mask = (server.fetch(file) for file in files)

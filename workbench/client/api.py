@@ -24,6 +24,7 @@ Listener = Callable[[str, dict[str, Any]], None]
 
 MACHINE_ROUTE = "/step1x_edit/machine"
 DISCARD_ROUTE = "/step1x_edit/discard"
+ANSWER_ROUTE = "/step1x_edit/answer"
 _TIMEOUT = 600  # a server that is loading a model can be slow to answer
 _NO_MEMORY = re.compile("out of memory|not enough memory|can't allocate memory")
 _OUR_ERROR = re.compile(r"\.(engine|model_loaders|workbench)\.")  # in the full name of its class
@@ -111,9 +112,10 @@ class Server:
             raise Step1XError(f"The server no longer has {file['filename']} (HTTP {response.status_code}). Run again.")
         return response.content
 
-    def run(self, graph: Graph, listener: Listener | None = None) -> Result:
+    def run(self, graph: Graph, listener: Listener | None = None, allows_calls: bool = False) -> Result:
         """Queues the workflow and waits for it.
 
+        `allows_calls` agrees to any number of calls to a judge. It is for a graph made from the user's own options.
         If the wait is interrupted, as by Ctrl-C, the server's job is cancelled.
         """
         job, outputs = str(uuid.uuid4()), {}
@@ -121,6 +123,8 @@ class Server:
         def listen(kind: str, data: dict[str, Any]) -> None:
             if kind == "executed" and data["output"]:
                 outputs[data["node"]] = data["output"]
+            if allows_calls and kind == "step1x.question" and data["kind"] == "calls":
+                self.request("POST", ANSWER_ROUTE, params={"token": data["token"], "answer": "all"})
             if listener:
                 listener(kind, data)
 

@@ -99,7 +99,7 @@ class Editor:
         graph, uploads = self._graph(request)
         # Without a unique input, ComfyUI would answer a repeated workflow from its cache, with a file we have deleted.
         graph["result"]["inputs"]["step1x_call"] = uuid.uuid4().hex
-        result = self._server.run(graph)
+        result = self._server.run(graph, allows_calls=isinstance(self._recipe, OurModel))
         self._loaders.print_once(graph, result)
         files = result.outputs.get("result", {}).get("images", [])
         if len(files) != 1:

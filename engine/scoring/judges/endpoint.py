@@ -56,6 +56,7 @@ class Endpoint:
         self._slots = threading.BoundedSemaphore(settings.concurrency)
         self._not_before = 0.0  # a wait that is asked for delays every call, not only the one that received it
         self._limit_name, self._takes_seed = "max_tokens", True
+        self.notes: list[str] = []
         self._client = HttpClient()
         self.meter = Meter(settings.input_price, settings.output_price)
 
@@ -134,8 +135,8 @@ class Endpoint:
 
     def _leave_out_seed(self) -> None:
         if self._takes_seed:
-            said = "Step1X-Edit: the judge %r takes no seed, so none is sent, and its replies may not be repeatable."
-            logging.warning(said, self.identity.name)
+            self.notes.append(f"The judge {self.identity.name} takes no seed, so its replies may not be repeatable.")
+            logging.warning("Step1X-Edit: %s", self.notes[-1])
         self._takes_seed = False
 
     def _raise_unless_passing(self, status: int, text: str) -> None:
