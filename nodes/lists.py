@@ -12,7 +12,14 @@ from torch import Tensor
 from ..engine.common.errors import Step1XError
 from ..engine.common.text_files import check_text
 from ..engine.imaging.files import Photo
-from ..engine.imaging.folders import Listing, distinct_stems, listing_of, own_instruction
+from ..engine.imaging.folders import (
+    Listing,
+    distinct_stems,
+    instruction_in_folder,
+    listing_of,
+    own_instructions_note,
+    text_file_for,
+)
 from ..engine.imaging.tensors import from_array
 from .common import CATEGORY, PhotoType, messages
 from .photos.files import PhotoFile, read
@@ -28,10 +35,10 @@ def _listing(folder: str) -> Listing:
 
 
 def _loaded(file: Path, instruction: str) -> tuple[Photo, str]:
-    for each in (file, file.with_suffix(".txt")):
+    for each in filter(None, (file, text_file_for(file))):
         if not each.resolve().is_relative_to(Path(folder_paths.get_input_directory()).resolve()):
             raise Step1XError(f"{each.name} is a link that leads out of ComfyUI's input folder. Copy the file there.")
-    check_text(text := instruction if instruction.strip() else own_instruction(file))
+    check_text(text := instruction_in_folder(file, instruction))
     return read(file), text
 
 
@@ -56,8 +63,8 @@ class Step1XLoadFolder(io.ComfyNode):
                     "instruction",
                     multiline=True,
                     placeholder="instruction",
-                    tooltip="The instruction to use for every image. Leave it empty to read each image's instruction "
-                    "from a text file with the same name, such as cat.txt for cat.jpg.",
+                    tooltip="The instruction for every image that has none of its own. An image's own instruction is "
+                    "in a text file with the same name, such as cat.txt for cat.jpg.",
                 ),
             ],
             outputs=[
@@ -89,7 +96,7 @@ class Step1XLoadFolder(io.ComfyNode):
     @classmethod
     def fingerprint_inputs(cls, folder: str, instruction: str) -> str:
         pictures = _listing(folder).pictures
-        files = (file for picture in pictures for file in (picture, picture.with_suffix(".txt")) if file.exists())
+        files = (file for picture in pictures for file in (picture, text_file_for(picture)) if file and file.exists())
         return repr([(file.name, file.stat().st_mtime_ns, file.stat().st_size) for file in files])
 
     @classmethod
@@ -114,6 +121,9 @@ class Step1XLoadFolder(io.ComfyNode):
         photos, instructions, names = zip(*rows, strict=True)
         images = [from_array(each.photo.view())[None] for each in photos]
         notes = listing.notes + [f"{each.name}: {note}" for each in photos for note in each.photo.notes]
+        if instruction.strip():
+            with_own = [each.name for each, text, _ in rows if text != instruction]
+            notes[:0] = own_instructions_note(with_own, len(rows))
         return io.NodeOutput(images, list(instructions), list(names), list(photos), ui=messages(warnings, notes))
 
 

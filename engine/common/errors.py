@@ -10,7 +10,8 @@ from types import ModuleType
 EXTRAS = {"bench": "pyarrow", "ray": "ray", "xformers": "xformers"}
 """The package that each extra adds."""
 PHOTO_PACKAGES = ("pillow_heif", "rawpy", "tifffile", "imagecodecs")
-"""These are in requirements.txt, but ComfyUI does not install them, so a bare clone lacks them."""
+ADDED_PACKAGES = {package: package.replace("_", "-") for package in PHOTO_PACKAGES} | {"chardet": "chardet>=7.8"}
+"""What pip is asked for, by module. These are in requirements.txt, but a bare clone lacks them, as ComfyUI does."""
 NO_INSTRUCTION = 'The instruction is empty. Say what to change, such as "remove the lamp post".'
 
 
@@ -73,9 +74,9 @@ def missing_extra(extra: str, purpose: str) -> Step1XError:
 
 
 def imported(package: str, purpose: str) -> ModuleType:
-    """Imports one of `PHOTO_PACKAGES`. If it is missing, the error has one command that installs them all."""
+    """Imports one of `ADDED_PACKAGES`. If it is missing, the error has one command that installs them all."""
     try:
         return importlib.import_module(package)
     except ImportError:
-        command = pip_command(*(each.replace("_", "-") for each in PHOTO_PACKAGES))
+        command = pip_command(*ADDED_PACKAGES.values())
         raise Step1XError(f"{purpose} needs the package {package.replace('_', '-')}. Run: {command}") from None

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from ..common.errors import Step1XError
@@ -17,6 +18,7 @@ MAX_FILES = 100_000
 _OTHER_PICTURES = {".jxl", ".psd", ".psb", ".exr", ".jp2"}
 _PREVIEWS = {".thm", ".lrprev"}  # small JPEGs that cameras and Lightroom keep beside a video or a RAW file
 _MOST_NAMED = 3
+_TEXT_SUFFIXES = ["".join(letters) for letters in product(".", "tT", "xX", "tT")]
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,8 @@ class Listing:
     @property
     def notes(self) -> list[str]:
         count = len(self.others)
-        names = ", ".join(file.name for file in self.others[:_MOST_NAMED]) + ", ..." * (count > _MOST_NAMED)
         what = "file that is not an image" if count == 1 else "files that are not images"
-        return [f"Ignored {count} {what} ({names})."] * bool(count)
+        return [f"Ignored {count} {what} ({_some_of(self.others)})."] * bool(count)
 
 
 def pictures_in(folder: Path) -> list[Path]:
@@ -91,11 +92,34 @@ def distinct_stems(files: Sequence[Path]) -> list[str]:
     return [file.stem if taken[file.parent, file.stem.casefold()] == 1 else file.name for file in files]
 
 
-def own_instruction(picture: Path) -> str:
-    file = picture.with_suffix(".txt")
-    if not file.is_file():
-        raise Step1XError(f"No instruction was given, and there is no {file.name} beside the image. Provide either.")
-    return read_text(file).strip()
+def text_file_for(picture: Path) -> Path | None:
+    """Returns the .txt file that has the image's name, whatever the case of its suffix."""
+    return next(filter(os.path.isfile, map(picture.with_suffix, _TEXT_SUFFIXES)), None)
+
+
+def own_instruction(picture: Path, may_have_none: bool = False) -> str:
+    if file := text_file_for(picture):
+        return read_text(file, may_have_none).strip()
+    if may_have_none:
+        return ""
+    raise Step1XError(f"No instruction was given, and there is no {picture.stem}.txt beside the image. Provide either.")
+
+
+def instruction_in_folder(picture: Path, shared: str) -> str:
+    """An image's own instruction wins over the shared one."""
+    return own_instruction(picture, may_have_none=bool(shared.strip())) or shared
+
+
+def own_instructions_note(with_own: Sequence[Path], total: int) -> list[str]:
+    """For a folder that was given a shared instruction."""
+    if len(with_own) == total > 0:
+        return ["Every image has its own instruction in a .txt file, so the shared instruction was not used."]
+    note = f"A .txt file gives the instruction for {len(with_own)} of {total} images ({_some_of(with_own)})."
+    return [f"{note} The shared instruction serves the rest."] * bool(with_own)
+
+
+def _some_of(files: Sequence[Path]) -> str:
+    return ", ".join(file.name for file in files[:_MOST_NAMED]) + ", ..." * (len(files) > _MOST_NAMED)
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -108,7 +132,8 @@ def _sorted_out(folder: Path, found: Iterator[Path]) -> Listing:
         (pictures if is_picture(file) else others).append(file)
         if len(pictures) > MAX_FILES:
             raise Step1XError(f"{folder} has over {MAX_FILES:,} images, which is the limit. Split it.")
-    instructions = {file.with_suffix(".txt") for file in pictures}
+    stems = {file.with_suffix("") for file in pictures}
+    instructions = {file for file in others if file.suffix in _TEXT_SUFFIXES and file.with_suffix("") in stems}
     pictures.sort(key=lambda file: (_natural(str(file.parent)), _natural(file.name), file.name))
     return Listing(pictures, sorted(set(others) - instructions))
 

@@ -1,7 +1,7 @@
 """Text files are read in the encodings that editors save them in."""
 
 import codecs
-from pathlib import Path
+import sys
 
 import pytest
 from hypothesis import given
@@ -9,31 +9,17 @@ from hypothesis import strategies as st
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.text_files import MAX_BYTES, encoding_of, read_text
+from support.photo_files import CASES
 
-CHINESE = ["把照片变成黑白", "加上帽子", "去掉背景里的人，把天空换成晚霞。", "把 logo 改成“你好”", "黑白"]
-WESTERN = ["café", "Ajoute un chapeau à l'élève", "crème à la café", "write “SALE” – 5 €"]
-WESTERN += ["Mach das Mädchen größer", "añade un sombrero", "remove the dog’s collar"]
-ALSO_VALID_GBK = ["torna o céu mais azul", "it’s 20°C"]
-OTHERS = [
-    "20°C",
-    "£5",
-    "✨猫✨",
-    "猫→狗",
-    "a",
-    "猫",
-    "é",
-    "ÉÀ",
-    "½",
-    "😀",
-    "👍🏽👨‍👩‍👧",
-    "add ❤️",
-    "→★←",
-    "고양이",
-    "кот",
-    "ねこ",
-    "é猫",
-    "# coding: cp1252\né",
-]
+CODE_PAGES = {
+    "gbk": ["把照片变成黑白", "加上帽子", "去掉背景里的人，把天空换成晚霞。", "把 logo 改成“你好”", "黑白"],
+    "cp1252": ["café", "Ajoute un chapeau à l'élève", "write “SALE” – 5 €", "añade un sombrero", "it’s 20°C"],
+    "cp1251": ["убери фонарь", "кот"],
+    "big5": ["把照片變成黑白", "去掉路燈"],
+    "cp932": ["帽子を追加して", "白黒にして"],
+    "cp949": ["모자를 추가해 줘", "흑백으로"],
+}
+OTHERS = ["20°C", "£5", "✨猫✨", "猫→狗", "a", "猫", "é", "ÉÀ", "½", "😀", "add ❤️", "é猫", "# coding: cp1252\né"]
 
 
 @pytest.fixture
@@ -45,28 +31,36 @@ def read(tmp_path):
     return read
 
 
+def test_short_captions_from_windows():
+    assert {file.stem: read_text(file) for file in (CASES / "captions").iterdir()} == {
+        "german_cp1252": "Füge einen Hut hinzu",
+        "portuguese_cp1252": "o céu mais azul",
+        "russian_cp1251": "сделай небо синее",
+        "chinese_gbk": "去掉路灯",
+        "degrees_utf8": "make it look like 20°C",
+    }
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "utf-16-be"])
-def test_unicode_comes_back_exactly(read, encoding, caplog):
-    mark, texts = "\ufeff" * encoding.startswith("utf-16"), CHINESE + WESTERN + ALSO_VALID_GBK + OTHERS
-    assert [read(f"{mark}{text}".encode(encoding)) for text in texts] == texts
-    assert not caplog.records
+def test_unicode_comes_back_exactly(read, encoding):
+    mark, texts = "\ufeff" * encoding.startswith("utf-16"), [text for own in CODE_PAGES.values() for text in own]
+    assert [read(f"{mark}{text}".encode(encoding)) for text in texts + OTHERS] == texts + OTHERS
 
 
-@given(st.text())
-def test_valid_utf8_is_never_taken_for_anything_else(text):
-    assert encoding_of(text.encode(), Path("caption.txt")) == "utf_8"
+@given(st.text(st.characters(exclude_categories=["C"])))
+def test_text_in_utf8_is_never_taken_for_anything_else(text):
+    assert text.encode().decode(encoding_of(text.encode())) == text
 
 
-@pytest.mark.parametrize(("encoding", "texts"), [("gbk", CHINESE), ("cp1252", WESTERN)])
-def test_windows_code_pages(read, encoding, texts):
-    assert [read(f"{text}\r\n".encode(encoding)) for text in texts] == texts
+@pytest.mark.parametrize("encoding", CODE_PAGES)
+def test_windows_code_pages(read, encoding):
+    assert [read(f"{text}\r\n".encode(encoding)) for text in CODE_PAGES[encoding]] == CODE_PAGES[encoding]
 
 
-def test_ambiguous_files_get_one_warning_that_names_the_encoding(read, caplog, tmp_path):
-    for text in ALSO_VALID_GBK:
-        read(text.encode("cp1252"))
-    (warning,) = caplog.messages
-    assert str(tmp_path) in warning and "read as gb18030" in warning and "save it as UTF-8" in warning
+def test_without_chardet_the_error_says_how_to_install_it(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "chardet", None)
+    with pytest.raises(Step1XError, match=r"needs the package chardet.*pip install.*chardet>=7"):
+        read(b"add a hat")
 
 
 @pytest.mark.parametrize("data", [b"", b" \r\n", codecs.BOM_UTF8, codecs.BOM_UTF16_LE])

@@ -13,7 +13,7 @@ import pytest
 from packaging.utils import canonicalize_name
 from PIL import Image
 
-from step1x_edit.engine.common.errors import EXTRAS, PHOTO_PACKAGES
+from step1x_edit.engine.common.errors import ADDED_PACKAGES, EXTRAS
 from step1x_edit.engine.hub import catalogue, texts
 from step1x_edit.workbench.client.install import PACK
 from step1x_edit.workbench.client.launch import free_port
@@ -42,7 +42,7 @@ def assert_grey(picture):
 
 def assert_only_added(before, after, *more):
     added = {canonicalize_name(line.partition("==")[0]) for line in after - before}
-    assert before <= after and added == {*map(canonicalize_name, PHOTO_PACKAGES), *more}
+    assert before <= after and added == {*map(canonicalize_name, ADDED_PACKAGES), *more}
 
 
 def edit_in_a_graph(server, pack):

@@ -11,7 +11,7 @@ import tomllib
 from packaging.utils import canonicalize_name
 
 from step1x_edit.engine.common.comfyui_support import OLDEST, check_version
-from step1x_edit.engine.common.errors import PHOTO_PACKAGES, Step1XError
+from step1x_edit.engine.common.errors import ADDED_PACKAGES, Step1XError
 from step1x_edit.engine.hub import texts
 from step1x_edit.workbench.cli.commands.doctor import advice
 from step1x_edit.workbench.client.install import PACK, find_comfyui
@@ -60,9 +60,9 @@ def test_versions_are_compared_as_numbers(tmp_path, version, is_enough):
         check_version(tmp_path)
 
 
-def test_the_requirements_are_what_is_imported_and_comfyui_has_all_but_those_for_photo_formats():
+def test_the_requirements_are_what_is_imported_and_comfyui_has_all_but_those_for_users_files():
     wanted, theirs = requirements_in(PACK / "requirements.txt"), comfyuis_packages()
-    added = set(map(canonicalize_name, PHOTO_PACKAGES))
+    added = set(map(canonicalize_name, ADDED_PACKAGES))
     shared = [each for each in wanted if canonicalize_name(each.name) not in added]
     assert all(each.specifier.contains(theirs[canonicalize_name(each.name)].version, True) for each in shared)
     assert {bound.operator for each in wanted for bound in each.specifier} == {">="}
@@ -96,7 +96,7 @@ def test_doctor_reports_what_is_there_and_what_is_not(step1x, tmp_path):
     lines = [" ".join(line.split()) for line in step1x("doctor", "--models-dir", tmp_path).splitlines()]
     assert "v1.1 missing qwen_2.5_vl_7b.safetensors (step1x download v1.1)" in lines
     assert {"Text preamble of v1.0 and v1.1: damaged", "Text preamble of v1.2: missing"} <= {*lines}
-    assert "Photos TIFF, HEIC and RAW files can be read" in lines
+    assert "Photos TIFF, HEIC and RAW files can be read" in lines and "Captions Text files can be read" in lines
     assert lines[0].endswith(str(find_comfyui())) and lines[2].startswith("Device ") and lines[-2].startswith("Advice")
 
 

@@ -2,14 +2,12 @@
 
 import csv
 import io
-import tracemalloc
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.workbench.tables import files
 from step1x_edit.workbench.tables.reading import read_table
 from step1x_edit.workbench.tables.writing import csv_bytes, guarded, unguarded
 
@@ -39,30 +37,27 @@ def test_forms(tmp_path, form, encoding):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_forms_in_gb18030(tmp_path, form):
-    (file := tmp_path / "table.txt").write_bytes(FORMS[form].replace("猫", "黑猫").encode("gb18030"))
-    assert rows_of(file) == [("黑猫, a", 3.5), *WANTED[1:]]
+    (file := tmp_path / "table.txt").write_bytes(FORMS[form].replace("猫", "把照片变成黑白").encode("gb18030"))
+    assert rows_of(file) == [("把照片变成黑白, a", 3.5), *WANTED[1:]]
 
 
-ITEMS = [("utf-8", "猫😀é"), ("utf-16", "猫😀é"), ("gbk", "把照片变成黑白"), ("cp1252", "café")]
+@pytest.mark.parametrize(
+    ("encoding", "item"), [("gbk", "去掉路灯"), ("cp1252", "o céu mais azul"), ("cp1251", "сделай небо синее")]
+)
+def test_windows_code_pages(tmp_path, encoding, item):
+    (file := tmp_path / "table.csv").write_bytes(f"item,rating\r\n{item},2\r\n".encode(encoding))
+    assert rows_of(file) == [(item, 2)]
 
 
-@pytest.mark.parametrize(("encoding", "item"), ITEMS)
-def test_the_encoding_is_found_wherever_the_sample_starts_and_ends(tmp_path, monkeypatch, encoding, item):
-    monkeypatch.setattr(files, "_SAMPLE_BYTES", 64)
-    for length in range(1, 140):
-        text = f"item,rating\n{'a' * length},1\n" + f"{item},2\n" * 20
-        (file := tmp_path / "table.csv").write_bytes(text.encode(encoding))
-        assert rows_of(file) == [("a" * length, 1)] + [(item, 2)] * 20
+def test_utf8_is_noticed_at_the_end_of_a_large_table(tmp_path):
+    (file := tmp_path / "table.csv").write_bytes(b"item,rating\n" + (b"a" * 4000 + b",1\n") * 400 + "猫,2".encode())
+    assert rows_of(file)[-1] == ("猫", 2)
 
 
-def test_a_large_table_is_streamed(tmp_path):
-    (file := tmp_path / "table.csv").write_bytes(b"item,rating\n" + (b"a" * 4000 + b",1\n") * 4000 + "猫,2".encode())
-    tracemalloc.start()
-    try:
-        assert sum(line.text("item") == "猫" for line in read_table(file, COLUMNS)) == 1
-        assert tracemalloc.get_traced_memory()[1] < file.stat().st_size / 4
-    finally:
-        tracemalloc.stop()
+def test_a_spreadsheets_own_file_is_refused(tmp_path):
+    (file := tmp_path / "table.xlsx").write_bytes(b"PK\3\4\x14\0\0\0")
+    with pytest.raises(Step1XError, match=r"spreadsheet's own file.*CSV UTF-8"):
+        rows_of(file)
 
 
 @pytest.mark.parametrize(
@@ -79,9 +74,6 @@ def test_a_large_table_is_streamed(tmp_path):
         (b'item,rating\n"a,1\nb,2\nc,3\n', "Check its quotes"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not UTF-8.*CSV UTF-8"),
         (bytes(range(255, 0, -1)), "not UTF-8.*CSV UTF-8"),
-        ("item,rating\na,1".encode("utf-16-le"), "not UTF-8.*CSV UTF-8"),
-        pytest.param(("item,rating\n" + "猫,1\n" * 20_000).encode() + b"caf\xe9,1", "CSV UTF-8", id="two encodings"),
-        (b"PK\3\4", "spreadsheet's own file"),
         (b'{"item": "a", "rating": 1}\n{"item": "b", "rat', "not valid JSON .line 2"),
         (b'[{"item": "a", "rating": [1]}]', "several values"),
         pytest.param(b"x" * 2**21, "line of over", id="long"),

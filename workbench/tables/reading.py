@@ -79,7 +79,7 @@ class WrongColumnsError(Step1XError):
 
 
 def read_table(file: Path, required: Aliases, optional: Aliases | None = None) -> Iterator[Line]:
-    """Streams the rows, so memory use stays flat. Only a plain JSON file is loaded whole."""
+    """Yields one row at a time. Only a plain JSON file is parsed whole."""
     columns = _Columns(file, required, optional or {})
     with opened(file) as stream:
         first = next((line.strip() for line in _lines(stream, file) if line.strip()), "")

@@ -36,7 +36,8 @@ def add_parser(commands: Any) -> None:
         "instruction",
         nargs="?",
         metavar="INSTRUCTION",
-        help="what to change, in English or Chinese; default: the .txt file beside each image",
+        help="what to change, in English or Chinese; default: the .txt file beside each image, which in a folder also "
+        "wins over this",
     )
     parser.add_argument(
         "-o",

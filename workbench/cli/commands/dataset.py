@@ -116,6 +116,8 @@ def _make(args: argparse.Namespace) -> None:
     maker, pool = dataset_makers.chosen(args), runs.pool(args, in_turn)
     for note in getattr(maker, "notes", ()):
         print(printable(f"{note} If that is wrong, run again with --source and --target."), file=sys.stderr)
+    for note in getattr(maker, "instruction_notes", ()):
+        print(printable(note), file=sys.stderr)
 
     def work(dataset: Dataset) -> list[Tally]:
         run, tally = dataset.make(args.kind, args.name or args.kind, maker, pool, args.skip_failed)

@@ -54,9 +54,9 @@ def add_parsers(kinds: Any) -> Iterator[argparse.ArgumentParser]:
         "pairs",
         "align and check your own before-and-after pairs",
         "a folder with two subfolders, such as before/ and after/ or control/ and images/, or with files called "
-        "NAME_before and NAME_after",
+        "NAME_before and NAME_after, or NAME_start and NAME_end",
     )
-    _add_sides(parser, "subfolder")
+    _add_sides(parser, "subfolder, or the ending of the files' names,")
     parser.add_argument(
         "--instruction",
         default="",

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common.comfyui_support import version_in
-from ....engine.common.errors import EXTRAS, PHOTO_PACKAGES, Step1XError, pip_command
+from ....engine.common.errors import ADDED_PACKAGES, EXTRAS, PHOTO_PACKAGES, Step1XError, pip_command
 from ....engine.common.options import MAX_STEPS
 from ....engine.common.text_files import printable
 from ....engine.hub import judge_texts, texts
@@ -30,6 +30,7 @@ from ..options.models import LOADERS, add_file_options
 from . import trial, trial_report
 
 _GB = 2**30
+_NO_CHARDET = f"Text files need another package. Run: {pip_command(ADDED_PACKAGES['chardet'])}"
 _TRIAL_OPTIONS = (*LOADERS, "size", "steps", "preamble_file")
 
 
@@ -124,6 +125,7 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
         "judges": _judges(models),
         "extras": {extra: importlib.util.find_spec(module) is not None for extra, module in EXTRAS.items()},
         "photo_packages": {package: importlib.util.find_spec(package) is not None for package in PHOTO_PACKAGES},
+        "reads_text_files": importlib.util.find_spec("chardet") is not None,
         "advice": advice(device["type"], device["vram_total"] / _GB, ram, machine),
     }
 
@@ -185,6 +187,7 @@ def as_text(report: dict[str, Any]) -> str:
         *(("Text", f"{title}: {state}") for title, state in report["texts"].items()),
         ("Judges", ", ".join(report["judges"]) or "none (step1x download --judge)"),
         ("Photos", _photo_formats(report["photo_packages"])),
+        ("Captions", "Text files can be read" if report["reads_text_files"] else _NO_CHARDET),
         ("Extras", ", ".join(f"{name} {'found' if has else 'missing'}" for name, has in report["extras"].items())),
         *(("Advice", line) for line in report["advice"]),
     ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ....engine.common import atomic
 from ....engine.imaging.files import Photo, Sharing, read_photo, to_png
-from ....engine.imaging.folders import own_instruction
+from ....engine.imaging.folders import instruction_in_folder
 from ....engine.imaging.mask_files import merged_masks, read_mask
 from ...api.request import Request
 from ...api.results import EditResult, save_result
@@ -29,6 +29,13 @@ class Job:
     fill_transparent: bool = False
     quality: int | None = None
     sharing: Sharing = field(default_factory=Sharing)
+    is_in_folder: bool = False
+    """If so, `instruction` is a shared one, over which the source's .txt file wins."""
+
+    def read_instruction(self) -> str:
+        if self.instruction and not self.is_in_folder:
+            return self.instruction
+        return instruction_in_folder(self.source, self.instruction or "")
 
     @property
     def outputs(self) -> Outputs:
@@ -57,7 +64,7 @@ def load(job: Job) -> Loaded:
         atomic.check_writable(job.latent)
     masks = [read_mask(file, photo.rgb) for file in job.masks]
     mask = to_png(merged_masks(masks).convert("RGB")) if masks else None
-    return Loaded(job, photo, job.instruction or own_instruction(job.source), mask)
+    return Loaded(job, photo, job.read_instruction(), mask)
 
 
 def send(server: Server, models: Models, settings: EditSettings, loaded: Loaded, owner: str = "") -> Graph:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.text_files import printable
-from ....engine.imaging.folders import listing_of, listing_under, output_names
+from ....engine.imaging.folders import listing_of, listing_under, output_names, own_instructions_note
 from .edit_job import Job
 from .edit_records import Records
 
@@ -21,8 +21,6 @@ def jobs_like(whole: Job, is_recursive: bool = False, file_format: str = "png") 
     source = whole.source
     others = [folder for folder in (whole.output, *whole.masks, whole.layer_out, whole.mask_out) if folder]
     listing = listing_under(source, others) if is_recursive else listing_of(source)
-    for note in listing.notes:
-        print(printable(note), file=sys.stderr)
     files, masks = listing.pictures, defaultdict[Path, list[Path]](list)
     for folder in filter(Path.is_dir, whole.masks):
         for mask in (listing_under if is_recursive else listing_of)(folder).pictures:
@@ -39,6 +37,7 @@ def jobs_like(whole: Job, is_recursive: bool = False, file_format: str = "png") 
         return replace(
             whole,
             source=file,
+            is_in_folder=True,
             output=whole.output / inside / name,
             masks=tuple(mask for given in whole.masks for mask in masks_for(file, given)),
             layer_out=whole.layer_out and whole.layer_out / inside / png_name,
@@ -50,7 +49,17 @@ def jobs_like(whole: Job, is_recursive: bool = False, file_format: str = "png") 
     for written in {file.parent for job in jobs for file in (job.output, job.layer_out, job.mask_out) if file}:
         if written.resolve() in read:
             raise Step1XError(f"Results would go into {written}, which holds originals. Choose another output folder.")
+    with_own = [job.source for job in jobs if whole.instruction and _has_own_instruction(job)]
+    for note in (*listing.notes, *own_instructions_note(with_own, len(jobs))):
+        print(printable(note), file=sys.stderr)
     return jobs
+
+
+def _has_own_instruction(job: Job) -> bool:
+    try:
+        return job.read_instruction() != job.instruction
+    except Step1XError:  # which is reported when that image's turn comes
+        return True
 
 
 def remaining(jobs: Sequence[Job], records: Records, is_updating: bool) -> tuple[list[Job], int]:

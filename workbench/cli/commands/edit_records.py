@@ -1,7 +1,6 @@
 """Records what made each output of a folder, so that a later run can tell a finished result from an outdated one."""
 
 import argparse
-import contextlib
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -12,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import file_glance, short_hash
-from ....engine.imaging.folders import own_instruction
+from ....engine.imaging.folders import text_file_for
 from ...client.graphs import EditSettings
 from .edit_job import Job
 
@@ -59,8 +58,11 @@ class Records:
 
     def _made_with(self, job: Job) -> dict[str, Any]:
         own: dict[str, Any] = {"source": _hash(job.source), "mask": " ".join(map(_hash, job.masks)) or None}
-        with contextlib.suppress(Step1XError):  # with no instruction, there is none that could differ
-            own["instruction"] = job.instruction or own_instruction(job.source)
+        if job.instruction or text_file_for(job.source):  # with no instruction, there is none that could differ
+            try:
+                own["instruction"] = job.read_instruction()
+            except Step1XError:
+                own["instruction"] = "unreadable"
         own |= {"strength": job.strength, "fill_transparent": job.fill_transparent, "quality": job.quality}
         own |= asdict(job.sharing)
         return own | self._shared | (self._masking if job.masks or job.fill_transparent else {})

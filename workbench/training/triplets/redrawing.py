@@ -13,6 +13,7 @@ from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import short_hash
 from ....engine.common.text_files import read_text
 from ....engine.imaging.faults import fault_of
+from ....engine.imaging.folders import text_file_for
 from ....engine.imaging.restore import check_same_shape, restore
 from ...client.install import PACK
 from ...runs.editors import Editor, Request
@@ -119,8 +120,8 @@ class RedrawMaker:
     def _subjects(self, file: Path) -> list[str]:
         if self.subjects or not ROUTES[self.kind].has_subject:
             return list(dict.fromkeys(self.subjects)) or [""]
-        if not (note := file.with_suffix(".txt")).is_file():
-            raise Step1XError(f"{file.name} has no {note.name} that lists its subjects. Add it, or give --subject.")
+        if not (note := text_file_for(file)):
+            raise Step1XError(f"{file.name} has no {file.stem}.txt that lists its subjects. Add it, or give --subject.")
         return list(dict.fromkeys(filter(None, map(str.strip, read_text(note, may_be_empty=True).splitlines()))))
 
     def work(self, job: Row, check: Check) -> Outcome:

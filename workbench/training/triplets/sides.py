@@ -21,9 +21,9 @@ SOURCES = [
     "source",
     "refimagepath",
     "controlpath0",
-    *_forms("input source before original src control conditioning step1x_reference kontext"),
+    *_forms("input source before original src control conditioning step1x_reference kontext start"),
 ]
-TARGETS = _forms("target output after edited result tgt")
+TARGETS = _forms("target output after edited result tgt end")
 _EITHER = [*_forms("image img picture file file_name"), "path"]
 PICTURE_NAMES = [*SOURCES, *TARGETS, *_EITHER]
 
