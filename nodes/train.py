@@ -1,6 +1,8 @@
 """Step1X Train LoRA. The training itself is in `workbench/training/lora/`."""
 
 import logging
+import math
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from comfy.model_management import throw_exception_if_processing_interrupted as 
 from comfy_api.latest import io
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.hashes import short_hash
 from ..engine.common.options import MAX_SEED
 from ..engine.imaging.tensors import to_tensor
 from ..model_loaders.listing import known_folders
@@ -44,9 +47,19 @@ _TOOLTIPS = {
     "edited at each save. At 0, both kinds are made only at the end.",
     "hold_out": "The share of the source images that is kept out of training, up to 16 of them. Their loss and sample "
     "edits show whether the LoRA works on new images. At 0, every example is trained on.",
-    "checkpoints_gb": "The disk space, in GB, for copies of the LoRA from its best save and its last three. At 0, "
-    "none are kept.",
+    "checkpoints_gb": "The disk space, in GB, for copies of the LoRA from its best save and its last three. The best "
+    "is always kept, because it becomes the saved LoRA.",
 }
+# This is part of the node's fingerprint. It runs again when its file is gone, but not because the file has appeared.
+_times_missing = Counter[str]()
+
+
+def _plain(name: str) -> str:
+    return name.strip().removesuffix(".safetensors")
+
+
+def _output_for(name: str) -> Path:
+    return Path(folder_paths.get_output_directory(), "loras", f"{name}.safetensors")
 
 
 def _datasets() -> dict[str, Path]:
@@ -148,13 +161,14 @@ class Step1XTrainLoRA(io.ComfyNode):
         )
 
     @classmethod
-    def fingerprint_inputs(cls, dataset: str | None, **_: Any) -> str:
-        path = _datasets().get(str(dataset))
-        return (
-            repr([file.stat().st_mtime_ns for file in sorted([*path.glob("*.json*"), *path.glob("*.csv")])])
-            if path
-            else ""
-        )
+    def fingerprint_inputs(cls, dataset: str | None = None, name: str | None = None, **_: Any) -> str | float:
+        if dataset is None or name is None:  # which another node gives, so there is no telling what has changed
+            return math.nan
+        if is_plain(name := _plain(name)) and not _output_for(name).is_file():
+            _times_missing[name] += 1
+        path = _datasets().get(dataset)
+        states = (file.stat() for file in (sorted(path.rglob("[!.]*")) if path else ()) if file.is_file())
+        return short_hash(str(_times_missing[name]), *(f"{each.st_mtime_ns} {each.st_size}" for each in states))
 
     @classmethod
     def _tell(cls, text: str) -> None:
@@ -176,7 +190,7 @@ class Step1XTrainLoRA(io.ComfyNode):
         from ..workbench.training.lora.loop import train
         from ..workbench.training.triplets.reading import read_triplets, sides_note
 
-        settings, name = TrainSettings(**given), name.strip().removesuffix(".safetensors")
+        settings, name = TrainSettings(**given), _plain(name)
         if not is_plain(name):
             raise Step1XError(f"The name {name[:100]!r} cannot be a file's name. Use letters, digits, - and _.")
         root, path = Path(folder_paths.get_output_directory()), _datasets().get(dataset)
@@ -187,7 +201,7 @@ class Step1XTrainLoRA(io.ComfyNode):
             raise Step1XError(
                 f"There is no dataset {dataset[:100]!r} in ComfyUI's input folder. Put it there, and press R."
             )
-        output = root / "loras" / f"{name}.safetensors"
+        output = _output_for(name)
         folder = next(iter(known_folders(WORK_KEY)), root / "step1x_training") / f"{name}.training"
         if output.exists() and not (folder / STATE).is_file():
             raise Step1XError(f"There is already a LoRA called {output.name} in output/loras. Choose another name.")

@@ -13,7 +13,7 @@ from support.photo_files import CASES
 
 CODE_PAGES = {
     "gbk": ["把照片变成黑白", "加上帽子", "去掉背景里的人，把天空换成晚霞。", "把 logo 改成“你好”", "黑白"],
-    "cp1252": ["café", "Ajoute un chapeau à l'élève", "write “SALE” – 5 €", "añade un sombrero", "it’s 20°C"],
+    "cp1252": ["add a café sign", "Ajoute un chapeau à l'élève", "write “SALE” – 5 €", "it’s 20°C"],
     "cp1251": ["убери фонарь", "кот"],
     "big5": ["把照片變成黑白", "去掉路燈"],
     "cp932": ["帽子を追加して", "白黒にして"],

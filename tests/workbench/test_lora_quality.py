@@ -1,26 +1,35 @@
 """Knowing whether a LoRA is good: held-out pairs, checkpoints, and what its file can be used with."""
 
 import json
-from dataclasses import replace
+import shutil
+from dataclasses import asdict, replace
+from pathlib import Path
 
+import comfy.sd
 import pytest
 import safetensors.torch
 import torch
 from PIL import Image
 
+from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.model_loaders.checkpoint import read_metadata
+from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.lora.apply import load_lora
+from step1x_edit.model_loaders.miniature import MODEL_FILE
+from step1x_edit.workbench.client.graphs import Models, model_nodes, node
 from step1x_edit.workbench.runs.folder import Run
 from step1x_edit.workbench.training.lora.checkpoints import Checkpoints
 from step1x_edit.workbench.training.lora.examples import Example, examples_of
 from step1x_edit.workbench.training.lora.held_out import hold_out, verdicts
 from step1x_edit.workbench.training.lora.learner import Learner
 from step1x_edit.workbench.training.lora.loop import train
+from step1x_edit.workbench.training.lora.previews import Previews
 from step1x_edit.workbench.training.lora.settings import TrainSettings
 from step1x_edit.workbench.training.triplets.reading import read_triplets
 from support import parity, pipeline
-from support.graphs import from_editor_format
-from support.published import write_flips
+from support.graphs import from_editor_format, input_folder
+from support.photos import psnr
+from support.published import picture, save, write_flips
 
 SMALL = TrainSettings(6, 2, 3.0, 1e-2, 64, save_every=1, sample_every=0, preamble="Edit:", hold_out=0.4)
 
@@ -41,22 +50,108 @@ def test_no_picture_is_on_both_sides():
     assert hold_out(examples[:8], 0.5) == hold_out(examples, 0) == []
 
 
+# The miniature's held-out loss while it learned a cyanotype look, from 24 images and from 6. Both go on improving.
+MEASURED = [
+    [1797, 955, 224, 181, 162, 151, 174, 153, 179, 142, 128, 174, 110, 110, 113, 115, 173, 108, 88, 93, 86],
+    [2676, 411, 248, 175, 247, 186, 206, 168, 159, 190, 178, 165, 175, 154, 158, 106, 147, 132, 164, 179, 144],
+]
+
+
+def said_about(losses):
+    return verdicts({100 * index: loss for index, loss in enumerate(losses)})
+
+
+@pytest.mark.parametrize("losses", [*MEASURED, [9, 4, 4.02, 4.05, 4.08, 4.1, 4.12], [9, 5, 4, 4, 4, 4, 4, 8]])
+def test_noise_is_never_called_overfitting(losses):
+    assert not [count for count in range(2, len(losses) + 1) if said_about(losses[:count])]
+
+
 @pytest.mark.parametrize(
     ("losses", "words"),
     [
-        ([9, 5, 4, 3], None),
-        ([9, 5, 4, 4.5], None),
-        ([9, 4, 4.02, 4.05], None),
-        ([9, 4, 4.5, 5], "lowest at step 100, and is 25% higher at step 300. Use best"),
+        ([9, 5, 4, 4.1, 4.3, 4.6, 4.8, 5], "lowest at step 200, and is 25% higher at step 700"),
+        ([*MEASURED[0], 110, 105, 150, 140, 190, 170], "lowest at step 2000"),
         ([3, 4, 5], "not done better than the base model"),
     ],
 )
-def test_overfitting_is_told_from_noise(losses, words):
-    said = verdicts({100 * index: loss for index, loss in enumerate(losses)}, "best")
-    assert [words in each for each in said] == [True] * bool(words)
+def test_a_lasting_rise_is_warned_of(losses, words):
+    (said,) = said_about(losses)
+    assert words in said
 
 
-@pytest.mark.parametrize(("room", "kept"), [(9, [2, 5, 6, 7]), (2, [2, 7]), (1, [2]), (0.5, [])])
+@pytest.mark.parametrize("checkpoints_gb", [4, 0])
+def test_the_best_step_is_saved_and_named_also_after_resuming(mini, tmp_path, monkeypatch, checkpoints_gb):
+    examples, losses = examples_of(read_triplets(write_flips(tmp_path / "data")), "both"), [9, 5, 2, 3, 4, 3]
+    monkeypatch.setattr(Previews, "loss_on", lambda self, _: losses[len(self.learner.losses)])
+    lora = tmp_path / "a.safetensors"
+
+    def trained(steps):
+        settings = replace(SMALL, steps=steps, checkpoints_gb=checkpoints_gb)
+        return train(mini, examples, settings, tmp_path / "work", lora, pipeline.NO_TEXTS)
+
+    best = trained(2)
+    for steps in (4, 5):
+        result, about = trained(steps), read_metadata(lora)
+        for tensors in (result.lora, safetensors.torch.load_file(lora)):
+            assert all(tensors[name].equal(tensor) for name, tensor in best.lora.items())
+        assert (about["step1x_steps"], about["step1x_held_out_loss"]) == ("2", "2")
+        assert "saved LoRA is that of step 2" in " ".join(result.notes) and len(result.losses) == steps
+        assert psnr(result.samples, best.samples) > 40
+    shutil.rmtree(tmp_path / "work" / "checkpoints")
+    assert "step 2 was better, but its checkpoint is gone" in " ".join(trained(5).warnings)
+    assert read_metadata(lora)["step1x_steps"] == "5"
+
+
+def test_a_lora_that_was_moved_away_is_written_again(server, step1x, tmp_path):
+    folder = write_flips(input_folder(server) / "moved", [(64, 64)] * 2)
+    graph, model = model_nodes(Models("mini", "mini", "mini"))
+    wires = {"model": [model, 0], "clip": ["encoder", 0], "vae": ["vae", 0], "dataset": "moved", "name": "moved"}
+    graph["train"] = node("Step1XTrainLoRA", **wires, **asdict(replace(SMALL, steps=1, hold_out=0.0)))
+    lora = server.log.parent / "output" / "loras" / "moved.safetensors"
+    for _ in range(2):
+        server.run(graph)
+        written = lora.stat().st_mtime_ns
+        server.run(graph)
+        assert lora.stat().st_mtime_ns == written  # nothing has changed, so the node does not run
+        lora.unlink()
+    command = ["train", "moved", "-o", tmp_path / lora.name, "--model", "mini", "--server", server.url, "--steps", 1]
+    command += ["--rank", 2, "--size", 64, "--sample-every", 0]
+    shutil.rmtree(server.log.parent / "output" / "step1x_training" / "moved.training")
+    for _ in range(2):
+        step1x(*command)
+        assert read_metadata(tmp_path / lora.name)["step1x_steps"] == "1"
+        for file in (lora, tmp_path / lora.name):
+            file.unlink()
+    step1x(*command)
+    save(picture(7, (64, 64)), folder / "t0.png")
+    assert "dataset was" in step1x(*command, status=1)
+    lora.unlink()
+    shutil.rmtree(folder)
+
+
+def test_a_training_does_not_resume_on_files_that_were_replaced(mini, tmp_path):
+    examples = examples_of(read_triplets(write_flips(tmp_path / "data", [(64, 64)])), "both")
+    file, settings = Path(shutil.copy(MODEL_FILE, tmp_path / "base.safetensors")), replace(SMALL, steps=1)
+
+    def trained(name, lora=None):
+        model = comfy.sd.load_lora_for_models(load_model(file), None, lora, 1, 0)[0] if lora else load_model(file)
+        files = tmp_path / name, tmp_path / f"{name}.safetensors", pipeline.NO_TEXTS
+        return train((model, *mini[1:]), examples, settings, *files)
+
+    lora = trained("plain").lora
+    trained("on a lora", lora)
+    assert trained("on a lora", lora).resumed_at == 1
+    with pytest.raises(Step1XError, match="weights of the LoRAs on the model was"):
+        trained("on a lora", {name: tensor * (2 if tensor.ndim else 1) for name, tensor in lora.items()})
+    weights = safetensors.torch.load_file(MODEL_FILE)
+    merged = {name: tensor * 2 if "attn.qkv.weight" in name else tensor for name, tensor in weights.items()}
+    safetensors.torch.save_file(merged, tmp_path / "new", read_metadata(MODEL_FILE))
+    (tmp_path / "new").replace(file)
+    with pytest.raises(Step1XError, match=r"model file base\.safetensors was"):
+        trained("plain")
+
+
+@pytest.mark.parametrize(("room", "kept"), [(9, [2, 5, 6, 7]), (2, [2, 7]), (1, [2]), (0.5, [2])])
 def test_checkpoints_stay_within_their_limit_and_the_best_comes_first(tmp_path, room, kept):
     checkpoints = Checkpoints(tmp_path, room, 2**30)
     (tmp_path / "mine.safetensors").touch()
@@ -77,19 +172,20 @@ def test_held_out_pairs_are_never_trained_on_and_are_shown_beside_the_base(mini,
 
     result = trained("work", 6, told := [])
     assert len(seen) == 3 and len(Run(tmp_path / "work").manifest["held_out"]) == 2
-    assert list(result.held_out_losses) == list(range(7)) and len(told) == 6 and result.notes[0] in told[-1]
+    assert list(result.held_out_losses) == list(range(7)) and len(told) == 6
     best = min(range(1, 7), key=result.held_out_losses.get)
+    assert f"best step so far is {best}." in told[-1] and f"that of step {best}," in result.notes[0]
     assert {int(file.stem) for file in (tmp_path / "work/checkpoints").iterdir()} == {best, 4, 5, 6}
     assert (
         result.samples.width == 4 * 384
-        and Image.open(tmp_path / "work/held_out/0000006.jpg").size == result.samples.size
+        and Image.open(tmp_path / f"work/held_out/{best:07}.jpg").size == result.samples.size
     )
     trained("resumed", 2)
     assert trained("resumed", 6).held_out_losses == result.held_out_losses
 
     about = read_metadata(lora := tmp_path / "work.safetensors")
     assert (about["step1x_release"], json.loads(about["step1x_settings"])["rank"]) == ("mini", 2)
-    assert float(about["step1x_held_out_loss"]) == pytest.approx(result.held_out_losses[6], rel=1e-5)
+    assert float(about["step1x_held_out_loss"]) == pytest.approx(result.held_out_losses[best], rel=1e-5)
     workflow = tmp_path / "work.workflow.json"
     assert workflow.read_text() == about["workflow"]
     graph = from_editor_format(workflow, server.request("GET", "/object_info").json())

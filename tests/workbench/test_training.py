@@ -292,11 +292,9 @@ def test_the_whole_loop_teaches_the_miniature_a_new_edit_despite_a_kill(step1x, 
     killed.process.wait()
     assert not lora.exists()
     step1x(*command)
-    assert (
-        len((killed.folder / "loss.csv").read_bytes().splitlines()) == 151
-        and len([*killed.folder.glob("samples/*.jpg")]) == 2
-    )
+    assert len((killed.folder / "loss.csv").read_bytes().splitlines()) == 151
     about = read_metadata(lora)
+    assert {int(file.stem) for file in killed.folder.glob("samples/*.jpg")} == {100, int(about["step1x_steps"])}
     assert float(about["step1x_held_out_loss"]) < float(about["step1x_held_out_loss_of_base"]) / 2
     assert (killed.folder / "held_out" / "0000140.jpg").is_file() and lora.with_suffix(".workflow.json").is_file()
 

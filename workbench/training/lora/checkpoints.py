@@ -1,4 +1,4 @@
-"""Keeps the LoRA as it was at the last few saves and at its best, within a limit on disk space."""
+"""Keeps the LoRA as it was at its best, and at the last few saves if they fit within a limit on disk space."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,18 +26,22 @@ class Checkpoints:
         if not self.limit_gb or self.room > LAST:
             return []
         return [
-            f"Only {self.room} of the usual {LAST + 1} checkpoints are kept, because each takes "
+            f"Only {self.room} of the usual {LAST + 1} checkpoints fit, because each takes "
             f"{self.each_bytes / _GB:.2g} GB. Raise checkpoints_gb to keep more."
         ]
 
     def file(self, step: int) -> Path:
         return self.folder / f"{step:07}.safetensors"
 
+    def steps(self) -> set[int]:
+        return {int(file.stem) for file in self.folder.glob("[0-9]" * 7 + ".safetensors")}
+
     def add(self, step: int, best: int | None, write: Callable[[Path], None]) -> None:
         """Writes the new one before it removes any, so that a full disk loses none."""
-        saved = {int(file.stem) for file in self.folder.glob("[0-9]" * 7 + ".safetensors")}
+        saved = self.steps()
         latest = sorted({step, *(each for each in saved if each < step)}, reverse=True)
-        kept = list(dict.fromkeys([*(each for each in latest if each == best), *latest[:LAST]]))[: self.room]
+        needed = [each for each in latest if each == best]  # training ends by saving this one
+        kept = list(dict.fromkeys([*needed, *latest[:LAST]]))[: max(self.room, len(needed))]
         if step in kept:
             write(self.file(step))
         for each in saved.difference(kept):

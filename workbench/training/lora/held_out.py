@@ -1,17 +1,19 @@
 """Chooses the pairs that training never sees, and says what their loss shows. It does not need ComfyUI."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
+import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from ....engine.common.hashes import short_hash
 from .examples import Example
 
 MOST_MEASURED = 16
-# A rise counts as overfitting when the last two saves are both this much above the lowest loss.
-_RISE = 1.02
+# A rise counts as overfitting when it lasts for this many saves, and is over both 5% and this multiple of the noise.
+_LASTING, _LEAST_RISE, _NOISES = 3, math.log(1.05), 1.5
 
 History = Mapping[int, float]
 """The held-out loss by step. Step 0 is the base model's."""
@@ -43,22 +45,30 @@ def best_step(history: History) -> int:
 
 
 def is_overfitting(history: History) -> bool:
-    best, last = best_step(history), sorted(history)[-2:]
-    return best > 0 and all(history[step] > _RISE * history[best] for step in last)
+    """The loss can jump by a quarter from save to save, so one low or high value means nothing.
+
+    The latest values are compared with the lowest running median. The noise is how far a value typically strays from
+    the line through the two before it.
+    """
+    losses = np.log([max(history[step], 1e-12) for step in sorted(history) if step])
+    if len(losses) < 2 * _LASTING:
+        return False
+    lowest = np.median(np.lib.stride_tricks.sliding_window_view(losses, _LASTING), axis=1).min()
+    noise = np.median(np.abs(np.diff(losses, 2)))
+    return bool(losses[-_LASTING:].min() - lowest > max(_LEAST_RISE, _NOISES * noise))
 
 
-def gain_note(history: History, count: int) -> str:
-    last = max(history)
-    change = history[last] / history[0] - 1
+def gain_note(history: History, count: int, step: int) -> str:
+    change = history[step] / history[0] - 1
     examples = f"{count} held-out examples" if count > 1 else "the one held-out example"
     return (
-        f"On {examples}, the loss is {history[last]:.4g} at step {last}, which is {abs(change):.1%} "
+        f"On {examples}, the loss is {history[step]:.4g} at step {step}, which is {abs(change):.1%} "
         f"{'lower' if change < 0 else 'higher'} than the base model's {history[0]:.4g}."
     )
 
 
-def verdicts(history: History, best_file: str | None) -> list[str]:
-    """Returns warnings. `best_file` says where the checkpoint with the lowest loss is, if it was kept."""
+def verdicts(history: History) -> list[str]:
+    """Returns warnings."""
     best, last = best_step(history), max(history)
     if best == 0 and last > 0:
         return [
@@ -66,9 +76,9 @@ def verdicts(history: History, best_file: str | None) -> list[str]:
             "training loss is still falling. Otherwise check the pairs, add more, or lower the learning rate."
         ]
     if is_overfitting(history):
-        remedy = f"Use {best_file}, or add more pairs." if best_file else f"Train for {best} steps under a new name."
         return [
             f"The LoRA has begun to overfit: its loss on the held-out examples was lowest at step {best}, and is "
-            f"{history[last] / history[best] - 1:.0%} higher at step {last}. {remedy}"
+            f"{history[last] / history[best] - 1:.0%} higher at step {last}. More steps will not help, but more "
+            "pairs may."
         ]
     return []

@@ -61,7 +61,7 @@ class Learner:
         self.optimiser = torch.optim.AdamW(
             self.trained.values(), settings.learning_rate, weight_decay=0.01, foreach=False
         )
-        self.dtype = compute_dtype(model)
+        self.dtype, self._earlier_step = compute_dtype(model), 0
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
 
     def make_room(self) -> None:
@@ -121,8 +121,26 @@ class Learner:
         return sum(2 * tensor.numel() + 200 for tensor in self.tensors.values()) + 2**15
 
     def save_lora(self, file: Path, description: Mapping[str, str] | None = None) -> None:
-        notes = {FORMAT_KEY: FORMAT_VERSION, RELEASE_KEY: self.base.release.name, "step1x_steps": len(self.losses)}
+        notes = {FORMAT_KEY: FORMAT_VERSION, RELEASE_KEY: self.base.release.name, "step1x_steps": self.lora_step}
         _save(file, self.lora(), {**notes, **(description or {})})
+
+    @property
+    def lora_step(self) -> int:
+        """The step that the adapters' weights are from."""
+        return self._earlier_step or len(self.losses)
+
+    def go_back_to(self, step: int, lora: Path) -> None:
+        """Takes the weights of an earlier save. The optimiser no longer matches them, so training cannot go on."""
+        self._load_weights(lora)
+        self._earlier_step = step
+
+    def _load_weights(self, file: Path) -> None:
+        header = read_header(file)
+        if any(tuple(header.get(name, {}).get("shape", ())) != tensor.shape for name, tensor in self.trained.items()):
+            raise Step1XError(f"{file} was saved for another model or rank. Train under another name.")
+        with learning(), torch.no_grad(), safetensors.safe_open(file, "pt") as saved:
+            for name, tensor in self.trained.items():
+                tensor.copy_(saved.get_tensor(name))
 
     def save_state(self, file: Path) -> None:
         state = {"losses": torch.tensor(self.losses, dtype=torch.float64)}
@@ -133,13 +151,11 @@ class Learner:
         _save(file, {name: tensor.detach().cpu() for name, tensor in state.items()}, {FORMAT_KEY: FORMAT_VERSION})
 
     def load_state(self, file: Path) -> None:
+        self._load_weights(file)
         header = read_header(file)
-        if any(tuple(header.get(name, {}).get("shape", ())) != tensor.shape for name, tensor in self.trained.items()):
-            raise Step1XError(f"{file} was saved for another model or rank. Train under another name.")
         with learning(), torch.no_grad(), safetensors.safe_open(file, "pt") as saved:
             self.losses = saved.get_tensor("losses").tolist()
             for name, tensor in self.trained.items():
-                tensor.copy_(saved.get_tensor(name))
                 if f"{name}/step" in header:
                     moments = {key: saved.get_tensor(f"{name}/{key}") for key in _MOMENTS}
                     # Copy the tensors, because Windows cannot replace the file while they are memory-mapped to it.

@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import comfy.model_management
-import comfy.model_patcher
-import comfy.sd
 import comfy.utils
 from PIL import Image
 from torch import Tensor
@@ -15,8 +13,8 @@ from torch import Tensor
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import short_hash
 from ....engine.dit.comfy_model import step1x_model
-from ....engine.encoder.read_prompts import qwen_of
 from ...runs.folder import Run, writing_in
+from .bases import Parts, identities_of, weights_under
 from .cache import Cache
 from .description import description, write_workflow
 from .examples import Example
@@ -28,7 +26,6 @@ from .session import Session, Split
 from .settings import STATE, TrainSettings
 
 _MAY_CHANGE = ("steps", "save_every", "sample_every", "checkpoints_gb")
-Parts = tuple[comfy.model_patcher.ModelPatcher, comfy.sd.CLIP, comfy.sd.VAE]
 
 
 @dataclass(frozen=True)
@@ -77,6 +74,7 @@ def train(
                     f"This training has already done {resumed_at} steps. Raise steps, or use another name."
                 )
             session.run()
+            session.choose_best()
             session.save_lora(output)
             write_workflow(output, about(output.name))
             samples = session.samples()
@@ -110,17 +108,11 @@ def _hold_settings(folder: Path, parts: Parts, examples: Sequence[Example], sett
 
     Returns a hash of everything that the cached encodings depend on.
     """
-    model, clip, vae = parts
-    dit = model.model.diffusion_model
-    telling = {"model": dit.final_layer.linear.bias, "encoder": qwen_of(clip).model.norm.weight}
-    telling["vae"] = min(vae.first_stage_model.state_dict().items())[1]
-    # Each model is identified by one small tensor, which does not depend on its file name or precision.
-    identities = {
-        name: short_hash(t.detach().cpu().bfloat16().float().numpy().tobytes()) for name, t in telling.items()
-    }
+    model, identities, weights = parts[0], identities_of(parts), weights_under(parts)
     fixed = {name: value for name, value in asdict(settings).items() if name not in _MAY_CHANGE}
     fixed |= identities | {"dataset": f"{len(examples)} examples, {short_hash(*(each.key for each in examples))}"}
     patches = [f"{key} {patch[0]}" for key, own in sorted(model.patches.items()) for patch in own]
     fixed["LoRAs on the model"] = f"{len(patches)} patches, {short_hash(*patches)}" if patches else "none"
-    Run(folder).hold_to(fixed, "train under another name", has_results=(folder / STATE).is_file())
-    return short_hash(*identities.values(), str(settings.size), settings.preamble)
+    Run(folder).hold_to(fixed | weights, "train under another name", has_results=(folder / STATE).is_file())
+    encoding = (each for name, each in weights.items() if name.startswith(("encoder", "vae")))
+    return short_hash(*identities.values(), *encoding, str(settings.size), settings.preamble)

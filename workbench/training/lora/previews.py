@@ -45,14 +45,14 @@ class Previews:
 
     def training_sheet(self, examples: Sequence[Example]) -> Image.Image:
         rows = [[*self._pair(each), edit] for each, edit in zip(examples, self._edits(examples), strict=True)]
-        return self._sheet("samples", rows, ["Source", "Target", f"After {len(self.learner.losses)} steps"])
+        return self._sheet("samples", rows, ["Source", "Target", f"After {self.learner.lora_step} steps"])
 
     def held_out_sheet(self, examples: Sequence[Example]) -> Image.Image:
         rows = []
         for example, edit in zip(examples, self._edits(examples), strict=True):
             source, target = self._pair(example)
             rows.append([source, read_photo(self._base_file(example)).seen(), edit, target])
-        titles = ["Source (held out)", "Base model", f"LoRA after {len(self.learner.losses)} steps", "Target"]
+        titles = ["Source (held out)", "Base model", f"LoRA after {self.learner.lora_step} steps", "Target"]
         return self._sheet("held_out", rows, titles)
 
     def _base_file(self, example: Example) -> Path:
@@ -71,7 +71,7 @@ class Previews:
         return [to_picture(decode_pictures(self.vae, latent["samples"])[0]) for latent in latents]
 
     def _sheet(self, kind: str, rows: list[list[Image.Image]], titles: list[str]) -> Image.Image:
-        _write(self.folder / kind / f"{len(self.learner.losses):07}.jpg", sheet := sample_sheet(rows, titles))
+        _write(self.folder / kind / f"{self.learner.lora_step:07}.jpg", sheet := sample_sheet(rows, titles))
         return sheet
 
 

@@ -77,16 +77,26 @@ class Session:
         )
 
     @property
+    def best(self) -> int:
+        """The step with the lowest held-out loss, of those whose weights are still there. Without any, the last."""
+        there = self.checkpoints.steps() | {self.done}
+        return min((step for step in self.history if step in there), key=self.history.__getitem__, default=self.done)
+
+    @property
     def notes(self) -> list[str]:
-        return [held_out.gain_note(self.history, len(self.split.measured))] if self.history else []
+        """About the finished training."""
+        if not self.history:
+            return [f"The saved LoRA is that of the last step, {self.done}."]
+        saved = f"The saved LoRA is that of step {self.best}, which did best on the held-out examples."
+        return [saved, held_out.gain_note(self.history, len(self.split.measured), self.best)]
 
     @property
     def warnings(self) -> list[str]:
         if not self.history:
             return []
-        best = self.checkpoints.file(held_out.best_step(self.history))
-        place = f"checkpoints/{best.name} in the work folder {self.work.folder.name}"
-        return held_out.verdicts(self.history, place if best.is_file() else None)
+        lowest = held_out.best_step({step: loss for step, loss in self.history.items() if step})
+        lost = f"The LoRA of step {lowest} was better, but its checkpoint is gone. To get it, train under a new name."
+        return held_out.verdicts(self.history) + [lost] * (self.history[lowest] < self.history[self.best])
 
     def resume(self) -> None:
         """Measures the base model if that has not been done, and then loads the saved progress, if there is any."""
@@ -104,7 +114,7 @@ class Session:
     def run(self) -> None:
         learner, settings, cache = self.learner, self.learner.settings, self.previews.cache
         saved_at, bar = self.done, comfy.utils.ProgressBar(settings.steps)
-        if saved_at == settings.steps:  # it may have been stopped part-way through its last save
+        if saved_at and (saved_at == settings.steps or saved_at % settings.save_every == 0):  # it may not have finished
             self._review()
         learner.make_room()
         try:
@@ -129,13 +139,18 @@ class Session:
                 self._write_losses()
             raise
 
+    def choose_best(self) -> None:
+        """Leaves the learner with the weights of the best step."""
+        if self.best != self.done:
+            self.learner.go_back_to(self.best, self.checkpoints.file(self.best))
+
     def samples(self) -> Image.Image:
         """Saves the sheets for the finished LoRA. Returns the one of held-out examples, if there are any."""
         sheet = self.previews.training_sheet(self.split.training_shown)
         return self.previews.held_out_sheet(self.split.held_shown) if self.split.held else sheet
 
     def save_lora(self, file: Path) -> None:
-        losses = {"step1x_held_out_loss": self.done, "step1x_held_out_loss_of_base": 0}
+        losses = {"step1x_held_out_loss": self.learner.lora_step, "step1x_held_out_loss_of_base": 0}
         known = {key: f"{self.history[step]:.6g}" for key, step in losses.items() if step in self.history}
         self.learner.save_lora(file, self.describe(file.name) | known)
 
@@ -149,13 +164,13 @@ class Session:
     def _review(self) -> None:
         if self.split.held:
             self.history[self.done] = self.previews.loss_on(self.split.measured)
+            self.work.note(**{_HISTORY: self.history})
         with _unless_in_use():
-            trained = {step: loss for step, loss in self.history.items() if step}
-            self.checkpoints.add(self.done, held_out.best_step(trained) if trained else None, self.save_lora)
+            self.checkpoints.add(self.done, self.best if self.history else None, self.save_lora)
         self._write_losses()
         if self.history:
-            self.work.note(**{_HISTORY: self.history})
-            self.tell(" ".join([*self.notes, *self.warnings]))
+            gain = held_out.gain_note(self.history, len(self.split.measured), self.done)
+            self.tell(" ".join([gain, f"The best step so far is {self.best}.", *self.warnings]))
 
     def _write_losses(self) -> None:
         losses = self.learner.losses
