@@ -46,14 +46,18 @@ class NoRowsError(Step1XError):
     pass
 
 
+class DiskFullError(Step1XError):
+    """It stops a run over many images, because each further result would be thrown away."""
+
+
 @contextmanager
 def explaining_os_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        remedy = "Free some space, and run again." if is_full else "Check the path and its permissions."
-        raise Step1XError(f"{error}. {remedy}") from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFullError(f"The disk is full: {error}. Free some space, and run again.") from error
+        raise Step1XError(f"{error}. Check the path and its permissions.") from error
 
 
 def first_line(error: BaseException) -> str:

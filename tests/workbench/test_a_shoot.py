@@ -97,7 +97,7 @@ def test_a_layer_from_an_earlier_result_is_not_taken_for_done(edit):
 
 
 def test_a_record_of_version_1_is_understood(edit):
-    stored = PACK / "tests" / "data" / "stored" / "edit_records_1"
+    stored = shutil.copytree(PACK / "tests" / "data" / "stored" / "edit_records_1", Path("stored"))
     assert json.loads((stored / "out" / ".step1x" / "a.png.json").read_bytes())["version"] == 1
     assert "Skipping 1 of 1" in edit(stored / "in", "add fog", "-o", stored / "out")[1]
 

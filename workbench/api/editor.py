@@ -44,6 +44,7 @@ class Editor:
         self._options, self._progress = options | {"model": model}, progress
         self._args = known.parsed(self._options)
         self._connection: tuple[Server, Models, models.ServerSetup] | None = None
+        self._loras: list[tuple[int, int, int]] = []
         self._scorer: tuple[object, Scorer] | None = None
         self._owner, self._resources = uuid.uuid4().hex, ExitStack()
         weakref.finalize(self, self._resources.close)  # for a notebook, which has no `with` block
@@ -135,23 +136,24 @@ class Editor:
     @explaining_os_errors()
     def connect(self, setup: models.ServerSetup | None = None) -> tuple[Server, Models]:
         """Starts ComfyUI now, if it is not running. Returns the server and its names for the models."""
-        setup = setup or models.ServerSetup()
+        setup, loras = setup or models.ServerSetup(), models.lora_stamps(self._args)
         if self._connection:
             server, loaded, running = self._connection
             knows = (
                 setup.environment.items() <= running.environment.items()
                 and setup.paths.items() <= running.paths.items()
             )
-            if self._args.server or (knows and server.is_up()):
+            if self._args.server or (knows and loras == self._loras and server.is_up()):
                 return server, loaded
-            warn([f"ComfyUI is started again, because {'it had stopped' if knows else 'it does not know this judge'}."])
+            reason = "a LoRA's file has changed" if loras != self._loras else "it had stopped"
+            warn([f"ComfyUI is started again, because {reason if knows else 'it does not know this judge'}."])
             self._connection = None
             self._resources.close()
         if self._progress:
             self._progress(Progress("starting ComfyUI", 0, 1))
         setup = replace(setup, environment={HOME_VARIABLE: str(home_folder())} | setup.environment)
         server, loaded = self._resources.enter_context(models.open_models(self._args, setup))
-        self._connection = server, loaded, setup
+        self._connection, self._loras = (server, loaded, setup), loras
         return server, loaded
 
     def _with(self, options: dict[str, Any]) -> argparse.Namespace:

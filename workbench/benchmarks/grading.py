@@ -19,7 +19,7 @@ from ..runs.names import is_plain
 from ..runs.pools import in_threads
 from ..runs.rows import Row, contents_of
 from ..runs.runner import Tally, run_rows
-from ..runs.work import Check, Outcome, PlainWorker, RowError, Task, as_rows_fault
+from ..runs.work import MODEL_FILES, Check, Outcome, PlainWorker, RowError, Task, as_rows_fault
 from .benchmark import Benchmark, Tools
 from .results import EditorResults
 from .scores import RESULT, SCORES, Scored, exported_by, load_scored
@@ -122,7 +122,8 @@ def _hold_settings(run: Run, results: EditorResults, tools: Tools) -> None:
         "benchmark": benchmark.name,
         "tools": sorted(name for name in benchmark.may_use if getattr(tools, name)),
     }
-    settings |= {"run": results.run.settings} if results.run else {}
+    if results.run:  # which may gain its files' hashes when it is resumed, without any result changing
+        settings["run"] = {name: value for name, value in results.run.settings.items() if name != MODEL_FILES}
     run.hold_to(settings | _setup(tools), "keep both scorings with another --label")
 
 

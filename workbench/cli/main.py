@@ -27,6 +27,7 @@ from .commands import (
 )
 
 COMMANDS = (edit, compare, restore, score, bench, agree, study, dataset, train, export_lora, download, quantize, doctor)
+_ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,7 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe's encoding may be unable to represent Chinese
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, _interrupt)
+    for ending in _ENDINGS:
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, _interrupt)
     try:
         with explaining_os_errors(), warnings.catch_warnings():
             warnings.simplefilter("ignore", Step1XWarning)  # the commands print these themselves
@@ -67,4 +70,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
+    for ending in _ENDINGS:  # a terminal that closes sends its signal twice, and the second must not stop the clean-up
+        signal.signal(ending, lambda *_: None)
     raise KeyboardInterrupt

@@ -15,8 +15,9 @@ from typing import Any
 import aiohttp
 import requests
 
-from ...engine.common.errors import Step1XError
+from ...engine.common.errors import DiskFullError, Step1XError
 from ...engine.hub.stream import Value, waiting_for
+from .presence import CLIENT_KEY, WATCH_ROUTE, Presence
 
 Graph = dict[str, dict[str, Any]]
 Listener = Callable[[str, dict[str, Any]], None]
@@ -27,6 +28,7 @@ DISCARD_ROUTE = "/step1x_edit/discard"
 ANSWER_ROUTE = "/step1x_edit/answer"
 _TIMEOUT = 600  # a server that is loading a model can be slow to answer
 _NO_MEMORY = re.compile("out of memory|not enough memory|can't allocate memory")
+_NO_SPACE = re.compile(r"No space left on device|Dis[ck] quota exceeded|\[Errno 28\]|\[WinError 112\]")
 _OUR_ERROR = re.compile(r"\.(engine|model_loaders|workbench)\.")  # in the full name of its class
 _LEAST_ROOM = 2**20
 _ENDINGS = {"execution_success", "execution_error", "execution_interrupted"}
@@ -48,6 +50,25 @@ class Server:
         self.log, self.process_id = log, process_id
         self._session = requests.Session()
         self._session.trust_env = False  # a proxy meant for the internet cannot reach loopback
+        self._presence: Presence | None = None
+
+    def __enter__(self) -> "Server":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """A running server then deletes whatever is left of the uploads that have an owner, and of their results."""
+        if self._presence:
+            self._presence.end()
+
+    def _watched(self) -> str:
+        """Has a running server watch this client. Returns how the names of the files that it then deletes begin."""
+        if not (self._presence and self._presence.is_connected):
+            try:
+                self._presence = Presence(self.url)
+            except (aiohttp.ClientError, OSError) as error:
+                raise self._unreachable(error) from None
+            self.request("POST", WATCH_ROUTE, params={"client": self._presence.client})
+        return self._presence.client
 
     def is_up(self) -> bool:
         try:
@@ -102,7 +123,8 @@ class Server:
 
         Returns its name for Load Image. Give a unique `owner` to get a file that no one else uses, to discard later.
         """
-        name = f"step1x-{hashlib.sha256(owner.encode() + png).hexdigest()[:32]}.png"
+        client = self._watched() if owner and not self.log else ""  # a private server's whole folder is deleted
+        name = f"step1x-{(client + hashlib.sha256(owner.encode() + png).hexdigest())[:32]}.png"
         form = {"type": "temp", "overwrite": "true"}
         return f"{self._json('POST', '/upload/image', files={'image': (name, png)}, data=form)['name']} [temp]"
 
@@ -138,7 +160,7 @@ class Server:
         if kind == "execution_interrupted":
             raise Step1XError("The run was cancelled on the server.")
         if kind == "execution_error":
-            raise Step1XError(_failure(data))
+            raise _failure(data)
         return Result(outputs)
 
     def discard(self, names: Iterable[str]) -> None:
@@ -163,7 +185,8 @@ class Server:
             aiohttp.ClientSession() as session,
             session.ws_connect(f"{self.url}/ws", params={"clientId": job}, max_msg_size=0) as connection,
         ):
-            reply = self._json("POST", "/prompt", json={"prompt": graph, "prompt_id": job, "client_id": job})
+            whose = {"client_id": job, "extra_data": {CLIENT_KEY: self._presence.client} if self._presence else {}}
+            reply = self._json("POST", "/prompt", json={"prompt": graph, "prompt_id": job, **whose})
             if reply.get("error") or reply.get("node_errors"):
                 raise Step1XError(_refusal(reply))
             async for message in connection:
@@ -186,16 +209,19 @@ def _completed(work: Coroutine[Any, Any, Value]) -> Value:
     return asyncio.run(work)
 
 
-def _failure(data: dict[str, Any]) -> str:
+def _failure(data: dict[str, Any]) -> Step1XError:
     kind, message = data["exception_type"], data["exception_message"].strip()
+    if _NO_SPACE.search(message):
+        said = f"ComfyUI's disk is full: {message}. Free some space, and run again."
+        return DiskFullError(message if _OUR_ERROR.search(kind) else said)
     if _OUR_ERROR.search(kind):
-        return str(message)
+        return Step1XError(message)
     if kind.endswith("MemoryError") or _NO_MEMORY.search(message):
-        return (
+        return Step1XError(
             f"{data['node_type']} ran out of memory ({message.partition(chr(10))[0][:200]}). "
             "Close other programs, lower --size, or use --precision int8."
         )
-    return f"{data['node_type']} failed with {kind}: {message}"
+    return Step1XError(f"{data['node_type']} failed with {kind}: {message}")
 
 
 def _refusal(reply: dict[str, Any]) -> str:

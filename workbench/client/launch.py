@@ -7,7 +7,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,11 +16,14 @@ from ...engine.common.comfyui_support import check_version
 from ...engine.common.errors import Step1XError
 from .api import Server
 from .install import PACK, find_comfyui, python_for
+from .scratch import server_folder
 
 ARGUMENTS_VARIABLE = "STEP1X_COMFYUI_ARGS"
 FLAT_CACHE = "--cache-classic"
 """Keeps only the last run's outputs. By default, ComfyUI caches every node's output until the RAM is nearly full."""
 _START_SECONDS = 600
+# On Windows, closing the terminal ends every process that shares it. The server has to outlive that, to clear up.
+_OWN_CONSOLE = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0) | getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 @contextmanager
@@ -39,8 +41,7 @@ def private_server(
     comfyui = find_comfyui()
     check_version(comfyui)
     named = loras if isinstance(loras, Mapping) else {lora.name: lora for lora in loras}
-    with tempfile.TemporaryDirectory(prefix="step1x-", ignore_cleanup_errors=True) as name:
-        base = Path(name)
+    with server_folder() as base:
         port = free_port()
         python = [python_for(comfyui), *["-s"] * sys.flags.no_user_site]  # as ComfyUI Portable runs it
         command = [*python, str(comfyui / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
@@ -52,6 +53,7 @@ def private_server(
         if "--cpu" not in command and not _has_accelerator(python):
             command.append("--cpu")
         ours = {"STEP1X_PACK": str(PACK), "STEP1X_PARENT": str(os.getpid()), "PYTHONUTF8": "1"}
+        ours["STEP1X_SCRATCH"] = str(base)
         environment = {**os.environ, **(environment or {}), **ours}
         log = base / "comfyui.log"
         with log.open("wb") as output:
@@ -64,7 +66,7 @@ def private_server(
                 stderr=subprocess.STDOUT,
                 # Ctrl+C must reach only the caller, who cancels the run and may want to keep the models loaded.
                 start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+                creationflags=_OWN_CONSOLE,
             )
         try:
             server = Server(f"http://127.0.0.1:{port}", log, process.pid)

@@ -1,8 +1,10 @@
 """Loads this pack from wherever it is, without a symbolic link. It is copied into a private server's `custom_nodes`."""
 
+import contextlib
 import gc
 import importlib.util
 import os
+import shutil
 import sys
 import threading
 from pathlib import Path
@@ -13,18 +15,15 @@ import psutil
 WEB_DIRECTORY = os.path.join(os.environ.get("STEP1X_PACK", ""), "js")
 
 
-def _exit_with(parent: psutil.Process) -> None:
-    # A killed command cannot stop its server, so the server exits by itself. Otherwise it would never free its VRAM.
-    while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-        threading.Event().wait(1)
-    os._exit(1)
-
-
 def _watch(pid: int) -> None:
-    try:
-        _exit_with(psutil.Process(pid))
-    except psutil.NoSuchProcess:
-        os._exit(1)
+    """A killed command cannot clear up. So its server deletes the copies of the photos, and exits to free its VRAM."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            threading.Event().wait(1)
+    for _ in range(2):  # a node may still be writing a file
+        shutil.rmtree(os.environ["STEP1X_SCRATCH"], ignore_errors=True)
+    os._exit(1)
 
 
 def comfy_entrypoint() -> Any:

@@ -14,7 +14,8 @@ from ...engine.imaging.files import from_png, to_png
 from ..client.api import Graph, Server
 from ..client.graphs import EditSettings, Models, edit_graph, encode_only
 from ..client.messages import LoaderMessages
-from .work import RunError
+from ..client.weights import weights_in, weights_of
+from .work import MODEL_FILES, RunError
 from .workflow import Workflow
 
 OpenServer = Callable[[], AbstractContextManager[tuple[Server, Models | None]]]
@@ -62,7 +63,11 @@ class Editor:
     def start(self) -> dict[str, Any]:
         self._stack, self._owner = ExitStack(), uuid.uuid4().hex
         self._server, self._models = self._stack.enter_context(self._open_server())
-        return {"models": asdict(self._models)} if self._models else {}
+        if isinstance(self._recipe, AnyWorkflow):
+            files = weights_in(self._server, self._recipe.workflow.graph)
+        else:
+            files = weights_of(self._server, self._models) if self._models else {}
+        return ({"models": asdict(self._models)} if self._models else {}) | ({MODEL_FILES: files} if files else {})
 
     def stop(self) -> None:
         if self._stack:

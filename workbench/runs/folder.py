@@ -11,7 +11,7 @@ from typing import Any
 import filelock
 
 from ...engine.common import atomic
-from ...engine.common.errors import Step1XError
+from ...engine.common.errors import DiskFullError, Step1XError
 from ..tables.files import read_json
 from ..tables.writing import json_bytes
 from .journal import Journal
@@ -19,30 +19,39 @@ from .names import is_plain
 
 FORMAT_VERSION = 1
 MANIFEST, JOURNAL = "run.json", "rows.jsonl"
-_LOCK = ".step1x.lock"
+LOCK = ".step1x.lock"
 _SCRATCH = re.compile(r"\.[0-9a-f]{32}\.tmp")
 
 
 @contextmanager
-def writing_in(root: Path) -> Iterator[None]:
-    """Locks the folder. The operating system releases the lock if the command is killed, so it never goes stale."""
+def locked(root: Path, patience: float = 0) -> Iterator[None]:
+    """The operating system releases the lock if the command is killed, so it never goes stale."""
     if root.exists() and not root.is_dir():
         raise Step1XError(f"{root} is a file. Name a folder.")
+    root.mkdir(parents=True, exist_ok=True)
     try:
-        root.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(root / _LOCK, timeout=0):
-            for file in root.rglob(".*.tmp"):
+        held = filelock.FileLock(root / LOCK).acquire(timeout=patience)
+    except filelock.Timeout:
+        raise Step1XError(f"Another command is working in {root}. Wait for it to end, or use another folder.") from None
+    with held:
+        yield
+
+
+@contextmanager
+def writing_in(root: Path, with_subfolders: bool = True) -> Iterator[None]:
+    """Locks the folder, and removes the half-written files that a killed command left there."""
+    try:
+        with locked(root):
+            for file in (root.rglob if with_subfolders else root.glob)(".*.tmp"):
                 if _SCRATCH.fullmatch(file.name):
                     file.unlink(missing_ok=True)
             yield
-    except filelock.Timeout:
-        raise Step1XError(f"Another command is working in {root}. Wait for it to end, or use another folder.") from None
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        raise Step1XError(
+        raise DiskFullError(
             f"The disk is full, in {root} or the temporary folder. Free some space and run again. "
-            "Finished rows are kept."
+            "Finished work is kept."
         ) from None
 
 

@@ -14,7 +14,8 @@ from ...engine.common import atomic
 from ...engine.common.text_files import printable
 from .folder import Run, inside
 from .journal import Record
-from .work import Outcome, Pool, RunError, Task, Worker
+from .pools import in_turn
+from .work import MODEL_FILES, Outcome, Pool, RunError, Task, Worker
 
 _FAULTS_IN_A_ROW = 5
 _SHOWN_FAULTS = 20
@@ -50,6 +51,8 @@ def run_rows(
     wanted = [state for state in (("new",) if skip_failed else ("new", "failed")) if counts[state]]
     total, done, streak, failed = sum(counts[state] for state in wanted), 0, 0, 0
     if not total:
+        if run.settings.get(MODEL_FILES):  # only a worker that has started knows whether they have been replaced
+            list(in_turn(worker, iter(()), run.hold_to))
         return Tally(counts["done"], 0, counts["failed"])
     if announce:
         announce([fields[identity] for identity, state in states.items() if state in wanted])

@@ -6,10 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ...engine.common.errors import Step1XError
+from ...engine.common.errors import DiskFullError, Step1XError
 
 Check = Callable[[], None]
 """A worker calls this while it waits. It raises an error if the run has been stopped."""
+
+
+MODEL_FILES = "model files"
+"""The setting in which a worker gives the hashes of the model files that it uses."""
 
 
 class RowError(Step1XError):
@@ -22,9 +26,11 @@ class RowError(Step1XError):
 
 @contextmanager
 def as_rows_fault() -> Iterator[None]:
-    """Turns any `Step1XError` in the block into a `RowError`."""
+    """Turns a `Step1XError` in the block into a `RowError`."""
     try:
         yield
+    except DiskFullError:
+        raise
     except Step1XError as error:
         raise RowError(str(error)) from None
 
@@ -90,7 +96,7 @@ def attempt(work: Callable[[], Outcome]) -> Outcome:
         raise
     except RowError as error:
         return Outcome(error.values, error=str(error), is_rows_fault=True)
+    except DiskFullError as error:
+        raise OSError(errno.ENOSPC, str(error)) from None
     except Step1XError as error:
-        if "No space left on device" in str(error):  # from a server, whose errors come as text
-            raise OSError(errno.ENOSPC, str(error)) from None
         return Outcome(error=str(error))

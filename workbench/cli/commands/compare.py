@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common import atomic
-from ....engine.common.errors import NO_INSTRUCTION, Step1XError
+from ....engine.common.errors import NO_INSTRUCTION, DiskFullError, Step1XError
 from ....engine.common.options import EDIT_SPEEDS
 from ....engine.common.text_files import printable
 from ...api.editor import Editor
 from ...api.options import given_in
 from ...client.graphs import Choosing
 from ...comparison.page import Row, Run, page, row_of
+from ...runs.folder import LOCK, locked
 from ..options import models
 from ..options import settings as edit_settings
 from ..options.arguments import path
@@ -61,12 +62,17 @@ def run(args: argparse.Namespace) -> None:
     jobs, settings = _jobs(args), edit_settings.chosen(args, Choosing())
     options: dict[str, Any] = given_in(args) | {"preamble_file": None, "preamble": settings.preamble}
     rows, failures = list[Row](), list[str]()
-    with Editor(**options) as editor:
+    if not (args.output / LOCK).exists():  # so that a folder which is refused is left untouched
+        _check_empty(args.output)
+    with locked(args.output), Editor(**options) as editor:
+        _check_empty(args.output)
         model = editor.connect()[1].model
         for job in jobs:
             try:
                 loaded = edit_job.load(job)
                 rows.append(row_of(job.source.name, loaded.instruction, _at_every_speed(editor, loaded)))
+            except DiskFullError:
+                raise
             except Step1XError as error:
                 # The page is for passing on, so it does not say where the user's files are.
                 failures.append(f"{job.source.name}: {error}".replace(str(job.source), job.source.name))
@@ -81,11 +87,14 @@ def run(args: argparse.Namespace) -> None:
         raise Step1XError(f"{len(failures)} of {len(jobs)} images failed, and were left out.")
 
 
+def _check_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(file.name != LOCK for file in folder.iterdir())):
+        raise Step1XError(f"{folder} is not an empty folder. Name a new one with -o, so that nothing is replaced.")
+
+
 def _jobs(args: argparse.Namespace) -> list[Job]:
     if args.instruction is not None and not args.instruction.strip():
         raise Step1XError(NO_INSTRUCTION)
-    if args.output.exists() and (not args.output.is_dir() or any(args.output.iterdir())):
-        raise Step1XError(f"{args.output} is not an empty folder. Name a new one with -o, so that nothing is replaced.")
     whole = Job(args.source, args.output, args.instruction, (args.mask,) if args.mask else ())
     if not args.source.is_dir():
         return [replace(whole, output=args.output / f"{args.source.stem}.png")]

@@ -1,6 +1,8 @@
 """`step1x edit`."""
 
 import argparse
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from ....engine.imaging.files import suffix_for
 from ...api.editor import Editor
 from ...api.options import given_in
 from ...client.graphs import EditSettings
+from ...runs.folder import LOCK, locked, writing_in
 from .. import progress
 from ..options import choosing, finishing, models
 from ..options import settings as edit_settings
@@ -44,7 +47,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--update",
         action="store_true",
-        help="replace only those results in the folder that came from another source, instruction or setting",
+        help="replace only those results in the folder that came from another source, instruction, model or setting",
     )
     parser.add_argument(
         "--recursive", action="store_true", help="also edit the images in subfolders, and mirror those in the output"
@@ -100,33 +103,39 @@ def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
             f"--format {args.format} writes {suffix} files, but -o names {output.name}. Change one of them."
         )
     check_distinct([args.source, *(args.mask or ())], [output, args.save_latent, args.layer_out, args.mask_out])
+    if (output.parent / LOCK).exists():
+        with locked(output.parent, patience=1):  # it is not held, so that single images can be edited side by side
+            pass
     if not is_named and output.exists() and not args.overwrite:
         raise Step1XError(f"{output} already exists. Name another file with -o, or replace it with --overwrite.")
-    loaded = edit_job.load(_job(args, output))
+    loaded = edit_job.load(replace(_job(args, output), may_replace=is_named or args.overwrite))
     job = loaded.job
     options = given_in(args)
     options.update(preamble_file=None, preamble=settings.preamble)  # the file has been read, and may be a pipe
     with Editor(**options) as editor:
         wanted = {"with_mask": job.needs_changed, "with_latent": bool(job.latent)}
         result = editor.edit(loaded.photo, loaded.instruction, mask=job.masks or None, **wanted)
+        records = None if is_named else Records(args, settings, *editor.connect())
     progress.print_edit(result, edit_job.save(job, result))
-    if not is_named:
-        Records(args, settings).write(job)
+    if records:
+        records.write(job)
     print(output)
 
 
 def _edit_folder(args: argparse.Namespace, settings: EditSettings, setup: models.ServerSetup) -> None:
     if args.save_latent:
         raise Step1XError("--save-latent names one file, so it cannot be used on a folder. Remove that option.")
-    records, jobs = (
-        Records(args, settings),
-        edit_plan.jobs_like(_job(args, args.output), args.recursive, args.format or "png"),
-    )
-    todo, outdated = (jobs, 0) if args.overwrite else edit_plan.remaining(jobs, records, args.update)
-    if todo:
-        atomic.check_writable(todo[0].output)
-        with Editor(**given_in(args)) as editor:
-            edit_folder.FolderRun(*editor.connect(setup), settings, records).run(todo)
+    jobs = edit_plan.jobs_like(_job(args, args.output), args.recursive, args.format or "png")
+    atomic.check_writable(args.output / LOCK)
+    with ExitStack() as stack:
+        for folder in filter(None, (args.output, args.layer_out, args.mask_out)):
+            stack.enter_context(writing_in(folder, args.recursive))
+        # Only the server knows which files the models are, so it is needed even if nothing turns out to be left to do.
+        connection = stack.enter_context(Editor(**given_in(args))).connect(setup)
+        records = Records(args, settings, *connection)
+        todo, outdated = (jobs, 0) if args.overwrite else edit_plan.remaining(jobs, records, args.update)
+        if todo:
+            edit_folder.FolderRun(*connection, settings, records).run(todo)
     if outdated:
         raise Step1XError(
             f"{outdated} of {len(jobs)} results are out of date, and were left as they are. Replace them with "

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ....engine.common.errors import Step1XError
+from ....engine.common.errors import DiskFullError, Step1XError
 from ....engine.common.text_files import printable
 from ...client.api import Graph, Server
 from ...client.graphs import EditSettings, Models, encode_only
@@ -79,9 +79,12 @@ class FolderRun:
         streak = self.streaks[stage]
         try:
             yield
+        except DiskFullError as error:
+            raise DiskFullError(f"{error} Finished images are kept.") from None
         except Step1XError as error:
-            streak.append(str(error))
-            if streak[-_SAME_FAULTS:] == [str(error)] * _SAME_FAULTS:
+            cause = error.__cause__  # an error in writing names its file, and is the same fault all the same
+            streak.append(str(cause.errno if isinstance(cause, OSError) else error))
+            if streak[-_SAME_FAULTS:] == streak[-1:] * _SAME_FAULTS:
                 raise Step1XError(
                     f"{error} Stopped, as that happened {_SAME_FAULTS} times in a row. Finished images are kept."
                 ) from None

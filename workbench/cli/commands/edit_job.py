@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....engine.common import atomic
+from ....engine.common.errors import Step1XError
 from ....engine.imaging.files import Photo, Sharing, read_photo, to_png
 from ....engine.imaging.folders import instruction_in_folder
 from ....engine.imaging.mask_files import merged_masks, read_mask
@@ -31,6 +32,8 @@ class Job:
     sharing: Sharing = field(default_factory=Sharing)
     is_in_folder: bool = False
     """If so, `instruction` is a shared one, over which the source's .txt file wins."""
+    may_replace: bool = True
+    """Whether the output may take the place of a file that is there when the edit ends."""
 
     def read_instruction(self) -> str:
         if self.instruction and not self.is_in_folder:
@@ -80,6 +83,8 @@ def finish(server: Server, graph: Graph, loaded: Loaded) -> Result:
 
 
 def save(job: Job, edit: EditResult) -> Saved:
+    if not job.may_replace and job.output.exists():
+        raise Step1XError(f"{job.output} was written by something else during this edit, and was left as it is.")
     if job.latent and edit.latent:
         atomic.write_bytes(job.latent, edit.latent)
     return save_result(edit, job.outputs)

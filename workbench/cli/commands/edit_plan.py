@@ -67,7 +67,7 @@ def remaining(jobs: Sequence[Job], records: Records, is_updating: bool) -> tuple
     todo, done, unknown, outdated = list[Job](), list[Job](), list[Job](), defaultdict[str, list[Job]](list)
     for job in jobs:
         if not job.output.exists():
-            todo.append(job)
+            todo.append(replace(job, may_replace=False))
         elif (differences := records.differences(job)) is None:
             unknown.append(job)
         elif differences:

@@ -12,10 +12,14 @@ from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import file_glance, short_hash
 from ....engine.imaging.folders import text_file_for
-from ...client.graphs import EditSettings
+from ....model_loaders.parts import PARTS
+from ...client.api import Server
+from ...client.graphs import EditSettings, Models
+from ...client.weights import weights_of
 from .edit_job import Job
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 has the models as the command named them, which does not always say which files they were."""
 FOLDER = ".step1x"
 _FILES = ("source", "mask")
 
@@ -29,13 +33,15 @@ class _Record(BaseModel):
 
 
 class Records:
-    def __init__(self, args: argparse.Namespace, settings: EditSettings) -> None:
+    def __init__(self, args: argparse.Namespace, settings: EditSettings, server: Server, models: Models) -> None:
+        self._args, self._weights = args, weights_of(server, models)
         values = asdict(settings)
         self._masking = {f"mask_{key}": value for key, value in values.pop("masking").items()}
         judging = {key: value for key, value in values.pop("choosing").items() if key != "encoder_thinks"}
-        models = {part: _identity(getattr(args, part)) for part in ("model", "encoder", "vae")}
-        self._shared = values | judging | models | {"precision": args.precision}
-        self._shared |= {"lora": [_identity(each) for each in args.lora], "lora_strength": args.lora_strength}
+        files: dict[str, Any] = {part: self._weights.get(part, getattr(models, part)) for part in PARTS}
+        files["lora"] = [each for role, each in self._weights.items() if role not in PARTS]
+        self._shared = values | judging | files | {"judge_model": args.judge_model, "precision": args.precision}
+        self._shared["lora_strength"] = args.lora_strength
 
     def write(self, job: Job) -> None:
         record = _Record(
@@ -52,9 +58,22 @@ class Records:
         except (OSError, ValidationError):
             return None
         now, then = self._made_with(job), record.made_with
-        changed = [_described(key, then[key], now[key]) for key in then if key in now and then[key] != now[key]]
+        if record.version == 1:
+            then = then | {part: now[part] for part in (*PARTS, "lora") if self._is_same_in_version_1(part, then)}
+        changed = [
+            _described(key, then[key], now[key], record.version) for key in then if key in now and then[key] != now[key]
+        ]
         strays = [option for option, found in _extras(job).items() if found != record.extras.get(option)]
         return changed or [f"its file in {option} was not made with it" for option in strays]
+
+    def _is_same_in_version_1(self, part: str, then: dict[str, Any]) -> bool:
+        """It has a hash only for a file that was given as a path."""
+        if part in PARTS and part not in self._weights:  # a test model, which has all three parts
+            return (then.get(part) or then.get("model")) == self._shared[part]
+        given = getattr(self._args, part)
+        paths = [Path(each or "").expanduser() for each in (given if part == "lora" else [given])]
+        named = [f"{path.name} {file_glance(path)[:8]}" if path.is_file() else "?" for path in paths]
+        return then.get(part) == (named if part == "lora" else named[0])
 
     def _made_with(self, job: Job) -> dict[str, Any]:
         own: dict[str, Any] = {"source": _hash(job.source), "mask": " ".join(map(_hash, job.masks)) or None}
@@ -82,14 +101,8 @@ def _hash(file: Path) -> str:
     return short_hash(file.read_bytes()) if file.is_file() else ""
 
 
-def _identity(choice: str | None) -> str | None:
-    """Returns a model's name, with a hash if it is a file here. Moving the file does not change this."""
-    if choice is None:
-        return None
-    path = Path(choice).expanduser()
-    return f"{path.name} {file_glance(path)[:8]}" if path.is_file() else path.name
-
-
-def _described(key: str, then: Any, now: Any) -> str:
+def _described(key: str, then: Any, now: Any, version: int) -> str:
     name = key.replace("_", " ")
-    return f"the {name} file has changed" if key in _FILES else f"{name} was {then!r:.80} and is now {now!r:.80}"
+    if version == 1 and key in (*PARTS, "lora"):
+        return f"an earlier version made it, and its record does not say that this {name} was used"
+    return f"the {name} file has changed" if key in _FILES else f"{name} was {then!r:.120} and is now {now!r:.120}"

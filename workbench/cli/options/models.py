@@ -84,8 +84,8 @@ def open_models(args: argparse.Namespace, setup: ServerSetup | None = None) -> I
     chosen: dict[str, str | None] = {part: getattr(args, part) for part in LOADERS}
     strengths = _strengths(args.lora, getattr(args, "lora_strength", []))
     if args.server:
-        server = Server(args.server)
-        yield server, replace(_named(server, chosen, args.lora, args.precision), lora_strengths=strengths)
+        with Server(args.server) as server:
+            yield server, replace(_named(server, chosen, args.lora, args.precision), lora_strengths=strengths)
         return
     paths = _paths(chosen)
     chosen |= {part: path.name for part, path in paths.items()}
@@ -122,6 +122,12 @@ def _lora_files(choices: Sequence[str]) -> tuple[list[str], dict[str, Path]]:
                 raise Step1XError("Two of the LoRAs have the same file name. Rename one.")
         names.append(name)
     return names, files
+
+
+def lora_stamps(args: argparse.Namespace) -> list[tuple[int, int, int]]:
+    """A private server gets links to or copies of the LoRAs' files, which do not follow a file that is replaced."""
+    files = () if args.server else _lora_files(args.lora)[1].values()
+    return [(each.st_ino, each.st_size, each.st_mtime_ns) for each in map(Path.stat, files)]
 
 
 def _strengths(loras: Sequence[str], given: Sequence[float]) -> tuple[float, ...] | None:

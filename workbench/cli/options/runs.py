@@ -94,7 +94,8 @@ def workflow_editor(args: argparse.Namespace, workflow: Workflow) -> Editor:
 @contextmanager
 def _plain_server(url: str | None, models_dir: Path | None) -> Iterator[tuple[Server, None]]:
     if url:
-        yield Server(url), None
+        with Server(url) as server:
+            yield server, None
     else:
         with private_server(models_folder(models_dir), arguments=[FLAT_CACHE]) as server:
             yield server, None
