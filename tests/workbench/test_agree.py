@@ -221,6 +221,22 @@ def test_preference_is_by_case_then_category():
     assert [[cell.value for cell in row.cells] for row in preferences(grades).rows] == [[4, 8], [4, 4]]
 
 
+def test_the_studys_next_case_is_shown_from_its_top(step1x, tmp_path):
+    table = own_table(tmp_path, 3)
+    for editor in "abcd":
+        for number in range(3):
+            save(Image.new("RGB", (300, 300), "teal"), tmp_path / "results" / editor / f"r{number}.png")
+    step1x("study", "make", "custom", tmp_path / "results", "--data", table, "-o", tmp_path / "study.html")
+    with chromium() as browser:
+        (page := browser.new_page(viewport={"width": 900, "height": 600})).goto((tmp_path / "study.html").as_uri())
+        for button in ("Next", "Previous"):
+            page.locator("fieldset").last.get_by_label("good").check()
+            assert page.evaluate("scrollY") > 500
+            page.get_by_role("button", name=button).click()
+            screenshot(page, f"study_{button}")
+            assert page.evaluate("scrollY") == 0
+
+
 def test_a_study_from_its_page_to_agree(step1x, tmp_path):
     table, levels = own_table(tmp_path, 4, MARKUP.replace('"', "'")), {"zenith": 250, "nadir": 5}
     for editor, level in levels.items():

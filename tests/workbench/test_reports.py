@@ -2,12 +2,17 @@
 
 import csv
 import json
+from dataclasses import astuple
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from step1x_edit.workbench.benchmarks.gedit.dataset import GROUPS
+from step1x_edit.workbench.benchmarks.ratings.study_results import Grade, preferences
 from step1x_edit.workbench.benchmarks.reports.estimates import mean, share, sum_of_means, value_of
 from step1x_edit.workbench.benchmarks.reports.report import Findings
 from step1x_edit.workbench.runs.journal import Record
@@ -151,3 +156,24 @@ def test_the_page_is_self_contained_and_shows_text_as_text(step1x, tmp_path):
         assert page.locator("figcaption b").all_text_contents() == [MARKUP] * 24 and page.locator("script").count() == 0
         assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)") == [300] * 40
         assert page.locator("svg polygon title").all_text_contents() == ["=first<b> (gpt4o)", "second (gpt4o)"]
+
+
+def test_intervals_stay_on_the_scale(step1x, tmp_path):
+    for editor, own in (("high", [10, 10, 10, 10, 10, 3]), ("low", [0, 0, 0, 0, 0, 1])):
+        write_first_generation(tmp_path, editor, dict.fromkeys(GROUPS, own))
+    report = step1x("bench", "report", "gedit", tmp_path, "--json")
+    cells = [cell for table in report["tables"] for row in table["rows"] for cell in row["cells"] if cell["n"]]
+    assert (min(cell["low"] for cell in cells), max(cell["high"] for cell in cells)) == (0, 10)
+    assert max(cell["high"] for cell in report["comparisons"][0]["by_category"].values()) == 10
+    assert mean([Record("", values={"ssim": x}) for x in (0.99, 0.9)], value_of("ssim")).high == 1
+    grades = [Grade(str(n), "a", "all", "me", rating) for n, rating in enumerate((2, 10, 10))]
+    assert astuple(preferences(grades).rows[0].cells[0])[1:3] == (2, 10)
+
+
+def test_the_page_links_the_tables_that_are_beside_it(step1x, tmp_path):
+    write_first_generation(tmp_path, "a", {group: [9, 7] for group in GROUPS})
+    step1x("bench", "report", "gedit", tmp_path, "-o", file := tmp_path / "out" / "猫 #1 100%.html")
+    with chromium() as browser:
+        (page := browser.new_page()).goto(file.as_uri())
+        links = page.get_by_role("link").evaluate_all("all => all.map(link => link.href)")
+    assert {Path(url2pathname(urlsplit(link).path)) for link in links} == {*file.parent.iterdir()} - {file} != set()

@@ -12,12 +12,12 @@ from typing import Any
 from ...engine.common.errors import NO_INSTRUCTION, Step1XError, explaining_os_errors
 from ...engine.common.text_files import check_text, printable
 from ...engine.imaging.faults import MESSAGES, fault_of
-from ...engine.imaging.files import to_png
+from ...engine.imaging.files import Photo, to_png
 from ...engine.imaging.mask_files import merged_masks, read_mask
 from ...engine.imaging.restore import Finishing
 from ...engine.imaging.restore import restore as restore_pixels
 from ...engine.scoring.viescore.scorer import Scorer
-from ..cli.options import choosing, judges, models, settings
+from ..cli.options import choosing, judges, models, settings, unused
 from ..cli.progress import Progress, showing
 from ..client.api import Server
 from ..client.graphs import Models
@@ -79,7 +79,7 @@ class Editor:
             raise Step1XError(NO_INSTRUCTION)
         args = self._with(options)
         if not (args.best_of > 1 or args.reflect or args.think):  # the editor's judge may be meant for `score`
-            args = self._with(dict.fromkeys(known.OF_THE_JUDGE) | options)
+            args = self._with(dict.fromkeys((*unused.OF_THE_JUDGE, *unused.OF_SCORING)) | options)
         how, setup = choosing.chosen(args)
         chosen = settings.chosen(args, how)
         chosen = replace(chosen, preamble=args.preamble or chosen.preamble)
@@ -90,6 +90,8 @@ class Editor:
         each_read = [read_mask(path_of(each) or Path("image"), photo.rgb, read(each, "mask")) for each in masks]
         painted = to_png(merged_masks(each_read).convert("RGB")) if masks else None
         request = Request(photo, instruction, painted, args.strength, args.fill_transparent, with_mask, with_latent)
+        idle = unused.in_an_edit(known.given_in(args), chosen, bool(masks) or args.fill_transparent)
+        warn([*known.unused_in("edit", options), *idle, *unused.on_the_server(args)])
         server, loaded = self.connect(setup)
         try:
             graph = request.send(server, loaded, chosen, self._owner)
@@ -105,10 +107,13 @@ class Editor:
     def restore(self, source: Picture, edited: Picture, instruction: str = "", **options: Any) -> EditResult:
         """Keeps what any editor changed, and takes the rest from the source. It needs no ComfyUI and no model."""
         args, photo = self._with(options), read(source, "source")
-        edit = read(edited, "edit").in_profile_of(photo, args.edit_profile)
+        warn(known.unused_in("restore", options))
+        as_saved = read(edited, "edit")
+        edit = as_saved.in_profile_of(photo, args.edit_profile)
         how = Finishing(instruction or "", args.strength, may_be_reframed=True, fill_transparent=args.fill_transparent)
         restored = restore_pixels(photo.view(), edit.view(), args.restore, finishing=how)
-        warnings = (*restored.warnings, *["the edit changed nothing."] * restored.is_unchanged)
+        idle = _unused_in_restoring(args, how, photo, is_profile_known=edit is as_saved)
+        warnings = (*idle, *restored.warnings, *["the edit changed nothing."] * restored.is_unchanged)
         notes = (*(f"The source: {note}" for note in photo.notes), *(f"The edit: {note}" for note in edit.notes))
         warn(warnings)
         inputs = file_of(source), file_of(edited)
@@ -118,6 +123,7 @@ class Editor:
     def score(self, source: Picture, edited: Picture, instruction: str, **options: Any) -> ScoreResult:
         """Has a judge score any editor's result from 0 to 10. It needs no ComfyUI."""
         check_text(instruction)
+        warn(known.unused_in("score", options))
         before, after = read(source, "source").seen(), read(edited, "edit").seen()
         score = self._scorer_for(self._with(options)).score(before, after, instruction)
         if score.overall is None or score.sc is None or score.pq is None:
@@ -169,12 +175,24 @@ class Editor:
         return self._scorer[1]
 
 
+def _unused_in_restoring(args: argparse.Namespace, how: Finishing, source: Photo, is_profile_known: bool) -> list[str]:
+    given = [*known.given_in(args), *["instruction"] * bool(how.instruction)]
+    idle = {
+        "instruction": (args.restore == "off", "with --restore off"),
+        "edit_profile": (is_profile_known, "here, because the source is in sRGB or the edit has a profile"),
+        "fill_transparent": (source.alpha is None, "here, because the source has no transparency"),
+    }
+    return [said for name, (is_so, why) in idle.items() if is_so for said in unused.no_effect(given, [name], why)]
+
+
 def restore(source: Picture, edited: Picture, instruction: str = "", **options: Any) -> EditResult:
     """The same as `Editor(**options).restore`."""
+    warn(known.unused_in("restore", options))
     return Editor(**options).restore(source, edited, instruction)
 
 
 def score(source: Picture, edited: Picture, instruction: str, **options: Any) -> ScoreResult:
     """The same as `Editor(**options).score`. For many images use an `Editor`, which keeps a local judge loaded."""
+    warn(known.unused_in("score", options))
     with Editor(**options) as editor:
         return editor.score(source, edited, instruction)

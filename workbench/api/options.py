@@ -8,9 +8,11 @@ from typing import Any, NoReturn
 
 from ...engine.common.errors import Step1XError
 from ..cli.options import finishing, judges, models, settings
+from ..cli.options.unused import OF_SCORING, OF_THE_JUDGE, no_effect
 
 OF_THE_MODELS = ("model", "encoder", "vae", "lora", "lora_strength", "precision", "models_dir", "server")
-OF_THE_JUDGE = ("judge", "judge_url", "judge_model", "judge_key_env", "judge_protocol")
+_OF_RESTORE = ("restore", "strength", "fill_transparent", "edit_profile")
+_OF_SCORE = (*OF_THE_JUDGE, *OF_SCORING, "models_dir")
 _ALIASES = ("raw",)
 _ALTERNATIVES = (("raw", "restore"), ("best_of", "reflect"), ("judge", "judge_url"), ("preamble", "preamble_file"))
 
@@ -64,3 +66,10 @@ def overridden(options: Mapping[str, Any], by: Mapping[str, Any]) -> dict[str, A
 def given_in(args: argparse.Namespace) -> dict[str, Any]:
     """Returns a command's options as keywords, without those that have their default."""
     return {name: vars(args)[name] for name, usual in defaults().items() if vars(args).get(name, usual) != usual}
+
+
+def unused_in(call: str, options: Mapping[str, Any]) -> list[str]:
+    """Returns a warning for each option that belongs to another call."""
+    given = given_in(parsed(options))
+    used = {"edit": given.keys() - {"edit_profile", "no_cache"}, "restore": _OF_RESTORE, "score": _OF_SCORE}[call]
+    return no_effect(given, (name for name in given if name not in used), f"on {call}")

@@ -1,7 +1,7 @@
 """One edit's way to a server and back: upload the image, run the workflow, and fetch the result."""
 
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +33,11 @@ class Request:
         mask = server.upload(self.mask, owner) if self.mask else None
         self.uploads.extend(filter(None, (image, mask)))
         graph = edit_graph(models, image, self.instruction, settings, self.with_latent, mask)
-        return for_photo(graph, self.fill_transparent, self.with_mask)
+        graph = for_photo(graph, self.fill_transparent, self.with_mask)
+        if self.fill_transparent and "reflect" not in graph:  # the transparent parts are then a mask
+            (reader,) = (node for node in graph.values() if "fill_transparent" in node["inputs"])
+            reader["inputs"] |= {f"mask_{name}": value for name, value in asdict(settings.masking).items()}
+        return graph
 
     def run(self, server: Server, graph: Graph, listener: Listener) -> tuple[EditResult, Result]:
         """Returns the edit, and the nodes' own outputs."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...runs.journal import Record
 from ..reports.duels import Yardstick
-from ..reports.estimates import Cell, having, mean, value_of
+from ..reports.estimates import SCALES, Cell, OnScale, having, mean, value_of
 from ..reports.report import Findings, Table, TableRow, published
 from ..scores import Scored
 from .dataset import METRICS, TYPES
@@ -50,7 +50,8 @@ def _own(records: Sequence[Record]) -> list[Cell]:
 
 
 def _unedited(records: Sequence[Record], metric: str) -> Cell:
-    return mean([r for r in records if r.error is None], lambda record: record.values["unedited"][metric])
+    value = OnScale(lambda record: record.values["unedited"][metric], SCALES[metric])
+    return mean([r for r in records if r.error is None], value)
 
 
 def _rows(runs: Sequence[Scored], **wanted: str | None) -> list[TableRow]:

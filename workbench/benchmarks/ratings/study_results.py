@@ -75,7 +75,9 @@ def preferences(grades: Sequence[Grade]) -> Table:
             Record(i, fields={"category": c}, values={"mean": fmean(ratings[editor][i, c])}) for i, c in sorted(cases)
         ]
         groups = [having(records, category=category) for category in sorted({category for _, category in cases})]
-        return sum_of_means(groups, value_of("mean"), 1 / max(1, len(groups)))
+        return sum_of_means(
+            groups, value_of("mean", (min(GRADES.values()), max(GRADES.values()))), 1 / max(1, len(groups))
+        )
 
     rows = [TableRow(editor, [cell(editor, set(own)), cell(editor, shared)]) for editor, own in sorted(ratings.items())]
     return Table("Preference, from 2 (worst) to 10 (excellent)", ["full", "intersection"], rows)

@@ -12,7 +12,7 @@ from scipy import special
 
 from ...runs.journal import Record
 from ..scores import Scored
-from .estimates import Cell, Value, sum_of_means, value_of
+from .estimates import Cell, Value, scale_of, sum_of_means, value_of
 
 # With fewer, even an editor that wins every time would do so by chance more often than one time in twenty.
 FEWEST = 6
@@ -164,9 +164,12 @@ def _duel(first: Scored, second: Scored, yardstick: Yardstick) -> Duel:
     groups = list(units.values())
     if not (yardstick.by_category and groups):
         groups = [[unit for group in groups for unit in group]]
-    categories = {name: _mean([group], "difference") for name, group in units.items()}
+    lowest, highest = scale_of(yardstick.value)
+    widest = lowest - highest, highest - lowest
+    categories = {name: _mean([group], "difference").within(*widest) for name, group in units.items()}
+    overall = _mean(groups, "scaled").within(*widest) if yardstick.has_one_scale else _mean(groups, "scaled")
     every = [pair for each in pairs.values() for pair in each]
-    return Duel(first, second, yardstick, every, _mean(groups, "scaled"), categories, len({*own, *other}) - len(shared))
+    return Duel(first, second, yardstick, every, overall, categories, len({*own, *other}) - len(shared))
 
 
 def _values(run: Scored, value: Value) -> dict[str, tuple[Record, float]]:

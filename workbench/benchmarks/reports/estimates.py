@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -10,6 +10,15 @@ from scipy import special
 from ...runs.journal import Record
 
 Value = Callable[[Record], float | None]
+Scale = tuple[float, float]
+"""The lowest and the highest value that there can be. No interval goes beyond them."""
+_UNBOUNDED: Scale = (-math.inf, math.inf)
+SCALES: dict[str, Scale] = {
+    **dict.fromkeys(("sc", "pq", "overall"), (0, 10)),
+    **dict.fromkeys(("l1", "l2", "changed"), (0, 1)),
+    **dict.fromkeys(("ssim", "region_accuracy", "clip_i", "clip_t", "dino"), (-1, 1)),
+    **dict.fromkeys(("psnr", "drift", "cast"), (0, math.inf)),
+}
 
 
 @dataclass(frozen=True)
@@ -20,9 +29,28 @@ class Cell:
     n: int | None = None
     failed: int = 0
 
+    def within(self, lowest: float, highest: float) -> "Cell":
+        if self.value is None or self.low is None or self.high is None:
+            return self
+        low, high = max(self.low, min(lowest, self.value)), min(self.high, max(highest, self.value))
+        return replace(self, low=float(low), high=float(high))
 
-def value_of(name: str) -> Value:
-    return lambda record: record.values.get(name)
+
+@dataclass(frozen=True)
+class OnScale:
+    value: Value
+    scale: Scale
+
+    def __call__(self, record: Record) -> float | None:
+        return self.value(record)
+
+
+def value_of(name: str, scale: Scale | None = None) -> Value:
+    return OnScale(lambda record: record.values.get(name), scale or SCALES.get(name, _UNBOUNDED))
+
+
+def scale_of(value: Value) -> Scale:
+    return value.scale if isinstance(value, OnScale) else _UNBOUNDED
 
 
 def _numbers(records: Sequence[Record], value: Value) -> list[float]:
@@ -56,7 +84,8 @@ def sum_of_means(groups: Sequence[Sequence[Record]], value: Value, weight: float
         if spread
         else 0
     )
-    return Cell(centre, centre - half, centre + half, count, failed)
+    lowest, highest = (weight * len(groups) * end for end in scale_of(value))
+    return Cell(centre, centre - half, centre + half, count, failed).within(lowest, highest)
 
 
 def share(records: Sequence[Record], value: Value) -> Cell:

@@ -1,8 +1,10 @@
 """A report as one HTML page, with its tables beside it as JSON, CSV, Markdown and LaTeX."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
@@ -29,19 +31,23 @@ def write_report(report: Report, benchmark: Benchmark, page: Path) -> None:
         run["costs"] = costs_of(run)
     tables = [(table, radar_of(table)) for table in report.tables]
     duels = [(duel, _contrasts(benchmark, duel)) for duel in report.duels]
-    files = {
-        page: render("report.html", report=report, tables=tables, runs=runs, duels=duels, is_clear=is_clear),
-        page.with_suffix(".json"): json_bytes(report.as_json()),
-        page.with_suffix(".csv"): report.as_csv(),
+    beside = {
+        "CSV": (page.with_suffix(".csv"), report.as_csv()),
+        "JSON": (page.with_suffix(".json"), json_bytes(report.as_json())),
+        # report.md or report.tex may be the user's own paper
+        "Markdown": (page.with_name(f"{page.stem}_tables.md"), as_markdown(report).encode(errors="replace")),
+        "LaTeX": (page.with_name(f"{page.stem}_tables.tex"), as_latex(report).encode(errors="replace")),
     }
-    for file, data in files.items():
-        _check_replaceable(file, data[: data.index(b"<title>")] if file == page else data[:24])
-    for suffix, text in ((".md", as_markdown(report)), (".tex", as_latex(report))):
-        file = page.with_name(f"{page.stem}_tables{suffix}")  # report.md or report.tex may be the user's own paper
-        files[file] = text.encode(errors="replace")
-        _check_replaceable(file, files[file][:24])
+    for file, data in beside.values():
+        _check_replaceable(file, data[:24])
     # These names start with the report's name, so that the authors' own summary.json is never replaced.
-    files |= {page.with_name(f"{page.stem}_{name}"): json_bytes(each) for name, each in report.findings.files.items()}
+    beside |= {
+        name: (page.with_name(f"{page.stem}_{name}"), json_bytes(each)) for name, each in report.findings.files.items()
+    }
+    links = {label: quote(os.fsencode(file.name)) for label, (file, _) in beside.items()}
+    html = render("report.html", report=report, tables=tables, runs=runs, duels=duels, is_clear=is_clear, links=links)
+    _check_replaceable(page, html[: html.index(b"<title>")])
+    files = {page: html} | dict(beside.values())
     for file, data in files.items():
         atomic.write_bytes(file, data)
 

@@ -9,7 +9,7 @@ from ....engine.common.errors import Step1XError
 from ....engine.common.options import CLIP_MODEL
 from ....engine.common.text_files import printable
 from ...tables.writing import csv_bytes
-from ..options import metric_models
+from ..options import metric_models, unused
 from ..options.arguments import add_models_dir, between, check_distinct, path
 
 
@@ -70,6 +70,8 @@ def add_parser(commands: Any) -> None:
     )
     metric_models.add_option(group, "clip", CLIP_MODEL)
     add_models_dir(group)
+    for_training = ("folds", "epochs", "seed", "clip", "models_dir")
+    parser.set_defaults(usual={name: parser.get_default(name) for name in for_training})
 
 
 def run(args: argparse.Namespace) -> None:
@@ -81,10 +83,13 @@ def run(args: argparse.Namespace) -> None:
     for file in filter(None, (args.output, args.mos_out)):
         atomic.check_writable(file)
     if args.train:
+        unused.say(unused.no_effect(unused.set_in(args, "raters"), ["raters"], "with --train"))
         opinions, scores = _train(args)
     elif args.output or args.ablations:
         raise Step1XError("-o and --ablations go with --train. Add --train, or leave them out.")
     else:
+        given = [name for name, usual in args.usual.items() if getattr(args, name) != usual]
+        unused.say(unused.no_effect(given, given, "without --train"))
         opinions = opinion_files.read_ratings(list(dict.fromkeys(args.ratings)), args.raters)
         scores = [each for file in args.scores for each in opinion_files.read_scores(file)]
     result = agreement.compare(opinions, scores, not args.no_screening)

@@ -10,6 +10,7 @@ from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.options import CLIP_MODEL, DINO_MODEL
 from ....engine.common.text_files import printable
+from ...api.options import given_in
 from ...benchmarks.benchmark import Benchmark, Tools
 from ...benchmarks.editing import EditWorker, run_benchmark
 from ...benchmarks.grading import export, score_results
@@ -24,9 +25,10 @@ from ...runs.names import safe_name
 from ...runs.pools import in_groups, in_turn
 from ...runs.runner import Tally
 from ...runs.workflow import load_workflow
-from ..options import judges, metric_models, models, runs, selection, settings
+from ..options import judges, metric_models, models, runs, selection, settings, unused
 from ..options.arguments import add_models_dir, path
 
+_OWN_RUN = "on this pack's own run, which records whether it had masks"
 _FOR_OUR_MODEL = ["model", "encoder", "vae", "lora", "precision", "steps", "cfg", "size", "denoise", "speed"]
 _FOR_OUR_MODEL += ["negative", "restore", "best_of", "think", "reflect", "preamble_file", "judge", "judge_url"]
 _FOR_OUR_MODEL += [
@@ -37,6 +39,9 @@ _FOR_OUR_MODEL += [
     "rubric",
     "passes",
     "lora_strength",
+    "judge_model",
+    "judge_key_env",
+    "judge_protocol",
 ]
 
 
@@ -123,8 +128,10 @@ def _run(args: argparse.Namespace) -> None:
     rows, pool = selection.chosen(args, benchmark), runs.pool(args, in_turn if args.workflow else in_groups)
     if args.masks and not benchmark.has_masks:
         raise Step1XError(f"{benchmark.name} gives editors no masks. Leave out --masks.")
+    given = [name for name, usual in args.usual.items() if getattr(args, name) != usual]
+    unused.say(unused.on_the_server(args))
     if args.workflow:
-        if given := [name for name, usual in args.usual.items() if getattr(args, name) != usual]:
+        if given:
             raise Step1XError(f"--{given[0].replace('_', '-')} is for our own model. Set it in the workflow instead.")
         workflow = load_workflow(args.workflow)
         if args.masks != workflow.takes_mask and (args.masks or workflow.mask):
@@ -132,7 +139,7 @@ def _run(args: argparse.Namespace) -> None:
             raise Step1XError(f"{args.workflow} {mismatch}, or change the workflow.")
         editor, described = runs.workflow_editor(args, workflow), {"editor": {"workflow": workflow.settings}}
     else:
-        editor, described = runs.our_editor(args)
+        editor, described = runs.our_editor(args, given)
     name = args.name or Run(args.output).settings.get("name") or safe_name(args.output.resolve().name)
     worker = EditWorker(benchmark, editor, name, args.seed, args.masks)
     tally = run_benchmark(args.output, worker, described, args.data, rows, pool, args.skip_failed)
@@ -149,13 +156,23 @@ def _score(args: argparse.Namespace) -> None:
             rows = results.asked_for(dataset, chosen)
             results = results.matched(rows)
             _open_tools(args, benchmark, tools, {name for row in rows() for name in benchmark.needs(row)})
+            unused.say(unused.no_effect(unused.set_in(args, "masks"), ["masks"] * bool(results.run), _OWN_RUN))
             print(f"Scoring {results.editor}", file=sys.stderr)
             run, tally = score_results(results, dataset, rows, tools, output, args.label, args.skip_failed, args.masks)
             for file in export(run, output, benchmark.official_files)[:1]:
                 print(f"warning: another tool's score files, such as {file}, were left as they are.", file=sys.stderr)
             tallies.append(tally)
+    unused.say(_unused_in_scoring(args, tools))
     total = Tally(*(sum(getattr(tally, name) for tally in tallies) for name in ("kept", "done", "failed")))
     runs.finish(total, run.folder / JOURNAL if len(found) == 1 else output / SCORES)
+
+
+def _unused_in_scoring(args: argparse.Namespace, tools: Tools) -> list[str]:
+    given = [*given_in(args), *unused.set_in(args, "clip", "dino"), *["check"] * (args.check != "judge")]
+    idle = [*unused.OF_THE_JUDGE, *unused.OF_SCORING] * (not (tools.scorer or tools.questioner))
+    said = unused.no_effect(given, idle, "here, because no judge scores these rows")
+    idle = [name for name in ("clip", "dino") if not getattr(tools, name)] + ["check"] * (not tools.questioner)
+    return said + unused.no_effect(given, idle, "on these rows")
 
 
 def _open_tools(args: argparse.Namespace, benchmark: Benchmark, tools: Tools, needed: set[str]) -> None:

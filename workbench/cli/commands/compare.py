@@ -17,7 +17,7 @@ from ...api.options import given_in
 from ...client.graphs import Choosing
 from ...comparison.page import Row, Run, page, row_of
 from ...runs.folder import LOCK, locked
-from ..options import models
+from ..options import models, unused
 from ..options import settings as edit_settings
 from ..options.arguments import path
 from . import edit_job, edit_plan
@@ -61,6 +61,8 @@ def add_parser(commands: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     jobs, settings = _jobs(args), edit_settings.chosen(args, Choosing())
     options: dict[str, Any] = given_in(args) | {"preamble_file": None, "preamble": settings.preamble}
+    said = unused.in_an_edit(options, settings, bool(args.mask)) + unused.on_the_server(args)
+    unused.say(said + unused.no_effect(options, ["negative"] * (settings.cfg == 1), "at cfg 1"))
     rows, failures = list[Row](), list[str]()
     if not (args.output / LOCK).exists():  # so that a folder which is refused is left untouched
         _check_empty(args.output)

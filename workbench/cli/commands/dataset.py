@@ -10,6 +10,7 @@ from typing import Any
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.text_files import printable, read_lines
+from ...api.options import given_in
 from ...runs.folder import writing_in
 from ...runs.pools import in_turn
 from ...runs.runner import Tally
@@ -17,7 +18,7 @@ from ...training.triplets import overview
 from ...training.triplets.captioning import MAX_DRAFTS, Captioner, run_captions
 from ...training.triplets.dataset import Dataset, skipped_in
 from ...training.triplets.filtering import DEFAULT_MIN_SCORE, run_checks, run_judge, scores_of
-from ..options import judges, runs
+from ..options import judges, runs, unused
 from ..options.arguments import add_models_dir, between, path
 from . import dataset_makers
 
@@ -113,6 +114,7 @@ def _make(args: argparse.Namespace) -> None:
     if args.dataset.exists() and args.dataset.samefile(args.input):
         raise Step1XError("The dataset folder cannot be the input folder. Name another folder with -o.")
     args.input = Path(os.path.abspath(args.input))
+    unused.say(unused.on_the_server(args))
     maker, pool = dataset_makers.chosen(args), runs.pool(args, in_turn)
     for note in getattr(maker, "notes", ()):
         print(printable(f"{note} If that is wrong, run again with --source and --target."), file=sys.stderr)
@@ -132,6 +134,9 @@ def _make(args: argparse.Namespace) -> None:
 
 def _filter(args: argparse.Namespace) -> None:
     is_judged = judges.is_given(args) or args.min_score is not None or args.keep is not None
+    if not is_judged:
+        given = [*given_in(args), *unused.set_in(args, "skip_failed")]
+        unused.say(unused.no_effect(given, [*unused.OF_SCORING, "skip_failed", "models_dir"], "without a judge"))
     usual = 0 if args.keep else DEFAULT_MIN_SCORE
     rule = {"share": args.keep or 1, "min_score": usual if args.min_score is None else args.min_score}
 
@@ -149,4 +154,12 @@ def _filter(args: argparse.Namespace) -> None:
 def _caption(args: argparse.Namespace) -> None:
     examples = tuple(read_lines(args.examples)) if args.examples else ()
     captioner = Captioner(judges.open_examiner(args), args.rounds, examples, args.rewrite)
-    _change(args, lambda dataset: [run_captions(dataset, captioner, args.skip_failed)])
+
+    def work(dataset: Dataset) -> list[Tally]:
+        written = (row.fields["as_made"] for row in dataset.triplets())
+        if not args.rewrite and all(each["instruction"] or each["instruction_cn"] for each in written):
+            given = [*unused.set_in(args, "examples"), *["rounds"] * (args.rounds != Captioner.rounds)]
+            unused.say(unused.no_effect(given, given, "without --rewrite, because every triplet has an instruction"))
+        return [run_captions(dataset, captioner, args.skip_failed)]
+
+    _change(args, work)

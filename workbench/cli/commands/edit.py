@@ -15,7 +15,7 @@ from ...api.options import given_in
 from ...client.graphs import EditSettings
 from ...runs.folder import LOCK, locked, writing_in
 from .. import progress
-from ..options import choosing, finishing, models
+from ..options import choosing, finishing, models, unused
 from ..options import settings as edit_settings
 from ..options.arguments import check_distinct, path
 from . import edit_folder, edit_job, edit_plan
@@ -81,10 +81,21 @@ def run(args: argparse.Namespace) -> None:
     how, setup = choosing.chosen(args)
     settings = edit_settings.chosen(args, how)
     choosing.check_combination(settings, args.save_latent is not None)
+    unused.say(_without_effect(args, settings))
     if args.source.is_dir():
         _edit_folder(args, settings, setup)
     else:
         _edit_file(args, settings)
+
+
+def _without_effect(args: argparse.Namespace, settings: EditSettings) -> list[str]:
+    said = unused.in_an_edit(given_in(args), settings, bool(args.mask) or args.fill_transparent)
+    given = unused.set_in(args, "update", "recursive")
+    if not args.source.is_dir():
+        said += unused.no_effect(given, given, "on a single image")
+    elif args.overwrite:
+        said += unused.no_effect(given, ["update"], "with --overwrite, which replaces every result")
+    return said + unused.on_the_server(args)
 
 
 def _job(args: argparse.Namespace, output: Path) -> edit_job.Job:

@@ -33,7 +33,7 @@ from ...training.lora.settings import (
 )
 from ...training.triplets.reading import read_triplets
 from .. import progress
-from ..options import models
+from ..options import models, unused
 from ..options.arguments import between, path
 from ..options.models import ServerSetup
 
@@ -47,7 +47,8 @@ _HELP = {
     "save_every": "save progress every N steps",
     "sample_every": "save sample edits every N steps, and of held-out pairs at each save; 0 means only at the end",
     "hold_out": "the share of the source images to keep out of training, to test the LoRA on",
-    "checkpoints_gb": "the disk space, in GB, for copies of the LoRA from its best save and its last three",
+    "checkpoints_gb": "the disk space, in GB, for copies of the LoRA from its best save and its last three; "
+    "the best is always kept",
 }
 
 
@@ -97,6 +98,7 @@ def run(args: argparse.Namespace) -> None:
     if output.suffix != ".safetensors" or not is_plain(output.stem):
         raise Step1XError(f"Cannot write {args.output}. Give it a plain name that ends in .safetensors.")
     atomic.check_writable(output)
+    unused.say(unused.on_the_server(args))
     work = output.with_suffix(".training")
     # With --server, the state is on the server.
     may_resume = work.exists() and (work / STATE).is_file() != bool(args.server)

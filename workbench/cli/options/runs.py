@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
@@ -22,7 +22,7 @@ from ...runs.editors import AnyWorkflow, Editor, OurModel
 from ...runs.runner import Tally
 from ...runs.work import Pool
 from ...runs.workflow import Workflow
-from . import choosing, models, settings
+from . import choosing, models, settings, unused
 from .arguments import between
 
 
@@ -56,11 +56,13 @@ def pool(args: argparse.Namespace, usual: Pool) -> Pool:
     return OnRay(args.ray, args.workers) if args.ray else usual
 
 
-def our_editor(args: argparse.Namespace) -> tuple[Editor, dict[str, Any]]:
-    """The Step1X editor, and all the settings that affect its results."""
+def our_editor(args: argparse.Namespace, given: Collection[str] = ()) -> tuple[Editor, dict[str, Any]]:
+    """The Step1X editor, and all the settings that affect its results. `given` names the options that were set."""
     how, setup = choosing.chosen(args)
     chosen = settings.chosen(args, how)
     choosing.check_combination(chosen)
+    unused.say(unused.in_an_edit(given, chosen, args.masks))
+    unused.say(unused.no_effect(given, ["negative"] * (chosen.cfg == 1), "at cfg 1"))
     opener = partial(models.open_models, _portable(args), replace(setup, arguments=(FLAT_CACHE,)))
     described = {name: value for name, value in asdict(chosen).items() if name != "seed"}
     files = {} if args.server else _weights_of(args)
