@@ -103,3 +103,19 @@ def test_pairs_that_were_cropped_from_one_source_are_held_out_together(make, tmp
     examples = examples_of(read_triplets(tmp_path / "set"), "en")
     assert len({example.picture_keys[0] for example in examples}) == 4 and len(hold_out(examples, 0.5)) == 2
     assert hold_out(examples, 0.25) == []  # half of one of the two pictures
+
+
+def test_sides_that_were_named_once_are_remembered(make, tmp_path):
+    make("pairs", "pairs", "--source", "images")
+    assert "The folder 'images' was taken as the source" in make("pairs", "pairs")
+    assert drains_colour(tmp_path / "set") == [False, False]
+
+
+def test_triplets_from_one_photo_are_held_out_together(make, tmp_path):
+    for name in ("coffee", "chelsea"):
+        save(photo(name, (300, 200)), tmp_path / "photos" / f"{name}.png")
+    make("text", "photos", "--per-picture", "4")
+    examples = examples_of(read_triplets(tmp_path / "set"), "en")
+    held = hold_out(examples, 0.5)
+    files = [{each.row.fields["made"]["file"] for each in examples if (each in held) == side} for side in (True, False)]
+    assert sorted(map(len, files)) == [1, 1] and files[0] != files[1]

@@ -115,6 +115,9 @@ def _make(args: argparse.Namespace) -> None:
         raise Step1XError("The dataset folder cannot be the input folder. Name another folder with -o.")
     args.input = Path(os.path.abspath(args.input))
     unused.say(unused.on_the_server(args))
+    name, has_sides = args.name or args.kind, args.kind in ("pairs", "import")
+    if has_sides and not (args.source or args.target):
+        args.source, args.target = Dataset(args.dataset, may_be_new=True).named_sides(name, args.input)
     maker, pool = dataset_makers.chosen(args), runs.pool(args, in_turn)
     for note in getattr(maker, "notes", ()):
         print(printable(f"{note} If that is wrong, run again with --source and --target."), file=sys.stderr)
@@ -122,7 +125,9 @@ def _make(args: argparse.Namespace) -> None:
         print(printable(note), file=sys.stderr)
 
     def work(dataset: Dataset) -> list[Tally]:
-        run, tally = dataset.make(args.kind, args.name or args.kind, maker, pool, args.skip_failed)
+        run, tally = dataset.make(args.kind, name, maker, pool, args.skip_failed)
+        if has_sides and (args.source or args.target):
+            dataset.remember_sides(name, args.input, [args.source, args.target])
         for reason, count in skipped_in(run).most_common():
             print(f"{count} of the inputs gave no triplet, because {reason}.", file=sys.stderr)
         if retired := len(run.manifest["retired"]):

@@ -31,7 +31,7 @@ class Example:
     pair_key: str
     """A hash of both images."""
     picture_keys: tuple[str, ...] = ("",)
-    """A hash of the source's pixels, one of the target's, and those of the images that they were cropped from."""
+    """A hash of the source's pixels, one of the target's, and a key for each file that they were made from."""
 
     @property
     def key(self) -> str:
@@ -80,7 +80,10 @@ def _examples(row: Row, language: str) -> list[Example]:
     source, target = (fetched.photo(role).seen() for role in ("source", "target"))
     check_shapes(source, target)
     key = short_hash(*(data for data in fetched.pictures.values() if isinstance(data, bytes)))
-    originals = row.fields.get("made", {}).get("originals")
+    made = row.fields.get("made", {})
+    originals = made.get("originals")
+    if not originals and "file" in made and made.get("by") != "pairs":  # such as the frames of one video
+        originals = [f"file {made['file']}"]
     own = short_hash(source.tobytes()), short_hash(target.tobytes())
     keys = (*own, *map(str, originals)) if isinstance(originals, list) else own
     return [Example(row, text, bucket_of(source.size), key, keys) for text in texts]

@@ -53,6 +53,16 @@ class Dataset:
         run.note(retired=_retired(run, maker))
         return run, tally
 
+    def named_sides(self, name: str, place: Path) -> list[str]:
+        """Returns the source and the target as the user last named them for this input. Either may be empty."""
+        return self._sides(name).get(str(place), ["", ""])
+
+    def remember_sides(self, name: str, place: Path, sides: list[str]) -> None:
+        self.run(f"{_MADE}/{name}").note(sides=self._sides(name) | {str(place): sides})
+
+    def _sides(self, name: str) -> dict[str, list[str]]:
+        return self.run(f"{_MADE}/{name}").manifest.get("sides", {}) if is_plain(name) else {}
+
     def triplets(self) -> Iterator[Row]:
         """Yields every triplet that was made, including filtered-out ones, with any captions applied."""
         captions = self.run("captions").journal
