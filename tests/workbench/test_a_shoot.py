@@ -11,6 +11,7 @@ from PIL import ExifTags, Image
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.api import Server
 from step1x_edit.workbench.client.install import PACK
+from step1x_edit.workbench.runs.folder import LOCK
 from support.photo_files import CASES
 from support.photos import photo
 from support.redraw import identical
@@ -47,7 +48,7 @@ def test_subfolders_are_mirrored_in_their_own_formats_and_results_are_not_edited
     written, _ = edit(*arguments)
     formats = {Path(file).relative_to("in/out").as_posix(): Image.open(file).format for file in written}
     assert formats == {"a.JPG": "JPEG", "a.png": "PNG", "day 2/a.tif": "TIFF", "day 2/b.png": "PNG"}
-    assert set(files_in("layers")) == {"a.JPG.png", "a.png.png", "day 2/a.png", "day 2/b.png"}
+    assert set(files_in("layers")) - {LOCK} == {"a.JPG.png", "a.png.png", "day 2/a.png", "day 2/b.png"}
     Path("layers/day 2/b.png").unlink()
     assert [Path(file).name for file in edit(*arguments)[0]] == ["b.png"]
 
