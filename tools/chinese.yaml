@@ -270,8 +270,8 @@ texts:
   : 加载文件夹中的所有图像并为每张配上指令，运行一次即可全部编辑。图像按名称排序，并自动摆正方向。
   ? Choose a folder inside ComfyUI's input folder. If you have just added it, press R to refresh the list.
   : 选择 ComfyUI input 文件夹中的一个子文件夹。如果是刚添加的，请按 R 刷新列表。
-  ? The instruction to use for every image. Leave it empty to read each image's instruction from a text file with the same name, such as cat.txt for cat.jpg.
-  : 用于所有图像的指令。留空则从同名文本文件读取每张图像的指令，例如 cat.jpg 对应 cat.txt。
+  ? The instruction for every image that has none of its own. An image's own instruction is in a text file with the same name, such as cat.txt for cat.jpg.
+  : 用于所有没有自带指令的图像。图像自带的指令写在同名文本文件里，例如 cat.jpg 对应 cat.txt。
   ? The images as a list, each at its own size. Connect it to image on Step1X Encode Instruction.
   : 图像列表，每张保持各自的尺寸。请连接到“Step1X 编码指令”的“图像”。
   ? One instruction for each image. Connect it to instruction on Step1X Encode Instruction.
@@ -440,8 +440,8 @@ texts:
   : 每隔这么多步用训练样本生成一次样例。留出的样本在每次保存时生成。设为 0 则两者都只在结束时生成。
   ? The share of the source images that is kept out of training, up to 16 of them. Their loss and sample edits show whether the LoRA works on new images. At 0, every example is trained on.
   : 不参与训练的原图所占的比例，最多 16 张。它们的损失和样例可以说明 LoRA 对新图像是否有效。设为 0 则全部用于训练。
-  ? The disk space, in GB, for copies of the LoRA from its best save and its last three. At 0, none are kept.
-  : 用于保留 LoRA 最佳一次和最近三次存档的磁盘空间，单位为 GB。设为 0 则不保留。
+  ? The disk space, in GB, for copies of the LoRA from its best save and its last three. The best is always kept, because it becomes the saved LoRA.
+  : 用于保留 LoRA 最佳一次和最近三次存档的磁盘空间，单位为 GB。最佳的一次总会保留，因为最终保存的 LoRA 就是它。
   ? Trains a LoRA that teaches the model a new edit. Each example is an original image, an instruction and the wanted result. The LoRA is saved in output/loras. After a cancel or a crash, run again to resume.
   : 训练一个让模型学会新编辑的 LoRA。每个样本由原图、指令和目标结果组成。LoRA 保存在 output/loras。取消或崩溃后再次运行即可继续。
   ? Connect the model from Step1X Load Model. Set its precision to int8 or fp8 to train with the least memory.

@@ -25,7 +25,10 @@ def skipping_in_a_folder(execute: Callable[..., io.NodeOutput]) -> Callable[...,
             if not (workflow and running and link and is_link(link)):
                 raise
             source = workflow.get_node(link[0])
-            if source["class_type"] != "Step1XLoadFolder" or str(source["inputs"].get("instruction")).strip():
+            if (
+                source["class_type"] != "Step1XLoadFolder"
+                or source["inputs"].get("instruction") == named["instruction"]
+            ):
                 raise
             warning = f"Skipped image {(running.list_index or 0) + 1} of the folder. {error}"
             return io.NodeOutput(*[ExecutionBlocker(None)] * len(cls.define_schema().outputs), ui=messages([warning]))
