@@ -13,6 +13,7 @@ from ..engine.imaging.faults import MESSAGES, Fault
 from ..engine.imaging.tensors import to_tensor
 from ..engine.scoring.viescore.score import Score
 from .common import messages
+from .editor.leftovers import is_commands_run
 
 _THUMBNAIL = (192, 192)
 _SHOWN_CHARACTERS = 2000
@@ -31,6 +32,7 @@ def entry(
     alerts: Iterable[str] = (),
     is_best: bool = False,
 ) -> dict[str, Any]:
+    picture = None if is_commands_run() else picture  # nobody would see the copy, or delete it
     small = picture and ui.PreviewImage(to_tensor(ImageOps.contain(picture, _THUMBNAIL))[None]).values[0]
     return {
         "title": title,

@@ -1,6 +1,5 @@
 """Step1X Train LoRA. The training itself is in `workbench/training/lora/`."""
 
-import logging
 import math
 from collections import Counter
 from pathlib import Path
@@ -23,12 +22,12 @@ from ..workbench.training.lora.settings import (
     LANGUAGES,
     LIMITS,
     STATE,
-    TRAINING_EVENT,
     WORK_KEY,
     TrainSettings,
 )
 from . import inputs
-from .common import CATEGORY, messages, running_server, texts_folder
+from .common import CATEGORY, messages, texts_folder
+from .editor import live
 from .lora import check_stock_loras
 
 _TOOLTIPS = {
@@ -74,6 +73,10 @@ def _setting(name: str, **options: Any) -> io.Input:
     default, (low, high) = getattr(TrainSettings, name), LIMITS[name]
     kind: Any = io.Int if isinstance(default, int) else io.Float
     return kind.Input(name, default=default, min=low, max=high, tooltip=_TOOLTIPS[name], **options)
+
+
+def _tell(text: str) -> None:
+    live.show(messages(notes=[text]))
 
 
 class Step1XTrainLoRA(io.ComfyNode):
@@ -157,7 +160,7 @@ class Step1XTrainLoRA(io.ComfyNode):
                     "none are held out, it shows training examples. Connect it to Preview Image.",
                 ),
             ],
-            hidden=[io.Hidden.dynprompt, io.Hidden.unique_id],
+            hidden=[io.Hidden.dynprompt],
         )
 
     @classmethod
@@ -169,12 +172,6 @@ class Step1XTrainLoRA(io.ComfyNode):
         path = _datasets().get(dataset)
         states = (file.stat() for file in (sorted(path.rglob("[!.]*")) if path else ()) if file.is_file())
         return short_hash(str(_times_missing[name]), *(f"{each.st_mtime_ns} {each.st_size}" for each in states))
-
-    @classmethod
-    def _tell(cls, text: str) -> None:
-        logging.info("Step1X-Edit: %s", text)
-        if server := running_server():
-            server.send_sync(TRAINING_EVENT, {"node": cls.hidden.unique_id, "text": text}, server.client_id)
 
     @classmethod
     def execute(
@@ -208,8 +205,8 @@ class Step1XTrainLoRA(io.ComfyNode):
         warnings = check_stock_loras(cls, model)
         examples = examples_of(read_triplets(path, confined=not is_users_own), settings.language, check_cancel)
         for said in sides_note(path):
-            cls._tell(said)
-        trained = train((model, clip, vae), examples, settings, folder, output, texts_folder(), cls._tell)
+            _tell(said)
+        trained = train((model, clip, vae), examples, settings, folder, output, texts_folder(), _tell)
         resumed = f", resuming at step {trained.resumed_at}" * bool(trained.resumed_at)
         note = f"Trained {output.name} for {settings.steps} steps{resumed}. Drop that file on ComfyUI to try it."
         ui: dict[str, Any] = messages(warnings + trained.warnings, [note, *sides_note(path), *trained.notes])

@@ -37,6 +37,10 @@ def split_pairs(text: str) -> list[Piece]:
     return [*pieces, Piece(text[start:])]
 
 
+def depends_on_apostrophes(text: str) -> bool:
+    return split_toggles(text, apostrophe_as_letter=True) != split_toggles(text, apostrophe_as_letter=False)
+
+
 def split_toggles(text: str, apostrophe_as_letter: bool) -> tuple[list[Piece], bool]:
     """Apply the rule of v1.0 and v1.1: every quotation mark or apostrophe opens or closes a quote.
 

@@ -19,6 +19,11 @@ _PAUSE = 0.25  # seconds
 _watches: dict[str, asyncio.Task[None]] = {}
 
 
+def is_commands_run() -> bool:
+    server = running_server()
+    return bool(server) and any(CLIENT_KEY in job[3] for job in server.prompt_queue.get_current_queue_volatile()[0])
+
+
 async def discard(request: web.Request) -> web.Response:
     """Deletes a command's uploads and previews from the temp folder, which would otherwise grow with every image."""
     _delete(request.query.getall("name", []))

@@ -13,6 +13,7 @@ from comfy_api.latest import io
 from comfy_execution.progress import get_progress_state
 from comfy_execution.utils import get_executing_context
 
+from ...workbench.client.api import INTERIM_EVENT
 from ..common import running_server
 
 ROUTE = "/step1x_edit/run"
@@ -25,7 +26,7 @@ _latest_run: dict[str, dict[str, dict[str, Any]]] = {}
 def show(output: Output) -> None:
     """Shows `output` on the running node, in place of what it showed before."""
     if (server := running_server()) and (event := _record(output, is_interim=True)):
-        server.send_sync("step1x.interim", event, server.client_id)
+        server.send_sync(INTERIM_EVENT, event, server.client_id)
 
 
 def remembered(node: type[io.ComfyNode]) -> type[io.ComfyNode]:

@@ -137,3 +137,18 @@ def test_reflection_shows_each_round_as_it_ends_and_the_best_in_view(editor, end
     expect(card.locator(".step1x-best .step1x-title")).to_contain_text("Round 3")
     expect(card.locator(".step1x-best .step1x-title")).to_be_in_viewport()
     screenshot(editor.page, "reflected")
+
+
+def test_a_trainings_notes_reach_a_reopened_page(editor):
+    open_small(editor, "train_lora")
+    editor.set("Step1XTrainLoRA", name="followed", steps=5000, rank=1, size=64, hold_out=0.5, save_every=5)
+    editor.queue()
+    try:
+        expect(editor.page.locator(".step1x-note", has_text="best step so far")).to_be_attached(timeout=90_000)
+        editor.reopen()
+        expect(note := editor.page.locator(".step1x-note", has_text="best step so far")).to_be_attached()
+        expect(note).not_to_have_text(note.text_content())
+        screenshot(editor.page, "training_reopened")
+    finally:
+        editor.server.request("POST", "/interrupt")
+        until_idle(editor.server)

@@ -14,7 +14,8 @@ from comfy.latent_formats import Flux
 from PIL import Image, ImageOps
 
 from step1x_edit.engine.common.text_files import read_text
-from step1x_edit.workbench.cli.main import main
+from step1x_edit.workbench.api.options import parsed
+from step1x_edit.workbench.cli.main import build_parser, main
 from step1x_edit.workbench.client.install import PACK
 from support import layouts, parity
 from support.photos import photo, psnr
@@ -113,3 +114,13 @@ def test_a_killed_command_leaves_no_server(source, tmp_path):
         time.sleep(0.2)
     server.kill()
     pytest.fail("the server outlived its command")
+
+
+def test_an_apostrophe_is_a_letter_except_in_a_benchmark():
+    def is_letter(*words):
+        return build_parser().parse_args(words).apostrophe_as_letter
+
+    edit, bench = ("edit", "a", "b", "-o", "c"), ("bench", "run", "custom", "-o", "c")
+    assert is_letter(*edit) and not is_letter(*edit, "--no-apostrophe-as-letter")
+    assert not is_letter(*bench) and is_letter(*bench, "--apostrophe-as-letter")
+    assert [parsed(given).apostrophe_as_letter for given in ({}, {"apostrophe_as_letter": False})] == [True, False]

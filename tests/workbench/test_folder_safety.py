@@ -191,3 +191,12 @@ def test_a_folder_that_stops_taking_files_ends_the_run(run, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", broken)
     assert "5 times in a row" in run("edit", "in", *MINI, "-o", "out", status=1)
+
+
+def test_the_apostrophes_rule_outdates_only_the_results_that_it_changes(run):
+    shutil.copyfile("in/a.png", "in/b.png")
+    Path("in/b.txt").write_text("make the dog's collar red")
+    command = ["edit", "in", "add fog", "-o", "out", "--model", "mini", *SMALL]
+    run(*command, "--no-apostrophe-as-letter")
+    said = run(*command, status=1)
+    assert "apostrophe as letter was False and is now True" in said and "b.png" in said and "a.png" not in said

@@ -106,3 +106,11 @@ def test_a_result_that_was_never_fetched_goes_too(server, step1x, tmp_path, monk
     files = [tmp_path / "a.png", "add fog", "-o", tmp_path / "b.png", "--mask-out", tmp_path / "mask.png"]
     step1x("edit", *files, "--model", "mini", "--size", 64, "--server", server.url, status=130)
     assert eventually(lambda: set(temp.glob("*")) == before)
+
+
+def test_a_judges_card_leaves_no_thumbnails(server, endpoint, step1x, tmp_path):
+    before = set((temp := server.log.parent / "temp").glob("*"))
+    photo(size=(96, 64)).save(tmp_path / "a.png")
+    files = [tmp_path / "a.png", "add fog", "-o", tmp_path / "b.png", "--model", "mini", "--size", 64, "--steps", 1]
+    step1x("edit", *files, "--best-of", 2, "--judge", "loopback", "--rubric", "builtin", "--server", server.url)
+    assert eventually(lambda: set(temp.glob("*")) == before)

@@ -47,12 +47,15 @@ def parsed(options: Mapping[str, Any]) -> argparse.Namespace:
         flag, is_list = f"--{name.replace('_', '-')}", isinstance(value, list | tuple)
         if value is None or (type(value) is type(known[name]) and value == known[name]):
             continue
-        if (known[name] is False) != isinstance(value, bool) or (is_list and known[name] != []):
-            wanted = "True or False" if known[name] is False else "one value"
-            raise Step1XError(f"The option {name} is {value!r:.60}. Give it {wanted}.")
-        words += (
-            [flag] * value if known[name] is False else [f"{flag}={each}" for each in (value if is_list else [value])]
-        )
+        is_switch = isinstance(known[name], bool)
+        if is_switch != isinstance(value, bool) or (is_list and known[name] != []):
+            raise Step1XError(
+                f"The option {name} is {value!r:.60}. Give it {'True or False' if is_switch else 'one value'}."
+            )
+        if is_switch:
+            words.append(flag if value else flag.replace("--", "--no-"))
+        else:
+            words += [f"{flag}={each}" for each in (value if is_list else [value])]
     return _parser().parse_args(words)
 
 

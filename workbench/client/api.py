@@ -26,6 +26,7 @@ Listener = Callable[[str, dict[str, Any]], None]
 MACHINE_ROUTE = "/step1x_edit/machine"
 DISCARD_ROUTE = "/step1x_edit/discard"
 ANSWER_ROUTE = "/step1x_edit/answer"
+INTERIM_EVENT = "step1x.interim"
 _TIMEOUT = 600  # a server that is loading a model can be slow to answer
 _NO_MEMORY = re.compile("out of memory|not enough memory|can't allocate memory")
 _NO_SPACE = re.compile(r"No space left on device|Dis[ck] quota exceeded|\[Errno 28\]|\[WinError 112\]")

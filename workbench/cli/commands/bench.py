@@ -60,7 +60,7 @@ def add_parser(commands: Any) -> None:
     selection.add_options(parser)
     runs.add_pool_options(parser)
     models.add_options(parser)
-    settings.add_options(parser, restore="off")
+    settings.add_options(parser, as_published=True)
     parser.set_defaults(run=_run, usual={name: parser.get_default(name) for name in _FOR_OUR_MODEL})
 
     parser = steps.add_parser("score", help="score a run, or results that another tool wrote; run it again to resume")

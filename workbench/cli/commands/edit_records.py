@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import file_glance, short_hash
+from ....engine.encoder.quotes import depends_on_apostrophes
 from ....engine.imaging.folders import text_file_for
 from ....model_loaders.parts import PARTS
 from ...client.api import Server
@@ -84,7 +85,11 @@ class Records:
                 own["instruction"] = "unreadable"
         own |= {"strength": job.strength, "fill_transparent": job.fill_transparent, "quality": job.quality}
         own |= asdict(job.sharing)
-        return own | self._shared | (self._masking if job.masks or job.fill_transparent else {})
+        made_with = own | self._shared | (self._masking if job.masks or job.fill_transparent else {})
+        texts = own.get("instruction", ""), made_with["negative"]
+        if not (made_with["think"] or made_with["rounds"] or any(map(depends_on_apostrophes, texts))):
+            del made_with["apostrophe_as_letter"]
+        return made_with
 
 
 def _file_for(job: Job) -> Path:

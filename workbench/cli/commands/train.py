@@ -16,7 +16,7 @@ from ....engine.common.options import MAX_SEED
 from ....engine.common.text_files import printable, read_text
 from ....engine.releases import defaults_for
 from ....model_loaders.checkpoint import read_metadata
-from ...client.api import Listener
+from ...client.api import INTERIM_EVENT, Listener
 from ...client.graphs import model_nodes, node
 from ...runs.names import is_plain
 from ...training.lora.description import write_workflow
@@ -27,7 +27,6 @@ from ...training.lora.settings import (
     LIMITS,
     MINI_SETTINGS,
     STATE,
-    TRAINING_EVENT,
     WORK_KEY,
     TrainSettings,
 )
@@ -125,6 +124,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _listen(show_progress: Listener, kind: str, data: dict[str, Any]) -> None:
-    if kind == TRAINING_EVENT:
-        tqdm.write(printable(data["text"]), file=sys.stderr)
+    if kind == INTERIM_EVENT:
+        tqdm.write(printable(" ".join(data["output"]["step1x_notes"])), file=sys.stderr)
     show_progress(kind, data)

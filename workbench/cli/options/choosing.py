@@ -76,7 +76,6 @@ def check_combination(settings: EditSettings, saves_latent: bool = False) -> Non
     unused = {
         "--negative": settings.negative,
         "--denoise": settings.denoise != plain.denoise,
-        "--apostrophe-as-letter": settings.apostrophe_as_letter,
         "--mask-context, --mask-grow or --mask-feather": settings.masking != plain.masking,
         "--passes": choosing.passes > 1,
     }

@@ -21,8 +21,11 @@ from . import choosing
 from .arguments import between, path
 
 
-def add_options(parser: argparse.ArgumentParser, restore: str = "auto", with_speed: bool = True) -> None:
-    """Without `with_speed`, the options that trade time for quality are left out: the speed, and the use of a judge."""
+def add_options(parser: argparse.ArgumentParser, as_published: bool = False, with_speed: bool = True) -> None:
+    """Without `with_speed`, the options that trade time for quality are left out: the speed, and the use of a judge.
+
+    With `as_published`, the defaults give what the publisher's code gives, as a benchmark needs.
+    """
 
     def default(name: str) -> str:
         return f"default: {getattr(V1_1, name):g}, and {getattr(MINI, name):g} for mini"
@@ -74,8 +77,10 @@ def add_options(parser: argparse.ArgumentParser, restore: str = "auto", with_spe
     )
     group.add_argument(
         "--apostrophe-as-letter",
-        action="store_true",
-        help="treat the ' in words such as dog's as a letter, not as the start of quoted text",
+        action=argparse.BooleanOptionalAction,
+        default=not as_published,
+        help="read the ' in words such as dog's as a letter, or as the start of quoted text, as the publisher's code "
+        f"for v1.0 and v1.1 does; default: {'as a quote' if as_published else 'as a letter'}",
     )
     group.add_argument(
         "--preamble-file",
@@ -89,7 +94,7 @@ def add_options(parser: argparse.ArgumentParser, restore: str = "auto", with_spe
     choice.add_argument(
         "--restore",
         choices=MODES,
-        default=restore,
+        default="off" if as_published else "auto",
         help="local keeps only the changed regions and takes the rest from the source, detail applies a change of "
         "light or colour to the source, whole keeps the entire edit, auto chooses, "
         "and off makes no corrections; default: %(default)s",

@@ -14,6 +14,7 @@ from ....engine.common import atomic
 from ....engine.common.errors import Step1XError, TooLongError
 from ....engine.dit.comfy_model import step1x_model
 from ....engine.dit.conditioning import Conditioning, EncodedText, TextLayout, to_conditioning
+from ....engine.encoder.quotes import depends_on_apostrophes
 from ....engine.imaging.tensors import to_tensor
 from ....engine.miniature.instructions import unknown_warning
 from ....engine.pipeline.encode import EditRequest, encode_edit
@@ -29,7 +30,9 @@ class Cache:
     release: Release
 
     def _text_file(self, example: Example, branch: str) -> Path:
-        return self.folder / f"{example.key}-{branch}.safetensors"
+        # A work folder may hold such an instruction as the publisher's rule reads it, letter by letter.
+        rule = "-letters" * depends_on_apostrophes(example.instruction)
+        return self.folder / f"{example.key}-{branch}{rule}.safetensors"
 
     def _latent_file(self, example: Example) -> Path:
         return self.folder / f"{example.pair_key}-latents.safetensors"
