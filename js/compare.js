@@ -7,6 +7,7 @@ import { onShown } from "./runs.js";
 import { Slider } from "./slider.js";
 
 const MIDDLE = [0.5, 0.5];
+const MOST_PAIRS = 16; // the copies of earlier ones may have been deleted
 const panels = new WeakMap();
 
 function urlsOf({ before, after }) {
@@ -51,7 +52,7 @@ class Panel {
   }
 
   show(sent) {
-    const pairs = sent?.output.step1x_pairs ?? [];
+    const pairs = sent?.output.step1x_pairs.slice(-MOST_PAIRS) ?? [];
     const isNew = JSON.stringify(pairs) !== JSON.stringify(this.pairs) || (this.isGone && this.isOld && !sent?.isOld);
     Object.assign(this, { pairs, isOld: !!sent?.isOld });
     if (isNew && pairs.length) this.#turnTo(0);
@@ -71,13 +72,13 @@ class Panel {
     this.element.classList.toggle("step1x-empty", isEmpty);
     this.element.classList.toggle("step1x-old", !isEmpty && this.isOld);
     this.status.textContent = say(isEmpty ? "Run the workflow to see the result here." : this.isOld ? "From an earlier run" : "Double-click a place to see it at 100%.");
-    this.number.textContent = pair ? `${pair.number} / ${pair.count}` : "";
+    this.number.textContent = `${this.index + 1} / ${this.pairs.length}`;
     this.pager.hidden = this.pairs.length < 2;
     this.zoom.hidden = isEmpty;
   }
 }
 
-onShown((node, shown) => panels.get(node)?.show(shown.find((each) => each.output.step1x_pairs)));
+onShown((node, shown) => panels.get(node)?.show(shown.find((each) => each.output.step1x_pairs?.length)));
 
 app.registerExtension({
   name: "Step1X.Compare",

@@ -9,7 +9,7 @@ import { allNodes } from "./widgets.js";
 const STORED = "Step1X.Run."; // with a run's id, the key in localStorage of each run that has not ended
 const painters = [];
 const runs = new Map(); // the tab of each run that has not ended
-let tabs = []; // each is { workflow, path, graph, run, shown, error }. After a reload, it has no workflow until that is opened.
+let tabs = []; // each is { workflow, path, graph, values, run, shown, error }. After a reload, it lacks its workflow at first.
 let queueing = null;
 
 // `paint` is called for every node of the open tab, with a list of what the node has to show, and the run's error.
@@ -40,6 +40,17 @@ function repaint() {
 function markOld(tab) {
   for (const each of tab.shown.values()) each.isOld = true;
   tab.error = null;
+}
+
+function widgetValues() {
+  return JSON.stringify(allNodes().map((node) => JSON.stringify([node.id, node.serialize().widgets_values])).sort());
+}
+
+// ComfyUI loads a file into the open tab if it has that tab's name and graph id, whatever else it holds.
+function opened(before) {
+  const tab = openTab();
+  if (tab.workflow === before && tab.values && tab.values !== widgetValues()) markOld(tab);
+  repaint();
 }
 
 // Returns the run's tab, if this page follows the run.
@@ -125,13 +136,14 @@ app.registerExtension({
   name: "Step1X.Runs",
   setup() {
     for (const [kind, handle] of Object.entries(HANDLERS)) api.addEventListener(kind, ({ detail }) => (handle(detail), repaint()));
-    api.addEventListener("promptQueueing", () => (queueing = openTab()));
+    api.addEventListener("promptQueueing", () => (queueing = Object.assign(openTab(), { values: widgetValues() })));
     api.addEventListener("reconnected", catchUp);
     if (api.socket?.readyState === WebSocket.OPEN) catchUp();
     else api.addEventListener("status", catchUp, { once: true }); // the first message on the socket
     // A tab becomes the active one only after its graph is loaded, and ComfyUI has no hook for that moment.
     app.extensionManager.workflow.$onAction(({ name, after }) => {
-      if (name === "openWorkflow") after(repaint);
+      const before = app.extensionManager.workflow.activeWorkflow;
+      if (name === "openWorkflow") after(() => opened(before));
       if (name === "renameWorkflow") after(() => runs.forEach((tab, run) => store(run, tab)));
     });
   },

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..engine.common.errors import Step1XError
 from ..engine.hub.catalogue import BUNDLES
+from ..engine.hub.partial import is_being_downloaded
 from ..engine.releases import RELEASES, Release, detect_release
 
 SUFFIXES = (".safetensors", ".sft")
@@ -27,7 +28,7 @@ def files_of(path: Path, component: str) -> list[Path]:
     """
     if (path / component).is_dir():
         path = path / component
-    if path.is_dir() and any(path.glob("*.safetensors.*.part")):
+    if is_being_downloaded(path):
         raise Step1XError(f"The download of {path} is not finished. Run it again, and it resumes.")
     if not path.is_dir():
         return _all_shards(path) if SHARD.fullmatch(path.name) else [path]
@@ -129,7 +130,7 @@ def encoder_release(file: Path) -> Release | None:
     if file.parent.name != "text_encoder":
         return RELEASES.get(_read(file)[1].get(RELEASE_KEY, ""))
     model = file.parent.parent / "transformer"
-    if not model.is_dir() or any(model.glob("*.part")):  # only the encoder has been downloaded
+    if not model.is_dir() or is_being_downloaded(model):  # only the encoder has been downloaded
         published = (name for name, bundle in BUNDLES.items() if bundle.encoder.name == file.parent.parent.name)
         return RELEASES.get(_read(file)[1].get(RELEASE_KEY) or next(published, ""))
     try:

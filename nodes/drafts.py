@@ -20,7 +20,7 @@ from ..engine.turbo.drafting import Draft, make_drafts, why_no_draft
 from ..engine.turbo.finishing import finish
 from . import edit_image, inputs
 from .common import CATEGORY, messages
-from .lora import check_stock_loras
+from .lora import check_stock_loras, stock_loras
 from .photos.upstream import check_loaders
 
 DraftsType = io.Custom("STEP1X_DRAFTS")
@@ -90,6 +90,10 @@ class Step1XDraft(io.ComfyNode):
     @classmethod
     def validate_inputs(cls, instruction: str | None = None) -> bool | str:
         return edit_image.Step1XEditImage.validate_inputs(instruction)
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return stock_loras.changes()
 
     @classmethod
     def execute(cls, image: Tensor, instruction: str, tries: int, seed: int = 0, **settings: Any) -> io.NodeOutput:

@@ -18,7 +18,7 @@ from ..engine.pipeline.whole_edit import WholeEdit
 from ..engine.turbo.turbo_edit import editor_for
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
-from .lora import check_stock_loras
+from .lora import check_stock_loras, stock_loras
 from .photos.skipping import skipping_in_a_folder
 from .photos.upstream import check_loaders
 
@@ -153,6 +153,10 @@ class Step1XEditImage(io.ComfyNode):
     def validate_inputs(cls, instruction: str | None = None) -> bool | str:
         """Refuse an empty instruction before the models are downloaded or loaded."""
         return _problem_with(instruction) or True
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return stock_loras.changes()
 
     @classmethod
     @skipping_in_a_folder

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import comfy.model_patcher
 import folder_paths
@@ -14,15 +13,16 @@ from comfy_execution.utils import get_executing_context
 from ..engine.common.errors import Step1XError
 from ..engine.common.options import MAX_LORA_STRENGTH
 from ..engine.dit.comfy_model import step1x_model
-from ..model_loaders.lora.apply import check_stock_lora, load_lora
+from ..model_loaders.lora.apply import check_stock_lora, is_applied, load_lora
 from ..model_loaders.lora.peft_config import config_beside
 from .common import CATEGORY, messages
-from .replaced_files import LoadedFiles, Stamp, stamp_of
+from .replaced_files import LoadedFiles
 
 _NO_LORA = "none"
 _STOCK_LOADERS = ("LoraLoader", "LoraLoaderModelOnly")
 _loaded = LoadedFiles()
-_first_seen: WeakKeyDictionary[object, dict[tuple[str, Path], Stamp]] = WeakKeyDictionary()
+stock_loras = LoadedFiles()
+"""The fingerprint of each node that calls `check_stock_loras`."""
 
 
 def _file(name: object) -> Path | None:
@@ -98,23 +98,24 @@ def check_stock_loras(node: type[io.ComfyNode], model: comfy.model_patcher.Model
     if workflow is None or running is None:  # called directly from Python, so there is no workflow
         return []
     warnings = []
-    for key, each in _models_path(workflow, running.node_id):
+    for each in _models_path(workflow, running.node_id):
         inputs = each["inputs"]
         is_loader = each["class_type"] in _STOCK_LOADERS and inputs.get("strength_model") != 0
         if is_loader and (file := _file(inputs.get("lora_name"))):
-            if _first_seen.setdefault(model.model, {}).setdefault((key, file), stamp_of(file)) != stamp_of(file):
-                warnings.append(
-                    f"{file.name} has been replaced, but ComfyUI's own LoRA node keeps the file that it read first. "
+            stock_loras.add(str(file), [file])
+            if stock_loras.changes(str(file)) and not is_applied(model, file):
+                raise Step1XError(
+                    f"{file.name} has been replaced, but ComfyUI's own LoRA node still uses the old file. "
                     "Load it with Step1X Load LoRA instead, or restart ComfyUI."
                 )
             warnings += check_stock_lora(model, file, has_clip="clip" in inputs)
     return warnings
 
 
-def _models_path(workflow: Any, node_id: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _models_path(workflow: Any, node_id: str) -> Iterator[dict[str, Any]]:
     """Yield the nodes upstream along `model` inputs. Stop at Step1X Guidance, which has already checked the rest."""
     while is_link(link := workflow.get_node(node_id)["inputs"].get("model")):
         node_id = link[0]
         if (node := workflow.get_node(node_id))["class_type"] == "Step1XGuidance":
             return
-        yield node_id, node
+        yield node

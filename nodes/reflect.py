@@ -28,7 +28,7 @@ from . import cards, inputs
 from .common import SCORING, JudgeType, texts_folder
 from .editor import live
 from .judges import examiner_for, failed_runs, notes_on
-from .lora import check_stock_loras
+from .lora import check_stock_loras, stock_loras
 from .photos.upstream import check_loaders
 
 _STOCK_ENCODER = (
@@ -178,7 +178,7 @@ class Step1XReflect(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, **_: Any) -> int:
-        return failed_runs["Step1XReflect"]
+        return failed_runs["Step1XReflect"] + stock_loras.changes()
 
     @classmethod
     def execute(

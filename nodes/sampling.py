@@ -1,5 +1,7 @@
 """Step1X Sampler, and its guidance and schedule as separate nodes for use with ComfyUI's own samplers."""
 
+from typing import Any
+
 import comfy.model_patcher
 from comfy_api.latest import io
 
@@ -11,7 +13,7 @@ from ..engine.sampling.sample import Latent, sample, sample_tries, starting_late
 from ..engine.sampling.schedule import sigmas_for
 from . import inputs
 from .common import CATEGORY, messages
-from .lora import check_stock_loras
+from .lora import check_stock_loras, stock_loras
 
 
 class Step1XSampler(io.ComfyNode):
@@ -51,6 +53,10 @@ class Step1XSampler(io.ComfyNode):
             outputs=[io.Latent.Output(tooltip="The edited latent. Connect it to Step1X Decode to get the image.")],
             hidden=[io.Hidden.dynprompt],
         )
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return stock_loras.changes()
 
     @classmethod
     def execute(
@@ -96,6 +102,10 @@ class Step1XGuidance(io.ComfyNode):
             ],
             hidden=[io.Hidden.dynprompt],
         )
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return stock_loras.changes()
 
     @classmethod
     def execute(cls, model: comfy.model_patcher.ModelPatcher) -> io.NodeOutput:

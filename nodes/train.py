@@ -28,7 +28,7 @@ from ..workbench.training.lora.settings import (
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
 from .editor import live
-from .lora import check_stock_loras
+from .lora import check_stock_loras, stock_loras
 
 _TOOLTIPS = {
     "steps": "The total number of training steps. To continue a training that has finished, raise this and run again.",
@@ -171,7 +171,10 @@ class Step1XTrainLoRA(io.ComfyNode):
             _times_missing[name] += 1
         path = _datasets().get(dataset)
         states = (file.stat() for file in (sorted(path.rglob("[!.]*")) if path else ()) if file.is_file())
-        return short_hash(str(_times_missing[name]), *(f"{each.st_mtime_ns} {each.st_size}" for each in states))
+        return short_hash(
+            str(_times_missing[name] + stock_loras.changes()),
+            *(f"{each.st_mtime_ns} {each.st_size}" for each in states),
+        )
 
     @classmethod
     def execute(

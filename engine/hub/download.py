@@ -19,6 +19,7 @@ from . import texts
 from .catalogue import OLD_WEIGHTS, Bundle, HubFile, HubPipeline, Item, JudgeBundle
 from .network import explaining
 from .outages import NoHubError, Wait
+from .partial import is_being_downloaded
 from .stream import Value, patiently, waiting_for
 from .transfer import Delivery, Transfer
 
@@ -82,7 +83,7 @@ def _seems_whole(item: Item, folders: Folders) -> bool:
     has_weights = all(
         any(folder.glob("*.safetensors")) or (folder / OLD_WEIGHTS).exists() for folder in parts or [home]
     )
-    return has_weights and not any(home.rglob("*.part"))
+    return has_weights and not is_being_downloaded(home, "**/*.part")
 
 
 def deliver(deliveries: Sequence[Delivery], watcher: Watcher) -> list[Path]:

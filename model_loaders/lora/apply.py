@@ -59,6 +59,22 @@ def load_lora(
     return tuned, warnings
 
 
+def is_applied(model: comfy.model_patcher.ModelPatcher, file: Path) -> bool:
+    """Whether the model's patches hold this file's values, and not those of an earlier file of the same name."""
+    patches = (patch for own in model.patches.values() for _, patch, *_ in own)
+    held = [
+        each for patch in patches for each in (patch[1] if isinstance(patch, tuple) else getattr(patch, "weights", ()))
+    ]
+    matrices = {key: tensor for key, tensor in _read(file)[0].items() if tensor.ndim > 1}
+    # Some trainers never change the down matrices.
+    trained = [tensor for key, tensor in matrices.items() if not re.search("lora_down|lora_A", key)]
+    return any(
+        isinstance(each, torch.Tensor) and each.dtype == tensor.dtype and torch.equal(each, tensor)
+        for tensor in trained
+        for each in held
+    )
+
+
 def check_stock_lora(model: comfy.model_patcher.ModelPatcher, file: Path, has_clip: bool = False) -> list[str]:
     """Check a file that a stock LoRA node applied. Raise an error if none of it applied, or else return warnings.
 

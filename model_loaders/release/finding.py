@@ -14,6 +14,7 @@ from typing import Any
 
 from ...engine.common.errors import Step1XError
 from ...engine.hub.catalogue import BUNDLES
+from ...engine.hub.partial import is_being_downloaded
 from ...engine.releases import CONNECTOR_KEY, RELEASES, Release, detect_release
 from ..checkpoint import describe, encoder_release, files_of, read_header
 from ..parts import ENCODER, MODEL, PARTS, VAE, Kind
@@ -128,7 +129,7 @@ def _usable(release: Release, kind: Kind, shelves: Shelves, pass_over: Callable[
 def _is_unfinished(path: Path, kind: Kind) -> bool:
     """Whether the download has not reached this part of a folder yet, or has stopped in it. Nothing is wrong then."""
     folder = path / kind.component
-    return folder.is_dir() and (any(folder.glob("*.part")) or not any(folder.glob("*.safetensors")))
+    return folder.is_dir() and (is_being_downloaded(folder) or not any(folder.glob("*.safetensors")))
 
 
 def _has_usual_name(path: Path, kind: Kind, release: Release) -> bool:

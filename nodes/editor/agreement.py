@@ -35,6 +35,7 @@ def ask(question: dict[str, Any], skipped: str, check_cancel: Callable[[], None]
     _, run, _, extra_data, *_ = running
     if run in _declined.get(question["kind"], ()):
         raise Declined(skipped)
+    question = question | {"prompt_id": run}
     # A script's question goes only to that script, which would otherwise wait for whoever has the editor open.
     is_editors = extra_data.get("comfy_usage_source") == "comfyui-frontend"
     client, patience = (None, _FOR_A_PAGE) if is_editors else (server.client_id, _FOR_A_SCRIPT)

@@ -15,7 +15,7 @@ from ...engine.pipeline.inputs import check_images
 from ..common import CATEGORY
 
 _FOLDER = "step1x_compare"
-_MOST_PAIRS = 16
+_MOST_PAIRS = 16  # as in js/compare.js
 _MOST_FILES = 4 * _MOST_PAIRS  # of all runs together, so that a folder of large photos cannot fill the disk
 _deleted = 0
 
@@ -31,7 +31,6 @@ class Step1XCompare(io.ComfyNode):
             f"edit pixel by pixel. Of many images, it shows the last {_MOST_PAIRS}.",
             search_aliases=["compare", "slider"],
             is_output_node=True,
-            is_input_list=True,
             inputs=[
                 io.Image.Input("before", tooltip="The original image, which is shown on the left."),
                 io.Image.Input("after", tooltip="The result, which is shown on the right."),
@@ -45,14 +44,9 @@ class Step1XCompare(io.ComfyNode):
 
     @classmethod
     @explaining_os_errors()
-    def execute(cls, before: list[Tensor], after: list[Tensor]) -> io.NodeOutput:
-        # As in ComfyUI's own lists, the last item of the shorter one is repeated.
-        lists = (each + each[-1:] * (max(len(before), len(after)) - len(each)) for each in (before, after))
-        pairs = [pair for sources, results in zip(*lists, strict=True) for pair in _pairs(sources, results)]
-        shown = [
-            {"before": _copy_of(source), "after": _copy_of(result), "number": number, "count": len(pairs)}
-            for number, (source, result) in list(enumerate(pairs, 1))[-_MOST_PAIRS:]
-        ]
+    def execute(cls, before: Tensor, after: Tensor) -> io.NodeOutput:
+        pairs = _pairs(before, after)[-_MOST_PAIRS:]
+        shown = [{"before": _copy_of(source), "after": _copy_of(result)} for source, result in pairs]
         _delete_oldest()
         return io.NodeOutput(ui={"step1x_pairs": shown})
 

@@ -122,7 +122,8 @@ def test_a_wrapper_that_changes_the_text_at_each_step(model, edit, vae):
 
 
 @pytest.mark.parametrize("kind", ["replace", "attention patch", "object patch"])
-def test_other_packs_patches_still_apply(model, edit, vae, kind):
+def test_other_packs_patches_still_apply(model, clip, vae, kind):
+    edit = encode(model, clip, noise_pictures())
     patched, seen = model.clone(), []
     if kind == "replace":
         patched.set_model_patch_replace(
@@ -153,7 +154,8 @@ def test_with_a_stock_sampler_a_plain_pass_is_logged_once_and_step1x_guidance_wa
     assert shown[0] == [] and "plain forward pass" in shown[1][0]
 
 
-def test_an_attention_override_is_called_by_our_pass(model, edit, vae):
+def test_an_attention_override_is_called_by_our_pass(model, clip, vae):
+    edit = encode(model, clip, noise_pictures())
     """This is how the attention backend node, and other packs' SageAttention and xformers nodes, take over."""
     patched, seen, warnings = model.clone(), [], []
 

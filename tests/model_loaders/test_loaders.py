@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import comfy.sd
 import folder_paths
@@ -13,6 +14,7 @@ from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.pipeline.latents import check_vae
 from step1x_edit.engine.releases import V1_1
 from step1x_edit.model_loaders import listing, miniature, parts
+from step1x_edit.model_loaders.checkpoint import files_of
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.encoder import build_encoder
 from step1x_edit.model_loaders.vae import build_vae, load_vae
@@ -162,3 +164,13 @@ def test_changing_one_miniature_encoders_weights_leaves_the_next_ones_alone():
     for tensor in first.values():
         tensor.add_(1)
     assert all(torch.equal(tensor, before[key]) for key, tensor in miniature.encoder_weights().items())
+
+
+def test_a_leftover_of_a_download_does_not_spoil_a_complete_folder(models, tmp_path):
+    pipeline = shutil.copytree(models / "diffusers" / "pipeline-v1p2", tmp_path / "pipeline")
+    shard = files_of(pipeline, "transformer")[0]
+    shard.with_name(f"{shard.name}.0123456789ab.part").touch()
+    assert shard in files_of(pipeline, "transformer")
+    shard.unlink()
+    with pytest.raises(Step1XError, match="is not finished"):
+        files_of(pipeline, "transformer")

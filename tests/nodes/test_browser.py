@@ -243,7 +243,7 @@ def test_every_translated_sentence_is_still_in_use():
     scripts = [file.read_text(encoding="utf-8") for file in PACK.glob("js/*.js") if file.name != "chinese.js"]
     trees = [
         ast.parse(file.read_bytes())
-        for part in ("engine", "model_loaders", "nodes")
+        for part in ("engine", "model_loaders", "nodes", "workbench/training/lora")
         for file in PACK.glob(f"{part}/**/*.py")
     ]
     texts = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]

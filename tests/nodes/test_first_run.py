@@ -3,6 +3,7 @@
 import hashlib
 import io
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import safetensors.torch
@@ -223,8 +224,14 @@ def test_many_calls_to_a_judge_are_asked_about_in_the_editor(user, endpoint):
     question = editor.page.locator(".step1x-question", has_text="at least 64 calls")
     question.wait_for()
     screenshot(editor.page, "calls")
-    assert len(endpoint.calls) == 32
-    question.get_by_role("button", name="Allow up to 100").click()
+    running = user.server.request("GET", "/queue").json()["queue_running"]
+    with ThreadPoolExecutor() as pool:  # a command, which agrees to its own calls, also hears this question
+        other = {"image": node("EmptyImage", width=8, height=8, batch_size=1, color=0)}
+        command = pool.submit(user.server.run, other | {"out": node("PreviewAny", source=["image", 0])}, None, True)
+        editor.page.wait_for_timeout(2500)
+        assert len(endpoint.calls) == 32 and user.server.request("GET", "/queue").json()["queue_running"] == running
+        question.get_by_role("button", name="Allow up to 100").click()
+        command.result()
     assert ending(editor) == "success" and len(endpoint.calls) == 64
     editor.page.close()
 

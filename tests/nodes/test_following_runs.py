@@ -66,6 +66,18 @@ def test_two_tabs_with_one_graph_id_keep_their_own_cards(editor, endpoint):
         expect(entries).to_have_count(count)
 
 
+def test_a_file_that_comfyui_loads_into_the_same_tab_does_not_inherit_the_card(editor, endpoint):
+    drop = "async (text) => { await app.handleFile(new File([text], 'flow.json', { type: 'application/json' })); }"
+    open_scoring(editor, endpoint)
+    editor.page.evaluate(drop, editor.saved())
+    editor.run()
+    saved, badge = editor.saved(), editor.page.locator(".step1x-badge")
+    expect(badge).to_be_visible()
+    editor.page.evaluate(drop, saved.replace("make it sepia", "make it night"))
+    expect(editor.page.get_by_role("textbox", name="instruction").first).to_have_value("make it night")
+    expect(badge).to_be_hidden()
+
+
 @pytest.mark.parametrize("ending", ["fails", "cancelled", "refused"])
 def test_a_card_is_marked_as_old_when_the_next_run_does_not_replace_it(editor, endpoint, ending):
     page = editor.page

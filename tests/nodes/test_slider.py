@@ -74,15 +74,20 @@ def test_the_slider_slides_and_shows_the_saved_pixels_at_100_percent(editor, ser
     page.locator(".step1x-window").wait_for(state="detached")
 
 
-def test_the_slider_pages_through_a_folder(editor):
+def test_the_slider_pages_through_a_folder_of_which_one_photo_is_skipped(editor, server):
+    (folder := server.log.parent / "input" / f"three {editor.name}").mkdir()
+    for name in ("coffee", "chelsea", "rocket"):
+        photo(name, (96, 64)).save(folder / f"{name}.png")
+    (folder / "coffee.txt").write_text("far too long " * 400)
     open_small(editor, "folder")
+    editor.set("Step1XLoadFolder", folder=folder.name)
     box = editor.page.get_by_role("textbox", name="instruction").first
     box.fill("make it night")
     editor.run()
     editor.page.evaluate("() => app.canvas.centerOnNode(app.graph.findNodesByType('Step1XCompare')[0])")
     first = editor.page.locator(".step1x-after img").get_attribute("src")
     editor.press("Next image")
-    assert editor.page.locator(".step1x-pager").text_content().startswith("‹2 / ")
+    assert editor.page.locator(".step1x-pager").text_content() == "‹2 / 2›"
     assert editor.page.locator(".step1x-after img").get_attribute("src") != first
 
 
@@ -114,10 +119,8 @@ def test_the_copies_cannot_fill_the_disk(tmp_path, monkeypatch):
     monkeypatch.setattr(compare.folder_paths, "temp_directory", str(tmp_path))
     before = compare.Step1XCompare.fingerprint_inputs()
     for _ in range(5):
-        pairs = compare.Step1XCompare.execute([torch.zeros(1, 32, 32, 3)], [torch.rand(20, 32, 32, 3)]).ui[
-            "step1x_pairs"
-        ]
+        pairs = compare.Step1XCompare.execute(torch.zeros(1, 32, 32, 3), torch.rand(20, 32, 32, 3)).ui["step1x_pairs"]
     kept = {file.name for file in tmp_path.glob("*/*")}
-    assert [pair["number"] for pair in pairs] == list(range(5, 21)) and len(kept) == 64
+    assert len(pairs) == 16 and len(kept) == 64
     assert {pair[side]["filename"] for pair in pairs for side in ("before", "after")} < kept
     assert compare.Step1XCompare.fingerprint_inputs() != before

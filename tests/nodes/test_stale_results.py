@@ -9,11 +9,11 @@ import safetensors.torch
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.hub.catalogue import BUNDLES
 from step1x_edit.engine.imaging.files import to_png
-from step1x_edit.workbench.client.graphs import Choosing, node
-from step1x_edit.workbench.client.install import PACK
+from step1x_edit.workbench.client.graphs import node
+from step1x_edit.workbench.client.install import PACK, home_folder
 from support import layouts
 from support.graphs import case_graph, from_editor_format, mini_graph, pictures_of
-from support.judges import Raw, likes_bright
+from support.judges import Raw, likes_bright, scoring_graph
 from support.photos import photo
 from support.pipeline import lora_for
 
@@ -77,15 +77,19 @@ def test_a_replaced_lora_gives_the_new_picture(server, lora, is_connected):
     check_follows(server, graph, lora)
 
 
-def test_the_stock_node_is_said_to_keep_the_old_lora(server, lora):
+def test_the_stock_nodes_old_lora_is_refused(server, lora):
     graph = mini_graph(server, SOURCE, size=64, steps=1)
     graph["stock"] = node("LoraLoaderModelOnly", model=["model", 0], lora_name=lora.name, strength_model=1.0)
     graph["sampler"]["inputs"]["model"] = ["stock", 0]
     server.run(graph)
     change(lora)
-    for key, name in (("sampler", "seed"), ("stock", "strength_model")):
-        graph[key]["inputs"][name] += 1
-        assert "keeps the file that it read first" in server.run(graph).gathered("step1x_warnings")[0]
+    for _ in range(2):  # unchanged, and with another strength
+        with pytest.raises(Step1XError, match="still uses the old file"):
+            server.run(graph)
+        graph["stock"]["inputs"]["strength_model"] = 0.5
+    graph["new"], graph["sampler"]["inputs"]["model"] = graph.pop("stock"), ["new", 0]
+    graph["new"]["inputs"]["strength_model"] = 0.8
+    server.run(graph)  # another node reads the file afresh
     lora.unlink()
 
 
@@ -130,5 +134,5 @@ def test_a_node_says_that_its_judge_takes_no_seed(server, endpoint):
     endpoint.answer = lambda call: (
         Raw(400, {"error": 'Unknown name "seed"'}) if "seed" in call.body else likes_bright(call)
     )
-    graph = mini_graph(server, SOURCE, size=64, steps=1, choosing=Choosing("loopback", think=True, rubric="builtin"))
-    assert "takes no seed" in " ".join(server.run(graph).outputs["think"]["step1x_notes"])
+    (home_folder() / "judges.yaml").write_text(endpoint.settings(protocol="editscore"))  # which samples
+    assert "takes no seed" in server.run(scoring_graph(server, 1)).gathered("step1x_notes")[0]

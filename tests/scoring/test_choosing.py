@@ -317,7 +317,7 @@ def test_command_reflects_on_a_folder(server, endpoint, tmp_path):
         )
         == 0
     )
-    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == [".step1x", "a.png", "b.png"]
+    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == [".step1x", ".step1x.lock", "a.png", "b.png"]
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,9 @@ def test_the_temp_folder_holds_one_group_at_most_and_nothing_at_the_end(edit, se
     temp, counts, run = server.log.parent / "temp", [], Server.run
     before = set(temp.glob("*"))
     monkeypatch.setattr("step1x_edit.workbench.cli.commands.edit_folder._GROUP", 2)
-    monkeypatch.setattr(Server, "run", lambda *given: counts.append(len(set(temp.glob("*")) - before)) or run(*given))
+    monkeypatch.setattr(
+        Server, "run", lambda *given, **named: counts.append(len(set(temp.glob("*")) - before)) or run(*given, **named)
+    )
     edit("in", "add fog", "-o", "out", "--mask-out", "masks")
     assert max(counts) == 2 and set(temp.glob("*")) == before
     (temp / "mine.png").write_text("not ours")

@@ -123,7 +123,9 @@ def test_a_folder_on_the_command_line(server, tmp_path, capsys, monkeypatch):
     (source / "._a.png").write_text("a Mac's litter")
     queued, run = [], Server.run
     monkeypatch.setattr(
-        Server, "run", lambda self, graph, *rest: queued.append("sampler" in graph) or run(self, graph, *rest)
+        Server,
+        "run",
+        lambda self, graph, *rest, **named: queued.append("sampler" in graph) or run(self, graph, *rest, **named),
     )
 
     assert edit(server, source, "add fog", "-o", output) == 1

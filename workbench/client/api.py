@@ -146,7 +146,7 @@ class Server:
         def listen(kind: str, data: dict[str, Any]) -> None:
             if kind == "executed" and data["output"]:
                 outputs[data["node"]] = data["output"]
-            if allows_calls and kind == "step1x.question" and data["kind"] == "calls":
+            if allows_calls and kind == "step1x.question" and (data["kind"], data["prompt_id"]) == ("calls", job):
                 self.request("POST", ANSWER_ROUTE, params={"token": data["token"], "answer": "all"})
             if listener:
                 listener(kind, data)

@@ -17,7 +17,7 @@ from ....engine.releases import RELEASES
 from ....model_loaders.parts import PARTS
 from ....model_loaders.release.finding import Shelves, find_release
 from ...client.api import MACHINE_ROUTE
-from ...client.install import data_folder, model_folders, models_folder
+from ...client.install import data_folder, find_comfyui, model_folders, models_folder
 from ...client.launch import private_server
 from ..options.arguments import add_models_dir
 
@@ -86,6 +86,18 @@ def run(args: argparse.Namespace) -> None:
     print("CLIP and DINO are ready." if args.metrics else f"{name} is ready.")
 
 
+def _machine(models: Path) -> Any:
+    try:
+        find_comfyui()
+    except Step1XError:
+        raise Step1XError(
+            "ComfyUI was not found, and only it can tell which files suit your GPU. Set COMFYUI_PATH to its folder. "
+            "Or choose yourself: --precision bf16 for the published files, or int8 for half their size."
+        ) from None
+    with private_server(models) as server:
+        return server.request("GET", MACHINE_ROUTE).json()
+
+
 def _download_lacking(name: str, precision: str, models: Path, meter: DownloadMeter) -> list[Path]:
     from ....engine.hub.download import deliver, fetch_texts, listed
     from ....model_loaders.release.fetching import plan_download  # imports torch, which is slow
@@ -93,8 +105,7 @@ def _download_lacking(name: str, precision: str, models: Path, meter: DownloadMe
     models.mkdir(parents=True, exist_ok=True)
     shelves = Shelves(partial(model_folders, models), precision if precision in FORMAT_NAMES else None)
     if precision == "auto" or sys.platform == "darwin":  # only ComfyUI can tell what the GPU supports
-        with private_server(models) as server:
-            machine = server.request("GET", MACHINE_ROUTE).json()
+        machine = _machine(models)
         wanted = machine["download_format"] if precision == "auto" else shelves.weight_format
         shelves = replace(shelves, weight_format=wanted, holds_fp8=machine["holds_fp8"])
     found, passed_over = find_release(RELEASES[name], shelves)

@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
     if args.source.is_dir():
         _edit_folder(args, settings, setup)
     else:
-        _edit_file(args, settings)
+        _edit_file(args, settings, setup)
 
 
 def _without_effect(args: argparse.Namespace, settings: EditSettings) -> list[str]:
@@ -104,7 +104,7 @@ def _job(args: argparse.Namespace, output: Path) -> edit_job.Job:
     return edit_job.Job(args.source, output, args.instruction, *paths, *saving)
 
 
-def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
+def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: models.ServerSetup) -> None:
     is_named, suffix = not args.output.is_dir(), suffix_for(args.source, args.format or "png")
     output = args.output if is_named else args.output / f"{args.source.stem}{suffix}"
     if args.format and _SAME_FORMAT.get(output.suffix.lower(), output.suffix.lower()) != _SAME_FORMAT.get(
@@ -124,9 +124,9 @@ def _edit_file(args: argparse.Namespace, settings: EditSettings) -> None:
     options = given_in(args)
     options.update(preamble_file=None, preamble=settings.preamble)  # the file has been read, and may be a pipe
     with Editor(**options) as editor:
+        records = None if is_named else Records(args, settings, *editor.connect(setup))
         wanted = {"with_mask": job.needs_changed, "with_latent": bool(job.latent)}
         result = editor.edit(loaded.photo, loaded.instruction, mask=job.masks or None, **wanted)
-        records = None if is_named else Records(args, settings, *editor.connect())
     progress.print_edit(result, edit_job.save(job, result))
     if records:
         records.write(job)

@@ -15,7 +15,7 @@ from .settings import TrainSettings
 WORKFLOW_KEY = "workflow"
 """ComfyUI opens the workflow under this key when the file is dropped on it."""
 _MOST_INSTRUCTIONS = 8
-_INSTRUCTION, _SIZE, _PREAMBLE = 0, 5, -1  # among Step1X Edit Image's widgets
+_INSTRUCTION, _SIZE, _PREAMBLE = 0, 5, -2  # among Step1X Edit Image's widgets
 
 
 def description(release: Release, settings: TrainSettings, examples: Sequence[Example], name: str) -> dict[str, str]:

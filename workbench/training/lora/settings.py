@@ -10,7 +10,6 @@ LANGUAGES = ("both", "en", "cn")
 DATASET_KEY, WORK_KEY = "step1x_dataset", "step1x_training"
 """The keys in a model-paths file by which `step1x train` tells its server the dataset and the work folder."""
 STATE = "state.safetensors"
-"""What the server sends at each save, with a sentence on the held-out loss."""
 LIMITS: dict[str, tuple[float, float]] = {
     "steps": (1, 1_000_000),
     "rank": (1, 512),
