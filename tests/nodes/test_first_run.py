@@ -1,6 +1,7 @@
 """From empty folders to a saved edit in the browser, with a hub on loopback."""
 
 import hashlib
+import importlib.metadata
 import io
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -218,7 +219,19 @@ def test_not_now_is_asked_once_for_a_queue_and_is_no_failure_and_a_new_tab_can_c
     page.close()
 
 
-def test_many_calls_to_a_judge_are_asked_about_in_the_editor(user, endpoint):
+@pytest.fixture
+def with_chardet(user):
+    """The other tests run on a bare clone, which cannot read judges.yaml."""
+    packages, files = next(user.bin.parent.glob("[Ll]ib/**/site-packages")), importlib.metadata.files("chardet")
+    links = {packages / file.parts[0]: file.dist.locate_file(file.parts[0]) for file in files if file.parts[0] != ".."}
+    for link, target in links.items():
+        link.symlink_to(target)
+    yield
+    for link in links:
+        link.unlink()
+
+
+def test_many_calls_to_a_judge_are_asked_about_in_the_editor(user, with_chardet, endpoint):
     editor = listening(Editor(user.browser, user.server, False))
     editor.page.evaluate("(graph) => app.api.queuePrompt(0, { output: graph })", scoring_graph(user.server, 16, 16))
     question = editor.page.locator(".step1x-question", has_text="at least 64 calls")
