@@ -62,8 +62,14 @@ async def _clear_up_after(client: str) -> None:
 
 
 def _previews_of(runs: list[dict[str, Any]]) -> Iterator[str]:
-    for output in (output for run in runs for output in run["outputs"].values()):
-        yield from (image["filename"] for image in output.get("images", ()) if image.get("type") == "temp")
+    """Preview Image reuses the name of a deleted file, so a file that is newer than the run belongs to another."""
+    for run in runs:
+        ended = max(data["timestamp"] for _, data in run["status"]["messages"]) + 1  # in whole milliseconds
+        for image in (image for output in run["outputs"].values() for image in output.get("images", ())):
+            with contextlib.suppress(OSError):
+                written = Path(folder_paths.get_temp_directory(), image["filename"]).stat().st_mtime * 1000
+                if image.get("type") == "temp" and written <= ended:
+                    yield image["filename"]
 
 
 def _delete(names: Iterable[str]) -> None:

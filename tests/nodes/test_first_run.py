@@ -233,7 +233,8 @@ def with_chardet(user):
 
 def test_many_calls_to_a_judge_are_asked_about_in_the_editor(user, with_chardet, endpoint):
     editor = listening(Editor(user.browser, user.server, False))
-    editor.page.evaluate("(graph) => app.api.queuePrompt(0, { output: graph })", scoring_graph(user.server, 16, 16))
+    queue = "(graph) => app.api.queuePrompt(0, { output: graph, workflow: {} })"
+    editor.page.evaluate(queue, scoring_graph(user.server, 16, 16))
     question = editor.page.locator(".step1x-question", has_text="at least 64 calls")
     question.wait_for()
     screenshot(editor.page, "calls")

@@ -42,7 +42,8 @@ def assert_grey(picture):
 
 def assert_only_added(before, after, *more):
     added = {canonicalize_name(line.partition("==")[0]) for line in after - before}
-    assert before <= after and added == {*map(canonicalize_name, ADDED_PACKAGES), *more}
+    had = {canonicalize_name(line.partition("==")[0]) for line in before}  # Manager itself needs chardet
+    assert before <= after and added == {*map(canonicalize_name, ADDED_PACKAGES), *more} - had
 
 
 def edit_in_a_graph(server, pack):

@@ -7,6 +7,7 @@ import time
 import psutil
 import pytest
 
+from step1x_edit import Editor
 from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE, private_server
 from support.background import Background
 from support.photos import photo
@@ -114,3 +115,16 @@ def test_a_judges_card_leaves_no_thumbnails(server, endpoint, step1x, tmp_path):
     files = [tmp_path / "a.png", "add fog", "-o", tmp_path / "b.png", "--model", "mini", "--size", 64, "--steps", 1]
     step1x("edit", *files, "--best-of", 2, "--judge", "loopback", "--rubric", "builtin", "--server", server.url)
     assert eventually(lambda: set(temp.glob("*")) == before)
+
+
+def test_clearing_up_spares_another_clients_file_of_the_same_name(server):
+    temp = server.log.parent / "temp"
+    with Editor(model="mini", server=server.url, size=64, steps=1) as editor:
+        editor.edit(photo(size=(96, 64)), "add fog")
+        (run,) = server.request("GET", "/history", params={"max_items": 1}).json().values()
+        (theirs := temp / run["outputs"]["changed"]["images"][0]["filename"]).write_bytes(b"a later preview")
+        own = temp / editor.connect()[0].upload(b"never used").removesuffix(" [temp]")
+    assert eventually(lambda: not own.exists())
+    time.sleep(0.5)
+    assert theirs.exists()
+    theirs.unlink()
