@@ -103,12 +103,12 @@ def check_stock_loras(node: type[io.ComfyNode], model: comfy.model_patcher.Model
         is_loader = each["class_type"] in _STOCK_LOADERS and inputs.get("strength_model") != 0
         if is_loader and (file := _file(inputs.get("lora_name"))):
             stock_loras.add(str(file), [file])
+            warnings += check_stock_lora(model, file, has_clip="clip" in inputs)
             if stock_loras.changes(str(file)) and not is_applied(model, file):
                 raise Step1XError(
                     f"{file.name} has been replaced, but ComfyUI's own LoRA node still uses the old file. "
                     "Load it with Step1X Load LoRA instead, or restart ComfyUI."
                 )
-            warnings += check_stock_lora(model, file, has_clip="clip" in inputs)
     return warnings
 
 

@@ -57,8 +57,7 @@ def check_single(images: Tensor) -> None:
         )
 
 
-def pairs_of(sources: Tensor, results: Tensor, what: str = "source") -> list[tuple[Image.Image, Image.Image]]:
-    """Pair each result with its source. A single source is paired with every result."""
+def check_pairs(sources: Tensor, results: Tensor, what: str = "source") -> None:
     check_images(sources, what)
     check_images(results, "result")
     if len(sources) not in (1, len(results)):
@@ -66,6 +65,11 @@ def pairs_of(sources: Tensor, results: Tensor, what: str = "source") -> list[tup
             f"There are {len(results)} results for {len(sources)} {what}s. "
             f"Connect a single {what}, or one for each result."
         )
+
+
+def pairs_of(sources: Tensor, results: Tensor, what: str = "source") -> list[tuple[Image.Image, Image.Image]]:
+    """Pair each result with its source. A single source is paired with every result."""
+    check_pairs(sources, results, what)
     before = [to_picture(source) for source in sources]
     return [(before[index % len(before)], to_picture(result)) for index, result in enumerate(results)]
 

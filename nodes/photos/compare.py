@@ -7,11 +7,11 @@ from comfy_api.latest import io, ui
 from torch import Tensor
 
 from ...engine.common import atomic
-from ...engine.common.errors import Step1XError, explaining_os_errors
+from ...engine.common.errors import explaining_os_errors
 from ...engine.common.hashes import short_hash
 from ...engine.imaging.files import to_png
 from ...engine.imaging.tensors import to_picture
-from ...engine.pipeline.inputs import check_images
+from ...engine.pipeline.inputs import check_pairs
 from ..common import CATEGORY
 
 _FOLDER = "step1x_compare"
@@ -45,20 +45,11 @@ class Step1XCompare(io.ComfyNode):
     @classmethod
     @explaining_os_errors()
     def execute(cls, before: Tensor, after: Tensor) -> io.NodeOutput:
-        pairs = _pairs(before, after)[-_MOST_PAIRS:]
+        check_pairs(before, after, "original")
+        pairs = [(before[index % len(before)], result) for index, result in enumerate(after)][-_MOST_PAIRS:]
         shown = [{"before": _copy_of(source), "after": _copy_of(result)} for source, result in pairs]
         _delete_oldest()
         return io.NodeOutput(ui={"step1x_pairs": shown})
-
-
-def _pairs(before: Tensor, after: Tensor) -> list[tuple[Tensor, Tensor]]:
-    check_images(before)
-    check_images(after, "result")
-    if len(before) not in (1, len(after)):
-        raise Step1XError(
-            f"There are {len(after)} results for {len(before)} originals. Connect a single one, or one for each result."
-        )
-    return [(before[index % len(before)], result) for index, result in enumerate(after)]
 
 
 def _folder() -> Path:

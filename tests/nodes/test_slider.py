@@ -70,6 +70,10 @@ def test_the_slider_slides_and_shows_the_saved_pixels_at_100_percent(editor, ser
         left, top = int(x - moved["x"]), int(100 - moved["y"])
         shown = on_screen(page, {"x": x, "y": 100, "width": 300, "height": 200})
         assert np.array_equal(shown, np.array(picture.crop((left, top, left + 300, top + 200))))
+    page.locator(".step1x-window .step1x-handle").press("Shift+ArrowRight")
+    assert after.bounding_box()["x"] < moved["x"]
+    editor.press("Fit")
+    assert after.bounding_box()["width"] == LAPTOP["width"]
     page.keyboard.press("Escape")
     page.locator(".step1x-window").wait_for(state="detached")
 
