@@ -15,11 +15,6 @@ _API_MODULES = ("engine.common.errors", "workbench.api.editor")
 
 WEB_DIRECTORY = "./js"
 
-if __package__:  # pytest also imports this file, but not as a package
-    from .engine.common import old_imports
-
-    old_imports.install(__name__)
-
 
 def comfy_entrypoint() -> Any:
     from .nodes import Step1XExtension

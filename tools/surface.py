@@ -13,8 +13,9 @@ from step1x_edit.workbench.client.install import HOME_VARIABLE, PACK
 from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE
 
 RECORD = PACK / "tests" / "data" / "surface.txt"
-# By the paths under which they were first released.
-_METRIC_MODULES = [f"step1x_edit.scoring.{name}" for name in ("embeddings", "metrics", "pixels", "preservation")]
+_METRIC_MODULES = [
+    f"step1x_edit.engine.scoring.metrics.{name}" for name in ("embeddings", "measure", "pixels", "preservation")
+]
 _API_MODULES = [f"step1x_edit.workbench.api.{name}" for name in ("editor", "results")]
 _FROM_THE_USERS_FOLDERS = {
     *("Step1XLoadModel.model_name", "Step1XLoadEncoder.encoder_name", "Step1XLoadVAE.vae_name"),

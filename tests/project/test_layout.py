@@ -1,14 +1,12 @@
-"""Imports run one way, some folders never import ComfyUI, and every old module path still works."""
+"""Imports run one way, and some folders never import ComfyUI."""
 
 import ast
-import importlib
 import subprocess
 from collections import Counter
 
 import pytest
 
 from step1x_edit.workbench.client.install import PACK
-from support import parity
 
 LAYERS = ("engine", "model_loaders", "workbench", "nodes")
 SOURCES = sorted(file for folder in LAYERS for file in (PACK / folder).rglob("*.py"))
@@ -17,7 +15,6 @@ WITHOUT_COMFYUI = [f"engine/{name}" for name in ("common", "hub", "imaging", "sc
 WITHOUT_COMFYUI += [
     f"workbench/{name}" for name in ("benchmarks", "cli", "client", "runs", "tables", "training/triplets")
 ]
-RELEASED_MODULES = dict(line.split(":") for line in (parity.DATA / "modules-0.1.0.txt").read_text().splitlines())
 
 
 def imports(file):
@@ -64,19 +61,3 @@ def test_the_root_and_each_source_folder_can_be_taken_in_at_a_glance():
     assert len({name.partition("/")[0] for name in listed if not name.startswith(".")}) <= 19
     sizes = Counter(name.rpartition("/")[0] for name in listed if name.endswith(".py"))
     assert not {folder: size for folder, size in sizes.items() if size > 25}
-
-
-def test_every_module_of_the_first_release_imports_and_has_its_names():
-    for old, names in RELEASED_MODULES.items():
-        module = importlib.import_module(f"step1x_edit.{old}")
-        assert not [name for name in names.split() if not hasattr(module, name)], old
-
-
-def test_an_old_path_gives_the_same_module_and_an_unknown_one_fails():
-    from step1x_edit import errors
-    from step1x_edit.engine.common import errors as moved
-    from step1x_edit.model import lean
-
-    assert errors is moved and lean.__name__ == lean.__spec__.name == "step1x_edit.engine.dit.fast_pass"
-    with pytest.raises(ModuleNotFoundError):
-        importlib.import_module("step1x_edit.model.no_such_module")

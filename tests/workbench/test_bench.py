@@ -132,7 +132,7 @@ def test_a_count_is_spread_over_categories_and_nested(data):
 
 def test_humanedit_with_and_without_masks_beside_the_unedited_input(run, step1x, data, small_clip, dinov2, tmp_path):
     run("humanedit", data.humanedit, folder="free")
-    run("humanedit", data.humanedit, "--masks", "--feather", "0", "--subset", "mask", folder="masked")
+    run("humanedit", data.humanedit, "--masks", "--mask-feather", "0", "--subset", "mask", folder="masked")
     for name in ("free", "masked"):
         step1x("bench", "score", "humanedit", tmp_path / name, "--clip", small_clip, "--dino", dinov2)
     rows = list(HumanEdit().rows(data.humanedit))

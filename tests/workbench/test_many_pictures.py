@@ -51,7 +51,7 @@ def test_a_mask_on_the_command_line(server, tmp_path):
     region = disc(source)
     Image.fromarray(source).save(tmp_path / "in.png")
     Image.fromarray(np.dstack([source, ~region * np.uint8(255)])).save(tmp_path / "erased.png")
-    options = ["--mask", tmp_path / "erased.png", "--feather", 5, "-o", tmp_path / "out.png"]
+    options = ["--mask", tmp_path / "erased.png", "--mask-feather", 5, "-o", tmp_path / "out.png"]
     assert edit(server, tmp_path / "in.png", "make it darker", *options) == 0
     result = np.asarray(Image.open(tmp_path / "out.png"))
     assert identical(result, source)[~grown(region, 5)].all() and result[region].mean() < 90

@@ -14,7 +14,6 @@ from scipy import stats
 from step1x_edit.workbench.benchmarks.gedit.dataset import GROUPS
 from step1x_edit.workbench.benchmarks.ratings.study_results import Grade, preferences
 from step1x_edit.workbench.benchmarks.reports.estimates import mean, share, sum_of_means, value_of
-from step1x_edit.workbench.benchmarks.reports.report import Findings
 from step1x_edit.workbench.runs.journal import Record
 from support.browser import chromium, screenshot
 from support.published import MARKUP, key, picture, save
@@ -54,15 +53,8 @@ def test_intervals_are_the_textbooks():
     assert (cell.value, cell.low, cell.high) == pytest.approx((0.4, 0.11762, 0.76928), abs=1e-5)
 
 
-def test_the_first_releases_suites_still_make_reports(step1x, tmp_path):
-    from step1x_edit.benchmarks.suites import SUITES, Suite, build_report, scored_in
-
+def test_only_a_benchmark_with_ranks_takes_peoples_ranks(step1x, tmp_path):
     write_first_generation(tmp_path, "a", {group: [9, 7] for group in GROUPS})
-    suite = SUITES["gedit"]
-    assert build_report(suite, [tmp_path]).as_json() == step1x("bench", "report", "gedit", tmp_path, "--json")
-    own = Suite(suite.benchmark, lambda runs: Findings([], {"count": len(runs)}), read_official=suite.read_official)
-    assert build_report(suite=own, paths=[tmp_path], human_ranks=None).as_json()["count"] == 1
-    assert len(scored_in(suite, tmp_path)) == 1 and scored_in(Suite(suite.benchmark, suite.tabulate), tmp_path) == []
     assert "Leave out --human-ranks" in step1x("bench", "report", "gedit", tmp_path, "--human-ranks", "x.csv", status=1)
 
 

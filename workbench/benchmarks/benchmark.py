@@ -122,9 +122,9 @@ class Benchmark(ABC):
             return name + f" with the rubric {rubric}" * (rubric != "published")
         return " and ".join(run.settings[name] for name in ("clip", "dino") if name in run.settings)
 
+    @abstractmethod
     def tabulate(self, runs: Sequence[Scored]) -> Findings:
-        """The report's tables. This is not abstract, because subclasses written for version 0.1.0 lack it."""
-        raise NotImplementedError(f"{type(self).__name__} needs a `tabulate` method to make a report.")
+        """The report's tables."""
 
     def rank_tables(self, runs: Sequence[Scored], human_ranks: Path | None) -> list[Table]:
         """Tables that rank the editors, and compare that order with people's ranks if a file of them is given."""

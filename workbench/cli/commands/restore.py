@@ -39,7 +39,6 @@ def add_parser(commands: Any) -> None:
     )
     parser.add_argument(
         "--restore",
-        "--mode",
         choices=MODES,
         default="auto",
         help="local keeps only the changed regions, detail applies a change of light or colour to the source, "

@@ -110,7 +110,7 @@ def add_options(parser: argparse.ArgumentParser, as_published: bool = False, wit
             "default": getattr(MaskSettings, name),
             "metavar": "N",
         }
-        group.add_argument(f"--mask-{name}", f"--{name}", **options, help=f"{meaning}; default: %(default)s")
+        group.add_argument(f"--mask-{name}", **options, help=f"{meaning}; default: %(default)s")
     if with_speed:
         choosing.add_options(parser)
 
