@@ -43,7 +43,7 @@ function isOutOfSight(node) {
 }
 
 function textsOf(output) {
-  return ["step1x_warnings", "step1x_notes"].map((key) => [...new Set(output?.[key] ?? [])]);
+  return ["warning", "note"].map((level) => [...new Set((output?.step1x_notices ?? []).filter((each) => each.level === level).map((each) => each.en))]);
 }
 
 function linesOf({ output }) {

@@ -55,7 +55,8 @@ function show(node, shown) {
   drawn.set(node, JSON.stringify(sent ?? null));
   panel.classList.toggle("step1x-old", !!sent?.isOld);
   if (!sent) return panel.replaceChildren(element("div", "footer", say("Run the workflow to see the result here.")));
-  const { step1x_cards: cards, step1x_warnings: warnings = [] } = sent.output;
+  const { step1x_cards: cards, step1x_notices: notices = [] } = sent.output;
+  const warnings = notices.filter((each) => each.level === "warning").map((each) => each.en);
   const entries = cards.flatMap((card) => card.entries);
   const alerts = entries.flatMap((each) => each.alerts);
   const others = [...new Set(warnings)].filter((text) => !alerts.some((alert) => text.includes(alert))).slice(0, MOST_WARNINGS);

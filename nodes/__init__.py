@@ -14,6 +14,7 @@ from .drafts import Step1XDraft, Step1XFinishDraft
 from .edit_image import Step1XEditImage
 from .editor import examples, live, routes
 from .editor.declining import declinable
+from .editor.notices import heard
 from .encode import Step1XConnector, Step1XEncode
 from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
@@ -25,11 +26,12 @@ from .old_packs.stand_ins import Step1XOldAllInOne, Step1XOldGenerate, Step1XOld
 from .photos.compare import Step1XCompare
 from .photos.loaders import Step1XLoadMask, Step1XLoadPhoto
 from .photos.saver import Step1XSavePhoto
-from .reflect import Step1XReflect, Step1XThink
+from .reflect import Step1XReflect
 from .release import Step1XLoadRelease
 from .sam3 import Step1XLoadSAM3
 from .sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
 from .score import Step1XAsk, Step1XBestOf, Step1XScore
+from .think import Step1XThink
 from .train import Step1XTrainLoRA
 
 _NODES: list[type[io.ComfyNode]] = [
@@ -76,7 +78,7 @@ _MAY_ASK: list[type[io.ComfyNode]] = [
     *(Step1XDownload, Step1XDownloadJudge, Step1XMeasure, Step1XAssess),
     *(Step1XScore, Step1XAsk, Step1XBestOf, Step1XThink, Step1XReflect),
 ]
-NODES = [live.remembered(bounded(declinable(node) if node in _MAY_ASK else node)) for node in _NODES]
+NODES = [live.remembered(heard(bounded(declinable(node) if node in _MAY_ASK else node))) for node in _NODES]
 
 
 class Step1XExtension(ComfyExtension):

@@ -1,6 +1,5 @@
 """Categories, socket types, folders and messages that several nodes use."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import folder_paths
 from comfy_api.latest import io
 
+from ..engine.common.notices import Words, note, warn
 from ..engine.hub import texts
 from ..model_loaders.listing import known_folders
 from ..workbench.client.install import OLD_NAMES, home_folder
@@ -45,10 +45,8 @@ def running_server() -> Any:
     return getattr(PromptServer, "instance", None)
 
 
-def messages(warnings: Sequence[str] = (), notes: Sequence[str] = ()) -> dict[str, list[str]]:
-    """Log the messages and return them as a node's `ui` output, for `js/messages.js` and the command line to show."""
-    for warning in warnings:
-        logging.warning("Step1X-Edit: %s", warning)
-    for note in notes:
-        logging.info("Step1X-Edit: %s", note)
-    return {"step1x_warnings": list(warnings), "step1x_notes": list(notes)}
+def messages(warnings: Sequence[Words] = (), notes: Sequence[Words] = ()) -> dict[str, list[Any]]:
+    """Tell the user, for a node that still gathers its messages in lists."""
+    warn(*warnings)
+    note(*notes)
+    return {}

@@ -88,7 +88,7 @@ def advanced_inputs() -> list[io.Input]:
 
 def _problem_with(instruction: str | None, **numbers: Any) -> str | None:
     if isinstance(instruction, str) and not instruction.strip():
-        return NO_INSTRUCTION
+        return str(NO_INSTRUCTION)
     for name, value in numbers.items():
         if 0 < value < _LOWEST[name]:
             return f"{name} is {value:g}. Set it to {_LOWEST[name]} or more, or to 0 for the model's own setting."

@@ -1,95 +1,36 @@
-"""The nodes for v1.2's thinking (rewriting an instruction) and reflection (reviewing an edit and trying again)."""
+"""Step1X Think and Reflect, which has a judge review an edit and tries again."""
 
 from typing import Any
 
 import comfy.model_patcher
 import comfy.sd
 import torch
-from comfy.model_management import throw_exception_if_processing_interrupted as check_cancel
 from comfy_api.latest import io
 from PIL import Image
 from torch import Tensor
 
-from ..engine.common.errors import Step1XError
 from ..engine.common.options import MAX_ROUNDS, TURBO
 from ..engine.dit.comfy_model import step1x_model
-from ..engine.hub.stream import waiting_for
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.encode import EditRequest
 from ..engine.pipeline.inputs import check_single
 from ..engine.pipeline.results import Results, layers_of
-from ..engine.scoring.judges.judge import Judge, NoAnswerError
-from ..engine.scoring.reflection.critic import Critic
-from ..engine.scoring.reflection.loop import FORMAT_VERSION, Round, Trace, reflect, unusable
-from ..engine.scoring.reflection.prompts import load_critic_prompts
+from ..engine.scoring.judges.judge import Judge
+from ..engine.scoring.reflection.loop import Trace, reflect
 from ..engine.turbo.turbo_edit import editor_for
 from ..model_loaders.judges import EncoderJudge
 from . import cards, inputs
-from .common import SCORING, JudgeType, texts_folder
+from .common import SCORING, JudgeType, messages, texts_folder
 from .editor import live
-from .judges import examiner_for, failed_runs, notes_on
+from .judges import failed_runs, notes_on
 from .lora import check_stock_loras, stock_loras
 from .photos.upstream import check_loaders
+from .think import card_of, critic_for
 
 _STOCK_ENCODER = (
     "Only v1.2's text encoder was trained to review edits, so extra rounds will help little with this one. "
     "Connect Step1X Load Judge to the judge input."
 )
-_ENDINGS = {"stopped": "Stopped", "none": "No verdict"}
-
-
-def _critic(judge: Judge, rubric: str, seed: int) -> Critic:
-    if judge.identity.manner.is_editscore:
-        raise Step1XError(
-            "EditScore only scores edits. It cannot rewrite an instruction or decide what to do next. "
-            "Use v1.2's text encoder or an API judge here, and use EditScore with Step1X Best Of."
-        )
-    prompts = waiting_for(lambda: load_critic_prompts(rubric, texts_folder()), check_cancel)
-    return Critic(examiner_for(judge), prompts, seed, check_cancel)
-
-
-class Step1XThink(io.ComfyNode):
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        return io.Schema(
-            node_id="Step1XThink",
-            display_name="Step1X Think",
-            category=SCORING,
-            description='Rewrites a vague instruction, such as "a week later", as specific changes to your image '
-            "that the model can follow.",
-            has_intermediate_output=True,
-            inputs=[
-                inputs.judge(),
-                io.Image.Input("image", tooltip="The image that you want to edit. Connect one image, not a batch."),
-                inputs.instruction(
-                    "Say what you want, in English or Chinese. It can be vague, such as: Show this scene a week later."
-                ),
-                inputs.seed("Change the seed to get a different wording of the instruction."),
-                inputs.rubric(),
-            ],
-            outputs=[
-                io.String.Output(
-                    display_name="instruction",
-                    tooltip="The rewritten instruction. Connect it to instruction on Step1X Encode Instruction.",
-                )
-            ],
-        )
-
-    @classmethod
-    def execute(
-        cls, judge: Judge, image: Tensor, instruction: str, seed: int, rubric: str = "published"
-    ) -> io.NodeOutput:
-        check_single(image)
-        try:
-            rewritten = _critic(judge, rubric, seed).think(to_picture(image[0]), instruction)
-        except NoAnswerError as error:
-            raise unusable(error) from None
-        report = {"version": FORMAT_VERSION, "instruction": instruction, "rewritten": rewritten}
-        report |= {"judge": judge.identity.as_json(), "rubric": {"name": rubric}}
-        entries = [cards.entry("", lines=[("Rewritten", rewritten)])]
-        return io.NodeOutput(
-            rewritten, ui=cards.shown(entries, cards.footer_for(report), report, notes=notes_on(judge))
-        )
 
 
 class Step1XReflect(io.ComfyNode):
@@ -224,34 +165,17 @@ class Step1XReflect(io.ComfyNode):
             changed.append(made.masks if starts_from is None else torch.maximum(made.masks, changed[starts_from]))
             return to_picture(results[-1][0])
 
-        critic = _critic(judge or EncoderJudge(clip), rubric, seed)
+        critic = critic_for(judge or EncoderJudge(clip), rubric, seed)
 
         def show_so_far(trace: Trace) -> None:
-            live.show(cards.shown(_entries(trace, results), cards.footer_for(trace.setup), {}))
+            live.show(card_of(trace, results, {}))
 
         trace = reflect(critic, edit, to_picture(image[0]), instruction, rounds, think, show_so_far)
         failed_runs["Step1XReflect"] += bool(trace.warnings)
         if not trace.has_winner:
             warnings.append(f"The judge preferred no round, so round {trace.best.index + 1} was kept.")
         report, warnings = trace.as_json(), list(dict.fromkeys(warnings + trace.warnings))
-        ui = cards.shown(
-            _entries(trace, results), cards.footer_for(trace.setup), report, warnings, notes + notes_on(judge)
-        )
+        ui = card_of(trace, results, report) | messages(warnings, notes + notes_on(judge))
         best = Results(results[trace.best.index], changed[trace.best.index])
         outputs = best.images, torch.cat(results), cards.as_text(report), best.masks, layers_of(image, best)
         return io.NodeOutput(*outputs, ui=ui)
-
-
-def _entries(trace: Trace, results: list[Tensor]) -> list[dict[str, Any]]:
-    entries = [cards.entry("", lines=[("Rewritten", trace.rewritten)])] if trace.rewritten else []
-    return entries + [
-        _entry(each, results[each.index], trace.has_winner and each is trace.best) for each in trace.rounds
-    ]
-
-
-def _entry(current: Round, result: Tensor, is_best: bool) -> dict[str, Any]:
-    start = "the source" if current.starts_from is None else f"round {current.starts_from + 1}"
-    lines = [("Asked", current.instruction), ("Thought", current.decision.thought if current.decision else "")]
-    lines += [("No verdict", str(failure)) for failure in current.failures]
-    title = f"Round {current.index + 1}, from {start}: {_ENDINGS.get(current.action, current.action)}"
-    return cards.scored_entry(title, to_picture(result[0]), current.score, current.fault, lines, is_best)

@@ -13,6 +13,7 @@ from comfy_api.latest import io
 
 from ..engine.common.errors import Step1XError
 from ..engine.common.hashes import short_hash
+from ..engine.common.notices import Message
 from ..engine.common.options import MAX_SEED
 from ..engine.imaging.tensors import to_tensor
 from ..model_loaders.listing import known_folders
@@ -28,6 +29,7 @@ from ..workbench.training.lora.settings import (
 from . import inputs
 from .common import CATEGORY, messages, texts_folder
 from .editor import live
+from .editor.notices import as_output
 from .lora import check_stock_loras, stock_loras
 
 _TOOLTIPS = {
@@ -76,7 +78,7 @@ def _setting(name: str, **options: Any) -> io.Input:
 
 
 def _tell(text: str) -> None:
-    live.show(messages(notes=[text]))
+    live.show(as_output([Message("note", text)]))
 
 
 class Step1XTrainLoRA(io.ComfyNode):

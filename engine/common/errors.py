@@ -7,16 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
+from .notices import Notice
+
 EXTRAS = {"bench": "pyarrow", "ray": "ray", "xformers": "xformers"}
 """The package that each extra adds."""
 PHOTO_PACKAGES = ("pillow_heif", "rawpy", "tifffile", "imagecodecs")
 ADDED_PACKAGES = {package: package.replace("_", "-") for package in PHOTO_PACKAGES} | {"chardet": "chardet>=7.8"}
 """What pip is asked for, by module. These are in requirements.txt, but a bare clone lacks them, as ComfyUI does."""
-NO_INSTRUCTION = 'The instruction is empty. Say what to change, such as "remove the lamp post".'
+NO_INSTRUCTION = Notice("common.no_instruction")
 
 
 class Step1XError(Exception):
-    """An error that the user can fix. The message names the cause, then the remedy."""
+    """An error that the user can fix. The message names the cause, then the remedy.
+
+    Give it a `Notice` if a node can raise it, so that it is translated.
+    """
 
 
 class Step1XWarning(UserWarning):

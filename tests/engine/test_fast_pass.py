@@ -22,6 +22,7 @@ from step1x_edit.engine.sampling.guidance import with_guidance
 from step1x_edit.engine.sampling.schedule import sigmas_for
 from step1x_edit.nodes.sampling import Step1XGuidance
 from support import parity
+from support.notices import shown
 from support.pipeline import calls_of, encode, lora_for, noise_pictures, plain, sampled
 
 
@@ -150,7 +151,7 @@ def test_with_a_stock_sampler_a_plain_pass_is_logged_once_and_step1x_guidance_wa
     noise, euler = comfy.sample.prepare_noise(latent, 0), comfy.samplers.sampler_object("euler")
     comfy.sample.sample_custom(plain(model), noise, 6.0, euler, sigmas_for(latent, 2), positive, negative, latent)
     assert caplog.text.count("plain forward pass") == 1
-    shown = [Step1XGuidance.execute(each).ui["step1x_warnings"] for each in (model, plain(model))]
+    shown = [shown(Step1XGuidance.execute(each).ui, "warning") for each in (model, plain(model))]
     assert shown[0] == [] and "plain forward pass" in shown[1][0]
 
 

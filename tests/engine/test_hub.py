@@ -31,6 +31,7 @@ from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.install import model_folders
 from support.hub import COMMIT, DROP, Watching, point_at, running_hub
+from support.notices import shown
 from support.shared import needs_real_texts
 
 MB = 2**20
@@ -176,7 +177,7 @@ def test_offline_the_node_says_so_if_the_files_are_there_and_fails_if_not(hub, t
     names = tuple(file.name for file in fetch(tmp_path))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     offline = Step1XDownload.execute("v1.1")
-    assert offline.result == names and "were not compared" in offline.ui["step1x_notes"][0]
+    assert offline.result == names and "were not compared" in shown(offline.ui, "note")[0]
     (tmp_path / "vae" / names[2]).unlink()
     with pytest.raises(Step1XError, match="Cannot ask"):
         Step1XDownload.execute("v1.1")

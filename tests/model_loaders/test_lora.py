@@ -16,6 +16,7 @@ from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.launch import _prepare
 from support import layouts, parity
 from support.graphs import mini_graph, pictures_of
+from support.notices import shown
 from support.photos import photo, psnr
 from support.pipeline import lora_for
 
@@ -204,10 +205,10 @@ def test_a_stock_lora_node_in_a_workflow_is_checked(server, loras, checker):
         run("lora_of_another_model.safetensors")
     with pytest.raises(Step1XError, match=r"knows only 0 of the 1 layer names.*Step1X Load LoRA"):
         run("lora_diffsynth.safetensors")
-    assert not run("lora_of_another_model.safetensors", 0).gathered("step1x_warnings")
+    assert not run("lora_of_another_model.safetensors", 0).warnings
     result = run("partly.safetensors")
-    (warning,) = (each for each in result.gathered("step1x_warnings") if "LoRA" in each)
-    assert "Only 1 of the 2 layers" in warning and warning in result.outputs[checker]["step1x_warnings"]
+    (warning,) = (each for each in result.warnings if "LoRA" in each)
+    assert "Only 1 of the 2 layers" in warning and warning in shown(result.outputs[checker], "warning")
 
 
 def test_a_name_cannot_lead_out_of_the_loras_folder(server, loras):

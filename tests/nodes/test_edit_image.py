@@ -15,6 +15,7 @@ from step1x_edit.engine.releases import MINI
 from step1x_edit.nodes.edit_image import Step1XEditImage
 from step1x_edit.workbench.client.graphs import node
 from support.graphs import case_graph, mini_graph, pictures_of
+from support.notices import shown
 from support.photos import photo
 
 SOURCE = photo("chelsea", (240, 160))
@@ -44,7 +45,7 @@ def test_it_gives_their_result_with_a_mask_and_a_preset_and_shows_progress_and_p
     result = server.run(in_one_node(graph), lambda kind, data: events.append((kind, data)))
     assert pictures_of(server, result) == pictures_of(server, server.run(graph))
     assert ("edit", 8, 8) in [(data["node"], data["value"], data["max"]) for kind, data in events if kind == "progress"]
-    assert "binary" in dict(events) and "inside the mask" in result.outputs["edit"]["step1x_notes"][0]
+    assert "binary" in dict(events) and "inside the mask" in shown(result.outputs["edit"], "note")[0]
 
 
 def test_the_defaults_are_the_releases_own(mini):
@@ -96,7 +97,7 @@ def test_bad_settings_are_named_and_an_empty_instruction_is_refused_before_anyth
 def test_a_blackened_mask_region_is_warned_of_but_a_black_object_is_not(mini):
     def warnings(image, mask):
         output = Step1XEditImage.execute(*mini, image, "make it brighter", mask, size=128, steps=2)
-        return [warning for warning in output.ui["step1x_warnings"] if "mask editor" in warning]
+        return [warning for warning in shown(output.ui, "warning") if "mask editor" in warning]
 
     blackened, inside = to_tensor(SOURCE)[None] * (1 - MASK[..., None]), torch.zeros_like(MASK)
     inside[:, 55:95, 80:130] = 1

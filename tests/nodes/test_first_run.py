@@ -266,7 +266,7 @@ def test_unconnected_download_nodes_ask_and_one_refusal_covers_both(user):
     graph = {release: node("Step1XDownload", release=release) for release in ("v1.1", "v1.2")}
     graph["judge"] = node("Step1XDownloadJudge", judge_name=(name := "SmolVLM-256M-Instruct"))
     user.hub.repositories[JUDGES[name].model.repository] = {"config.json": b"{}", "model.safetensors": b"weights"}
-    notes = user.server.run(graph, refuse := agreeing(user, "no")).gathered("step1x_notes")
+    notes = user.server.run(graph, refuse := agreeing(user, "no")).notes
     assert len(refuse.asked) == 1 and user.hub.sent == 0 and ["skipped" in note for note in notes] == [True] * 3
     del graph["v1.2"]
     user.server.run(graph, agree := agreeing(user))

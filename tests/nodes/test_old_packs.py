@@ -13,6 +13,7 @@ from step1x_edit.nodes.old_packs.stand_ins import Step1XOldLoader
 from step1x_edit.workbench.client.graphs import node
 from support import old_workflows
 from support.graphs import pictures_of
+from support.notices import shown
 
 
 @cache
@@ -73,7 +74,7 @@ def old_folders(models, tmp_path, monkeypatch):
 
 def test_files_are_found_in_the_old_folders_and_a_stand_in_is_named(old_folders):
     def notes(*names):
-        return " ".join(Step1XOldLoader.execute(*names).ui["step1x_notes"])
+        return " ".join(shown(Step1XOldLoader.execute(*names).ui, "note"))
 
     assert "Not found" not in notes("step1x-edit-i1258.safetensors", "vae.safetensors", "Qwen2.5-VL-7B-Instruct")
     said = notes("sub\\step1x-edit-i1258-FP8.safetensors", "ae.safetensors", "Qwen2.5-VL-7B-Instruct")
@@ -88,7 +89,7 @@ def test_a_name_is_never_used_as_a_path(old_folders, models):
 
 @pytest.mark.parametrize("name", ["Step1X-Edit", "Step1X-Edit-FP8"])
 def test_a_model_type_means_the_first_release(old_folders, name):
-    notes = Step1XOldLoader.execute(name, "vae.safetensors", "Qwen2.5-VL-7B-Instruct").ui["step1x_notes"]
+    notes = shown(Step1XOldLoader.execute(name, "vae.safetensors", "Qwen2.5-VL-7B-Instruct").ui, "note")
     assert "step1x-edit-i1258.safetensors runs" in " ".join(notes)
 
 

@@ -73,7 +73,7 @@ def test_a_mask_and_paint_from_the_mask_editor_apply_to_the_original(server, tur
     result = tifffile.imread(output_folder(server) / f"cup{turn}.tif")
     assert identical(result, source)[~stroke].all() and result[stroke].min() > 65000
     save_tiff(folder / f"cup{turn}.tif", deep(scene("rocket", (150, 100))))
-    assert "copy is used" in server.run(graph).gathered("step1x_warnings")[0]
+    assert "copy is used" in server.run(graph).warnings[0]
 
 
 def test_a_mask_whose_black_is_level_1_selects_only_its_square_from_either_loader(server):
@@ -133,7 +133,7 @@ def test_auto_keeps_the_most_and_the_place_is_kept_only_when_asked(server):
     for name, result in (("gain_map.jpg", "gain_map.jpg"), ("camera.dng", "camera.png"), ("motion.jpg", "motion.png")):
         loader = node("Step1XLoadPhoto", image=upload(server, CASES / name))
         said = server.run({"image": loader, "result": saving(["image", 0], format="auto")})
-        assert said.gathered("step1x_warnings") == [] and (output_folder(server) / result).is_file()
+        assert said.warnings == [] and (output_folder(server) / result).is_file()
     assert read_photo(output_folder(server) / "gain_map.jpg").gain_map
     assert read_photo(output_folder(server) / "camera.png").deep.shape == (256, 384, 3)
     (exif := Image.Exif())[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (1.0, 2.0, 3.0)}
@@ -144,7 +144,7 @@ def test_auto_keeps_the_most_and_the_place_is_kept_only_when_asked(server):
         )
         with Image.open(output_folder(server) / name) as saved:
             assert (ExifTags.IFD.GPSInfo in saved.getexif(), "xmp" not in saved.info) == (bool(options),) * 2
-        assert ("Use keep_location" in " ".join(said.gathered("step1x_notes"))) != bool(options)
+        assert ("Use keep_location" in " ".join(said.notes)) != bool(options)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_what_load_image_has_spoiled_is_said_with_the_remedy(server, name, optio
     graph = mini_graph(server, photo(size=(8, 8)), steps=1, size=64)
     graph["stock"] = node("LoadImage", image=name)
     graph["image"] = node("ImageScaleBy", image=["stock", 0], upscale_method="area", scale_by=0.5)
-    warnings = server.run(graph).gathered("step1x_warnings")
+    warnings = server.run(graph).warnings
     assert [fault in each and "Step1X Load Photo" in each for each in warnings] == [True] * bool(fault)
 
 
@@ -172,10 +172,10 @@ def test_a_mask_painted_on_its_side_or_left_unconnected_is_said(server):
     copy.save(input_folder(server) / "clipspace-painted-masked-7.png")
     graph = mini_graph(server, photo(size=(8, 8)), steps=1, size=64)
     graph["image"] = node("LoadImage", image="clipspace-painted-masked-7.png [input]")
-    sideways, unconnected = server.run(graph).gathered("step1x_warnings")
+    sideways, unconnected = server.run(graph).warnings
     assert "tall.jpg on its side" in sideways and "not connected" in unconnected
     graph["encode"]["inputs"]["mask"] = ["image", 1]
-    assert server.run(graph).gathered("step1x_warnings") == [sideways]
+    assert server.run(graph).warnings == [sideways]
 
 
 def test_an_earlier_edit_is_not_lost_when_original_still_names_the_unedited_photo(server):
@@ -185,10 +185,7 @@ def test_an_earlier_edit_is_not_lost_when_original_still_names_the_unedited_phot
     copy.save(input_folder(server) / "clipspace-painted-masked-8.png")
     loader = node("Step1XLoadPhoto", image="clipspace-painted-masked-8.png", original="unedited.png")
     result = server.run({"image": loader, "result": saving(["image", 0])})
-    assert (
-        np.array_equal(pictures_of(server, result)[0], edited)
-        and "copy is used" in result.gathered("step1x_warnings")[0]
-    )
+    assert np.array_equal(pictures_of(server, result)[0], edited) and "copy is used" in result.warnings[0]
 
 
 def test_a_tiffs_preview_that_is_pasted_back_loads_the_tiff(server):
@@ -241,7 +238,7 @@ def test_a_folder_of_twins_and_odd_files_gives_one_result_for_each_picture(serve
     result = server.run(graph)
     saved = sorted(file.name for file in (output_folder(server) / "card").iterdir())
     assert saved == ["a.DNG.jpg", "a.jpg", "a0.png", "c.jpg", "d.jpg", "e.jpg"]
-    said = " ".join(result.gathered("step1x_warnings") + result.gathered("step1x_notes"))
+    said = " ".join(result.warnings + result.notes)
     for words in ("Skipped b.cr2", "Skipped link.png", "too long", "a0.png was saved as PNG", "Ignored 1 file"):
         assert words in said
 

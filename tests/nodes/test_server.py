@@ -24,10 +24,10 @@ def test_parity(server, name):
 
 def test_diffusers_folder_in_all_three_loaders_needs_no_warning(server):
     graph = case_graph(server, "v1p2_plain", steps=1, size=64)
-    assert "not known to belong" in server.run(graph).gathered("step1x_warnings")[0]
+    assert "not known to belong" in server.run(graph).warnings[0]
     for part in ("model", "encoder", "vae"):
         graph[part]["inputs"][f"{part}_name"] = "pipeline-v1p2"
-    assert server.run(graph).gathered("step1x_warnings") == []
+    assert server.run(graph).warnings == []
 
 
 @pytest.mark.parametrize("denoise", [1.0, 0.6])

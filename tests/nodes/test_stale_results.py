@@ -104,7 +104,7 @@ def test_the_stock_nodes_old_lora_is_refused(server, lora):
 def test_a_setting_with_no_effect_says_so(server, settings, said):
     graph = mini_graph(server, SOURCE, size=64, steps=1)
     graph["encode"]["inputs"] |= settings
-    (warning,) = server.run(graph).gathered("step1x_warnings")
+    (warning,) = server.run(graph).warnings
     assert warning.startswith(said)
 
 
@@ -135,4 +135,4 @@ def test_a_node_says_that_its_judge_takes_no_seed(server, endpoint):
         Raw(400, {"error": 'Unknown name "seed"'}) if "seed" in call.body else likes_bright(call)
     )
     (home_folder() / "judges.yaml").write_text(endpoint.settings(protocol="editscore"))  # which samples
-    assert "takes no seed" in server.run(scoring_graph(server, 1)).gathered("step1x_notes")[0]
+    assert "takes no seed" in server.run(scoring_graph(server, 1)).notes[0]

@@ -22,6 +22,7 @@ from support import parity
 from support.browser import chromium, screenshot
 from support.graphs import case_graph, pictures_of
 from support.judges import likes_bright, rating
+from support.notices import shown
 from support.photos import photo, psnr
 from support.published import MARKUP
 
@@ -36,7 +37,7 @@ def scene_graph(server, case, image=None, **settings):
 
 def result_of(server, graph):
     result = server.run(graph)
-    return np.asarray(pictures_of(server, result)[0]), result.gathered("step1x_notes")
+    return np.asarray(pictures_of(server, result)[0]), result.notes
 
 
 @pytest.fixture
@@ -88,7 +89,7 @@ def test_picking_finishes_the_previewed_draft_without_drafting_again(server):
     }
     picking["decode"] = node("Step1XFinishDraft", drafts=["draft", 0], pick=0)
     first = server.run(picking)
-    assert "result" not in first.outputs and "Set pick" in first.outputs["decode"]["step1x_notes"][0]
+    assert "result" not in first.outputs and "Set pick" in shown(first.outputs["decode"], "note")[0]
     picking["decode"]["inputs"]["pick"], ran = 2, []
     second = server.run(picking, lambda kind, data: kind == "executing" and ran.append(data["node"]))
     assert "draft" not in ran and "decode" in ran
@@ -111,10 +112,10 @@ def test_best_of_judges_drafts_and_finishes_only_the_winner_and_reflect_takes_tu
     result = server.run(scene_graph(server, ADDING, choosing=Choosing("loopback", 3, rubric="builtin")))
     heights = [height(call.pictures[-1]) for call in endpoint.calls if call.kind == "sc"]
     assert height(pictures_of(server, result)[0]) == pytest.approx(max(heights), abs=0.03)
-    assert sum("of the work of 3 exact edits" in note for note in result.gathered("step1x_notes")) == 1
+    assert sum("of the work of 3 exact edits" in note for note in result.notes) == 1
     endpoint.answer = likes_bright
     result = server.run(scene_graph(server, ONE_OF_TWO, choosing=Choosing("loopback", rounds=1, rubric="builtin")))
-    assert any("Turbo refined" in note for note in result.gathered("step1x_notes"))
+    assert any("Turbo refined" in note for note in result.notes)
 
 
 def test_a_new_strength_samples_nothing_again_and_a_batch_takes_a_way_for_each_image(scenes, monkeypatch):
@@ -187,9 +188,9 @@ def test_it_runs_on_the_real_architecture_and_a_size_too_small_to_draft_is_said(
     )
     models = Models(parity.file_name(parity.CASES[name]["version"]), "qwen.safetensors", "ae.safetensors")
     result = server.run(edit_graph(models, graph["image"]["inputs"]["image"], "add a hat", settings))
-    assert any("refined the whole draft" in note for note in result.gathered("step1x_notes"))
+    assert any("refined the whole draft" in note for note in result.notes)
     result = server.run(edit_graph(models, graph["image"]["inputs"]["image"], "add a hat", replace(settings, size=64)))
-    assert any("was made at speed exact" in warning for warning in result.gathered("step1x_warnings"))
+    assert any("was made at speed exact" in warning for warning in result.warnings)
 
 
 def test_the_commands_take_turbo_and_compare_every_speed_on_a_page(step1x, server, tmp_path):

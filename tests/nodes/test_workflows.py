@@ -47,7 +47,7 @@ def test_a_template_runs_on_its_own_pictures_with_an_empty_input_folder(server, 
         graph["judge"] = node_of("Step1XLoadJudge", judge_name="loopback")
         graph[kinds["Step1XReflect"]]["inputs"] |= {"judge": ["judge", 0], "think": False}
     result = server.run(graph)
-    assert result.gathered("step1x_warnings") == []
+    assert result.warnings == []
     if "Step1XScore" in kinds:
         assert len(result.gathered("step1x_cards")) == 2
         return
@@ -72,7 +72,7 @@ def test_comfyui_accepts_the_template_with_its_sam3_node(server, schemas):
 
 def test_the_example_edit_is_restored_as_a_local_edit(server, schemas):
     graph = from_editor_format(PACK / "workflows" / "step1x_restore.json", schemas)
-    assert server.run(graph).gathered("step1x_notes")[0].startswith("Kept a local edit")
+    assert server.run(graph).notes[0].startswith("Kept a local edit")
 
 
 def test_an_example_that_the_user_has_changed_is_kept(server, schemas):

@@ -47,7 +47,7 @@ def test_a_refusal_skips_the_rest_of_a_list_and_the_next_run_goes_on(server, end
     graph["score 0"]["inputs"] |= {"edited": ["list", 0], "instruction": ["list", 1]}
     result, questions = answered(server, graph, "no")
     assert questions == [(48, 64, 100)] and len(endpoint.calls) == 48  # the image's quality is asked about only once
-    assert "were not allowed" in result.gathered("step1x_notes")[-1] and len(result.gathered("step1x_cards")) == 2
+    assert "were not allowed" in result.notes[-1] and len(result.gathered("step1x_cards")) == 2
     result, questions = answered(server, graph)
     assert questions == [] and len(endpoint.calls) == 64 and len(result.gathered("step1x_cards")) == 3
 

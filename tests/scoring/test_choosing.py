@@ -61,7 +61,7 @@ def test_a_failure_is_counted_apart_blocks_its_number_and_is_asked_again(server,
     assert (report["overall"], report["failed"]) == (4, 1)
     assert [picture["overall"] for picture in report["pictures"]] == [4, None, 4]
     assert report["pictures"][1]["failures"][0]["reply"] == "Too dark to say."
-    unchanged, failed = result.gathered("step1x_warnings")
+    unchanged, failed = result.warnings
     assert unchanged.startswith("Image 3: Nothing changed") and failed.startswith("Image 2: No score")
     with pytest.raises(Step1XError, match=r"gave no score.*Too dark"):
         server.run(showing(graph, 2))
@@ -89,7 +89,7 @@ def test_a_scored_try_beats_an_unscored_one_and_no_score_is_said(server, endpoin
     endpoint.answer = lambda call: rating(0, 0) if brightness(call.pictures[-1]) < 0.2 else "?"
     assert report_of(server.run(judged(server, "Step1XBestOf", [lit(1.4), lit(0.3)])))["best"] == 1
     result = server.run(judged(server, "Step1XBestOf", [SOURCE, lit(1.4)]))
-    assert "could not score any try" in result.gathered("step1x_warnings")[0]
+    assert "could not score any try" in result.warnings[0]
     assert (report_of(result)["best"], report_of(result)["kept"]) == (None, 1) and not badges_in(result)
 
 
@@ -105,7 +105,7 @@ def test_restore_node_warns_when_nothing_changed(server):
     graph = judged(server, "Step1XScore", [SOURCE])
     graph["it"] = node("Step1XRestore", source=["source", 0], edited=["0", 0])
     result = server.run(needed_for(graph | {"shown": node("PreviewImage", images=["it", 0])}, "shown"))
-    assert result.gathered("step1x_warnings")[0].startswith("Nothing changed")
+    assert result.warnings[0].startswith("Nothing changed")
 
 
 def test_no_key_or_address_reaches_a_picture_the_history_or_the_log(server, endpoint):
@@ -198,7 +198,7 @@ def test_measuring_warns_of_another_shape_but_not_of_another_size(server, size, 
     graph["it"] = node("Step1XMeasure", source=["source", 0], edited=["0", 0])
     result = server.run(needed_for(graph, "it"))
     assert report_of(result)["pictures"][0]["psnr"] > 25
-    assert ["the source is 160 x 120" in each for each in result.gathered("step1x_warnings")] == [True] * warnings
+    assert ["the source is 160 x 120" in each for each in result.warnings] == [True] * warnings
 
 
 def test_ask_node_with_smolvlm(server, endpoint, smolvlm):
@@ -237,7 +237,7 @@ def test_reflection_refines_the_result_retries_from_the_source_and_keeps_the_bes
     assert (trace["best"], pictures_of(server, result)) == (1, [pictures[1]])
     assert [call.kind for call in endpoint.calls if "like noon" in call.text] == ["think"]
     assert all(call.pictures[0].size == SOURCE.size for call in endpoint.calls)
-    assert len({each["seed"] for each in trace["rounds"]}) == 3 and result.gathered("step1x_warnings") == []
+    assert len({each["seed"] for each in trace["rounds"]}) == 3 and result.warnings == []
 
 
 def test_reflection_is_bounded_when_replies_make_no_sense(server, endpoint):
@@ -245,7 +245,7 @@ def test_reflection_is_bounded_when_replies_make_no_sense(server, endpoint):
     assert [each["action"] for each in trace["rounds"]] == ["none"] * 2
     assert trace["best"] == 1  # the later of equals
     assert sum(call.kind == "decide" for call in endpoint.calls) == 6 and "in Chinese" in endpoint.calls[0].text
-    assert "no usable answer to decide" in result.gathered("step1x_warnings")[0]
+    assert "no usable answer to decide" in result.warnings[0]
 
 
 def test_reflection_without_a_verdict_calls_no_round_best_and_asks_again_next_time(server, endpoint):
@@ -262,7 +262,7 @@ def test_reflection_without_a_verdict_calls_no_round_best_and_asks_again_next_ti
 def test_reflection_keeps_its_pictures_when_the_judge_goes_down(server, endpoint):
     result, trace, pictures = reflected(server, endpoint, ["<#Think> No. <#Failed>", Raw(503)])
     assert len(pictures) == len(trace["rounds"]) == 2
-    assert "Stopped in round 2" in result.gathered("step1x_warnings")[0]
+    assert "Stopped in round 2" in result.warnings[0]
     assert [each["action"] for each in trace["rounds"]] == ["retry", "stopped"]
     assert result.gathered("step1x_cards")[0]["entries"][-1]["title"] == "Round 2, from the source: Stopped"
 

@@ -84,7 +84,7 @@ def test_the_restore_node_takes_any_editors_result(server):
         "mask": node("MaskPreview", mask=["restore", 1]),
     }
     result = server.run(graph)
-    assert "Kept a local edit" in result.gathered("step1x_notes")[0]
+    assert "Kept a local edit" in result.notes[0]
     assert identical(pictures_of(server, result)[0], source).mean() > 0.9
     assert (np.asarray(pictures_of(server, result, "mask")[0])[disc(source)] == 255).all()
 
@@ -100,7 +100,7 @@ def test_the_folder_node_lists_mixed_sizes_in_order_and_reports_the_unreadable(s
     graph["encode"]["inputs"]["instruction"] = ["image", 1]
     result = server.run(graph)
     assert [picture.size for picture in pictures_of(server, result)] == [(80, 64), (64, 96), (70, 70)]
-    assert "broken.png" in result.gathered("step1x_warnings")[0]
+    assert "broken.png" in result.warnings[0]
 
     (folder / "b.png").unlink()
     assert len(pictures_of(server, server.run(graph))) == 2
@@ -108,7 +108,7 @@ def test_the_folder_node_lists_mixed_sizes_in_order_and_reports_the_unreadable(s
         photo(size=(64, 64)).save(tmp_path / "private.png")
         (folder / "link.png").symlink_to(tmp_path / "private.png")
         result = server.run(graph)
-        assert len(pictures_of(server, result)) == 2 and "leads out" in result.gathered("step1x_warnings")[1]
+        assert len(pictures_of(server, result)) == 2 and "leads out" in result.warnings[1]
     graph["image"]["inputs"]["folder"] = ".."
     with pytest.raises(Step1XError, match="not in list"):
         server.run(graph)

@@ -63,11 +63,11 @@ def test_the_folder_node_prefers_it_too_and_notices_a_change(server):
     graph["encode"]["inputs"]["instruction"] = ["image", 1]
     result = server.run(graph)
     assert nearest(pictures_of(server, result)) == ["own", "shared", "shared"]
-    assert "1 of 3 images (IMG_1.PNG)" in " ".join(result.gathered("step1x_notes"))
+    assert "1 of 3 images (IMG_1.PNG)" in " ".join(result.notes)
 
     (folder / "IMG_1.TXT").write_text("make it sepia " * 400)
     result = server.run(graph)
-    assert len(pictures_of(server, result)) == 2 and "too long" in " ".join(result.gathered("step1x_warnings"))
+    assert len(pictures_of(server, result)) == 2 and "too long" in " ".join(result.warnings)
     shutil.rmtree(folder)
 
 

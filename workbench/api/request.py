@@ -56,7 +56,7 @@ class Request:
             changed *= np.float32(self.strength)
         # It is faded here, so that a judge on the server scores the edit at its full strength.
         edited = edited if self.strength == 1 else faded(self.photo.view(), edited, self.strength)
-        notes, warnings = (*self.photo.notes, *result.gathered("step1x_notes")), result.gathered("step1x_warnings")
+        notes, warnings = (*self.photo.notes, *result.notes), result.warnings
         cards = tuple(entry for card in result.gathered("step1x_cards") for entry in card["entries"])
         return EditResult(self.photo, edited, changed, notes, tuple(dict.fromkeys(warnings)), cards, latent), result
 

@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 from ...engine.common.errors import Step1XError, Step1XWarning, explaining_os_errors
+from ...engine.common.notices import listening
 from .commands import (
     agree,
     bench,
@@ -25,6 +26,7 @@ from .commands import (
     study,
     train,
 )
+from .terminal import print_message
 
 COMMANDS = (edit, compare, restore, score, bench, agree, study, dataset, train, export_lora, download, quantize, doctor)
 _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -57,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, _interrupt)
     try:
-        with explaining_os_errors(), warnings.catch_warnings():
+        with explaining_os_errors(), listening(print_message), warnings.catch_warnings():
             warnings.simplefilter("ignore", Step1XWarning)  # the commands print these themselves
             args.run(args)
     except Step1XError as error:

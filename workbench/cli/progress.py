@@ -8,6 +8,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ...engine.common.notices import OUTPUT_KEY, Message
 from ...engine.common.text_files import printable
 from ..api.results import EditResult
 from ..api.saving import Saved
@@ -63,8 +64,13 @@ def showing(graph: Graph, report: Callable[[Progress], None] | None = None) -> I
         yield listen
 
 
+def as_output(warnings: list[str], notes: list[str]) -> dict[str, list[Any]]:
+    said = [*(Message("warning", each) for each in warnings), *(Message("note", each) for each in notes)]
+    return {OUTPUT_KEY: [each.as_json() for each in said]}
+
+
 def print_edit(edit: EditResult, saved: Saved) -> None:
-    said = {"step1x_warnings": [*saved.warnings, *edit.warnings], "step1x_notes": [*edit.notes, *saved.notes]}
+    said = as_output([*saved.warnings, *edit.warnings], [*edit.notes, *saved.notes])
     print_messages(Result({"edit": {**said, "step1x_cards": [{"entries": edit.cards}]}}))
 
 

@@ -16,6 +16,7 @@ import aiohttp
 import requests
 
 from ...engine.common.errors import DiskFullError, Step1XError
+from ...engine.common.notices import OUTPUT_KEY, Message, texts
 from ...engine.hub.stream import Value, waiting_for
 from .presence import CLIENT_KEY, WATCH_ROUTE, Presence
 
@@ -42,6 +43,18 @@ class Result:
 
     def gathered(self, key: str) -> list[Any]:
         return [item for output in self.outputs.values() for item in output.get(key, [])]
+
+    @property
+    def messages(self) -> list[Message]:
+        return [Message(each["level"], each["en"]) for each in self.gathered(OUTPUT_KEY)]
+
+    @property
+    def warnings(self) -> list[str]:
+        return texts(self.messages, "warning")
+
+    @property
+    def notes(self) -> list[str]:
+        return texts(self.messages, "note")
 
 
 class Server:

@@ -11,9 +11,9 @@ _LOADERS = ("Step1XLoadModel", "Step1XLoadEncoder", "Step1XLoadLoRA")
 
 
 def print_warnings_and_notes(result: Result, prefix: str = "") -> None:
-    for warning in dict.fromkeys(result.gathered("step1x_warnings")):
+    for warning in dict.fromkeys(result.warnings):
         tqdm.write(printable(f"warning: {prefix}{warning}"), file=sys.stderr)
-    for note in result.gathered("step1x_notes"):
+    for note in result.notes:
         tqdm.write(printable(prefix + note), file=sys.stderr)
 
 

@@ -112,4 +112,4 @@ class Editor:
         picture = from_png(self._server.fetch(files[0]))
         self._server.discard([files[0]["filename"], *uploads])
         self._server.tidy()
-        return picture, list(dict.fromkeys(result.gathered("step1x_warnings")))
+        return picture, list(dict.fromkeys(result.warnings))

@@ -78,7 +78,7 @@ def finish(server: Server, graph: Graph, loaded: Loaded) -> Result:
     with progress.showing(graph) as listener:
         edit, result = _request(loaded).run(server, graph, listener)
     saved = save(loaded.job, edit)
-    said = {"step1x_warnings": saved.warnings, "step1x_notes": [*loaded.photo.notes, *saved.notes]}
+    said = progress.as_output(saved.warnings, [*loaded.photo.notes, *saved.notes])
     return Result({"file": said, **result.outputs})
 
 

@@ -16,7 +16,7 @@ from ....engine.common.options import MAX_SEED
 from ....engine.common.text_files import printable, read_text
 from ....engine.releases import defaults_for
 from ....model_loaders.checkpoint import read_metadata
-from ...client.api import INTERIM_EVENT, Listener
+from ...client.api import INTERIM_EVENT, Listener, Result
 from ...client.graphs import model_nodes, node
 from ...runs.names import is_plain
 from ...training.lora.description import write_workflow
@@ -125,5 +125,5 @@ def run(args: argparse.Namespace) -> None:
 
 def _listen(show_progress: Listener, kind: str, data: dict[str, Any]) -> None:
     if kind == INTERIM_EVENT:
-        tqdm.write(printable(" ".join(data["output"]["step1x_notes"])), file=sys.stderr)
+        tqdm.write(printable(" ".join(Result({"": data["output"]}).notes)), file=sys.stderr)
     show_progress(kind, data)

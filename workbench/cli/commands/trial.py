@@ -18,6 +18,7 @@ from ....engine.imaging import trial_scene
 from ....engine.imaging.files import from_png, to_png
 from ....engine.releases import defaults_for
 from ....model_loaders.quantization.ram import ram_holds
+from ...client.api import Result
 from ...client.graphs import EditSettings, edit_graph
 from ...client.metering import Meter, ram_gauge, vram_gauge
 from .. import progress
@@ -136,7 +137,7 @@ def _attempt(args: argparse.Namespace, precision: str, settings: EditSettings, m
     attempt.loaded = meter.outputs.get("model", {}).get("step1x_precision", [{}])[0]
     attempt.row |= {key: attempt.loaded.get(key) for key in ("stored", "multiplied")}
     attempt.row |= {f"peak_{gauge}_gb": round(meter.peak_gb(gauge), 1) for gauge in meter.gauges}
-    warnings = (warning for output in meter.outputs.values() for warning in output.get("step1x_warnings", ()))
+    warnings = Result(meter.outputs).warnings
     attempt.row["warnings"] = list(dict.fromkeys(warnings))
     return attempt
 

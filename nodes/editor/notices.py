@@ -1,0 +1,32 @@
+"""Shows on each node what was said while it ran. `js/messages.js` is the other side."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+from comfy_api.latest import io
+
+from ...engine.common.notices import OUTPUT_KEY, Message, collected, log
+
+
+def as_output(messages: Iterable[Message]) -> dict[str, list[Any]]:
+    return {OUTPUT_KEY: [message.as_json() for message in messages]}
+
+
+def heard(node: type[io.ComfyNode]) -> type[io.ComfyNode]:
+    """Wraps the node's `execute` so that its messages are logged, and added to its `ui` output."""
+    execute = vars(node)["execute"].__func__
+
+    @functools.wraps(execute)
+    def hearing(*given: Any, **named: Any) -> io.NodeOutput:
+        with collected() as said:
+            try:
+                result: io.NodeOutput = execute(*given, **named)
+            finally:
+                for message in said:
+                    log(message)
+        result.ui = ({} if result.ui is None else result.ui) | as_output(said)
+        return result
+
+    node.execute = classmethod(hearing)  # type: ignore[method-assign, assignment]
+    return node

@@ -1,0 +1,95 @@
+"""Step1X Think, and what it shares with Step1X Think and Reflect: the critic, and the card of its verdicts."""
+
+from typing import Any
+
+from comfy.model_management import throw_exception_if_processing_interrupted as check_cancel
+from comfy_api.latest import io
+from torch import Tensor
+
+from ..engine.common.errors import Step1XError
+from ..engine.hub.stream import waiting_for
+from ..engine.imaging.tensors import to_picture
+from ..engine.pipeline.inputs import check_single
+from ..engine.scoring.judges.judge import Judge, NoAnswerError
+from ..engine.scoring.reflection.critic import Critic
+from ..engine.scoring.reflection.loop import FORMAT_VERSION, Round, Trace, unusable
+from ..engine.scoring.reflection.prompts import load_critic_prompts
+from . import cards, inputs
+from .common import SCORING, texts_folder
+from .judges import examiner_for, notes_on
+
+_ENDINGS = {"stopped": "Stopped", "none": "No verdict"}
+
+
+def critic_for(judge: Judge, rubric: str, seed: int) -> Critic:
+    if judge.identity.manner.is_editscore:
+        raise Step1XError(
+            "EditScore only scores edits. It cannot rewrite an instruction or decide what to do next. "
+            "Use v1.2's text encoder or an API judge here, and use EditScore with Step1X Best Of."
+        )
+    prompts = waiting_for(lambda: load_critic_prompts(rubric, texts_folder()), check_cancel)
+    return Critic(examiner_for(judge), prompts, seed, check_cancel)
+
+
+class Step1XThink(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="Step1XThink",
+            display_name="Step1X Think",
+            category=SCORING,
+            description='Rewrites a vague instruction, such as "a week later", as specific changes to your image '
+            "that the model can follow.",
+            has_intermediate_output=True,
+            inputs=[
+                inputs.judge(),
+                io.Image.Input("image", tooltip="The image that you want to edit. Connect one image, not a batch."),
+                inputs.instruction(
+                    "Say what you want, in English or Chinese. It can be vague, such as: Show this scene a week later."
+                ),
+                inputs.seed("Change the seed to get a different wording of the instruction."),
+                inputs.rubric(),
+            ],
+            outputs=[
+                io.String.Output(
+                    display_name="instruction",
+                    tooltip="The rewritten instruction. Connect it to instruction on Step1X Encode Instruction.",
+                )
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls, judge: Judge, image: Tensor, instruction: str, seed: int, rubric: str = "published"
+    ) -> io.NodeOutput:
+        check_single(image)
+        try:
+            rewritten = critic_for(judge, rubric, seed).think(to_picture(image[0]), instruction)
+        except NoAnswerError as error:
+            raise unusable(error) from None
+        report = {"version": FORMAT_VERSION, "instruction": instruction, "rewritten": rewritten}
+        report |= {"judge": judge.identity.as_json(), "rubric": {"name": rubric}}
+        entries = [cards.entry("", lines=[("Rewritten", rewritten)])]
+        return io.NodeOutput(
+            rewritten, ui=cards.shown(entries, cards.footer_for(report), report, notes=notes_on(judge))
+        )
+
+
+def card_of(trace: Trace, results: list[Tensor], report: dict[str, Any]) -> dict[str, list[Any]]:
+    """The `ui` output of Step1X Think and Reflect. `results` has each round's image."""
+    return cards.shown(_entries(trace, results), cards.footer_for(trace.setup), report)
+
+
+def _entries(trace: Trace, results: list[Tensor]) -> list[dict[str, Any]]:
+    entries = [cards.entry("", lines=[("Rewritten", trace.rewritten)])] if trace.rewritten else []
+    return entries + [
+        _entry(each, results[each.index], trace.has_winner and each is trace.best) for each in trace.rounds
+    ]
+
+
+def _entry(current: Round, result: Tensor, is_best: bool) -> dict[str, Any]:
+    start = "the source" if current.starts_from is None else f"round {current.starts_from + 1}"
+    lines = [("Asked", current.instruction), ("Thought", current.decision.thought if current.decision else "")]
+    lines += [("No verdict", str(failure)) for failure in current.failures]
+    title = f"Round {current.index + 1}, from {start}: {_ENDINGS.get(current.action, current.action)}"
+    return cards.scored_entry(title, to_picture(result[0]), current.score, current.fault, lines, is_best)
