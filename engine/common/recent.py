@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
+from .notices import Message, collected, tell
+
 Value = TypeVar("Value")
 
 
@@ -13,13 +15,19 @@ class Recent(Generic[Value]):
     def __init__(self, max_bytes: int, size_of: Callable[[Value], int]) -> None:
         """`max_bytes` is the limit for each model. Past it, the results that were used longest ago are dropped."""
         self._max_bytes, self._size_of = max_bytes, size_of
-        self._by_model: WeakKeyDictionary[Any, OrderedDict[Hashable, Value]] = WeakKeyDictionary()
+        self._by_model: WeakKeyDictionary[Any, OrderedDict[Hashable, tuple[Value, list[Message]]]] = WeakKeyDictionary()
 
     def get(self, model: object, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """What `compute` told the user is told again whenever its result is reused."""
         results = self._by_model.setdefault(model, OrderedDict())
-        results[key] = result = results.pop(key) if key in results else compute()
-        while sum(map(self._size_of, results.values())) > self._max_bytes:
+        if key not in results:
+            with collected() as said:
+                results[key] = compute(), said
+        results.move_to_end(key)
+        result, said = results[key]
+        while sum(self._size_of(value) for value, _ in results.values()) > self._max_bytes:
             results.popitem(last=False)
+        tell(said)
         return result
 
     def clear(self) -> None:

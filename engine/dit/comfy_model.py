@@ -9,16 +9,17 @@ import torch
 from torch import Tensor
 
 from ..common.errors import WrongModelError
+from ..common.notices import Notice
 from ..memory.activations import activation_bytes, split_to_fit
 from ..memory.mapped_weights import in_own_dtypes, is_ours_to_map
 from ..miniature.codec import CodecFormat
 from ..releases import CONNECTOR_KEY, MINIATURE_KEY, SCENES_KEY, Release, detect_release
-from ..sampling.denoiser import STEP_KEY
-from ..sampling.schedule import token_count
 from . import plain_pass
 from .conditioning import extra_tokens, model_conds, move_conds
 from .connector import ConnectorSizes
 from .nan import check_finite
+from .step import STEP_KEY
+from .token_layout import token_count
 from .transformer import Step1XDiT
 
 _FLUX_HEAD_WIDTH = 128  # which ComfyUI assumes
@@ -109,10 +110,7 @@ def register() -> None:
 
 def step1x_model(patcher: comfy.model_patcher.ModelPatcher) -> Step1XModel:
     if not isinstance(patcher.model, Step1XModel):
-        raise WrongModelError(
-            f"The model is {type(patcher.model.model_config).__name__}, not Step1X-Edit. "
-            "Load a Step1X-Edit file, or use Step1X Load Release, which can download one."
-        )
+        raise WrongModelError(Notice("edit.wrong_model", found=type(patcher.model.model_config).__name__))
     return patcher.model
 
 

@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from ..common.errors import Step1XError
+from ..common.notices import Notice
 from ..releases import Release
-from ..sampling.schedule import token_count
 from .fast_pass import Branch
+from .token_layout import token_count
 
 LAYOUT_KEY = "step1x_text"
 
@@ -122,18 +123,12 @@ def move_conds(conds: dict[str, Any], device: torch.device, dtype: torch.dtype) 
 
 def check_release(made_for: Release, loaded: Release) -> None:
     if made_for != loaded:
-        raise Step1XError(
-            f"The instruction was encoded for {made_for.name}, and this model is {loaded.name}. "
-            "Connect the same model to Step1X Encode Instruction, the connector and the sampler."
-        )
+        raise Step1XError(Notice("edit.encoded_for_another", made_for=made_for.name, loaded=loaded.name))
 
 
 def check_counts(latents: int, sources: int) -> None:
     if sources not in (1, latents):
-        raise Step1XError(
-            f"There {'is 1 latent' if latents == 1 else f'are {latents} latents'} for {sources} source images. "
-            "Use the latent from Step1X Connector as it is; only a single source can have its latent repeated."
-        )
+        raise Step1XError(Notice("edit.latents_for_sources", latents=latents, sources=sources))
 
 
 def model_conds(release: Release, inputs: dict[str, Any]) -> dict[str, Any]:
@@ -141,17 +136,11 @@ def model_conds(release: Release, inputs: dict[str, Any]) -> dict[str, Any]:
     layout: TextLayout | None = inputs.get(LAYOUT_KEY)
     states = inputs["cross_attn"]
     if layout is None or states.shape[1] != (release.text_rows if release.pads_text else layout.length):
-        raise Step1XError(
-            "Step1X-Edit cannot use conditioning from other text nodes, or joined to other conditioning. "
-            "Take both positive and negative from Step1X Connector."
-        )
+        raise Step1XError(Notice("edit.foreign_conditioning"))
     check_release(layout.release, release)
     references = inputs.get("reference_latents") or []
     if len(references) > 1:
-        raise Step1XError(
-            f"The conditioning has {len(references)} reference images, and Step1X-Edit was trained on one. "
-            "Remove the Set Reference Latent nodes."
-        )
+        raise Step1XError(Notice("edit.several_references", count=len(references)))
     for batch in (states, *references):
         check_counts(len(inputs["noise"]), len(batch))
 

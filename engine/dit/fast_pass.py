@@ -17,13 +17,13 @@ from torch import Tensor
 
 from ..memory.activations import Split
 from ..memory.transfers import upload
-from ..sampling.denoiser import STEP_KEY, StepInfo
 from . import plain_pass
 from .attention import Attention
 from .blocks import run_blocks
 from .plain_pass import is_patched
 from .precompute import Moment, TextInputs, Timeline
 from .region import REGION_KEY, Region, Store, cells_to_store, key_sources, tokens_of
+from .step import STEP_KEY, StepInfo
 from .token_layout import IMAGES_IN_AN_EDIT, TokenLayout
 
 

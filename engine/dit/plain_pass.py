@@ -1,19 +1,19 @@
 """When a pass has to use Flux's own forward instead of our faster one, and telling the user what that costs."""
 
-import logging
 from functools import lru_cache
 from typing import Any
 
 from comfy.ldm.flux.layers import DoubleStreamBlock, SingleStreamBlock
 from torch import Tensor, nn
 
-from ..sampling.denoiser import STEP_KEY
+from ..common.notices import Notice, warn
 from .fused import is_wrapped
+from .step import STEP_KEY
 
-PATCHED = "Another node has patched the model's blocks"
-CONTROLNET = "A ControlNet is applied"
-HOOKS = "Hooks change the model during the run"
-MIXED_BATCH = "Another node has changed the batch or its noise levels"
+PATCHED = Notice("edit.blocks_patched")
+CONTROLNET = Notice("edit.controlnet")
+HOOKS = Notice("edit.hooks")
+MIXED_BATCH = Notice("edit.mixed_batch")
 
 
 def has_block_patches(options: dict[str, Any]) -> bool:
@@ -30,22 +30,18 @@ def is_patched(dit: Any, options: dict[str, Any]) -> bool:
     return foreign or any(map(is_wrapped, (*blocks, dit.final_layer)))
 
 
-def cost_warning(cause: str) -> str:
-    # The figures are those of "Exact savings" in docs/performance.md.
-    return (
-        f"{cause}, so Flux's plain forward pass runs instead of Step1X-Edit's faster one. Each step does up to 16% "
-        "more work and uses 44% more weights, which slows it much further if the model does not fit in VRAM."
-    )
+def warn_of_cost(cause: Notice) -> None:
+    warn(Notice("edit.plain_pass", cause=cause))
 
 
-def report(cause: str, options: dict[str, Any]) -> None:
-    """To our sampler, which shows it once. A stock sampler can show nothing, so there it is logged once for a run."""
+def report(cause: Notice, options: dict[str, Any]) -> None:
+    """Our nodes show a repeated warning once. A stock sampler can only log it, so there it is given once for a run."""
     if STEP_KEY in options:
-        options[STEP_KEY].warn(cost_warning(cause))
+        warn_of_cost(cause)
     else:
-        _log_once(cause, options.get("sample_sigmas"))
+        _warn_once(cause, options.get("sample_sigmas"))
 
 
 @lru_cache(maxsize=1)
-def _log_once(cause: str, run: Tensor | None) -> None:
-    logging.warning("Step1X-Edit: %s", cost_warning(cause))
+def _warn_once(cause: Notice, run: Tensor | None) -> None:
+    warn_of_cost(cause)

@@ -18,13 +18,6 @@ from .modulation import modulation_layers, vector_count
 MAX_BYTES = 2**29
 """The most RAM for one conditioning's precomputed values. A schedule that needs more is precomputed in parts."""
 _CONNECTOR_ROWS = 4096  # tokens at a time, so that the connector needs less VRAM than a step of the DiT
-_ONCE_PER_RUN = ("connector.", "text_token_mapping", "txt_in", "time_in.", "vector_in.", "final_layer.adaLN")
-_MODULATIONS = ("_mod.lin", "modulation.lin")
-
-
-def runs_once(module_name: str) -> bool:
-    """Whether a layer of the DiT is precomputed, instead of running at every step."""
-    return module_name.startswith(_ONCE_PER_RUN) or any(mark in module_name for mark in _MODULATIONS)
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,19 @@ The target is the image being drawn, and the reference is the source that it is 
 no reference.
 """
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
 
 IMAGES_IN_AN_EDIT = 2
 """The target and the reference. When they have the same size, each cell of the latent has one token in each."""
+
+
+def token_count(shape: Any) -> int:
+    return math.ceil(shape[-2] / 2) * math.ceil(shape[-1] / 2)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from comfy.ldm.flux.model import Flux
 from einops import rearrange
 from torch import Tensor
 
+from ..common.notices import Notice
 from ..releases import Release
 from .connector import Connector, ConnectorSizes
 from .fast_pass import plan_pass, run_pass
@@ -32,7 +33,7 @@ class Step1XDiT(Flux):
             self.text_token_mapping = operations.Linear(
                 connector_sizes.encoder_width, connector_sizes.width, dtype=dtype, device=device
             )
-        require_all_weights(self, "Step1X-Edit model")
+        require_all_weights(self, Notice("edit.the_model"))
 
     def connect(self, inputs: TextInputs, sigma: Tensor) -> tuple[Tensor, Tensor]:
         """Run the connector. Returns the text stream and the pooled vector that Flux's layers take."""

@@ -11,6 +11,7 @@ import comfy.model_patcher
 import comfy.sd
 
 from ..common.errors import WrongEncoderError
+from ..common.notices import Notice, warn
 from ..dit.comfy_model import step1x_model
 from ..releases import Release
 from .read_prompts import qwen_of
@@ -25,17 +26,16 @@ class Origin:
     folder: Path | None = None
 
 
-def check_encoder(model: comfy.model_patcher.ModelPatcher, clip: comfy.sd.CLIP) -> list[str]:
-    """Raise an error if the encoder cannot work with the model. Return warnings if it may be the wrong one."""
+def check_encoder(model: comfy.model_patcher.ModelPatcher, clip: comfy.sd.CLIP) -> None:
+    """Raise an error if the encoder cannot work with the model. Warn if it may be the wrong one."""
     release, needed = step1x_model(model).release, step1x_model(model).encoder_width
     width = qwen_of(clip).model.config.hidden_size
     if width != needed:
-        remedy = (
-            f"Choose {release.name} as the encoder." if release.built_in else "Use Qwen2.5-VL-7B, whose width is 3584."
-        )
-        raise WrongEncoderError(
-            f"The encoder's width is {width}, and this {release.name} model needs {needed}. {remedy}"
-        )
+        if release.built_in:
+            raise WrongEncoderError(
+                Notice("edit.encoder_width_of_test_model", width=width, release=release.name, needed=needed)
+            )
+        raise WrongEncoderError(Notice("edit.encoder_width", width=width, release=release.name, needed=needed))
 
     ours: Origin | None = model.get_attachment(ORIGIN)
     theirs: Origin | None = clip.patcher.get_attachment(ORIGIN)
@@ -43,14 +43,6 @@ def check_encoder(model: comfy.model_patcher.ModelPatcher, clip: comfy.sd.CLIP) 
         # v1.2 and its preview have the same tensor names but different encoders, so compare the folders too.
         folders = {origin.folder for origin in (ours, theirs) if origin and origin.folder}
         if theirs is None or theirs.release != release or len(folders) > 1:
-            return [
-                f"This encoder is not known to belong to this {release.name} model, which was trained with its own "
-                "fine-tuned encoder and may follow instructions badly with another. "
-                "Choose the model's own folder in Step1X Load Encoder."
-            ]
+            warn(Notice("edit.encoder_not_its_own", release=release.name))
     elif theirs is not None and theirs.release.tuned_encoder:
-        return [
-            f"This is {theirs.release.name}'s fine-tuned encoder, and {release.name} was trained with the stock "
-            "Qwen2.5-VL-7B-Instruct. Choose that one in Step1X Load Encoder."
-        ]
-    return []
+        warn(Notice("edit.encoder_is_tuned", tuned=theirs.release.name, release=release.name))

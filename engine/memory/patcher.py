@@ -9,7 +9,7 @@ from typing import Any
 import comfy.model_patcher
 import psutil
 
-from ..dit.precompute import runs_once
+from .precomputed import runs_once
 from .quantized_hooks import HooksQuantizedLayers, ListsOnlyWeights
 
 _SPARE_RAM = 4 * 2**30

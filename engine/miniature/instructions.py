@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from ..common.notices import Notice, warn
+
 WORDINGS = {
     "grey": ("make it black and white", "convert to grayscale", "remove the colour", "remove the color", "变成黑白"),
     "invert": ("invert the colours", "invert the colors", "make it a negative", "反转颜色"),
@@ -41,9 +43,9 @@ def known_wording(instruction: str, release: str = "mini") -> str | None:
     return folded if any(folded in wordings for wordings in WORDINGS_OF[release].values()) else None
 
 
-def unknown_warning(instruction: str, release: str = "mini") -> str:
-    examples = ", ".join(f'"{wordings[0]}"' for wordings in WORDINGS_OF[release].values() if wordings[0])
-    return (
-        f'The miniature was not trained on "{instruction}", so without a LoRA for it the result will be arbitrary. '
-        f"It is a test model, not Step1X-Edit. It knows: {examples}."
-    )
+def as_trained(instruction: str, release: str) -> str:
+    """Return the trained wording, or else warn and return `instruction` itself."""
+    if (known := known_wording(instruction, release)) is None:
+        examples = ", ".join(f'"{wordings[0]}"' for wordings in WORDINGS_OF[release].values() if wordings[0])
+        warn(Notice("edit.unknown_instruction", instruction=instruction, examples=examples))
+    return known or instruction

@@ -5,18 +5,18 @@ import comfy.sd
 import torch
 from torch import Tensor
 
+from ..common.notices import Notice, warn
 from ..dit.conditioning import check_counts
-from ..imaging.restore import Finishing, check_same_shape
+from ..imaging.restore import check_same_shape
 from ..miniature.codec import CELL
+from ..sampling.latent import check_latent
 from .encode import EncodedEdit
 from .inputs import check_results
-from .latents import check_latent, check_vae, decode_pictures
+from .latents import check_vae, decode_pictures
 from .results import Results, restore_batch
 
 
-def decode(
-    latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit, restore: str = "auto", strength: float = 1.0
-) -> Results:
+def decode(latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit) -> Results:
     """Return images at the source's size. With `restore` off and no mask, they match the official code's output."""
     check_vae(vae, edit.release)
     check_latent(latent)
@@ -28,7 +28,7 @@ def decode(
     check_results(len(latent), size)
     images = decode_pictures(vae, latent)
     if edit.source is None:
-        ignored = ["strength has no effect, because there is no original image to fade to."] * (strength != 1)
-        return Results(images, torch.ones(images.shape[:3]), warnings=ignored)
-    finishing = Finishing(edit.instruction, strength, fill_transparent=edit.fill_transparent)
-    return restore_batch(edit.source, images, restore, edit.selections, finishing)
+        if edit.options.strength != 1:
+            warn(Notice("edit.nothing_to_fade_to"))
+        return Results(images, torch.ones(images.shape[:3]))
+    return restore_batch(edit.source, images, edit.options, edit.instruction, edit.selections)

@@ -1,6 +1,6 @@
 """Run the text encoder on the images and the instruction, and collect what the later stages need."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import comfy.model_management
@@ -12,7 +12,8 @@ from PIL import Image
 from torch import Tensor
 
 from ..common.errors import NO_INSTRUCTION, Step1XError
-from ..common.options import MaskSettings
+from ..common.notices import Notice
+from ..common.options import EditOptions
 from ..common.text_files import clean
 from ..dit.comfy_model import step1x_model
 from ..dit.conditioning import EncodedText, TextLayout
@@ -29,21 +30,7 @@ from ..imaging.sizing import TOKEN_SIDE, VISION_CELL, Size, working_size
 from ..imaging.tensors import seen_by_viewer, to_picture
 from ..miniature import instructions
 from ..releases import Release
-from .inputs import check_images, cropped, selections_for
-
-
-@dataclass(frozen=True)
-class EditRequest:
-    instruction: str
-    negative: str = ""
-    size: int = 1024
-    canvas: Size | None = None
-    """The width and height for text-to-image. None means `size` x `size`."""
-    apostrophe_as_letter: bool = True
-    preamble: str = ""
-    """The system prompt that comes before the instruction. If it is empty, the release's own is used."""
-    masking: MaskSettings = field(default_factory=MaskSettings)
-    fill_transparent: bool = False
+from .inputs import check_images, check_painted, cropped, selections_for
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,53 +44,55 @@ class EncodedEdit:
     """The original images, or None for text-to-image."""
     reference: Tensor | None
     """The images that the model sees, resized to `size`. With a mask, each is the crop around the mask."""
-    selections: tuple[Selection | None, ...] = ()
-    warnings: tuple[str, ...] = ()
-    instruction: str = ""
-    fill_transparent: bool = False
+    selections: tuple[Selection | None, ...]
+    instruction: str
+    options: EditOptions
 
 
 def encode_edit(
     model: comfy.model_patcher.ModelPatcher,
     clip: comfy.sd.CLIP,
     images: Tensor | None,
-    request: EditRequest,
+    instruction: str,
+    options: EditOptions,
     texts_folder: Path,
     masks: Tensor | None = None,
+    canvas: Size = (0, 0),
 ) -> EncodedEdit:
+    """Without images, a new one is made. Its width and height are `canvas`, where 0 stands for the size."""
     release = step1x_model(model).release
-    if not request.instruction.strip():
+    if not instruction.strip():
         raise Step1XError(NO_INSTRUCTION)
-    warnings = check_encoder(model, clip)
+    check_encoder(model, clip)
     reference: Tensor | None = None
     selections: list[Selection | None] = []
     if images is None:
         if masks is not None:
-            raise Step1XError("A mask is connected, but no image. Connect the image that the mask belongs to.")
-        size, seen = _canvas(release, request)
+            raise Step1XError(Notice("edit.mask_without_image"))
+        if options.require_mask:
+            check_painted(masks)
+        size, seen = _canvas(release, canvas, options.size)
         views = [preprocess.for_encoder(Image.new("RGB", seen), release)]
     else:
         whole = check_images(images)
-        selections, mask_warnings = selections_for(images, masks, request.masking, request.fill_transparent)
-        warnings += mask_warnings
+        selections = selections_for(images, masks, options)
         parts = [cropped(seen_by_viewer(image), selection) for image, selection in zip(images, selections, strict=True)]
         is_shared = all(selection is selections[0] for selection in selections)
-        size = seen = working_size((parts[0].shape[1], parts[0].shape[0]) if is_shared else whole, request.size)
+        size = seen = working_size((parts[0].shape[1], parts[0].shape[0]) if is_shared else whole, options.size)
         prepared = [preprocess.prepare(to_picture(part), size, release) for part in parts]
         views, reference = [view for view, _ in prepared], torch.stack([working for _, working in prepared])
 
-    instruction, negative = request.instruction, request.negative
-    if not release.knows_any_instruction:
-        known = {text: instructions.known_wording(text, release.name) for text in (instruction, negative)}
-        warnings += [instructions.unknown_warning(text, release.name) for text in known if known[text] is None]
-        instruction, negative = known[instruction] or instruction, known[negative] or negative
+    typed = instruction, options.negative
+    wording, negative = (
+        typed if release.knows_any_instruction else (instructions.as_trained(each, release.name) for each in typed)
+    )
     if images is None and not negative:
         negative = _published(texts.TEXT_TO_IMAGE_NEGATIVE, texts_folder)
-    preamble = clean(request.preamble) or _own_preamble(release, texts_folder)
+    preamble = clean(options.preamble) or _own_preamble(release, texts_folder)
     grid = views[0].shape[0] // VISION_CELL, views[0].shape[1] // VISION_CELL
     prompts = [
-        build_prompt(release, preamble, text, grid, request.apostrophe_as_letter, what)
-        for text, what in ((instruction, "instruction"), (negative, "negative prompt"))
+        build_prompt(release, preamble, text, grid, options.apostrophe_as_letter, what)
+        for text, what in ((wording, "instruction"), (negative, "negative prompt"))
     ]
 
     progress = comfy.utils.ProgressBar(len(views))
@@ -112,20 +101,11 @@ def encode_edit(
         readings.append(read_cached(clip, view, prompts, release.masks_token_zero))
         progress.update(1)
     encoded = [
-        _encoded(release, prompts[index], [pair[index] for pair in readings], seen, bool(typed.strip()))
-        for index, typed in enumerate((request.instruction, request.negative))
+        _encoded(release, prompts[index], [pair[index] for pair in readings], seen, bool(text.strip()))
+        for index, text in enumerate(typed)
     ]
     return EncodedEdit(
-        release,
-        encoded[0],
-        encoded[1],
-        size,
-        images,
-        reference,
-        tuple(selections),
-        tuple(warnings),
-        request.instruction,
-        request.fill_transparent,
+        release, encoded[0], encoded[1], size, images, reference, tuple(selections), instruction, options
     )
 
 
@@ -140,17 +120,14 @@ def _published(text: texts.PublishedText, folder: Path) -> str:
     )
 
 
-def _canvas(release: Release, request: EditRequest) -> tuple[Size, Size]:
+def _canvas(release: Release, canvas: Size, size: int) -> tuple[Size, Size]:
     """For text-to-image, return the output size and the size of the black image that the encoder sees instead."""
     if not release.text_to_image:
-        raise Step1XError(
-            f"No image is connected, and {release.name} cannot make an image from text alone. "
-            "Connect an image, or use v1.1 or v1.2."
-        )
-    width, height = request.canvas or (request.size, request.size)
+        raise Step1XError(Notice("edit.needs_an_image", release=release.name))
+    width, height = (side or size for side in canvas)
     if min(width, height) < TOKEN_SIDE:
-        raise Step1XError(f"An image of {width} x {height} is too small. Make each side {TOKEN_SIDE} or more.")
-    side = release.blank_side or request.size
+        raise Step1XError(Notice("edit.canvas_too_small", width=width, height=height, least=TOKEN_SIDE))
+    side = release.blank_side or size
     return (width // TOKEN_SIDE * TOKEN_SIDE, height // TOKEN_SIDE * TOKEN_SIDE), (side, side)
 
 

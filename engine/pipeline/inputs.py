@@ -6,35 +6,28 @@ from PIL import Image
 from torch import Tensor
 
 from ..common.errors import Step1XError
-from ..common.options import MaskSettings
+from ..common.notices import Notice, warn
+from ..common.options import MASK_OPTIONS, MAX_BATCH, EditOptions
 from ..imaging import blackened
 from ..imaging.arrays import resized
-from ..imaging.selection import Selection, merged, select, stretch_note, without_floor
+from ..imaging.selection import Selection, merged, select, warn_if_stretched, without_floor
 from ..imaging.sizing import Size, check_size
 from ..imaging.tensors import has_alpha, to_picture
 
-MAX_BATCH = 256
 MAX_BATCH_MEGAPIXELS = 2048
 NO_MASK = (64, 64)  # Load Image outputs an all-zero mask of this size when the image has no mask
-_NOTHING_TO_FILL = (
-    "The image has no transparent part to fill. "
-    "If it comes from ComfyUI's Load Image, which removes transparency, use Step1X Load Photo instead."
-)
-_NO_MASK_TO_SET = "The mask settings have no effect, because there is no mask."
 
 
 def check_images(images: Tensor, what: str = "source") -> Size:
+    """`what` is the name of the node's input."""
     if images.ndim != 4 or not 1 <= images.shape[-1] <= 4 or len(images) == 0:
-        raise Step1XError(
-            f"The {what} has shape {tuple(images.shape)}, but should be batch x height x width x channels. "
-            "Check the node that made it."
-        )
+        raise Step1XError(Notice("edit.image_shape", what=what, shape=tuple(images.shape)))
     if len(images) > MAX_BATCH:
-        raise Step1XError(f"The batch has {len(images)} images, and the limit is {MAX_BATCH}. Use smaller batches.")
+        raise Step1XError(Notice("edit.batch_too_large", count=len(images), limit=MAX_BATCH))
     size = images.shape[2], images.shape[1]
     check_size(size)
     if not images.sum(dtype=torch.float32).isfinite():
-        raise Step1XError(f"The {what} has NaN or infinite pixel values. Check the node that made it.")
+        raise Step1XError(Notice("edit.image_not_finite", what=what))
     return size
 
 
@@ -43,28 +36,21 @@ def check_results(count: int, size: Size) -> None:
     each = size[0] * size[1] / 1e6
     if count > MAX_BATCH or count * each > MAX_BATCH_MEGAPIXELS:
         raise Step1XError(
-            f"{count} results of {each:.3g} megapixels are over the limit, which is {MAX_BATCH} images or "
-            f"{MAX_BATCH_MEGAPIXELS:,} megapixels in all. Use fewer tries, or a smaller batch."
+            Notice("edit.results_too_large", count=count, each=each, limit=MAX_BATCH, megapixels=MAX_BATCH_MEGAPIXELS)
         )
 
 
 def check_single(images: Tensor) -> None:
     check_images(images)
     if len(images) > 1:
-        raise Step1XError(
-            f"This node takes a single source image, but got a batch of {len(images)}. "
-            "Connect the images as a list instead, from Step1X Load Folder or Step1X Pair Instructions."
-        )
+        raise Step1XError(Notice("edit.not_single", count=len(images)))
 
 
 def check_pairs(sources: Tensor, results: Tensor, what: str = "source") -> None:
     check_images(sources, what)
     check_images(results, "result")
     if len(sources) not in (1, len(results)):
-        raise Step1XError(
-            f"There are {len(results)} results for {len(sources)} {what}s. "
-            f"Connect a single {what}, or one for each result."
-        )
+        raise Step1XError(Notice("edit.results_for_sources", results=len(results), sources=len(sources), what=what))
 
 
 def pairs_of(sources: Tensor, results: Tensor, what: str = "source") -> list[tuple[Image.Image, Image.Image]]:
@@ -84,46 +70,46 @@ def check_masks(masks: Tensor | None, pictures: int) -> Tensor | None:
     if masks.ndim == 4 and masks.shape[-1] == 1:
         masks = masks[..., 0]
     if not (2 <= masks.ndim <= 4 and masks.numel() and masks.isfinite().all()):
-        raise Step1XError(
-            f"The mask (shape {tuple(masks.shape)}) has an unusable shape or contains NaN. Check the node that made it."
-        )
+        raise Step1XError(Notice("edit.mask_unusable", shape=tuple(masks.shape)))
     masks = masks.reshape(-1, *masks.shape[-2:]).to("cpu", torch.float32).clamp(0, 1)
     if masks.shape[1:] == NO_MASK and not masks.any():
         return None
     if pictures == 1 < len(masks):
         return torch.from_numpy(merged(list(masks.numpy())))[None]
     if len(masks) not in (1, pictures):
-        raise Step1XError(
-            f"There are {len(masks)} masks for {pictures} images. Connect a single mask, or one for each image."
-        )
+        raise Step1XError(Notice("edit.masks_for_images", masks=len(masks), images=pictures))
     return masks
 
 
 def check_painted(masks: Tensor | None) -> None:
     if masks is None or not without_floor(masks.float().cpu().numpy()).any():
-        raise Step1XError(
-            "The mask is empty, so nothing was edited. Paint or select the area first. "
-            "To edit the whole image, turn off require_mask."
-        )
+        raise Step1XError(Notice("edit.mask_required"))
 
 
-def selections_for(
-    images: Tensor, masks: Tensor | None, settings: MaskSettings, fill_transparent: bool = False
-) -> tuple[list[Selection | None], list[str]]:
-    """Return each image's selection (None if the whole image is edited), and any warnings."""
+def selections_for(images: Tensor, masks: Tensor | None, options: EditOptions) -> list[Selection | None]:
+    """Return each image's selection, or None if the whole image is edited."""
+    if options.require_mask:
+        check_painted(masks)
     masks, size = check_masks(masks, len(images)), (images.shape[2], images.shape[1])
-    warnings = [] if masks is None else stretch_note((masks.shape[2], masks.shape[1]), size)
-    if masks is not None and masks.shape[1:] == images.shape[1:3] and not has_alpha(images):
-        warnings += [blackened.WARNING] * blackened.is_blackened(images[0].float().cpu().numpy(), masks[0].numpy())
-    if fill_transparent:
-        holes = with_holes(images, masks)
-        masks, warnings = (masks, [*warnings, _NOTHING_TO_FILL]) if holes is None else (holes, warnings)
+    if masks is not None:
+        warn_if_stretched((masks.shape[2], masks.shape[1]), size)
+        may_be_blackened = masks.shape[1:] == images.shape[1:3] and not has_alpha(images)
+        if may_be_blackened and blackened.is_blackened(images[0].float().cpu().numpy(), masks[0].numpy()):
+            warn(blackened.WARNING)
+    if options.fill_transparent:
+        if (holes := with_holes(images, masks)) is None:
+            warn(Notice("edit.nothing_to_fill"))
+        else:
+            masks = holes
     if masks is None:
-        return [None] * len(images), warnings + [_NO_MASK_TO_SET] * (settings != MaskSettings())
+        if options.given().keys() & MASK_OPTIONS:
+            warn(Notice("edit.no_mask_to_set"))
+        return [None] * len(images)
     # A batch shares one working size. So when each image has its own mask, every crop keeps the images' aspect ratio.
-    found = [select(mask.numpy(), size, settings, len(masks) > 1) for mask in masks]
-    warnings += ["A mask is empty, so the whole of that image is edited."] if any(s is None for s in found) else []
-    return found * (len(images) // len(found)), warnings
+    found = [select(mask.numpy(), size, options, len(masks) > 1) for mask in masks]
+    if any(selection is None for selection in found):
+        warn(Notice("edit.a_mask_is_empty"))
+    return found * (len(images) // len(found))
 
 
 def with_holes(images: Tensor, masks: Tensor | None) -> Tensor | None:

@@ -1,7 +1,7 @@
 """Blend a batch of edited images back into their sources. This applies `imaging/restore.py` to ComfyUI's tensors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import comfy.model_management
 import numpy as np
@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from ..common.errors import Step1XError
-from ..imaging.faults import MESSAGES
-from ..imaging.layers import layer_of
-from ..imaging.restore import Finishing, restore
+from ..common.notices import Notice, about
+from ..common.options import EditOptions
+from ..imaging.layers import faded, layer_of
+from ..imaging.restore import restore
 from ..imaging.selection import Selection
 from ..imaging.tensors import to_array
 from .inputs import check_results
@@ -21,44 +22,49 @@ from .inputs import check_results
 class Results:
     images: Tensor
     masks: Tensor
-    notes: Sequence[str] = ()
-    warnings: Sequence[str] = ()
+    latent: Tensor | None = None
+    """What was sampled. Turbo has none, whichever way it took, so that no workflow depends on that way."""
+
+    def faded(self, source: Tensor, strength: float) -> "Results":
+        """For a single result that was made at full strength, so that a judge could see all of it."""
+        image, mask = faded(to_array(source[0]), to_array(self.images[0]), self.masks[0].numpy(), strength)
+        return replace(self, images=torch.from_numpy(image)[None], masks=torch.from_numpy(mask)[None])
+
+    def layers(self, sources: Tensor | None) -> Tensor:
+        """Return RGBA images that give the results when they are laid over the sources."""
+        if sources is None:
+            return torch.nn.functional.pad(self.images, (0, 1), value=1.0)
+        layers = np.zeros((*self.masks.shape, 4), np.float32)  # the parts that stay empty take no RAM
+        for index, (image, mask) in enumerate(zip(self.images, self.masks, strict=True)):
+            layer_of(to_array(sources[index % len(sources)]), to_array(image), mask.numpy(), layers[index])
+        return torch.from_numpy(layers)
+
+
+def which_image(index: int, count: int) -> Notice | None:
+    return Notice("common.image", number=index + 1) if count > 1 else None
 
 
 def restore_batch(
     sources: Tensor,
     edits: Tensor,
-    mode: str,
+    options: EditOptions,
+    instruction: str,
     selections: Sequence[Selection | None] = (),
-    finishing: Finishing | None = None,
+    may_be_reframed: bool = False,
 ) -> Results:
     """Restore each edit into its source. A single source serves every edit, and its alpha channel is kept."""
     if len(sources) not in (1, len(edits)):
-        raise Step1XError(
-            f"There are {len(edits)} edits for {len(sources)} sources. Connect a single source, or one for each edit."
-        )
+        raise Step1XError(Notice("edit.edits_for_sources", edits=len(edits), sources=len(sources)))
     check_results(len(edits), (sources.shape[2], sources.shape[1]))
     images = torch.empty(len(edits), *sources.shape[1:3], 3)
-    masks, notes, warnings = torch.empty(images.shape[:3]), [], []
+    masks = torch.empty(images.shape[:3])
     for index, edit in enumerate(edits):
         comfy.model_management.throw_exception_if_processing_interrupted()
         source = to_array(sources[index % len(sources)])
         selection = selections[index % len(sources)] if selections else None
-        restored = restore(source, to_array(edit), mode, selection, finishing)
+        with about(which_image(index, len(edits))):
+            restored = restore(source, to_array(edit), options, instruction, selection, may_be_reframed)
         if (channels := restored.pixels.shape[-1]) > images.shape[-1]:
             images = torch.nn.functional.pad(images, (0, 1), value=1.0)
         images[index, ..., :channels], masks[index] = torch.from_numpy(restored.pixels), torch.from_numpy(restored.mask)
-        which = "" if len(edits) == 1 else f"Image {index + 1}: "
-        notes.append(which + restored.message)
-        warnings += [which + each for each in (*restored.warnings, *[MESSAGES["unchanged"]] * restored.is_unchanged)]
-    return Results(images, masks, notes if mode != "off" else [], warnings)
-
-
-def layers_of(sources: Tensor | None, results: Results) -> Tensor:
-    """Return RGBA images that give the results when they are laid over the sources."""
-    if sources is None:
-        return torch.nn.functional.pad(results.images, (0, 1), value=1.0)
-    layers = np.zeros((*results.masks.shape, 4), np.float32)  # the parts that stay empty take no RAM
-    for index, (image, mask) in enumerate(zip(results.images, results.masks, strict=True)):
-        layer_of(to_array(sources[index % len(sources)]), to_array(image), mask.numpy(), layers[index])
-    return torch.from_numpy(layers)
+    return Results(images, masks)

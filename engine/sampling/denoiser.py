@@ -5,8 +5,6 @@ Python wait until the GPU has finished, and then leaves the GPU idle until new w
 step's noise level, so they tell the model, and they look for NaN only after the first step and the last.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
@@ -15,35 +13,25 @@ from comfy_api.torch_helpers.torch_compile import COMPILE_KEY
 from torch import Tensor
 
 from ..dit.nan import check_finite
+from ..dit.step import STEP_KEY, StepInfo
 
-STEP_KEY = "step1x_step"
 # Any other option, or wrapper, is another node's code between the sampler and the model.
 _HARMLESS_OPTIONS = {"transformer_options", "to_load_options", "sampler_cfg_function", "disable_cfg1_optimization"}
 _HARMLESS_OPTIONS |= {"torch_compile_kwargs"}
 
 
-@dataclass(frozen=True)
-class StepInfo:
-    """What our samplers tell each pass, under `STEP_KEY` in ComfyUI's transformer options."""
-
-    index: int
-    times: Sequence[float] | None
-    """The model's time at each step. None if another node may change the time or the text on its way to the model."""
-    warn: Callable[[str], None]
-
-
 class Denoiser:
     """Use it for one run. `model` and `extra_args` are what ComfyUI passes to a sampling function."""
 
-    def __init__(self, model: Any, sigmas: Tensor, extra_args: dict[str, Any], warn: Callable[[str], None]) -> None:
-        self._model, self._extra_args, self._warn = model, extra_args, warn
+    def __init__(self, model: Any, sigmas: Tensor, extra_args: dict[str, Any]) -> None:
+        self._model, self._extra_args = model, extra_args
         self._base = model.inner_model.inner_model
         is_direct = _reaches_the_model_unchanged(extra_args["model_options"])
         self._times = self._base.model_sampling.timestep(sigmas).float().tolist() if is_direct else None
 
     def __call__(self, index: int, x: Tensor, sigma: Tensor, **transformer_options: Any) -> Tensor:
         options = self._extra_args["model_options"]
-        added = transformer_options | {STEP_KEY: StepInfo(index, self._times, self._warn)}
+        added = transformer_options | {STEP_KEY: StepInfo(index, self._times)}
         options = options | {"transformer_options": options["transformer_options"] | added}
         return self._model(x, sigma, **self._extra_args | {"model_options": options})
 
@@ -53,11 +41,9 @@ class Denoiser:
         return result
 
 
-def exact_euler(
-    model: Any, x: Tensor, sigmas: Tensor, extra_args: dict[str, Any], warn: Callable[[str], None], **progress: Any
-) -> Tensor:
+def exact_euler(model: Any, x: Tensor, sigmas: Tensor, extra_args: dict[str, Any], **progress: Any) -> Tensor:
     """A sampling function for ComfyUI's KSAMPLER: its own Euler sampler, which calls the model once for each step."""
-    denoiser, steps = Denoiser(model, sigmas, extra_args, warn), count()
+    denoiser, steps = Denoiser(model, sigmas, extra_args), count()
     return denoiser.checked(sample_euler(lambda x, sigma: denoiser(next(steps), x, sigma), x, sigmas, **progress))
 
 

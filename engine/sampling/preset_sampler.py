@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..common.notices import Notice, warn
 from ..dit.plain_pass import is_patched
 from ..dit.region import REGION_KEY, Region
 from .denoiser import Denoiser
@@ -16,24 +17,14 @@ from .presets import Step
 _UNCHANGED_COSINE = 0.88  # RegionE's
 _WORTH_A_PARTIAL_PASS = 0.8  # if more of the image than this is edited, computing only the region saves too little
 _NEED_WHOLE_PASSES = ("control", "hooks", "timestep_start", "timestep_end")  # in a conditioning
-_NO_REGIONS = (
-    "Another node has patched the model or scheduled its conditioning, so this speed preset computed the whole "
-    "image where it would have computed a part."
-)
 
 
 class PresetSampler:
     """A sampling function for ComfyUI's KSAMPLER. Use it for one run."""
 
-    def __init__(
-        self,
-        steps: Sequence[Step],
-        reference: Tensor | None,
-        mask: Tensor | None,
-        warn: Callable[[str], None] = lambda message: None,
-    ) -> None:
+    def __init__(self, steps: Sequence[Step], reference: Tensor | None, mask: Tensor | None) -> None:
         """`reference` is the source's latent in model space, or None if its size differs from the target's."""
-        self.steps, self.reference, self.warn = steps, reference, warn
+        self.steps, self.reference = steps, reference
         self.masked = mask is not None
         self.cells = None if mask is None else _grown(functional.max_pool2d(mask.amax(1), 2, ceil_mode=True) > 0, 3)
         self.regions_refused = False
@@ -48,10 +39,10 @@ class PresetSampler:
         callback: Callable[[dict[str, Any]], None] | None = None,
         disable: bool | None = None,
     ) -> Tensor:
-        denoiser, guider = Denoiser(model, sigmas, extra_args, self.warn), model.inner_model
+        denoiser, guider = Denoiser(model, sigmas, extra_args), model.inner_model
         if self._needs_region(0) and not _allows_regions(guider, extra_args["model_options"]):
             self.regions_refused = True
-            self.warn(_NO_REGIONS)
+            warn(Notice("edit.no_regions"))
         computed = velocity = torch.zeros_like(x)
         everywhere = computed  # the velocity of the last full step, which tokens outside the region keep
         for index in comfy.utils.model_trange(len(self.steps), disable=disable):

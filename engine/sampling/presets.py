@@ -9,8 +9,6 @@ from typing import Literal
 
 import numpy as np
 
-from ..common.errors import Step1XError
-from ..common.options import SPEEDS
 from .schedule import shifted
 
 _STEPS, _TOKENS = 28, 4096
@@ -27,12 +25,7 @@ class Step:
     guided: bool = True
 
 
-def check_speed(speed: str) -> None:
-    if speed not in SPEEDS:
-        raise Step1XError(f"There is no speed {speed!r}. Choose from {', '.join(SPEEDS)}.")
-
-
-def plan_steps(speed: str, steps: int, decay: tuple[float, ...], masked: bool, denoise: float = 1.0) -> list[Step]:
+def plan_steps(speed: str, steps: int, decay: tuple[float, ...], masked: bool, denoise: float) -> list[Step]:
     """`decay` is the release's `velocity_decay`.
 
     With a mask, the region is known from the first step and nothing outside it is kept, so fewer steps are full.

@@ -1,7 +1,7 @@
 """The publisher's sampling recipe on ComfyUI's sampler: Euler steps, its schedule and its guidance."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import comfy.model_patcher
@@ -14,28 +14,16 @@ import torch
 from torch import Tensor
 
 from ..common.errors import Step1XError
-from ..common.options import MAX_SEED
+from ..common.notices import Notice, warn
+from ..common.options import EXACT, EditOptions
 from ..dit.comfy_model import step1x_model
 from ..dit.conditioning import Conditioning, is_typed, item_of, reference_of
-from ..pipeline.latents import check_latent
 from .denoiser import exact_euler
 from .guidance import with_guidance
+from .latent import Latent, starting_latent
 from .preset_sampler import PresetSampler
-from .presets import Step, check_speed, plan_steps
+from .presets import Step, plan_steps
 from .schedule import sigmas_for
-
-Latent = dict[str, Any]
-
-
-def starting_latent(model: comfy.model_patcher.ModelPatcher, latent: Latent) -> Latent:
-    """Returns `latent` with this model's channels. A stock Empty Latent Image has another model's."""
-    step1x_model(model)
-    fitted = {key: value for key, value in latent.items() if not key.startswith("downscale_ratio")}
-    fitted["samples"] = comfy.sample.fix_empty_latent_channels(
-        model, latent["samples"], latent.get("downscale_ratio_spacial")
-    )
-    check_latent(fitted["samples"])
-    return fitted
 
 
 def sample(
@@ -43,25 +31,19 @@ def sample(
     positive: Conditioning,
     negative: Conditioning,
     latent: Latent,
-    seed: int,
-    steps: int,
-    cfg: float,
-    denoise: float = 1.0,
-    speed: str = "exact",
-    warn: Callable[[str], None] = lambda message: None,
+    options: EditOptions,
 ) -> Latent:
-    check_speed(speed)
-    warn = cache(warn)  # so that what every pass reports is said once
+    seed, steps, cfg, denoise = options.seed, options.steps, options.cfg, options.denoise
     if cfg == 1 and is_typed(negative):
-        warn("The negative prompt has no effect, because cfg is 1. Raise cfg to use it.")
+        warn(Notice("edit.negative_at_cfg_1"))
     latent = starting_latent(model, latent)
     start, mask = latent["samples"], latent.get("noise_mask")
     model = _guided(model)
     noise = comfy.sample.prepare_noise(start, seed, latent.get("batch_index"))
     sigmas, quiet = sigmas_for(start, steps, denoise), not comfy.utils.PROGRESS_BAR_ENABLED
     run = partial(comfy.sample.sample_custom, model, cfg=cfg, sigmas=sigmas, seed=seed, disable_pbar=quiet)
-    if speed == "exact":
-        euler = comfy.samplers.KSAMPLER(exact_euler, {"warn": warn})
+    if options.speed == EXACT:
+        euler = comfy.samplers.KSAMPLER(exact_euler)
         callback = latent_preview.prepare_callback(model, steps)
         conds = {"positive": positive, "negative": negative}
         return latent | {
@@ -71,13 +53,13 @@ def sample(
     _check_no_easycache(model)
     if mask is not None:
         mask = comfy.sampler_helpers.prepare_mask(mask, start.shape, start.device)
-    plan = plan_steps(speed, steps, step1x_model(model).release.velocity_decay, mask is not None, denoise)
+    plan = plan_steps(options.speed, steps, step1x_model(model).release.velocity_decay, mask is not None, denoise)
     callback, results = latent_preview.prepare_callback(model, steps * len(start)), []
     for index in range(len(start)):  # one at a time, because each image has its own region
         item = slice(index, index + 1)
         conds = {"positive": item_of(positive, index, len(start)), "negative": item_of(negative, index, len(start))}
         own_mask = None if mask is None else mask[item]
-        sampler = PresetSampler(plan, _matching_reference(model, conds["positive"], start), own_mask, warn)
+        sampler = PresetSampler(plan, _matching_reference(model, conds["positive"], start), own_mask)
         progress = partial(_progress, callback, index * steps, steps * len(start))
         inputs = {"latent_image": start[item], "noise_mask": own_mask, "callback": progress}
         results.append(run(noise[item], sampler=comfy.samplers.KSAMPLER(sampler), **inputs, **conds))
@@ -89,31 +71,36 @@ def sample_steps(
     positive: Conditioning,
     negative: Conditioning,
     latent: Latent,
-    seed: int,
+    options: EditOptions,
     plan: Sequence[Step],
     sigmas: Tensor,
-    cfg: float,
-    progress: Callable[..., None],
-    warn: Callable[[str], None],
+    progress: Callable[..., None] | None = None,
 ) -> Tensor:
-    """Samples a single image with the caller's own steps and noise levels."""
+    """Samples a single image with the caller's own steps and noise levels. By default, it shows previews."""
     _check_no_easycache(model)
-    start, sampler = latent["samples"], comfy.samplers.KSAMPLER(PresetSampler(plan, None, None, cache(warn)))
-    inputs = comfy.sample.prepare_noise(start, seed), cfg, sampler, sigmas, positive, negative, start
-    quiet = not comfy.utils.PROGRESS_BAR_ENABLED
-    return comfy.sample.sample_custom(_guided(model), *inputs, latent.get("noise_mask"), progress, quiet, seed)
+    start, sampler = latent["samples"], comfy.samplers.KSAMPLER(PresetSampler(plan, None, None))
+    inputs = comfy.sample.prepare_noise(start, options.seed), options.cfg, sampler, sigmas, positive, negative, start
+    progress, quiet = (
+        progress or latent_preview.prepare_callback(model, len(plan)),
+        not comfy.utils.PROGRESS_BAR_ENABLED,
+    )
+    return comfy.sample.sample_custom(_guided(model), *inputs, latent.get("noise_mask"), progress, quiet, options.seed)
 
 
-def sample_tries(tries: int, seed: int, latent: Latent, sample_with: Callable[[int], Latent]) -> Latent:
+def sample_tries(
+    model: comfy.model_patcher.ModelPatcher,
+    positive: Conditioning,
+    negative: Conditioning,
+    latent: Latent,
+    options: EditOptions,
+    tries: int,
+) -> Latent:
     """Returns a batch of tries. They run one at a time, so each equals a single run with its seed."""
     if tries == 1:
-        return sample_with(seed)
+        return sample(model, positive, negative, latent, options)
     if len(latent["samples"]) > 1:
-        raise Step1XError(
-            f"Several tries need a single image, and this is a batch of {len(latent['samples'])}. "
-            "Give the images as a list, as Step1X Load Folder and Step1X Pair Instructions do."
-        )
-    results = [sample_with((seed + number) & MAX_SEED) for number in range(tries)]
+        raise Step1XError(Notice("edit.tries_of_a_batch", count=len(latent["samples"])))
+    results = [sample(model, positive, negative, latent, each) for each in options.with_next_seeds(tries)]
     kept = {key: value for key, value in results[0].items() if key != "batch_index"}
     return kept | {"samples": torch.cat([result["samples"] for result in results])}
 
@@ -125,7 +112,7 @@ def _guided(model: comfy.model_patcher.ModelPatcher) -> comfy.model_patcher.Mode
 
 def _check_no_easycache(model: comfy.model_patcher.ModelPatcher) -> None:
     if "easycache" in model.model_options.get("transformer_options", {}):
-        raise Step1XError("EasyCache and a speed preset would each skip the other's steps. Use only one of them.")
+        raise Step1XError(Notice("edit.easycache"))
 
 
 def _matching_reference(

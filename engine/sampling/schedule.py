@@ -6,16 +6,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..dit.token_layout import token_count
 
-def sigmas_for(latent: Tensor, steps: int, denoise: float = 1.0) -> Tensor:
+
+def sigmas_for(latent: Tensor, steps: int, denoise: float) -> Tensor:
     """`steps` steps over the last `denoise` share of the schedule. The result is empty if `denoise` is 0."""
     if denoise <= 0:
         return torch.empty(0)
     return shifted(torch.linspace(denoise, 0, steps + 1, dtype=torch.float64), token_count(latent.shape)).float()
-
-
-def token_count(shape: Any) -> int:
-    return math.ceil(shape[-2] / 2) * math.ceil(shape[-1] / 2)
 
 
 def shifted(time: Any, tokens: int) -> Any:

@@ -1,77 +1,78 @@
 """Takes a draft to the source's full size by the cheapest way that keeps it sharp, and says which way that was."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
+from ..common.notices import Notice, note, sentences, warn
+from ..common.options import EXACT, FADE, EditOptions
 from ..common.recent import Recent
 from ..imaging.arrays import Array, is_deep, size_of
 from ..imaging.intent import moves_something
-from ..imaging.restore import Finishing
 from ..imaging.tensors import from_array, to_array, to_tensor
+from ..pipeline.job import Job
 from ..pipeline.results import Results, restore_batch
+from ..pipeline.stages import run_stages
 from ..sampling.presets import Step
 from .crops import Crop, plan_crops
 from .drafting import Draft
-from .fallback import fallback_for
+from .reading import SMALL_TEXT
 from .refining import refine, size_of_crop
-from .schedule import draft_level, refining_steps
+from .schedule import draft_level, fallback_steps, refining_steps
 from .work import Work
 
-_recent: Recent[tuple[Array, list[str]]] = Recent(128 * 2**20, lambda result: result[0].nbytes)
+_recent: Recent[Array] = Recent(128 * 2**20, lambda picture: picture.nbytes)
 
 
-def finish(draft: Draft, strength: float, warn: Callable[[str], None], drafts: int = 1) -> Results:
-    """`drafts` is how many drafts this one was chosen from, whose work is counted too."""
-    editor, edit, work = draft.editor, draft.edit, Work(draft.edit.release)
-    assert edit.source is not None
-    exact = work.of_edit(size_of(draft.source), [Step("full")] * editor.steps, editor.cfg)
+def finish(draft: Draft, chosen: EditOptions, drafts: int = 1) -> Results:
+    """Of `chosen`, only the options of the last stage count, because the draft has settled the others.
+
+    `drafts` is how many drafts this one was chosen from, whose work is counted too.
+    """
+    job = draft.job.having(**{name: getattr(chosen, name) for name in EditOptions.names(FADE)})
     if draft.reading.doubt:
-        slower, how, done = fallback_for(draft)
-        warn(
-            f"Turbo made the edit again {how}, because {draft.reading.doubt}, so it can differ from the draft. "
-            + _saving(drafts * draft.work + done, exact, drafts)
-            + " A mask around the place helps turbo." * (edit.selections[0] is None)
-        )
-        return replace(slower, strength=strength)(edit.source, edit.instruction, draft.seed, warn)
-
+        return _made_again(draft, job, drafts)
     crops, steps = plan_refining(draft)
-
-    def refined() -> tuple[Array, list[str]]:
-        said: list[str] = []
-        return refine(draft, crops, steps, said.append) if crops else draft.reading.picture, said
-
-    picture, said = _recent.get(editor.model, draft.key, refined)
-    for warning in said:
-        warn(warning)
+    picture = _recent.get(job.model, draft.key, lambda: refine(draft, crops, steps) if crops else draft.reading.picture)
     # The picture has 8 bits. From the draft itself, a change of tone is carried over with all of a deeper image's.
-    edited = to_tensor(draft.reading.draft) if not crops and is_deep(to_array(edit.source[0])) else from_array(picture)
-    finishing = Finishing(edit.instruction, strength, fill_transparent=edit.fill_transparent)
-    results = restore_batch(edit.source, edited[None], editor.restore, edit.selections, finishing)
-    done = sum(work.of_edit(size_of_crop(crop), steps, 1.0, encodes=2) for crop in crops)
-    note = f"{_way(draft, crops)} {_saving(drafts * draft.work + done, exact, drafts)}"
-    return replace(results, notes=[note, *results.notes])
+    edited = to_tensor(draft.reading.draft) if not crops and is_deep(to_array(job.image[0])) else from_array(picture)
+    done = sum(Work(draft.edit.release).of_edit(size_of_crop(crop), steps, 1.0, encodes=2) for crop in crops)
+    note(sentences(_way(draft, crops), _saving(draft, done, drafts)))
+    return restore_batch(job.image, edited[None], job.options, job.instruction, draft.edit.selections)
+
+
+def _made_again(draft: Draft, job: Job, drafts: int) -> Results:
+    """The slower way, for a draft that cannot be trusted. Lettering gets all of exact's steps."""
+    is_exact = draft.reading.doubt == SMALL_TEXT
+    plan = [Step("full")] * job.options.steps if is_exact else fallback_steps(job.options.steps)
+    how = Notice("turbo.at_exact") if is_exact else Notice("turbo.at_full_size")
+    saving = _saving(draft, _at_full_size(draft, plan), drafts)
+    advice = None if draft.edit.selections[0] else Notice("turbo.mask_helps")
+    warn(sentences(Notice("turbo.made_again", how=how, doubt=draft.reading.doubt), saving, advice))
+    return replace(run_stages(job.having(speed=EXACT), () if is_exact else tuple(plan)), latent=None)
 
 
 def plan_refining(draft: Draft) -> tuple[list[Crop], list[Step]]:
     """Where an object goes is relative to the frame. In a crop, the model would move it to another place."""
     to_draw, is_a_move = draft.reading.to_draw, moves_something(draft.edit.instruction)
-    crops = plan_crops(to_draw, draft_level(draft.editor.request.size))
+    crops = plan_crops(to_draw, draft_level(draft.job.options.size))
     whole = [Crop((0, 0, *size_of(to_draw)), to_draw)]
-    return whole if crops and is_a_move else crops, refining_steps(draft.editor.steps, is_a_move)
+    return whole if crops and is_a_move else crops, refining_steps(draft.job.options.steps, is_a_move)
 
 
-def _way(draft: Draft, crops: list[Crop]) -> str:
+def _way(draft: Draft, crops: list[Crop]) -> Notice:
     if not crops:
-        return "Turbo carried the draft's change of colour or light over to your image, with nothing to redraw."
+        return Notice("turbo.carried_over")
     if size_of_crop(crops[0]) == size_of(draft.source):
-        return "Turbo refined the whole draft."
-    if len(crops) == 1:
-        return "Turbo refined the draft in one crop around what changed."
-    return f"Turbo refined the draft in {len(crops)} crops around what changed."
+        return Notice("turbo.refined_whole")
+    return Notice("turbo.refined_one_crop") if len(crops) == 1 else Notice("turbo.refined_crops", count=len(crops))
 
 
-def _saving(done: float, exact: float, drafts: int) -> str:
-    share = f"{done / (drafts * exact):.0%}"
+def _at_full_size(draft: Draft, plan: list[Step]) -> float:
+    return Work(draft.edit.release).of_edit(size_of(draft.source), plan, draft.job.options.cfg)
+
+
+def _saving(draft: Draft, finishing: float, drafts: int) -> Notice:
+    exact = _at_full_size(draft, [Step("full")] * draft.job.options.steps)
+    share = (drafts * draft.work + finishing) / (drafts * exact)
     if drafts == 1:
-        return f"That took {share} of the work of exact."
-    return f"That took {share} of the work of {drafts} exact edits."
+        return Notice("turbo.work_of_one", share=share)
+    return Notice("turbo.work_of_several", share=share, count=drafts)

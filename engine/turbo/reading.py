@@ -7,13 +7,14 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from ..common.notices import Notice
 from ..imaging.arrays import Array, blurred, grown, length, levels, resized, size_of, unit_of
 from ..imaging.blend import blend
 from ..imaging.intent import intent_of, letters_to_write
 from ..imaging.planning import Plan, Planner
 from ..imaging.sizing import MAX_ASPECT, TOKEN_SIDE
 
-SMALL_TEXT = "the text may be too small to be spelt in a draft"
+SMALL_TEXT = Notice("turbo.small_text")
 _REDRAWN_SHARE = 0.03  # of a changed part; if less has lost the source's structure, the transfer is enough
 _SMALLEST_CHANGE = 4  # pixels across, in the draft: half a cell of the latent
 _SMALLEST_TRANSFER = TOKEN_SIDE  # pixels across, in the draft; a smaller object's colour is unreliable
@@ -33,7 +34,7 @@ class Reading:
     """A mask of the parts of `picture` that have only the draft's resolution."""
     draft: Image.Image
     """What the model made, at the draft's size."""
-    doubt: str | None = None
+    doubt: Notice | None = None
     """Why the edit has to be made again without a draft."""
 
 
@@ -59,7 +60,7 @@ def read_draft(
     is_idle = plan.is_unchanged or (unedited is not None and _largest_difference(draft, unedited) < _VISIBLE)
     change = levels(picture) - levels(source)
     across = scale * 2 * math.sqrt(_largest_part(_strong(change)) / math.pi)
-    doubt = "the draft changed nothing" if is_idle else _too_small(change, across, plan, scale, instruction)
+    doubt = Notice("turbo.idle_draft") if is_idle else _too_small(change, across, plan, scale, instruction)
     if keeps_all:
         plan, weight = Plan(None, ""), allowed
         picture = blend(source, planner.edit, weight, plan.corrections)
@@ -68,7 +69,7 @@ def read_draft(
     kept = np.zeros_like(weight) if transfer is None else resized(transfer.kept, size_of(source))
     to_draw = _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None)
     if to_draw.any() and max(to_draw.shape) > MAX_ASPECT * min(to_draw.shape):  # after rounding to whole tokens
-        doubt = doubt or "the image is too narrow to refine"
+        doubt = doubt or Notice("turbo.too_narrow")
     return Reading(picture, to_draw, draft, doubt)
 
 
@@ -84,13 +85,13 @@ def _redrawn_parts(changed: Array, redrawn: Array, is_whole: bool) -> Array:
     return changed & bool(np.max(shares, initial=0) > _REDRAWN_SHARE)
 
 
-def _too_small(change: Array, across: float, plan: Plan, scale: float, instruction: str) -> str | None:
+def _too_small(change: Array, across: float, plan: Plan, scale: float, instruction: str) -> Notice | None:
     """`across` is the width of the change's largest part, in the draft. `scale` is the draft's size over `change`'s."""
     if letters := letters_to_write(instruction):
         visible = blurred(change, 1.5 / scale)  # without the fine detail that a draft lacks all over a mask
         if scale * math.sqrt(_area_of_text(_strong(visible), plan) / letters) < _SMALLEST_LETTER:
             return SMALL_TEXT
-    return "what changed is too small to judge in a draft" if across < _SMALLEST_CHANGE else None
+    return Notice("turbo.small_change") if across < _SMALLEST_CHANGE else None
 
 
 def _strong(change: Array) -> Array:

@@ -1,7 +1,6 @@
 """Turbo's second stage: draws crops of an enlarged draft again, from low noise, so that they stay the same edit."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import comfy.utils
@@ -11,6 +10,7 @@ from comfy.model_management import throw_exception_if_processing_interrupted as 
 from torch import Tensor
 from torch.nn import functional
 
+from ..common.notices import collected
 from ..imaging.arrays import Array, as_picture, distance_to, fade, from_levels, levels, unit_of
 from ..imaging.grain import missing_grain
 from ..imaging.intent import intent_of
@@ -18,7 +18,7 @@ from ..imaging.sizing import Size
 from ..imaging.tensors import from_array, to_array
 from ..miniature.codec import CELL
 from ..pipeline.connect import connect
-from ..pipeline.encode import EncodedEdit, encode_edit
+from ..pipeline.encode import EncodedEdit
 from ..pipeline.latents import decode_pictures, encode_pictures
 from ..sampling.presets import Step
 from ..sampling.sample import sample_steps
@@ -29,23 +29,24 @@ from .schedule import refining_sigmas
 _FEATHER = 1.0  # in multiples of `unit_of`
 
 
-def refine(draft: Draft, crops: list[Crop], plan: list[Step], warn: Callable[[str], None]) -> Array:
+def refine(draft: Draft, crops: list[Crop], plan: list[Step]) -> Array:
     """Returns the draft's picture with the crops' areas drawn again."""
-    editor, picture = draft.editor, draft.reading.picture.copy()
-    sigmas, bar = refining_sigmas(len(plan), editor.denoise), comfy.utils.ProgressBar(len(crops) * len(plan))
+    job, picture = draft.job, draft.reading.picture.copy()
+    sigmas, bar = refining_sigmas(len(plan), job.options.denoise), comfy.utils.ProgressBar(len(crops) * len(plan))
     # Each model does all its work in one go, so that a small GPU swaps it in only once.
     edits = [_encoded(draft, crop) for crop in crops]
-    inputs = [connect(editor.model, edit, editor.vae)[:2] for edit in edits]
-    starts = [encode_pictures(editor.vae, from_array(picture[_window(crop)])[None]) for crop in crops]
-    results = []
+    inputs = [connect(job.model, edit, job.vae)[:2] for edit in edits]
+    starts = [encode_pictures(job.vae, from_array(picture[_window(crop)])[None]) for crop in crops]
+    results, unguided = [], replace(job.options, cfg=1.0)
     for crop, (positive, negative), start in zip(crops, inputs, starts, strict=True):
         latent = {"samples": start} | ({} if crop.area.all() else {"noise_mask": _noise_mask(crop.area)})
-        settings = draft.seed, plan, sigmas, 1.0, lambda *_: bar.update(1), warn
-        results.append(sample_steps(editor.model, positive, negative, latent, *settings))
-    keeps_grain = not intent_of(draft.edit.instruction).removes_detail
+        results.append(
+            sample_steps(job.model, positive, negative, latent, unguided, plan, sigmas, lambda *_: bar.update(1))
+        )
+    keeps_grain = not intent_of(job.instruction).removes_detail
     for crop, samples in zip(crops, results, strict=True):
         check_cancel()
-        drawn, before = to_array(decode_pictures(editor.vae, samples)[0]), picture[_window(crop)]
+        drawn, before = to_array(decode_pictures(job.vae, samples)[0]), picture[_window(crop)]
         patch = _matched(drawn, before, crop.area, keeps_grain)
         weight = fade(distance_to(crop.area), _FEATHER * unit_of(picture))[..., None]
         before[:] = from_levels(levels(before) * (1 - weight) + patch * weight, before.dtype)
@@ -62,10 +63,11 @@ def _window(crop: Crop) -> tuple[slice, slice]:
 
 def _encoded(draft: Draft, crop: Crop) -> EncodedEdit:
     """The size is chosen so that the model sees the crop's own pixels."""
-    editor, level = draft.editor, math.ceil(math.sqrt(crop.area.size))
-    request = replace(editor.request, instruction=draft.edit.instruction, size=level, fill_transparent=False)
-    image = from_array(draft.source[_window(crop)])[None]
-    return encode_edit(editor.model, editor.clip, image, request, editor.texts_folder)
+    job = replace(draft.job, image=from_array(draft.source[_window(crop)])[None], mask=None)
+    with collected():  # the draft has said all that concerns the user's own image
+        return job.having(
+            size=math.ceil(math.sqrt(crop.area.size)), fill_transparent=False, require_mask=False
+        ).encoded()
 
 
 def _noise_mask(area: Array) -> Tensor:

@@ -1,0 +1,59 @@
+"""The one function that runs an edit, at any speed, and the best of several such edits."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .common.notices import Notice, about, collected, tell, warn
+from .common.options import EXACT, TURBO
+from .imaging.tensors import from_array
+from .pipeline.inputs import check_images, check_results
+from .pipeline.job import Job
+from .pipeline.results import Results, which_image
+from .pipeline.stages import run_stages
+from .turbo.drafting import make_drafts, why_no_draft
+from .turbo.finishing import finish
+
+Choose = Callable[[Tensor, Tensor], int]
+"""Takes a source and a batch of its edits, and returns the index of the best."""
+
+
+def edit(job: Job) -> Results:
+    job = _at_a_possible_speed(job)
+    if job.options.speed != TURBO:
+        return run_stages(job)
+    check_results(len(job.image), check_images(job.image))
+    parts = []
+    for index, single in enumerate(job.for_each_image()):  # one at a time, because each image can take another way
+        with about(which_image(index, len(job.image))):
+            parts.append(finish(make_drafts(single, 1)[0], single.options))
+    if len(parts) == 1:
+        return parts[0]
+    return Results(torch.cat([part.images for part in parts]), torch.cat([part.masks for part in parts]))
+
+
+def best_of(job: Job, tries: int, choose: Choose) -> Results:
+    """Edits a single image with several seeds. `choose` sees each try at full strength, or with turbo as a draft."""
+    job = _at_a_possible_speed(job)
+    if job.options.speed == TURBO:
+        drafts = make_drafts(job, tries)
+        best = choose(from_array(drafts[0].source)[None], from_array(np.stack([each.preview for each in drafts])))
+        return finish(drafts[best], job.options, tries)
+    check_results(tries, check_images(job.image))
+    results, said = [], []
+    for each in job.having(strength=1.0).tries(tries):
+        with collected() as own:
+            results.append(edit(each))
+        said.append(own)
+    best = choose(job.image, torch.cat([each.images for each in results]))
+    tell(said[best])
+    return results[best].faded(job.image, job.options.strength)
+
+
+def _at_a_possible_speed(job: Job) -> Job:
+    if job.options.speed == TURBO and (reason := why_no_draft(job.options)):
+        warn(Notice("turbo.made_at_exact", reason=reason))
+        return job.having(speed=EXACT)
+    return job
