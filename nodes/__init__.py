@@ -8,14 +8,17 @@ from ..engine.dit import comfy_model
 from . import web_files
 from .assess import Step1XAssess
 from .bounds import bounded
-from .decode import Step1XDecode, Step1XRestore
 from .download import Step1XDownload, Step1XDownloadJudge
-from .drafts import Step1XDraft, Step1XFinishDraft
-from .edit_image import Step1XEditImage
+from .editing.choose import Step1XChoose
+from .editing.decode import Step1XDecode, Step1XRestore
+from .editing.drafts import Step1XDraft, Step1XFinishDraft
+from .editing.edit_image import Step1XEditImage
+from .editing.encode import Step1XConnector, Step1XEncode
+from .editing.reflect import Step1XReflect
+from .editing.sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
 from .editor import examples, live, routes
 from .editor.declining import declinable
 from .editor.notices import heard
-from .encode import Step1XConnector, Step1XEncode
 from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
 from .loaders import Step1XLoadEncoder, Step1XLoadModel, Step1XLoadVAE
@@ -26,10 +29,8 @@ from .old_packs.stand_ins import Step1XOldAllInOne, Step1XOldGenerate, Step1XOld
 from .photos.compare import Step1XCompare
 from .photos.loaders import Step1XLoadMask, Step1XLoadPhoto
 from .photos.saver import Step1XSavePhoto
-from .reflect import Step1XReflect
 from .release import Step1XLoadRelease
 from .sam3 import Step1XLoadSAM3
-from .sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
 from .score import Step1XAsk, Step1XBestOf, Step1XScore
 from .think import Step1XThink
 from .train import Step1XTrainLoRA
@@ -65,6 +66,7 @@ _NODES: list[type[io.ComfyNode]] = [
     Step1XAsk,
     Step1XBestOf,
     Step1XThink,
+    Step1XChoose,
     Step1XReflect,
     Step1XMeasure,
     Step1XAssess,
@@ -76,7 +78,7 @@ _NODES: list[type[io.ComfyNode]] = [
 _MAY_ASK: list[type[io.ComfyNode]] = [
     *(Step1XLoadRelease, Step1XOldLoader, Step1XOldAllInOne, Step1XLoadSAM3, Step1XLoadJudge),
     *(Step1XDownload, Step1XDownloadJudge, Step1XMeasure, Step1XAssess),
-    *(Step1XScore, Step1XAsk, Step1XBestOf, Step1XThink, Step1XReflect),
+    *(Step1XScore, Step1XAsk, Step1XBestOf, Step1XThink, Step1XChoose, Step1XReflect),
 ]
 NODES = [live.remembered(heard(bounded(declinable(node) if node in _MAY_ASK else node))) for node in _NODES]
 

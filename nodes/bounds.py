@@ -7,6 +7,7 @@ from typing import Any
 from comfy_api.latest import io
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice
 
 # Each type is recognised by an attribute instead of its class, so that other packs' own classes are accepted too.
 _SIGNS = {
@@ -29,26 +30,28 @@ def _checked(spec: io.Input, value: Any) -> Any:
     if (sign := _SIGNS.get(str(spec.io_type))) is not None:
         if hasattr(value, sign) or (value is None and spec.optional):
             return value
-        raise Step1XError(f"{spec.id} is a {type(value).__name__}. Connect a {spec.io_type} to it.")
-    shown = (
-        f"{spec.id} is {value!r:.60}"
-        if isinstance(value, str | int | float)
-        else f"{spec.id} is a {type(value).__name__}"
-    )
+        raise _wrong_type(spec, value, str(spec.io_type))
+    name, shown = spec.id, f"{value!r:.60}" if isinstance(value, str | int | float) else f"<{type(value).__name__}>"
     if isinstance(spec, io.Boolean.Input) and value not in (True, False):
-        raise Step1XError(f"{shown}. Set it to true or false.")
+        raise Step1XError(Notice("options.not_a_switch", name=name, value=shown))
     if isinstance(spec, io.Int.Input | io.Float.Input):
         is_whole = isinstance(spec, io.Int.Input)
         low, high = -math.inf if spec.min is None else spec.min, math.inf if spec.max is None else spec.max
         if not (isinstance(value, int | float) and low <= value <= high and (not is_whole or value % 1 == 0)):
-            raise Step1XError(f"{shown}. Give it a {'whole ' * is_whole}number from {low} to {high}.")
+            noun = Notice("options.whole_number") if is_whole else Notice("options.number")
+            raise Step1XError(Notice("options.out_of_range", name=name, value=shown, noun=noun, low=low, high=high))
         return int(value) if is_whole else float(value)
     if isinstance(spec, io.Combo.Input) and spec.default is not None and value not in (spec.options or ()):
-        raise Step1XError(f"{shown}. Choose from {', '.join(map(str, spec.options or ()))}.")
+        choices = ", ".join(map(str, spec.options or ()))
+        raise Step1XError(Notice("options.not_a_choice", name=name, value=shown, choices=choices))
     # A combo without a default lists files. The node checks the name itself, so its error can say where files belong.
     if isinstance(spec, io.String.Input | io.Combo.Input) and not isinstance(value, str):
-        raise Step1XError(f"{shown}. Connect a STRING to it.")
+        raise _wrong_type(spec, value, "STRING")
     return value
+
+
+def _wrong_type(spec: io.Input, value: Any, wanted: str) -> Step1XError:
+    return Step1XError(Notice("options.wrong_type", name=spec.id, found=type(value).__name__, wanted=wanted))
 
 
 def bounded(node: type[io.ComfyNode]) -> type[io.ComfyNode]:

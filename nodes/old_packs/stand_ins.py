@@ -15,15 +15,19 @@ from comfy_execution.graph_utils import GraphBuilder
 from torch import Tensor
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice, note
+from ...engine.common.options import EditOptions
+from ...engine.edit import edit
 from ...engine.hub.catalogue import BUNDLES
-from ...engine.pipeline.encode import EditRequest
-from ...engine.pipeline.whole_edit import WholeEdit
+from ...engine.pipeline.job import Job
 from ...engine.releases import BUILT_IN, RELEASES, V1_0, V1_1, Release
 from ...model_loaders.lora.apply import load_lora
 from ...model_loaders.parts import PARTS
 from ...model_loaders.release.finding import is_usable, release_of
 from .. import inputs
-from ..common import CATEGORY, messages, texts_folder
+from ..common import CATEGORY, texts_folder
+from ..editing.sampling import sampler_speed
+from ..editing.widgets import required
 from ..photos.upstream import check_loaders
 from ..release import LoadedRelease, load_release, loaded_releases, shelves_for
 
@@ -60,11 +64,10 @@ def _file_inputs() -> list[io.Input]:
 
 
 def _edit_inputs() -> list[io.Input]:
-    seed, cfg = inputs.seed(), inputs.cfg()
-    seed.control_after_generate = io.ControlAfterGenerate.fixed  # a replacement cannot carry this setting over
-    cfg.min, cfg.max = 0.0, 100.0  # the older packs' range
+    seed = required("seed", control_after_generate=io.ControlAfterGenerate.fixed)  # a replacement cannot carry it over
+    cfg = required("cfg", min=0.0, max=100.0)  # the older packs' range
     image = io.Image.Input("image", tooltip="The image to edit, or a batch of images.")
-    return [image, inputs.instruction(), seed, inputs.steps(), cfg, inputs.size()]
+    return [image, inputs.instruction(), seed, required("steps"), cfg, required("size")]
 
 
 def _load(model_name: str, vae_name: str, encoder_name: str) -> LoadedRelease:
@@ -72,9 +75,10 @@ def _load(model_name: str, vae_name: str, encoder_name: str) -> LoadedRelease:
         return load_release(RELEASES[model_name], "auto")
     names = {"model": model_name, "encoder": encoder_name, "vae": vae_name}
     given = {part: path for part, name in names.items() if (path := _named(part, name))}
-    loaded = load_release(_release(model_name, given.get("model")), "auto", given)
-    absent = ", ".join(f"{name[:100]!r}" for part, name in names.items() if part not in given)
-    return replace(loaded, notes=[f"Not found: {absent}. These are used instead."] * bool(absent) + loaded.notes)
+    release = _release(model_name, given.get("model"))
+    if absent := ", ".join(f"{name[:100]!r}" for part, name in names.items() if part not in given):
+        note(Notice("edit.old_files_not_found", names=absent))
+    return load_release(release, "auto", given)
 
 
 def _with_lora(loaded: LoadedRelease, name: str) -> LoadedRelease:
@@ -82,11 +86,10 @@ def _with_lora(loaded: LoadedRelease, name: str) -> LoadedRelease:
     wanted = PureWindowsPath(name).name
     known = next((each for each in folder_paths.get_filename_list("loras") if Path(each).name == wanted), None)
     if known is None:
-        raise Step1XError(f"There is no {wanted[:100]!r} in models/loras. Put it there, or empty lora_name.")
+        raise Step1XError(Notice("edit.old_lora_not_found", name=wanted[:100]))
     file = Path(folder_paths.get_full_path_or_raise("loras", known))
     loaded_releases.add(known, [file])
-    model, warnings = load_lora(loaded.model, file)
-    return replace(loaded, model=model, warnings=loaded.warnings + warnings)
+    return replace(loaded, model=load_lora(loaded.model, file))
 
 
 def _named(part: str, name: str) -> Path | None:
@@ -104,10 +107,7 @@ def _release(model_name: str, path: Path | None) -> Release:
     for pattern, release in _PUBLISHED.items():
         if re.search(pattern, model_name.lower()):
             return release
-    raise Step1XError(
-        f"There is no model {model_name[:100]!r} in ComfyUI's model folders. Put it in models/diffusion_models, or "
-        f"set model_name to {BUNDLES['v1.1'].model.name} to use the published one."
-    )
+    raise Step1XError(Notice("edit.old_model_not_found", name=model_name[:100], published=BUNDLES["v1.1"].model.name))
 
 
 class Step1XOldLoader(io.ComfyNode):
@@ -151,28 +151,20 @@ class Step1XOldGenerate(io.ComfyNode):
             inputs=[
                 _Bundle.Input("bundle", tooltip="The model, the text encoder and the VAE."),
                 *_edit_inputs(),
-                inputs.negative(),
-                inputs.speed(),
+                required("negative"),
+                sampler_speed(),
             ],
             outputs=[inputs.image_output()],
             hidden=[io.Hidden.dynprompt],
         )
 
     @classmethod
-    def execute(
-        cls,
-        bundle: LoadedRelease,
-        image: Tensor,
-        instruction: str,
-        seed: int,
-        negative: str,
-        size: int,
-        **sampling: Any,
-    ) -> io.NodeOutput:
-        request, warnings = EditRequest(instruction, negative, size), check_loaders(cls, "image")
-        editor = WholeEdit(bundle.model, bundle.clip, bundle.vae, request, texts_folder(), **sampling)
-        results = editor(image, instruction, seed, warnings.append)
-        return io.NodeOutput(results.images, ui=messages([*warnings, *results.warnings], results.notes))
+    def execute(cls, bundle: LoadedRelease, image: Tensor, instruction: str, **widgets: Any) -> io.NodeOutput:
+        check_loaders(cls, "image")
+        options = EditOptions(**widgets)  # as they are, because here a cfg of 0 or of 100 means just that
+        return io.NodeOutput(
+            edit(Job(bundle.model, bundle.clip, bundle.vae, texts_folder(), image, instruction, options)).images
+        )
 
 
 class Step1XOldAllInOne(io.ComfyNode):

@@ -9,7 +9,7 @@ from comfy_execution.graph_utils import ExecutionBlocker, is_link
 from comfy_execution.utils import get_executing_context
 
 from ...engine.common.errors import TooLongError
-from ..common import messages
+from ...engine.common.notices import Notice, warn
 
 
 def skipping_in_a_folder(execute: Callable[..., io.NodeOutput]) -> Callable[..., io.NodeOutput]:
@@ -30,7 +30,7 @@ def skipping_in_a_folder(execute: Callable[..., io.NodeOutput]) -> Callable[...,
                 or source["inputs"].get("instruction") == named["instruction"]
             ):
                 raise
-            warning = f"Skipped image {(running.list_index or 0) + 1} of the folder. {error}"
-            return io.NodeOutput(*[ExecutionBlocker(None)] * len(cls.define_schema().outputs), ui=messages([warning]))
+            warn(Notice("edit.skipped_in_folder", number=(running.list_index or 0) + 1, error=error))
+            return io.NodeOutput(*[ExecutionBlocker(None)] * len(cls.define_schema().outputs))
 
     return skipping

@@ -1,18 +1,22 @@
 """Step1X Encode Instruction and Step1X Connector, which turn an image and an instruction into sampler inputs."""
 
+from typing import Any
+
 import comfy.model_patcher
 import comfy.sd
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..engine.common.options import MaskSettings
-from ..engine.imaging.sizing import MAX_LEVEL, TOKEN_SIDE
-from ..engine.pipeline.connect import sampler_inputs
-from ..engine.pipeline.encode import EditRequest, EncodedEdit, encode_edit
-from . import inputs
-from .common import CATEGORY, Edit, messages, texts_folder
-from .photos.skipping import skipping_in_a_folder
-from .photos.upstream import check_loaders
+from ...engine.common.notices import Notice, warn
+from ...engine.common.options import ENCODE, MAX_LEVEL, EditOptions
+from ...engine.imaging.sizing import TOKEN_SIDE
+from ...engine.pipeline.connect import sampler_inputs
+from ...engine.pipeline.encode import EncodedEdit, encode_edit
+from .. import inputs
+from ..common import CATEGORY, Edit, texts_folder
+from ..photos.skipping import skipping_in_a_folder
+from ..photos.upstream import check_loaders
+from .widgets import required, widget, with_options
 
 
 def _canvas_input(side: str) -> io.Int.Input:
@@ -32,7 +36,7 @@ def _canvas_input(side: str) -> io.Int.Input:
 class Step1XEncode(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        return io.Schema(
+        schema = io.Schema(
             node_id="Step1XEncode",
             display_name="Step1X Encode Instruction",
             category=CATEGORY,
@@ -49,8 +53,8 @@ class Step1XEncode(io.ComfyNode):
                     "clip", tooltip="Connect the Qwen2.5-VL text encoder, from Step1X Load Encoder or Load CLIP."
                 ),
                 inputs.instruction(),
-                inputs.negative(multiline=True),
-                inputs.size(),
+                required("negative", multiline=True),
+                required("size"),
                 io.Image.Input(
                     "image",
                     optional=True,
@@ -58,12 +62,10 @@ class Step1XEncode(io.ComfyNode):
                     "text.",
                 ),
                 inputs.mask(),
-                *inputs.mask_settings(),
-                inputs.apostrophe_as_letter(),
+                *map(widget, ("mask_context", "mask_grow", "mask_feather", "apostrophe_as_letter")),
                 _canvas_input("width"),
                 _canvas_input("height"),
-                inputs.preamble(),
-                inputs.fill_transparent(),
+                widget("preamble"),
             ],
             outputs=[
                 Edit.Output(
@@ -79,6 +81,7 @@ class Step1XEncode(io.ComfyNode):
             ],
             hidden=[io.Hidden.dynprompt],
         )
+        return with_options(schema, EditOptions.names(ENCODE))
 
     @classmethod
     @skipping_in_a_folder
@@ -87,28 +90,18 @@ class Step1XEncode(io.ComfyNode):
         model: comfy.model_patcher.ModelPatcher,
         clip: comfy.sd.CLIP,
         instruction: str,
-        negative: str,
-        size: int,
         image: Tensor | None = None,
         mask: Tensor | None = None,
-        mask_context: float = MaskSettings.context,
-        mask_grow: int = MaskSettings.grow,
-        mask_feather: int = MaskSettings.feather,
-        apostrophe_as_letter: bool = True,
         width: int = 0,
         height: int = 0,
-        preamble: str = "",
-        fill_transparent: bool = False,
+        **widgets: Any,
     ) -> io.NodeOutput:
-        canvas, masking = (width or size, height or size), MaskSettings(mask_context, mask_grow, mask_feather)
-        request = EditRequest(
-            instruction, negative, size, canvas, apostrophe_as_letter, preamble, masking, fill_transparent
-        )
-        edit = encode_edit(model, clip, image, request, texts_folder(), mask)
-        warnings = [*check_loaders(cls, "image"), *edit.warnings]
+        check_loaders(cls, "image")
         if image is not None and (width or height):
-            warnings.append("The width and height have no effect, because an image is connected. Use size instead.")
-        return io.NodeOutput(edit, instruction, ui=messages(warnings))
+            warn(Notice("edit.canvas_unused"))
+        options = EditOptions.of(widgets)
+        edit = encode_edit(model, clip, image, instruction, options, texts_folder(), mask, (width, height))
+        return io.NodeOutput(edit, instruction)
 
 
 class Step1XConnector(io.ComfyNode):

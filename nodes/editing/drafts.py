@@ -10,20 +10,22 @@ from comfy_execution.graph_utils import ExecutionBlocker
 from PIL import ImageDraw, ImageFont
 from torch import Tensor
 
-from ..engine.common.errors import Step1XError
-from ..engine.common.options import MAX_SEED, MAX_TRIES, TURBO
-from ..engine.imaging.arrays import as_picture
-from ..engine.imaging.tensors import from_array, to_tensor
-from ..engine.pipeline.inputs import check_single
-from ..engine.pipeline.results import layers_of
-from ..engine.turbo.drafting import Draft, make_drafts, why_no_draft
-from ..engine.turbo.finishing import finish
-from . import edit_image, inputs
-from .common import CATEGORY, messages
-from .lora import check_stock_loras, stock_loras
-from .photos.upstream import check_loaders
+from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice, note, warn
+from ...engine.common.options import FADE, MAX_TRIES, TURBO, EditOptions
+from ...engine.imaging.arrays import as_picture
+from ...engine.imaging.tensors import from_array, to_tensor
+from ...engine.pipeline.inputs import check_single
+from ...engine.turbo.drafting import Draft, make_drafts, why_no_draft
+from ...engine.turbo.finishing import finish
+from .. import inputs
+from ..common import CATEGORY
+from .whole import EditingNode, main_inputs
+from .widgets import with_options
 
 DraftsType = io.Custom("STEP1X_DRAFTS")
+_OF_FINISHING = EditOptions.names(FADE)
+_OF_DRAFTING = [name for name in EditOptions.options() if name not in ("speed", *_OF_FINISHING)]
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,10 @@ def _numbered(draft: Draft, number: int) -> Tensor:
     return to_tensor(picture)
 
 
-class Step1XDraft(io.ComfyNode):
+class Step1XDraft(EditingNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        return io.Schema(
+        schema = io.Schema(
             node_id="Step1XDraft",
             display_name="Step1X Draft",
             category=CATEGORY,
@@ -51,7 +53,7 @@ class Step1XDraft(io.ComfyNode):
             "choose to full size.",
             has_intermediate_output=True,
             inputs=[
-                *edit_image.main_inputs("The image that you want to edit. Connect one image, not a batch."),
+                *main_inputs(),
                 io.Int.Input(
                     "tries",
                     default=4,
@@ -61,7 +63,6 @@ class Step1XDraft(io.ComfyNode):
                     "work of an exact edit.",
                 ),
                 inputs.mask(),
-                *(each for each in edit_image.advanced_inputs() if each.id not in ("speed", "strength")),
             ],
             outputs=[
                 DraftsType.Output(display_name="drafts", tooltip="Connect it to Step1X Finish Draft."),
@@ -86,39 +87,29 @@ class Step1XDraft(io.ComfyNode):
             ],
             hidden=[io.Hidden.dynprompt],
         )
+        return with_options(schema, _OF_DRAFTING)
 
     @classmethod
-    def validate_inputs(cls, instruction: str | None = None) -> bool | str:
-        return edit_image.Step1XEditImage.validate_inputs(instruction)
-
-    @classmethod
-    def fingerprint_inputs(cls, **_: Any) -> int:
-        return stock_loras.changes()
-
-    @classmethod
-    def execute(cls, image: Tensor, instruction: str, tries: int, seed: int = 0, **settings: Any) -> io.NodeOutput:
-        check_single(image)
-        editor = edit_image.editor_from(instruction=instruction, speed=TURBO, **settings)
-        if reason := why_no_draft(editor):
-            raise Step1XError(f"{reason} Raise it, or use Step1X Edit Image.")
-        warnings, seeds = check_stock_loras(cls, editor.model), [(seed + each) & MAX_SEED for each in range(tries)]
-        warnings += check_loaders(cls, "image")
-        drafts = make_drafts(editor, image, instruction, seeds, warnings.append)
-        warnings += [
-            f"Draft {number}: Finishing it makes the edit again at full size, because {draft.reading.doubt}."
-            for number, draft in enumerate(drafts, 1)
-            if draft.reading.doubt
-        ]
+    def execute(cls, tries: int, **named: Any) -> io.NodeOutput:
+        job = cls.job(**named, speed=TURBO)
+        check_single(job.image)
+        if reason := why_no_draft(job.options):
+            raise Step1XError(Notice("turbo.no_drafts", reason=reason))
+        drafts = make_drafts(job, tries)
+        for number, draft in enumerate(drafts, 1):
+            if draft.reading.doubt:
+                warn(Notice("turbo.doubtful_draft", number=number, doubt=draft.reading.doubt))
         numbered = torch.stack([_numbered(draft, number) for number, draft in enumerate(drafts, 1)])
         previews = from_array(np.stack([draft.preview for draft in drafts]))
-        source, shown = from_array(drafts[0].source)[None], messages(list(dict.fromkeys(warnings)))
-        return io.NodeOutput(Drafts(tuple(drafts)), previews, source, instruction, numbered, ui=shown)
+        return io.NodeOutput(
+            Drafts(tuple(drafts)), previews, from_array(drafts[0].source)[None], job.instruction, numbered
+        )
 
 
 class Step1XFinishDraft(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        return io.Schema(
+        schema = io.Schema(
             node_id="Step1XFinishDraft",
             display_name="Step1X Finish Draft",
             category=CATEGORY,
@@ -143,21 +134,20 @@ class Step1XFinishDraft(io.ComfyNode):
                     force_input=True,
                     tooltip="Connect index from Step1X Best Of to finish the judge's choice while pick is 0.",
                 ),
-                inputs.strength(),
             ],
-            outputs=[inputs.image_output(), inputs.changed_output(), inputs.layer_output()],
+            outputs=inputs.result_outputs(),
         )
+        return with_options(schema, _OF_FINISHING)
 
     @classmethod
-    def execute(cls, drafts: Drafts, pick: int, best_index: int | None = None, strength: float = 1.0) -> io.NodeOutput:
+    def execute(cls, drafts: Drafts, pick: int, best_index: int | None = None, **widgets: Any) -> io.NodeOutput:
         count = len(drafts.tries)
         if not pick and best_index is None:
-            note = "Set pick to the number of the draft that you like, and click Run again."
-            return io.NodeOutput(*[ExecutionBlocker(None)] * 3, ui=messages(notes=[note]))
+            note(Notice("turbo.pick_a_draft"))
+            return io.NodeOutput(*[ExecutionBlocker(None)] * 3)
         if (number := pick or (best_index or 0) + 1) > count:
-            raise Step1XError(f"There is no draft {number}: the last is draft {count}. Lower pick, or raise tries.")
-        draft, warnings = drafts.tries[number - 1], list[str]()
-        results = finish(draft, strength, warnings.append, count)
-        notes = [f"Finished draft {number}, which has seed {draft.seed}.", *results.notes]
-        shown = messages(list(dict.fromkeys([*warnings, *results.warnings])), notes)
-        return io.NodeOutput(results.images, results.masks, layers_of(draft.edit.source, results), ui=shown)
+            raise Step1XError(Notice("turbo.no_such_draft", number=number, count=count))
+        draft = drafts.tries[number - 1]
+        note(Notice("turbo.finished_draft", number=number, seed=draft.job.options.seed))
+        made = finish(draft, EditOptions.of(widgets), count)
+        return io.NodeOutput(made.images, made.masks, made.layers(draft.job.image))

@@ -1,37 +1,28 @@
 """Step1X Decode and Step1X Restore, which blend an edit back into the original image."""
 
-from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import comfy.sd
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..engine.imaging.restore import Finishing
-from ..engine.pipeline.decode import decode
-from ..engine.pipeline.encode import EncodedEdit
-from ..engine.pipeline.inputs import check_images
-from ..engine.pipeline.results import Results, layers_of, restore_batch
-from ..engine.sampling.sample import Latent
-from . import inputs
-from .common import CATEGORY, Edit, messages
-from .photos.upstream import check_loaders
-
-
-def _outputs() -> list[io.Output]:
-    return [inputs.image_output(), inputs.changed_output(), inputs.layer_output()]
-
-
-def _wrapped(sources: Tensor | None, results: Results, warnings: Sequence[str] = ()) -> io.NodeOutput:
-    layers = layers_of(sources, results)
-    return io.NodeOutput(
-        results.images, results.masks, layers, ui=messages([*warnings, *results.warnings], results.notes)
-    )
+from ...engine.common.options import FADE, RESTORE, RESTORING_OPTIONS, EditOptions
+from ...engine.pipeline.decode import decode
+from ...engine.pipeline.encode import EncodedEdit
+from ...engine.pipeline.inputs import check_images
+from ...engine.pipeline.results import restore_batch
+from ...engine.sampling.latent import Latent
+from .. import inputs
+from ..common import CATEGORY, Edit
+from ..photos.upstream import check_loaders
+from .widgets import widget, with_options
 
 
 class Step1XDecode(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        return io.Schema(
+        schema = io.Schema(
             node_id="Step1XDecode",
             display_name="Step1X Decode",
             category=CATEGORY,
@@ -46,23 +37,22 @@ class Step1XDecode(io.ComfyNode):
                     tooltip="Connect the edit output of Step1X Encode Instruction. It carries your original image and "
                     "mask to this node.",
                 ),
-                inputs.restore(),
-                inputs.strength(),
+                widget("restore", advanced=None),
             ],
-            outputs=_outputs(),
+            outputs=inputs.result_outputs(),
         )
+        return with_options(schema, EditOptions.names(RESTORE, FADE))
 
     @classmethod
-    def execute(
-        cls, latent: Latent, vae: comfy.sd.VAE, edit: EncodedEdit, restore: str = "auto", strength: float = 1.0
-    ) -> io.NodeOutput:
-        return _wrapped(edit.source, decode(latent["samples"], vae, edit, restore, strength))
+    def execute(cls, latent: Latent, vae: comfy.sd.VAE, edit: EncodedEdit, **widgets: Any) -> io.NodeOutput:
+        made = decode(latent["samples"], vae, replace(edit, options=replace(edit.options, **widgets)))
+        return io.NodeOutput(made.images, made.masks, made.layers(edit.source))
 
 
 class Step1XRestore(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        return io.Schema(
+        schema = io.Schema(
             node_id="Step1XRestore",
             display_name="Step1X Restore",
             category=CATEGORY,
@@ -76,8 +66,8 @@ class Step1XRestore(io.ComfyNode):
                     tooltip="The image after the edit. It can have any resolution. If the editor cropped it, it is "
                     "put back in its place.",
                 ),
-                inputs.restore(),
-                inputs.strength(),
+                widget("restore", advanced=None),
+                widget("strength"),
                 io.String.Input(
                     "instruction",
                     default="",
@@ -85,27 +75,21 @@ class Step1XRestore(io.ComfyNode):
                     tooltip="What the editor was asked to do, if you know. It helps to tell a wanted change of colour "
                     "from an unwanted one, and a wanted blur from lost detail.",
                 ),
-                inputs.fill_transparent(
-                    "Turn this on if the editor filled the transparent parts of the original. When it is off, they "
-                    "stay transparent."
+                widget(
+                    "fill_transparent",
+                    tooltip="Turn this on if the editor filled the transparent parts of the original. When it is "
+                    "off, they stay transparent.",
                 ),
             ],
-            outputs=_outputs(),
+            outputs=inputs.result_outputs(),
             hidden=[io.Hidden.dynprompt],
         )
+        return with_options(schema, RESTORING_OPTIONS)
 
     @classmethod
-    def execute(
-        cls,
-        source: Tensor,
-        edited: Tensor,
-        restore: str = "auto",
-        strength: float = 1.0,
-        instruction: str = "",
-        fill_transparent: bool = False,
-    ) -> io.NodeOutput:
+    def execute(cls, source: Tensor, edited: Tensor, instruction: str = "", **widgets: Any) -> io.NodeOutput:
         check_images(source)
         check_images(edited, "edited")
-        finishing = Finishing(instruction, strength, may_be_reframed=True, fill_transparent=fill_transparent)
-        results = restore_batch(source, edited, restore, finishing=finishing)
-        return _wrapped(source, results, check_loaders(cls, "source", "edited"))
+        check_loaders(cls, "source", "edited")
+        made = restore_batch(source, edited, EditOptions.of(widgets), instruction, may_be_reframed=True)
+        return io.NodeOutput(made.images, made.masks, made.layers(source))

@@ -5,40 +5,48 @@ from typing import Any
 import comfy.model_patcher
 from comfy_api.latest import io
 
-from ..engine.common.options import MAX_TRIES
-from ..engine.dit import plain_pass
-from ..engine.dit.conditioning import Conditioning
-from ..engine.sampling.guidance import with_guidance
-from ..engine.sampling.sample import Latent, sample, sample_tries, starting_latent
-from ..engine.sampling.schedule import sigmas_for
-from . import inputs
-from .common import CATEGORY, messages
-from .lora import check_stock_loras, stock_loras
+from ...engine.common.options import MAX_TRIES, SAMPLE, SPEEDS, EditOptions
+from ...engine.dit import plain_pass
+from ...engine.dit.conditioning import Conditioning
+from ...engine.sampling.guidance import with_guidance
+from ...engine.sampling.latent import Latent, starting_latent
+from ...engine.sampling.sample import sample_tries
+from ...engine.sampling.schedule import sigmas_for
+from .. import inputs
+from ..common import CATEGORY
+from ..lora import check_stock_loras, stock_loras
+from .widgets import required, widget, with_options
+
+
+def sampler_speed() -> io.Input:
+    return widget(
+        "speed",
+        options=list(SPEEDS),
+        tooltip="Trades accuracy for speed. 'exact' computes every step, as the official code does. "
+        "'balanced' saves time by reusing some steps. 'fast' reuses more and mostly computes only "
+        "the area that changes, so it may miss a very small or faint edit.",
+    )
 
 
 class Step1XSampler(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        return io.Schema(
+        schema = io.Schema(
             node_id="Step1XSampler",
             display_name="Step1X Sampler",
             category=CATEGORY,
             description="Makes the edit, with the same noise schedule and guidance as the official Step1X-Edit "
             "code. Use it in place of KSampler.",
             inputs=[
-                io.Model.Input(
-                    "model",
-                    tooltip="Connect the model from Step1X Load Model. If you use LoRAs, connect the last LoRA node "
-                    "instead.",
-                ),
+                inputs.tuned_model(),
                 io.Conditioning.Input("positive", tooltip="Connect the positive output of Step1X Connector."),
                 io.Conditioning.Input("negative", tooltip="Connect the negative output of Step1X Connector."),
                 io.Latent.Input("latent", tooltip="Connect the latent output of Step1X Connector."),
-                inputs.seed(),
-                inputs.steps(),
-                inputs.cfg(),
-                inputs.denoise(),
-                inputs.speed(),
+                required("seed"),
+                required("steps"),
+                required("cfg"),
+                required("denoise"),
+                sampler_speed(),
                 io.Int.Input(
                     "tries",
                     default=1,
@@ -53,6 +61,7 @@ class Step1XSampler(io.ComfyNode):
             outputs=[io.Latent.Output(tooltip="The edited latent. Connect it to Step1X Decode to get the image.")],
             hidden=[io.Hidden.dynprompt],
         )
+        return with_options(schema, EditOptions.names(SAMPLE))
 
     @classmethod
     def fingerprint_inputs(cls, **_: Any) -> int:
@@ -65,20 +74,11 @@ class Step1XSampler(io.ComfyNode):
         positive: Conditioning,
         negative: Conditioning,
         latent: Latent,
-        seed: int,
-        steps: int,
-        cfg: float,
-        denoise: float,
-        speed: str = "exact",
         tries: int = 1,
+        **widgets: Any,
     ) -> io.NodeOutput:
-        warnings = check_stock_loras(cls, model)
-
-        def sample_with(own_seed: int) -> Latent:
-            return sample(model, positive, negative, latent, own_seed, steps, cfg, denoise, speed, warnings.append)
-
-        result = sample_tries(tries, seed, latent, sample_with)
-        return io.NodeOutput(result, ui=messages(list(dict.fromkeys(warnings))))
+        check_stock_loras(cls, model)
+        return io.NodeOutput(sample_tries(model, positive, negative, latent, EditOptions.of(widgets), tries))
 
 
 class Step1XGuidance(io.ComfyNode):
@@ -90,13 +90,7 @@ class Step1XGuidance(io.ComfyNode):
             category=CATEGORY,
             description="Makes ComfyUI's own samplers apply cfg as the official Step1X-Edit code does, which "
             "softens very strong guidance. You do not need it with Step1X Sampler.",
-            inputs=[
-                io.Model.Input(
-                    "model",
-                    tooltip="Connect the model from Step1X Load Model. If you use LoRAs, connect the last LoRA node "
-                    "instead.",
-                )
-            ],
+            inputs=[inputs.tuned_model()],
             outputs=[
                 io.Model.Output(tooltip="The model with Step1X-Edit's guidance. Connect it to CFG Guider or KSampler.")
             ],
@@ -110,10 +104,10 @@ class Step1XGuidance(io.ComfyNode):
     @classmethod
     def execute(cls, model: comfy.model_patcher.ModelPatcher) -> io.NodeOutput:
         # ComfyUI's own samplers cannot show this pack's warnings, so show the ones that are already known here.
-        warnings = check_stock_loras(cls, model)
+        check_stock_loras(cls, model)
         if plain_pass.has_block_patches(model.model_options["transformer_options"]):
-            warnings.append(plain_pass.cost_warning(plain_pass.PATCHED))
-        return io.NodeOutput(with_guidance(model), ui=messages(warnings))
+            plain_pass.warn_of_cost(plain_pass.PATCHED)
+        return io.NodeOutput(with_guidance(model))
 
 
 class Step1XScheduler(io.ComfyNode):
@@ -126,18 +120,14 @@ class Step1XScheduler(io.ComfyNode):
             description="Makes the official Step1X-Edit noise schedule, for use with SamplerCustomAdvanced and "
             "the euler sampler. You do not need it with Step1X Sampler.",
             inputs=[
-                io.Model.Input(
-                    "model",
-                    tooltip="Connect the model from Step1X Load Model. If you use LoRAs, connect the last LoRA node "
-                    "instead.",
-                ),
+                inputs.tuned_model(),
                 io.Latent.Input(
                     "latent",
                     tooltip="Connect the latent output of Step1X Connector. The schedule depends on the size of the "
                     "image.",
                 ),
-                inputs.steps(),
-                inputs.denoise(),
+                required("steps"),
+                required("denoise"),
             ],
             outputs=[
                 io.Sigmas.Output(tooltip="The noise level at each step. Connect it to sigmas on SamplerCustomAdvanced.")

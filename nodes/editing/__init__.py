@@ -1,0 +1,1 @@
+"""The nodes that edit: in one node, with a judge, or stage by stage."""
