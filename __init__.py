@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .engine.common.errors import Step1XError, Step1XWarning
     from .workbench.api.editor import Editor, restore, score
     from .workbench.api.results import EditResult, ScoreResult
-    from .workbench.cli.progress import Progress
+    from .workbench.client.progress import Progress
 
 __all__ = ["EditResult", "Editor", "Progress", "ScoreResult", "Step1XError", "Step1XWarning", "restore", "score"]
 _API_MODULES = ("engine.common.errors", "workbench.api.editor")

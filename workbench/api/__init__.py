@@ -1,1 +1,1 @@
-"""The Python API: `from step1x_edit import Editor`. The commands `edit`, `restore` and `score` are built on it."""
+"""The Python API: `from step1x_edit import Editor`. The commands are built on the same parts."""

@@ -3,14 +3,16 @@
 import io
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from PIL import ExifTags, Image, PngImagePlugin
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import warn
 from ...engine.imaging.files import Photo, read_photo
+from ...engine.imaging.mask_files import merged_masks, read_mask
 from ...engine.imaging.sizing import check_size
-from .results import warn
 
 Picture = str | os.PathLike[str] | Image.Image | Photo
 _XMP_ORIENTATION = re.compile(rb'tiff:Orientation="\d"|<tiff:Orientation>\d</tiff:Orientation>')
@@ -52,5 +54,11 @@ def read(picture: Picture, role: str) -> Photo:
     except (OSError, ValueError, AttributeError, SyntaxError) as error:
         raise Step1XError(f"The {role} cannot be read ({error}). Open it again, or convert it to RGB.") from None
     if is_turned:
-        warn([f"The {role}'s EXIF orientation is ignored. Give its path, or use ImageOps.exif_transpose, to turn it."])
+        warn(f"The {role}'s EXIF orientation is ignored. Give its path, or use ImageOps.exif_transpose, to turn it.")
     return read_photo(Path(f"the {role}"), file.getvalue())
+
+
+def mask_for(photo: Photo, masks: Sequence[Picture]) -> Image.Image | None:
+    """Merges the masks into one that is white where to edit."""
+    each_read = [read_mask(path_of(each) or Path("image"), photo.rgb, read(each, "mask")) for each in masks]
+    return merged_masks(each_read) if masks else None

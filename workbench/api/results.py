@@ -1,38 +1,27 @@
 """What `edit`, `restore` and `score` return."""
 
 import os
-import sys
-import traceback
-import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 from ...engine.common import atomic
-from ...engine.common.errors import Step1XError, Step1XWarning, explaining_os_errors
-from ...engine.imaging.arrays import Array, as_picture
+from ...engine.common.errors import Step1XError, explaining_os_errors
+from ...engine.common.notices import texts
+from ...engine.imaging.arrays import Array, as_picture, by_strips
 from ...engine.imaging.detail.lut import Lut, fit_lut
 from ...engine.imaging.faults import Fault
-from ...engine.imaging.files import Photo, Sharing, to_png
+from ...engine.imaging.files import Photo, Sharing, from_png, read_photo, to_png
 from ...engine.scoring.viescore.score import Score
-from ..cli.options.arguments import check_distinct
-from .saving import Outputs, Saved, check_lut_file, mask_picture
+from ..client.exchange import Reply
+from .reporting import reporting
+from .saving import Outputs, check_distinct, check_lut_file, mask_picture
 
 File = str | os.PathLike[str]
-
-
-def warn(messages: Iterable[str]) -> None:
-    """The warning points at the first line that is not in this package, which is the user's."""
-    files = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(sys._getframe())]
-    depth = next(
-        depth for depth, file in enumerate(files) if file.parent != files[0].parent and file.stem != "contextlib"
-    )
-    for message in messages:
-        warnings.warn(message, Step1XWarning, stacklevel=depth + 1)
 
 
 @dataclass(frozen=True)
@@ -81,11 +70,9 @@ class EditResult:
         if not isinstance(keep_location, bool) or not isinstance(ai_label, bool):
             raise Step1XError("keep_location and ai_label are switches. Give them True or False.")
         layer, mask = (Path(each).expanduser() if each else None for each in (layer_out, mask_out))
-        saved = save_result(
-            self, Outputs(Path(path).expanduser(), layer, mask, quality, Sharing(keep_location, ai_label))
-        )
-        warn(saved.warnings)
-        return saved.warnings + saved.notes
+        with reporting() as said:
+            save_result(self, Outputs(Path(path).expanduser(), layer, mask, quality, Sharing(keep_location, ai_label)))
+        return texts(said, "warning") + texts(said, "note")
 
     @cached_property
     def lut(self) -> Lut:
@@ -110,11 +97,25 @@ class EditResult:
         return to_png(small)
 
 
+def result_of(source: Photo, reply: Reply, inputs: tuple[Path | None, ...] = ()) -> EditResult:
+    edited, changed = read_photo(Path("the server's result"), reply.files["result"]).stored(), None
+    if "changed" in reply.files:
+        # Preview Image rounds the faintest part of the mask down to 0, although pixels of 16 bits can change there.
+        changed = by_strips(
+            lambda old, new, level: np.maximum(level, (old != new).any(axis=-1)) / np.float32(255),
+            source.view(),
+            edited,
+            np.asarray(from_png(reply.files["changed"]))[..., 0],
+        )
+    cards = tuple(entry for card in reply.outputs.gathered("step1x_cards") for entry in card["entries"])
+    return EditResult(source, edited, changed, cards=cards, latent=reply.files.get("latent"), inputs=inputs)
+
+
 @explaining_os_errors()
-def save_result(edit: EditResult, outputs: Outputs) -> Saved:
+def save_result(edit: EditResult, outputs: Outputs) -> None:
     check_distinct(edit.inputs, [outputs.result, outputs.layer, outputs.mask])
     outputs.check(edit.source, is_filled=True)
-    return outputs.save(edit.source, edit.pixels, edit._changed() if outputs.layer or outputs.mask else None)
+    outputs.save(edit.source, edit.pixels, edit._changed() if outputs.layer or outputs.mask else None)
 
 
 @dataclass(frozen=True)

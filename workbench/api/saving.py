@@ -1,5 +1,6 @@
 """Saves a result in its source's depth and colour profile, with its layer and mask if they are wanted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PIL import Image
 
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import warn
 from ...engine.imaging.arrays import Array
 from ...engine.imaging.files import Photo, Sharing, check_writable, write_mask, write_photo
 from ...engine.imaging.transparency import is_transparent
@@ -25,12 +27,13 @@ def check_lut_file(file: Path) -> None:
     atomic.check_writable(file)
 
 
-@dataclass(frozen=True)
-class Saved:
-    warnings: list[str]
-    """What the format could not hold."""
-    notes: list[str]
-    """What was left out on purpose."""
+def check_distinct(inputs: Sequence[Path | None], outputs: Sequence[Path | None]) -> None:
+    targets = [target for target in outputs if target]
+    for target in targets:
+        if target.exists() and any(given and given.exists() and target.samefile(given) for given in inputs):
+            raise Step1XError(f"{target} is an input, which is never overwritten. Choose another name.")
+    if len({target.resolve() for target in targets}) < len(targets):
+        raise Step1XError("Two outputs have the same name. Rename one of them.")
 
 
 @dataclass(frozen=True)
@@ -50,19 +53,17 @@ class Outputs:
         for extra in filter(None, (self.layer, self.mask)):
             check_writable(extra, opaque)
 
-    def save(self, source: Photo, edited: Array, changed: Array | None) -> Saved:
+    def save(self, source: Photo, edited: Array, changed: Array | None) -> None:
         """Takes the edited `source.view()`, and how much of each pixel changed."""
-        result, warnings = source.with_view(edited), []
+        result = source.with_view(edited)
         check_writable(self.result, result)  # the edit may have added transparency
         if self.mask and changed is not None:
             write_mask(self.mask, mask_picture(changed))
         if self.layer and changed is not None:
-            warnings += write_photo(self.layer, source.layer_for(result, changed), sharing=self.sharing)
+            write_photo(self.layer, source.layer_for(result, changed), sharing=self.sharing)
             if is_transparent(edited):
-                warnings.append(
-                    "A layer cannot set the result's transparency. Use the result's alpha as a mask on both."
-                )
+                warn("A layer cannot set the result's transparency. Use the result's alpha as a mask on both.")
         if self.quality and self.result.suffix.lower() not in (*_JPEG, ".webp"):
-            warnings.append("--quality has no effect on this file, because PNG and TIFF are always lossless.")
-        warnings[:0] = write_photo(self.result, result, self.quality, sharing=self.sharing)
-        return Saved(warnings, result.metadata.notes(self.sharing, "--keep-location"))
+            warn("--quality has no effect on this file, because PNG and TIFF are always lossless.")
+        write_photo(self.result, result, self.quality, sharing=self.sharing)
+        result.metadata.tell_omissions(self.sharing, "--keep-location")

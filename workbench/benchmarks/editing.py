@@ -1,13 +1,18 @@
 """Run an editor over a benchmark's rows."""
 
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...engine.common.errors import Step1XError
+from ...engine.common.options import DEFAULTS
 from ...engine.imaging.files import encoded
-from ..runs.editors import Editor, Request
+from ..api.plan import Plan, recorded
+from ..client.graphs import Request
+from ..runs.editors import RowEditor
 from ..runs.folder import Run, writing_in
 from ..runs.names import is_plain, seed_for
 from ..runs.rows import Row
@@ -17,13 +22,15 @@ from .benchmark import Benchmark
 from .scores import SCORES
 from .selection import RowFilter, selected
 
+_SETTINGS_VERSION = 2
+
 
 @dataclass(frozen=True)
 class EditWorker:
     benchmark: Benchmark
-    editor: Editor
+    editor: RowEditor
     name: str
-    seed: int = 0
+    plan: Plan
     masks: bool = False
     _preparing: dict[str, float] = field(default_factory=dict, init=False)
     """The seconds already spent on each row."""
@@ -45,12 +52,13 @@ class EditWorker:
         pictures[self.benchmark.result_path(self.name, job.fields)], warnings = self.editor.edit(request)
         seconds = round(time.perf_counter() - began, 3)
         files = {path: encoded(picture, path) for path, picture in pictures.items()}
-        return Outcome({"seed": request.seed, "warnings": warnings, "seconds": seconds}, files)
+        return Outcome({"seed": request.options.seed, "warnings": warnings, "seconds": seconds}, files)
 
     def _request(self, row: Row) -> Request:
         source = self.benchmark.source(row)
         mask = self.benchmark.mask(row, source) if self.masks else None
-        return Request(source, row.instruction, seed_for(row.seed_key or row.id, self.seed), mask)
+        options = replace(self.plan.options, seed=seed_for(row.seed_key or row.id, self.plan.options.seed))
+        return replace(self.plan, options=options).request(np.asarray(source), row.instruction, mask)
 
 
 def selections_of(run: Run) -> list[RowFilter]:
@@ -79,7 +87,9 @@ def run_benchmark(
         theirs = {editor.casefold() for editor in benchmark.editors(root)}
         if name != run.settings.get("name") and name.casefold() in theirs:
             raise Step1XError(f"{root} has results called {name} from another tool. Use another folder or --name.")
-        ours = {"benchmark": benchmark.name, "name": name, "seed": worker.seed, "masks": worker.masks}
+        ours = {"benchmark": benchmark.name, "name": name, "seed": worker.plan.options.seed, "masks": worker.masks}
+        if "editor" in run.settings and "workflow" not in run.settings["editor"]:
+            run.settings["editor"] = _as_of_today(run.settings["editor"])
         run.hold_to(ours | settings)
         data = data or data_of(run)
         place = benchmark.locate(data)
@@ -93,6 +103,21 @@ def run_benchmark(
             pool,
             skip_failed,
         )
+
+
+def settings_of(plan: Plan) -> dict[str, Any]:
+    """A run's "editor" settings. The seed stands beside them, because another editor's workflow has one too."""
+    return {"version": _SETTINGS_VERSION} | {name: value for name, value in plan.recorded().items() if name != "seed"}
+
+
+def _as_of_today(stored: dict[str, Any]) -> dict[str, Any]:
+    """An option that came after the run was begun had its default."""
+    if "version" not in stored:  # which is version 1
+        masking = {f"mask_{name}": value for name, value in stored.pop("masking").items()}
+        choosing = stored.pop("choosing")
+        stored |= masking | choosing | {"version": _SETTINGS_VERSION}
+        stored.pop("encoder_thinks", None)
+    return {name: value for name, value in recorded(DEFAULTS).items() if name != "seed"} | stored
 
 
 def data_of(run: Run) -> Path | None:

@@ -4,12 +4,11 @@ import argparse
 import io
 import signal
 import sys
-import warnings
 from collections.abc import Sequence
 from types import FrameType
 from typing import Any
 
-from ...engine.common.errors import Step1XError, Step1XWarning, explaining_os_errors
+from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.notices import listening
 from .commands import (
     agree,
@@ -59,8 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, _interrupt)
     try:
-        with explaining_os_errors(), listening(print_message), warnings.catch_warnings():
-            warnings.simplefilter("ignore", Step1XWarning)  # the commands print these themselves
+        with explaining_os_errors(), listening(print_message):
             args.run(args)
     except Step1XError as error:
         print(f"step1x: {error}", file=sys.stderr)

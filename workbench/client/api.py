@@ -65,12 +65,13 @@ class Server:
         self._session = requests.Session()
         self._session.trust_env = False  # a proxy meant for the internet cannot reach loopback
         self._presence: Presence | None = None
+        self._owner = uuid.uuid4().bytes
 
     def __enter__(self) -> "Server":
         return self
 
     def __exit__(self, *_: object) -> None:
-        """A running server then deletes whatever is left of the uploads that have an owner, and of their results."""
+        """A running server then deletes whatever is left of the temporary uploads, and of their results."""
         if self._presence:
             self._presence.end()
 
@@ -124,6 +125,15 @@ class Server:
                 "Check the address."
             ) from None
 
+    def ask(self, method: str, route: str, **options: Any) -> Any:
+        """Asks one of the pack's own routes. Returns None if the server does not have it."""
+        response = self.request(method, route, **options)
+        if response.status_code in (404, 405):
+            return None
+        if not response.ok:
+            raise Step1XError(f"ComfyUI cannot use a model file. {response.text[:400]}")
+        return response.json()
+
     def choices(self, node: str, name: str) -> list[str]:
         """Returns the options of the dropdown widget `name` on the node `node`."""
         schema = self._json("GET", f"/object_info/{node}").get(node)
@@ -132,13 +142,13 @@ class Server:
         kind, *options = schema["input"]["required"][name]
         return list(kind if isinstance(kind, list) else options[0]["options"])
 
-    def upload(self, png: bytes, owner: str = "") -> str:
-        """Uploads an image to the server's temp folder, which is cleared at start-up.
+    def upload(self, png: bytes, is_temporary: bool = False) -> str:
+        """Uploads an image to the server's temp folder, which is cleared at start-up, and returns its name.
 
-        Returns its name for Load Image. Give a unique `owner` to get a file that no one else uses, to discard later.
+        A temporary upload is shared with no other client, so that it can be discarded.
         """
-        client = self._watched() if owner and not self.log else ""  # a private server's whole folder is deleted
-        name = f"step1x-{(client + hashlib.sha256(owner.encode() + png).hexdigest())[:32]}.png"
+        client = self._watched() if is_temporary and not self.log else ""  # a private server's whole folder is deleted
+        name = f"step1x-{(client + hashlib.sha256(self._owner * is_temporary + png).hexdigest())[:32]}.png"
         form = {"type": "temp", "overwrite": "true"}
         return f"{self._json('POST', '/upload/image', files={'image': (name, png)}, data=form)['name']} [temp]"
 

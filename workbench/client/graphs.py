@@ -1,10 +1,17 @@
-"""Builds the workflows that the commands queue. They use the same nodes and links as the example workflows."""
+"""Builds the workflow that a client queues for an edit: the loaders, one editing node, and the result."""
 
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
-from ...engine.common.options import TURBO, MaskSettings
+from PIL import Image
+
+from ...engine.common.options import DEFAULTS, ENCODE, MASK_OPTIONS, RUBRICS, TURBO, EditOptions
+from ...engine.imaging.arrays import Array
+from ...engine.imaging.files import pixels_to_png
 from .api import Graph
+
+ENCODER = "encoder"
 
 
 @dataclass(frozen=True)
@@ -20,46 +27,55 @@ class Models:
     """One strength for each LoRA. None means 1 for all of them, as does a run folder that lacks this entry."""
 
 
-ENCODER = "encoder"
-
-
 @dataclass(frozen=True)
 class Choosing:
     """How an edit uses a judge. With the defaults, no judge is used."""
 
     judge: str = ENCODER
+    """Its name on the server."""
     tries: int = 1
     think: bool = False
     rounds: int = 0
     """The most rounds of reflection. 0 turns reflection off."""
-    rubric: str = "published"
+    rubric: str = RUBRICS[0]
     passes: int = 1
-    encoder_thinks: bool = False
-    """Whether the encoder rewrites the instruction, although another judge ranks the tries."""
+
+    @property
+    def uses_judge(self) -> bool:
+        return self.tries > 1 or self.think or self.rounds > 0
 
 
-@dataclass(frozen=True)
-class EditSettings:
-    seed: int = 0
-    steps: int = 28
-    cfg: float = 6.0
-    size: int = 1024
-    denoise: float = 1.0
-    speed: str = "exact"
-    negative: str = ""
-    apostrophe_as_letter: bool = True
-    preamble: str = ""
-    restore: str = "auto"
-    masking: MaskSettings = field(default_factory=MaskSettings)
+@dataclass(frozen=True, eq=False)
+class Request:
+    pixels: Array = field(repr=False)
+    """In sRGB. The metadata, which can say where a photo was taken, stays on this machine."""
+    instruction: str
+    options: EditOptions = DEFAULTS
+    """After `for_release`."""
+    mask: Image.Image | None = None
+    """White where to edit."""
     choosing: Choosing = field(default_factory=Choosing)
+    with_changed: bool = False
+    with_latent: bool = False
+    subject: str = ""
+    """Replaces {subject} in a user's own workflow that has to find an object in the image."""
+
+    @cached_property
+    def png(self) -> bytes:
+        return pixels_to_png(self.pixels)
+
+    @property
+    def can_be_encoded_ahead(self) -> bool:
+        """The other ways of editing find out what to encode only as they go."""
+        return not (self.choosing.think or self.choosing.rounds or self.options.speed == TURBO)
 
 
 def node(class_type: str, **inputs: Any) -> dict[str, Any]:
     return {"class_type": class_type, "inputs": inputs}
 
 
-def model_nodes(models: Models) -> tuple[Graph, str]:
-    """Returns the loader nodes, and the name of the node that outputs the model with its LoRAs applied."""
+def model_nodes(models: Models) -> tuple[Graph, dict[str, Any]]:
+    """Returns the loader nodes, and the links from them to the inputs model, clip and vae."""
     graph = {
         "model": node("Step1XLoadModel", model_name=models.model, precision=models.precision),
         "encoder": node("Step1XLoadEncoder", encoder_name=models.encoder, precision=models.precision),
@@ -70,120 +86,48 @@ def model_nodes(models: Models) -> tuple[Graph, str]:
     for index, (lora, strength) in enumerate(zip(models.loras, strengths, strict=True)):
         graph[f"lora_{index}"] = node("Step1XLoadLoRA", model=[tuned, 0], lora_name=lora, strength=strength)
         tuned = f"lora_{index}"
-    return graph, tuned
+    return graph, {"model": [tuned, 0], "clip": ["encoder", 0], "vae": ["vae", 0]}
 
 
-def edit_graph(
-    models: Models,
-    image: str,
-    instruction: str,
-    settings: EditSettings,
-    save_latent: bool = False,
-    mask: str | None = None,
-) -> Graph:
-    """Builds the workflow for one edit. The node "result" outputs the image, and "save_latent" the latent."""
-    graph, tuned = model_nodes(models)
-    graph["image"] = node("LoadImage", image=image)
-    graph["encode"] = node(
-        "Step1XEncode",
-        model=["model", 0],
-        clip=["encoder", 0],
-        image=["image", 0],
-        instruction=instruction,
-        negative=settings.negative,
-        size=settings.size,
-        apostrophe_as_letter=settings.apostrophe_as_letter,
-        preamble=settings.preamble,
-    )
+def edit_graph(models: Models, request: Request, image: str, mask: str | None) -> Graph:
+    """`image` and `mask` name the uploads. The nodes "result", "changed" and "latent" give the files to fetch."""
+    (graph, inputs), how = model_nodes(models), request.choosing
+    graph["image"] = node("Step1XLoadPhoto", image=image)
+    inputs |= {"image": ["image", 0], "instruction": request.instruction} | asdict(request.options)
     if mask:
-        graph["mask"] = node("LoadImageMask", image=mask, channel="red")
-        graph["encode"]["inputs"] |= {"mask": ["mask", 0]} | {
-            f"mask_{k}": v for k, v in asdict(settings.masking).items()
-        }
-    graph["connector"] = node("Step1XConnector", model=["model", 0], edit=["encode", 0], vae=["vae", 0])
-    graph["sampler"] = node(
-        "Step1XSampler",
-        model=[tuned, 0],
-        positive=["connector", 0],
-        negative=["connector", 1],
-        latent=["connector", 2],
-        seed=settings.seed,
-        steps=settings.steps,
-        cfg=settings.cfg,
-        denoise=settings.denoise,
-        speed=settings.speed,
-    )
-    graph["decode"] = node(
-        "Step1XDecode", latent=["sampler", 0], vae=["vae", 0], edit=["encode", 0], restore=settings.restore
-    )
-    graph["result"] = node("PreviewImage", images=["decode", 0])
-    if save_latent:
-        graph["save_latent"] = node("SaveLatent", samples=["sampler", 0], filename_prefix="latents/step1x")
-    graph = _with_judge(graph, instruction, settings)
-    return _as_turbo(graph) if settings.speed == TURBO and "reflect" not in graph else graph
-
-
-def for_photo(graph: Graph, fill_transparent: bool = False, with_changed: bool = False) -> Graph:
-    """Makes an edit's workflow keep 16 bits and transparency. With `with_changed`, "changed" outputs the mask."""
-    graph["image"]["class_type"] = "Step1XLoadPhoto"
-    saving = {"photo": ["image", 2], "format": "png", "quality": 100, "subfolder": "", "preview_only": True}
-    graph["result"] = node("Step1XSavePhoto", **graph["result"]["inputs"], **saving)
-    reader = next(name for name in ("reflect", "encode", "draft", "decode") if name in graph)
-    graph[reader]["inputs"]["fill_transparent"] = fill_transparent
-    if with_changed:
-        graph["masks"] = node("MaskToImage", mask=["reflect", 3] if "reflect" in graph else ["decode", 1])
-        index = ["best", 2] if "best" in graph and "draft" not in graph else 0
-        graph["kept_mask"] = node("ImageFromBatch", image=["masks", 0], batch_index=index, length=1)
-        graph["changed"] = node("PreviewImage", images=["kept_mask", 0])
-    return graph
-
-
-def _with_judge(graph: Graph, instruction: str, settings: EditSettings) -> Graph:
-    how = settings.choosing
-    if not (how.tries > 1 or how.think or how.rounds):
-        return graph
-    is_encoder = how.judge == ENCODER
-    graph["judge"] = (
-        node("Step1XEncoderAsJudge", clip=["encoder", 0])
-        if is_encoder
-        else node("Step1XLoadJudge", judge_name=how.judge)
-    )
-    asking = {"judge": ["judge", 0], "instruction": instruction, "rubric": how.rubric}
+        graph["mask"], inputs["mask"] = node("LoadImageMask", image=mask, channel="red"), ["mask", 0]
+    elif not request.options.fill_transparent:  # the client has named these as unused, and the node need not do so too
+        inputs |= {name: getattr(DEFAULTS, name) for name in MASK_OPTIONS}
+    if how.uses_judge:
+        # Naming the encoder spares the warning that Step1X Think and Reflect gives when nobody has chosen a judge.
+        own = node("Step1XEncoderAsJudge", clip=inputs["clip"])
+        graph["judge"] = own if how.judge == ENCODER else node("Step1XLoadJudge", judge_name=how.judge)
+        inputs |= {"judge": ["judge", 0], "think": how.think, "rubric": how.rubric}
     if how.rounds:
-        names = "size", "seed", "steps", "cfg", "speed", "restore", "preamble", "apostrophe_as_letter"
-        shared = {name: getattr(settings, name) for name in names}
-        wires = {name: wire for name, wire in graph["encode"]["inputs"].items() if name in ("clip", "image", "mask")}
-        wires |= {"model": graph["sampler"]["inputs"]["model"], "vae": ["vae", 0]}
-        graph["reflect"] = node("Step1XReflect", **asking, **shared, **wires, think=how.think, rounds=how.rounds)
-        graph["result"]["inputs"]["images"] = ["reflect", 0]
-        return needed_for(graph, "result")
-    if how.think:
-        graph["think"] = node("Step1XThink", **asking, image=["image", 0], seed=settings.seed)
-        graph["encode"]["inputs"]["instruction"] = ["think", 0]
-        if how.encoder_thinks:
-            graph["thinker"] = node("Step1XEncoderAsJudge", clip=["encoder", 0])
-            graph["think"]["inputs"]["judge"] = ["thinker", 0]
-    if how.tries > 1:
-        graph["sampler"]["inputs"]["tries"] = how.tries
-        graph["best"] = node("Step1XBestOf", **asking, source=["image", 0], candidates=["decode", 0], passes=how.passes)
-        graph["result"]["inputs"]["images"] = ["best", 0]
+        graph["edit"] = node("Step1XReflect", **inputs, rounds=how.rounds)
+    elif how.uses_judge:
+        graph["edit"] = node("Step1XChoose", **inputs, tries=how.tries, passes=how.passes)
+    else:
+        graph["edit"] = node("Step1XEditImage", **inputs)
+    saving = {"format": "png", "quality": 100, "subfolder": "", "preview_only": True}
+    graph["result"] = node("Step1XSavePhoto", images=["edit", 0], photo=["image", 2], **saving)
+    if request.with_changed:
+        graph["as_image"] = node("MaskToImage", mask=["edit", 3 if how.rounds else 1])
+        graph["changed"] = node("PreviewImage", images=["as_image", 0])
+    if request.with_latent:
+        graph["latent"] = node("SaveLatent", samples=["edit", 3], filename_prefix="latents/step1x")
     return graph
 
 
-def _as_turbo(graph: Graph) -> Graph:
-    """Turbo takes the place of the four editing nodes. "decode" remains the node that outputs the finished image."""
-    sampling = {name: graph["sampler"]["inputs"][name] for name in ("model", "seed", "steps", "cfg", "denoise")}
-    inputs = (
-        graph["encode"]["inputs"] | sampling | {name: graph["decode"]["inputs"][name] for name in ("vae", "restore")}
+def encoding_graph(models: Models, request: Request, image: str, mask: str | None) -> Graph:
+    """The same workflow, stopped after its first stage. The encoder keeps its result for when all of it runs."""
+    graph = edit_graph(models, request, image, mask)
+    wanted = "model", "clip", "image", "mask", "instruction", *EditOptions.names(ENCODE)
+    graph["edit"] = node(
+        "Step1XEncode", **{name: value for name, value in graph["edit"]["inputs"].items() if name in wanted}
     )
-    if "best" in graph:
-        graph["draft"] = node("Step1XDraft", **inputs, tries=graph["sampler"]["inputs"]["tries"])
-        graph["best"]["inputs"] |= {"candidates": ["draft", 1], "source": ["draft", 2]}
-        graph["decode"] = node("Step1XFinishDraft", drafts=["draft", 0], pick=0, best_index=["best", 2])
-    else:
-        graph["decode"] = node("Step1XEditImage", **inputs, speed=TURBO)
-    graph["result"]["inputs"]["images"] = ["decode", 0]
-    return needed_for(graph, "result")
+    graph["encoded"] = node("PreviewAny", source=["edit", 0])  # a workflow must have an output node
+    return needed_for(graph, "encoded") | {"vae": graph["vae"]}  # so that ComfyUI keeps the VAE loaded
 
 
 def needed_for(graph: Graph, name: str) -> Graph:
@@ -198,13 +142,3 @@ def needed_for(graph: Graph, name: str) -> Graph:
 
 def is_link(value: Any, graph: Graph) -> bool:
     return isinstance(value, list) and len(value) == 2 and isinstance(value[0], str) and value[0] in graph
-
-
-def encode_only(graph: Graph) -> Graph:
-    """Returns an edit's workflow up to the encode node.
-
-    The encoder caches its result for when the whole workflow runs.
-    """
-    # The VAE loader stays in, so that ComfyUI keeps it loaded.
-    kept = needed_for(graph, "encode") | {"vae": graph["vae"]}
-    return kept | {"encoded": node("PreviewAny", source=["encode", 0])}  # a workflow must have an output node

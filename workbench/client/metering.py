@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 
 from ...engine.common.errors import Step1XError
-from .api import Graph, Listener, Result, Server
+from .api import Listener, Server
 
 Gauge = Callable[[], float]
 """A function that returns the number of bytes in use now."""
@@ -54,23 +54,27 @@ class Meter:
     outputs: dict[str, Any] = field(default_factory=dict)
     """Each finished node's `ui` output."""
     _starts: dict[str, float] = field(default_factory=dict)
-    _first_progress: dict[str, float] = field(default_factory=dict)
+    _progress: list[tuple[float, int, int]] = field(default_factory=list)
+    """The time, value and length of each report of progress."""
     _readings: list[tuple[float, dict[str, float]]] = field(default_factory=list)
     _end: float = 0.0
 
-    def run(self, server: Server, graph: Graph, listener: Listener | None = None) -> Result:
+    @contextlib.contextmanager
+    def watching(self, listener: Listener | None = None) -> Iterator[Listener]:
+        """Yields the listener for the run, which passes everything on to `listener`."""
+
         def listen(kind: str, data: dict[str, Any]) -> None:
             if kind == "executing" and data["node"]:
                 self._starts[data["node"]] = time.monotonic()
             elif kind == "progress":
-                self._first_progress.setdefault(data["node"], time.monotonic())
+                self._progress.append((time.monotonic(), data["value"], data["max"]))
             elif kind == "executed" and data["output"]:
                 self.outputs[data["node"]] = data["output"]
             if listener:
                 listener(kind, data)
 
         with self._reading():
-            return server.run(graph, listen)
+            yield listen
 
     @property
     def nodes(self) -> list[str]:
@@ -80,9 +84,10 @@ class Meter:
     def seconds(self, node: str) -> float:
         return self._end_of(node) - self._starts[node]
 
-    def seconds_per_step(self, node: str, steps: int) -> float:
+    def seconds_per_step(self, steps: int) -> float:
         """The first step is left out, because it also loads the model."""
-        return (self._end_of(node) - self._first_progress[node]) / (steps - 1)
+        first, last = (next(when for when, *own in self._progress if own == [step, steps]) for step in (1, steps))
+        return (last - first) / (steps - 1)
 
     def peak_gb(self, gauge: str, node: str | None = None) -> float:
         """Returns the gauge's highest reading while `node` ran, or over the whole run if no node is given."""

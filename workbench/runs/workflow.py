@@ -7,7 +7,7 @@ from typing import Any
 
 from ...engine.common.errors import Step1XError
 from ..client.api import Graph
-from ..client.graphs import is_link, needed_for, node
+from ..client.graphs import Request, is_link, needed_for, node
 from ..tables.files import read_json
 
 SLOT, SUBJECT = "{instruction}", "{subject}"
@@ -45,15 +45,15 @@ class Workflow:
             f"and the seed to {', '.join(seeds) or 'no node'}."
         )
 
-    def filled(self, image: str, instruction: str, seed: int, mask: str | None, subject: str = "") -> Graph:
+    def filled(self, request: Request, image: str, mask: str | None) -> Graph:
         graph = copy.deepcopy(self.graph)
         for key, name, value in _inputs(graph):
             if isinstance(value, str):
-                graph[key]["inputs"][name] = instruction.join(
-                    part.replace(SUBJECT, subject) for part in value.split(SLOT)
+                graph[key]["inputs"][name] = request.instruction.join(
+                    part.replace(SUBJECT, request.subject) for part in value.split(SLOT)
                 )
             elif _is_seed(name, value):
-                graph[key]["inputs"][name] = seed
+                graph[key]["inputs"][name] = request.options.seed
             elif mask and value == [self.source, 1]:
                 graph[key]["inputs"][name] = ["step1x_mask", 0]
         graph[self.source] = node("LoadImage", image=image)

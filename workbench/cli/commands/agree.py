@@ -8,9 +8,11 @@ from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.options import CLIP_MODEL
 from ....engine.common.text_files import printable
+from ...api.unused import no_effect
 from ...tables.writing import csv_bytes
-from ..options import metric_models, unused
-from ..options.arguments import add_models_dir, between, check_distinct, path
+from ..options import flags, metric_models
+from ..options.arguments import between, check_distinct, path
+from ..options.flags import given_in
 
 
 def add_parser(commands: Any) -> None:
@@ -69,7 +71,7 @@ def add_parser(commands: Any) -> None:
         "--seed", type=between(int, 0, 2**32 - 1), default=42, metavar="N", help="random seed; default: 42"
     )
     metric_models.add_option(group, "clip", CLIP_MODEL)
-    add_models_dir(group)
+    flags.add(group, ["models_dir"])
     for_training = ("folds", "epochs", "seed", "clip", "models_dir")
     parser.set_defaults(usual={name: parser.get_default(name) for name in for_training})
 
@@ -83,13 +85,13 @@ def run(args: argparse.Namespace) -> None:
     for file in filter(None, (args.output, args.mos_out)):
         atomic.check_writable(file)
     if args.train:
-        unused.say(unused.no_effect(unused.set_in(args, "raters"), ["raters"], "with --train"))
+        no_effect(given_in(args, ["raters"]), ["raters"], "with --train")
         opinions, scores = _train(args)
     elif args.output or args.ablations:
         raise Step1XError("-o and --ablations go with --train. Add --train, or leave them out.")
     else:
         given = [name for name, usual in args.usual.items() if getattr(args, name) != usual]
-        unused.say(unused.no_effect(given, given, "without --train"))
+        no_effect(given, given, "without --train")
         opinions = opinion_files.read_ratings(list(dict.fromkeys(args.ratings)), args.raters)
         scores = [each for file in args.scores for each in opinion_files.read_scores(file)]
     result = agreement.compare(opinions, scores, not args.no_screening)

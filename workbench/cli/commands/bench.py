@@ -2,15 +2,18 @@
 
 import argparse
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
-from ....engine.common.options import CLIP_MODEL, DINO_MODEL
+from ....engine.common.notices import note, warn
+from ....engine.common.options import CLIP_MODEL, DINO_MODEL, EditOptions
 from ....engine.common.text_files import printable
-from ...api.options import given_in
+from ...api import judges
+from ...api.options import KNOWN, OF_SCORING, OF_THE_JUDGE, JudgeOptions
+from ...api.plan import Plan
+from ...api.unused import flag, no_effect
 from ...benchmarks.benchmark import Benchmark, Tools
 from ...benchmarks.editing import EditWorker, run_benchmark
 from ...benchmarks.grading import export, score_results
@@ -25,24 +28,14 @@ from ...runs.names import safe_name
 from ...runs.pools import in_groups, in_turn
 from ...runs.runner import Tally
 from ...runs.workflow import load_workflow
-from ..options import judges, metric_models, models, runs, selection, settings, unused
-from ..options.arguments import add_models_dir, path
+from ..options import flags, metric_models, runs, selection
+from ..options.arguments import path
+from ..options.flags import given_in
 
 _OWN_RUN = "on this pack's own run, which records whether it had masks"
-_FOR_OUR_MODEL = ["model", "encoder", "vae", "lora", "precision", "steps", "cfg", "size", "denoise", "speed"]
-_FOR_OUR_MODEL += ["negative", "restore", "best_of", "think", "reflect", "preamble_file", "judge", "judge_url"]
-_FOR_OUR_MODEL += [
-    "mask_context",
-    "mask_grow",
-    "mask_feather",
-    "apostrophe_as_letter",
-    "rubric",
-    "passes",
-    "lora_strength",
-    "judge_model",
-    "judge_key_env",
-    "judge_protocol",
-]
+_AS_PUBLISHED = EditOptions(restore="off", apostrophe_as_letter=False)
+"""A benchmark's defaults give what the publisher's code gives."""
+_FOR_OUR_MODEL = [name for name in KNOWN if name not in ("seed", "models_dir", "server")]
 
 
 def add_parser(commands: Any) -> None:
@@ -59,8 +52,9 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--masks", action="store_true", help="give the editor each row's mask")
     selection.add_options(parser)
     runs.add_pool_options(parser)
-    models.add_options(parser)
-    settings.add_options(parser, as_published=True)
+    flags.add_models(parser)
+    flags.add_edit(parser, _AS_PUBLISHED)
+    flags.add_choosing(parser)
     parser.set_defaults(run=_run, usual={name: parser.get_default(name) for name in _FOR_OUR_MODEL})
 
     parser = steps.add_parser("score", help="score a run, or results that another tool wrote; run it again to resume")
@@ -82,8 +76,7 @@ def add_parser(commands: Any) -> None:
     )
     selection.add_options(parser)
     runs.add_retry_option(parser)
-    group = judges.add_options(parser)
-    judges.add_cache_option(group)
+    group = flags.add_judge(parser)
     group.add_argument(
         "--check",
         choices=CHECKS,
@@ -93,7 +86,7 @@ def add_parser(commands: Any) -> None:
     group = parser.add_argument_group("metric models")
     metric_models.add_option(group, "clip", CLIP_MODEL)
     metric_models.add_option(group, "dino", DINO_MODEL)
-    add_models_dir(group)
+    flags.add(group, ["models_dir"])
 
     parser = steps.add_parser("report", help="make tables and a web page for one or more scored runs")
     parser.set_defaults(run=_report)
@@ -128,20 +121,22 @@ def _run(args: argparse.Namespace) -> None:
     rows, pool = selection.chosen(args, benchmark), runs.pool(args, in_turn if args.workflow else in_groups)
     if args.masks and not benchmark.has_masks:
         raise Step1XError(f"{benchmark.name} gives editors no masks. Leave out --masks.")
-    given = [name for name, usual in args.usual.items() if getattr(args, name) != usual]
-    unused.say(unused.on_the_server(args))
+    given = [name for name, usual in args.usual.items() if getattr(args, name, None) != usual]
+    if args.workflow and given:
+        raise Step1XError(f"{flag(given[0])} is for our own model. Set it in the workflow instead.")
+    plan = Plan.of(vars(args), args.masks)
     if args.workflow:
-        if given:
-            raise Step1XError(f"--{given[0].replace('_', '-')} is for our own model. Set it in the workflow instead.")
         workflow = load_workflow(args.workflow)
         if args.masks != workflow.takes_mask and (args.masks or workflow.mask):
             mismatch = "uses no mask. Leave out --masks" if args.masks else "loads a mask. Add --masks"
             raise Step1XError(f"{args.workflow} {mismatch}, or change the workflow.")
         editor, described = runs.workflow_editor(args, workflow), {"editor": {"workflow": workflow.settings}}
     else:
-        editor, described = runs.our_editor(args, given)
+        no_effect(given, ["negative"] * (plan.options.cfg == 1), "at cfg 1")
+        no_effect(given, ["fill_transparent"], "on a benchmark, whose images are flattened")
+        editor, described = runs.our_editor(args, plan)
     name = args.name or Run(args.output).settings.get("name") or safe_name(args.output.resolve().name)
-    worker = EditWorker(benchmark, editor, name, args.seed, args.masks)
+    worker = EditWorker(benchmark, editor, name, plan, args.masks)
     tally = run_benchmark(args.output, worker, described, args.data, rows, pool, args.skip_failed)
     runs.finish(tally, args.output / JOURNAL)
 
@@ -156,38 +151,41 @@ def _score(args: argparse.Namespace) -> None:
             rows = results.asked_for(dataset, chosen)
             results = results.matched(rows)
             _open_tools(args, benchmark, tools, {name for row in rows() for name in benchmark.needs(row)})
-            unused.say(unused.no_effect(unused.set_in(args, "masks"), ["masks"] * bool(results.run), _OWN_RUN))
-            print(f"Scoring {results.editor}", file=sys.stderr)
+            no_effect(given_in(args, ["masks"]), ["masks"] * bool(results.run), _OWN_RUN)
+            note(f"Scoring {results.editor}")
             run, tally = score_results(results, dataset, rows, tools, output, args.label, args.skip_failed, args.masks)
             for file in export(run, output, benchmark.official_files)[:1]:
-                print(f"warning: another tool's score files, such as {file}, were left as they are.", file=sys.stderr)
+                warn(f"Another tool's score files, such as {file}, were left as they are.")
             tallies.append(tally)
-    unused.say(_unused_in_scoring(args, tools))
+    _name_the_unused(args, tools)
     total = Tally(*(sum(getattr(tally, name) for tally in tallies) for name in ("kept", "done", "failed")))
     runs.finish(total, run.folder / JOURNAL if len(found) == 1 else output / SCORES)
 
 
-def _unused_in_scoring(args: argparse.Namespace, tools: Tools) -> list[str]:
-    given = [*given_in(args), *unused.set_in(args, "clip", "dino"), *["check"] * (args.check != "judge")]
-    idle = [*unused.OF_THE_JUDGE, *unused.OF_SCORING] * (not (tools.scorer or tools.questioner))
-    said = unused.no_effect(given, idle, "here, because no judge scores these rows")
+def _name_the_unused(args: argparse.Namespace, tools: Tools) -> None:
+    given = [*given_in(args), *given_in(args, ["clip", "dino"]), *["check"] * (args.check != "judge")]
+    idle = [*OF_THE_JUDGE, *OF_SCORING] * (not (tools.scorer or tools.questioner))
+    no_effect(given, idle, "here, because no judge scores these rows")
     idle = [name for name in ("clip", "dino") if not getattr(tools, name)] + ["check"] * (not tools.questioner)
-    return said + unused.no_effect(given, idle, "on these rows")
+    no_effect(given, idle, "on these rows")
 
 
 def _open_tools(args: argparse.Namespace, benchmark: Benchmark, tools: Tools, needed: set[str]) -> None:
-    named = {"scorer": judges.is_given(args), "clip": args.clip, "dino": args.dino}
+    named = {"scorer": judges.is_given(JudgeOptions.of(vars(args))), "clip": args.clip, "dino": args.dino}
     # The reverse order opens the judge first. That is quick, so a wrong judge setting is reported before models load.
     for name in sorted(needed | set(filter(named.get, benchmark.may_use)), reverse=True):
         if getattr(tools, name):
             continue
         if name == "scorer":
-            tools.scorer = judges.open_scorer(args)
+            tools.scorer = judges.open_scorer(JudgeOptions.of(vars(args)))
         elif name == "questioner":
             if args.passes > 1:
                 raise Step1XError(f"{benchmark.name} asks each question once. Leave out --passes.")
             tools.questioner = Questioner.of(
-                judges.open_examiner(args), args.check, args.rubric, judges.texts_folder(args)
+                judges.open_examiner(JudgeOptions.of(vars(args))),
+                args.check,
+                args.rubric,
+                judges.texts_folder(JudgeOptions.of(vars(args))),
             )
         else:
             setattr(tools, name, metric_models.open_model(args, name))

@@ -1,24 +1,25 @@
 """`step1x compare`."""
 
 import argparse
-import sys
 import time
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ....engine.common import atomic
 from ....engine.common.errors import NO_INSTRUCTION, DiskFullError, Step1XError
+from ....engine.common.notices import Message, about, collected, note, tell, texts
 from ....engine.common.options import EDIT_SPEEDS
-from ....engine.common.text_files import printable
-from ...api.editor import Editor
-from ...api.options import given_in
-from ...client.graphs import Choosing
+from ...api.options import ModelOptions
+from ...api.plan import Plan
+from ...api.results import EditResult, result_of, save_result
+from ...api.saving import Outputs
+from ...api.session import Session
+from ...api.unused import no_effect
+from ...client.progress import showing
 from ...comparison.page import Row, Run, page, row_of
 from ...runs.folder import LOCK, locked
-from ..options import models, unused
-from ..options import settings as edit_settings
+from ..options import flags
 from ..options.arguments import path
 from . import edit_job, edit_plan
 from .edit_job import Job
@@ -29,7 +30,7 @@ PAGE = "index.html"
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("compare", help="edit your images at every speed, and show the results side by side")
-    parser.set_defaults(run=run, speed="exact")
+    parser.set_defaults(run=run)
     parser.add_argument(
         "source", type=path, metavar="SOURCE", help=f"the image to edit, or a folder of up to {MOST_IMAGES} images"
     )
@@ -54,35 +55,34 @@ def add_parser(commands: Any) -> None:
         metavar="FILE",
         help="edit only where this image is white or erased; or a folder of masks named like the images",
     )
-    models.add_options(parser)
-    edit_settings.add_options(parser, with_speed=False)
+    flags.add_models(parser)
+    flags.add_edit(parser, without="speed")
 
 
 def run(args: argparse.Namespace) -> None:
-    jobs, settings = _jobs(args), edit_settings.chosen(args, Choosing())
-    options: dict[str, Any] = given_in(args) | {"preamble_file": None, "preamble": settings.preamble}
-    said = unused.in_an_edit(options, settings, bool(args.mask)) + unused.on_the_server(args)
-    unused.say(said + unused.no_effect(options, ["negative"] * (settings.cfg == 1), "at cfg 1"))
+    jobs, plan = _jobs(args), Plan.of(vars(args), bool(args.mask))
+    settings = plan.options
+    no_effect(settings.given(), ["negative"] * (settings.cfg == 1), "at cfg 1")
     rows, failures = list[Row](), list[str]()
     if not (args.output / LOCK).exists():  # so that a folder which is refused is left untouched
         _check_empty(args.output)
-    with locked(args.output), Editor(**options) as editor:
+    with locked(args.output), Session(ModelOptions.of(vars(args))) as session:
         _check_empty(args.output)
-        model = editor.connect()[1].model
+        model = session.connect()[1].model
         for job in jobs:
             try:
-                loaded = edit_job.load(job)
-                rows.append(row_of(job.source.name, loaded.instruction, _at_every_speed(editor, loaded)))
+                loaded = edit_job.load(job, plan)
+                rows.append(row_of(job.source.name, loaded.request.instruction, _at_every_speed(session, loaded)))
             except DiskFullError:
                 raise
             except Step1XError as error:
                 # The page is for passing on, so it does not say where the user's files are.
                 failures.append(f"{job.source.name}: {error}".replace(str(job.source), job.source.name))
-                print(printable(f"failed: {failures[-1]}"), file=sys.stderr)
+                tell([Message("error", failures[-1])])
             if rows:  # after each image, so that a run that is stopped still has its page
-                about = f"Model {model}, size {settings.size}, {settings.steps} steps, "
-                about += f"cfg {settings.cfg:g}, seed {settings.seed}."
-                atomic.write_bytes(args.output / PAGE, page(rows, about, failures))
+                heading = f"Model {model}, size {settings.size}, {settings.steps} steps, "
+                heading += f"cfg {settings.cfg:g}, seed {settings.seed}."
+                atomic.write_bytes(args.output / PAGE, page(rows, heading, failures))
     if rows:
         print(args.output / PAGE)
     if failures:
@@ -107,14 +107,25 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
     return jobs
 
 
-def _at_every_speed(editor: Editor, loaded: edit_job.Loaded) -> dict[str, Run]:
+def _at_every_speed(session: Session, loaded: edit_job.Loaded) -> dict[str, Run]:
     job, runs = loaded.job, {}
-    edit = partial(editor.edit, loaded.photo, loaded.instruction, mask=job.masks or None)
-    edit(steps=1, with_mask=False)  # loads the models and reads the instruction, which would otherwise slow down exact
+
+    def edit(**options: Any) -> EditResult:
+        request = replace(loaded.request, options=replace(loaded.request.options, **options), with_changed=True)
+        reply = session.edit(request, showing)
+        said = [*reply.of_loaders, *reply.outputs.messages]
+        result = result_of(loaded.photo, reply, (job.source, *job.masks))
+        return replace(result, notes=tuple(texts(said, "note")), warnings=tuple(texts(said, "warning")))
+
+    edit(steps=1)  # loads the models and reads the instruction, which would otherwise slow down exact
     for speed in EDIT_SPEEDS:
         began = time.perf_counter()
         result = edit(speed=speed)
         runs[speed] = Run(result, time.perf_counter() - began, Path(speed, job.output.name).as_posix())
-        result.save(job.output.parent / runs[speed].file)
-        print(printable(f"{job.source.name}: {speed} took {runs[speed].seconds:.1f} s."), file=sys.stderr)
+        with about(job.source.name):
+            with collected() as said:
+                note(*loaded.photo.notes)
+                save_result(result, Outputs(job.output.parent / runs[speed].file))
+            tell(said if speed == EDIT_SPEEDS[0] else ())  # it is the same at every speed
+            note(f"{speed} took {runs[speed].seconds:.1f} s.")
     return runs

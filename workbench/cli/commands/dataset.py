@@ -10,7 +10,9 @@ from typing import Any
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.text_files import printable, read_lines
-from ...api.options import given_in
+from ...api import judges
+from ...api.options import OF_SCORING, JudgeOptions
+from ...api.unused import no_effect
 from ...runs.folder import writing_in
 from ...runs.pools import in_turn
 from ...runs.runner import Tally
@@ -18,8 +20,9 @@ from ...training.triplets import overview
 from ...training.triplets.captioning import MAX_DRAFTS, Captioner, run_captions
 from ...training.triplets.dataset import Dataset, skipped_in
 from ...training.triplets.filtering import DEFAULT_MIN_SCORE, run_checks, run_judge, scores_of
-from ..options import judges, runs, unused
-from ..options.arguments import add_models_dir, between, path
+from ..options import flags, runs
+from ..options.arguments import between, path
+from ..options.flags import given_in
 from . import dataset_makers
 
 
@@ -90,8 +93,8 @@ def _judged_step(steps: Any, name: str, run: Callable[[argparse.Namespace], None
     parser.add_argument("dataset", type=path, metavar="DATASET", help="a folder made by `step1x dataset make`")
     parser.add_argument("--json", action="store_true", help="print the triplet counts as JSON")
     runs.add_retry_option(parser)
-    judges.add_cache_option(judges.add_options(parser, scores=name == "filter"))
-    add_models_dir(parser)
+    flags.add_judge(parser, scores=name == "filter")
+    flags.add(parser, ["models_dir"])
     return parser
 
 
@@ -114,7 +117,6 @@ def _make(args: argparse.Namespace) -> None:
     if args.dataset.exists() and args.dataset.samefile(args.input):
         raise Step1XError("The dataset folder cannot be the input folder. Name another folder with -o.")
     args.input = Path(os.path.abspath(args.input))
-    unused.say(unused.on_the_server(args))
     name, has_sides = args.name or args.kind, args.kind in ("pairs", "import")
     if has_sides and not (args.source or args.target):
         args.source, args.target = Dataset(args.dataset, may_be_new=True).named_sides(name, args.input)
@@ -138,15 +140,15 @@ def _make(args: argparse.Namespace) -> None:
 
 
 def _filter(args: argparse.Namespace) -> None:
-    is_judged = judges.is_given(args) or args.min_score is not None or args.keep is not None
+    is_judged = judges.is_given(JudgeOptions.of(vars(args))) or args.min_score is not None or args.keep is not None
     if not is_judged:
-        given = [*given_in(args), *unused.set_in(args, "skip_failed")]
-        unused.say(unused.no_effect(given, [*unused.OF_SCORING, "skip_failed", "models_dir"], "without a judge"))
+        given = [*given_in(args), *given_in(args, ["skip_failed"])]
+        no_effect(given, [*OF_SCORING, "skip_failed", "models_dir"], "without a judge")
     usual = 0 if args.keep else DEFAULT_MIN_SCORE
     rule = {"share": args.keep or 1, "min_score": usual if args.min_score is None else args.min_score}
 
     def work(dataset: Dataset) -> list[Tally]:
-        scorer = judges.open_scorer(args) if is_judged else None
+        scorer = judges.open_scorer(JudgeOptions.of(vars(args))) if is_judged else None
         tallies = [run_checks(dataset), *([run_judge(dataset, scorer, args.skip_failed)] if scorer else [])]
         dataset.note(keep=rule | {"scores": scores_of(scorer)} if scorer else None)
         if not scorer:
@@ -158,13 +160,13 @@ def _filter(args: argparse.Namespace) -> None:
 
 def _caption(args: argparse.Namespace) -> None:
     examples = tuple(read_lines(args.examples)) if args.examples else ()
-    captioner = Captioner(judges.open_examiner(args), args.rounds, examples, args.rewrite)
+    captioner = Captioner(judges.open_examiner(JudgeOptions.of(vars(args))), args.rounds, examples, args.rewrite)
 
     def work(dataset: Dataset) -> list[Tally]:
         written = (row.fields["as_made"] for row in dataset.triplets())
         if not args.rewrite and all(each["instruction"] or each["instruction_cn"] for each in written):
-            given = [*unused.set_in(args, "examples"), *["rounds"] * (args.rounds != Captioner.rounds)]
-            unused.say(unused.no_effect(given, given, "without --rewrite, because every triplet has an instruction"))
+            given = [*given_in(args, ["examples"]), *["rounds"] * (args.rounds != Captioner.rounds)]
+            no_effect(given, given, "without --rewrite, because every triplet has an instruction")
         return [run_captions(dataset, captioner, args.skip_failed)]
 
     _change(args, work)

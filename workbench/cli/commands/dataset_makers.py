@@ -17,8 +17,8 @@ from ...training.triplets.sides import Sides
 from ...training.triplets.text import WORDS, TextMaker
 from ...training.triplets.tone import ToneMaker
 from ...training.triplets.tone_effects import EFFECTS
-from ..options import runs
-from ..options.arguments import add_models_dir, between, path
+from ..options import flags, runs
+from ..options.arguments import between, path
 
 
 def _kind(kinds: Any, name: str, about: str, given: str = "a folder of images", per_picture: int = 0) -> Any:
@@ -137,10 +137,7 @@ def add_parsers(kinds: Any) -> Iterator[argparse.ArgumentParser]:
             metavar="FILE",
             help="the workflow to run, exported in API format; default: the one included in this pack",
         )
-        parser.add_argument(
-            "--server", metavar="URL", help="use the ComfyUI that is running at this address instead of starting one"
-        )
-        add_models_dir(parser)
+        flags.add(parser, ["server", "models_dir"])
         yield parser
     parser = _kind(
         kinds,

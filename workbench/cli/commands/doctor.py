@@ -6,27 +6,27 @@ import json
 import platform
 import tempfile
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ....engine.common.comfyui_support import version_in
 from ....engine.common.errors import ADDED_PACKAGES, EXTRAS, PHOTO_PACKAGES, Step1XError, pip_command
-from ....engine.common.options import MAX_STEPS
+from ....engine.common.options import MAX_LEVEL, MAX_STEPS, MIN_LEVEL
 from ....engine.common.text_files import printable
+from ....engine.common.version import VERSION
 from ....engine.hub import judge_texts, texts
 from ....engine.hub.catalogue import BUNDLES, JUDGES_FOLDER
-from ....engine.imaging.sizing import MAX_LEVEL, MIN_LEVEL
-from ....engine.releases import BUILT_IN, MINI, RELEASES
+from ....engine.releases import BUILT_IN, MINI
 from ....engine.scoring.judges.registry import models_in
 from ....engine.scoring.judges.settings import named_judges
-from ....model_loaders.release.finding import Shelves, find_release
+from ...api.models import LOADERS
+from ...api.unused import flag
 from ...client.api import MACHINE_ROUTE, Server
 from ...client.install import PACK, find_comfyui, home_folder, model_folders, models_folder
 from ...client.launch import private_server
-from ..options.arguments import add_models_dir, between, path
-from ..options.default_models import USUAL_NAMES, names_of
-from ..options.models import LOADERS, add_file_options
+from ...client.weights import releases_on
+from ..options import flags
+from ..options.arguments import between
 from . import trial, trial_report
 
 _GB = 2**30
@@ -38,7 +38,7 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser("doctor", help="report what is installed or missing, and which settings suit this GPU")
     parser.set_defaults(run=run)
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    add_models_dir(parser)
+    flags.add(parser, ["models_dir"])
     group = parser.add_argument_group("self-test")
     group.add_argument(
         "--trial",
@@ -57,19 +57,14 @@ def add_parser(commands: Any) -> None:
         metavar="N",
         help=f"the number of sampling steps in the self-test; default: {trial.STEPS}",
     )
-    group.add_argument(
-        "--preamble-file",
-        type=path,
-        metavar="FILE",
-        help="a text file to use instead of the publisher's preamble (the text before the instruction)",
-    )
-    add_file_options(parser)
+    flags.add(group, ["preamble_file"])
+    flags.add_models(parser, LOADERS)
 
 
 def run(args: argparse.Namespace) -> None:
     """Starts ComfyUI, so that the report shows what ComfyUI itself finds."""
     if not args.trial and (given := [name for name in _TRIAL_OPTIONS if getattr(args, name)]):
-        raise Step1XError(f"--{given[0].replace('_', '-')} goes with --trial. Add --trial.")
+        raise Step1XError(f"{flag(given[0])} goes with --trial. Add --trial.")
     comfyui, models = find_comfyui(), models_folder(args.models_dir)
     with private_server(models) as server:
         report = examine(server, comfyui, models)
@@ -100,7 +95,10 @@ def _with_trial(args: argparse.Namespace, found: dict[str, Any]) -> dict[str, An
         lines = found["advice"]
     else:
         lines = [*trial_report.settings_to_use(result), *machine["advice"]]
-    kept = {key: found[key] for key in ("version", "python", "torch", "device", "ram_gb", "machine", "extras")}
+    kept = {
+        key: found[key]
+        for key in ("version", "pack_version", "python", "torch", "device", "ram_gb", "machine", "extras")
+    }
     comfyui = {"version": found["comfyui"]["version"]}
     return kept | {"system": platform.system(), "comfyui": comfyui, "trial": result | {"notes": notes}, "advice": lines}
 
@@ -113,6 +111,7 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
     wanted = [*(text for bundle in BUNDLES.values() for text in bundle.published_texts), *judge_texts.ONE_OF_EACH_FILE]
     return {
         "version": 1,
+        "pack_version": VERSION,
         "comfyui": {"version": version_in(comfyui), "folder": str(comfyui)},
         "python": platform.python_version(),
         "torch": stats["system"]["pytorch_version"],
@@ -120,7 +119,7 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
         "ram_gb": round(ram, 1),
         "machine": machine,
         "files": files,
-        "missing": {release: _missing(release, files, models) for release in BUNDLES},
+        "missing": {release: _missing(release, found["names"]) for release, found in releases_on(server).items()},
         "texts": {text.title: texts.state_of(text, texts.folder_in(models)) for text in wanted},
         "judges": _judges(models),
         "extras": {extra: importlib.util.find_spec(module) is not None for extra, module in EXTRAS.items()},
@@ -130,16 +129,9 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
     }
 
 
-def _missing(release: str, files: dict[str, list[str]], models: Path) -> list[str]:
+def _missing(release: str, found: Mapping[str, str]) -> list[str]:
     """Returns the published names of the release's files that ComfyUI does not have."""
-    bundle, missing = BUNDLES[release], []
-    found, _ = find_release(RELEASES[release], Shelves(partial(model_folders, models)))
-    for part, known in files.items():
-        own = getattr(bundle, part).name
-        is_own = part == "model" or (part == "encoder" and RELEASES[release].tuned_encoder)
-        names = {*names_of(release, part), *(() if is_own else USUAL_NAMES[part])}
-        missing += [] if part in found or names & {name.rpartition("/")[2] for name in known} else [own]
-    return list(dict.fromkeys(missing))
+    return list(dict.fromkeys(getattr(BUNDLES[release], part).name for part in LOADERS if part not in found))
 
 
 def _judges(models: Path) -> list[str]:
@@ -176,6 +168,7 @@ def advice(device: str, memory_gb: float, ram_gb: float, machine: Mapping[str, A
 def as_text(report: dict[str, Any]) -> str:
     device = report["device"]
     rows = [
+        ("Pack", f"Step1X-Edit for ComfyUI {report['pack_version']}"),
         ("ComfyUI", f"{report['comfyui']['version']}, in {report['comfyui']['folder']}"),
         ("Python", f"{report['python']}, torch {report['torch']}"),
         ("Device", f"{device['name']}, {device['memory_gb']} GB; {report['ram_gb']} GB of RAM"),

@@ -19,7 +19,7 @@ from ....model_loaders.release.finding import Shelves, find_release
 from ...client.api import MACHINE_ROUTE
 from ...client.install import data_folder, find_comfyui, model_folders, models_folder
 from ...client.launch import private_server
-from ..options.arguments import add_models_dir
+from ..options import flags
 
 
 def add_parser(commands: Any) -> None:
@@ -55,7 +55,7 @@ def add_parser(commands: Any) -> None:
     choice.add_argument(
         "--metrics", action="store_true", help="download CLIP and DINO, for Step1X Measure, instead of a release"
     )
-    add_models_dir(parser)
+    flags.add(parser, ["models_dir"])
 
 
 def run(args: argparse.Namespace) -> None:

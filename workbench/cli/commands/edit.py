@@ -8,16 +8,18 @@ from typing import Any
 
 from ....engine.common import atomic
 from ....engine.common.errors import NO_INSTRUCTION, Step1XError
+from ....engine.common.notices import tell
 from ....engine.common.options import FILE_FORMATS
 from ....engine.imaging.files import suffix_for
-from ...api.editor import Editor
-from ...api.options import given_in
-from ...client.graphs import EditSettings
+from ...api.options import ModelOptions
+from ...api.plan import Plan
+from ...api.saving import check_distinct
+from ...api.session import Session
+from ...api.unused import no_effect
 from ...runs.folder import LOCK, locked, writing_in
-from .. import progress
-from ..options import choosing, finishing, models, unused
-from ..options import settings as edit_settings
-from ..options.arguments import check_distinct, path
+from ..options import flags, saving
+from ..options.arguments import path
+from ..options.flags import given_in
 from . import edit_folder, edit_job, edit_plan
 from .edit_records import Records
 
@@ -63,48 +65,36 @@ def add_parser(commands: Any) -> None:
         help="edit only where this image is white or erased; or a folder of masks named like the images; "
         "repeat it to merge several",
     )
-    group = finishing.add_options(
-        parser, "have the model draw in the transparent parts", "; for a folder, name a folder"
-    )
+    group = saving.add_options(parser, "; for a folder, name a folder")
     group.add_argument(
         "--format",
         choices=FILE_FORMATS,
         help="the format of the results when -o is a folder; same keeps each source's format; default: png",
     )
-    models.add_options(parser)
-    edit_settings.add_options(parser)
+    flags.add_models(parser)
+    flags.add_edit(parser)
+    flags.add_choosing(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if args.instruction is not None and not args.instruction.strip():
         raise Step1XError(NO_INSTRUCTION)
-    how, setup = choosing.chosen(args)
-    settings = edit_settings.chosen(args, how)
-    choosing.check_combination(settings, args.save_latent is not None)
-    unused.say(_without_effect(args, settings))
-    if args.source.is_dir():
-        _edit_folder(args, settings, setup)
-    else:
-        _edit_file(args, settings, setup)
-
-
-def _without_effect(args: argparse.Namespace, settings: EditSettings) -> list[str]:
-    said = unused.in_an_edit(given_in(args), settings, bool(args.mask) or args.fill_transparent)
-    given = unused.set_in(args, "update", "recursive")
+    plan = Plan.of(vars(args), bool(args.mask), args.save_latent is not None)
+    given = given_in(args, ["update", "recursive"])
     if not args.source.is_dir():
-        said += unused.no_effect(given, given, "on a single image")
+        no_effect(given, given, "on a single image")
     elif args.overwrite:
-        said += unused.no_effect(given, ["update"], "with --overwrite, which replaces every result")
-    return said + unused.on_the_server(args)
+        no_effect(given, ["update"], "with --overwrite, which replaces every result")
+    with Session(ModelOptions.of(vars(args)), plan.setup) as session:
+        (_edit_folder if args.source.is_dir() else _edit_file)(args, plan, session)
 
 
 def _job(args: argparse.Namespace, output: Path) -> edit_job.Job:
     paths = tuple(args.mask or ()), args.save_latent, args.layer_out, args.mask_out
-    saving = args.strength, args.fill_transparent, args.quality, finishing.sharing(args)
-    return edit_job.Job(args.source, output, args.instruction, *paths, *saving)
+    return edit_job.Job(args.source, output, args.instruction, *paths, args.quality, saving.sharing(args))
 
 
-def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: models.ServerSetup) -> None:
+def _edit_file(args: argparse.Namespace, plan: Plan, session: Session) -> None:
     is_named, suffix = not args.output.is_dir(), suffix_for(args.source, args.format or "png")
     output = args.output if is_named else args.output / f"{args.source.stem}{suffix}"
     if args.format and _SAME_FORMAT.get(output.suffix.lower(), output.suffix.lower()) != _SAME_FORMAT.get(
@@ -119,21 +109,15 @@ def _edit_file(args: argparse.Namespace, settings: EditSettings, setup: models.S
             pass
     if not is_named and output.exists() and not args.overwrite:
         raise Step1XError(f"{output} already exists. Name another file with -o, or replace it with --overwrite.")
-    loaded = edit_job.load(replace(_job(args, output), may_replace=is_named or args.overwrite))
-    job = loaded.job
-    options = given_in(args)
-    options.update(preamble_file=None, preamble=settings.preamble)  # the file has been read, and may be a pipe
-    with Editor(**options) as editor:
-        records = None if is_named else Records(args, settings, *editor.connect(setup))
-        wanted = {"with_mask": job.needs_changed, "with_latent": bool(job.latent)}
-        result = editor.edit(loaded.photo, loaded.instruction, mask=job.masks or None, **wanted)
-    progress.print_edit(result, edit_job.save(job, result))
+    loaded = edit_job.load(replace(_job(args, output), may_replace=is_named or args.overwrite), plan)
+    records = None if is_named else Records(plan, session)
+    tell(edit_job.finish(session, loaded))
     if records:
-        records.write(job)
+        records.write(loaded.job)
     print(output)
 
 
-def _edit_folder(args: argparse.Namespace, settings: EditSettings, setup: models.ServerSetup) -> None:
+def _edit_folder(args: argparse.Namespace, plan: Plan, session: Session) -> None:
     if args.save_latent:
         raise Step1XError("--save-latent names one file, so it cannot be used on a folder. Remove that option.")
     jobs = edit_plan.jobs_like(_job(args, args.output), args.recursive, args.format or "png")
@@ -142,11 +126,10 @@ def _edit_folder(args: argparse.Namespace, settings: EditSettings, setup: models
         for folder in filter(None, (args.output, args.layer_out, args.mask_out)):
             stack.enter_context(writing_in(folder, args.recursive))
         # Only the server knows which files the models are, so it is needed even if nothing turns out to be left to do.
-        connection = stack.enter_context(Editor(**given_in(args))).connect(setup)
-        records = Records(args, settings, *connection)
+        records = Records(plan, session)
         todo, outdated = (jobs, 0) if args.overwrite else edit_plan.remaining(jobs, records, args.update)
         if todo:
-            edit_folder.FolderRun(*connection, settings, records).run(todo)
+            edit_folder.FolderRun(session, plan, records).run(todo)
     if outdated:
         raise Step1XError(
             f"{outdated} of {len(jobs)} results are out of date, and were left as they are. Replace them with "

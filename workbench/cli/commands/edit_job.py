@@ -1,19 +1,21 @@
-"""One image of `step1x edit`: its files, and the steps that a folder takes separately for each image."""
+"""One image of `step1x edit`: its files, and how they are read and written."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
-from ....engine.imaging.files import Photo, Sharing, read_photo, to_png
+from ....engine.common.notices import Message, note, tell
+from ....engine.imaging.files import Photo, Sharing, read_photo
 from ....engine.imaging.folders import instruction_in_folder
-from ....engine.imaging.mask_files import merged_masks, read_mask
-from ...api.request import Request
-from ...api.results import EditResult, save_result
-from ...api.saving import Outputs, Saved
-from ...client.api import Graph, Result, Server
-from ...client.graphs import EditSettings, Models
-from .. import progress
+from ...api.pictures import mask_for
+from ...api.plan import Plan
+from ...api.results import result_of, save_result
+from ...api.saving import Outputs
+from ...api.session import Session
+from ...client.graphs import Request
+from ...client.progress import showing
+from ..terminal import tell_cards
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,6 @@ class Job:
     latent: Path | None = None
     layer_out: Path | None = None
     mask_out: Path | None = None
-    strength: float = 1.0
-    fill_transparent: bool = False
     quality: int | None = None
     sharing: Sharing = field(default_factory=Sharing)
     is_in_folder: bool = False
@@ -44,53 +44,34 @@ class Job:
     def outputs(self) -> Outputs:
         return Outputs(self.output, self.layer_out, self.mask_out, self.quality, self.sharing)
 
-    @property
-    def needs_changed(self) -> bool:
-        return bool(self.layer_out or self.mask_out)
-
 
 @dataclass(frozen=True)
 class Loaded:
     job: Job
     photo: Photo
-    instruction: str
-    mask: bytes | None
-    uploads: list[str] = field(default_factory=list)
-    """The files that `send` has put in the server's temp folder."""
+    request: Request
 
 
-def load(job: Job) -> Loaded:
+def load(job: Job, plan: Plan) -> Loaded:
     """Reads the job's files, and raises every error that can be found without a server."""
     photo = read_photo(job.source)
-    job.outputs.check(photo, job.fill_transparent)
+    job.outputs.check(photo, plan.options.fill_transparent)
     if job.latent:
         atomic.check_writable(job.latent)
-    masks = [read_mask(file, photo.rgb) for file in job.masks]
-    mask = to_png(merged_masks(masks).convert("RGB")) if masks else None
-    return Loaded(job, photo, job.read_instruction(), mask)
+    mask, with_changed = mask_for(photo, job.masks), bool(job.layer_out or job.mask_out)
+    return Loaded(job, photo, plan.request(photo.view(), job.read_instruction(), mask, with_changed))
 
 
-def send(server: Server, models: Models, settings: EditSettings, loaded: Loaded, owner: str = "") -> Graph:
-    return _request(loaded).send(server, models, settings, owner)
-
-
-def finish(server: Server, graph: Graph, loaded: Loaded) -> Result:
-    with progress.showing(graph) as listener:
-        edit, result = _request(loaded).run(server, graph, listener)
-    saved = save(loaded.job, edit)
-    said = progress.as_output(saved.warnings, [*loaded.photo.notes, *saved.notes])
-    return Result({"file": said, **result.outputs})
-
-
-def save(job: Job, edit: EditResult) -> Saved:
+def finish(session: Session, loaded: Loaded) -> list[Message]:
+    """Edits the image and saves the results. Returns what the loaders said, which is the same for every image."""
+    job, reply = loaded.job, session.edit(loaded.request, showing)
+    note(*loaded.photo.notes)
+    tell(reply.outputs.messages)
+    edit = result_of(loaded.photo, reply, (job.source, *job.masks))
+    tell_cards(edit.cards)
     if not job.may_replace and job.output.exists():
         raise Step1XError(f"{job.output} was written by something else during this edit, and was left as it is.")
     if job.latent and edit.latent:
         atomic.write_bytes(job.latent, edit.latent)
-    return save_result(edit, job.outputs)
-
-
-def _request(loaded: Loaded) -> Request:
-    job = loaded.job
-    wanted = job.strength, job.fill_transparent, job.needs_changed, job.latent is not None
-    return Request(loaded.photo, loaded.instruction, loaded.mask, *wanted, loaded.uploads)
+    save_result(edit, job.outputs)
+    return reply.of_loaders

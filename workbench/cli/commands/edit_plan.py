@@ -1,13 +1,12 @@
 """Decides which images of a folder to edit, and where their results go."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ....engine.common.errors import Step1XError
-from ....engine.common.text_files import printable
+from ....engine.common.notices import note
 from ....engine.imaging.folders import listing_of, listing_under, output_names, own_instructions_note
 from .edit_job import Job
 from .edit_records import Records
@@ -50,8 +49,7 @@ def jobs_like(whole: Job, is_recursive: bool = False, file_format: str = "png") 
         if written.resolve() in read:
             raise Step1XError(f"Results would go into {written}, which holds originals. Choose another output folder.")
     with_own = [job.source for job in jobs if whole.instruction and _has_own_instruction(job)]
-    for note in (*listing.notes, *own_instructions_note(with_own, len(jobs))):
-        print(printable(note), file=sys.stderr)
+    note(*listing.notes, *own_instructions_note(with_own, len(jobs)))
     return jobs
 
 
@@ -81,8 +79,7 @@ def remaining(jobs: Sequence[Job], records: Records, is_updating: bool) -> tuple
             "version, or were changed afterwards. --overwrite replaces them."
         )
     lines += [f"out of date: {_names(group)}: {reason}." for reason, group in outdated.items()]
-    for line in lines:
-        print(printable(line), file=sys.stderr)
+    note(*lines)
     return todo, sum(map(len, outdated.values()))
 
 

@@ -1,6 +1,5 @@
 """Records what made each output of a folder, so that a later run can tell a finished result from an outdated one."""
 
-import argparse
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -11,11 +10,13 @@ from pydantic import BaseModel, ValidationError
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import file_glance, short_hash
+from ....engine.common.options import DEFAULTS, MASK_OPTIONS
+from ....engine.common.version import VERSION
 from ....engine.encoder.quotes import depends_on_apostrophes
 from ....engine.imaging.folders import text_file_for
 from ....model_loaders.parts import PARTS
-from ...client.api import Server
-from ...client.graphs import EditSettings, Models
+from ...api.plan import Plan, recorded
+from ...api.session import Session
 from ...client.weights import weights_of
 from .edit_job import Job
 
@@ -27,6 +28,7 @@ _FILES = ("source", "mask")
 
 class _Record(BaseModel):
     version: int
+    pack_version: str = VERSION
     output: str
     made_with: dict[str, Any]
     extras: dict[str, str] = {}
@@ -34,15 +36,13 @@ class _Record(BaseModel):
 
 
 class Records:
-    def __init__(self, args: argparse.Namespace, settings: EditSettings, server: Server, models: Models) -> None:
-        self._args, self._weights = args, weights_of(server, models)
-        values = asdict(settings)
-        self._masking = {f"mask_{key}": value for key, value in values.pop("masking").items()}
-        judging = {key: value for key, value in values.pop("choosing").items() if key != "encoder_thinks"}
+    def __init__(self, plan: Plan, session: Session) -> None:
+        server, models = session.connect()
+        self._chosen, self._weights = session.chosen, weights_of(server, models)
         files: dict[str, Any] = {part: self._weights.get(part, getattr(models, part)) for part in PARTS}
         files["lora"] = [each for role, each in self._weights.items() if role not in PARTS]
-        self._shared = values | judging | files | {"judge_model": args.judge_model, "precision": args.precision}
-        self._shared["lora_strength"] = args.lora_strength
+        self._shared = plan.recorded() | files | {"precision": models.precision}
+        self._shared["lora_strength"] = list(session.chosen.lora_strength)
 
     def write(self, job: Job) -> None:
         record = _Record(
@@ -59,7 +59,10 @@ class Records:
         except (OSError, ValidationError):
             return None
         now, then = self._made_with(job), record.made_with
+        then |= {name: value for name, value in recorded(DEFAULTS).items() if name not in then}  # it came later
         if record.version == 1:
+            if not then["mask"]:  # the mask settings were recorded with --fill-transparent, but not applied
+                then |= {name: getattr(DEFAULTS, name) for name in MASK_OPTIONS}
             then = then | {part: now[part] for part in (*PARTS, "lora") if self._is_same_in_version_1(part, then)}
         changed = [
             _described(key, then[key], now[key], record.version) for key in then if key in now and then[key] != now[key]
@@ -71,7 +74,7 @@ class Records:
         """It has a hash only for a file that was given as a path."""
         if part in PARTS and part not in self._weights:  # a test model, which has all three parts
             return (then.get(part) or then.get("model")) == self._shared[part]
-        given = getattr(self._args, part)
+        given = getattr(self._chosen, part)
         paths = [Path(each or "").expanduser() for each in (given if part == "lora" else [given])]
         named = [f"{path.name} {file_glance(path)[:8]}" if path.is_file() else "?" for path in paths]
         return then.get(part) == (named if part == "lora" else named[0])
@@ -83,9 +86,9 @@ class Records:
                 own["instruction"] = job.read_instruction()
             except Step1XError:
                 own["instruction"] = "unreadable"
-        own |= {"strength": job.strength, "fill_transparent": job.fill_transparent, "quality": job.quality}
-        own |= asdict(job.sharing)
-        made_with = own | self._shared | (self._masking if job.masks or job.fill_transparent else {})
+        made_with = own | {"quality": job.quality} | asdict(job.sharing) | self._shared
+        if not (job.masks or made_with["fill_transparent"]):
+            made_with = {name: value for name, value in made_with.items() if name not in MASK_OPTIONS}
         texts = own.get("instruction", ""), made_with["negative"]
         if not (made_with["think"] or made_with["rounds"] or any(map(depends_on_apostrophes, texts))):
             del made_with["apostrophe_as_letter"]

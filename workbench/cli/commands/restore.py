@@ -1,18 +1,17 @@
 """`step1x restore`."""
 
 import argparse
-import sys
 from typing import Any
 
-from ....engine.common.options import MODES
-from ....engine.common.text_files import printable
+from ....engine.common.notices import note
+from ....engine.common.options import RESTORING_OPTIONS
 from ....engine.imaging.files import read_photo
 from ...api.editor import restore
-from ...api.options import given_in
 from ...api.results import save_result
-from ...api.saving import Outputs, check_lut_file
-from ..options import finishing
-from ..options.arguments import check_distinct, path
+from ...api.saving import Outputs, check_distinct, check_lut_file
+from ..options import flags, saving
+from ..options.arguments import path
+from ..options.flags import given_in
 
 
 def add_parser(commands: Any) -> None:
@@ -30,21 +29,14 @@ def add_parser(commands: Any) -> None:
         metavar="OUT",
         help="where to save the result; use .png to keep unchanged pixels exact",
     )
-    finishing.add_options(parser, "keep what the editor drew in the source's transparent parts")
+    saving.add_options(parser)
     parser.add_argument(
         "--instruction",
         default="",
         metavar="TEXT",
         help="what the editor was asked to do; it helps to tell a wanted change of colour from an unwanted one",
     )
-    parser.add_argument(
-        "--restore",
-        choices=MODES,
-        default="auto",
-        help="local keeps only the changed regions, detail applies a change of light or colour to the source, "
-        "whole and off keep the entire edit, and auto chooses; default: auto",
-    )
-    finishing.add_edit_profile(parser)
+    flags.add(parser, [*RESTORING_OPTIONS, "edit_profile"])
     parser.add_argument(
         "--lut-out",
         type=path,
@@ -58,13 +50,11 @@ def run(args: argparse.Namespace) -> None:
     check_distinct([args.source, args.edited], [args.output, args.mask_out, args.layer_out, args.lut_out])
     if args.lut_out:
         check_lut_file(args.lut_out)
-    outputs = Outputs(args.output, args.layer_out, args.mask_out, args.quality, finishing.sharing(args))
+    outputs = Outputs(args.output, args.layer_out, args.mask_out, args.quality, saving.sharing(args))
     outputs.check(photo, args.fill_transparent)
     result = restore(photo, args.edited, args.instruction, **given_in(args))
-    saved = save_result(result, outputs)
-    for line in (*result.notes, *saved.notes, *(f"warning: {each}" for each in (*result.warnings, *saved.warnings))):
-        print(printable(line), file=sys.stderr)
+    save_result(result, outputs)
     print(args.output)
     if args.lut_out:  # last, so that the result is saved even if the edit is not a grade
-        print(result.save_lut(args.lut_out), file=sys.stderr)
+        note(result.save_lut(args.lut_out))
         print(args.lut_out)

@@ -2,15 +2,14 @@
 
 import argparse
 import json
-import sys
 from typing import Any
 
 from ....engine.common.text_files import printable
 from ....engine.scoring.viescore.score import SUB_SCORES, Score
 from ...api.editor import SCORE_TITLES, score
-from ...api.options import given_in
-from ..options import judges
-from ..options.arguments import add_models_dir, path
+from ..options import flags
+from ..options.arguments import path
+from ..options.flags import given_in
 
 
 def add_parser(commands: Any) -> None:
@@ -22,14 +21,12 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--json", action="store_true", help="print the result as JSON, with the judge's raw replies and the settings"
     )
-    judges.add_cache_option(judges.add_options(parser))
-    add_models_dir(parser)
+    flags.add_judge(parser)
+    flags.add(parser, ["models_dir"])
 
 
 def run(args: argparse.Namespace) -> None:
     result = score(args.source, args.edited, args.instruction, **given_in(args))
-    for warning in result.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
     print(json.dumps(result.as_json()) if args.json else printable(_summary(result.details)))
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import sys
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -12,12 +11,18 @@ from tqdm import tqdm
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
+from ....engine.common.notices import tell
 from ....engine.common.options import MAX_SEED
-from ....engine.common.text_files import printable, read_text
+from ....engine.common.text_files import read_text
 from ....engine.releases import defaults_for
 from ....model_loaders.checkpoint import read_metadata
+from ...api.models import ServerSetup
+from ...api.options import ModelOptions
+from ...api.session import Session
+from ...api.unused import flag
 from ...client.api import INTERIM_EVENT, Listener, Result
 from ...client.graphs import model_nodes, node
+from ...client.progress import showing
 from ...runs.names import is_plain
 from ...training.lora.description import write_workflow
 from ...training.lora.examples import examples_of
@@ -31,10 +36,8 @@ from ...training.lora.settings import (
     TrainSettings,
 )
 from ...training.triplets.reading import read_triplets
-from .. import progress
-from ..options import models, unused
+from ..options import flags
 from ..options.arguments import between, path
-from ..options.models import ServerSetup
 
 _HELP = {
     "steps": "the total number of training steps",
@@ -63,13 +66,13 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "-o", "--output", type=path, required=True, metavar="LORA", help="the .safetensors file to write"
     )
-    models.add_options(parser)
+    flags.add_models(parser)
     group = parser.add_argument_group("settings")
     for name, (low, high) in LIMITS.items():
         usual, small = getattr(TrainSettings, name), getattr(MINI_SETTINGS, name)
-        flags = [f"--{name.replace('_', '-')}", *["--lr"] * (name == "learning_rate")]
+        spellings = [flag(name), *["--lr"] * (name == "learning_rate")]
         about = f"{_HELP[name]}; default: {usual:g}" + f", and {small:g} for mini" * (small != usual)
-        group.add_argument(*flags, type=between(type(usual), low, high), metavar="N", help=about)
+        group.add_argument(*spellings, type=between(type(usual), low, high), metavar="N", help=about)
     group.add_argument(
         "--seed",
         type=between(int, 0, MAX_SEED),
@@ -81,12 +84,7 @@ def add_parser(commands: Any) -> None:
         choices=LANGUAGES,
         help="train on the English (en) or Chinese (cn) instructions, or both; default: both",
     )
-    group.add_argument(
-        "--preamble-file",
-        type=path,
-        metavar="FILE",
-        help="a text file to use instead of the publisher's preamble (the text before the instruction)",
-    )
+    flags.add(group, ["preamble_file"])
 
 
 def run(args: argparse.Namespace) -> None:
@@ -97,7 +95,6 @@ def run(args: argparse.Namespace) -> None:
     if output.suffix != ".safetensors" or not is_plain(output.stem):
         raise Step1XError(f"Cannot write {args.output}. Give it a plain name that ends in .safetensors.")
     atomic.check_writable(output)
-    unused.say(unused.on_the_server(args))
     work = output.with_suffix(".training")
     # With --server, the state is on the server.
     may_resume = work.exists() and (work / STATE).is_file() != bool(args.server)
@@ -106,24 +103,23 @@ def run(args: argparse.Namespace) -> None:
     if not args.server:  # a running server reads its own dataset of that name, which cannot be checked here
         rows = tqdm(read_triplets(dataset), "checking", unit="row", leave=False, disable=None)
         examples_of(rows, settings.language)
-    with models.open_models(args, ServerSetup(paths={DATASET_KEY: dataset, WORK_KEY: output.parent})) as (
-        server,
-        chosen,
-    ):
-        graph, tuned = model_nodes(chosen)
-        wires = {"model": [tuned, 0], "clip": ["encoder", 0], "vae": ["vae", 0], "name": output.stem}
+    with Session(
+        ModelOptions.of(vars(args)), ServerSetup(paths={DATASET_KEY: dataset, WORK_KEY: output.parent})
+    ) as session:
+        server, chosen = session.connect()
+        graph, wires = model_nodes(chosen)
         name = args.dataset.as_posix() if args.server else dataset.name
-        graph["train"] = node("Step1XTrainLoRA", **wires, dataset=name, **asdict(settings))
-        with progress.showing(graph) as listener:
+        graph["train"] = node("Step1XTrainLoRA", **wires, name=output.stem, dataset=name, **asdict(settings))
+        with showing(graph) as listener:
             result = server.run(graph, partial(_listen, listener))
         work.mkdir(parents=True, exist_ok=True)
         atomic.write_bytes(output, server.fetch(result.gathered("step1x_loras")[0]))
         write_workflow(output, read_metadata(output))
-    progress.print_messages(result)
+    tell(result.messages)
     print(args.output)
 
 
 def _listen(show_progress: Listener, kind: str, data: dict[str, Any]) -> None:
     if kind == INTERIM_EVENT:
-        tqdm.write(printable(" ".join(Result({"": data["output"]}).notes)), file=sys.stderr)
+        tell(Result({data["node"]: data["output"]}).messages)
     show_progress(kind, data)

@@ -2,8 +2,10 @@
 
 import argparse
 import math
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -12,17 +14,19 @@ import safetensors.numpy
 from PIL import Image
 
 from ....engine.common.errors import Step1XError
-from ....engine.common.options import FORMAT_NAMES
-from ....engine.common.text_files import read_text
+from ....engine.common.notices import note
+from ....engine.common.options import FORMAT_NAMES, EditOptions
 from ....engine.imaging import trial_scene
-from ....engine.imaging.files import from_png, to_png
-from ....engine.releases import defaults_for
+from ....engine.imaging.files import from_png
 from ....model_loaders.quantization.ram import ram_holds
-from ...client.api import Result
-from ...client.graphs import EditSettings, edit_graph
+from ...api.models import LOADERS
+from ...api.options import ModelOptions, edit_options
+from ...api.session import Session
+from ...client.api import Graph, Listener, Result
+from ...client.exchange import exchange
+from ...client.graphs import Request, edit_graph
 from ...client.metering import Meter, ram_gauge, vram_gauge
-from .. import progress
-from ..options import models
+from ...client.progress import showing
 
 SIZE, STEPS = 512, 8
 """The smallest size that the publisher supports, and enough steps for a recognisable image."""
@@ -43,13 +47,8 @@ class Attempt:
 
 def run_trial(args: argparse.Namespace, machine: dict[str, Any]) -> dict[str, Any]:
     """`args` names the models. `machine` is the server's reply to `MACHINE_ROUTE`."""
-    settings = EditSettings(
-        steps=args.steps or STEPS,
-        cfg=defaults_for(args.model).cfg,
-        size=args.size or SIZE,
-        restore="off",  # restoring would hide a bad image
-        preamble=read_text(args.preamble_file) if args.preamble_file else "",
-    )
+    # Restoring would hide a bad image.
+    settings = edit_options(vars(args) | {"steps": args.steps or STEPS, "size": args.size or SIZE, "restore": "off"})
     auto = _attempt(args, "auto", settings, machine)
     attempts, skipped = {"auto": auto}, {}
     for precision in (*FORMAT_NAMES, "bf16", "fp32") if auto.loaded else ():
@@ -100,36 +99,41 @@ def why_not(precision: str, loaded: dict[str, Any], machine: dict[str, Any]) -> 
     return None
 
 
-def _attempt(args: argparse.Namespace, precision: str, settings: EditSettings, machine: dict[str, Any]) -> Attempt:
+def _attempt(args: argparse.Namespace, precision: str, settings: EditOptions, machine: dict[str, Any]) -> Attempt:
     """Runs the edit in one precision.
 
     Each attempt starts a new server, so that its memory peaks are measured separately and running out of memory ends
     only this attempt.
     """
-    print(f"Trying precision {precision}...", file=sys.stderr)
+    note(f"Trying precision {precision}...")
     row: dict[str, Any] = dict.fromkeys(("stored", "multiplied", "seconds_per_step", "peak_vram_gb", "peak_ram_gb"))
     row |= dict.fromkeys(("psnr_db", "latent_error", "finite", "layout_score", "keeps_layout", "error"))
     attempt, source = Attempt({"precision": precision} | row), trial_scene.scene()
-    choice = argparse.Namespace(**vars(args), lora=[], precision="auto", server=None)
-    with models.open_models(choice) as (server, names):
-        attempt.files = {part: PureWindowsPath(getattr(names, part)).name for part in models.LOADERS}
-        image = server.upload(to_png(source))
-        graph = edit_graph(names, image, trial_scene.INSTRUCTION, settings, save_latent=True)
-        graph["model"]["inputs"]["precision"] = precision  # the encoder stays as it is, so that only the model differs
+
+    with Session(ModelOptions.of(vars(args))) as session:
+        server, names = session.connect()
+        attempt.files = {part: PureWindowsPath(getattr(names, part)).name for part in LOADERS}
         has_gpu = machine["card_bytes"] is not None
         meter = Meter({"ram": ram_gauge(server)} | ({"vram": vram_gauge(server)} if has_gpu else {}))
+
+        def recipe(request: Request, image: str, mask: str | None) -> Graph:
+            graph = edit_graph(names, request, image, mask)
+            graph["model"]["inputs"]["precision"] = (
+                precision  # the encoder stays as it is, so that only the model differs
+            )
+            return graph
+
         try:
-            with progress.showing(graph) as listener:
-                outputs = meter.run(server, graph, listener).outputs
-            attempt.picture = from_png(server.fetch(outputs["result"]["images"][0]))
-            saved = server.fetch(outputs["save_latent"]["latents"][0])
+            request = Request(np.asarray(source), trial_scene.INSTRUCTION, settings, with_latent=True)
+            files = exchange(server, request, recipe, partial(_watching, meter)).files
         except Step1XError as error:
             attempt.row |= {"error": str(error), "finite": False if "returned NaN" in str(error) else None}
         else:
-            attempt.latent = safetensors.numpy.load(saved)["latent_tensor"]
+            attempt.picture = from_png(files["result"])
+            attempt.latent = safetensors.numpy.load(files["latent"])["latent_tensor"]
             score = trial_scene.layout_score(source, attempt.picture)
             attempt.row |= {
-                "seconds_per_step": round(meter.seconds_per_step("sampler", settings.steps), 3),
+                "seconds_per_step": round(meter.seconds_per_step(settings.steps), 3),
                 "finite": bool(np.isfinite(attempt.latent).all()),
                 "layout_score": round(score, 2),
                 "keeps_layout": score >= trial_scene.KEEPS_LAYOUT,
@@ -140,6 +144,12 @@ def _attempt(args: argparse.Namespace, precision: str, settings: EditSettings, m
     warnings = Result(meter.outputs).warnings
     attempt.row["warnings"] = list(dict.fromkeys(warnings))
     return attempt
+
+
+@contextmanager
+def _watching(meter: Meter, graph: Graph) -> Iterator[Listener]:
+    with showing(graph) as show, meter.watching(show) as listener:
+        yield listener
 
 
 def _distance(attempt: Attempt, exact: Attempt) -> dict[str, float]:

@@ -78,6 +78,7 @@ def trial_as_text(report: dict[str, Any]) -> str:
     settings = trial["settings"]
     lines = [
         f"{device['name']}, {device['memory_gb']} GB; {report['ram_gb']} GB of RAM",
+        f"Step1X-Edit for ComfyUI {report['pack_version']}",
         f"ComfyUI {report['comfyui']['version']}, Python {report['python']}, torch {report['torch']}",
         f"{', '.join(dict.fromkeys(trial['files'].values()))}: size {settings['size']}, {settings['steps']} steps, "
         f"cfg {settings['cfg']:g}",

@@ -2,27 +2,27 @@
 
 import argparse
 import os
-import sys
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import file_glance, short_hash
+from ....engine.common.notices import note
 from ....engine.releases import BUILT_IN
 from ....model_loaders.parts import PARTS
-from ...client.api import Server
-from ...client.install import data_folder, model_folders, models_folder
-from ...client.launch import FLAT_CACHE, private_server
+from ...api.models import ServerSetup
+from ...api.options import ModelOptions
+from ...api.plan import Plan
+from ...api.session import Session
+from ...benchmarks.editing import settings_of
+from ...client.install import data_folder, model_folders
+from ...client.launch import FLAT_CACHE
 from ...runs.cluster import LOCAL, OnRay
-from ...runs.editors import AnyWorkflow, Editor, OurModel
+from ...runs.editors import RowEditor
 from ...runs.runner import Tally
 from ...runs.work import Pool
 from ...runs.workflow import Workflow
-from . import choosing, models, settings, unused
 from .arguments import between
 
 
@@ -56,18 +56,11 @@ def pool(args: argparse.Namespace, usual: Pool) -> Pool:
     return OnRay(args.ray, args.workers) if args.ray else usual
 
 
-def our_editor(args: argparse.Namespace, given: Collection[str] = ()) -> tuple[Editor, dict[str, Any]]:
-    """The Step1X editor, and all the settings that affect its results. `given` names the options that were set."""
-    how, setup = choosing.chosen(args)
-    chosen = settings.chosen(args, how)
-    choosing.check_combination(chosen)
-    unused.say(unused.in_an_edit(given, chosen, args.masks))
-    unused.say(unused.no_effect(given, ["negative"] * (chosen.cfg == 1), "at cfg 1"))
-    opener = partial(models.open_models, _portable(args), replace(setup, arguments=(FLAT_CACHE,)))
-    described = {name: value for name, value in asdict(chosen).items() if name != "seed"}
+def our_editor(args: argparse.Namespace, plan: Plan) -> tuple[RowEditor, dict[str, Any]]:
+    """The Step1X editor, and all the settings that affect its results."""
     files = {} if args.server else _weights_of(args)
-    about = {"editor": described | {"judge_model": args.judge_model}} | ({"weights": files} if files else {})
-    return Editor(opener, OurModel(chosen)), about
+    session = Session(_portable(args), replace(plan.setup, arguments=(FLAT_CACHE,)))
+    return RowEditor(session), {"editor": settings_of(plan)} | ({"weights": files} if files else {})
 
 
 def _weights_of(args: argparse.Namespace) -> dict[str, str]:
@@ -86,35 +79,21 @@ def _weights_of(args: argparse.Namespace) -> dict[str, str]:
     return found
 
 
-def workflow_editor(args: argparse.Namespace, workflow: Workflow) -> Editor:
-    print(workflow.describe(), file=sys.stderr)
-    return Editor(
-        partial(_plain_server, args.server, args.models_dir and args.models_dir.absolute()), AnyWorkflow(workflow)
-    )
+def workflow_editor(args: argparse.Namespace, workflow: Workflow) -> RowEditor:
+    note(workflow.describe())
+    return RowEditor(Session(_portable(args), ServerSetup(arguments=(FLAT_CACHE,))), workflow)
 
 
-@contextmanager
-def _plain_server(url: str | None, models_dir: Path | None) -> Iterator[tuple[Server, None]]:
-    if url:
-        with Server(url) as server:
-            yield server, None
-    else:
-        with private_server(models_folder(models_dir), arguments=[FLAT_CACHE]) as server:
-            yield server, None
-
-
-def _portable(args: argparse.Namespace) -> argparse.Namespace:
-    """Only the arguments that a worker on another machine needs, with paths made absolute."""
+def _portable(args: argparse.Namespace) -> ModelOptions:
+    """With paths made absolute, for a worker on another machine."""
 
     def absolute(name: str | None) -> str | None:
         is_path = name and name not in BUILT_IN and not args.server and Path(name).expanduser().exists()
         return os.path.abspath(os.path.expanduser(str(name))) if is_path else name
 
-    paths = {part: absolute(getattr(args, part)) for part in PARTS}
-    folder = args.models_dir and args.models_dir.absolute()
-    others = {"precision": args.precision, "server": args.server, "models_dir": folder}
-    others["lora_strength"] = args.lora_strength
-    return argparse.Namespace(**paths, lora=[*map(absolute, args.lora)], **others)
+    chosen = ModelOptions.of(vars(args))
+    paths = {part: absolute(getattr(chosen, part)) for part in PARTS} | {"lora": [*map(absolute, chosen.lora)]}
+    return ModelOptions.of(vars(args) | paths | {"models_dir": chosen.models_dir and chosen.models_dir.absolute()})
 
 
 def finish(tally: Tally, journal: Path) -> None:

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ....engine.common import atomic
+from ....engine.common.options import EditOptions
 from ....engine.releases import Release
 from ...client.install import PACK
 from .examples import Example
@@ -15,7 +16,8 @@ from .settings import TrainSettings
 WORKFLOW_KEY = "workflow"
 """ComfyUI opens the workflow under this key when the file is dropped on it."""
 _MOST_INSTRUCTIONS = 8
-_INSTRUCTION, _SIZE, _PREAMBLE = 0, 5, -2  # among Step1X Edit Image's widgets
+_WIDGETS = ["instruction", *EditOptions.options()]
+_WIDGETS.insert(_WIDGETS.index("seed") + 1, "control_after_generate")  # which the editor adds
 
 
 def description(release: Release, settings: TrainSettings, examples: Sequence[Example], name: str) -> dict[str, str]:
@@ -39,6 +41,6 @@ def _workflow(name: str, release: Release, settings: TrainSettings, instruction:
     workflow = json.loads((PACK / "workflows" / "step1x_lora.json").read_bytes())
     widgets = {node["type"]: node["widgets_values"] for node in workflow["nodes"]}
     widgets["Step1XLoadRelease"][0], widgets["Step1XLoadLoRA"][0] = release.name, name
-    edit = widgets["Step1XEditImage"]
-    edit[_INSTRUCTION], edit[_SIZE], edit[_PREAMBLE] = instruction, settings.size, settings.preamble
+    for widget, value in {"instruction": instruction, "size": settings.size, "preamble": settings.preamble}.items():
+        widgets["Step1XEditImage"][_WIDGETS.index(widget)] = value
     return json.dumps(workflow, indent=1)

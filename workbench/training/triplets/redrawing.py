@@ -11,12 +11,15 @@ from scipy import ndimage
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import short_hash
+from ....engine.common.notices import collected
+from ....engine.common.options import EditOptions
 from ....engine.common.text_files import read_text
 from ....engine.imaging.faults import fault_of
 from ....engine.imaging.folders import text_file_for
 from ....engine.imaging.restore import check_same_shape, restore
+from ...client.graphs import Request
 from ...client.install import PACK
-from ...runs.editors import Editor, Request
+from ...runs.editors import RowEditor
 from ...runs.names import seed_for
 from ...runs.rows import Row
 from ...runs.work import Check, Outcome, Task
@@ -86,7 +89,7 @@ class RedrawMaker:
     kind: str
     folder: Path
     workflow: Workflow
-    editor: Editor
+    editor: RowEditor
     subjects: tuple[str, ...] = ()
     """The subjects to look for in every image.
 
@@ -127,7 +130,8 @@ class RedrawMaker:
     def work(self, job: Row, check: Check) -> Outcome:
         route, source, seed = ROUTES[self.kind], limited(job.photo().seen()), seed_for(job.id, self.seed)
         slots = {name: job.fields[name] for name in ("subject", "into")}
-        result, _ = self.editor.edit(Request(source, route.prompt.format(**slots), seed, subject=slots["subject"]))
+        pixels, options = np.asarray(source), EditOptions(seed=seed, restore=route.restore)
+        result, _ = self.editor.edit(Request(pixels, route.prompt.format(**slots), options, subject=slots["subject"]))
         check_same_shape(source.size, result.size)
         if fault := fault_of(source, result):
             return skipped(
@@ -135,7 +139,8 @@ class RedrawMaker:
             )
         if self.kind == "background" and not _has_a_part_of(source, result):
             return skipped("the subject was not found, so all of the picture was painted over")
-        target, how = Image.fromarray(restore(np.asarray(source), result, route.restore).pixels), {"seed": seed}
+        with collected():  # a note for each of a thousand rows would only bury the summary
+            target, how = Image.fromarray(restore(pixels, result, options).pixels), {"seed": seed}
         made = [
             Made(source, target, route.category, route.instruction.format(**slots), how=how | {"generated": "target"})
         ]

@@ -1,4 +1,4 @@
-"""The options that `edit` and `restore` share for finishing and saving a result."""
+"""The options that `edit` and `restore` share for saving a result."""
 
 import argparse
 from typing import Any
@@ -7,10 +7,9 @@ from ....engine.imaging.files import Sharing
 from .arguments import between, path
 
 
-def add_options(parser: argparse.ArgumentParser, fill: str, for_folders: str = "") -> Any:
-    """Returns their argument group. `fill` is the help for --fill-transparent."""
+def add_options(parser: argparse.ArgumentParser, for_folders: str = "") -> Any:
+    """Returns their argument group."""
     group = parser.add_argument_group("the result")
-    add_blending(group, fill)
     group.add_argument(
         "--layer-out",
         type=path,
@@ -40,23 +39,3 @@ def add_options(parser: argparse.ArgumentParser, fill: str, for_folders: str = "
 
 def sharing(args: argparse.Namespace) -> Sharing:
     return Sharing(args.keep_location, not args.no_ai_label)
-
-
-def add_blending(group: Any, fill: str) -> None:
-    group.add_argument(
-        "--strength",
-        type=between(float, 0, 1),
-        default=1.0,
-        metavar="X",
-        help="fade the edit, as a layer's opacity does; 0 gives the source; default: 1",
-    )
-    group.add_argument("--fill-transparent", action="store_true", help=fill)
-
-
-def add_edit_profile(parser: Any) -> None:
-    parser.add_argument(
-        "--edit-profile",
-        choices=("auto", "srgb", "source"),
-        default="auto",
-        help="how to read an edit that has no colour profile, if the source is not sRGB; default: auto",
-    )
