@@ -27,6 +27,7 @@ QUICK_TESTS = (
     *(f"tests/project/test_{name}.py" for name in ("layout", "manual")),
     "tests/scoring/test_replies.py",
 )
+IN_PARALLEL = ("--numprocesses", "3", "--dist", "loadfile", "--no-loadscope-reorder")
 BROWSER_TESTS = ("interface", "browser", "first_run", "slider", "following_runs")
 
 
@@ -70,7 +71,8 @@ def main() -> None:
         sys.exit(f"This needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("test", help="ruff, mypy and pytest; further arguments go to pytest")
+    commands.add_parser("test", help="ruff, mypy and pytest without the sweeps; further arguments go to pytest")
+    commands.add_parser("sweeps", help="the slow tests that `test` leaves out")
     commands.add_parser("quick", help="ruff and the central tests, in under a minute")
     commands.add_parser("installs", help="try every way of installing what is committed; needs git and PyPI")
     commands.add_parser("editor", help="the browser tests on the newest release of ComfyUI's editor; needs PyPI")
@@ -95,13 +97,16 @@ def main() -> None:
         ruff()
         run("-m", "pytest", "--quiet", *QUICK_TESTS, *rest)
         return
+    if not rest:  # tests wait for servers and browsers, so three processes keep even two cores busier than two do
+        rest = [*IN_PARALLEL, *["-m", "not sweep"] * (args.command == "test")]
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 3) // 3)))
+    if args.command == "sweeps":
+        run("-m", "pytest", "-m", "sweep", *rest)
+        return
     ruff()
     if args.command == "lint":
         mypy()
         return
-    if not rest:  # tests wait for servers and browsers, so three processes keep even two cores busier than two do
-        rest = ["--numprocesses", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
-        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 3) // 3)))
     with ThreadPoolExecutor() as pool:  # mypy uses one core, for over a minute the first time
         typed = pool.submit(mypy)
         run("-m", "pytest", *rest)

@@ -21,4 +21,5 @@ jobs:
       - name: Make room for torch
         run: sudo rm -rf /usr/share/dotnet /usr/local/lib/android
       - run: python3 tools/dev.py test
+      - run: python3 tools/dev.py sweeps
       - run: python3 tools/dev.py installs
