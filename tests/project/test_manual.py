@@ -1,4 +1,4 @@
-"""The manual's commands are ones that the parser takes, and its links lead somewhere."""
+"""The manual's commands are ones that the parser takes, its links lead somewhere, and its images are shown."""
 
 import re
 import shlex
@@ -25,3 +25,12 @@ def test_commands_and_links(page):
         target = page.parent / name if name else page
         assert target.is_file() and (not anchor or anchor in anchors_of(target)), (name, anchor)
     assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text(encoding="utf-8")
+
+
+def test_every_image_is_on_a_page():
+    shown = {
+        (page.parent / name).resolve()
+        for page in PAGES
+        for name in re.findall(r"!\[[^]]*\]\(([^)]+)\)", page.read_text(encoding="utf-8"))
+    }
+    assert {image.resolve() for image in PACK.glob("docs/*.jpg")} <= shown
