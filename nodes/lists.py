@@ -10,6 +10,7 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice, note, sentences, warn
 from ..engine.common.text_files import check_text
 from ..engine.imaging.files import Photo
 from ..engine.imaging.folders import (
@@ -21,7 +22,7 @@ from ..engine.imaging.folders import (
     text_file_for,
 )
 from ..engine.imaging.tensors import from_array
-from .common import CATEGORY, PhotoType, messages
+from .common import CATEGORY, PhotoType
 from .photos.files import PhotoFile, read
 
 # ComfyUI keeps every image, its result and its layer in RAM as floats, which takes 32 to 54 bytes per pixel.
@@ -30,14 +31,14 @@ MAX_PICTURES, MAX_PIXELS = 1000, 500_000_000
 
 def _listing(folder: str) -> Listing:
     if folder not in folder_paths.get_input_subfolders():
-        raise Step1XError(f"There is no folder {folder!r} in ComfyUI's input folder. Put it there, and press R.")
+        raise Step1XError(Notice("photos.no_input_folder", folder=folder))
     return listing_of(Path(folder_paths.get_input_directory(), folder))
 
 
 def _loaded(file: Path, instruction: str) -> tuple[Photo, str]:
     for each in filter(None, (file, text_file_for(file))):
         if not each.resolve().is_relative_to(Path(folder_paths.get_input_directory()).resolve()):
-            raise Step1XError(f"{each.name} is a link that leads out of ComfyUI's input folder. Copy the file there.")
+            raise Step1XError(Notice("photos.link_leads_out", file=each.name))
     check_text(text := instruction_in_folder(file, instruction))
     return read(file), text
 
@@ -101,30 +102,32 @@ class Step1XLoadFolder(io.ComfyNode):
 
     @classmethod
     def execute(cls, folder: str, instruction: str) -> io.NodeOutput:
-        listing, rows, warnings, pixels = _listing(folder), [], [], 0
+        listing, rows, skipped, pixels = _listing(folder), [], [], 0
         files = listing.pictures
         for file, stem in zip(files, distinct_stems(files), strict=True):
             try:
                 photo, text = _loaded(file, instruction)
             except Step1XError as error:
-                warnings.append(f"Skipped {file.name}. {error}")
+                skipped.append(sentences(Notice("photos.skipped", file=file.name), error))
                 continue
             pixels += photo.rgb.width * photo.rgb.height
             if len(files) > MAX_PICTURES or pixels > MAX_PIXELS:
                 raise Step1XError(
-                    f"The folder is over this node's limit of {MAX_PICTURES} images or {MAX_PIXELS // 10**6} "
-                    "megapixels. Split the folder, or use the `step1x edit` command, which loads a few at a time."
+                    Notice("photos.folder_too_large", images=MAX_PICTURES, megapixels=MAX_PIXELS // 10**6)
                 )
             rows.append((PhotoFile(Path(file.name), photo, stem), text, stem))
         if not rows:
-            raise Step1XError(f"No image in {folder} can be used. {warnings[0]}")
+            raise Step1XError(sentences(Notice("photos.none_usable", folder=folder), skipped[0]))
+        warn(*skipped)
         photos, instructions, names = zip(*rows, strict=True)
         images = [from_array(each.photo.view())[None] for each in photos]
-        notes = listing.notes + [f"{each.name}: {note}" for each in photos for note in each.photo.notes]
         if instruction.strip():
             with_own = [each.name for each, text, _ in rows if text != instruction]
-            notes[:0] = own_instructions_note(with_own, len(rows))
-        return io.NodeOutput(images, list(instructions), list(names), list(photos), ui=messages(warnings, notes))
+            note(*own_instructions_note(with_own, len(rows)))
+        note(*listing.notes)
+        for each in photos:
+            each.tell_notes()
+        return io.NodeOutput(images, list(instructions), list(names), list(photos))
 
 
 class Step1XPairInstructions(io.ComfyNode):
@@ -171,12 +174,9 @@ class Step1XPairInstructions(io.ComfyNode):
         lines = [line.strip() for text in instructions for line in text.splitlines() if line.strip()]
         if not 1 <= len(lines) <= MAX_PICTURES or len(pictures) not in (1, len(lines)):
             raise Step1XError(
-                f"There are {len(lines)} instructions for {len(pictures)} images. "
-                f"Write one line for each image, up to {MAX_PICTURES}."
+                Notice("photos.unpaired_lines", lines=len(lines), images=len(pictures), limit=MAX_PICTURES)
             )
         pictures *= len(lines) // len(pictures)
         if sum(picture[..., 0].numel() for picture in pictures) > MAX_PIXELS:
-            raise Step1XError(
-                f"The results would be over the limit of {MAX_PIXELS // 10**6} megapixels in all. Use fewer lines."
-            )
+            raise Step1XError(Notice("photos.too_many_lines", limit=MAX_PIXELS // 10**6))
         return io.NodeOutput(pictures, lines)

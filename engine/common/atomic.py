@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import Step1XError
+from .notices import Notice
 
 _PAUSE = 0.05  # seconds
 
@@ -46,10 +47,7 @@ def rename(source: Path, target: Path, seconds: float = 2) -> None:
             time.sleep(_PAUSE)
         else:
             return
-    raise InUseError(
-        f"{target} is in use or protected. Close the program that has it open, or restart ComfyUI if it has "
-        "loaded it, and run again."
-    )
+    raise InUseError(Notice("files.in_use", file=target))
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -61,25 +59,25 @@ def check_writable(path: Path) -> None:
     """Raises an error if `path` cannot be written. Call it before slow work, so that the work is not wasted."""
     folder = nearest_folder(path)
     if path.is_dir():
-        raise Step1XError(f"Cannot write {path}: it is a folder. Name a file.")
+        raise Step1XError(Notice("files.is_a_folder", file=path))
     try:  # a test file is written, because os.access ignores Windows permissions
         (probe := folder / _scratch_name()).touch(exist_ok=False)
         probe.unlink()
     except OSError:
-        raise Step1XError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.") from None
+        raise Step1XError(Notice("files.folder_not_writable", file=path, folder=folder)) from None
 
 
 def check_space(path: Path, size: int) -> None:
     free = shutil.disk_usage(nearest_folder(path)).free
     if size > free:
-        raise Step1XError(f"{path} needs {size / 1e6:,.1f} MB, and {free / 1e6:,.1f} MB is free. Free some space.")
+        raise Step1XError(Notice("files.no_space", file=path, needed=size / 1e6, free=free / 1e6))
 
 
 def nearest_folder(path: Path) -> Path:
     for parent in path.absolute().parents:
         if parent.exists():
             return parent
-    raise Step1XError(f"Cannot write {path}: there is no drive {path.anchor}. Connect it, or choose another place.")
+    raise Step1XError(Notice("files.no_drive", file=path, drive=path.anchor))
 
 
 def _scratch_name() -> str:

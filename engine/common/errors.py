@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-from .notices import Notice
+from .notices import Notice, Words
 
 EXTRAS = {"bench": "pyarrow", "ray": "ray", "xformers": "xformers"}
 """The package that each extra adds."""
@@ -61,8 +61,8 @@ def explaining_os_errors() -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise DiskFullError(f"The disk is full: {error}. Free some space, and run again.") from error
-        raise Step1XError(f"{error}. Check the path and its permissions.") from error
+            raise DiskFullError(Notice("files.disk_full", error=str(error))) from error
+        raise Step1XError(Notice("files.system_error", error=str(error))) from error
 
 
 def first_line(error: BaseException) -> str:
@@ -78,14 +78,14 @@ def pip_command(*requirements: str) -> str:
     return f'"{sys.executable}" -m pip install ' + " ".join(f'"{each}"' for each in requirements)
 
 
-def missing_extra(extra: str, purpose: str) -> Step1XError:
-    return Step1XError(f"{purpose} needs the {extra} extra. Run: {pip_command(EXTRAS[extra])}")
+def missing_extra(extra: str, purpose: Words) -> Step1XError:
+    return Step1XError(Notice("files.missing_extra", purpose=purpose, extra=extra, command=pip_command(EXTRAS[extra])))
 
 
-def imported(package: str, purpose: str) -> ModuleType:
+def imported(package: str, purpose: Words) -> ModuleType:
     """Imports one of `ADDED_PACKAGES`. If it is missing, the error has one command that installs them all."""
     try:
         return importlib.import_module(package)
     except ImportError:
-        command = pip_command(*ADDED_PACKAGES.values())
-        raise Step1XError(f"{purpose} needs the package {package.replace('_', '-')}. Run: {command}") from None
+        name, command = package.replace("_", "-"), pip_command(*ADDED_PACKAGES.values())
+        raise Step1XError(Notice("files.missing_package", purpose=purpose, package=name, command=command)) from None

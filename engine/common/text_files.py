@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 
 from .errors import Step1XError, imported
+from .notices import Notice, Words
 
 MAX_BYTES = 2**20
 MAX_CHARACTERS = 20_000
+INSTRUCTION = Notice("files.instruction")
 # A few words are too little to tell all encodings apart, so only those that Windows commonly saves are considered.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _ENCODINGS += ["gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252"]
@@ -19,7 +21,7 @@ def clean(text: str) -> str:
 
 def encoding_of(data: bytes) -> str:
     """Raises UnicodeError if `data` is not text."""
-    chardet = imported("chardet", "Reading a text file")
+    chardet = imported("chardet", Notice("files.reading_text"))
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=None)
     if found["encoding"] is None:
         raise UnicodeError
@@ -31,13 +33,13 @@ def read_text(file: Path, may_be_empty: bool = False) -> str:
     with file.open("rb") as stream:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise Step1XError(f"{file} is over {MAX_BYTES // 2**20} MB, which is the limit. Check that it is text.")
+        raise Step1XError(Notice("files.text_too_large", file=file, limit=MAX_BYTES // 2**20))
     try:
         text = clean(data.decode(encoding_of(data)))
     except UnicodeError:
-        raise Step1XError(f"{file} is not UTF-8 or any other text that can be read. Save it as UTF-8 text.") from None
+        raise Step1XError(Notice("files.not_text", file=file)) from None
     if not (text or may_be_empty):
-        raise Step1XError(f"{file} is empty. Put the text in it.")
+        raise Step1XError(Notice("files.empty", file=file))
     return text
 
 
@@ -50,12 +52,12 @@ def read_lines(file: Path) -> list[str]:
     return [line.strip() for line in read_text(file).splitlines() if line.strip()]
 
 
-def check_text(text: str, what: str = "instruction", may_be_empty: bool = False) -> None:
+def check_text(text: str, what: Words = INSTRUCTION, may_be_empty: bool = False) -> None:
     if not (may_be_empty or text.strip()):
-        raise Step1XError(f"The {what} is empty. Type it, or connect the node that has it.")
+        raise Step1XError(Notice("files.text_empty", what=what))
     if len(text) > MAX_CHARACTERS:
-        raise Step1XError(f"The {what} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Shorten it.")
+        raise Step1XError(Notice("files.text_too_long", what=what, length=len(text), limit=MAX_CHARACTERS))
     try:
         text.encode()
     except UnicodeEncodeError as error:
-        raise Step1XError(f"The {what} has a broken character at position {error.start + 1}. Type it again.") from None
+        raise Step1XError(Notice("files.broken_character", what=what, position=error.start + 1)) from None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from ..common.notices import Notice
 from .align import find_flow, in_frame, structure, warp
 from .arrays import Array, as_picture, blurred, grown, length, levels, luma, unit_of
 from .cast import Cast, as_tone_change, fit_cast
@@ -79,19 +80,19 @@ def _is_inside_out(source: Array, aligned: Array, cast: Cast, region: Array) -> 
     return bool(with_cast < without / 2) and fit_cast(source, aligned, region).size_on(aligned[region]) < FAINT_CAST
 
 
-def why_whole(analysis: Analysis, intent: Intent = NO_INTENT) -> str | None:
+def why_whole(analysis: Analysis, intent: Intent = NO_INTENT) -> Notice | None:
     """Returns the reason to keep the whole edit, or None if the edit is local.
 
     Doubtful cases count as whole, because that loses nothing of the edit.
     """
     region, cast = analysis.changes.region, analysis.cast_levels
     if region.mean() > 0.65 or (region.mean() > 0.25 and share_of_detail(analysis.source, region) > 0.8):
-        return "most of the image was redrawn"
+        return Notice("restore.mostly_redrawn")
     if is_sharpened(analysis):
-        return "it was sharpened"
-    tone = f"its colours changed by {cast:.0f} levels"
+        return Notice("restore.sharpened")
+    tone = Notice("restore.colours_changed", levels=cast)
     if not region.any():
-        return tone if cast >= 1 else "no part of it changed more than the rest"
+        return tone if cast >= 1 else Notice("restore.changed_evenly")
     # If the whole image was slightly redrawn, small errors look like local edits. So allow only half as large a cast.
     if cast > min(LARGEST_CAST / (2 if analysis.changes.redrawn else 1), largest_cast(intent)):
         return tone
@@ -99,8 +100,8 @@ def why_whole(analysis: Analysis, intent: Intent = NO_INTENT) -> str | None:
     if cast > FAINT_CAST and local_energy < 0.02 * cast**2:
         return tone
     if not intent.only_objects and _is_uneven_tone_change(analysis):
-        return "its light or colour changed everywhere, in some places more than in others"
-    return "one change of tone explains all of it" if _is_one_tone_change(analysis) else None
+        return Notice("restore.uneven_tone")
+    return Notice("restore.one_tone_change") if _is_one_tone_change(analysis) else None
 
 
 def largest_cast(intent: Intent) -> float:

@@ -3,12 +3,10 @@
 import numpy as np
 from scipy import ndimage
 
+from ..common.notices import Notice
 from .arrays import Array
 
-WARNING = (
-    "The image is black where the mask is painted, so the model cannot see what was there. Some versions of the mask "
-    "editor do this. Load the photo with Step1X Load Photo, which takes these pixels from the original."
-)
+WARNING = Notice("photos.blackened")
 _BLACK = 1.5 / 255
 _FEWEST_PIXELS = 64
 

@@ -5,14 +5,15 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
+from ..common.notices import Notice
 from .analysis import analyse, is_unchanged, reduced
 from .arrays import Array, blurred, luma, unit_of
 
 Fault = Literal["unchanged", "blank", "noise"]
-MESSAGES: dict[Fault, str] = {
-    "unchanged": "Nothing changed. Try another seed, a more concrete instruction, a higher cfg, or a mask.",
-    "blank": "The result is blank. Check the files and the precision of the model and the VAE.",
-    "noise": "The result is noise. Check the model, the steps and any LoRAs.",
+MESSAGES: dict[Fault, Notice] = {
+    "unchanged": Notice("restore.unchanged"),
+    "blank": Notice("restore.blank"),
+    "noise": Notice("restore.noise"),
 }
 _SMALLEST = 16
 _FLAT = 1.0  # levels

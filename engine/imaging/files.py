@@ -12,13 +12,14 @@ from PIL import Image
 
 from ..common import atomic
 from ..common.errors import Step1XError
+from ..common.notices import Notice, warn
 from .arrays import Array
 from .photos.formats import tiff
 from .photos.formats.kinds import RAW_SUFFIXES
 from .photos.formats.kinds import READ_SUFFIXES as READ_SUFFIXES
 from .photos.formats.png import write_deep_png
 from .photos.hdr import ultra_hdr
-from .photos.metadata.embedding import names_of_texts, save_options
+from .photos.metadata.embedding import save_options, warn_of_lost_texts
 from .photos.metadata.record import Sharing as Sharing
 from .photos.photo import Photo as Photo
 from .photos.reading import read_photo as read_photo
@@ -37,7 +38,6 @@ _WRITERS: dict[str, dict[str, Any]] = {
 }
 _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383}
 _NEAREST = dict.fromkeys((".jpe", ".jfif", ".mpo"), ".jpg") | dict.fromkeys(RAW_SUFFIXES, ".tif")
-_NOT_HDR = "The result is not HDR, because {} cannot hold the photo's gain map. Save it as JPEG to keep that."
 
 
 def suffix_for(source: Path, file_format: str) -> str:
@@ -53,25 +53,30 @@ def fullest_suffix(result: Photo) -> str:
     return ".jpg" if result.gain_map and not why_unfit(".jpg", result) else ".png"
 
 
-def why_unfit(suffix: str, photo: Photo) -> str | None:
+def why_unfit(suffix: str, photo: Photo) -> Notice | None:
     """Says why the format cannot hold the photo at all. PNG always can."""
     options = _WRITERS[suffix.lower()]
     if options is _JPEG and photo.alpha is not None and photo.alpha.getextrema() != (255, 255):
-        return "the image has transparency, and JPEG has none"
+        return Notice("photos.jpeg_is_opaque")
     if max(photo.rgb.size) > _LONGEST_SIDE.get(options["format"], MAX_PIXELS):
-        return f"the image is too long for {options['format']}"
+        return Notice("photos.too_long_for", format=options["format"])
     return None
 
 
 def check_writable(path: Path, photo: Photo) -> None:
     """Raises an error if an image like `photo` cannot be saved at `path`. Call it before doing slow work."""
-    if path.suffix.lower() not in _WRITERS:
-        raise Step1XError(f"Cannot write {path}. End its name with one of {', '.join(_WRITERS)}.")
+    writer = _writer_for(path)
     if reason := why_unfit(path.suffix, photo):
-        raise Step1XError(f"Cannot write {path}: {reason}. Use .png.")
-    if _WRITERS[path.suffix.lower()] is _TIFF:
-        tiff.import_tifffile(f"Writing {path}")
+        raise Step1XError(Notice("photos.unfit_format", file=path, reason=reason))
+    if writer is _TIFF:
+        tiff.import_tifffile(Notice("photos.writing", file=path))
     atomic.check_writable(path)
+
+
+def _writer_for(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() not in _WRITERS:
+        raise Step1XError(Notice("photos.unknown_suffix", file=path, suffixes=", ".join(_WRITERS)))
+    return _WRITERS[path.suffix.lower()]
 
 
 def write_photo(
@@ -80,8 +85,8 @@ def write_photo(
     quality: int | None = None,
     workflow: Mapping[str, str] | None = None,
     sharing: Sharing | None = None,
-) -> list[str]:
-    """Returns warnings about what the format could not hold. `Metadata.notes` says what is left out on purpose.
+) -> None:
+    """Warns about what the format cannot hold. `Metadata.tell_omissions` says what is left out on purpose.
 
     `quality` is for JPEG and WebP. By default JPEG has 95, and WebP is lossless, as it is at 100.
     `workflow` holds the JSON texts that Save Image embeds, by their names.
@@ -89,22 +94,24 @@ def write_photo(
     check_writable(path, photo)
     shared = replace(photo, metadata=photo.metadata.shared(sharing or Sharing()))
     with atomic.replacing(path) as scratch, scratch.open("w+b") as file:
-        return _write(file, path.suffix, shared, quality, workflow or {})
+        _write(file, path.suffix, shared, quality, workflow or {})
 
 
-def _write(file: BinaryIO, suffix: str, photo: Photo, quality: int | None, workflow: Mapping[str, str]) -> list[str]:
+def _write(file: BinaryIO, suffix: str, photo: Photo, quality: int | None, workflow: Mapping[str, str]) -> None:
     writer, metadata = _WRITERS[suffix.lower()], photo.metadata
     kind = writer["format"]
     second = ultra_hdr.gain_map_jpeg(photo.gain_map) if photo.gain_map and kind == "JPEG" else None
-    warnings = [_NOT_HDR.format(kind)] * bool(photo.gain_map and not second)
+    if photo.gain_map and not second:
+        warn(Notice("photos.not_hdr", format=kind))
     if kind == "TIFF":
         tiff.write_tiff(file, photo.stored(), metadata, workflow)
-        return warnings + _left_out(kind, names_of_texts(metadata.texts))
+        warn_of_lost_texts(kind, metadata.texts)
+        return
     metadata = replace(metadata, xmp=ultra_hdr.announcement(second) | metadata.xmp) if second else metadata
-    options, dropped = save_options(kind, metadata, photo.rgb.size, workflow)
+    options = save_options(kind, metadata, photo.rgb.size, workflow)
     if kind == "PNG" and photo.deep is not None:
         write_deep_png(file, photo.deep, options)
-        return warnings
+        return
     if quality is not None and kind != "PNG":
         options |= {"quality": quality, "lossless": quality == 100}
     picture = photo.rgb.copy() if photo.rgb.info else photo.rgb
@@ -116,12 +123,8 @@ def _write(file: BinaryIO, suffix: str, photo: Photo, quality: int | None, workf
         ultra_hdr.write_joined(file, first.getvalue(), second)
     else:
         picture.save(file, **writer | options)
-    shallow = [f"Saved in 8 bits, because {kind} cannot hold 16. Use PNG or TIFF to keep them."]
-    return warnings + _left_out(kind, dropped) + shallow * (photo.deep is not None)
-
-
-def _left_out(kind: str, names: list[str]) -> list[str]:
-    return [f"Left out the {name}, which {kind} cannot hold. Use PNG to keep everything." for name in names]
+    if photo.deep is not None:
+        warn(Notice("photos.saved_in_8_bits", format=kind))
 
 
 def write_mask(path: Path, mask: Image.Image) -> None:
@@ -131,10 +134,7 @@ def write_mask(path: Path, mask: Image.Image) -> None:
 
 def encoded(picture: Image.Image, name: str) -> bytes:
     """Returns the image as a file's bytes, in the format that the suffix of `name` selects."""
-    options = _WRITERS.get(Path(name).suffix.lower())
-    if options is None:
-        raise Step1XError(f"Cannot write {name}. End its name with one of {', '.join(_WRITERS)}.")
-    picture.save(buffer := io.BytesIO(), **options)
+    picture.save(buffer := io.BytesIO(), **_writer_for(Path(name)))
     return buffer.getvalue()
 
 

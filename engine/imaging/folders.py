@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 
 from ..common.errors import Step1XError
+from ..common.notices import Notice
 from ..common.text_files import read_text
 from .files import READ_SUFFIXES, suffix_for
 from .photos.formats.kinds import HEADER_SIZE, kind_of
@@ -29,10 +30,11 @@ class Listing:
     """The files that are neither images nor their instructions."""
 
     @property
-    def notes(self) -> list[str]:
-        count = len(self.others)
-        what = "file that is not an image" if count == 1 else "files that are not images"
-        return [f"Ignored {count} {what} ({_some_of(self.others)})."] * bool(count)
+    def notes(self) -> list[Notice]:
+        count, names = len(self.others), _some_of(self.others)
+        if count == 1:
+            return [Notice("photos.ignored_file", name=names)]
+        return [Notice("photos.ignored_files", count=count, names=names)] * bool(count)
 
 
 def pictures_in(folder: Path) -> list[Path]:
@@ -43,7 +45,7 @@ def listing_of(folder: Path) -> Listing:
     """Ignores subfolders and hidden files."""
     if (listing := _sorted_out(folder, _files(folder))).pictures:
         return listing
-    raise Step1XError(f"{folder} has no images. Subfolders are not searched, so name the folder with the images.")
+    raise Step1XError(Notice("photos.no_images", folder=folder))
 
 
 def listing_under(folder: Path, skipped: Sequence[Path] = ()) -> Listing:
@@ -57,7 +59,7 @@ def listing_under(folder: Path, skipped: Sequence[Path] = ()) -> Listing:
 
     if (listing := _sorted_out(folder, walk())).pictures:
         return listing
-    raise Step1XError(f"{folder} has no images, and neither have its subfolders. Check the path.")
+    raise Step1XError(Notice("photos.no_images_under", folder=folder))
 
 
 def is_picture(file: Path) -> bool:
@@ -102,7 +104,7 @@ def own_instruction(picture: Path, may_have_none: bool = False) -> str:
         return read_text(file, may_have_none).strip()
     if may_have_none:
         return ""
-    raise Step1XError(f"No instruction was given, and there is no {picture.stem}.txt beside the image. Provide either.")
+    raise Step1XError(Notice("photos.no_instruction_file", stem=picture.stem))
 
 
 def instruction_in_folder(picture: Path, shared: str) -> str:
@@ -110,12 +112,12 @@ def instruction_in_folder(picture: Path, shared: str) -> str:
     return own_instruction(picture, may_have_none=bool(shared.strip())) or shared
 
 
-def own_instructions_note(with_own: Sequence[Path], total: int) -> list[str]:
+def own_instructions_note(with_own: Sequence[Path], total: int) -> list[Notice]:
     """For a folder that was given a shared instruction."""
     if len(with_own) == total > 0:
-        return ["Every image has its own instruction in a .txt file, so the shared instruction was not used."]
-    note = f"A .txt file gives the instruction for {len(with_own)} of {total} images ({_some_of(with_own)})."
-    return [f"{note} The shared instruction serves the rest."] * bool(with_own)
+        return [Notice("photos.all_own_instructions")]
+    some = Notice("photos.some_own_instructions", count=len(with_own), total=total, names=_some_of(with_own))
+    return [some] * bool(with_own)
 
 
 def _some_of(files: Sequence[Path]) -> str:
@@ -131,7 +133,7 @@ def _sorted_out(folder: Path, found: Iterator[Path]) -> Listing:
     for file in found:
         (pictures if is_picture(file) else others).append(file)
         if len(pictures) > MAX_FILES:
-            raise Step1XError(f"{folder} has over {MAX_FILES:,} images, which is the limit. Split it.")
+            raise Step1XError(Notice("photos.too_many_images", folder=folder, limit=MAX_FILES))
     stems = {file.with_suffix("") for file in pictures}
     instructions = {file for file in others if file.suffix in _TEXT_SUFFIXES and file.with_suffix("") in stems}
     pictures.sort(key=lambda file: (_natural(str(file.parent)), _natural(file.name), file.name))

@@ -8,6 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 from ..common.errors import Step1XError
+from ..common.notices import Notice
 from .arrays import Array, length, white_of
 from .files import Photo, read_photo
 from .selection import merged, without_floor
@@ -20,12 +21,8 @@ def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Im
     Pass `photo` if the file is already read.
     """
     photo = photo or read_photo(path)
-    width, height = photo.rgb.size
-    if not is_same_shape(source.size, (width, height)):
-        raise Step1XError(
-            f"The mask {path} is {width} x {height} and the image is {source.width} x {source.height}, "
-            "which is another shape. Paint the mask on the image without cropping or rotating it."
-        )
+    if not is_same_shape(source.size, photo.rgb.size):
+        raise Step1XError(Notice("photos.mask_of_another_shape", file=path, mask=photo.rgb.size, image=source.size))
     if photo.alpha is not None and np.asarray(photo.alpha).min() < 128:
         alpha = np.asarray(photo.alpha)
         mask = 255 - alpha if _has_a_hole(photo.rgb, alpha, source) else alpha
@@ -35,9 +32,7 @@ def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Im
         mask = photo.stored()[..., :3].max(axis=-1)
     mask = without_floor(mask.astype(np.float32) / np.float32(white_of(mask.dtype)))
     if not mask.any():
-        raise Step1XError(
-            f"The mask {path} is empty. Paint the region white on a black background, or erase it to transparency."
-        )
+        raise Step1XError(Notice("photos.empty_mask_file", file=path))
     return _as_picture(mask)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from ..common.errors import Step1XError
+from ..common.notices import Notice
 from .align import find_flow, in_frame, structure, warp
 from .analysis import reduced
 from .arrays import Array, luma
@@ -26,12 +27,9 @@ class Match:
 
 def check_shapes(source: Image.Image, target: Image.Image) -> None:
     if min(*source.size, *target.size) < _SMALLEST:
-        raise Step1XError(f"One image of the pair is under {_SMALLEST} pixels on a side. Use a larger one.")
+        raise Step1XError(Notice("photos.pair_too_small", limit=_SMALLEST))
     if abs(source.width * target.height / (source.height * target.width) - 1) > _SHAPE_TOLERANCE:
-        raise Step1XError(
-            f"The source is {source.width} x {source.height} and the target is {target.width} x {target.height}, "
-            "so they do not match. Crop or rotate both in the same way."
-        )
+        raise Step1XError(Notice("photos.pair_of_two_shapes", source=source.size, target=target.size))
 
 
 def match(source: Image.Image, target: Image.Image) -> Match:

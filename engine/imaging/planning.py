@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PIL import Image
 
+from ..common.notices import Notice, Words, sentences
 from .align import find_flow, in_frame, warp
 from .analysis import FAINT_CAST, LARGEST_CAST, Analysis, analyse, is_sharpened, is_unchanged, reduced, why_whole
 from .arrays import Array, blurred, distance_to, fade, grown, resized, size_of, unit_of
@@ -19,16 +20,19 @@ _VISIBLE_DRIFT = 0.5  # pixels
 _VISIBLE_CAST = 1.0  # levels of 255
 _SMALLEST = 16  # pixels along a side; below this there is nothing to compare
 _FEATHER = 1.5  # in multiples of `unit_of`
-_DETAIL_INSIDE = " Where the edit only changed colour or light, the source's detail is kept."
 
 
 @dataclass(frozen=True)
 class Plan:
     weight: Array | None
     """How much of each pixel comes from the edit. None means all of every pixel."""
-    message: str
+    message: Words = ""
+    """For the caller to tell. Planning itself says nothing, because drafts are planned too."""
     corrections: Corrections = field(default_factory=Corrections)
     is_unchanged: bool = False
+
+    def saying(self, more: Notice) -> "Plan":
+        return replace(self, message=sentences(self.message, more))
 
 
 class Planner:
@@ -41,27 +45,26 @@ class Planner:
 
     def for_image(self) -> Plan:
         if self.mode in ("whole", "off"):
-            return Plan(None, f"Kept the whole edit, because restore is set to {self.mode}.")
+            return Plan(None, Notice("restore.whole_by_choice", mode=self.mode))
         if min(self.edit.size) < _SMALLEST:
-            return Plan(None, "Kept the whole edit: the image is too small to compare.")
+            return Plan(None, Notice("restore.whole", reason=Notice("restore.too_small")))
         analysis = analyse(*reduced(self.source, self.edit))
         if self.mode == "detail":
-            return self._whole(analysis, "restore is set to detail")
+            return self._whole(analysis, Notice("restore.set_to_detail"))
         if self.mode == "auto" and (reason := why_whole(analysis, self.intent)):
-            plan = self._whole(analysis, reason)
-            return replace(plan, message=f"{plan.message} Set restore to local to keep only local changes.")
+            return self._whole(analysis, reason).saying(Notice("restore.try_local"))
         weight, corrections = self._local(analysis)
         if not weight.any():
-            return Plan(weight, "Found no local change, so the result is the source.", is_unchanged=True)
+            return Plan(weight, Notice("restore.no_local_change"), is_unchanged=True)
         drift = float(np.hypot(*analysis.flow.T).max()) * self.source.shape[1] / analysis.flow.shape[1]
-        message = f"Kept a local edit over {share_of(weight)} of the image; the rest is the source."
-        message += _what_was_undone(drift, analysis.cast_levels) + _DETAIL_INSIDE * (corrections.transfer is not None)
+        kept = Notice("restore.local", share=share_of(weight))
+        message = sentences(kept, _what_was_undone(drift, analysis.cast_levels), _detail_inside(corrections))
         return Plan(weight, message, corrections)
 
     def for_mask(self, weight: Array) -> Plan:
         """The source is the crop around the mask. The plan's message only adds to the caller's."""
         if self.mode == "off" or min(self.edit.size) < _SMALLEST:
-            return Plan(weight, "")
+            return Plan(weight)
         before, after = reduced(self.source, self.edit)
         analysis = analyse(before, after)
         if self.mode == "local":
@@ -69,40 +72,36 @@ class Planner:
             weight = weight * changed
         else:
             corrections = self._from_context(before, after, resized(weight, size_of(before)) > 0)
-        return Plan(weight, _DETAIL_INSIDE * (corrections.transfer is not None), corrections, is_unchanged(analysis))
+        return Plan(weight, _detail_inside(corrections), corrections, is_unchanged(analysis))
 
-    def _whole(self, analysis: Analysis, reason: str) -> Plan:
-        plain = Plan(None, f"Kept the whole edit: {reason}.", is_unchanged=is_unchanged(analysis))
+    def _whole(self, analysis: Analysis, reason: Notice) -> Plan:
+        plain = Plan(None, Notice("restore.whole", reason=reason), is_unchanged=is_unchanged(analysis))
         if self.mode != "detail":
             if not has_lost_detail(self.source, self.original):
                 return plain
             if objection := self._objection() or self._only_detail_changed(analysis):
-                return replace(plain, message=f"{plain.message} {_enlarged(objection)}")
+                return plain.saying(Notice("restore.enlarged", reason=objection))
         # An edit that has the source's size has little to gain, so it must agree much better.
         least = 0 if self.mode == "detail" else 0.15 if is_smaller(self.source, self.original) else 0.8
         transfer = whole_transfer(analysis.source, analysis.aligned, in_frame(analysis.flow), self.pixels, least)
         if transfer is None:
-            return replace(plain, message=f"{plain.message} {_enlarged('too little of the structure is the same')}")
-        message = f"{plain.message} The source's detail is kept in {transfer.kept.mean():.0%} of the image."
+            return plain.saying(Notice("restore.enlarged", reason=Notice("restore.other_structure")))
         corrections = Corrections(analysis.flow, grain=self._grain_beside(transfer), transfer=transfer)
-        return replace(plain, message=message, corrections=corrections)
+        return replace(plain, corrections=corrections).saying(Notice("restore.detail_kept", share=transfer.kept.mean()))
 
-    def _objection(self) -> str | None:
+    def _objection(self) -> Notice | None:
         """Returns the instruction's reason against giving the source's detail back, if it has one."""
-        for applies, asked in (
-            (self.intent.removes_detail, "less detail"),
-            (self.intent.restyles, "another style"),
-            (self.intent.reframes, "another framing"),
-        ):
-            if applies:
-                return f"the instruction asks for {asked}"
-        return None
+        if self.intent.removes_detail:
+            return Notice("restore.asks_for_less_detail")
+        if self.intent.restyles:
+            return Notice("restore.asks_for_a_style")
+        return Notice("restore.asks_for_a_framing") if self.intent.reframes else None
 
-    def _only_detail_changed(self, analysis: Analysis) -> str | None:
+    def _only_detail_changed(self, analysis: Analysis) -> Notice | None:
         if self.intent.changes_tone:
             return None
         is_idle = not analysis.changes.region.any() and analysis.cast_levels < FAINT_CAST
-        return "the detail would undo this edit" if is_idle or is_sharpened(analysis) else None
+        return Notice("restore.detail_would_undo") if is_idle or is_sharpened(analysis) else None
 
     def _local(self, analysis: Analysis) -> tuple[Array, Corrections]:
         unit, distance, corrected = unit_of(analysis.source), distance_to(analysis.changes.region), analysis.corrected
@@ -145,19 +144,18 @@ class Planner:
         return None if grain is None else grain @ np.median(transfer.gains[kept], axis=0).T
 
 
-def share_of(weight: Array) -> str:
-    return f"{np.count_nonzero(weight) / weight.size:.1%}"
+def share_of(weight: Array) -> float:
+    return np.count_nonzero(weight) / weight.size
 
 
-def _enlarged(reason: str) -> str:
-    return f"It has the model's resolution and none of the source's detail, because {reason}."
+def _detail_inside(corrections: Corrections) -> Words:
+    return "" if corrections.transfer is None else Notice("restore.detail_inside")
 
 
-def _what_was_undone(drift: float, cast_levels: float) -> str:
+def _what_was_undone(drift: float, cast_levels: float) -> Notice | None:
     """Mention only the corrections that are large enough to see."""
-    undone = []
-    if drift >= _VISIBLE_DRIFT:
-        undone.append(f"a drift of up to {drift:.1f} px")
-    if cast_levels >= _VISIBLE_CAST:
-        undone.append(f"a colour cast of {cast_levels:.1f} levels")
-    return f" Undid {' and '.join(undone)}." if undone else ""
+    if cast_levels < _VISIBLE_CAST:
+        return Notice("restore.undid_drift", drift=drift) if drift >= _VISIBLE_DRIFT else None
+    if drift < _VISIBLE_DRIFT:
+        return Notice("restore.undid_cast", cast=cast_levels)
+    return Notice("restore.undid_both", drift=drift, cast=cast_levels)

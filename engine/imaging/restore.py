@@ -6,10 +6,12 @@ import numpy as np
 from PIL import Image
 
 from ..common.errors import Step1XError
+from ..common.notices import Notice, Words, note, sentences, warn
 from ..common.options import MODES
 from . import transparency
 from .arrays import Array, as_picture, converted, from_levels, is_deep, levels, size_of, white_of
 from .blend import blend
+from .faults import MESSAGES
 from .intent import intent_of
 from .placement import covered_share, find_framing, placed
 from .planning import Plan, Planner, share_of
@@ -24,10 +26,8 @@ class Restored:
     mask: Array
     """How much of each pixel comes from the edit. Where this is 0, the pixel is the source's, bit for bit."""
     is_local: bool
-    message: str
     is_unchanged: bool = False
     """Whether the edit changed nothing. It is always False in the modes that do not compare the images."""
-    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,69 +50,67 @@ def restore(
     """Both images are RGB or RGBA. `edit` can have any size, and shows the source, or the selection's box if given.
 
     If both have the same size and more than 8 bits, as when an earlier result is faded, the edit keeps its precision.
+    A note says how the edit was put back, except in the mode "off".
     """
     finishing = finishing or Finishing()
     if mode not in MODES:
-        raise Step1XError(f"There is no restore mode {mode!r}. Choose from {', '.join(MODES)}.")
+        raise Step1XError(Notice("restore.unknown_mode", mode=mode, modes=", ".join(MODES)))
     if not 0 <= finishing.strength <= 1:
-        raise Step1XError(f"The strength is {finishing.strength}. Give it a number from 0 to 1.")
+        raise Step1XError(Notice("restore.bad_strength", strength=finishing.strength))
     source = transparency.filled(source) if finishing.fill_transparent else source
     flat = transparency.flattened(source)
     deep = edit if isinstance(edit, np.ndarray) and edit.shape == flat.shape and is_deep(flat) else None
     edit = edit if isinstance(edit, Image.Image) else as_picture(edit)
-    edit, note, warnings = _framed(flat, edit, mode, finishing) if finishing.may_be_reframed else (edit, "", ())
+    edit, placing = _framed(flat, edit, mode, finishing) if finishing.may_be_reframed else (edit, "")
     alpha = transparency.new_alpha(source, edit)
-    result = _opaque(flat, transparency.over(edit, flat), mode, selection, finishing, None if note else deep)
+    result, how = _opaque(flat, transparency.over(edit, flat), mode, selection, finishing, None if placing else deep)
     if source.shape[-1] == 4:
         result = replace(result, pixels=transparency.unflattened(source, flat, result.pixels))
     if alpha is not None:
+        how = sentences(Notice("restore.new_transparency"), None if result.is_unchanged else how)
         result = _with_alpha(result, alpha, finishing.strength)
-    return replace(result, message=note + result.message, warnings=warnings)
+    if mode != "off":
+        note(sentences(placing, how))
+    if result.is_unchanged:
+        warn(MESSAGES["unchanged"])
+    return result
 
 
 def check_same_shape(source: tuple[int, int], edit: tuple[int, int]) -> None:
     if not is_same_shape(source, edit):
-        raise Step1XError(
-            f"The source is {source[0]} x {source[1]} and the edit is {edit[0]} x {edit[1]}, which is another shape. "
-            "Check that they belong together, and that neither is rotated."
-        )
+        raise Step1XError(Notice("restore.another_shape", source=source, edit=edit))
 
 
-def _framed(
-    source: Array, edit: Image.Image, mode: str, finishing: Finishing
-) -> tuple[Image.Image, str, tuple[str, ...]]:
-    """Returns the edit in the source's frame, a note on how it was placed, and any warning."""
+def _framed(source: Array, edit: Image.Image, mode: str, finishing: Finishing) -> tuple[Image.Image, Words]:
+    """Returns the edit in the source's frame, and how it was placed, if it was."""
     is_wanted = intent_of(finishing.instruction).reframes and is_same_shape(size_of(source), edit.size)
     framing = None if mode == "off" or is_wanted else find_framing(source, edit)
     if framing and framing.frame:
-        share = covered_share(framing.frame)
-        note = f"The edit has another framing, so it was placed over the {share:.0%} of the source that it shows. "
-        if min(framing.frame) < -0.02 or max(framing.frame) > 1.02:
-            note += "What it shows beyond the source's edges is left out. "
-        return placed(source, edit, framing.frame), note, ()
+        is_beyond = min(framing.frame) < -0.02 or max(framing.frame) > 1.02
+        placing = Notice("restore.placed", share=covered_share(framing.frame))
+        return placed(source, edit, framing.frame), sentences(placing, Notice("restore.cut_off") if is_beyond else None)
     check_same_shape(size_of(source), edit.size)
     if framing and framing.is_lost:
-        warning = "The edit has another shape and its place in the source could not be found, so it was stretched. "
-        return edit, "", (warning + "Crop the source to the same framing, and restore again.",)
-    return edit, "", ()
+        warn(Notice("restore.stretched"))
+    return edit, ""
 
 
 def _opaque(
     source: Array, edit: Image.Image, mode: str, selection: Selection | None, finishing: Finishing, deep: Array | None
-) -> Restored:
+) -> tuple[Restored, Words]:
     intent = intent_of(finishing.instruction)
     if selection is None:
         planner = Planner(source, edit, mode, intent)
         plan = planner.for_image()
         pixels, mask = _blended(planner, plan, finishing.strength, deep)
-        return Restored(pixels, mask, plan.weight is not None, plan.message, plan.is_unchanged)
+        return Restored(pixels, mask, plan.weight is not None, plan.is_unchanged), plan.message
     left, top, right, bottom = selection.box
     planner = Planner(source[top:bottom, left:right], edit, mode, intent)
     plan = planner.for_mask(selection.weight)
     pixels, mask = source.copy(), np.zeros(source.shape[:2], dtype=np.float32)
     pixels[top:bottom, left:right], mask[top:bottom, left:right] = _blended(planner, plan, finishing.strength)
-    message = f"Kept the edit inside the mask, over {share_of(mask)} of the image.{plan.message}"
-    return Restored(pixels, mask, True, message, plan.is_unchanged)
+    how = sentences(Notice("restore.masked", share=share_of(mask)), plan.message)
+    return Restored(pixels, mask, True, plan.is_unchanged), how
 
 
 def _blended(planner: Planner, plan: Plan, strength: float, deep: Array | None = None) -> tuple[Array, Array]:
@@ -131,7 +129,4 @@ def _with_alpha(result: Restored, alpha: Array, strength: float) -> Restored:
     old = pixels[..., 3] if pixels.shape[-1] == 4 else np.full_like(alpha, white_of(alpha.dtype))
     new = from_levels(levels(old) * (1 - strength) + levels(alpha) * strength, alpha.dtype, is_deep(pixels))
     mask = np.maximum(result.mask, np.abs(levels(new) - levels(old)) / 255)
-    message = "Kept the edit's new transparency." + ("" if result.is_unchanged else f" {result.message}")
-    return Restored(
-        transparency.without_cut_away(np.dstack([pixels[..., :3], new]), pixels), mask, result.is_local, message
-    )
+    return Restored(transparency.without_cut_away(np.dstack([pixels[..., :3], new]), pixels), mask, result.is_local)

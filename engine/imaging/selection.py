@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..common.notices import Notice, warn
 from ..common.options import MaskSettings
 from .arrays import Array, distance_to, fade, resized, size_of, tiles
 from .sizing import Box, Size
@@ -55,11 +56,9 @@ def _at_size(mask: Array, size: Size) -> Array:
     return mask if size_of(mask) == size else without_floor(resized(mask, size))
 
 
-def stretch_note(mask: Size, image: Size) -> list[str]:
-    """Returns a note if the mask has another shape than the image."""
-    is_other = abs(mask[0] / mask[1] * image[1] / image[0] - 1) > 0.03
-    sizes = f"The mask is {mask[0]} x {mask[1]} and the image is {image[0]} x {image[1]}"
-    return [f"{sizes}, so the mask was stretched to fit. Check that the edit is in the right place."] * is_other
+def warn_if_stretched(mask_size: Size, image_size: Size) -> None:
+    if abs(mask_size[0] / mask_size[1] * image_size[1] / image_size[0] - 1) > 0.03:
+        warn(Notice("photos.mask_stretched", mask=mask_size, image=image_size))
 
 
 def select(mask: Array, size: Size, settings: MaskSettings, keep_shape: bool = False) -> Selection | None:

@@ -3,6 +3,7 @@
 import math
 
 from ..common.errors import Step1XError
+from ..common.notices import Notice
 
 Size = tuple[int, int]
 Box = tuple[int, int, int, int]
@@ -19,16 +20,13 @@ MAX_ASPECT = 32
 def check_size(size: Size) -> None:
     width, height = size
     if min(size) < 1:
-        raise Step1XError(f"The image is empty ({width} x {height}). Use an image with at least one pixel.")
+        raise Step1XError(Notice("photos.empty_image", size=size))
     if width * height > MAX_PIXELS:
         raise Step1XError(
-            f"The image has {width * height / 1e6:.0f} megapixels ({width} x {height}); "
-            f"the limit is {MAX_PIXELS // 10**6}. Scale it down or crop it."
+            Notice("photos.too_large", megapixels=width * height / 1e6, size=size, limit=MAX_PIXELS // 10**6)
         )
     if max(size) > MAX_ASPECT * min(size):
-        raise Step1XError(
-            f"The image is {width} x {height}, narrower than the limit of {MAX_ASPECT}:1. Crop it, or edit it in parts."
-        )
+        raise Step1XError(Notice("photos.too_narrow", size=size, limit=MAX_ASPECT))
 
 
 def working_size(size: Size, level: int) -> Size:

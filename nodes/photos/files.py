@@ -6,6 +6,7 @@ from pathlib import Path
 import folder_paths
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice, about, note
 from ...engine.imaging.files import Photo, read_photo
 
 EDITORS_COPY, EDITORS_PAINT = "clipspace-painted-masked-", "clipspace-paint-"
@@ -21,16 +22,18 @@ class PhotoFile:
     stem: str = ""
     """The start of the result's name, if `name.stem` would not tell it from another photo's."""
 
+    def tell_notes(self) -> None:
+        with about(str(self.name)):
+            note(*self.photo.notes)
+
 
 def path_of(name: str) -> Path:
     try:
         path = Path(folder_paths.get_annotated_filepath(name))
     except ValueError:
-        raise Step1XError(
-            f"{name!r} leads out of ComfyUI's folders. Upload the file, or copy it to the input folder."
-        ) from None
+        raise Step1XError(Notice("photos.name_leads_out", file=name)) from None
     if not path.is_file():
-        raise Step1XError(f"There is no file {name!r} in ComfyUI's input folder. Upload it, or choose another.")
+        raise Step1XError(Notice("photos.no_input_file", file=name))
     return path
 
 

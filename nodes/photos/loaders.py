@@ -8,20 +8,16 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from ...engine.common.hashes import short_hash
+from ...engine.common.notices import Notice, warn
 from ...engine.imaging.arrays import Array
 from ...engine.imaging.files import READ_SUFFIXES, Photo
 from ...engine.imaging.mask_files import read_mask
 from ...engine.imaging.photos.painting import orientation_of, painted_mask, shows_only, with_paint
 from ...engine.imaging.tensors import from_array, to_picture, to_tensor
 from ...engine.pipeline.inputs import NO_MASK, check_single
-from ..common import CATEGORY, PhotoType, messages
+from ..common import CATEGORY, PhotoType
 from .files import EDITORS_COPY, EDITORS_PAINT, PhotoFile, is_editors_copy, path_of, problem_with, read
 from .views import file_behind
-
-_NO_ORIGINAL = (
-    "The photo that this mask was painted on was not found, so the mask editor's copy is used. It has 8 bits and no "
-    "metadata. To keep those, choose the photo on this node, and paint the mask again."
-)
 
 
 def _fingerprint(*names: str | None) -> str:
@@ -87,17 +83,18 @@ class Step1XLoadPhoto(io.ComfyNode):
     @classmethod
     def execute(cls, image: str, original: str = "") -> io.NodeOutput:
         path = path_of(file_behind(image))
-        file, mask, warnings = PhotoFile(Path(path.name), read(path)), None, []
+        file, mask = PhotoFile(Path(path.name), read(path)), None
         if not is_editors_copy(path):
             view = file.photo.view()
         elif painted := _painted_on(original, file.photo, path):
             file, view, mask = painted
         else:
             mask, file = painted_mask(file.photo), PhotoFile(file.name, Photo(file.photo.rgb))
-            view, warnings = file.photo.view(), [_NO_ORIGINAL]
+            view = file.photo.view()
+            warn(Notice("photos.no_original"))
         masks = torch.zeros(1, *NO_MASK) if mask is None or not mask.any() else torch.from_numpy(mask)[None]
-        notes = [f"{file.name}: {note}" for note in file.photo.notes]
-        return io.NodeOutput(from_array(view)[None], masks, file, ui=messages(warnings, notes))
+        file.tell_notes()
+        return io.NodeOutput(from_array(view)[None], masks, file)
 
 
 def _painted_on(original: str, copy: Photo, copys_path: Path) -> tuple[PhotoFile, Array, Array | None] | None:

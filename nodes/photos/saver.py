@@ -13,11 +13,12 @@ from comfy_api.latest import io, ui
 from torch import Tensor
 
 from ...engine.common.errors import Step1XError, explaining_os_errors
+from ...engine.common.notices import Notice, note, warn
 from ...engine.common.options import FILE_FORMATS
 from ...engine.imaging.files import Photo, Sharing, fullest_suffix, suffix_for, why_unfit, write_photo
 from ...engine.imaging.tensors import to_array
 from ...engine.pipeline.inputs import check_images
-from ..common import CATEGORY, PhotoType, messages
+from ..common import CATEGORY, PhotoType
 from .files import PhotoFile
 from .views import preview_of
 
@@ -106,40 +107,40 @@ class Step1XSavePhoto(io.ComfyNode):
     ) -> io.NodeOutput:
         check_images(images, "image")
         if layer is not None and (layer.shape != (*images.shape[:3], 4) or check_images(layer) != photo.photo.rgb.size):
-            raise Step1XError("The layer does not belong to this image and photo. Connect both from the same node.")
+            raise Step1XError(Notice("photos.foreign_layer"))
         kind = io.FolderType.temp if preview_only else io.FolderType.output
         root = Path(folder_paths.get_temp_directory() if preview_only else folder_paths.get_output_directory())
         folder, sharing = _inside(root, subfolder), Sharing(keep_location, ai_label)
         workflow = {} if preview_only else _workflow(cls.hidden)
-        shown, warnings, notes = [], list[str](), []
+        shown = []
         for index, image in enumerate(images):
             result = photo.photo.with_view(to_array(image))
-            suffix = _suffix(photo.name, format, result, warnings)
+            suffix = _suffix(photo.name, format, result)
             is_tiff = suffix.lower() in (".tif", ".tiff")
             layer_ending = "_layer" + (suffix if is_tiff else ".png")
             stem = (photo.stem or photo.name.stem).removesuffix(suffix)
             stem = _free_stem(folder, stem, [suffix, *[layer_ending] * (layer is not None)])
             path = folder / f"{stem}{suffix}"
-            warnings += write_photo(path, result, quality, workflow, sharing)
-            notes += result.metadata.notes(sharing, "keep_location")
+            write_photo(path, result, quality, workflow, sharing)
+            result.metadata.tell_omissions(sharing, Notice("omissions.keep_location"))
             if layer is not None:
                 change = photo.photo.layer_for(result, to_array(layer[index])[..., 3])
                 write_photo(folder / f"{stem}{layer_ending}", change, sharing=sharing)
             if is_tiff:  # which a browser cannot show
                 name = path.relative_to(root).as_posix()
                 shown.append(preview_of(result, f"{name} [{kind.value}]"))
-                notes.append(f"Saved {name} in the {kind.value} folder.")
+                note(Notice("photos.saved", file=name, folder=kind.value))
             else:
                 shown.append(ui.SavedResult(path.name, "/".join(folder.relative_to(root).parts), kind))
-        return io.NodeOutput(ui={"images": shown, **messages([*dict.fromkeys(warnings)], [*dict.fromkeys(notes)])})
+        return io.NodeOutput(ui={"images": shown})
 
 
-def _suffix(source: Path, file_format: str, result: Photo, warnings: list[str]) -> str:
+def _suffix(source: Path, file_format: str, result: Photo) -> str:
     """An image that the format cannot hold becomes a PNG, so that neither it nor the rest of a folder is lost."""
     if file_format == "auto":
         return fullest_suffix(result)
     if reason := why_unfit(suffix := suffix_for(source, file_format), result):
-        warnings.append(f"{source} was saved as PNG, because {reason}.")
+        warn(Notice("photos.saved_as_png", file=source, reason=reason))
     return ".png" if reason else suffix
 
 
@@ -147,7 +148,7 @@ def _inside(root: Path, subfolder: str) -> Path:
     parts = Path(subfolder.strip().replace("\\", "/"))
     is_odd = ".." in parts.parts or _NOT_IN_A_NAME.search(subfolder) or len(subfolder.encode(errors="replace")) > 200
     if parts.anchor or is_odd or not (root / parts).resolve().is_relative_to(root.resolve()):
-        raise Step1XError(f"subfolder is {subfolder!r:.60}. Give a short name inside the output folder, such as edits.")
+        raise Step1XError(Notice("photos.bad_subfolder", subfolder=subfolder))
     return root / parts
 
 

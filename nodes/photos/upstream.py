@@ -11,6 +11,7 @@ from comfy_execution.graph_utils import is_link
 from comfy_execution.utils import get_executing_context
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice, Words, sentences, warn
 from ...engine.imaging.photos.formats.common import SEVERAL_PICTURES
 from ...engine.imaging.photos.headers import is_plain, lying_size
 from ...engine.imaging.photos.painting import orientation_of
@@ -19,27 +20,23 @@ from ...engine.imaging.tensors import to_picture
 from .files import EDITORS_COPY, is_editors_copy, path_of, problem_with, read
 
 _STOCK_LOADERS = ("LoadImage", "LoadImageOutput")
-_REMEDY = "Load it with Step1X Load Photo instead, and save the result with Step1X Save Photo."
-_UNUSED_MASK = "You painted a mask, but it is not connected, so it has no effect. Connect the loader's mask output."
 _MOST_SEARCHED = 200
 
 
-def check_loaders(node: type[io.ComfyNode], *inputs: str) -> list[str]:
-    """Returns warnings about the files that reach the node's `inputs`. Its schema needs `io.Hidden.dynprompt`."""
+def check_loaders(node: type[io.ComfyNode], *inputs: str) -> None:
+    """Warns about the files that reach the node's `inputs`. Its schema needs `io.Hidden.dynprompt`."""
     workflow, running = getattr(node.hidden, "dynprompt", None), get_executing_context()
     if workflow is None or running is None:  # called directly from Python, so there is no workflow
-        return []
-    warnings = []
+        return
     for key, loader in _loaders(workflow, running.node_id, inputs):
         name = loader["inputs"].get("image")
         if not isinstance(name, str) or problem_with(name):
             continue
         path = path_of(name)
-        if loader["class_type"] in _STOCK_LOADERS:
-            warnings += _spoiled(name, path, path.stat().st_mtime_ns)
+        if loader["class_type"] in _STOCK_LOADERS and (fault := _spoiled(name, path, path.stat().st_mtime_ns)):
+            warn(fault)
         if is_editors_copy(path) and not _is_used(workflow, [key, 1]) and _has_mask(path):
-            warnings.append(_UNUSED_MASK)
-    return warnings
+            warn(Notice("photos.unused_mask"))
 
 
 def _loaders(workflow: Any, node_id: str, inputs: tuple[str, ...]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -66,20 +63,21 @@ def _has_mask(copy: Path) -> bool:
 
 
 @functools.lru_cache(maxsize=64)
-def _spoiled(name: str, path: Path, _modified: int) -> list[str]:
+def _spoiled(name: str, path: Path, _modified: int) -> Words | None:
     """Load Image is run again and compared with our reader, so that this stays true when ComfyUI changes."""
     if path.name.startswith(EDITORS_COPY):
         turned = _turned_original(path)
-        return [f"The mask editor has put {turned.name} on its side or upside down. {_REMEDY}"] if turned else []
+        return Notice("photos.editor_turned", file=turned.name) if turned else None
     if is_plain(path):
-        return []
+        return None
     from nodes import LoadImage
 
     try:
         faults = faults_of_copy(to_picture(LoadImage().load_image(name)[0][0]), read(path))
     except Step1XError as error:
-        return [f"What Load Image gave may be wrong. {error}"] if SEVERAL_PICTURES not in str(error) else []
-    return [f"Load Image has spoiled {path.name}: {', and '.join(faults)}. {_REMEDY}"] if faults else []
+        is_expected = error.args[0].values.get("reason") == SEVERAL_PICTURES
+        return None if is_expected else sentences(Notice("photos.maybe_spoiled"), error)
+    return Notice("photos.spoiled", file=path.name, faults=faults) if faults else None
 
 
 def _turned_original(copy: Path) -> Path | None:

@@ -15,6 +15,7 @@ from PIL import Image, ImageOps
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.hashes import short_hash
+from ...engine.common.notices import Notice, in_every_language
 from ...engine.imaging.arrays import as_picture
 from ...engine.imaging.files import Photo, encoded, to_png
 from ...engine.imaging.photos.headers import is_plain
@@ -46,7 +47,7 @@ def file_behind(name: str) -> str:
     if shown and not problem_with(shown):
         return shown
     if is_preview:
-        raise Step1XError("This is only the small preview of a TIFF result. Open that file from the output folder.")
+        raise Step1XError(Notice("photos.only_a_preview"))
     return name
 
 
@@ -55,7 +56,7 @@ async def describe(request: web.Request) -> web.Response:
     try:
         return web.json_response(await asyncio.to_thread(_described, request.query.get("image", "")))
     except Step1XError as error:
-        return web.json_response({"error": str(error)})
+        return web.json_response({"error": in_every_language(error)})
 
 
 @explaining_os_errors()

@@ -10,6 +10,7 @@ from step1x_edit.engine.imaging.arrays import blurred, grown, luma
 from step1x_edit.engine.imaging.intent import Intent, intent_of
 from step1x_edit.engine.imaging.restore import Finishing, restore
 from step1x_edit.engine.imaging.selection import select
+from support.notices import heard
 from support.photo_files import CASES
 from support.photos import photo, psnr
 from support.redraw import added, disc, grainy, identical, mean_error, painted, redrawn, scene
@@ -60,15 +61,17 @@ def test_a_removed_wire_does_not_come_back_where_it_crosses_texture():
 def test_a_recolouring_inside_a_mask_keeps_its_texture():
     region = disc(SOURCE, 0.5, 0.5, 0.3)
     selection = select(region.astype(np.float32), (600, 400), MaskSettings(context=100))
-    result = restore(SOURCE, small(np.where(region[..., None], SOURCE[..., ::-1], SOURCE)), selection=selection)
-    assert texture_kept(result.pixels, ~grown(~region, 15)) > 0.6 and "detail is kept" in result.message
+    result, _, (note,) = heard(
+        restore, SOURCE, small(np.where(region[..., None], SOURCE[..., ::-1], SOURCE)), selection=selection
+    )
+    assert texture_kept(result.pixels, ~grown(~region, 15)) > 0.6 and "detail is kept" in note
 
 
 @pytest.mark.parametrize("instruction", ["add fog", "denoise it", "remove the noise", "磨皮", "Turn it into anime"])
 def test_an_edit_that_is_meant_to_lose_detail_gets_none_back_unless_that_is_forced(instruction):
     edit, how = small(WARM), Finishing(instruction)
-    result = restore(SOURCE, edit, finishing=how)
-    assert identical(result.pixels, restore(SOURCE, edit, "whole").pixels).all() and "instruction" in result.message
+    result, _, (note,) = heard(restore, SOURCE, edit, finishing=how)
+    assert identical(result.pixels, restore(SOURCE, edit, "whole").pixels).all() and "instruction" in note
     assert psnr(restore(SOURCE, edit, "detail", finishing=how).pixels, WARM) > psnr(result.pixels, WARM) + 6
 
 
@@ -91,8 +94,8 @@ def test_a_recolouring_that_fades_into_small_faint_patches_keeps_them():
 def test_the_texture_of_a_sharp_subject_is_not_spread_over_a_blurred_background_as_grain():
     leaves = np.repeat(np.asarray(photo("grass", (512, 512)).convert("L"))[:400, :, None], 3, axis=-1)
     source, truth = known_edits.EDITS["blur the background"].pair(leaves)
-    result = restore(source, small(truth))
-    assert "detail is kept" in result.message and fine(result.pixels)[:, :80].std() < 1.5
+    result, _, (note,) = heard(restore, source, small(truth))
+    assert "detail is kept" in note and fine(result.pixels)[:, :80].std() < 1.5
 
 
 def test_a_blur_stays_without_an_instruction():
@@ -154,9 +157,9 @@ def test_what_an_instruction_asks_for(instruction, wanted):
 
 def test_a_centre_crop_is_placed_so_that_its_disc_stays_round():
     source, edit = np.array(Image.open(CASES / "round.jpg")), Image.open(CASES / "round_edit.jpg")
-    result = restore(source, edit, finishing=ELSEWHERE)
+    result, _, (note,) = heard(restore, source, edit, finishing=ELSEWHERE)
     ours, theirs = (each[200:340, 20:160].min(axis=-1) > 235 for each in (result.pixels, source))
-    assert (ours & theirs).sum() > 0.97 * (ours | theirs).sum() > 5000 and "placed" in result.message
+    assert (ours & theirs).sum() > 0.97 * (ours | theirs).sum() > 5000 and "placed" in note
     assert np.ptp(result.pixels[100:440], axis=-1).mean() < 2  # the edit is in black and white
 
 
@@ -171,6 +174,6 @@ def test_a_cropped_or_extended_edit_lands_in_its_place(box):
 
 
 def test_an_edit_that_cannot_be_placed_says_so():
-    assert "could not be found" in restore(SOURCE, photo("chelsea", (400, 300)), finishing=ELSEWHERE).warnings[0]
+    assert "could not be found" in heard(restore, SOURCE, photo("chelsea", (400, 300)), finishing=ELSEWHERE)[1][0]
     with pytest.raises(Step1XError, match="another shape"):
         restore(SOURCE, photo("chelsea", (300, 400)), finishing=ELSEWHERE)

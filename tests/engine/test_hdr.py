@@ -15,6 +15,7 @@ from step1x_edit import restore
 from step1x_edit.engine.imaging.arrays import grown
 from step1x_edit.engine.imaging.files import Photo, read_photo, write_photo
 from step1x_edit.engine.imaging.photos.hdr.apple import AUXILIARY_TYPE
+from support.notices import heard
 from support.photo_files import CASES, exiftool, needs_exiftool, xmp_with
 
 SOURCE = CASES / "gain_map.jpg"
@@ -127,13 +128,13 @@ def test_an_iphones_map_gives_the_brightness_that_apple_defines(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".webp"])
 def test_another_format_says_that_jpeg_would_keep_it_and_points_to_no_map(tmp_path, suffix):
-    (warning,) = write_photo(tmp_path / f"out{suffix}", read_photo(SOURCE))
+    _, (warning,), _ = heard(write_photo, tmp_path / f"out{suffix}", read_photo(SOURCE))
     assert "not HDR" in warning and "JPEG" in warning and b"hdrgm" not in (tmp_path / f"out{suffix}").read_bytes()
 
 
 def test_a_map_that_has_been_cut_off_is_said_to_be_missing():
     source = read_photo(Path("in.jpg"), SOURCE.read_bytes()[:-1993])
-    assert source.gain_map is None and "gain map cannot be read" in source.notes[0]
+    assert source.gain_map is None and "gain map cannot be read" in str(source.notes[0])
 
 
 @needs_exiftool

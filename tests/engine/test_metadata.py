@@ -13,6 +13,7 @@ from PIL.TiffImagePlugin import IFDRational
 from step1x_edit import restore
 from step1x_edit.engine.imaging.files import Photo, Sharing, read_photo, write_photo
 from step1x_edit.engine.imaging.photos.metadata.record import EDITED_BY_A_MODEL, Metadata
+from support.notices import heard
 from support.photo_files import (
     CASES,
     COPYRIGHT,
@@ -34,7 +35,11 @@ CAPTURE = "http://cv.iptc.org/newscodes/digitalsourcetype/digitalCapture"
 
 
 def notes_of(source, **sharing):
-    return " ".join(source.metadata.notes(Sharing(**sharing), "keep_location"))
+    return " ".join(heard(source.metadata.tell_omissions, Sharing(**sharing), "keep_location")[2])
+
+
+def lost_in(file, source):
+    return heard(write_photo, file, source)[1]
 
 
 @pytest.fixture
@@ -195,12 +200,12 @@ def test_regions_are_left_out_when_the_frame_changes():
 
 def test_metadata_crosses_formats_and_what_a_format_cannot_hold_is_said(tmp_path):
     source = read_photo(save_tiff(tmp_path / "in.tif", deep(CAT)))
-    assert "8 bits" in write_photo(tmp_path / "a.jpg", source)[0] and has_the_metadata(tmp_path / "a.jpg")
+    assert "8 bits" in lost_in(tmp_path / "a.jpg", source)[0] and has_the_metadata(tmp_path / "a.jpg")
     assert IptcImagePlugin.getiptcinfo(Image.open(tmp_path / "a.jpg"))[2, 120] == b"A nuthatch"
-    (note,) = write_photo(tmp_path / "b.webp", read_photo(tmp_path / "a.jpg"))
+    (note,) = lost_in(tmp_path / "b.webp", read_photo(tmp_path / "a.jpg"))
     assert "IPTC" in note and all(each in (tmp_path / "b.webp").read_bytes() for each in (TITLE.encode(), COPYRIGHT))
     large = Photo(CAT, metadata=Metadata(xmp={"xmp:Label": "a word " * 10_000, "xmp:Rating": "4"}))
-    assert "xmp:Label" in write_photo(tmp_path / "c.jpg", large)[0] and write_photo(tmp_path / "c.png", large) == []
+    assert "xmp:Label" in lost_in(tmp_path / "c.jpg", large)[0] and lost_in(tmp_path / "c.png", large) == []
     assert read_photo(tmp_path / "c.jpg").metadata.xmp.keys() == {"xmp:Rating", "Iptc4xmpExt:DigitalSourceType"}
 
 
@@ -228,13 +233,13 @@ def test_exif_keeps_its_byte_order_and_loses_an_earlier_workflow(tmp_path, suffi
 
 def test_comments_are_kept_or_named(tmp_path):
     CAT.save(tmp_path / "in.jpg", comment="小猫")
-    assert write_photo(tmp_path / "out.jpg", read_photo(tmp_path / "in.jpg")) == []
+    assert lost_in(tmp_path / "out.jpg", read_photo(tmp_path / "in.jpg")) == []
     assert Image.open(tmp_path / "out.jpg").info["comment"].decode() == "小猫"
     write_photo(
         tmp_path / "in.png", Photo(CAT, metadata=Metadata(texts={"Artist": "Zoë"})), workflow={"workflow": "{}"}
     )
     assert (source := read_photo(tmp_path / "in.png")).metadata.texts == {"Artist": "Zoë"}
-    assert "text fields (Artist)" in write_photo(tmp_path / "out.tif", source)[0]
+    assert "text fields (Artist)" in lost_in(tmp_path / "out.tif", source)[0]
 
 
 def test_photoshops_own_parts_are_named(tmp_path):

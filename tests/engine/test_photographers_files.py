@@ -16,6 +16,7 @@ from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.files import Photo, read_photo, write_photo
 from step1x_edit.engine.imaging.photos.icc import profile_named
 from step1x_edit.engine.imaging.photos.metadata.record import Metadata
+from support.notices import heard
 from support.photo_files import ADOBE_RGB, CASES, COPYRIGHT, IPTC, TITLE, XMP, deep, has_the_metadata, save_tiff
 from support.photos import photo, psnr
 
@@ -44,8 +45,8 @@ def test_a_16_bit_tiff_keeps_every_bit_through_png_and_tiff(tmp_path, options, c
     pixels = np.dstack([DEEP, deep(GREY)])[..., :channels]
     stored = np.moveaxis(pixels, -1, 0) if "planarconfig" in options else pixels
     save_tiff(tmp_path / "in.tif", stored, extrasamples=[2] * (channels - 3), **options)
-    assert write_photo(tmp_path / "between.png", read_photo(tmp_path / "in.tif")) == []
-    assert write_photo(tmp_path / "out.tif", read_photo(tmp_path / "between.png")) == []
+    assert heard(write_photo, tmp_path / "between.png", read_photo(tmp_path / "in.tif"))[1] == []
+    assert heard(write_photo, tmp_path / "out.tif", read_photo(tmp_path / "between.png"))[1] == []
     assert np.array_equal(Image.open(tmp_path / "between.png"), pixels >> 8)
     assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), pixels) and has_the_metadata(tmp_path / "out.tif")
 
@@ -84,7 +85,7 @@ def test_a_tiffs_thumbnail_is_not_taken_for_its_picture(tmp_path):
 @pytest.mark.parametrize("name", ["float_0_to_255.tif", "int32_0_to_255.tif"])
 def test_float_and_32_bit_files_show_what_pillow_shows(name):
     result = read_photo(CASES / name)
-    assert psnr(result.rgb, Image.open(CASES / name).convert("RGB")) > 45 and "255 as white" in result.notes[0]
+    assert psnr(result.rgb, Image.open(CASES / name).convert("RGB")) > 45 and "255 as white" in str(result.notes[0])
 
 
 def test_a_12_bit_tiff_is_not_dark(tmp_path):
@@ -262,4 +263,4 @@ def test_black_and_white_leaves_no_trace_of_colours_beyond_srgb():
 def test_a_photo_with_a_damaged_profile_is_read_as_srgb_with_a_note(tmp_path):
     CAT.save(tmp_path / "in.png", icc_profile=ADOBE_RGB[:200])
     source = read_photo(tmp_path / "in.png")
-    assert np.array_equal(source.view(), CAT) and "profile is damaged" in source.notes[0]
+    assert np.array_equal(source.view(), CAT) and "profile is damaged" in str(source.notes[0])

@@ -12,6 +12,7 @@ from step1x_edit.engine.imaging.align import find_flow
 from step1x_edit.engine.imaging.arrays import blurred, grown, levels
 from step1x_edit.engine.imaging.restore import restore
 from step1x_edit.workbench.cli.main import main
+from support.notices import heard
 from support.redraw import added, disc, grainy, identical, mean_error, painted, redrawn, scene
 from support.shared import SHARED
 
@@ -35,7 +36,7 @@ def test_a_local_edit_is_kept_in_place_and_the_rest_is_the_source(name, damage):
     region = disc(source)
     truth = painted(source, region)
     result = restore(source, redrawn(truth, **DAMAGE[damage]))
-    assert result.is_local, result.message
+    assert result.is_local
     assert identical(result.pixels, source)[~grown(region, 40)].mean() > 0.99
     assert identical(result.pixels, source)[result.mask == 0].all()
     assert mean_error(result.pixels, truth, ~grown(~region, 5)) < 7
@@ -70,8 +71,15 @@ def test_tiny_and_faint_edits_survive(name, radius, change):
 @pytest.mark.parametrize("damage", ["none", "shift", "cast", "all"])
 def test_the_message_names_only_the_corrections_that_were_needed(damage):
     source = scene("astronaut")
-    message = restore(source, redrawn(painted(source, disc(source)), **DAMAGE[damage])).message
+    _, _, (message,) = heard(restore, source, redrawn(painted(source, disc(source)), **DAMAGE[damage]))
     assert ("drift" in message, "cast" in message) == ("shift" in DAMAGE[damage], "cast" in DAMAGE[damage]), message
+
+
+@pytest.mark.parametrize("mode", ["auto", "local", "off"])
+def test_restoring_says_that_nothing_changed_unless_it_is_off(mode):
+    source = scene("astronaut", (200, 150))
+    _, warnings, notes = heard(restore, source, source, mode)
+    assert len(notes) == len(warnings) == (mode != "off") and all("Nothing changed" in each for each in warnings)
 
 
 def test_a_removed_wire_stays_removed():
@@ -145,8 +153,8 @@ WHOLE = {
 def test_an_edit_of_the_whole_picture_passes_through_whole(name, edit):
     source = scene(name, (400, 300))
     edited = redrawn(np.asarray(WHOLE[edit](Image.fromarray(source))), shift=(1, 0), quality=90)
-    result = restore(source, edited)
-    assert identical(result.pixels, edited).all() and (result.mask == 1).all(), result.message
+    result, _, notes = heard(restore, source, edited)
+    assert identical(result.pixels, edited).all() and (result.mask == 1).all(), notes
 
 
 def test_the_modes_overrule_the_decision():

@@ -248,7 +248,8 @@ def test_the_editors_route_reads_only_inside_comfyuis_folders(server, tmp_path):
         return server.request("POST", "/step1x_edit/photo", params={"image": name}).json()
 
     shutil.copy(CASES / "camera.dng", tmp_path)
-    assert "leads out" in asked(str(tmp_path / "camera.dng"))["error"]
+    error = asked(str(tmp_path / "camera.dng"))["error"]
+    assert "leads out" in error["en"] and "文件夹之外" in error["zh"]
     assert asked(upload(server, CASES / "scene.png")) == {"name": "scene.png"}
     view = asked(upload(server, CASES / "camera.dng"))["view"]
     assert Image.open(server.log.parent / "temp" / view.removesuffix(" [temp]")).size == (384, 256)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice
 from ...engine.common.text_files import encoding_of
 
 MAX_JSON_BYTES = 256 * 2**20
@@ -19,26 +20,24 @@ def opened(file: Path) -> Iterator[TextIO]:
         with _open(file) as text:
             yield text
     except UnicodeError:
-        is_spreadsheet = file.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers")
-        what = "a spreadsheet's own file" if is_spreadsheet else "not UTF-8 or any other text that can be read"
-        raise Step1XError(f"{file} is {what}. Save it as UTF-8; in Excel, as CSV UTF-8.") from None
+        if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+            raise Step1XError(Notice("tables.spreadsheet", file=file)) from None
+        raise Step1XError(Notice("tables.not_text", file=file)) from None
 
 
 def _open(file: Path) -> TextIO:
     try:
         if file.stat().st_size > _MAX_BYTES:
-            raise Step1XError(f"{file} is over {_MAX_BYTES // 2**30} GB, which is the limit. Split it.")
+            raise Step1XError(Notice("tables.too_large", file=file, limit=_MAX_BYTES // 2**30))
         return file.open(encoding=encoding_of(file.read_bytes()))
     except OSError as error:
-        raise Step1XError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+        raise Step1XError(Notice("tables.cannot_read", file=file, error=error.strerror)) from None
 
 
 def read_json(file: Path) -> Any:
     with opened(file) as stream:
         if file.stat().st_size > MAX_JSON_BYTES:
-            raise Step1XError(
-                f"{file} is over {MAX_JSON_BYTES // 2**20} MB, which is the limit. Save it as JSON Lines."
-            )
+            raise Step1XError(Notice("tables.json_too_large", file=file, limit=MAX_JSON_BYTES // 2**20))
         return parsed(stream.read(), file)
 
 
@@ -46,7 +45,7 @@ def parsed(text: str, file: Path, first_line: int = 1) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
-        where = f"line {first_line + error.lineno - 1}, column {error.colno}: {error.msg}"
+        where = Notice("tables.json_place", line=first_line + error.lineno - 1, column=error.colno, error=error.msg)
     except (ValueError, RecursionError):
-        where = "it is nested too deeply, or has a huge number"
-    raise Step1XError(f"{file} is not valid JSON ({where}). Correct it, or save it again.")
+        where = Notice("tables.json_too_deep")
+    raise Step1XError(Notice("tables.bad_json", file=file, where=where))

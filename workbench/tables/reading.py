@@ -6,11 +6,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
 from ...engine.common.errors import NoRowsError, Step1XError
+from ...engine.common.notices import Notice, Words
 from .files import opened, parsed, read_json
 from .writing import unguarded
 
@@ -32,23 +34,28 @@ def folded(name: str) -> str:
 @dataclass(frozen=True)
 class Line:
     file: Path
-    place: str
+    where: Words
     cells: dict[str, Any]
     """Requested columns are keyed by the name that the caller gave. Other columns keep the file's names."""
     comma_is_decimal: bool = False
     spellings: Mapping[str, str] = field(default_factory=dict)
     """For each name in `cells`, the file's own name for that column."""
 
-    def error(self, text: str) -> Step1XError:
-        return Step1XError(f"{self.file}, {self.place}: {text}")
+    @property
+    def place(self) -> str:
+        """`where` in English, which also names a row that has no id."""
+        return str(self.where)
+
+    def error(self, what: Words) -> Step1XError:
+        return Step1XError(Notice("tables.in_row", file=self.file, place=self.where, what=what))
 
     def text(self, name: str, required: bool = False) -> str:
         value = self.cells.get(name)
         if isinstance(value, list | dict):
-            raise self.error(f"{name} has several values. Give one.")
+            raise self.error(Notice("tables.several_values", column=name))
         text = "" if value is None else unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
         if required and not text:
-            raise self.error(f"{name} is empty. Fill it in, or remove the row.")
+            raise self.error(Notice("tables.empty_cell", column=name))
         return text.encode(errors="replace").decode()
 
     def key(self, name: str, required: bool = False) -> str:
@@ -61,16 +68,16 @@ class Line:
         if text.lower() in _BLANKS:
             return None
         if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text) and not self.comma_is_decimal:
-            raise self.error(f"{name} is {text}, in which the comma may mark thousands or decimals. Use a point.")
+            raise self.error(Notice("tables.unclear_comma", column=name, text=text))
         if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", text, re.I):
-            raise self.error(f"{name} is {text[:40]!r}, which is not a number. Correct it, or leave it empty.")
+            raise self.error(Notice("tables.not_a_number", column=name, text=text[:40]))
         if not math.isfinite(value := float(text.replace(",", "."))):
-            raise self.error(f"{name} is too large. Correct it.")
+            raise self.error(Notice("tables.huge_number", column=name))
         return value
 
     def flag(self, name: str) -> bool:
         if (text := self.text(name).lower()) not in _TRUTHS:
-            raise self.error(f"{name} is {text[:40]!r}. Write True or False.")
+            raise self.error(Notice("tables.not_a_flag", column=name, text=text[:40]))
         return _TRUTHS[text]
 
 
@@ -89,16 +96,16 @@ def read_table(file: Path, required: Aliases, optional: Aliases | None = None) -
         count = 0
         for count, line in enumerate(rows, 1):
             if count > MAX_ROWS:
-                raise Step1XError(f"{file} has over {MAX_ROWS:,} rows, which is the limit. Split it.")
+                raise Step1XError(Notice("tables.too_many_rows", file=file, limit=MAX_ROWS))
             yield line
     if not count:
-        raise NoRowsError(f"{file} has no rows. Check that it is the right file.")
+        raise NoRowsError(Notice("tables.no_rows", file=file))
 
 
 def _lines(stream: TextIO, file: Path) -> Iterator[str]:
     while line := stream.readline(_MAX_LINE):
         if len(line) == _MAX_LINE and not line.lstrip().startswith(("[", "{")):
-            raise Step1XError(f"{file} has a line of over {_MAX_LINE:,} characters. Check that it is a table.")
+            raise Step1XError(Notice("tables.long_line", file=file, limit=_MAX_LINE))
         yield line
 
 
@@ -117,16 +124,25 @@ class _Columns:
             if found is None and ours in self.required:
                 return None
             if spellings.count(found or "\0") > 1:
-                raise Step1XError(f"{self.file} has two columns called {ours}. Remove or rename one.")
+                raise Step1XError(Notice("tables.column_twice", file=self.file, column=ours))
             if found:
                 names[spellings.index(found)] = ours
                 taken.add(found)
         return names
 
     def error(self, seen: Iterable[str]) -> WrongColumnsError:
-        wanted = "; ".join(" or ".join((ours, *others[:2])) for ours, others in self.required.items())
-        found = ", ".join(name.strip()[:30] for name in islice(seen, 12)) or "nothing"
-        return WrongColumnsError(f"{self.file} needs these columns: {wanted}. It has: {found}. Add or rename them.")
+        choices: list[Words] = [reduce(_either, [ours, *others[:2]]) for ours, others in self.required.items()]
+        wanted = reduce(_both, choices) if choices else ""
+        found = ", ".join(name.strip()[:30] for name in islice(seen, 12)) or Notice("tables.nothing")
+        return WrongColumnsError(Notice("tables.wrong_columns", file=self.file, wanted=wanted, found=found))
+
+
+def _either(first: Words, second: Words) -> Words:
+    return Notice("tables.either", first=first, second=second)
+
+
+def _both(first: Words, second: Words) -> Words:
+    return Notice("tables.both", first=first, second=second)
 
 
 def _csv_rows(file: Path, stream: TextIO, columns: _Columns) -> Iterator[Line]:
@@ -145,17 +161,16 @@ def _csv_rows(file: Path, stream: TextIO, columns: _Columns) -> Iterator[Line]:
     )
     try:
         for cells in reader:
-            line = Line(file, f"line {above + 1 + reader.line_num}", {}, mark == ";", own)
+            line = Line(file, Notice("tables.line", number=above + 1 + reader.line_num), {}, mark == ";", own)
             if cells == spelled or not "".join(cells).strip(" \t\x1a\xa0"):
                 continue
             if "".join(cells[width:]).strip():
-                raise line.error(f"there are more cells than columns. Put quotes around a cell that contains {mark!r}.")
+                raise line.error(Notice("tables.too_many_cells", mark=mark))
             line.cells.update((name, unguarded(cell)) for name, cell in zip(names, cells, strict=False) if name)
             yield line
     except csv.Error as error:
-        raise Step1XError(
-            f"{file} cannot be read at line {above + 1 + reader.line_num}: {error}. Check its quotes."
-        ) from None
+        number = above + 1 + reader.line_num
+        raise Step1XError(Notice("tables.bad_quotes", file=file, line=number, error=str(error))) from None
 
 
 def _cells(line: str, mark: str) -> list[str]:
@@ -166,22 +181,22 @@ def _cells(line: str, mark: str) -> list[str]:
 
 
 def _json_rows(file: Path, stream: TextIO, first: str, columns: _Columns) -> Iterator[Line]:
-    rows: Iterable[tuple[str, Any]]
+    rows: Iterable[tuple[Notice, Any]]
     is_lines = (
         first.startswith("{") and first.endswith("}") and sum(1 for _ in islice(filter(str.strip, stream), 2)) > 1
     )
     stream.seek(0)
     if is_lines:
         numbered = ((number, text) for number, text in enumerate(stream, 1) if text.strip())
-        rows = ((f"line {number}", parsed(text.lstrip("\ufeff"), file, number)) for number, text in numbered)
+        rows = ((Notice("tables.line", number=n), parsed(text.lstrip("\ufeff"), file, n)) for n, text in numbered)
     else:
-        rows = ((f"row {number}", row) for number, row in enumerate(_listed(read_json(file)), 1))
+        rows = ((Notice("tables.row", number=number), row) for number, row in enumerate(_listed(read_json(file)), 1))
     for place, row in rows:
         if not isinstance(row, dict):
-            raise Step1XError(f"{file}, {place} is not a JSON object. Give one object for each row.")
+            raise Step1XError(Notice("tables.not_an_object", file=file, place=place))
         if row:
             if (names := columns.named(row)) is None:
-                raise WrongColumnsError(f"At {place}, {columns.error(row)}")
+                raise WrongColumnsError(Notice("tables.at", place=place, error=columns.error(row)))
             yield Line(
                 file, place, dict(zip(names, row.values(), strict=True)), spellings=dict(zip(names, row, strict=True))
             )

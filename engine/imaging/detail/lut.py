@@ -9,6 +9,7 @@ from scipy import ndimage, sparse
 from scipy.sparse.linalg import splu
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from ..arrays import Array, levels
 
 SIZE = 33
@@ -21,11 +22,8 @@ _LEAST_CHANGED, _MOST_MISSED, _MOST_UNEXPLAINED = 0.25, 0.005, 0.35
 
 
 class NotAGradeError(Step1XError):
-    def __init__(self, why: str) -> None:
-        super().__init__(
-            f"No LUT can be made, because this edit is not a pure colour grade: {why}. "
-            "A LUT changes each colour in the same way everywhere, so use an edit of only colour or exposure."
-        )
+    def __init__(self, why: Notice) -> None:
+        super().__init__(Notice("restore.not_a_grade", why=why))
 
 
 @dataclass(frozen=True)
@@ -55,14 +53,14 @@ class Lut:
 def fit_lut(source: Array, result: Array) -> Lut:
     """Takes two aligned sRGB images. Raises `NotAGradeError` if the new colours do not follow from the old ones."""
     if source.shape[:2] != result.shape[:2]:
-        raise NotAGradeError("it changes the image's shape")
+        raise NotAGradeError(Notice("restore.lut_other_shape"))
     step = -(-max(source.shape[:2]) // _SIDE)
     before, after = (_sampled(pixels, step) for pixels in (source, result))
     is_seen = np.logical_and.reduce([(each[..., 3:] > 254).all(axis=-1) for each in (before, after)])
     before, after, is_fitted = before[..., :3], after[..., :3], np.indices(is_seen.shape).sum(axis=0) % 2 == 0
     change = np.abs(after - before).max(axis=-1)
     if (changed := np.count_nonzero(change[is_seen] > _VISIBLE) / max(is_seen.sum(), 64)) < _LEAST_CHANGED:
-        raise NotAGradeError(f"it visibly changes only {changed:.0%} of the image")
+        raise NotAGradeError(Notice("restore.lut_changes_little", share=changed))
     weights = _weights(before[is_seen & is_fitted] / 255, _KNOTS)
     grid = _fitted(weights, before[is_seen & is_fitted] / 255, after[is_seen & is_fitted] / 255)
     table = (_weights(_colours(SIZE), _KNOTS) @ grid).clip(0, 1)
@@ -70,9 +68,9 @@ def fit_lut(source: Array, result: Array) -> Lut:
     error, moved = (float(each[is_seen & ~is_fitted].mean()) for each in (np.abs(miss).max(axis=-1), change))
     regional = np.abs(ndimage.uniform_filter(miss * is_seen[..., None], (3, 3, 1))).max(axis=-1)
     if (missed := float((regional[is_seen] > _MISSED).mean())) > _MOST_MISSED:
-        raise NotAGradeError(f"the closest LUT is visibly wrong in {missed:.1%} of the image")
+        raise NotAGradeError(Notice("restore.lut_wrong_in_places", share=missed))
     if error > min(_MOST_ERROR, _MOST_UNEXPLAINED * moved):
-        raise NotAGradeError(f"the closest LUT is {error:.1f} levels off, where the edit changes {moved:.1f}")
+        raise NotAGradeError(Notice("restore.lut_far_off", error=error, change=moved))
     return Lut(table.reshape(SIZE, SIZE, SIZE, 3), error, moved, float((weights.sum(axis=0) > 0).mean()))
 
 

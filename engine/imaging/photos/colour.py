@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageCms
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from ..arrays import Array, as_picture, by_strips, converted, from_levels, length, levels
 from .icc import SRGB, Space, space_of
 
@@ -107,7 +108,7 @@ def _transform(start: bytes, end: bytes, mode: str) -> Any:
     try:
         return ImageCms.buildTransform(io.BytesIO(start), io.BytesIO(end), mode, "RGB", flags=ImageCms.Flags.NOCACHE)
     except ImageCms.PyCMSError as error:
-        raise Step1XError(f"Its colour profile is damaged ({error}). Convert the image to sRGB.") from None
+        raise Step1XError(Notice("photos.damaged_profile", error=str(error))) from None
 
 
 def with_alpha_of(pixels: Array, function: Callable[..., Array], *others: Array) -> Array:

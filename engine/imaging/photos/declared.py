@@ -7,6 +7,7 @@ import numpy as np
 from PIL.ExifTags import Base
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from . import icc
 from .metadata.exif import FoundExif
 
@@ -30,24 +31,20 @@ def profile_for_codes(primaries: int, curve: int) -> bytes | None:
     """Takes the codes in a PNG's cICP chunk, or in an AVIF's or HEIC's nclx box. Returns None for sRGB."""
     refuse_hdr(curve)
     if primaries not in _PRIMARIES or curve not in _GAMMAS:
-        raise Step1XError(
-            f"Its colour space (CICP {primaries}/{curve}) is not supported. Export it as sRGB or Display P3."
-        )
+        raise Step1XError(Notice("photos.unsupported_colour_space", primaries=primaries, curve=curve))
     return _profile(*_PRIMARIES[primaries], _GAMMAS[curve])
 
 
 def refuse_hdr(curve: int | None) -> None:
     if name := _HDR_CURVES.get(curve or 0):
-        raise Step1XError(
-            f"It is an HDR image ({name}), which the model cannot edit. Export it as a JPEG with a gain map, or as SDR."
-        )
+        raise Step1XError(Notice("photos.hdr_curve", curve=name))
 
 
 def png_profile(info: Mapping[Any, Any], codes: bytes | None) -> bytes | None:
     """Takes Pillow's `info` and the cICP chunk. The order of precedence is that of the PNG standard."""
     if codes and len(codes) == 4:
         if not codes[3]:
-            raise Step1XError("It has video levels, where black is 16. Export it with the full range.")
+            raise Step1XError(Notice("photos.video_levels"))
         return profile_for_codes(codes[0], codes[1])
     if info.get("icc_profile") or "srgb" in info:
         return info.get("icc_profile")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PIL import Image
 
+from ...common.notices import Notice
 from ..arrays import Array, as_picture, converted, length, levels, size_of
 from ..layers import layer_of
 from ..transparency import flattened, is_transparent, without_cut_away
@@ -24,13 +25,13 @@ class Photo:
     metadata: Metadata = field(default_factory=Metadata)
     deep: Array | None = None
     """The stored RGB or RGBA values, if the file has more than 8 bits."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Notice, ...] = ()
     """What the user should know about how the file was read."""
     gain_map: GainMap | None = None
     """Only an HDR photo has one."""
 
     @classmethod
-    def of(cls, pixels: Array, metadata: Metadata | None = None, notes: tuple[str, ...] = ()) -> "Photo":
+    def of(cls, pixels: Array, metadata: Metadata | None = None, notes: tuple[Notice, ...] = ()) -> "Photo":
         """Takes RGB or RGBA values in 8 or 16 bits."""
         alpha = as_picture(pixels[..., 3]) if pixels.shape[-1] == 4 else None
         deep = pixels if pixels.dtype == np.uint16 else None
@@ -81,11 +82,8 @@ class Photo:
             return self
         notes = self.notes
         if choice == "auto":
-            choice, other = ("source", "srgb") if self._has_numbers_of(source) else ("srgb", "source")
-            taken = "in the source's profile" if choice == "source" else "as sRGB"
-            notes += (
-                f"It has no colour profile, and was read {taken}. If it looks wrong, add --edit-profile {other}.",
-            )
+            choice = "source" if self._has_numbers_of(source) else "srgb"
+            notes += (Notice("photos.read_as_source") if choice == "source" else Notice("photos.read_as_srgb"),)
         metadata = replace(self.metadata, profile=profile if choice == "source" else None)
         return replace(self, metadata=metadata, notes=notes)
 

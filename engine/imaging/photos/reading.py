@@ -7,6 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from ...common.errors import Step1XError, first_line
+from ...common.notices import Notice
 from ..arrays import size_of
 from ..sizing import MAX_PIXELS
 from . import colour, declared, icc
@@ -21,7 +22,6 @@ from .photo import Photo
 
 MAX_FILE_SIZE = 4 * 10**9
 _READERS = {"HEIC": read_heic, "RAW": read_raw, "TIFF": read_tiff}
-_FORMATS = "JPEG, PNG, WebP, TIFF, HEIC, AVIF, GIF, BMP or a camera's RAW"
 
 
 def read_photo(path: Path, data: bytes | None = None, name: Path | None = None) -> Photo:
@@ -31,29 +31,29 @@ def read_photo(path: Path, data: bytes | None = None, name: Path | None = None) 
             warnings.simplefilter("ignore")  # Pillow warns about odd EXIF tags, and about size, which is checked
             return _read(contents_of(path) if data is None else data, path)
     except Step1XError as error:
-        reason = str(error)
+        reason = error.args[0]
     except Image.DecompressionBombError:
-        reason = f"It has over {MAX_PIXELS // 10**6} megapixels, which is the limit. Scale it down or crop it."
+        reason = Notice("photos.over_pixel_limit", limit=MAX_PIXELS // 10**6)
     except MemoryError:
-        reason = "There is not enough RAM for it. Close other programs, or scale it down."
+        reason = Notice("photos.no_ram")
     except Exception as error:  # decoders raise errors of every kind on damaged files, and one must not stop a folder
-        system = error.strerror if isinstance(error, OSError) and error.filename else None
-        cause = "its header is unreadable" if isinstance(error, Image.UnidentifiedImageError) else first_line(error)
-        reason = f"{system}. Check the path." if system else f"It is damaged ({cause}). Save or copy it again."
-    raise Step1XError(f"Cannot read {name or path}. {reason}")
+        if isinstance(error, OSError) and error.filename and error.strerror:
+            reason = Notice("photos.system_error", error=error.strerror)
+        else:
+            is_header = isinstance(error, Image.UnidentifiedImageError)
+            reason = Notice("photos.damaged", cause=Notice("photos.bad_header") if is_header else first_line(error))
+    raise Step1XError(Notice("photos.cannot_read", file=name or path, reason=reason))
 
 
 def contents_of(path: Path) -> bytes:
     if (size := path.stat().st_size) > MAX_FILE_SIZE:
-        raise Step1XError(
-            f"It has {size / 1e9:.1f} GB, and the limit is {MAX_FILE_SIZE // 10**9} GB. Flatten its layers."
-        )
+        raise Step1XError(Notice("photos.file_too_large", size=size / 1e9, limit=MAX_FILE_SIZE // 10**9))
     return path.read_bytes()
 
 
 def _read(data: bytes, path: Path) -> Photo:
     if (kind := kind_of(data[:HEADER_SIZE], path)) is None:
-        raise Step1XError(f"It is not an image in a supported format ({_FORMATS}). Convert it to PNG or TIFF.")
+        raise Step1XError(Notice("photos.unsupported_format"))
     decoded = _with_usable_profile(_READERS[kind](data) if kind in _READERS else read_common(data, kind))
     metadata = collected(decoded.found, data, size_of(decoded.pixels))
     return replace(Photo.of(decoded.pixels, metadata, tuple(decoded.notes)), gain_map=decoded.gain_map)
@@ -64,6 +64,6 @@ def _with_usable_profile(decoded: Decoded) -> Decoded:
     try:
         colour.conversion_for(decoded.found.profile)
     except Step1XError:
-        note = "Its colour profile is damaged, so it is read as sRGB, and the result will have no profile."
+        note = Notice("photos.profile_ignored")
         return replace(decoded, found=replace(decoded.found, profile=None), notes=[*decoded.notes, note])
     return decoded

@@ -7,6 +7,7 @@ from dataclasses import replace
 from PIL import Image, PngImagePlugin
 
 from ....common.errors import Step1XError, imported
+from ....common.notices import Notice
 from ...arrays import Array, size_of
 from ...sizing import check_size, is_same_shape
 from .. import declared
@@ -19,7 +20,7 @@ from ..turning import upright
 from . import png
 from .decoded import UNREADABLE_GAIN_MAP, Decoded, from_picture, from_values
 
-SEVERAL_PICTURES = "It is an animation or has several pages. Save the frame or page to edit as its own file."
+SEVERAL_PICTURES = Notice("photos.several_pictures")
 _JPEG_END = b"\xff\xd9"
 # Pillow refuses a PNG whose profile or XMP unpacks to over 1 MB, as some scanners' profiles and Photoshop's XMP do.
 PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, 2**25)
@@ -46,7 +47,7 @@ def opened(data: bytes, kind: str) -> Image.Image:
     """Reads the header only."""
     Image.init()
     if kind not in Image.OPEN:
-        raise Step1XError(f"This version of Pillow cannot read {kind}. Update Pillow, or convert the image to PNG.")
+        raise Step1XError(Notice("photos.old_pillow", format=kind))
     picture = Image.open(io.BytesIO(data), formats=[kind])
     check_size(picture.size)
     return picture
@@ -93,7 +94,7 @@ def _deep_values(picture: Image.Image, data: bytes) -> Array | None:
         return png.read_deep_png(data)
     if picture.format == "AVIF" and (flags := _avif_property(data, b"av1C")[2]) & 0x40:
         bits = 12 if flags & 0x20 else 10
-        values = imported("imagecodecs", f"It is a {bits}-bit AVIF, and reading that").avif_decode(data)
+        values = imported("imagecodecs", Notice("photos.reading_deep_avif", bits=bits)).avif_decode(data)
         return values << (16 - bits) | values >> (2 * bits - 16)
     return None
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PIL import Image
 
+from ....common.notices import Notice
 from ...arrays import Array, converted
 from .. import colour
 from ..hdr.gain_map import GainMap
 from ..metadata.collecting import Found
 
-UNREADABLE_GAIN_MAP = (
-    "Its HDR gain map cannot be read, so the result is not HDR. Export it as an HDR JPEG to keep that."
-)
+UNREADABLE_GAIN_MAP = Notice("photos.unreadable_gain_map")
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Decoded:
     pixels: Array
     """Upright RGB or RGBA values, in 8 or 16 bits."""
     found: Found
-    notes: list[str] = field(default_factory=list)
+    notes: list[Notice] = field(default_factory=list)
     gain_map: GainMap | None = None
 
 
@@ -34,7 +33,7 @@ def from_values(values: Array, found: Found) -> Decoded:
         return Decoded(pixels, found)
     grey = colour.grey_in_srgb(converted(values[..., 0], np.uint16), found.profile)
     pixels[..., :3] = converted(grey, pixels.dtype)[..., None]
-    return Decoded(pixels, replace(found, profile=colour.srgb_profile()), ["It was converted from grey to sRGB."])
+    return Decoded(pixels, replace(found, profile=colour.srgb_profile()), [Notice("photos.converted_from_grey")])
 
 
 def from_picture(picture: Image.Image, found: Found) -> Decoded:
@@ -48,7 +47,7 @@ def from_picture(picture: Image.Image, found: Found) -> Decoded:
         return from_values(np.dstack([np.asarray(picture.convert("L")), *alpha]), found)
     notes, is_foreign = [], bool(found.profile and found.profile[16:20] in (b"GRAY", b"CMYK", b"Lab "))
     if picture.mode in ("CMYK", "LAB"):
-        notes.append(f"It was converted from {'Lab' if picture.mode == 'LAB' else 'CMYK'} to sRGB.")
+        notes.append(Notice("photos.converted", space="Lab" if picture.mode == "LAB" else "CMYK"))
     if found.profile and is_foreign and picture.mode == "CMYK":
         picture = colour.in_srgb(picture, found.profile)
     rgb = np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))

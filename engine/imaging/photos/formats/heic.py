@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....common.errors import imported
+from ....common.notices import Notice
 from ...arrays import size_of
 from ...sizing import check_size, is_same_shape
 from .. import declared
@@ -19,7 +20,7 @@ from .decoded import UNREADABLE_GAIN_MAP, Decoded, from_values
 
 
 def read_heic(data: bytes) -> Decoded:
-    library = imported("pillow_heif", "It is a HEIC file, and reading that")
+    library = imported("pillow_heif", Notice("photos.reading_format", format="HEIC"))
     heif = library.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
     check_size(heif.size)
     info, exif = heif.info, parse_exif(heif.info.get("exif"))
@@ -44,7 +45,7 @@ def read_heic(data: bytes) -> Decoded:
     if gain_map is None and (maps or b"tmap" in data[: int.from_bytes(data[:4], "big")]):
         decoded.notes.append(UNREADABLE_GAIN_MAP)
     if len(heif) > 1:
-        decoded.notes.append(f"It has {len(heif)} images, and the main one is used.")
+        decoded.notes.append(Notice("photos.main_image_used", count=len(heif)))
     return replace(decoded, gain_map=gain_map)
 
 

@@ -8,6 +8,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from ....common.errors import Step1XError, imported
+from ....common.notices import Notice
 from ...arrays import Array, by_strips, luma
 from ...sizing import check_size
 from .. import colour
@@ -22,11 +23,10 @@ from .decoded import Decoded
 _LIFTS = np.geomspace(1, 16, 49)  # up to four stops
 _STEPS = np.linspace(0, 1, 2**16)
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # the EXIF orientation for each of LibRaw's flips
-_REMEDY = "Copy it again, update rawpy, or export it from your RAW converter as a 16-bit TIFF."
 
 
 def read_raw(data: bytes) -> Decoded:
-    rawpy = imported("rawpy", "It is a camera's RAW file, and developing that")
+    rawpy = imported("rawpy", Notice("photos.developing_raw"))
     try:
         with rawpy.imread(io.BytesIO(data)) as raw:
             check_size((raw.sizes.width, raw.sizes.height))
@@ -34,14 +34,12 @@ def read_raw(data: bytes) -> Decoded:
             sizes, plain = raw.sizes, {"gamma": (1, 1), "no_auto_bright": True, "adjust_maximum_thr": 0}
             linear = raw.postprocess(use_camera_wb=has_balance, output_bps=16, user_flip=0, **plain)
     except rawpy.LibRawError:
-        raise Step1XError(
-            f"It is a RAW file that is damaged, or of a kind that LibRaw cannot develop. {_REMEDY}"
-        ) from None
+        raise Step1XError(Notice("photos.raw_unreadable")) from None
     linear = upright(_without_margin(linear, sizes), _ORIENTATIONS[sizes.flip])
     linear = linear if linear.shape[-1] == 3 else linear[..., [0, 0, 0]]
     sample = linear[:: len(linear) // 128 + 1, :: len(linear) // 128 + 1] / 65535
     if _is_blank(sample, preview):
-        raise Step1XError(f"It is a RAW file that is damaged, or that LibRaw develops as a blank. {_REMEDY}")
+        raise Step1XError(Notice("photos.raw_blank"))
     pixels, exif = by_strips(_tones(_lift(sample, preview)).take, linear), _exif(data, preview)
     omissions = {Omission.PREVIEWS} if preview else set()
     try:
@@ -56,8 +54,7 @@ def read_raw(data: bytes) -> Decoded:
         resources=resources_in(blocks.get(Base.ImageResources, b"")),
         omissions=frozenset(omissions),
     )
-    balance = "the camera's white balance" if has_balance else "LibRaw's default white balance"
-    note = f"It was developed from RAW in 16-bit sRGB, with {balance}."
+    note = Notice("photos.developed") if has_balance else Notice("photos.developed_without_balance")
     return Decoded(pixels, found, [note])
 
 
@@ -136,7 +133,7 @@ def _blocks(data: bytes) -> dict[int, bytes]:
     """Returns the XMP, IPTC and Photoshop data of a RAW file that is a TIFF, as most are."""
     if data[:4] not in (b"II*\0", b"MM\0*"):
         return {}
-    with imported("tifffile", "It is a camera's RAW file, and reading that").TiffFile(io.BytesIO(data)) as file:
+    with imported("tifffile", Notice("photos.developing_raw")).TiffFile(io.BytesIO(data)) as file:
         tags = [tag for tag in file.pages.first.tags if tag.code in (Base.XMLPacket, Base.IPTCNAA, Base.ImageResources)]
         return {tag.code: data[tag.valueoffset : tag.valueoffset + tag.valuebytecount] for tag in tags}
 

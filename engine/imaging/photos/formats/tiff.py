@@ -12,6 +12,7 @@ from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base
 
 from ....common.errors import Step1XError, imported
+from ....common.notices import Notice
 from ...arrays import Array, by_strips, converted, white_of
 from ...sizing import check_size
 from .. import declared
@@ -32,16 +33,15 @@ _CHANNELS = {_WHITE_IS_ZERO: 1, _GREY: 1, _RGB: 3, _PALETTE: 1, _CMYK: 4, _YCBCR
 _SENSOR_DATA = (32803, 34892)
 _PREMULTIPLIED, _ALPHA = 1, 2
 _JPEG, _LAYERS_TAG, _MOST_PAGES = 7, 37724, 16
-_SAVE_AGAIN = "Save it as an ordinary 8-bit or 16-bit RGB image."
 
 
-def import_tifffile(purpose: str) -> ModuleType:
+def import_tifffile(purpose: Notice) -> ModuleType:
     imported("imagecodecs", purpose)  # which has tifffile's codecs
     return imported("tifffile", purpose)
 
 
 def read_tiff(data: bytes) -> Decoded:
-    tifffile = import_tifffile("It is a TIFF file, and reading that")
+    tifffile = import_tifffile(Notice("photos.reading_format", format="TIFF"))
     with tifffile.TiffFile(io.BytesIO(data)) as file:
         pages = [each for page in file.pages[:_MOST_PAGES] for each in (page, *(page.pages or ()))]
         if not pages:
@@ -120,10 +120,10 @@ def _has_alpha(page: Any) -> bool:
 def _decoded(page: Any, found: Found) -> Decoded:
     kind = page.photometric
     if kind not in _CHANNELS or _extra_channels(page) < 0 or kind == _LAB:
-        name = "16-bit Lab" if kind == _LAB else getattr(kind, "name", "unknown")
-        raise Step1XError(f"It is a TIFF with {name} colours, which is not supported. {_SAVE_AGAIN}")
+        name = Notice("photos.deep_lab") if kind == _LAB else getattr(kind, "name", Notice("photos.unknown_colours"))
+        raise Step1XError(Notice("photos.unsupported_tiff", colours=name))
     values = np.moveaxis(page.asarray(squeeze=False)[:, 0], 0, -1).reshape(page.imagelength, page.imagewidth, -1)
-    count, notes = _CHANNELS[kind], list[str]()
+    count, notes = _CHANNELS[kind], list[Notice]()
     if kind == _PALETTE:
         colours = page.colormap.T if page.colormap.max() < 256 else page.colormap.T >> 8
         alpha = converted(values[..., 1], np.uint8) if _has_alpha(page) else None
@@ -137,14 +137,14 @@ def _decoded(page: Any, found: Found) -> Decoded:
     if kind == _CMYK:
         inks = converted(values, np.uint8)
         decoded = from_picture(Image.frombytes("CMYK", inks.shape[1::-1], inks[..., :4].tobytes()), found)
-        notes += ["It is kept in 8 bits."] * (values.dtype != np.uint8)
+        notes += [Notice("photos.kept_in_8_bits")] * (values.dtype != np.uint8)
         decoded = replace(decoded, pixels=np.dstack([decoded.pixels, inks[..., 4:]]))
     else:
         decoded = from_values(np.ascontiguousarray(values), found)
     return replace(decoded, notes=decoded.notes + notes)
 
 
-def _in_8_or_16_bits(values: Array, page: Any, notes: list[str]) -> Array:
+def _in_8_or_16_bits(values: Array, page: Any, notes: list[Notice]) -> Array:
     """Adds a note if the level of white had to be guessed."""
     bits, is_float = int(np.max(page.bitspersample)), values.dtype.kind == "f"
     if values.dtype.kind in "ub" and bits <= 16:
@@ -152,14 +152,14 @@ def _in_8_or_16_bits(values: Array, page: Any, notes: list[str]) -> Array:
         stated = np.max(page.tags.valueof(Base.MaxSampleValue, 0)) if bits > 8 and page.samplesperpixel == 1 else 0
         white = int(max(values.max(), stated)) if stated else 2**bits - 1
     else:
-        kind = f"{bits}-bit {'floating-point' if is_float else 'integer'}"
+        kind = Notice("photos.floats", bits=bits) if is_float else Notice("photos.integers", bits=bits)
         # Resampling leaves floats a little outside their range.
         slack, whites = (0.1, (1, 255, 65535)) if is_float else (0, (255, 65535))
         low, high = float(values.min()), float(values.max())
         white = next((each for each in whites if -slack * each <= low and high <= (1 + slack) * each), 0)
         if not white or (is_float and white > 1 and high < white / 8):
-            raise Step1XError(f"It has {kind} pixels from {low:g} to {high:g}, so its white is unknown. {_SAVE_AGAIN}")
-        notes.append(f"Its {kind} pixels were read with {white} as white, and are kept in 16 bits.")
+            raise Step1XError(Notice("photos.unknown_white", numbers=kind, low=low, high=high))
+        notes.append(Notice("photos.guessed_white", numbers=kind, white=white))
     dtype = np.uint8 if bits <= 8 else np.uint16
     if values.dtype == dtype and white == white_of(dtype):
         return values
@@ -176,7 +176,7 @@ def _unmultiplied(values: Array) -> Array:
 def write_tiff(file: BinaryIO, pixels: Array, metadata: Metadata, workflow: Mapping[str, str]) -> None:
     """Takes RGB or RGBA values in 8 or 16 bits, and a file that can also be read."""
     metadata = with_place_for_tiff(metadata)
-    tifffile, exif = import_tifffile("Writing a TIFF file"), exif_for(metadata, workflow)
+    tifffile, exif = import_tifffile(Notice("photos.writing", file="TIFF")), exif_for(metadata, workflow)
     inner = inner_directories(exif if metadata.exif.camera else replace(exif, camera={}))
     # tifffile writes these two only from its own arguments.
     main, own = dict(exif.main), {"description": Base.ImageDescription, "software": Base.Software}

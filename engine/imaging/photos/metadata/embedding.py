@@ -9,6 +9,7 @@ from PIL import PngImagePlugin
 from PIL.ExifTags import GPS, Base
 from PIL.TiffTags import LONG, RATIONAL, SHORT, UNDEFINED
 
+from ....common.notices import Notice, warn
 from ...sizing import Size
 from ..colour import conversion_for
 from .collecting import PNG_IPTC
@@ -48,24 +49,25 @@ def with_place_for_tiff(metadata: Metadata) -> Metadata:
     return replace(metadata, exif=replace(metadata.exif, place={}), xmp=xmp)
 
 
-def save_options(
-    kind: str, metadata: Metadata, size: Size, workflow: Mapping[str, str]
-) -> tuple[dict[str, Any], list[str]]:
-    """Returns Pillow's options for a PNG, JPEG or WEBP file, and the names of what that format cannot hold."""
+def save_options(kind: str, metadata: Metadata, size: Size, workflow: Mapping[str, str]) -> dict[str, Any]:
+    """Returns Pillow's options for a PNG, JPEG or WEBP file, and warns about what that format cannot hold."""
     options: dict[str, Any] = {"icc_profile": metadata.profile, "dpi": metadata.dpi}
-    xmp, iptc, texts, dropped = xmp_bytes(metadata.xmp), iptc_bytes(metadata.iptc), dict(metadata.texts), []
+    xmp, iptc, texts = xmp_bytes(metadata.xmp), iptc_bytes(metadata.iptc), dict(metadata.texts)
     if kind == "PNG":
         options |= {"exif": _exif(metadata, size, {}), "pnginfo": _png_texts(texts | dict(workflow), xmp, iptc)}
     elif kind == "WEBP":
         options |= {"exif": _exif(metadata, size, workflow), "xmp": xmp}
-        dropped = names_of_texts(texts) + ["IPTC data"] * bool(iptc)
+        warn_of_lost_texts(kind, texts)
+        if iptc:
+            warn(Notice("photos.iptc_left_out", format=kind))
     else:
-        options |= _jpeg_options(metadata, size, workflow, dropped)
-    return {key: value for key, value in options.items() if value}, dropped
+        options |= _jpeg_options(metadata, size, workflow)
+    return {key: value for key, value in options.items() if value}
 
 
-def names_of_texts(texts: Mapping[str, str]) -> list[str]:
-    return [f"text fields ({', '.join(texts):.100})"] if texts else []
+def warn_of_lost_texts(kind: str, texts: Mapping[str, str]) -> None:
+    if texts:
+        warn(Notice("photos.texts_left_out", names=", ".join(texts), format=kind))
 
 
 def segment(marker: int, data: bytes) -> bytes:
@@ -73,22 +75,22 @@ def segment(marker: int, data: bytes) -> bytes:
     return struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
 
 
-def _jpeg_options(metadata: Metadata, size: Size, workflow: Mapping[str, str], dropped: list[str]) -> dict[str, Any]:
-    """A JPEG holds 64 KB of each kind. What does not fit is added to `dropped`."""
+def _jpeg_options(metadata: Metadata, size: Size, workflow: Mapping[str, str]) -> dict[str, Any]:
+    """A JPEG holds 64 KB of each kind."""
     texts, xmp = dict(metadata.texts), dict(metadata.xmp)
     comment = texts.pop("Comment") if 0 < len(texts.get("Comment", "").encode()) <= _MOST_IN_JPEG else ""
-    dropped += names_of_texts(texts)
+    warn_of_lost_texts("JPEG", texts)
     if len(exif := _exif(metadata, size, workflow)) > _MOST_IN_JPEG and workflow:
-        dropped.append("workflow")
+        warn(Notice("photos.workflow_too_large"))
         exif = _exif(metadata, size, {})
     if len(exif) > _MOST_IN_JPEG:
-        dropped.append("EXIF data (over 64 KB)")
+        warn(Notice("photos.block_too_large", block="EXIF"))
         exif = b""
     while len(xmp_bytes(xmp)) > _MOST_IN_JPEG:
         del xmp[(largest := max(xmp, key=lambda name: len(xmp_bytes({name: xmp[name]}))))]
-        dropped.append(f"XMP field {largest} (over 64 KB in all)")
+        warn(Notice("photos.xmp_too_large", field=largest))
     if len(iptc := iptc_bytes(metadata.iptc)) > _MOST_IN_JPEG:
-        dropped.append("IPTC data (over 64 KB)")
+        warn(Notice("photos.block_too_large", block="IPTC"))
         iptc = b""
     extra = iptc and segment(0xED, b"Photoshop 3.0\0" + as_resource(iptc))
     return {"exif": exif, "xmp": xmp_bytes(xmp), "comment": comment.encode(), "extra": extra}

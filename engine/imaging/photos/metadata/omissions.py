@@ -3,6 +3,8 @@
 import re
 from enum import Enum
 
+from ....common.notices import Notice
+
 # No word or link is this long, but a picture in base64 or hex is, even if it is broken into lines.
 _ENCODED = re.compile(r"[A-Za-z0-9+/=_-]{200}|(?:^[A-Za-z0-9+/=_-]{32,}\s+){4}", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]")  # without Escape, which Japanese encodings use
@@ -14,21 +16,21 @@ _COORDINATES = re.compile(
 
 
 class Omission(Enum):
-    """Each value is the name that the user reads."""
+    """Each value is what the user reads: a name for a list, or for `CREDENTIALS` a sentence of its own."""
 
-    PREVIEWS = "previews of the original"
-    VIDEO = "the motion photo's video"
-    DEPTH = "the depth map"
-    OTHER_IMAGES = "the file's other images"
-    MAKER_NOTE = "the maker note"
-    SERIAL_NUMBERS = "serial numbers"
-    LAYERS = "Photoshop layers"
-    PATHS = "Photoshop paths"
-    SELECTIONS = "saved selections"
-    REGIONS = "named regions"
-    MALFORMED = "malformed metadata"
-    UNLISTED = "other metadata that is not known to be safe"
-    CREDENTIALS = "Content Credentials"
+    PREVIEWS = Notice("omissions.previews")
+    VIDEO = Notice("omissions.video")
+    DEPTH = Notice("omissions.depth")
+    OTHER_IMAGES = Notice("omissions.other_images")
+    MAKER_NOTE = Notice("omissions.maker_note")
+    SERIAL_NUMBERS = Notice("omissions.serial_numbers")
+    LAYERS = Notice("omissions.layers")
+    PATHS = Notice("omissions.paths")
+    SELECTIONS = Notice("omissions.selections")
+    REGIONS = Notice("omissions.regions")
+    MALFORMED = Notice("omissions.malformed")
+    UNLISTED = Notice("omissions.unlisted")
+    CREDENTIALS = Notice("omissions.credentials")
 
 
 def is_prose(text: str) -> bool:

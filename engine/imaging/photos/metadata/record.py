@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from ....common.notices import Notice, Words, listed, note
 from . import iptc, xmp_names
 from .exif import Exif, as_text
 from .iptc import Iptc
@@ -11,7 +12,6 @@ from .xmp import Xmp
 _SOURCE_TYPES = "http://cv.iptc.org/newscodes/digitalsourcetype/"
 EDITED_BY_A_MODEL = f"{_SOURCE_TYPES}compositeWithTrainedAlgorithmicMedia"
 _MADE_BY_A_MODEL = f"{_SOURCE_TYPES}trainedAlgorithmicMedia"
-_NO_CREDENTIALS = "The Content Credentials were left out, because they do not cover an edited image."
 
 
 @dataclass(frozen=True)
@@ -52,14 +52,14 @@ class Metadata:
         xmp = {name: value for name, value in self.xmp.items() if name not in xmp_names.FRAMING}
         return replace(self, xmp=xmp, omissions=self.omissions.union([Omission.REGIONS] * (xmp != self.xmp)))
 
-    def notes(self, sharing: Sharing, option: str) -> list[str]:
+    def tell_omissions(self, sharing: Sharing, option: Words) -> None:
         """Says what a result goes without, in any format. `option` is the user's name for `keep_location`."""
-        notes = []
         if not sharing.keep_location and self != self._without_location():
-            notes.append(f"The location was left out. Use {option} to keep it.")
+            note(Notice("omissions.location", option=option))
         if names := [each.value for each in Omission if each in self.omissions - {Omission.CREDENTIALS}]:
-            notes.append(f"Left out of the result: {', '.join(names)}.")
-        return notes + [_NO_CREDENTIALS] * (Omission.CREDENTIALS in self.omissions)
+            note(Notice("omissions.left_out", names=listed(names)))
+        if Omission.CREDENTIALS in self.omissions:
+            note(Omission.CREDENTIALS.value)
 
     def _without_location(self) -> "Metadata":
         main, camera = (
