@@ -1,10 +1,13 @@
 """A colour grade becomes a .cube file that grades other photos alike, and any other edit is refused."""
 
+from pathlib import Path
+
 import av
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
+from step1x_edit.engine.common.version import VERSION
 from step1x_edit.engine.imaging.detail.lut import NotAGradeError, fit_lut
 from support.photos import photo, psnr
 
@@ -33,6 +36,7 @@ def test_a_small_jpeg_of_a_grade_gives_a_lut_that_ffmpeg_applies_to_another_phot
     other = photo("chelsea")
     wanted = teal_and_orange(other)
     assert psnr(through_ffmpeg(other, "look.cube"), wanted) > max(36, psnr(other, wanted) + 10)
+    assert VERSION in Path("look.cube").read_text().splitlines()[0]
     assert "End its name with .cube" in step1x(*command, "--lut-out", "look.png", status=1)
 
 

@@ -11,6 +11,7 @@ from PIL.ExifTags import GPS, IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 
 from step1x_edit import restore
+from step1x_edit.engine.common.version import VERSION
 from step1x_edit.engine.imaging.files import Photo, Sharing, read_photo, write_photo
 from step1x_edit.engine.imaging.photos.metadata.record import EDITED_BY_A_MODEL, Metadata
 from support.notices import heard
@@ -179,6 +180,16 @@ def test_without_the_label_a_result_does_not_claim_to_be_a_capture_and_a_models_
     assert EDITED_BY_A_MODEL.encode() in (tmp_path / "second.png").read_bytes()
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("own", [{}, {"xmp:CreatorTool": "darktable"}])
+def test_only_a_labelled_result_names_the_pack_and_its_version(tmp_path, suffix, own):
+    source, file = Photo(CAT, metadata=Metadata(xmp=own)), tmp_path / f"out{suffix}"
+    write_photo(file, source)
+    assert read_photo(file).metadata.xmp["xmp:CreatorTool"] == f"Step1X-Edit for ComfyUI {VERSION}"
+    write_photo(file, source, sharing=Sharing(ai_label=False))
+    assert read_photo(file).metadata.xmp == own and b"Step1X" not in file.read_bytes()
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_named_region_turns_upright_with_the_pixels(tmp_path, orientation):
     picture, exif = Image.new("RGB", (384, 256)), Image.Exif()
@@ -206,7 +217,8 @@ def test_metadata_crosses_formats_and_what_a_format_cannot_hold_is_said(tmp_path
     assert "IPTC" in note and all(each in (tmp_path / "b.webp").read_bytes() for each in (TITLE.encode(), COPYRIGHT))
     large = Photo(CAT, metadata=Metadata(xmp={"xmp:Label": "a word " * 10_000, "xmp:Rating": "4"}))
     assert "xmp:Label" in lost_in(tmp_path / "c.jpg", large)[0] and lost_in(tmp_path / "c.png", large) == []
-    assert read_photo(tmp_path / "c.jpg").metadata.xmp.keys() == {"xmp:Rating", "Iptc4xmpExt:DigitalSourceType"}
+    kept = read_photo(tmp_path / "c.jpg").metadata.xmp.keys()
+    assert kept == {"xmp:Rating", "xmp:CreatorTool", "Iptc4xmpExt:DigitalSourceType"}
 
 
 def test_text_stays_text_in_xmp_and_a_packet_with_entities_is_not_read(tmp_path):

@@ -10,6 +10,7 @@ from scipy.sparse.linalg import splu
 
 from ...common.errors import Step1XError
 from ...common.notices import Notice
+from ...common.version import VERSION
 from ..arrays import Array, levels
 
 SIZE = 33
@@ -46,7 +47,7 @@ class Lut:
 
     def as_cube(self) -> bytes:
         rows = self.table.transpose(2, 1, 0, 3).reshape(-1, 3)  # red changes fastest
-        head = ["# Made by Step1X-Edit for ComfyUI. It takes and gives sRGB.", f"LUT_3D_SIZE {SIZE}"]
+        head = [f"# Made by Step1X-Edit for ComfyUI {VERSION}. It takes and gives sRGB.", f"LUT_3D_SIZE {SIZE}"]
         return "\n".join([*head, *(f"{r:.6f} {g:.6f} {b:.6f}" for r, g, b in rows), ""]).encode()
 
 

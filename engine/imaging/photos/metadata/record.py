@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from ....common.notices import Notice, Words, listed, note
+from ....common.version import VERSION
 from . import iptc, xmp_names
 from .exif import Exif, as_text
 from .iptc import Iptc
@@ -20,7 +21,7 @@ class Sharing:
 
     keep_location: bool = False
     ai_label: bool = True
-    """Whether IPTC's source type says that a model edited the image."""
+    """Whether IPTC's source type says that a model edited the image, and XMP's creator tool names this pack."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Metadata:
             xmp[xmp_names.SOURCE_TYPE] = str(source_type)
         elif sharing.ai_label:
             xmp[xmp_names.SOURCE_TYPE] = EDITED_BY_A_MODEL
+        if sharing.ai_label:
+            xmp["xmp:CreatorTool"] = f"Step1X-Edit for ComfyUI {VERSION}"
         return replace(kept, xmp=xmp)
 
     def reframed(self) -> "Metadata":
