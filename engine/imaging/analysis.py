@@ -11,7 +11,7 @@ from .align import find_flow, in_frame, structure, warp
 from .arrays import Array, as_picture, blurred, grown, length, levels, luma, unit_of
 from .cast import Cast, as_tone_change, fit_cast
 from .changes import Changes, find_changes, share_of_detail, softened_like
-from .intent import NO_INTENT, Intent
+from .intent import Intent
 
 _PIXELS = 400_000
 _IDLE_DRIFT = 0.008  # the mean drift that an unchanged image may have, as a fraction of the longer side
@@ -80,7 +80,7 @@ def _is_inside_out(source: Array, aligned: Array, cast: Cast, region: Array) -> 
     return bool(with_cast < without / 2) and fit_cast(source, aligned, region).size_on(aligned[region]) < FAINT_CAST
 
 
-def why_whole(analysis: Analysis, intent: Intent = NO_INTENT) -> Notice | None:
+def why_whole(analysis: Analysis, intent: Intent) -> Notice | None:
     """Returns the reason to keep the whole edit, or None if the edit is local.
 
     Doubtful cases count as whole, because that loses nothing of the edit.

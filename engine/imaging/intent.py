@@ -83,9 +83,6 @@ class Intent:
     reframes: bool = False
 
 
-NO_INTENT = Intent()
-
-
 def intent_of(instruction: str) -> Intent:
     text = _QUOTED.sub(" ", instruction.casefold()).replace("black and white", "monochrome")
     wanted = (_EXCLUDES.split(each)[0].strip() for each in _CLAUSES.split(text))

@@ -25,7 +25,6 @@ class Restored:
     """The result, with the source's size and dtype. It has alpha if the source has, or if the edit is a cut-out."""
     mask: Array
     """How much of each pixel comes from the edit. Where this is 0, the pixel is the source's, bit for bit."""
-    is_local: bool
     is_unchanged: bool = False
     """Whether the edit changed nothing. It is always False in the modes that do not compare the images."""
 
@@ -103,14 +102,14 @@ def _opaque(
         planner = Planner(source, edit, mode, intent)
         plan = planner.for_image()
         pixels, mask = _blended(planner, plan, finishing.strength, deep)
-        return Restored(pixels, mask, plan.weight is not None, plan.is_unchanged), plan.message
+        return Restored(pixels, mask, plan.is_unchanged), plan.message
     left, top, right, bottom = selection.box
     planner = Planner(source[top:bottom, left:right], edit, mode, intent)
     plan = planner.for_mask(selection.weight)
     pixels, mask = source.copy(), np.zeros(source.shape[:2], dtype=np.float32)
     pixels[top:bottom, left:right], mask[top:bottom, left:right] = _blended(planner, plan, finishing.strength)
     how = sentences(Notice("restore.masked", share=share_of(mask)), plan.message)
-    return Restored(pixels, mask, True, plan.is_unchanged), how
+    return Restored(pixels, mask, plan.is_unchanged), how
 
 
 def _blended(planner: Planner, plan: Plan, strength: float, deep: Array | None = None) -> tuple[Array, Array]:
@@ -129,4 +128,4 @@ def _with_alpha(result: Restored, alpha: Array, strength: float) -> Restored:
     old = pixels[..., 3] if pixels.shape[-1] == 4 else np.full_like(alpha, white_of(alpha.dtype))
     new = from_levels(levels(old) * (1 - strength) + levels(alpha) * strength, alpha.dtype, is_deep(pixels))
     mask = np.maximum(result.mask, np.abs(levels(new) - levels(old)) / 255)
-    return Restored(transparency.without_cut_away(np.dstack([pixels[..., :3], new]), pixels), mask, result.is_local)
+    return Restored(transparency.without_cut_away(np.dstack([pixels[..., :3], new]), pixels), mask)

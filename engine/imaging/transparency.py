@@ -20,11 +20,11 @@ def background_for(pixels: Array) -> float:
     return _DARK if is_light.sum() > 0.8 * sample[..., 3].sum() else _WHITE
 
 
-def flattened(pixels: Array, background: float | None = None) -> Array:
+def flattened(pixels: Array) -> Array:
     """Returns the RGB image that a viewer would show. Opaque pixels keep their exact values."""
     if not is_transparent(pixels):
         return pixels[..., :3]
-    level, deep = background_for(pixels) if background is None else background, is_deep(pixels)
+    level, deep = background_for(pixels), is_deep(pixels)
 
     def flatten(strip: Array) -> Array:
         alpha = _alpha(strip)

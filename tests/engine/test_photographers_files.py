@@ -14,10 +14,20 @@ from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.files import Photo, read_photo, write_photo
-from step1x_edit.engine.imaging.photos.icc import profile_named
 from step1x_edit.engine.imaging.photos.metadata.record import Metadata
 from support.notices import heard
-from support.photo_files import ADOBE_RGB, CASES, COPYRIGHT, IPTC, TITLE, XMP, deep, has_the_metadata, save_tiff
+from support.photo_files import (
+    ADOBE_RGB,
+    CASES,
+    COPYRIGHT,
+    DISPLAY_P3,
+    IPTC,
+    TITLE,
+    XMP,
+    deep,
+    has_the_metadata,
+    save_tiff,
+)
 from support.photos import photo, psnr
 
 CAT = photo("chelsea", (90, 70))
@@ -182,7 +192,7 @@ def test_a_pngs_colour_chunks_count_in_the_standards_order(tmp_path):
         return read_photo(tmp_path / "in.png").metadata.profile
 
     linear, usual = (100_000).to_bytes(4, "big"), (45455).to_bytes(4, "big")
-    assert profile_with(ADOBE_RGB, cICP=bytes([12, 13, 0, 1])) == profile_named("Display P3")
+    assert profile_with(ADOBE_RGB, cICP=bytes([12, 13, 0, 1])) == DISPLAY_P3
     assert profile_with(ADOBE_RGB, gAMA=linear) == ADOBE_RGB
     assert profile_with(sRGB=b"\0", gAMA=linear) is None and profile_with(gAMA=usual) is None
     with pytest.raises(Step1XError, match=r"HDR image \(HLG\)"):
@@ -217,16 +227,15 @@ def test_a_turned_heic_keeps_its_profile_and_is_turned_once(tmp_path):
     exif = Image.Exif()
     exif.update({ExifTags.Base.Orientation: 6, ExifTags.Base.Make: "Phone"})
     heif = pillow_heif.from_bytes("RGB", CAT.size, CAT.tobytes())
-    heif.save(tmp_path / "in.heic", quality=90, exif=exif.tobytes(), icc_profile=profile_named("Display P3"))
+    heif.save(tmp_path / "in.heic", quality=90, exif=exif.tobytes(), icc_profile=DISPLAY_P3)
     write_photo(tmp_path / "out.png", read_photo(tmp_path / "in.heic"))
     result = Image.open(tmp_path / "out.png")
     assert psnr(result, CAT.rotate(-90, expand=True)) > 30 and ExifTags.Base.Orientation not in result.getexif()
-    assert result.info["icc_profile"] == profile_named("Display P3")
+    assert result.info["icc_profile"] == DISPLAY_P3
 
 
-@pytest.mark.parametrize("name", ["Adobe RGB (1998)", "Display P3"])
-def test_the_view_is_what_littlecms_gives_and_an_edit_goes_back_into_the_profile(name):
-    profile = profile_named(name)
+@pytest.mark.parametrize("profile", [ADOBE_RGB, DISPLAY_P3], ids=["Adobe RGB", "Display P3"])
+def test_the_view_is_what_littlecms_gives_and_an_edit_goes_back_into_the_profile(profile):
     source = Photo(CAT, metadata=Metadata(profile))
     wanted = ImageCms.profileToProfile(CAT, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
     assert psnr(source.seen(), wanted) > 50 and psnr(CAT, wanted) < 40

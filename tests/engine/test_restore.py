@@ -29,6 +29,10 @@ DAMAGE = {
 }
 
 
+def is_local(result):
+    return (result.mask == 0).any()
+
+
 @pytest.mark.parametrize("damage", DAMAGE)
 @pytest.mark.parametrize("name", ["astronaut", "chelsea", "sky"])
 def test_a_local_edit_is_kept_in_place_and_the_rest_is_the_source(name, damage):
@@ -36,7 +40,7 @@ def test_a_local_edit_is_kept_in_place_and_the_rest_is_the_source(name, damage):
     region = disc(source)
     truth = painted(source, region)
     result = restore(source, redrawn(truth, **DAMAGE[damage]))
-    assert result.is_local
+    assert is_local(result)
     assert identical(result.pixels, source)[~grown(region, 40)].mean() > 0.99
     assert identical(result.pixels, source)[result.mask == 0].all()
     assert mean_error(result.pixels, truth, ~grown(~region, 5)) < 7
@@ -63,7 +67,7 @@ def test_tiny_and_faint_edits_survive(name, radius, change):
     region = disc(source, radius=radius)
     truth = added(source, region[..., None] * change)
     result = restore(source, redrawn(truth, shift=(2, 1), blur=0.6, quality=90))
-    assert result.is_local and identical(result.pixels, source).mean() > 0.88
+    assert is_local(result) and identical(result.pixels, source).mean() > 0.88
     kept = (result.pixels - source.astype(float))[region].mean(0)
     assert kept[0] / change[0] > 0.75
 
@@ -86,14 +90,14 @@ def test_a_removed_wire_stays_removed():
     clean = scene("sky")
     wire = np.abs(np.indices(clean.shape[:2])[0] - 100 - np.arange(600) / 9) < 0.8
     result = restore(painted(clean, wire, (50, 60, 80)), redrawn(clean, scale=0.7))
-    assert result.is_local and np.abs(result.pixels - clean.astype(int))[wire].max() <= 3
+    assert is_local(result) and np.abs(result.pixels - clean.astype(int))[wire].max() <= 3
 
 
 def test_two_edits_of_very_different_sizes_are_both_kept():
     source = scene("coffee")
     small = disc(source, 0.85, 0.2, 0.012)
     result = restore(source, redrawn(painted(source, disc(source, radius=0.25) | small), quality=85))
-    assert result.is_local and (result.mask[small] == 1).all()
+    assert is_local(result) and (result.mask[small] == 1).all()
 
 
 def test_a_moved_object_on_a_plain_ground_stays_moved():
@@ -116,7 +120,7 @@ def test_on_a_smooth_sky_a_cast_leaves_no_step_at_the_seam():
     region = disc(source)
     uneven = added(painted(source, region), 5 + 2 * np.linspace(-1, 1, 600)[:, None] * [1, 1, 1])
     result = restore(source, Image.fromarray(uneven))
-    assert result.is_local
+    assert is_local(result)
     step = np.abs(result.pixels - source.astype(int))[(result.mask > 0) & ~grown(region, 2)]
     assert step.max() <= 1 and step.mean() < 0.2  # what is left is the edit's own rounding
 
@@ -126,7 +130,7 @@ def test_grain_matches_the_source(sigma):
     clean = scene("sky", (1200, 900))
     region = disc(clean, radius=0.15)
     result = restore(grainy(clean, sigma), redrawn(painted(clean, region, (150, 110, 90)), scale=0.5))
-    assert result.is_local
+    assert is_local(result)
     assert result.pixels[~grown(~region, 12)].std(axis=0).mean() == pytest.approx(sigma, rel=0.2, abs=0.3)
 
 

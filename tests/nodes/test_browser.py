@@ -7,11 +7,10 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image, ImageOps
 
-from step1x_edit.engine.imaging.photos.icc import profile_named
 from step1x_edit.workbench.client.install import PACK, home_folder
 from support.browser import Editor, chromium, open_small, screenshot
 from support.judges import likes_bright, rating
-from support.photo_files import CASES, deep, save_tiff
+from support.photo_files import CASES, DISPLAY_P3, deep, save_tiff
 from support.photos import photo
 from support.redraw import identical
 
@@ -125,7 +124,7 @@ def test_a_portrait_phone_photo_is_masked_upright_and_keeps_its_colours(server, 
     editor, exif = Editor(browser, server, vue_nodes=False), Image.Exif()
     exif.update({ExifTags.Base.Orientation: 6, ExifTags.IFD.GPSInfo: {ExifTags.GPS.GPSLatitude: (1.0, 2.0, 3.0)}})
     file = tmp_path / f"portrait {template}.jpg"
-    photo("coffee", (450, 300)).save(file, exif=exif, icc_profile=profile_named("Display P3"))
+    photo("coffee", (450, 300)).save(file, exif=exif, icc_profile=DISPLAY_P3)
     open_small(editor, template)
     editor.set("Step1XEditImage", instruction="invert the colours")
     editor.open_photo(file)
@@ -137,7 +136,7 @@ def test_a_portrait_phone_photo_is_masked_upright_and_keeps_its_colours(server, 
     screenshot(editor.page, f"portrait_{template}")
     result = Image.open(server.log.parent / "output" / f"{file.stem}.png")
     assert 0.8 < identical(result, ImageOps.exif_transpose(Image.open(file))).mean() < 0.999
-    assert result.info["icc_profile"] == profile_named("Display P3") and editor.complaints() == []
+    assert result.info["icc_profile"] == DISPLAY_P3 and editor.complaints() == []
     editor.open_photo(CASES / "pq.avif")
     editor.toasts("error").filter(has_text="HDR image").wait_for()
     editor.page.close()

@@ -11,10 +11,9 @@ from PIL import ExifTags, Image
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.arrays import grown
 from step1x_edit.engine.imaging.files import read_photo, to_png
-from step1x_edit.engine.imaging.photos.icc import profile_named
 from step1x_edit.workbench.client.graphs import node
 from support.graphs import input_folder, mini_graph, pictures_of
-from support.photo_files import CASES, deep, has_the_metadata, laid_over, save_tiff
+from support.photo_files import CASES, DISPLAY_P3, deep, has_the_metadata, laid_over, save_tiff
 from support.photos import photo
 from support.redraw import disc, identical, mean_error, scene
 
@@ -150,7 +149,7 @@ def test_auto_keeps_the_most_and_the_place_is_kept_only_when_asked(server):
 @pytest.mark.parametrize(
     ("name", "options", "fault"),
     [
-        ("p3.jpg", {"icc_profile": profile_named("Display P3")}, "colour profile was ignored"),
+        ("p3.jpg", {"icc_profile": DISPLAY_P3}, "colour profile was ignored"),
         ("mirrored.jpg", {"exif": turned(2)}, "mirrored or turned"),
         ("phone.heic", None, "a tile or a preview, with 512 x 512 pixels of 1024 x 768"),
         ("portrait.jpg", {"exif": turned(6)}, None),

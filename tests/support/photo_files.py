@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 import tifffile
 
-from step1x_edit.engine.imaging.photos.icc import profile_named
+from step1x_edit.engine.imaging.photos.icc import D65, P3_PRIMARIES, profile_of, space_for
 
 CASES = Path(__file__).parent.parent / "data" / "cases"
-ADOBE_RGB = profile_named("Adobe RGB (1998)")
+ADOBE_RGB = profile_of(space_for((*D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06), 563 / 256), "Adobe RGB (1998)")
+DISPLAY_P3 = profile_of(space_for(P3_PRIMARIES), "Display P3")
 IPTC = b"\x1c\x02\x19\x00\x04bird\x1c\x02\x78\x00\x0aA nuthatch"
 COPYRIGHT = "© 2026 Zoë".encode()
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="ExifTool is not on PATH")

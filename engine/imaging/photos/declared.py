@@ -58,7 +58,7 @@ def exif_profile(exif: FoundExif) -> bytes | None:
     """A camera that is set to Adobe RGB says so in its EXIF data, and includes no profile."""
     tags = exif.tags
     if exif.interop_index == "R03" or tags.get(Base.ColorSpace) == 2:
-        return icc.profile_named("Adobe RGB (1998)")
+        return _profile("Adobe RGB (1998)", (*icc.D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06), 563 / 256)
     if tags.get(Base.ColorSpace) == 1 or not tags.keys() >= {Base.WhitePoint, Base.PrimaryChromaticities}:
         return None
     try:

@@ -37,10 +37,6 @@ def space_for(primaries: Sequence[float], gamma: float | None = None) -> Space:
 
 
 SRGB = space_for(SRGB_PRIMARIES)
-_NAMED = {
-    "Adobe RGB (1998)": space_for((*D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06), 563 / 256),
-    "Display P3": space_for(P3_PRIMARIES),
-}
 
 
 def curve_code_of(profile: bytes) -> int | None:
@@ -66,10 +62,6 @@ def space_of(profile: bytes) -> Space | None:
     except (KeyError, ValueError, struct.error):
         return None
     return Space(matrix, (red, green, blue)) if is_usable else None
-
-
-def profile_named(name: str) -> bytes:
-    return profile_of(_NAMED[name], name)
 
 
 def profile_of(space: Space, name: str) -> bytes:

@@ -94,10 +94,6 @@ class Photo:
         # After a larger change of tone, the nearer reading is only the one that undoes more of the edit.
         return bool(as_stored <= min(as_srgb, _NEAR))
 
-    def with_pixels(self, rgb: Image.Image) -> "Photo":
-        """Returns the photo with other stored colours, in 8 bits."""
-        return replace(self, rgb=rgb.convert("RGB"), deep=None, gain_map=None)
-
     def layer_for(self, result: "Photo", mask: Array) -> "Photo":
         """Returns the layer that turns this photo into `result`. It has the photo's own profile and depth."""
         kept = Metadata(self.metadata.profile, self.metadata.dpi)
