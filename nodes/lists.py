@@ -12,7 +12,6 @@ from torch import Tensor
 from ..engine.common.errors import Step1XError
 from ..engine.common.notices import Notice, note, sentences, warn
 from ..engine.common.text_files import check_text
-from ..engine.imaging.files import Photo
 from ..engine.imaging.folders import (
     Listing,
     distinct_stems,
@@ -21,6 +20,7 @@ from ..engine.imaging.folders import (
     own_instructions_note,
     text_file_for,
 )
+from ..engine.imaging.photos.photo import Photo
 from ..engine.imaging.tensors import from_array
 from .common import CATEGORY, PhotoType
 from .photos.files import PhotoFile, read

@@ -16,13 +16,11 @@ from ..common.notices import Notice, warn
 from .arrays import Array
 from .photos.formats import tiff
 from .photos.formats.kinds import RAW_SUFFIXES
-from .photos.formats.kinds import READ_SUFFIXES as READ_SUFFIXES
 from .photos.formats.png import write_deep_png
 from .photos.hdr import ultra_hdr
 from .photos.metadata.embedding import save_options, warn_of_lost_texts
-from .photos.metadata.record import Sharing as Sharing
-from .photos.photo import Photo as Photo
-from .photos.reading import read_photo as read_photo
+from .photos.metadata.record import Sharing
+from .photos.photo import Photo
 from .sizing import MAX_PIXELS
 
 _JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}

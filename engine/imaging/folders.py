@@ -11,8 +11,8 @@ from pathlib import Path
 from ..common.errors import Step1XError
 from ..common.notices import Notice
 from ..common.text_files import read_text
-from .files import READ_SUFFIXES, suffix_for
-from .photos.formats.kinds import HEADER_SIZE, kind_of
+from .files import suffix_for
+from .photos.formats.kinds import HEADER_SIZE, READ_SUFFIXES, kind_of
 
 MAX_FILES = 100_000
 # These formats cannot be read. They are listed so that the user gets an error, rather than having them skipped.

@@ -10,7 +10,8 @@ from scipy import ndimage
 from ..common.errors import Step1XError
 from ..common.notices import Notice
 from .arrays import Array, length, white_of
-from .files import Photo, read_photo
+from .photos.photo import Photo
+from .photos.reading import read_photo
 from .selection import merged, without_floor
 from .sizing import is_same_shape
 

@@ -16,7 +16,7 @@ from .intent import intent_of
 from .placement import covered_share, find_framing, placed
 from .planning import Plan, Planner, share_of
 from .selection import Selection
-from .sizing import is_same_shape as is_same_shape
+from .sizing import is_same_shape
 
 
 @dataclass(frozen=True)

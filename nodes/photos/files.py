@@ -7,7 +7,8 @@ import folder_paths
 
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Notice, about, note
-from ...engine.imaging.files import Photo, read_photo
+from ...engine.imaging.photos.photo import Photo
+from ...engine.imaging.photos.reading import read_photo
 
 EDITORS_COPY, EDITORS_PAINT = "clipspace-painted-masked-", "clipspace-paint-"
 _PAINTED_EXAMPLE = "step1x_example_masked.webp"  # which a template opens, as if its mask had just been painted

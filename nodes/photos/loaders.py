@@ -10,9 +10,10 @@ from torch import Tensor
 from ...engine.common.hashes import short_hash
 from ...engine.common.notices import Notice, warn
 from ...engine.imaging.arrays import Array
-from ...engine.imaging.files import READ_SUFFIXES, Photo
 from ...engine.imaging.mask_files import read_mask
+from ...engine.imaging.photos.formats.kinds import READ_SUFFIXES
 from ...engine.imaging.photos.painting import orientation_of, painted_mask, shows_only, with_paint
+from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.tensors import from_array, to_picture, to_tensor
 from ...engine.pipeline.inputs import NO_MASK, check_single
 from ..common import CATEGORY, PhotoType

@@ -15,7 +15,9 @@ from torch import Tensor
 from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.notices import Notice, note, warn
 from ...engine.common.options import FILE_FORMATS
-from ...engine.imaging.files import Photo, Sharing, fullest_suffix, suffix_for, why_unfit, write_photo
+from ...engine.imaging.files import fullest_suffix, suffix_for, why_unfit, write_photo
+from ...engine.imaging.photos.metadata.record import Sharing
+from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.tensors import to_array
 from ...engine.pipeline.inputs import check_images
 from ..common import CATEGORY, PhotoType

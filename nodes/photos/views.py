@@ -17,8 +17,9 @@ from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.hashes import short_hash
 from ...engine.common.notices import Notice, in_every_language
 from ...engine.imaging.arrays import as_picture
-from ...engine.imaging.files import Photo, encoded, to_png
+from ...engine.imaging.files import encoded, to_png
 from ...engine.imaging.photos.headers import is_plain
+from ...engine.imaging.photos.photo import Photo
 from .files import path_of, problem_with, read
 
 ROUTE = "/step1x_edit/photo"
