@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice, listed
 from ..engine.hub.catalogue import BUNDLES
 from ..engine.hub.partial import is_being_downloaded
 from ..engine.releases import RELEASES, Release, detect_release
@@ -29,7 +30,7 @@ def files_of(path: Path, component: str) -> list[Path]:
     if (path / component).is_dir():
         path = path / component
     if is_being_downloaded(path):
-        raise Step1XError(f"The download of {path} is not finished. Run it again, and it resumes.")
+        raise Step1XError(Notice("models.unfinished_download", path=path))
     if not path.is_dir():
         return _all_shards(path) if SHARD.fullmatch(path.name) else [path]
     # If there are variants such as .fp16, the index with the shortest name is the default one.
@@ -39,7 +40,7 @@ def files_of(path: Path, component: str) -> list[Path]:
     for file in files:
         if file.name in FOLDER_FILES or SHARD.fullmatch(file.name) or len(files) == 1:
             return files_of(file, component)
-    raise Step1XError(f"The folder {path} has no {component} in safetensors format. Download the whole folder again.")
+    raise Step1XError(Notice("models.not_in_folder", folder=path, component=component))
 
 
 def _shard_names(index: Path) -> list[str]:
@@ -49,7 +50,7 @@ def _shard_names(index: Path) -> list[str]:
             return names
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
-    raise Step1XError(f"{index} is not a valid index of the shards in its folder. Download it again.")
+    raise Step1XError(Notice("models.bad_index", file=index))
 
 
 def _all_shards(shard: Path) -> list[Path]:
@@ -61,10 +62,10 @@ def _all_shards(shard: Path) -> list[Path]:
 
 def _present(shards: list[Path]) -> list[Path]:
     if missing := [shard.name for shard in shards if not shard.is_file()]:
-        raise Step1XError(
-            f"{len(missing)} of the {len(shards)} shards in {shards[0].parent} "
-            f"{'is' if len(missing) == 1 else 'are'} missing: {', '.join(missing[:5])}. Finish the download."
-        )
+        total, folder, names = len(shards), shards[0].parent, listed(missing[:5])
+        if len(missing) == 1:
+            raise Step1XError(Notice("models.missing_shard", total=total, folder=folder, name=names))
+        raise Step1XError(Notice("models.missing_shards", count=len(missing), total=total, folder=folder, names=names))
     return shards
 
 
@@ -84,40 +85,41 @@ def _read(file: Path) -> tuple[dict[str, Any], dict[str, str]]:
             start = stream.read(64)
             length = struct.unpack("<Q", start[:8].ljust(8, b"\0"))[0]
             if start[8:9] != b"{" or length > MAX_HEADER:
-                raise Step1XError(f"{file} {_diagnose(start)}")
+                raise Step1XError(_diagnose(file, start))
             stream.seek(8)
             text = stream.read(length)
     except OSError as error:
-        raise Step1XError(f"Cannot read {file}: {error.strerror}. Check that it is there and readable.") from None
+        raise Step1XError(Notice("models.unreadable", file=file, reason=error.strerror)) from None
     if len(text) < length:
-        raise Step1XError(f"{file} is truncated: it ends inside its header. Download it again.")
+        raise Step1XError(Notice("models.truncated_header", file=file))
     try:
         header = json.loads(text)
         metadata = dict(header.pop("__metadata__", None) or {})
         version = int(metadata.get(FORMAT_KEY, FORMAT_VERSION))
         expected = 8 + length + max((entry["data_offsets"][1] for entry in header.values()), default=0)
     except (ValueError, KeyError, TypeError, IndexError):
-        raise Step1XError(f"{file} is damaged: its header cannot be read. Download it again.") from None
-    if size != expected:
-        fault = "truncated" if size < expected else "damaged"
-        raise Step1XError(f"{file} is {fault}: it has {size:,} bytes and should have {expected:,}. Download it again.")
+        raise Step1XError(Notice("models.damaged_header", file=file)) from None
+    if size < expected:
+        raise Step1XError(Notice("models.truncated", file=file, size=size, expected=expected))
+    if size > expected:
+        raise Step1XError(Notice("models.too_large", file=file, size=size, expected=expected))
     if version > FORMAT_VERSION:
-        raise Step1XError(f"{file} was written by a newer version of this pack (format {version}). Update the pack.")
+        raise Step1XError(Notice("models.newer_format", file=file, version=version))
     return header, metadata
 
 
-def _diagnose(start: bytes) -> str:
+def _diagnose(file: Path, start: bytes) -> Notice:
     if start.startswith(b"version https://git-lfs"):
-        return "is a Git LFS pointer, not the weights. Run `git lfs pull` in its folder, or download the file itself."
+        return Notice("models.lfs_pointer", file=file)
     if start.lstrip().startswith((b"<", b"{")):
-        return "is a web page or an error message, not the weights. Download it again with the direct link."
+        return Notice("models.web_page", file=file)
     if start.startswith(b"GGUF"):
-        return "is a GGUF file. Load it with the ComfyUI-GGUF pack's loaders."
+        return Notice("models.gguf", file=file)
     if start.startswith((b"PK", b"\x80")):
-        return "is a pickle or zip file, which could run code and is not opened. Use the safetensors version."
+        return Notice("models.pickle", file=file)
     if len(start) < 9:
-        return "is empty or truncated. Download it again."
-    return "is not a safetensors file. Download it again."
+        return Notice("models.empty", file=file)
+    return Notice("models.not_safetensors", file=file)
 
 
 def is_scaled(keys: Collection[str]) -> bool:
@@ -142,18 +144,19 @@ def encoder_release(file: Path) -> Release | None:
         return None
 
 
-def describe(keys: Collection[str]) -> str:
+def describe(keys: Collection[str]) -> Notice:
     """Guess what kind of model a checkpoint is, for the error that says the wrong file was chosen."""
     signs = {
-        "lora_": "a LoRA",
-        "connector.global_proj_out": "a Step1X-Edit model",
-        "double_blocks.": "a Flux model",
-        "single_transformer_blocks.": "a Flux model",
-        "input_blocks.": "a Stable Diffusion model",
-        "transformer_blocks.": "another diffusion model",
-        "decoder.conv": "a VAE",
-        "encoder.block.0.": "a T5 encoder",
-        "text_model.encoder.": "a CLIP encoder",
-        "embed_tokens.": "a language model",
+        "lora_": Notice("models.a_lora"),
+        "connector.global_proj_out": Notice("models.a_step1x_model"),
+        "double_blocks.": Notice("models.a_flux_model"),
+        "single_transformer_blocks.": Notice("models.a_flux_model"),
+        "input_blocks.": Notice("models.a_stable_diffusion_model"),
+        "transformer_blocks.": Notice("models.another_diffusion_model"),
+        "decoder.conv": Notice("models.a_vae"),
+        "encoder.block.0.": Notice("models.a_t5_encoder"),
+        "text_model.encoder.": Notice("models.a_clip_encoder"),
+        "embed_tokens.": Notice("models.a_language_model"),
     }
-    return next((kind for sign, kind in signs.items() if any(sign in key for key in keys)), "another kind of model")
+    found = (kind for sign, kind in signs.items() if any(sign in key for key in keys))
+    return next(found, Notice("models.another_kind"))

@@ -10,6 +10,7 @@ import comfy.utils
 import torch
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice
 from ..engine.dit import comfy_model
 from ..engine.encoder.provenance import ORIGIN, Origin
 from ..engine.memory.patcher import prioritised
@@ -52,7 +53,7 @@ def build_model(
         weights = {key: t if key.endswith("scale_factor") else t.to(options["dtype"]) for key, t in weights.items()}
     stock = comfy.sd.load_diffusion_model_state_dict(weights, model_options=options, disable_dynamic=disable_dynamic)
     if stock is None or not isinstance(stock.model, comfy_model.Step1XModel):
-        raise Step1XError(f"{name} has Step1X-Edit's connector but not its DiT. Download it again.")
+        raise Step1XError(Notice("models.no_dit", name=name))
     model = prioritised(stock)
     # On a GPU without native bf16, ComfyUI would otherwise compute in fp16, whatever the dtype of the weights.
     if asked and (scaled or (machine.card_bytes is not None and stock.model.get_dtype_inference() != asked)):

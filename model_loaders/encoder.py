@@ -12,6 +12,7 @@ import comfy.utils
 from comfy.text_encoders import qwen_image
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice
 from ..engine.encoder.generation import HEAD, Head
 from ..engine.encoder.provenance import ORIGIN, Origin
 from ..engine.encoder.qwen import QwenSizes, SizedQwenClip
@@ -55,7 +56,9 @@ def build_encoder(weights: Weights, name: str, precision: str = "auto", disable_
     try:
         options: dict[str, Any] = {"qwen25_7b_class": SizedQwenClip, "step1x_sizes": QwenSizes.of(weights)}
     except KeyError as error:
-        raise Step1XError(f"{name} lacks the tensor {error.args[0]}, so it is incomplete. {ENCODER_REMEDY}") from None
+        raise Step1XError(
+            Notice("models.encoder_lacks_tensor", name=name, tensor=error.args[0], remedy=ENCODER_REMEDY)
+        ) from None
     detected = comfy.sd.llama_detect([weights])
     if dtype := dtype_for(precision):
         detected["dtype_llama"] = dtype

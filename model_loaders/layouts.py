@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice
 from ..engine.releases import CONNECTOR_KEY
 from .checkpoint import describe, is_scaled
 
-ENCODER_REMEDY = "Use Qwen2.5-VL-7B: qwen_2.5_vl_7b.safetensors, its transformers folder, or the model's own folder."
+ENCODER_REMEDY = Notice("models.use_qwen")
 
 # How the layer names in the publisher's diffusers layout correspond to the original ones.
 _OUTSIDE_BLOCKS = {
@@ -70,24 +71,18 @@ def dit_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
     """Return a recipe for each DiT tensor, under its original name, whatever layout and key prefix the file has."""
     marker = next((key for key in keys if key.endswith(CONNECTOR_KEY)), None)
     if marker is None:
-        raise Step1XError(
-            f"{name} is {describe(keys)}, not Step1X-Edit: it has no connector. "
-            "Choose a Step1X-Edit file or folder, or use Step1X Load Release, which can download one."
-        )
+        raise Step1XError(Notice("models.no_connector", name=name, kind=describe(keys)))
     prefix = marker.removesuffix(CONNECTOR_KEY)
     own = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
     if "x_embedder.weight" not in own:
         return {key: Recipe((prefix + key,)) for key in own}
     if is_scaled(own):
-        raise Step1XError(
-            f"{name} is quantised in the diffusers layout, which cannot be loaded: layers that must be merged have "
-            "different scales. Load the unquantised folder, or run `step1x quantize` on that folder."
-        )
+        raise Step1XError(Notice("models.quantised_diffusers", name=name))
     recipes = {}
     for target, parts in map(_original, own):
         recipes[target] = Recipe(tuple(prefix + part for part in parts), swaps_halves="final_layer.adaLN" in target)
         if missing := [part for part in recipes[target].parts if part not in keys]:
-            raise Step1XError(f"{name} lacks the tensor {missing[0]}, so it is incomplete. Download it again.")
+            raise Step1XError(Notice("models.lacks_tensor", name=name, tensor=missing[0]))
     return recipes
 
 
@@ -119,7 +114,7 @@ def encoder_recipes(keys: Collection[str], name: str) -> dict[str, Recipe]:
         for key in keys
     }
     if "model.layers.0.self_attn.k_proj.bias" not in recipes:
-        raise Step1XError(f"{name} is {describe(keys)}, not Qwen2.5-VL. {ENCODER_REMEDY}")
+        raise Step1XError(Notice("models.not_qwen", name=name, kind=describe(keys), remedy=ENCODER_REMEDY))
     if not any(key.startswith("visual.") for key in recipes):
-        raise Step1XError(f"{name} has no vision weights, so it cannot read images. {ENCODER_REMEDY}")
+        raise Step1XError(Notice("models.no_vision", name=name, remedy=ENCODER_REMEDY))
     return recipes

@@ -8,6 +8,7 @@ from pathlib import Path
 import folder_paths
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice
 from .parts import MODEL, Kind
 from .search import search
 
@@ -25,10 +26,7 @@ def checkpoints(kind: Kind) -> dict[str, Path]:
 def resolve(kind: Kind, name: str) -> Path:
     path = checkpoints(kind).get(name.replace("\\", "/"))
     if path is None:
-        raise Step1XError(
-            f"There is no {name!r} in models/{kind.folder} or models/diffusers. "
-            "Choose one from the list, or use Step1X Load Release, which can download it."
-        )
+        raise Step1XError(Notice("models.not_listed", name=name, folder=kind.folder))
     return path
 
 

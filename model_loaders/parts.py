@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ..engine.common.notices import Notice, Words
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -11,9 +13,10 @@ class Kind:
     """The subfolder in a diffusers pipeline."""
     direct: str
     """A key in extra_model_paths.yaml whose entries are paths of checkpoints, rather than folders to search."""
+    title: Words
 
 
-MODEL = Kind("diffusion_models", "transformer", "step1x_model")
-ENCODER = Kind("text_encoders", "text_encoder", "step1x_encoder")
-VAE = Kind("vae", "vae", "step1x_vae")
+MODEL = Kind("diffusion_models", "transformer", "step1x_model", Notice("models.model"))
+ENCODER = Kind("text_encoders", "text_encoder", "step1x_encoder", Notice("models.encoder"))
+VAE = Kind("vae", "vae", "step1x_vae", "VAE")
 PARTS = {"model": MODEL, "encoder": ENCODER, "vae": VAE}

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from ..engine.common import atomic
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice
 
 _DTYPES = {
     "F64": torch.float64,
@@ -32,7 +33,7 @@ _NAMES = {dtype: name for name, dtype in _DTYPES.items()} | {torch.int8: "I8"}
 def placeholder(entry: dict[str, Any]) -> Tensor:
     """Return a tensor on the meta device, with the shape and dtype of an entry in a file's header."""
     if entry["dtype"] not in _DTYPES:
-        raise Step1XError(f"The checkpoint has {entry['dtype']} tensors, so it is already quantised. Use the original.")
+        raise Step1XError(Notice("precision.quantised_tensors", dtype=entry["dtype"]))
     return torch.empty(entry["shape"], dtype=_DTYPES[entry["dtype"]], device="meta")
 
 

@@ -9,6 +9,7 @@ import comfy.model_patcher
 import comfy.sd
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice
 from ..engine.miniature.codec import CHANNELS, CodecVAE
 from ..engine.pipeline.latents import FLUX_VAE
 from .checkpoint import describe, files_of
@@ -31,13 +32,16 @@ def build_vae(weights: Weights, name: str) -> comfy.sd.VAE:
         return CodecVAE(weights)
     entry = weights.get("decoder.conv_in.weight")
     if entry is None or entry.ndim != 4 or entry.shape[1] != CHANNELS:
-        kind = describe(weights).replace("a VAE", "another model's VAE")
-        raise Step1XError(f"{name} is {kind}, and Step1X-Edit needs {FLUX_VAE}.")
+        if (kind := describe(weights)) == Notice("models.a_vae"):
+            kind = Notice("models.another_vae")
+        raise Step1XError(Notice("models.not_flux_vae", name=name, kind=kind, vae=FLUX_VAE))
     if "decoder.up_blocks.0.resnets.0.norm1.weight" in weights:
         weights = comfy.diffusers_convert.convert_vae_state_dict(weights)
     vae = comfy.sd.VAE(sd=weights)
     if missing := sorted(vae.get_sd().keys() - weights.keys()):
-        raise Step1XError(f"{name} lacks {len(missing)} of the VAE's tensors, such as {missing[0]}. Use {FLUX_VAE}.")
+        raise Step1XError(
+            Notice("models.vae_lacks_tensors", name=name, count=len(missing), tensor=missing[0], vae=FLUX_VAE)
+        )
     return vae
 
 
@@ -49,8 +53,8 @@ def _check_scaling(config: Path | None) -> None:
     try:
         found = float(json.loads(config.read_bytes()).get("scaling_factor", expected))
     except (ValueError, TypeError, AttributeError):
-        raise Step1XError(f"{config} is not a valid VAE config. Download it again.") from None
+        raise Step1XError(Notice("models.bad_vae_config", file=config)) from None
     if abs(found - expected) > 1e-3:
         raise Step1XError(
-            f"{config.parent} is another model's VAE (scaling factor {found}, not {expected}). Use {FLUX_VAE}."
+            Notice("models.other_vae_scaling", folder=config.parent, found=found, expected=expected, vae=FLUX_VAE)
         )

@@ -1,6 +1,5 @@
 """The nodes that load the diffusion model, the text encoder and the VAE."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from ..model_loaders.dit import load_model
 from ..model_loaders.encoder import load_encoder
 from ..model_loaders.quantization.report import report_of
 from ..model_loaders.vae import load_vae
-from .common import CATEGORY, messages
+from .common import CATEGORY
 from .replaced_files import LoadedFiles
 
 _loaded = {kind: LoadedFiles() for kind in parts.PARTS.values()}
@@ -31,9 +30,10 @@ def _names(kind: parts.Kind) -> list[str]:
     return [*(name for name in listing.checkpoints(kind) if name not in BUILT_IN), *BUILT_IN]
 
 
-def _precision_messages(patcher: comfy.model_patcher.ModelPatcher) -> dict[str, Any]:
+def _told_precision(patcher: comfy.model_patcher.ModelPatcher) -> dict[str, Any]:
     report = report_of(patcher)
-    return messages(report.warnings, [report.message]) | {"step1x_precision": [asdict(report)]}
+    report.tell()
+    return {"step1x_precision": [report.as_json()]}
 
 
 class Step1XLoadModel(io.ComfyNode):
@@ -79,7 +79,7 @@ class Step1XLoadModel(io.ComfyNode):
     def execute(cls, model_name: str, precision: str) -> io.NodeOutput:
         path = BUILT_IN[model_name].model_file if model_name in BUILT_IN else _path_of(parts.MODEL, model_name)
         model = load_model(path, precision)
-        return io.NodeOutput(model, ui=_precision_messages(model))
+        return io.NodeOutput(model, ui=_told_precision(model))
 
 
 class Step1XLoadEncoder(io.ComfyNode):
@@ -120,7 +120,7 @@ class Step1XLoadEncoder(io.ComfyNode):
             clip = miniature.load_mini_encoder(precision)
         else:
             clip = load_encoder(_path_of(parts.ENCODER, encoder_name), precision)
-        return io.NodeOutput(clip, ui=_precision_messages(clip.patcher))
+        return io.NodeOutput(clip, ui=_told_precision(clip.patcher))
 
 
 class Step1XLoadVAE(io.ComfyNode):

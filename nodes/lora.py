@@ -11,11 +11,12 @@ from comfy_execution.graph_utils import is_link
 from comfy_execution.utils import get_executing_context
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice, note
 from ..engine.common.options import MAX_LORA_STRENGTH
 from ..engine.dit.comfy_model import step1x_model
 from ..model_loaders.lora.apply import check_stock_lora, is_applied, load_lora
 from ..model_loaders.lora.peft_config import config_beside
-from .common import CATEGORY, messages
+from .common import CATEGORY
 from .replaced_files import LoadedFiles
 
 _NO_LORA = "none"
@@ -79,16 +80,16 @@ class Step1XLoadLoRA(io.ComfyNode):
     @classmethod
     def execute(cls, model: comfy.model_patcher.ModelPatcher, lora_name: str, strength: float) -> io.NodeOutput:
         if lora_name == _NO_LORA:
-            return io.NodeOutput(model, ui=messages(notes=["No LoRA is chosen, so the model is used as it is."]))
+            note(Notice("loras.none_chosen"))
+            return io.NodeOutput(model)
         if (file := _file(lora_name)) is None:
-            raise Step1XError(f"There is no {lora_name[:100]!r} in models/loras. Put it there, and press R.")
+            raise Step1XError(Notice("loras.not_found", name=lora_name[:100]))
         _loaded.add(lora_name, filter(None, [file, config_beside(file)]))
-        tuned, warnings = load_lora(model, file, strength)
-        return io.NodeOutput(tuned, ui=messages(warnings))
+        return io.NodeOutput(load_lora(model, file, strength))
 
 
-def check_stock_loras(node: type[io.ComfyNode], model: comfy.model_patcher.ModelPatcher) -> list[str]:
-    """Check the LoRAs that ComfyUI's own LoRA nodes applied to this model. Return warnings, or raise an error.
+def check_stock_loras(node: type[io.ComfyNode], model: comfy.model_patcher.ModelPatcher) -> None:
+    """Check the LoRAs that ComfyUI's own LoRA nodes applied to this model.
 
     Those nodes do not record which layers they skipped, so this finds them in the workflow and reads their files.
     The calling node's schema must include `io.Hidden.dynprompt`.
@@ -96,20 +97,15 @@ def check_stock_loras(node: type[io.ComfyNode], model: comfy.model_patcher.Model
     step1x_model(model)
     workflow, running = getattr(node.hidden, "dynprompt", None), get_executing_context()
     if workflow is None or running is None:  # called directly from Python, so there is no workflow
-        return []
-    warnings = []
+        return
     for each in _models_path(workflow, running.node_id):
         inputs = each["inputs"]
         is_loader = each["class_type"] in _STOCK_LOADERS and inputs.get("strength_model") != 0
         if is_loader and (file := _file(inputs.get("lora_name"))):
             stock_loras.add(str(file), [file])
-            warnings += check_stock_lora(model, file, has_clip="clip" in inputs)
+            check_stock_lora(model, file, has_clip="clip" in inputs)
             if stock_loras.changes(str(file)) and not is_applied(model, file):
-                raise Step1XError(
-                    f"{file.name} has been replaced, but ComfyUI's own LoRA node still uses the old file. "
-                    "Load it with Step1X Load LoRA instead, or restart ComfyUI."
-                )
-    return warnings
+                raise Step1XError(Notice("loras.stock_uses_old_file", name=file.name))
 
 
 def _models_path(workflow: Any, node_id: str) -> Iterator[dict[str, Any]]:

@@ -1,8 +1,8 @@
 """Step1X Load Release, which finds or downloads the three parts of a release, and loads them."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import dataclass
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import comfy.sd
 from comfy_api.latest import io
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice, Words, note, sentences, warn
 from ..engine.common.options import FORMAT_NAMES, PRECISIONS
 from ..engine.hub.catalogue import BUNDLES
 from ..engine.releases import BUILT_IN, RELEASES, Release
@@ -25,7 +26,7 @@ from ..model_loaders.quantization.precision import format_to_download
 from ..model_loaders.quantization.report import report_of
 from ..model_loaders.release.finding import Shelves, find_release
 from ..model_loaders.vae import load_vae
-from .common import CATEGORY, folders_for, messages
+from .common import CATEGORY, folders_for
 from .editor.downloading import download_if_agreed, planned
 from .replaced_files import LoadedFiles
 
@@ -37,12 +38,9 @@ class LoadedRelease:
     model: comfy.model_patcher.ModelPatcher
     clip: comfy.sd.CLIP
     vae: comfy.sd.VAE
-    notes: list[str]
-    warnings: list[str]
 
     def ui(self) -> dict[str, Any]:
-        reports = [asdict(report_of(patcher)) for patcher in (self.model, self.clip.patcher)]
-        return messages(self.warnings, self.notes) | {"step1x_precision": reports}
+        return {"step1x_precision": [report_of(patcher).as_json() for patcher in (self.model, self.clip.patcher)]}
 
 
 class Step1XLoadRelease(io.ComfyNode):
@@ -98,24 +96,25 @@ def load_release(release: Release, precision: str, given: Mapping[str, Path] | N
     """`given` has the files of any parts that need not be searched for."""
     if release.built_in:
         model, clip = load_model(release.built_in.model_file, precision), miniature.load_mini_encoder(precision)
-        notes = ["This is the small test model, not Step1X-Edit.", report_of(model).message]
-        return LoadedRelease(model, clip, load_vae(release.built_in.codec_file), notes, list(report_of(model).warnings))
-    paths, warnings = _files(release, precision, [part for part in PARTS if part not in (given or {})])
+        note(Notice("releases.test_model"))
+        report_of(model).tell()
+        return LoadedRelease(model, clip, load_vae(release.built_in.codec_file))
+    paths = _files(release, precision, [part for part in PARTS if part not in (given or {})])
     paths |= given or {}
     loaded_releases.add(release.name, (file for part in PARTS for file in files_of(paths[part], PARTS[part].component)))
     model = load_model(paths["model"], precision)
     # An 8-bit encoder is what was asked for, even if it is in the other 8-bit format.
     is_kept = precision in FORMAT_NAMES and is_scaled(read_header(files_of(paths["encoder"], ENCODER.component)[0]))
     clip = load_encoder(paths["encoder"], "auto" if is_kept else precision)
-    reports = report_of(model), report_of(clip.patcher)
-    notes = [reports[0].message, f"Encoder: {paths['encoder'].name} ({reports[1].stored}). VAE: {paths['vae'].name}."]
-    return LoadedRelease(
-        model, clip, load_vae(paths["vae"]), notes, [*warnings, *reports[0].warnings, *reports[1].warnings]
-    )
+    report_of(model).tell()
+    encoder = report_of(clip.patcher)
+    warn(*encoder.warnings)
+    note(Notice("releases.other_parts", encoder=paths["encoder"].name, stored=encoder.stored, vae=paths["vae"].name))
+    return LoadedRelease(model, clip, load_vae(paths["vae"]))
 
 
-def _files(release: Release, precision: str, parts: Collection[str]) -> tuple[dict[str, Path], list[str]]:
-    shelves, warnings = shelves_for(precision), []
+def _files(release: Release, precision: str, parts: Collection[str]) -> dict[str, Path]:
+    shelves = shelves_for(precision)
     found, passed_over = find_release(release, shelves)
     if missing := [part for part in parts if part not in found]:
         from ..model_loaders.release.fetching import plan_download  # imported late, so that ComfyUI starts faster
@@ -124,16 +123,18 @@ def _files(release: Release, precision: str, parts: Collection[str]) -> tuple[di
         try:
             plan = planned(title, partial(plan_download, release, missing, shelves))
         except Step1XError as error:
-            raise Step1XError(" ".join([f"{_lacks(release, missing)}.", *passed_over, str(error)])) from None
+            lacking = Notice("releases.not_found", parts=_any_of(missing), release=release.name)
+            raise Step1XError(sentences(lacking, *passed_over, error)) from None
         command = f"step1x download {release.name} --precision {precision}"
         prompts, notes = BUNDLES[release.name].published_texts, [*passed_over, *plan.warnings]
-        warnings = download_if_agreed(title, plan.deliveries, prompts, command, notes)
+        download_if_agreed(title, plan.deliveries, prompts, command, notes)
         found, passed_over = find_release(release, shelves)
     if missing := [part for part in parts if part not in found]:
-        reasons = " ".join(passed_over) or "Update this node pack, because the published files have changed."
-        raise Step1XError(f"{_lacks(release, missing)}, even after the download. {reasons}")
-    return {part: found[part].path for part in parts}, warnings
+        lacking = Notice("releases.still_not_found", parts=_any_of(missing), release=release.name)
+        raise Step1XError(sentences(lacking, *(passed_over or [Notice("releases.files_changed")])))
+    return {part: found[part].path for part in parts}
 
 
-def _lacks(release: Release, parts: Collection[str]) -> str:
-    return f"No {' or '.join(parts).replace('vae', 'VAE')} for {release.name} was found in ComfyUI's model folders"
+def _any_of(parts: Collection[str]) -> Words:
+    titles = (PARTS[part].title for part in parts)
+    return reduce(lambda first, second: Notice("releases.either", first=first, second=second), titles)

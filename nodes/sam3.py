@@ -6,8 +6,9 @@ import comfy.sd
 import folder_paths
 from comfy_api.latest import io
 
+from ..engine.common.notices import Notice, note
 from ..engine.hub.catalogue import SAM3
-from .common import CATEGORY, folders_for, messages
+from .common import CATEGORY, folders_for
 from .editor.downloading import download_items
 from .replaced_files import LoadedFiles
 
@@ -42,12 +43,12 @@ class Step1XLoadSAM3(io.ComfyNode):
 
     @classmethod
     def execute(cls) -> io.NodeOutput:
-        warnings = []
         if name := _name():
             file = folder_paths.get_full_path_or_raise(SAM3.folder, name)
         else:
-            warnings = download_items("SAM 3.1", [SAM3], folders_for, ())
+            download_items("SAM 3.1", [SAM3], folders_for, ())
             file = folder_paths.get_full_path_or_raise(SAM3.folder, SAM3.name)
         _loaded.add(SAM3.name, [Path(file)])
         model, clip, *_ = comfy.sd.load_checkpoint_guess_config(file, output_vae=False)
-        return io.NodeOutput(model, clip, ui=messages(warnings, [f"Loaded {name or SAM3.name}."]))
+        note(Notice("models.loaded", name=name or SAM3.name))
+        return io.NodeOutput(model, clip)

@@ -13,7 +13,7 @@ from comfy_api.latest import io
 
 from ..engine.common.errors import Step1XError
 from ..engine.common.hashes import short_hash
-from ..engine.common.notices import Message
+from ..engine.common.notices import Message, Notice, Words, note
 from ..engine.common.options import MAX_SEED
 from ..engine.imaging.tensors import to_tensor
 from ..model_loaders.listing import known_folders
@@ -27,7 +27,7 @@ from ..workbench.training.lora.settings import (
     TrainSettings,
 )
 from . import inputs
-from .common import CATEGORY, messages, texts_folder
+from .common import CATEGORY, texts_folder
 from .editor import live
 from .editor.notices import as_output
 from .lora import check_stock_loras, stock_loras
@@ -77,8 +77,8 @@ def _setting(name: str, **options: Any) -> io.Input:
     return kind.Input(name, default=default, min=low, max=high, tooltip=_TOOLTIPS[name], **options)
 
 
-def _tell(text: str) -> None:
-    live.show(as_output([Message("note", text)]))
+def _show(words: Words) -> None:
+    live.show(as_output([Message("note", words)]))
 
 
 class Step1XTrainLoRA(io.ComfyNode):
@@ -194,27 +194,29 @@ class Step1XTrainLoRA(io.ComfyNode):
 
         settings, name = TrainSettings(**given), _plain(name)
         if not is_plain(name):
-            raise Step1XError(f"The name {name[:100]!r} cannot be a file's name. Use letters, digits, - and _.")
+            raise Step1XError(Notice("training.bad_name", name=name[:100]))
         root, path = Path(folder_paths.get_output_directory()), _datasets().get(dataset)
         is_users_own = path in known_folders(DATASET_KEY)
         if path is None or not (
             is_users_own or path.resolve().is_relative_to(Path(folder_paths.get_input_directory()).resolve())
         ):
-            raise Step1XError(
-                f"There is no dataset {dataset[:100]!r} in ComfyUI's input folder. Put it there, and press R."
-            )
+            raise Step1XError(Notice("training.no_dataset", name=dataset[:100]))
         output = _output_for(name)
         folder = next(iter(known_folders(WORK_KEY)), root / "step1x_training") / f"{name}.training"
         if output.exists() and not (folder / STATE).is_file():
-            raise Step1XError(f"There is already a LoRA called {output.name} in output/loras. Choose another name.")
-        warnings = check_stock_loras(cls, model)
+            raise Step1XError(Notice("training.name_taken", name=output.name))
+        check_stock_loras(cls, model)
         examples = examples_of(read_triplets(path, confined=not is_users_own), settings.language, check_cancel)
-        for said in sides_note(path):
-            _tell(said)
-        trained = train((model, clip, vae), examples, settings, folder, output, texts_folder(), _tell)
-        resumed = f", resuming at step {trained.resumed_at}" * bool(trained.resumed_at)
-        note = f"Trained {output.name} for {settings.steps} steps{resumed}. Drop that file on ComfyUI to try it."
-        ui: dict[str, Any] = messages(warnings + trained.warnings, [note, *sides_note(path), *trained.notes])
-        ui["step1x_loras"] = [{"filename": output.name, "subfolder": "loras", "type": "output"}]
+        if sides := sides_note(path):
+            _show(sides)
+            note(sides)
+        trained = train((model, clip, vae), examples, settings, folder, output, texts_folder(), _show)
+        if trained.resumed_at:
+            note(
+                Notice("training.done_after_resuming", name=output.name, steps=settings.steps, start=trained.resumed_at)
+            )
+        else:
+            note(Notice("training.done", name=output.name, steps=settings.steps))
+        ui = {"step1x_loras": [{"filename": output.name, "subfolder": "loras", "type": "output"}]}
         tuned = comfy.sd.load_lora_for_models(model, None, trained.lora, 1.0, 0.0)[0]
         return io.NodeOutput(tuned, to_tensor(trained.plot)[None], to_tensor(trained.samples)[None], ui=ui)

@@ -17,6 +17,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from ..common.errors import Step1XError
+from ..common.notices import Notice
 from ..imaging.sizing import VISION_CELL, vision_size
 from ..imaging.tensors import to_tensor
 from ..memory.managed_module import Managed, castable
@@ -68,10 +69,7 @@ def head_of(clip: comfy.sd.CLIP) -> Head:
     qwen_of(clip)
     head: Head | None = clip.patcher.get_attachment(HEAD)
     if head is None:
-        raise Step1XError(
-            "This encoder cannot generate text, because it was loaded without its output layer (lm_head). "
-            "Load the v1.2 folder with Step1X Load Encoder instead of Load CLIP, or connect a judge."
-        )
+        raise Step1XError(Notice("encoder.no_head"))
     return head
 
 
@@ -105,7 +103,7 @@ def build_chat(system: str, parts: Sequence[str | Image.Image]) -> Chat:
             positions.append(start + places)
             start = int(positions[-1].max()) + 1
     if len(ids) > MAX_TOKENS:
-        raise Step1XError(f"The question takes {len(ids):,} tokens; the limit is {MAX_TOKENS:,}. Shorten its text.")
+        raise Step1XError(Notice("encoder.question_too_long", count=len(ids), limit=MAX_TOKENS))
     return Chat(torch.tensor(ids), torch.cat(positions, dim=1), tuple(pictures))
 
 
@@ -137,7 +135,7 @@ def generate(clip: comfy.sd.CLIP, chat: Chat, max_tokens: int, choose: Callable[
             states, _, past = qwen.model(None, embeds=inputs, position_ids=positions.to(device), past_key_values=past)
             logits = head(states[0, -1]).float()
             if not logits.isfinite().all():
-                raise Step1XError("The encoder returned NaN. Its file may be damaged: download it again.")
+                raise Step1XError(Notice("encoder.nan"))
             if (token := choose(logits)) in (TURN_END, END_OF_TEXT):
                 break
             written.append(token)

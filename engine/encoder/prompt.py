@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ..common.errors import Step1XError, TooLongError
+from ..common.notices import Notice, Words
 from ..common.text_files import check_text
 from ..releases import Release
 from .quotes import Piece, split_pairs, split_toggles
@@ -13,6 +14,7 @@ END_OF_TEXT, TURN_START, TURN_END = 151643, 151644, 151645
 VISION_START, VISION_END, IMAGE = 151652, 151653, 151655
 MAX_PREAMBLE_TOKENS = 2048
 
+_INSTRUCTION = Notice("encoder.instruction")
 _LABEL = "Picture 1: "
 _TAIL: tuple[int | str, ...] = (TURN_END, "\n", TURN_START, "assistant\n")
 _SPELLING = {TURN_START: "<|im_start|>", TURN_END: "<|im_end|>"}
@@ -51,10 +53,10 @@ def build_prompt(
     instruction: str,
     grid: tuple[int, int],
     apostrophe_as_letter: bool = True,
-    what: str = "instruction",
+    what: Words = _INSTRUCTION,
 ) -> Prompt:
     """Tokenize an instruction, and check that it fits. `what` is the name that error messages use for the text."""
-    check_text(preamble, "preamble", may_be_empty=True)
+    check_text(preamble, Notice("encoder.preamble"), may_be_empty=True)
     check_text(instruction, what, may_be_empty=True)
     head: list[Part] = [TURN_START, "system\nYou are a helpful assistant.", TURN_END, "\n", TURN_START, "user\n"]
     head.append(preamble)
@@ -108,21 +110,21 @@ def _wrapped(character: str) -> list[int]:
     return ids[1:-1] if (ids[0], ids[-1]) == (_CURLY_OPEN, _CURLY_CLOSE) else ids
 
 
-def _check_length(prompt: Prompt, release: Release, what: str) -> None:
+def _check_length(prompt: Prompt, release: Release, what: Words) -> None:
     if prompt.dropped > MAX_PREAMBLE_TOKENS:
-        raise Step1XError(
-            f"The preamble takes {prompt.dropped:,} tokens; the limit is {MAX_PREAMBLE_TOKENS:,}. Shorten it."
-        )
+        raise Step1XError(Notice("encoder.preamble_too_long", count=prompt.dropped, limit=MAX_PREAMBLE_TOKENS))
     excess = prompt.rows - release.text_rows
     if excess <= 0:
         return
-    remedy = "Shorten it."
-    if prompt.spelled_to_end:
-        remedy = (
-            "After an apostrophe or an unclosed quote, every character takes at least one token. "
-            "Close the quote, turn on apostrophe_as_letter, or shorten the text."
-        )
+    remedy = Notice("encoder.close_the_quote") if prompt.spelled_to_end else Notice("encoder.shorten")
     raise TooLongError(
-        f"The {what} is {excess} token{'s' * (excess > 1)} too long: with the image it takes {prompt.rows} tokens, "
-        f"and {release.name} accepts at most {release.text_rows}. {remedy}"
+        Notice(
+            "encoder.too_long",
+            what=what,
+            excess=Notice("encoder.tokens", count=excess) if excess > 1 else Notice("encoder.one_token"),
+            count=prompt.rows,
+            release=release.name,
+            limit=release.text_rows,
+            remedy=remedy,
+        )
     )

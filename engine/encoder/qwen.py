@@ -10,6 +10,7 @@ import torch
 from comfy.text_encoders import llama, qwen_vl
 from torch import Tensor, nn
 
+from ..common.notices import Notice
 from ..dit.missing_weights import require_all_weights
 from ..memory.mapped_weights import in_own_dtypes, is_ours_to_map
 from .prompt import END_OF_TEXT
@@ -67,7 +68,7 @@ class SizedQwen(llama.Qwen25_7BVLI):
             dtype=dtype,
             ops=operations,
         )
-        require_all_weights(self, "encoder")
+        require_all_weights(self, Notice("models.encoder"))
 
 
 class SizedQwenClip(comfy.sd1_clip.SDClipModel):

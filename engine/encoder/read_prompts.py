@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ..common.errors import Step1XError, WrongEncoderError
+from ..common.notices import Notice
 from .positions import encoder_positions
 from .prompt import Prompt
 
@@ -26,10 +27,7 @@ class Reading:
 def qwen_of(clip: comfy.sd.CLIP) -> Any:
     text_model = getattr(clip.cond_stage_model, "qwen25_7b", None)
     if text_model is None:
-        raise WrongEncoderError(
-            f"The text encoder is {type(clip.cond_stage_model).__name__.rstrip('_')}, and Step1X-Edit needs "
-            "Qwen2.5-VL-7B. Load qwen_2.5_vl_7b.safetensors, or the text_encoder folder of the model."
-        )
+        raise WrongEncoderError(Notice("encoder.not_qwen", kind=type(clip.cond_stage_model).__name__.rstrip("_")))
     return text_model.transformer
 
 
@@ -68,7 +66,7 @@ def read_prompts(clip: comfy.sd.CLIP, picture: Tensor, prompts: Sequence[Prompt]
         )[0][0].to("cpu", torch.float32)
 
     if not states.isfinite().all():
-        raise Step1XError("The encoder returned NaN. Its file may be damaged: download it again.")
+        raise Step1XError(Notice("encoder.nan"))
     return [
         Reading(states[own[prompt.dropped :]], inputs[own[torch.tensor(prompt.quoted)]])
         for prompt, own in zip(prompts, rows, strict=True)
@@ -95,10 +93,7 @@ def see(qwen: Any, picture: Tensor, device: torch.device) -> Tensor:
     features, _ = qwen.preprocess_embed({"type": "image", "data": picture[None]}, device)
     # The stock Load CLIP node accepts a file without the vision tower, and leaves those weights uninitialised.
     if not (features.isfinite().all() and features.any()):
-        raise Step1XError(
-            "The encoder cannot read the image: its vision weights are missing or damaged. "
-            "Use a complete Qwen2.5-VL-7B, such as qwen_2.5_vl_7b.safetensors (a GGUF needs its mmproj file)."
-        )
+        raise Step1XError(Notice("encoder.cannot_see"))
     return features.float()
 
 

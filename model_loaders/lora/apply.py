@@ -15,18 +15,18 @@ import comfy.utils
 import torch
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice, sentences, warn
 from ...engine.dit.comfy_model import step1x_model
 from ...engine.releases import RELEASES
 from ..checkpoint import RELEASE_KEY, SUFFIXES, describe, read_header
 from ..weights import Weights
 from .names import is_adapter, is_for_the_encoder, layer_of, other_names, plain_name, seems_made_for
-from .peft_config import alphas_for, missing_config_warning
+from .peft_config import alphas_for, warn_if_config_is_missing
 
 Target = str | tuple[Any, ...]
 """What a patch changes, in ComfyUI's form: a weight's key, or a tuple of the key and the rows to change."""
 
 _PEFT_ADAPTER_NAME = re.compile(r"(?<=\.lora_[AB])\.[^.]+(?=\.weight$)")
-_OUR_LOADER = "Load it with Step1X Load LoRA instead of the stock node."
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Match:
 
     patches: dict[Target, Any] = field(default_factory=dict)
     applied: list[str] = field(default_factory=list)
-    left_out: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, Notice] = field(default_factory=dict)
     """The layers that cannot be applied, each with the reason."""
     unused_parts: list[str] = field(default_factory=list)
     """Tensors that ComfyUI ignores although their layer is applied, such as the magnitudes of PEFT's DoRA."""
@@ -43,20 +43,21 @@ class Match:
 
 def load_lora(
     model: comfy.model_patcher.ModelPatcher, file: Path, strength: float = 1.0
-) -> tuple[comfy.model_patcher.ModelPatcher, list[str]]:
-    """Return a clone of `model` with the LoRA applied, and any warnings."""
+) -> comfy.model_patcher.ModelPatcher:
+    """Return a clone of `model` with the LoRA applied."""
     tensors, metadata = _read(file)
     match = _match(model, _with_peft_scale(tensors, file, metadata), _any_trainers_names(model))
-    warnings = _verdict(file.name, tensors, match) + missing_config_warning(file, metadata, tensors)
+    _check_match(file.name, tensors, match)
+    warn_if_config_is_missing(file, metadata, tensors)
     trained_on, release = metadata.get(RELEASE_KEY), step1x_model(model).release.name
     if trained_on in RELEASES and trained_on != release:
-        warnings.append(f"The LoRA {file.name} was trained on {trained_on}, so it may work less well on {release}.")
+        warn(Notice("loras.other_release", name=file.name, trained_on=trained_on, release=release))
     tuned = model.clone()
     if strength:
         tuned.add_patches(match.patches, strength)
     if metadata:
         tuned.set_attachments("lora_metadata", metadata)  # as the stock loader does, for nodes that read it
-    return tuned, warnings
+    return tuned
 
 
 def is_applied(model: comfy.model_patcher.ModelPatcher, file: Path) -> bool:
@@ -75,8 +76,8 @@ def is_applied(model: comfy.model_patcher.ModelPatcher, file: Path) -> bool:
     )
 
 
-def check_stock_lora(model: comfy.model_patcher.ModelPatcher, file: Path, has_clip: bool = False) -> list[str]:
-    """Check a file that a stock LoRA node applied. Raise an error if none of it applied, or else return warnings.
+def check_stock_lora(model: comfy.model_patcher.ModelPatcher, file: Path, has_clip: bool = False) -> None:
+    """Check a file that a stock LoRA node applied. Raise an error if none of it applied, and warn if only some did.
 
     `has_clip` says whether a CLIP was connected to that node.
     """
@@ -84,20 +85,20 @@ def check_stock_lora(model: comfy.model_patcher.ModelPatcher, file: Path, has_cl
     if has_clip:  # the node applied the text encoder's layers to the CLIP
         tensors = {key: tensor for key, tensor in tensors.items() if not is_for_the_encoder(key)}
         if not tensors:
-            return []
+            return
     stock = _match(model, tensors, comfy.lora.model_lora_keys_unet(model.model, {}).get)
     scaled = _with_peft_scale(tensors, file, metadata)
     ours = _match(model, scaled, _any_trainers_names(model))
     if len(ours.applied) > len(stock.applied):
         total = len(stock.applied) + len(stock.left_out)
-        fault = f"The stock LoRA node knows only {len(stock.applied)} of the {total} layer names in {file.name}."
+        fault = Notice("loras.stock_knows_few", count=len(stock.applied), total=total, name=file.name)
         if not stock.applied:
-            raise Step1XError(f"{fault} {_OUR_LOADER}")
-        return [f"{fault} {_OUR_LOADER}"]
-    warnings = _verdict(file.name, tensors, stock)
+            raise Step1XError(fault)
+        warn(fault)
+        return
+    _check_match(file.name, tensors, stock)
     if len(scaled) > len(tensors):
-        warnings.append(f"The stock LoRA node ignores the alpha in the settings of {file.name}. {_OUR_LOADER}")
-    return warnings
+        warn(Notice("loras.stock_ignores_alpha", name=file.name))
 
 
 def _read(file: Path) -> tuple[Weights, dict[str, str]]:
@@ -134,16 +135,16 @@ def _match(
         target = target_of(layer)
         if target is None or _key_of(target) not in shapes:
             is_encoder = is_for_the_encoder(layer)
-            match.left_out[layer] = "is for a text encoder" if is_encoder else "is not a layer of this model"
+            match.left_out[layer] = Notice("loras.for_encoder") if is_encoder else Notice("loras.unknown_layer")
             continue
         try:
             patches = comfy.lora.load_lora(parts, {layer: target}, log_missing=False)
         except KeyError:
             patches = {}
         if not patches:
-            match.left_out[layer] = "is incomplete, or of a kind that ComfyUI cannot apply"
+            match.left_out[layer] = Notice("loras.unusable_layer")
         elif not all(_fits(patch, place, shapes) for place, patch in patches.items()):
-            match.left_out[layer] = "has another size than the model's layer"
+            match.left_out[layer] = Notice("loras.other_size")
         else:
             match.patches |= patches
             match.applied.append(layer)
@@ -195,23 +196,19 @@ def _shape_of(patch: Any) -> tuple[int, ...] | None:
     return None
 
 
-def _verdict(name: str, tensors: Weights, match: Match) -> list[str]:
+def _check_match(name: str, tensors: Weights, match: Match) -> None:
     if not is_adapter(tensors):
-        raise Step1XError(f"{name} is {describe(tensors)}, not a LoRA. Choose a LoRA that was trained on Step1X-Edit.")
-    warnings = []
+        raise Step1XError(Notice("loras.not_a_lora", name=name, kind=describe(tensors)))
+    if match.left_out:
+        layer, reason = next(iter(match.left_out.items()))
+        applied, made_for = len(match.applied), seems_made_for(match.left_out)
+        details = sentences(
+            Notice("loras.example", layer=layer[:200], reason=reason),
+            made_for and Notice("loras.seems_for", model=made_for),
+        )
+        if not applied:
+            raise Step1XError(Notice("loras.nothing_fits", name=name, details=details))
+        total = applied + len(match.left_out)
+        warn(Notice("loras.partly_applied", count=applied, total=total, name=name, details=details))
     if unused := match.unused_parts:
-        warnings.append(
-            f"ComfyUI cannot apply {len(unused)} of the {len(tensors)} tensors in the LoRA {name}, such as "
-            f"{unused[0][:200]}. Their layers were applied without them, so its effect may not be as trained."
-        )
-    if not match.left_out:
-        return warnings
-    layer, reason = next(iter(match.left_out.items()))
-    total, made_for = len(match.applied) + len(match.left_out), seems_made_for(match.left_out)
-    details = f"For example, {layer[:200]} {reason}." + (f" It seems to be for {made_for}." if made_for else "")
-    if not match.applied:
-        raise Step1XError(
-            f"No layer of the LoRA {name} fits this model, so it would change nothing. {details} "
-            "Use a LoRA that was trained on Step1X-Edit, or remove this one."
-        )
-    return [f"Only {len(match.applied)} of the {total} layers of the LoRA {name} were applied. {details}", *warnings]
+        warn(Notice("loras.unused_tensors", count=len(unused), total=len(tensors), name=name, tensor=unused[0][:200]))

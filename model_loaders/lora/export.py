@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice
 from ..checkpoint import read_header
 from ..layouts import diffusers_layers
 from .names import layer_of, plain_name
@@ -19,7 +20,7 @@ def export_for_diffusers(source: Path, output: Path) -> int:
     """Return the number of layers written. Alpha is multiplied into the weights, because diffusers may ignore it."""
     layers = dict.fromkeys(map(layer_of, read_header(source)))
     if not layers:
-        raise Step1XError(f"{source.name} has no tensors. Give a LoRA.")
+        raise Step1XError(Notice("loras.no_tensors", name=source.name))
     tensors = {}
     with safetensors.safe_open(source, "pt") as file:
         keys, metadata = set(file.keys()), file.metadata() or {}
@@ -27,10 +28,7 @@ def export_for_diffusers(source: Path, output: Path) -> int:
             names, pair = diffusers_layers(plain_name(layer)), [f"{layer}.{_DOWN}", f"{layer}.{_UP}"]
             extra = [key for key in keys - {*pair, f"{layer}.alpha"} if key.startswith(f"{layer}.")]
             if not names or extra or not keys.issuperset(pair):
-                raise Step1XError(
-                    f"{source.name} cannot be exported, because {layer[:200]} is not stored as this pack stores a "
-                    "block's layer. Give a LoRA from `step1x train`, Step1X Train LoRA or the publisher's trainer."
-                )
+                raise Step1XError(Notice("loras.not_exportable", name=source.name, layer=layer[:200]))
             down, up = map(file.get_tensor, pair)
             scale = file.get_tensor(f"{layer}.alpha").item() / len(down) if f"{layer}.alpha" in keys else 1
             for name, part in zip(names, _parts(up, down.shape[1], len(names), source), strict=True):
@@ -46,7 +44,5 @@ def export_for_diffusers(source: Path, output: Path) -> int:
 def _parts(up: Tensor, width: int, count: int, source: Path) -> Iterator[Tensor]:
     """A merged layer's rows are the query's, the key's and the value's, and then those of a single block's MLP."""
     if len(up) <= width * (count - 1):
-        raise Step1XError(
-            f"The layers in {source.name} have other sizes than this model's. Check that it is the right file."
-        )
+        raise Step1XError(Notice("loras.other_sizes_to_export", name=source.name))
     yield from up.tensor_split([width * number for number in range(1, count)])

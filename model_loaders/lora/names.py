@@ -7,6 +7,8 @@ publisher's (which kohya's scripts and our training use too), diffusers', or Dif
 import re
 from collections.abc import Collection, Iterator
 
+from ...engine.common.notices import Notice, Words
+
 _PREFIXES = re.compile(
     r"^(base_model_model_|model_|diffusion_model_|transformer_(?!blocks)|unet_|pipe_|dit_|lora_|lycoris_)+"
 )
@@ -45,19 +47,19 @@ _DIFFSYNTH_DOUBLE = {
 _DIFFSYNTH_SINGLE = {"modulation.lin": "norm.linear", "linear1": "to_qkv_mlp", "linear2": "proj_out"}
 
 # Patterns in layer names that show which model a LoRA was made for. The first that matches any layer is used.
-_SIGNS = {
-    r"(input|output|down|up)_blocks_|middle_block|mid_block": "Stable Diffusion or SDXL",
+_SIGNS: dict[str, Words] = {
+    r"(input|output|down|up)_blocks_|middle_block|mid_block": Notice("loras.stable_diffusion"),
     r"joint_blocks": "Stable Diffusion 3",
     r"transformer_blocks_\d+_(img|txt)_(mlp|mod)": "Qwen-Image",
     r"transformer_blocks_59_": "Qwen-Image",
     r"blocks_\d+_(self_attn|cross_attn|ffn)": "Wan",
     r"double_stream_modulation|to_qkv_mlp_proj": "FLUX.2",
     r"(double|single)_stream_blocks": "HiDream",
-    r"^layers_\d+_(attention|feed_forward)|noise_refiner": "Lumina or Z-Image",
-    r"layers_\d+_(self_attn|mlp)": "a language model",
-    r"blocks_\d+_processor_": "FLUX.1, from XLabs' trainer",
+    r"^layers_\d+_(attention|feed_forward)|noise_refiner": Notice("loras.lumina"),
+    r"layers_\d+_(self_attn|mlp)": Notice("models.a_language_model"),
+    r"blocks_\d+_processor_": Notice("loras.xlabs"),
     r"guidance_in|guidance_embedder": "FLUX.1",
-    r"(double|single|single_transformer)_blocks_|^blocks_\d+_(attn_[ab]_to|ff_[ab])": "a Flux or Step1X-Edit model",
+    r"(double|single|single_transformer)_blocks_|^blocks_\d+_(attn_[ab]_to|ff_[ab])": Notice("loras.flux_or_step1x"),
 }
 
 
@@ -89,10 +91,10 @@ def other_names(layer: str) -> Iterator[str]:
         yield from (rest, f"step1x_connector.{rest}")
 
 
-def seems_made_for(layers: Collection[str]) -> str | None:
+def seems_made_for(layers: Collection[str]) -> Words | None:
     names = [plain_name(layer) for layer in layers if not is_for_the_encoder(layer)]
     if layers and not names:
-        return "a text encoder"
+        return Notice("loras.a_text_encoder")
     return next((model for sign, model in _SIGNS.items() if any(re.search(sign, name) for name in names)), None)
 
 

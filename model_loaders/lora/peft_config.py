@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice, warn
 
 ADAPTER_FILE, CONFIG_FILE = "adapter_model.safetensors", "adapter_config.json"
 _IN_METADATA = "lora_adapter_metadata"
@@ -20,15 +21,12 @@ def config_beside(file: Path) -> Path | None:
     return config if file.name == ADAPTER_FILE and config.is_file() else None
 
 
-def missing_config_warning(file: Path, metadata: Mapping[str, str], keys: Collection[str]) -> list[str]:
+def warn_if_config_is_missing(file: Path, metadata: Mapping[str, str], keys: Collection[str]) -> None:
     """Warn about a PEFT file that was renamed or moved away from its config, so that its alpha is unknown."""
     is_pefts = any(key.startswith("base_model.model.") for key in keys)
-    if not is_pefts or config_beside(file) or _IN_METADATA in metadata or any(key.endswith(".alpha") for key in keys):
-        return []
-    return [
-        f"{file.name} is a PEFT LoRA without its settings, so it may be too strong or too weak. Put it in a folder "
-        f"with its {CONFIG_FILE}, under the name {ADAPTER_FILE}; or set its strength to lora_alpha / r."
-    ]
+    has_alpha = config_beside(file) or _IN_METADATA in metadata or any(key.endswith(".alpha") for key in keys)
+    if is_pefts and not has_alpha:
+        warn(Notice("loras.no_peft_config", name=file.name, config=CONFIG_FILE, adapter=ADAPTER_FILE))
 
 
 def alphas_for(file: Path, metadata: Mapping[str, str], ranks: Mapping[str, int]) -> dict[str, float]:
@@ -41,8 +39,9 @@ def alphas_for(file: Path, metadata: Mapping[str, str], ranks: Mapping[str, int]
             return {}
         return {layer: _alpha(settings, layer, rank) for layer, rank in ranks.items()}
     except (ValueError, TypeError, AttributeError):
-        place = f"{CONFIG_FILE}, beside it," if config else "its metadata"
-        raise Step1XError(f"The settings of {file.name} in {place} cannot be read. Download it again.") from None
+        if config:
+            raise Step1XError(Notice("loras.unreadable_config", name=file.name, config=CONFIG_FILE)) from None
+        raise Step1XError(Notice("loras.unreadable_metadata", name=file.name)) from None
 
 
 def _alpha(settings: Mapping[str, Any], layer: str, rank: int) -> float:

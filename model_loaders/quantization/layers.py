@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice
 
 Note = dict[str, Any]
 
@@ -46,9 +47,7 @@ def notes_in(weights: Mapping[str, Tensor]) -> dict[str, Note]:
             if key.endswith(NOTE)
         }
     except (ValueError, TypeError):
-        raise Step1XError(
-            "The file's quantisation notes cannot be read, so it is damaged. Download it again."
-        ) from None
+        raise Step1XError(Notice("precision.damaged_notes")) from None
 
 
 def with_notes(weights: Mapping[str, Tensor], notes: Mapping[str, Note]) -> dict[str, Tensor]:
@@ -57,7 +56,7 @@ def with_notes(weights: Mapping[str, Tensor], notes: Mapping[str, Note]) -> dict
 
 def check_scale(key: str, scale: Tensor) -> None:
     if not scale.isfinite().all():
-        raise Step1XError(f"{key} holds NaN or infinite values, so the file is damaged. Download it again.")
+        raise Step1XError(Notice("precision.not_finite", tensor=key))
 
 
 def _encoded(note: Note) -> Tensor:

@@ -8,6 +8,7 @@ import comfy.quant_ops
 import psutil
 import torch
 
+from ...engine.common.notices import Notice
 from .formats import FORMATS, INT8, WeightFormat
 
 _RTX_20 = (7, 5)
@@ -51,21 +52,15 @@ class Machine:
             else None,
         )
 
-    def advice(self) -> list[str]:
+    def advice(self) -> list[Notice]:
         """What the user could change in their setup to make edits faster."""
         lines = []
         if self.needs_cuda_13 and INT8.name not in self.kernels:
-            lines.append("int8 would be faster on this GPU. Install a CUDA 13 build of PyTorch (cu130) to use it.")
+            lines.append(Notice("precision.install_cuda_13"))
         elif self.kitchen_fault:
-            lines.append(
-                f"comfy-kitchen's GPU kernels did not load ({self.kitchen_fault}). "
-                "To use int8 at full speed, install ComfyUI's requirements.txt again."
-            )
+            lines.append(Notice("precision.kernels_did_not_load", reason=self.kitchen_fault))
         if self.pins_weights and self.ram_bytes < _LITTLE_RAM:
-            lines.append(
-                "Without dynamic VRAM, ComfyUI locks offloaded weights in RAM. "
-                "If the computer stalls, start ComfyUI with --disable-pinned-memory."
-            )
+            lines.append(Notice("precision.pinned_memory"))
         return lines
 
 

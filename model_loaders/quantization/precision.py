@@ -11,6 +11,7 @@ import comfy.utils
 import torch
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice
 from ..checkpoint import is_scaled
 from ..layouts import Recipe
 from ..weights import Weights
@@ -24,16 +25,15 @@ _USED_AT_EACH_STEP = 0.7  # the share of the DiT's weights that every step uses
 _WORKING_MEMORY = 3 * 2**30
 _SLOW_TO_QUANTISE = 10**9  # parameters
 _PUBLISHED_PARAMETERS = 12_400_000_000
-_MAKE_INT8 = "`step1x quantize --format int8`"
 
 
 @dataclass(frozen=True)
 class Choice:
     quantise_to: WeightFormat | None = None
     """None leaves the weights as they are in the file."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Notice, ...] = ()
     """Why `auto` chose this, and what would be faster."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
 
 def choose_for_dit(precision: str, weights: Weights, name: str, machine: Machine) -> Choice:
@@ -41,9 +41,9 @@ def choose_for_dit(precision: str, weights: Weights, name: str, machine: Machine
     if precision != "auto":
         return _as_asked(precision, weights, name, machine)
     if (in_file := format_in(weights)) is not None:
-        notes = ["auto keeps a quantised file in its own format."]
+        notes = [Notice("precision.keeps_format")]
         if in_file != INT8.name and INT8.name in machine.kernels:
-            notes.append(f"An int8 file would be faster on this GPU: run {_MAKE_INT8} on the original model.")
+            notes.append(Notice("precision.int8_file_is_faster"))
         return Choice(notes=tuple(notes))
     return _for_an_unquantised_dit(comfy.utils.calculate_parameters(weights), machine)
 
@@ -52,46 +52,33 @@ def choose_for_encoder(precision: str, weights: Weights, name: str, machine: Mac
     check_precision(precision, weights, name, machine)
     if precision != "auto":
         return _as_asked(precision, weights, name, machine)
-    return Choice(notes=("auto keeps the encoder as it is in its file, because it runs only once for an edit.",))
+    return Choice(notes=(Notice("precision.keeps_encoder"),))
 
 
 def _for_an_unquantised_dit(parameters: int, machine: Machine) -> Choice:
     if machine.card_bytes is None:
-        return Choice(notes=("auto does not quantise on a CPU.",))
+        return Choice(notes=(Notice("precision.on_a_cpu"),))
     if INT8.name in machine.kernels:
-        target, reason = INT8, "auto chose int8 because this GPU has int8 kernels."
+        target, reason = INT8, Notice("precision.chose_int8")
     elif _fits_in_16_bits(parameters, machine):
-        return Choice(notes=("auto did not quantise, because int8 kernels are not available and the model fits.",))
+        return Choice(notes=(Notice("precision.fits_unquantised"),))
     elif machine.holds_fp8:
-        target, reason = FP8, "auto chose fp8 to save VRAM, because int8 kernels are not available."
+        target, reason = FP8, Notice("precision.chose_fp8")
     else:
-        return Choice(notes=("auto did not quantise, because neither int8 kernels nor fp8 are available.",))
-    command = f"`step1x quantize --format {target.name}`"
+        return Choice(notes=(Notice("precision.no_format_available"),))
     if not ram_holds(parameters * target.bytes_per_weight, machine.ram_bytes):
         # Weights that are quantised while loading must stay in RAM. Weights from a file can be paged out.
-        warning = (
-            f"auto would use {target.name}, but there is too little RAM to quantise the model while loading it, so "
-            f"edits will be slower. Run {command} on it once, and load that file."
-        )
-        return Choice(warnings=(warning,))
-    saving = f"To load faster and use less RAM, run {command} once and load that file."
+        return Choice(warnings=(Notice("precision.too_little_ram", format=target.name),))
+    saving = Notice("precision.quantise_once", format=target.name)
     return Choice(target, (reason, saving) if parameters > _SLOW_TO_QUANTISE else (reason,))
 
 
 def _as_asked(precision: str, weights: Weights, name: str, machine: Machine) -> Choice:
     target = FORMATS.get(precision)
     if target and is_scaled(weights) and (in_file := format_in(weights)) != target.name:
-        warning = (
-            f"{name} is already quantised to {in_file}, so it stays {in_file}. "
-            f"For {target.name}, load the original file, or run `step1x quantize --format {target.name}` on that."
-        )
-        return Choice(warnings=(warning,))
+        return Choice(warnings=(Notice("precision.stays_quantised", name=name, stored=in_file, wanted=target.name),))
     if precision == "bf16" and not machine.has_bf16:
-        warning = (
-            "This GPU has no fast bf16, and attention in bf16 needs about 17 GB of VRAM at size 1024. "
-            "Set precision to auto, or to fp32 if the result is NaN."
-        )
-        return Choice(warnings=(warning,))
+        return Choice(warnings=(Notice("precision.slow_bf16"),))
     return Choice(target)
 
 
@@ -115,10 +102,7 @@ def format_to_download(precision: str, machine: Machine) -> str | None:
 
 def check_precision(precision: str, weights: Weights, name: str, machine: Machine) -> None:
     if not machine.holds_fp8 and (precision == "fp8" or any(t.dtype in fp8.FP8 for t in weights.values())):
-        raise Step1XError(
-            f"This device has no fp8 type, so {name} cannot be used in fp8. "
-            "Use an int8 or bf16 file with precision auto, or a GGUF file through ComfyUI-GGUF."
-        )
+        raise Step1XError(Notice("precision.no_fp8_for_file", name=name))
 
 
 def dtype_for(precision: str) -> torch.dtype | None:

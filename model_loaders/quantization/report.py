@@ -1,10 +1,12 @@
 """What a loader tells the user about the precision that is really in use."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import comfy.model_patcher
 import torch
 
+from ...engine.common.notices import Notice, Words, note, sentences, warn
 from .formats import FORMATS, FP8, INT8, dtype_name
 from .machine import Machine
 from .precision import Choice
@@ -19,11 +21,19 @@ class PrecisionReport:
     stored: str
     """The format that the weights are stored in, such as int8 or bf16."""
     multiplied: str
-    message: str
-    warnings: tuple[str, ...]
+    message: Words
+    warnings: tuple[Notice, ...]
     parameters: int = 0
     quantised_in_file: str | None = None
     """The file's own format, if it is quantised. The self-test uses this and `parameters` to see what else fits."""
+
+    def tell(self) -> None:
+        warn(*self.warnings)
+        note(self.message)
+
+    def as_json(self) -> dict[str, Any]:
+        """For a loader's `ui` output, where the commands read it."""
+        return vars(self) | {"message": str(self.message), "warnings": list(map(str, self.warnings))}
 
 
 def report_of(patcher: comfy.model_patcher.ModelPatcher) -> PrecisionReport:
@@ -36,20 +46,20 @@ def dit_report(
 ) -> PrecisionReport:
     multiplied = stored if products.narrow else dtype_name(computed)
     if multiplied == stored:
-        sentences = [f"{name} runs in {stored}."]
+        facts = [Notice("precision.runs_in", name=name, format=stored)]
     elif products.notes and stored not in FORMATS:
-        multiplied, sentences = "unknown", [f"{name} is stored in {stored}, and ComfyUI chooses how it multiplies."]
+        multiplied, facts = "unknown", [Notice("precision.comfyui_chooses", name=name, stored=stored)]
     else:
-        sentences = [f"{name} is stored in {stored} and multiplied in {multiplied}."]
+        facts = [Notice("precision.multiplied_in", name=name, stored=stored, multiplied=multiplied)]
     if stored == INT8.name and not products.narrow and stored not in machine.kernels:
-        sentences.append("int8 kernels are not available, so int8 saves memory here, but no time.")
+        facts.append(Notice("precision.int8_saves_no_time"))
     if stored == FP8.name and not products.narrow and stored in machine.kernels:
-        sentences.append("Multiplying in fp8 needs input scales in the file, so fp8 saves memory here, but no time.")
-    message = " ".join([*sentences, *choice.notes, *machine.advice()])
+        facts.append(Notice("precision.fp8_saves_no_time"))
+    message = sentences(*facts, *choice.notes, *machine.advice())
     return PrecisionReport(stored, multiplied, message, choice.warnings)
 
 
 def encoder_report(name: str, stored: str, choice: Choice) -> PrecisionReport:
     """ComfyUI encodes in float32, however the weights are stored."""
-    message = " ".join([f"The encoder {name} is stored in {stored}.", *choice.notes])
+    message = sentences(Notice("precision.encoder_stored_in", name=name, stored=stored), *choice.notes)
     return PrecisionReport(stored, dtype_name(torch.float32), message, choice.warnings)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice, listed
 from ..checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, encoder_release, files_of, is_scaled, read_header
 from ..layouts import dit_recipes, encoder_recipes
 from ..tensor_files import placeholder, read_tensor, write_tensors
@@ -19,7 +20,7 @@ class QuantisedFile:
 
     def __init__(self, entries: Mapping[str, Any], name: str, component: str, weight_format: str) -> None:
         if is_scaled(entries):
-            raise Step1XError(f"{name} is already quantised. Load it as it is, or quantise the original.")
+            raise Step1XError(Notice("precision.source_is_quantised", name=name))
         self.entries, self._format = entries, FORMATS[weight_format]
         self.is_encoder = component == "text_encoder" or any("embed_tokens" in key for key in entries)
         self.recipes = (encoder_recipes if self.is_encoder else dit_recipes)(entries, name)
@@ -49,12 +50,12 @@ def quantize_file(
     DiT or an encoder.
     """
     if weight_format not in FORMATS:
-        raise Step1XError(f"There is no format {weight_format!r}. Choose from {', '.join(FORMATS)}.")
+        raise Step1XError(Notice("precision.no_such_format", name=weight_format, choices=listed(FORMATS)))
     files = files_of(source, component)
     if output.suffix != ".safetensors":
-        raise Step1XError(f"Cannot write {output}. End its name with .safetensors.")
+        raise Step1XError(Notice("precision.wrong_suffix", file=output))
     if output.exists() and any(output.samefile(file) for file in files):
-        raise Step1XError(f"{output} is the source, which is never overwritten. Choose another name.")
+        raise Step1XError(Notice("precision.output_is_source", file=output))
     atomic.check_writable(output)
     entries = {key: (file, entry) for file in files for key, entry in read_header(file).items()}
     plan = QuantisedFile({key: entry for key, (_, entry) in entries.items()}, source.name, component, weight_format)

@@ -26,6 +26,7 @@ from torch import Tensor
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
 from ...engine.common.hashes import short_hash
+from ...engine.common.notices import Notice
 from ...engine.hub.outages import Waiting
 from ...engine.hub.stream import chunks
 from ...engine.hub.transfer import Transfer, damaged, put_in_place, writing
@@ -79,19 +80,16 @@ class Conversion:
         return sum(shard.size for shard in self.shards[: record.shard]) + record.position
 
     @property
-    def doubts(self) -> list[str]:
+    def doubts(self) -> list[Notice]:
         return self._doubts_for(_record_in(self.partial))
 
-    def _doubts_for(self, record: _Record) -> list[str]:
+    def _doubts_for(self, record: _Record) -> list[Notice]:
         doubts = [doubt for shard in self.shards for doubt in shard.doubts]
         if record.unchecked or _sum_at(self.partial, record) is None:
-            doubts.append(
-                f"{self.target.name} is not verified against the hub's checksum, because its download was resumed "
-                "after a restart. If it gives faulty images, delete it and download it again."
-            )
+            doubts.append(Notice("releases.not_verified", name=self.target.name))
         return doubts
 
-    def run(self, progress: Callable[[int], None], waiting: Waiting) -> list[str]:
+    def run(self, progress: Callable[[int], None], waiting: Waiting) -> list[Notice]:
         with writing(self.target):
             self.partial.mkdir(exist_ok=True)
             try:

@@ -1,10 +1,11 @@
 """Decide what to download for the parts of a release that are missing."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice
 from ...engine.hub.catalogue import BUNDLES, FLUX_VAE, QWEN_FP8, HubFile, Item, converted_name
 from ...engine.hub.download import disk_needed, missing, published
 from ...engine.hub.transfer import Delivery
@@ -19,31 +20,31 @@ _SPARE_FOLDER = "Step1X-Edit"
 @dataclass(frozen=True)
 class DownloadPlan:
     deliveries: list[Delivery]
-    warnings: list[str]
+    warnings: list[Notice]
+    """For the user to read before agreeing to the download."""
 
 
 def plan_download(release: Release, parts: Collection[str], shelves: Shelves) -> DownloadPlan:
     """Ask the hub about the `parts`. On a machine that would quantise the model, they are fetched in 8 bits."""
     bundle, wanted = BUNDLES[release.name], shelves.weight_format
     if wanted == "fp8" and not shelves.holds_fp8:
-        raise Step1XError("This device has no fp8 type. Set precision to int8 or auto.")
+        raise Step1XError(Notice("releases.no_fp8"))
     items: dict[str, Item] = {part: getattr(bundle, part) for part in PARTS if part in parts}
     if "vae" in items and (wanted or len(items) == 1):
         items["vae"] = FLUX_VAE
     deliveries: dict[Path, Delivery] = {}
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     for part, item in items.items():
         if wanted and part != "vae":
-            own = _in_8_bits(release, part, item, wanted, shelves, warnings.append)
+            small = _in_8_bits(release, part, item, wanted, shelves)
+            own, warnings = small.deliveries, warnings + small.warnings
         else:
             own = _as_published(item, part, shelves)
         deliveries |= {each.target: each for each in own}
     return DownloadPlan(list(deliveries.values()), warnings)
 
 
-def _in_8_bits(
-    release: Release, part: str, item: Item, weight_format: str, shelves: Shelves, warn: Callable[[str], None]
-) -> list[Delivery]:
+def _in_8_bits(release: Release, part: str, item: Item, weight_format: str, shelves: Shelves) -> DownloadPlan:
     """An unfinished download of the original is finished instead, if that takes less disk."""
     if part == "encoder" and shelves.holds_fp8 and not release.tuned_encoder:
         small = _as_published(QWEN_FP8, part, shelves)
@@ -52,13 +53,11 @@ def _in_8_bits(
     pattern = f"{item.name}.*.part" if isinstance(item, HubFile) else f"{item.name}/{PARTS[part].component}/*.part"
     begun = next((file for folder in shelves.folders(item.folder) for file in folder.glob(pattern)), None)
     if begun is None:
-        return small
-    original = _as_published(item, part, shelves)
+        return DownloadPlan(small, [])
+    original, title = _as_published(item, part, shelves), PARTS[part].title
     if sum(map(disk_needed, original)) <= sum(map(disk_needed, small)):
-        warn(f"The {part} is downloaded at its full size, because most of that had arrived already.")
-        return original
-    warn(f"{begun} is left from a download of the full-size {part}. Delete it, or resume it with precision bf16.")
-    return small
+        return DownloadPlan(original, [Notice("releases.finishing_full_size", part=title)])
+    return DownloadPlan(small, [Notice("releases.full_size_left_over", file=begun, part=title)])
 
 
 def _as_published(item: Item, part: str, shelves: Shelves) -> list[Delivery]:
@@ -74,7 +73,7 @@ def _conversion(release: Release, part: str, item: Item, weight_format: str, she
     # In a folder, a second suffix marks a variant such as .fp16.
     shards = tuple(file for file in files if source is item or len(file.target.suffixes) == 1)
     if not shards:
-        raise Step1XError(f"{item.repository} no longer has its {part} in safetensors format. Update this node pack.")
+        raise Step1XError(Notice("releases.no_longer_published", repository=item.repository, part=kind.title))
     target = _free_place(shelves.folders(kind.folder)[0], converted_name(item, part, weight_format))
     tuned = release.name if part == "encoder" and release.tuned_encoder else None
     return Conversion(shards, target, kind.component, weight_format, tuned)
@@ -85,4 +84,4 @@ def _free_place(folder: Path, name: str) -> Path:
     for place in (folder / name, folder / _SPARE_FOLDER / name):
         if not place.exists():
             return place
-    raise Step1XError(f"{place} cannot be used, and is in the way of the download. Move it away and run again.")
+    raise Step1XError(Notice("releases.in_the_way", file=place))

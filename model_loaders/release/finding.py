@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice, Words
 from ...engine.hub.catalogue import BUNDLES
 from ...engine.hub.partial import is_being_downloaded
 from ...engine.releases import CONNECTOR_KEY, RELEASES, Release, detect_release
@@ -57,12 +58,11 @@ class Found:
     """The name of the file's weight format, or None if it is not quantised."""
 
 
-def find_release(release: Release, shelves: Shelves) -> tuple[dict[str, Found], list[str]]:
+def find_release(release: Release, shelves: Shelves) -> tuple[dict[str, Found], list[Words]]:
     """Return the best file for each of "model", "encoder" and "vae" that has one, and why any were passed over."""
-    found, passed_over = dict[str, Found](), list[str]()
+    found, passed_over = dict[str, Found](), list[Words]()
     for part, kind in PARTS.items():
-        faults = list[str]()
-        usable = list(_usable(release, kind, shelves, faults.append))
+        usable, faults = _usable(release, kind, shelves)
         if usable:
             found[part] = min(usable, key=partial(_rank, release, kind, shelves.weight_format, found.get("model")))
         else:
@@ -95,7 +95,7 @@ def _is_flux_vae(header: dict[str, Any]) -> bool:
 def release_of(model: Path) -> Release:
     header = _header(model, MODEL)
     if (release := _release_in(header)) is None:
-        raise Step1XError(f"{model.name} is {describe(header)}, not Step1X-Edit. Choose a Step1X-Edit file.")
+        raise Step1XError(Notice("models.not_step1x", name=model.name, kind=describe(header)))
     return release
 
 
@@ -108,7 +108,9 @@ def _release_in(header: dict[str, Any]) -> Release | None:
     return detect_release(header, marker.removesuffix(CONNECTOR_KEY))
 
 
-def _usable(release: Release, kind: Kind, shelves: Shelves, pass_over: Callable[[str], None]) -> Iterator[Found]:
+def _usable(release: Release, kind: Kind, shelves: Shelves) -> tuple[list[Found], list[Words]]:
+    """Also returns what is wrong with each file that the user would expect to be used."""
+    usable, faults = list[Found](), list[Words]()
     for _, path in shelves.checkpoints(kind):
         is_named = _has_usual_name(path, kind, release)
         try:
@@ -117,13 +119,14 @@ def _usable(release: Release, kind: Kind, shelves: Shelves, pass_over: Callable[
                 continue
         except Step1XError as error:
             if is_named and not _is_unfinished(path, kind):
-                pass_over(str(error))
+                faults.append(error.args[0])
             continue
         stored = Counter(_STORED[each["dtype"]] for each in header.values() if each["dtype"] in _STORED)
         if "fp8" in stored and not shelves.holds_fp8:
-            pass_over(f"{path.name} is not used, because this device has no fp8 type.")
+            faults.append(Notice("releases.unused_without_fp8", name=path.name))
         else:
-            yield Found(path, stored.most_common(1)[0][0] if stored else None)
+            usable.append(Found(path, stored.most_common(1)[0][0] if stored else None))
+    return usable, faults
 
 
 def _is_unfinished(path: Path, kind: Kind) -> bool:
@@ -154,7 +157,7 @@ def _belongs(release: Release, kind: Kind, path: Path, header: dict[str, Any], i
     else:
         fits = not made_for.tuned_encoder if made_for else is_named
     if fits and not any("visual." in key for key in header):
-        raise Step1XError(f"{path.name} is not used, because it has no vision weights to read images with.")
+        raise Step1XError(Notice("releases.unused_without_vision", name=path.name))
     return fits
 
 

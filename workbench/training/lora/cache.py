@@ -12,15 +12,15 @@ from torch import Tensor
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError, TooLongError
+from ....engine.common.notices import Notice, collected, tell
 from ....engine.dit.comfy_model import step1x_model
 from ....engine.dit.conditioning import Conditioning, EncodedText, TextLayout, to_conditioning
 from ....engine.encoder.quotes import depends_on_apostrophes
 from ....engine.imaging.tensors import to_tensor
-from ....engine.miniature.instructions import unknown_warning
 from ....engine.pipeline.encode import EditRequest, encode_edit
 from ....engine.pipeline.latents import check_vae, encode_pictures
 from ....engine.releases import Release
-from .examples import Example, raise_faults
+from .examples import Example, fault_in, raise_faults
 from .settings import TrainSettings
 
 
@@ -56,27 +56,26 @@ class Cache:
         settings: TrainSettings,
         texts_folder: Path,
         progress: Callable[[], None],
-    ) -> list[str]:
-        """Encodes whatever is not cached yet, and returns any warnings.
+    ) -> None:
+        """Encodes whatever is not cached yet.
 
         All instructions are encoded before any images, so that a GPU with little VRAM swaps models only once.
         """
-        (model, clip, vae), warnings, faults = parts, [], []
+        (model, clip, vae), faults = parts, []
         check_vae(vae, step1x_model(model).release)
         for example in examples:
             branches = ("positive", "negative") if example in shown else ("positive",)
             if not all(self._text_file(example, branch).is_file() for branch in branches):
                 request = EditRequest(example.instruction, size=settings.size, preamble=settings.preamble)
+                source = to_tensor(example.pictures(settings.size)[0])[None]
                 try:
-                    edit = encode_edit(
-                        model, clip, to_tensor(example.pictures(settings.size)[0])[None], request, texts_folder
-                    )
+                    with collected() as said:
+                        edit = encode_edit(model, clip, source, request, texts_folder)
                 except TooLongError as error:
-                    faults.append(f"{example.row.id}: {error}")
+                    faults.append(fault_in(example.row, error))
                     continue
                 # That a test model does not know the instruction is the reason for training it.
-                expected = self.release.built_in and unknown_warning(example.instruction, self.release.name)
-                warnings += [each for each in edit.warnings if each != expected]
+                tell(each for each in said if each.as_json()["kind"] != "edit.unknown_instruction")
                 for branch in branches:
                     _write_text(self._text_file(example, branch), getattr(edit, branch))
             progress()
@@ -86,7 +85,6 @@ class Cache:
                 pictures = torch.stack([to_tensor(picture) for picture in example.pictures(settings.size)])
                 _write(file, {"latents": encode_pictures(vae, pictures).half()})
             progress()
-        return list(dict.fromkeys(warnings))
 
 
 def _write_text(file: Path, text: EncodedText) -> None:
@@ -104,4 +102,4 @@ def _read(file: Path) -> dict[str, Tensor]:
         return safetensors.torch.load(file.read_bytes())
     except (safetensors.SafetensorError, OSError):
         file.unlink(missing_ok=True)
-        raise Step1XError(f"{file} was damaged or deleted. Run again, to recreate it.") from None
+        raise Step1XError(Notice("training.damaged_cache", file=file)) from None

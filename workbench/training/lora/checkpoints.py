@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ....engine.common import atomic
+from ....engine.common.notices import Notice
 
 LAST = 3
 _GB = 2**30
@@ -22,13 +23,10 @@ class Checkpoints:
         return int(self.limit_gb * _GB // self.each_bytes)
 
     @property
-    def warnings(self) -> list[str]:
+    def shortage(self) -> Notice | None:
         if not self.limit_gb or self.room > LAST:
-            return []
-        return [
-            f"Only {self.room} of the usual {LAST + 1} checkpoints fit, because each takes "
-            f"{self.each_bytes / _GB:.2g} GB. Raise checkpoints_gb to keep more."
-        ]
+            return None
+        return Notice("training.few_checkpoints", count=self.room, usual=LAST + 1, gb=self.each_bytes / _GB)
 
     def file(self, step: int) -> Path:
         return self.folder / f"{step:07}.safetensors"
@@ -48,4 +46,4 @@ class Checkpoints:
             try:
                 self.file(each).unlink()
             except PermissionError:  # Windows, while the file is open; the next save tries again
-                raise atomic.InUseError(f"{self.file(each)} is in use, so it was not removed.") from None
+                raise atomic.InUseError(Notice("training.checkpoint_in_use", file=self.file(each))) from None

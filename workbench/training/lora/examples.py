@@ -4,12 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import count
 
 from PIL import Image, ImageOps
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import short_hash
+from ....engine.common.notices import Notice, sentences
 from ....engine.common.text_files import check_text
 from ....engine.imaging.pairs import check_shapes
 from ....engine.imaging.sizing import Size, working_size
@@ -58,22 +60,30 @@ def examples_of(rows: Iterable[Row], language: str, check: Callable[[], None] = 
         try:
             examples += _examples(row, language)
         except Step1XError as error:
-            faults.append(f"{row.id}: {error}")
+            faults.append(fault_in(row, error))
     raise_faults(faults)
     return examples
 
 
-def raise_faults(faults: Sequence[str]) -> None:
-    if faults:
-        more = [f"...and {len(faults) - _SHOWN_FAULTS} more."] * (len(faults) > _SHOWN_FAULTS)
-        head = f"{len(faults)} {'row' if len(faults) == 1 else 'rows'} cannot be used, so training has not started."
-        raise Step1XError("\n".join([head, *faults[:_SHOWN_FAULTS], *more]))
+def fault_in(row: Row, error: Step1XError) -> Notice:
+    """Keeps only the error's words, because its traceback would keep the row's images in memory."""
+    return Notice("common.about", subject=row.id, what=sentences(error))
+
+
+def raise_faults(faults: Sequence[Notice]) -> None:
+    if not faults:
+        return
+    head = Notice("training.bad_rows", count=len(faults)) if len(faults) > 1 else Notice("training.bad_row")
+    lines = [head, *faults[:_SHOWN_FAULTS]]
+    if len(faults) > _SHOWN_FAULTS:
+        lines.append(Notice("training.more_bad_rows", count=len(faults) - _SHOWN_FAULTS))
+    raise Step1XError(reduce(lambda first, second: Notice("training.lines", first=first, second=second), lines))
 
 
 def _examples(row: Row, language: str) -> list[Example]:
     names = {"en": ["instruction"], "cn": ["instruction_cn"]}.get(language, ["instruction", "instruction_cn"])
     if not (texts := list(dict.fromkeys(filter(None, map(row.fields.get, names))))):
-        raise Step1XError(f"It has no {names[0]}. Write one, or run `step1x dataset caption`.")
+        raise Step1XError(Notice("training.no_instruction", column=names[0]))
     for text in texts:
         check_text(text)
     fetched = row.fetched()

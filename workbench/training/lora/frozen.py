@@ -21,6 +21,7 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from ....engine.common.errors import Step1XError
+from ....engine.common.notices import Notice
 
 
 @contextmanager
@@ -96,7 +97,7 @@ def trainable(model: comfy.model_patcher.ModelPatcher, adapters: dict[str, Any])
     clone, dit = model.clone(), model.model.diffusion_model
     for name, layer in dit.named_modules():
         if hasattr(getattr(layer, "weight", None), "tensor_type"):
-            raise Step1XError("A GGUF model cannot be trained. Use an int8, fp8 or bf16 file, with Step1X Load Model.")
+            raise Step1XError(Notice("training.gguf"))
         if hasattr(layer, "in_features"):
             clone.add_object_patch(f"diffusion_model.{name}.forward", partial(_linear, layer, adapters.get(name)))
         elif isinstance(layer, nn.LayerNorm | nn.RMSNorm):

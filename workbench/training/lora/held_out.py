@@ -9,6 +9,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from ....engine.common.hashes import short_hash
+from ....engine.common.notices import Notice
 from .examples import Example
 
 MOST_MEASURED = 16
@@ -58,27 +59,23 @@ def is_overfitting(history: History) -> bool:
     return bool(losses[-_LASTING:].min() - lowest > max(_LEAST_RISE, _NOISES * noise))
 
 
-def gain_note(history: History, count: int, step: int) -> str:
+def gain_note(history: History, count: int, step: int) -> Notice:
     change = history[step] / history[0] - 1
-    examples = f"{count} held-out examples" if count > 1 else "the one held-out example"
-    return (
-        f"On {examples}, the loss is {history[step]:.4g} at step {step}, which is {abs(change):.1%} "
-        f"{'lower' if change < 0 else 'higher'} than the base model's {history[0]:.4g}."
+    return Notice(
+        "training.gain",
+        examples=Notice("training.held_out", count=count) if count > 1 else Notice("training.one_held_out"),
+        loss=history[step],
+        step=step,
+        change=abs(change),
+        direction=Notice("training.lower") if change < 0 else Notice("training.higher"),
+        base=history[0],
     )
 
 
-def verdicts(history: History) -> list[str]:
-    """Returns warnings."""
+def warning_about(history: History) -> Notice | None:
     best, last = best_step(history), max(history)
     if best == 0 and last > 0:
-        return [
-            "The LoRA has not done better than the base model on the held-out examples. Train for longer if the "
-            "training loss is still falling. Otherwise check the pairs, add more, or lower the learning rate."
-        ]
+        return Notice("training.no_better")
     if is_overfitting(history):
-        return [
-            f"The LoRA has begun to overfit: its loss on the held-out examples was lowest at step {best}, and is "
-            f"{history[last] / history[best] - 1:.0%} higher at step {last}. More steps will not help, but more "
-            "pairs may."
-        ]
-    return []
+        return Notice("training.overfitting", best=best, rise=history[last] / history[best] - 1, last=last)
+    return None

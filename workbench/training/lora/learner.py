@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
+from ....engine.common.notices import Notice, sentences
 from ....engine.dit.comfy_model import compute_dtype, step1x_model
 from ....engine.dit.conditioning import Conditioning
 from ....engine.dit.nan import overflow_remedy
@@ -100,8 +101,8 @@ class Learner:
                 size = torch.nn.utils.clip_grad_norm_(self.trained.values(), 1.0, foreach=False)
                 # While the scale is above 1, the scaler retries with a lower one.
                 if not size.isfinite() and self.scaler.get_scale() <= 1:
-                    remedies = ["Lower the learning rate.", *overflow_remedy(self.dtype, self.model.load_device)]
-                    raise Step1XError(f"The gradients of step {number + 1} are NaN. {' '.join(remedies)}")
+                    fault = Notice("training.nan", step=number + 1)
+                    raise Step1XError(sentences(fault, *overflow_remedy(self.dtype, self.model.load_device)))
                 self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * min(1, (number + 1) / _WARM_UP)
                 self.scaler.step(self.optimiser)
                 self.scaler.update()
@@ -137,7 +138,7 @@ class Learner:
     def _load_weights(self, file: Path) -> None:
         header = read_header(file)
         if any(tuple(header.get(name, {}).get("shape", ())) != tensor.shape for name, tensor in self.trained.items()):
-            raise Step1XError(f"{file} was saved for another model or rank. Train under another name.")
+            raise Step1XError(Notice("training.other_shapes", file=file))
         with learning(), torch.no_grad(), safetensors.safe_open(file, "pt") as saved:
             for name, tensor in self.trained.items():
                 tensor.copy_(saved.get_tensor(name))

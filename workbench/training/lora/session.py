@@ -13,6 +13,7 @@ import comfy.utils
 from PIL import Image
 
 from ....engine.common import atomic
+from ....engine.common.notices import Notice, Words, note, sentences, warn
 from ....engine.imaging.files import encoded
 from ...runs.folder import Run
 from ...tables.writing import csv_bytes
@@ -52,7 +53,7 @@ def _unless_in_use() -> Iterator[None]:
     try:
         yield
     except atomic.InUseError as error:
-        logging.warning("Step1X-Edit: one file was not updated, but training continues. %s", error)
+        warn(sentences(Notice("training.file_not_updated"), error))
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Session:
     work: Run
     describe: Callable[[str], dict[str, str]]
     """Gives the metadata for a LoRA file of this name."""
-    tell: Callable[[str], None]
+    show: Callable[[Words], None]
     history: dict[int, float] = field(default_factory=dict)
 
     @property
@@ -82,21 +83,21 @@ class Session:
         there = self.checkpoints.steps() | {self.done}
         return min((step for step in self.history if step in there), key=self.history.__getitem__, default=self.done)
 
-    @property
-    def notes(self) -> list[str]:
-        """About the finished training."""
+    def tell_outcome(self) -> None:
         if not self.history:
-            return [f"The saved LoRA is that of the last step, {self.done}."]
-        saved = f"The saved LoRA is that of step {self.best}, which did best on the held-out examples."
-        return [saved, held_out.gain_note(self.history, len(self.split.measured), self.best)]
+            note(Notice("training.saved_last", step=self.done))
+            return
+        note(Notice("training.saved_best", step=self.best))
+        note(held_out.gain_note(self.history, len(self.split.measured), self.best))
+        warn(*self._doubts())
 
-    @property
-    def warnings(self) -> list[str]:
-        if not self.history:
-            return []
+    def _doubts(self) -> Iterator[Notice]:
+        """What the held-out losses show so far. A later save may show otherwise."""
+        if warning := held_out.warning_about(self.history):
+            yield warning
         lowest = held_out.best_step({step: loss for step, loss in self.history.items() if step})
-        lost = f"The LoRA of step {lowest} was better, but its checkpoint is gone. To get it, train under a new name."
-        return held_out.verdicts(self.history) + [lost] * (self.history[lowest] < self.history[self.best])
+        if self.history[lowest] < self.history[self.best]:
+            yield Notice("training.best_is_gone", step=lowest)
 
     def resume(self) -> None:
         """Measures the base model if that has not been done, and then loads the saved progress, if there is any."""
@@ -170,7 +171,7 @@ class Session:
         self._write_losses()
         if self.history:
             gain = held_out.gain_note(self.history, len(self.split.measured), self.done)
-            self.tell(" ".join([gain, f"The best step so far is {self.best}.", *self.warnings]))
+            self.show(sentences(gain, Notice("training.best_so_far", step=self.best), *self._doubts()))
 
     def _write_losses(self) -> None:
         losses = self.learner.losses

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....engine.common.errors import Step1XError
+from ....engine.common.notices import Notice, listed
 from ....engine.releases import MINI, Release
 
 LANGUAGES = ("both", "en", "cn")
@@ -42,10 +43,10 @@ class TrainSettings:
 
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():
-            if not low <= getattr(self, name) <= high:
-                raise Step1XError(f"{name} is {getattr(self, name)}. Choose from {low:g} to {high:g}.")
+            if not low <= (value := getattr(self, name)) <= high:
+                raise Step1XError(Notice("training.out_of_range", name=name, value=value, low=low, high=high))
         if self.language not in LANGUAGES:
-            raise Step1XError(f"There is no language {self.language!r}. Choose from {', '.join(LANGUAGES)}.")
+            raise Step1XError(Notice("training.no_such_language", language=self.language, choices=listed(LANGUAGES)))
 
     @classmethod
     def for_release(cls, release: Release) -> "TrainSettings":

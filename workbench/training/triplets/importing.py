@@ -10,7 +10,7 @@ from ...runs.rows import Distinct, Row
 from ...runs.work import Check, Outcome, PlainWorker, RowError, Task
 from .making import ORIGIN, Made, limited, outcome_of, task_for
 from .reading import read_triplets, sides_note
-from .sides import Sides
+from .sides import Sides, ask_to_check
 
 
 def _contents(row: Row) -> list[bytes]:
@@ -30,13 +30,13 @@ class Importer(PlainWorker):
     sides: Sides = field(default_factory=Sides)
     """Not among the settings, so that importing again with the sides corrected replaces the earlier triplets."""
 
+    def __post_init__(self) -> None:
+        if said := sides_note(self.path, self.sides):
+            ask_to_check(said)
+
     @property
     def settings(self) -> dict[str, Any]:
         return {"from": str(self.path.resolve())}
-
-    @property
-    def notes(self) -> list[str]:
-        return sides_note(self.path, self.sides)
 
     def tasks(self) -> Iterator[Task]:
         distinct = Distinct()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ....engine.common.errors import Step1XError
 from ....engine.imaging.folders import own_instruction, pictures_in
-from .sides import Sides, find_sides, unsettled
+from .sides import Sides, ask_to_check, find_sides, unsettled
 
 NAMES = {"source": ("before", "source", "input", "original"), "target": ("after", "target", "output", "edited")}
 _ROLES = {name: role for role, names in NAMES.items() for name in names}
@@ -38,11 +38,11 @@ class Layout:
     endings: dict[str, str]
     """The role of each word that ends a name."""
 
-    @property
-    def notes(self) -> list[str]:
+    def tell_sides(self) -> None:
         roles = self.halves or dict(self.endings.items() - _ROLES.items())
         source, target = (" and ".join(name for name in roles if roles[name] == role) for role in NAMES)
-        return [Sides(source, target).said("folder" if self.halves else "ending")] if source and target else []
+        if source and target:
+            ask_to_check(Sides(source, target).said("folder" if self.halves else "ending"))
 
     def pairs(self) -> list[Pair]:
         """A file that has no known ending counts as a source."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common.hashes import short_hash
+from ....engine.common.notices import note
 from ....engine.imaging.folders import own_instructions_note
 from ....engine.imaging.pairs import check_shapes, match, registered
 from ...runs.rows import Row, contents_of
@@ -30,14 +31,12 @@ class PairMaker(PlainWorker):
     sides: Sides = field(default_factory=Sides)
     """Not among the settings, so that running again with the sides corrected replaces the earlier triplets."""
 
-    @property
-    def notes(self) -> list[str]:
-        return layout_of(self.folder, self.sides).notes
-
-    @property
-    def instruction_notes(self) -> list[str]:
-        pairs = layout_of(self.folder, self.sides).pairs() if self.instruction else []
-        return own_instructions_note([pair.both[0] for pair in pairs if pair.own_instruction()], len(pairs))
+    def __post_init__(self) -> None:
+        """Says how the folder is read. `tasks` cannot, because a run calls it several times."""
+        layout = layout_of(self.folder, self.sides)
+        layout.tell_sides()
+        pairs = layout.pairs() if self.instruction else []
+        note(*own_instructions_note([pair.both[0] for pair in pairs if pair.own_instruction()], len(pairs)))
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common.errors import Step1XError
+from ....engine.common.notices import Notice
 from ....engine.imaging.files import READ_SUFFIXES, to_png
 from ...benchmarks.columns import INSTRUCTION, SOURCE, path_in
 from ...benchmarks.humanedit.benchmark import HumanEdit
@@ -37,7 +38,7 @@ _OPTIONAL = {
 def read_manifest(root: Path) -> dict[str, Any]:
     manifest = read_json(root / MANIFEST)
     if not isinstance(manifest, dict) or manifest.get("version") != FORMAT_VERSION:
-        raise Step1XError(f"{root / MANIFEST} was not written by this version of the pack. Update the pack.")
+        raise Step1XError(Notice("datasets.other_version", file=root / MANIFEST))
     return manifest
 
 
@@ -49,27 +50,27 @@ def read_triplets(path: Path, confined: bool = False, sides: Sides = _FOUND) -> 
     rows = _from_table(table, confined, sides) if table else _from_humanedit(path)
     for count, row in enumerate(rows, 1):
         if count > MAX_TRIPLETS:
-            raise Step1XError(f"{path} has over {MAX_TRIPLETS:,} triplets, which is the limit. Split it.")
+            raise Step1XError(Notice("datasets.too_many", path=path, limit=MAX_TRIPLETS))
         yield row
 
 
-def sides_note(path: Path, sides: Sides = _FOUND) -> list[str]:
+def sides_note(path: Path, sides: Sides = _FOUND) -> Notice | None:
     """Says which column is the source, unless the dataset is in a format that leaves no doubt."""
     table = _table_of(path, confined=False)
     found = _columns(table, sides)[0] if table and table.name != TRIPLETS else None
-    return [found.said("column")] if found and found.target != "id" else []
+    return found.said(Notice("datasets.column")) if found and found.target != "id" else None
 
 
 def _table_of(path: Path, confined: bool) -> Path | None:
     """None for HumanEdit."""
     if not path.exists():
-        raise Step1XError(f"{path} does not exist. Name a dataset's folder, a metadata.json or a table.")
+        raise Step1XError(Notice("datasets.not_found", path=path))
     if confined:
         _check_links(path)
     if (path / MANIFEST).is_file():
         read_manifest(path)
         if not (path / TRIPLETS).is_file() or not (path / TRIPLETS).stat().st_size:
-            raise Step1XError(f"{path} has no kept triplet with an instruction. See its contact_sheet.html for why.")
+            raise Step1XError(Notice("datasets.nothing_kept", path=path))
         return path / TRIPLETS
     if not path.is_dir():
         return None if path.suffix == ".parquet" else path
@@ -79,10 +80,7 @@ def _table_of(path: Path, confined: bool) -> Path | None:
         return None
     if table := next((path / name for name in TABLES if (path / name).is_file()), None):
         return table
-    raise Step1XError(
-        f"{path} has no {MANIFEST} or {METADATA}. If it has pairs of images, make a dataset of them with "
-        "`step1x dataset make pairs`."
-    )
+    raise Step1XError(Notice("datasets.no_table", path=path, manifest=MANIFEST, metadata=METADATA))
 
 
 def _check_links(folder: Path) -> None:
@@ -90,7 +88,7 @@ def _check_links(folder: Path) -> None:
     listing = (folder / name for name in (MANIFEST, TRIPLETS, *TABLES))
     for file in chain(listing, folder.rglob("*.parquet"), folder.rglob("*.arrow")):
         if not file.resolve().is_relative_to(folder.resolve()):
-            raise Step1XError(f"{file.name} is a link that leads outside the dataset's folder. Copy the file there.")
+            raise Step1XError(Notice("datasets.link_leads_outside", name=file.name))
 
 
 def _columns(file: Path, given: Sides) -> tuple[Sides, Aliases]:
@@ -143,7 +141,8 @@ def _picture(line: Line, role: str, name: str, confined: bool) -> bytes:
     if confined and not (
         file.is_relative_to(root) and "\0" not in str(file) and file.resolve().is_relative_to(root.resolve())
     ):
-        raise RowError(f"Its {role} is outside the dataset's folder. Copy it there, or use `step1x train`.")
+        which = Notice("datasets.source") if role == "source" else Notice("datasets.target")
+        raise RowError(Notice("datasets.image_is_outside", image=which))
     return contents_of(file)
 
 

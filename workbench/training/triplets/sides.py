@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....engine.common.errors import Step1XError
+from ....engine.common.notices import Notice, Words, listed, note
 from ...tables.reading import folded
 
 
@@ -35,10 +36,12 @@ class Sides:
     source: str = ""
     target: str = ""
 
-    def said(self, kind: str) -> str:
-        return (
-            f"The {kind} {self.source!r} was taken as the source (before the edit), and {self.target!r} as the result."
-        )
+    def said(self, kind: Words) -> Notice:
+        return Notice("datasets.sides", kind=kind, source=self.source, target=self.target)
+
+
+def ask_to_check(said: Notice) -> None:
+    note(f"{said} If that is wrong, run again with --source and --target.")
 
 
 def find_sides(names: Sequence[str], given: Sides) -> Sides:
@@ -67,11 +70,8 @@ def find_sides(names: Sequence[str], given: Sides) -> Sides:
 
 
 def unsettled(place: object, names: Sequence[str], command: str) -> Step1XError:
-    return Step1XError(
-        f"{place} does not make clear which images are before the edit and which are after it. It has: "
-        f"{_listed(names)}. Name them with `step1x dataset make {command} --source NAME --target NAME`."
-    )
+    return Step1XError(Notice("datasets.unclear_sides", place=place, names=_listed(names), command=command))
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(name[:40] for name in names[:12]) or "nothing"
+def _listed(names: Sequence[str]) -> Words:
+    return listed(name[:40] for name in names[:12]) or Notice("datasets.nothing")
