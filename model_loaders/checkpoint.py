@@ -12,14 +12,11 @@ from ..engine.common.notices import Notice, listed
 from ..engine.hub.catalogue import BUNDLES
 from ..engine.hub.partial import is_being_downloaded
 from ..engine.releases import RELEASES, Release, detect_release
+from .marks import FORMAT_KEY, FORMAT_VERSION, MAX_HEADER, RELEASE_KEY
 
 SUFFIXES = (".safetensors", ".sft")
 SHARD = re.compile(r"(?P<stem>.+)-(?P<number>\d{5})-of-(?P<count>\d{5})\.safetensors")
 FOLDER_FILES = ("diffusion_pytorch_model.safetensors", "model.safetensors")
-FORMAT_KEY, FORMAT_VERSION = "step1x_format", 1
-"""The metadata key and the version number that mark the files that this pack writes."""
-RELEASE_KEY = "step1x_release"
-MAX_HEADER = 100 * 2**20
 
 
 def files_of(path: Path, component: str) -> list[Path]:

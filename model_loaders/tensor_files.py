@@ -15,6 +15,7 @@ from torch import Tensor
 from ..engine.common import atomic
 from ..engine.common.errors import Step1XError
 from ..engine.common.notices import Notice
+from .marks import packed_header
 
 _DTYPES = {
     "F64": torch.float64,
@@ -56,9 +57,7 @@ class FileLayout:
             start, end = end, end + tensor.nbytes
             shape = list(tensor.shape)
             self._entries[key] = {"dtype": _NAMES[tensor.dtype], "shape": shape, "data_offsets": [start, end]}
-        text = json.dumps(self._entries).encode()
-        text += b" " * (-len(text) % 8)
-        self.header = struct.pack("<Q", len(text)) + text
+        self.header = packed_header(json.dumps(self._entries).encode())
         self.size = len(self.header) + end
 
     def write(self, stream: BinaryIO, tensors: Iterable[tuple[str, Tensor]]) -> None:

@@ -18,7 +18,8 @@ from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Notice, sentences, warn
 from ...engine.dit.comfy_model import step1x_model
 from ...engine.releases import RELEASES
-from ..checkpoint import RELEASE_KEY, SUFFIXES, describe, read_header
+from ..checkpoint import SUFFIXES, describe, read_header
+from ..marks import RELEASE_KEY
 from ..weights import Weights
 from .names import is_adapter, is_for_the_encoder, layer_of, other_names, plain_name, seems_made_for
 from .peft_config import alphas_for, warn_if_config_is_missing

@@ -11,6 +11,7 @@ from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Notice
 from ..checkpoint import read_header
 from ..layouts import diffusers_layers
+from ..marks import marks
 from .names import layer_of, plain_name
 
 _DOWN, _UP = "lora_down.weight", "lora_up.weight"
@@ -37,7 +38,7 @@ def export_for_diffusers(source: Path, output: Path) -> int:
     atomic.check_space(output, sum(tensor.nbytes for tensor in tensors.values()))
     kept = {key: text for key, text in metadata.items() if key.startswith("step1x_")}
     with atomic.replacing(output) as scratch:
-        safetensors.torch.save_file(tensors, scratch, kept | {"format": "pt"})
+        safetensors.torch.save_file(tensors, scratch, kept | marks() | {"format": "pt"})
     return len(tensors) // 2
 
 

@@ -9,8 +9,9 @@ from torch import Tensor
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Notice, listed
-from ..checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, encoder_release, files_of, is_scaled, read_header
+from ..checkpoint import encoder_release, files_of, is_scaled, read_header
 from ..layouts import dit_recipes, encoder_recipes
+from ..marks import marks
 from ..tensor_files import placeholder, read_tensor, write_tensors
 from .formats import FORMATS
 
@@ -31,10 +32,6 @@ class QuantisedFile:
 
     def placeholders(self) -> dict[str, Tensor]:
         return dict(self.converted(lambda key: placeholder(self.entries[key]), self.recipes))
-
-
-def metadata_for(encoders_release: str | None) -> dict[str, str]:
-    return {FORMAT_KEY: str(FORMAT_VERSION)} | ({RELEASE_KEY: encoders_release} if encoders_release else {})
 
 
 def quantize_file(
@@ -61,4 +58,4 @@ def quantize_file(
     plan = QuantisedFile({key: entry for key, (_, entry) in entries.items()}, source.name, component, weight_format)
     tensors = plan.converted(lambda key: read_tensor(*entries[key]), progress(plan.recipes))
     release = encoder_release(files[0]) if plan.is_encoder else None
-    write_tensors(output, plan.placeholders(), tensors, metadata_for(release.name if release else None))
+    write_tensors(output, plan.placeholders(), tensors, marks(release.name if release else None))

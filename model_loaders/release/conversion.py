@@ -30,8 +30,8 @@ from ...engine.common.notices import Notice
 from ...engine.hub.outages import Waiting
 from ...engine.hub.stream import chunks
 from ...engine.hub.transfer import Transfer, damaged, put_in_place, writing
-from ..checkpoint import MAX_HEADER
-from ..quantization.write_file import QuantisedFile, metadata_for
+from ..marks import MAX_HEADER, header_bytes, marks, without_version
+from ..quantization.write_file import QuantisedFile
 from ..tensor_files import FileLayout, bytes_of, placeholder
 
 # The size of a published part in 8 bits, as a share of its original size. Its other layers stay in 16 bits.
@@ -157,7 +157,7 @@ class _Run:
         entries = {key: entry for shard in self.shards for key, entry in shard.items()}
         try:
             self.plan = QuantisedFile(entries, job.shards[0].target.name, job.component, job.weight_format)
-            self.layout = FileLayout(self.plan.placeholders(), metadata_for(job.encoders_release))
+            self.layout = FileLayout(self.plan.placeholders(), marks(job.encoders_release))
         except Step1XError:
             shutil.rmtree(self.folder)  # or a damaged header would be used again
             raise
@@ -171,10 +171,11 @@ class _Run:
     def convert(self) -> _Record:
         job, record, output = self.job, _record_in(self.folder), self.folder / "converted"
         atomic.check_space(job.target, self.layout.size * (job.size - self.done) // job.size)
-        if self.done and not _begins_with(output, self.layout.header):  # another version of this pack began it
+        if self.done and without_version(begun := header_bytes(output)) == without_version(self.layout.header):
+            self.layout.header = begun  # it may name another version, and its length has fixed where the tensors are
+        else:  # nothing has been written, or another version of this pack laid the file out differently
             record, self.done = _Record(), 0
-        if not self.done:  # an old record would claim that the new file has tensors which it lacks
-            (self.folder / "record.json").unlink(missing_ok=True)
+            (self.folder / "record.json").unlink(missing_ok=True)  # it would claim tensors that the new file lacks
         with output.open("r+b" if self.done else "wb") as file:
             file.write(self.layout.header)
             while record.shard < len(job.shards):
@@ -266,8 +267,3 @@ def _entries(start: bytes, size: int) -> dict[str, Any]:
 
 def _arrival(entries: dict[str, Any]) -> list[str]:
     return sorted(entries, key=lambda key: entries[key]["data_offsets"])
-
-
-def _begins_with(file: Path, start: bytes) -> bool:
-    with file.open("rb") as stream:
-        return stream.read(len(start)) == start

@@ -16,7 +16,8 @@ from ....engine.common.notices import Notice, sentences
 from ....engine.dit.comfy_model import compute_dtype, step1x_model
 from ....engine.dit.conditioning import Conditioning
 from ....engine.dit.nan import overflow_remedy
-from ....model_loaders.checkpoint import FORMAT_KEY, FORMAT_VERSION, RELEASE_KEY, read_header
+from ....model_loaders.checkpoint import read_header
+from ....model_loaders.marks import marks
 from ...runs.names import seed_for
 from .adapters import adapter_bytes, new_adapters, tensors_of
 from .frozen import trainable
@@ -122,8 +123,8 @@ class Learner:
         return sum(2 * tensor.numel() + 200 for tensor in self.tensors.values()) + 2**15
 
     def save_lora(self, file: Path, description: Mapping[str, str] | None = None) -> None:
-        notes = {FORMAT_KEY: FORMAT_VERSION, RELEASE_KEY: self.base.release.name, "step1x_steps": self.lora_step}
-        _save(file, self.lora(), {**notes, **(description or {})})
+        metadata = marks(self.base.release.name) | {"step1x_steps": str(self.lora_step)}
+        _save(file, self.lora(), {**metadata, **(description or {})})
 
     @property
     def lora_step(self) -> int:
@@ -149,7 +150,7 @@ class Learner:
             state |= {name: tensor} | {
                 f"{name}/{key}": value for key, value in self.optimiser.state.get(tensor, {}).items()
             }
-        _save(file, {name: tensor.detach().cpu() for name, tensor in state.items()}, {FORMAT_KEY: FORMAT_VERSION})
+        _save(file, {name: tensor.detach().cpu() for name, tensor in state.items()}, marks())
 
     def load_state(self, file: Path) -> None:
         self._load_weights(file)
@@ -166,7 +167,7 @@ class Learner:
                     }
 
 
-def _save(file: Path, tensors: dict[str, Tensor], notes: dict[str, object]) -> None:
+def _save(file: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
     atomic.check_space(file, sum(tensor.nbytes for tensor in tensors.values()))
     with atomic.replacing(file) as scratch:
-        safetensors.torch.save_file(tensors, scratch, {key: str(value) for key, value in notes.items()})
+        safetensors.torch.save_file(tensors, scratch, metadata)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
+from ....engine.common.version import VERSION
 from ...runs.folder import MANIFEST as RUN_MANIFEST
 from ...runs.folder import Run, inside
 from ...runs.names import is_plain
@@ -36,7 +37,7 @@ class Dataset:
             raise Step1XError(f"{root} contains another tool's dataset, which is never overwritten. Name a new folder.")
 
     def note(self, **entries: Any) -> None:
-        self.manifest |= entries
+        self.manifest |= entries | {"pack_version": VERSION}
         atomic.write_bytes(self.root / MANIFEST, json_bytes(self.manifest))
 
     def run(self, name: str) -> Run:
