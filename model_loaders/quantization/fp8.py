@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .layers import ROWS_AT_A_TIME, WIDE_PRODUCTS, check_scale, is_worth_quantising, layer_tensors, notes_in, with_notes
+from .layers import ROWS_AT_A_TIME, WIDE_PRODUCTS, check_scale, is_worth_quantising, layer_tensors
 
 FP8 = {torch.float8_e4m3fn: "float8_e4m3fn", torch.float8_e5m2: "float8_e5m2"}
 ON_REQUEST = "step1x_products_on_request"
@@ -40,11 +40,6 @@ def convert(key: str, tensor: Tensor, quantise: bool = True) -> dict[str, Tensor
     # GPUs cannot multiply two e5m2 matrices.
     storage_only = bool(_STORAGE_ONLY.match(key)) or dtype == torch.float8_e5m2
     return layer_tensors(key, weight, scale, {"format": FP8[dtype], WIDE_PRODUCTS: True, ON_REQUEST: not storage_only})
-
-
-def with_wide_products(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Return the same weights, with every quantised layer marked to be dequantised before it is multiplied."""
-    return with_notes(weights, {layer: note | {WIDE_PRODUCTS: True} for layer, note in notes_in(weights).items()})
 
 
 def _scaled(key: str, tensor: Tensor) -> tuple[Tensor, Tensor]:

@@ -86,11 +86,6 @@ def _fits_in_16_bits(parameters: int, machine: Machine) -> bool:
     return 2 * parameters * _USED_AT_EACH_STEP + _WORKING_MEMORY <= (machine.card_bytes or 0)
 
 
-def dit_wants_fp8(parameters: int, machine: Machine) -> bool:
-    """Whether `auto` quantises a 16-bit DiT to fp8."""
-    return _for_an_unquantised_dit(parameters, machine).quantise_to is FP8
-
-
 def format_to_download(precision: str, machine: Machine) -> str | None:
     """The format that the published model would be quantised to here, or None if it would stay as it is."""
     if precision != "auto":
@@ -109,14 +104,13 @@ def dtype_for(precision: str) -> torch.dtype | None:
     return _DTYPES.get(precision)
 
 
-def assemble(weights: Weights, recipes: dict[str, Recipe], quantise: WeightFormat | bool | None) -> Weights:
+def assemble(weights: Weights, recipes: dict[str, Recipe], target: WeightFormat | None) -> Weights:
     """Build the model's tensors, removing the originals from `weights`. Unchanged tensors stay memory-mapped.
 
-    `quantise` is the format to convert to. True means fp8.
+    `target` is the format to convert to.
     """
     if is_scaled(weights):
         return {key: recipe.make(weights.pop) for key, recipe in recipes.items()}
-    target = FP8 if quantise is True else quantise or None
     progress = comfy.utils.ProgressBar(len(recipes)) if target else None
     assembled: Weights = {}
     for key, recipe in recipes.items():

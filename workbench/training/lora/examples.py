@@ -32,7 +32,7 @@ class Example:
     shape: Size
     pair_key: str
     """A hash of both images."""
-    picture_keys: tuple[str, ...] = ("",)
+    picture_keys: tuple[str, ...]
     """A hash of the source's pixels, one of the target's, and a key for each file that they were made from."""
 
     @property

@@ -12,7 +12,7 @@ _SIZE, _MARGIN = (900, 480), 70
 _CELL, _HEADER = 384, 30
 
 
-def loss_plot(losses: Sequence[float], held_out: Mapping[int, float] | None = None) -> Image.Image:
+def loss_plot(losses: Sequence[float], held_out: Mapping[int, float]) -> Image.Image:
     """Plots the loss on a log scale, and below it the held-out loss by step, if there is any.
 
     A running mean is added, because one step's loss depends mostly on its noise level.
