@@ -26,7 +26,7 @@ from torch import Tensor
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
 from ...engine.common.hashes import short_hash
-from ...engine.common.notices import Notice
+from ...engine.common.notices import Notice, warn
 from ...engine.hub.outages import Waiting
 from ...engine.hub.stream import chunks
 from ...engine.hub.transfer import Transfer, damaged, put_in_place, writing
@@ -89,7 +89,7 @@ class Conversion:
             doubts.append(Notice("releases.not_verified", name=self.target.name))
         return doubts
 
-    def run(self, progress: Callable[[int], None], waiting: Waiting) -> list[Notice]:
+    def run(self, progress: Callable[[int], None], waiting: Waiting) -> None:
         with writing(self.target):
             self.partial.mkdir(exist_ok=True)
             try:
@@ -99,7 +99,7 @@ class Conversion:
                 raise damaged(self.target) from None
             put_in_place(self.partial / "converted", self.target)
             shutil.rmtree(self.partial)
-        return self._doubts_for(record)
+        warn(*self._doubts_for(record))
 
 
 class _DamagedError(Exception):
