@@ -10,7 +10,8 @@ from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from step1x_edit.model_loaders.layouts import dit_recipes
-from step1x_edit.model_loaders.quantization.precision import Machine, assemble, check_precision, dit_wants_fp8
+from step1x_edit.model_loaders.quantization.formats import FP8
+from step1x_edit.model_loaders.quantization.precision import Machine, assemble, check_precision, choose_for_dit
 from step1x_edit.workbench.cli.main import main
 from support import layouts, parity
 from support.pipeline import encode, noise_pictures, sampled
@@ -70,7 +71,7 @@ def test_comfyuis_older_scaled_format(clip, vae, tmp_path, prefix):
 def test_fp8_products_are_used_where_the_card_has_them_and_the_file_has_input_scales(model_for, clip, vae, monkeypatch):
     emulated = step(build_model(parity.weights("v1p1"), "x", "fp8"), clip, vae)
     monkeypatch.setattr(comfy.model_management, "SUPPORT_FP8_OPS", True)  # what --supports-fp8-compute sets
-    stored = assemble(weights := parity.weights("v1p1"), dit_recipes(weights, "x"), quantise=True)
+    stored = assemble(weights := parity.weights("v1p1"), dit_recipes(weights, "x"), FP8)
     layers = [key.removesuffix("weight_scale") for key in stored if key.endswith("weight_scale")]
     stored |= {f"{layer}input_scale": torch.tensor(1.0) for layer in layers}
     model = build_model(dict(stored), "x", "fp8")
@@ -144,7 +145,7 @@ def test_a_quantised_file_with_a_layer_missing_or_from_a_newer_version_is_refuse
     ],
 )
 def test_auto_quantises_for_a_small_card_if_the_ram_can_hold_the_result(machine, expected):
-    assert dit_wants_fp8(12_427_800_384, machine) == expected
+    assert (choose_for_dit("auto", parity.manifest("v1p1"), "x", machine).quantise_to is FP8) == expected
 
 
 def test_a_device_without_fp8_says_so():

@@ -84,7 +84,7 @@ def test_the_command_writes_what_loading_in_int8_gives_and_stock_loaders_open_it
     ):
         step1x("quantize", source, "--format", "int8", "-o", file := tmp_path / f"{source.stem}.safetensors")
         assert torch.equal(sampled(load(file), edit, vae, steps=1, cfg=1.0), wanted)
-    assert report_of(load_model(file)).message.startswith(f"{file.name} runs in int8.")
+    assert str(report_of(load_model(file)).message).startswith(f"{file.name} runs in int8.")
 
 
 def test_the_command_refuses_nan_and_a_quantised_file(step1x, tmp_path):

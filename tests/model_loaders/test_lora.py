@@ -16,7 +16,7 @@ from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.launch import _prepare
 from support import layouts, parity
 from support.graphs import mini_graph, pictures_of
-from support.notices import shown
+from support.notices import heard, shown
 from support.photos import photo, psnr
 from support.pipeline import lora_for
 
@@ -80,7 +80,7 @@ def test_each_trainers_names_change_the_right_weights(model, tmp_path, trainer):
         up = torch.cat(up.chunk(2)[::-1]) if own == ["norm_out.linear"] else up  # diffusers has the scale first
         for name, part in zip(own, up.tensor_split([256 * n for n in range(1, len(own))]), strict=True):
             tensors |= {key(name, "up"): part, key(name, "down"): down}
-    tuned, warnings = load_lora(model, saved(tmp_path, tensors), 0.5)
+    tuned, warnings, _ = heard(load_lora, model, saved(tmp_path, tensors), 0.5)
     found = changes(tuned)
     assert ["without its settings" in each for each in warnings] == [True] * trainer.startswith("PEFT")
     assert found.keys() == wanted.keys() and not model.patches
@@ -100,12 +100,12 @@ def test_what_peft_itself_saves_has_pefts_own_scale(model, tmp_path, settings):
     flux.save_lora_adapter(tmp_path, weight_name="diffusers.safetensors")
     attention = flux.transformer_blocks[0].attn
     for name in ("adapter_model.safetensors", "diffusers.safetensors"):
-        tuned, warnings = load_lora(model, tmp_path / name)
+        tuned, warnings, _ = heard(load_lora, model, tmp_path / name)
         found = {key.removeprefix("diffusion_model.double_blocks.0."): each for key, each in changes(tuned).items()}
         assert warnings == []
         assert parity.error(found["img_attn.qkv.weight"][256:512], attention.to_k.get_delta_weight("default")) < 1e-4
         assert parity.error(found["txt_attn.proj.weight"], attention.to_add_out.get_delta_weight("default")) < 1e-4
-    assert "ignores the alpha" in check_stock_lora(model, tmp_path / "diffusers.safetensors")[0]
+    assert "ignores the alpha" in heard(check_stock_lora, model, tmp_path / "diffusers.safetensors")[1][0]
 
 
 def pair(name, rows=256, columns=256):
@@ -130,24 +130,24 @@ UNUSABLE = [
 def test_no_match_is_an_error_and_a_partial_match_a_warning_with_the_count(model, tmp_path, tensors, message):
     useless = saved(tmp_path, tensors, name="useless.safetensors")
     partly = saved(tmp_path, tensors | lora_for(model, ["img_in", "txt_in"]))
-    for check in (check_stock_lora, lambda *given: load_lora(*given)[1]):
+    for check in (check_stock_lora, load_lora):
         with pytest.raises(Step1XError, match=f"No layer of the LoRA useless.safetensors fits.*{message}"):
             check(model, useless)
-        (warning,) = check(model, partly)
+        (warning,) = heard(check, model, partly)[1]
         assert warning.startswith("Only 2 of the 3 layers") and message in warning
-    assert len(load_lora(model, partly)[0].patches) == 2
+    assert len(load_lora(model, partly).patches) == 2
 
 
 def test_lokr_and_plain_differences_apply(model, tmp_path):
     tensors = {f"{PROJECTION}.lokr_w1": torch.ones(4, 4), f"{PROJECTION}.lokr_w2": torch.ones(64, 64)}
     tensors |= {"diffusion_model.img_in.diff": torch.ones(256, 64), "diffusion_model.img_in.diff_b": torch.ones(256)}
-    tuned, warnings = load_lora(model, saved(tmp_path, tensors))
+    tuned, warnings, _ = heard(load_lora, model, saved(tmp_path, tensors))
     assert warnings == [] and [round(float(each.mean()), 3) for each in changes(tuned).values()] == [1, 1, 1]
 
 
 def test_a_part_that_cannot_be_applied_is_said(model, tmp_path):
     tensors = pair(PROJECTION) | {f"{PROJECTION}.lora_magnitude_vector": torch.ones(256)}
-    (warning,) = load_lora(model, saved(tmp_path, tensors))[1]
+    (warning,) = heard(load_lora, model, saved(tmp_path, tensors))[1]
     assert "cannot apply 1 of the 3 tensors" in warning and "lora_magnitude_vector" in warning
 
 
@@ -160,7 +160,7 @@ def test_two_peft_folders_on_the_command_line_keep_their_own_alpha(mini, tmp_pat
         (tmp_path / name / "adapter_config.json").write_text(json.dumps({"lora_alpha": alpha}))
     names, files = _lora_files([str(tmp_path / name / "adapter_model.safetensors") for name in ("one", "two")])
     _prepare(tmp_path / "server", tmp_path, {}, files)
-    tuned = [load_lora(mini[0], tmp_path / "server" / "loras" / name) for name in names]
+    tuned = [heard(load_lora, mini[0], tmp_path / "server" / "loras" / name)[:2] for name in names]
     assert [(round(float(*map(torch.mean, changes(each).values()))), said) for each, said in tuned] == [
         (2, []),
         (6, []),
@@ -179,7 +179,7 @@ def test_a_file_that_is_no_lora_or_has_broken_settings(model, models, tmp_path):
 def test_encoder_layers_are_not_counted_when_the_stock_node_had_a_clip(model, tmp_path):
     encoders = pair("lora_te_model_layers_0_mlp_up_proj")
     for tensors in (encoders, encoders | pair(PROJECTION)):
-        assert check_stock_lora(model, saved(tmp_path, tensors), has_clip=True) == []
+        assert heard(check_stock_lora, model, saved(tmp_path, tensors), has_clip=True)[1] == []
 
 
 @pytest.fixture(scope="module")

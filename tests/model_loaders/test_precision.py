@@ -1,5 +1,6 @@
 """What each precision does on each kind of machine, and that the loader reports it correctly."""
 
+import json
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -20,6 +21,7 @@ from step1x_edit.model_loaders.quantization.machine import Machine
 from step1x_edit.model_loaders.quantization.precision import choose_for_dit
 from step1x_edit.model_loaders.quantization.report import report_of
 from support import parity
+from support.notices import heard
 from support.pipeline import encode, noise_pictures, operations, sampled
 from support.stored import STORED
 
@@ -73,7 +75,8 @@ def multiplies_in(model, mini):
 )
 def test_what_auto_makes_of_the_real_model(machine, chosen, words):
     choice = choose_for_dit("auto", parity.manifest("v1p1"), "x", machine)
-    assert getattr(choice.quantise_to, "name", None) == chosen and words in " ".join(choice.notes + choice.warnings)
+    assert getattr(choice.quantise_to, "name", None) == chosen
+    assert words in " ".join(map(str, choice.notes + choice.warnings))
 
 
 @pytest.mark.parametrize(
@@ -100,7 +103,9 @@ def test_the_message_names_what_a_pass_really_does(on, mini, machine, in_file, p
     model = build_model(mini_in(in_file), "x", precision)
     report = report_of(model)
     assert (report.stored, report.multiplied, multiplies_in(model, mini)) == (stored, multiplied, multiplied)
-    assert words in " ".join([report.message, *report.warnings])
+    _, warnings, (message,) = heard(report.tell)
+    assert words in " ".join([message, *warnings])
+    assert json.loads(json.dumps(report.as_json())).items() >= {"message": message, "warnings": warnings}.items()
 
 
 def test_auto_multiplies_in_fp8_only_with_input_scales(on, mini):

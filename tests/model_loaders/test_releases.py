@@ -10,9 +10,13 @@ import safetensors.torch
 import torch
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.version import VERSION
 from step1x_edit.engine.hub import catalogue
 from step1x_edit.engine.hub.download import deliver
 from step1x_edit.engine.releases import V1_0, V1_1, V1_2
+from step1x_edit.model_loaders import marks
+from step1x_edit.model_loaders.checkpoint import read_metadata
+from step1x_edit.model_loaders.fingerprints import checkpoint_fingerprint, lora_fingerprint
 from step1x_edit.model_loaders.quantization.machine import Machine
 from step1x_edit.model_loaders.quantization.precision import format_to_download
 from step1x_edit.model_loaders.quantization.write_file import quantize_file
@@ -23,6 +27,7 @@ from step1x_edit.workbench.cli.options.models import _named
 from step1x_edit.workbench.client.install import model_folders
 from support import parity
 from support.hub import DROP, Watching, point_at, running_hub
+from support.notices import heard
 
 GB = 2**30
 MODEL, ENCODER, VAE = "diffusion_models/v1p1.safetensors", "text_encoders/qwen.safetensors", "vae/ae.safetensors"
@@ -97,7 +102,7 @@ def test_the_files_of_qwen_image_and_flux_users_are_found(own, tmp_path):
     }
     assert found(tmp_path, V1_0).keys() == {"encoder", "vae"} and found(tmp_path, V1_2).keys() == {"vae"}
     without_fp8, reasons = find_release(V1_1, shelves(tmp_path, holds_fp8=False))
-    assert "encoder" not in without_fp8 and "no fp8" in reasons[0]
+    assert "encoder" not in without_fp8 and "no fp8" in str(reasons[0])
 
 
 @pytest.mark.parametrize(("weights", "encoders"), [("Step1x-Edit", "MLLM"), ("step-1", "step-1")])
@@ -258,9 +263,9 @@ def test_a_conversion_that_was_resumed_after_a_restart_is_not_called_verified(hu
     with pytest.raises(KeyboardInterrupt):  # in a later shard, whose own checksum is whole
         fetch(tmp_path, V1_2, progress=stopping_at(0.9))
     (delivery,) = plan_download(V1_2, ["model"], shelves(tmp_path, "int8")).deliveries
-    beforehand = delivery.doubts
-    deliver([delivery], watcher := Watching())
-    assert watcher.said == beforehand and ["is not verified" in text for text in watcher.said] == [True] * restarts
+    beforehand = list(map(str, delivery.doubts))
+    said = heard(deliver, [delivery], Watching())[1]
+    assert said == beforehand and ["is not verified" in text for text in said] == [True] * restarts
 
 
 @pytest.mark.parametrize(("begun", "wanted"), [("int8", "int8"), ("fp8", "fp8"), ("bf16", None), ("bf16", "int8")])
@@ -269,16 +274,41 @@ def test_a_download_that_an_earlier_version_began_resumes(hub, tmp_path, begun, 
     hub.repositories["stepfun-ai/Step1X-Edit"][f"{PUBLISHED}.safetensors"] = original.read_bytes()
     (file,) = fetch(root := shutil.copytree(stored / begun, tmp_path / "models"), weight_format=wanted)
     assert hub.sent < 0.5 * original.stat().st_size and len(visible(root)) == 1
+    expected = original.read_bytes()
     if begun != "bf16":
-        quantize_file(original, original := tmp_path / "expected.safetensors", weight_format=begun)
-    assert file.read_bytes() == original.read_bytes()
+        quantize_file(original, quantised := tmp_path / "expected.safetensors", weight_format=begun)
+        header = marks.header_bytes(quantised)  # the download keeps its own, which names no version
+        expected = marks.without_version(header) + quantised.read_bytes()[len(header) :]
+    assert file.read_bytes() == expected
+
+
+def test_a_file_names_the_version_that_began_it_and_has_the_same_hash_in_any(hub, own, tmp_path, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr(marks, "VERSION", other := "10.20.30.dev12345")
+        with pytest.raises(KeyboardInterrupt):
+            fetch(root := tmp_path / "models", progress=stopping_at(0.8))
+    hub.sent = 0
+    files = fetch(root)[0], own(MODEL, "expected.safetensors", "int8")
+    assert hub.sent < 0.3 * len(hub.repositories["stepfun-ai/Step1X-Edit"][f"{PUBLISHED}.safetensors"])
+    assert [read_metadata(file)["step1x_version"] for file in files] == [other, VERSION]
+    resumed, expected = map(safetensors.torch.load_file, files)
+    assert resumed.keys() == expected.keys() and all(torch.equal(resumed[key], expected[key]) for key in expected)
+    assert len({checkpoint_fingerprint(file, "transformer") for file in files}) == 1
+
+
+def test_the_hashes_in_earlier_records_still_match(tmp_path):
+    stored, again = parity.DATA / "stored", tmp_path / "quantised again.safetensors"
+    quantize_file(stored / "unfinished_downloads_1" / "published.safetensors", again, weight_format="fp8")
+    assert checkpoint_fingerprint(again, "transformer") == "27c1072e26fa60c3"
+    assert checkpoint_fingerprint(stored / "0.1.0" / "mini_fp8.safetensors", "transformer") == "6757eba1941b2c83"
+    assert lora_fingerprint(stored / "0.1.0" / "lora.safetensors") == "7794feef03b14942"
 
 
 def test_a_barely_begun_original_does_not_stop_a_download_in_8_bits_and_is_named(hub, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fetch(tmp_path, weight_format=None, progress=stopping_at(0))
     plan = plan_download(V1_1, ["model"], shelves(tmp_path, "int8"))
-    assert plan.deliveries[0].target.name.endswith("int8.safetensors") and ".part is left" in plan.warnings[0]
+    assert plan.deliveries[0].target.name.endswith("int8.safetensors") and ".part is left" in str(plan.warnings[0])
 
 
 @pytest.mark.parametrize("share", [0.001, 0.2, 0.6])

@@ -12,6 +12,9 @@ import torch
 from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.notices import text_of
+from step1x_edit.engine.common.version import VERSION
+from step1x_edit.model_loaders import marks
 from step1x_edit.model_loaders.checkpoint import read_metadata
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.lora.apply import load_lora
@@ -20,7 +23,7 @@ from step1x_edit.workbench.client.graphs import Models, model_nodes, node
 from step1x_edit.workbench.runs.folder import Run
 from step1x_edit.workbench.training.lora.checkpoints import Checkpoints
 from step1x_edit.workbench.training.lora.examples import Example, examples_of
-from step1x_edit.workbench.training.lora.held_out import hold_out, verdicts
+from step1x_edit.workbench.training.lora.held_out import hold_out, warning_about
 from step1x_edit.workbench.training.lora.learner import Learner
 from step1x_edit.workbench.training.lora.loop import train
 from step1x_edit.workbench.training.lora.previews import Previews
@@ -28,6 +31,7 @@ from step1x_edit.workbench.training.lora.settings import TrainSettings
 from step1x_edit.workbench.training.triplets.reading import read_triplets
 from support import parity, pipeline
 from support.graphs import from_editor_format, input_folder
+from support.notices import heard
 from support.photos import psnr
 from support.published import picture, save, write_flips
 
@@ -58,7 +62,7 @@ MEASURED = [
 
 
 def said_about(losses):
-    return verdicts({100 * index: loss for index, loss in enumerate(losses)})
+    return warning_about({100 * index: loss for index, loss in enumerate(losses)})
 
 
 @pytest.mark.parametrize("losses", [*MEASURED, [9, 4, 4.02, 4.05, 4.08, 4.1, 4.12], [9, 5, 4, 4, 4, 4, 4, 8]])
@@ -75,8 +79,7 @@ def test_noise_is_never_called_overfitting(losses):
     ],
 )
 def test_a_lasting_rise_is_warned_of(losses, words):
-    (said,) = said_about(losses)
-    assert words in said
+    assert words in str(said_about(losses))
 
 
 @pytest.mark.parametrize("checkpoints_gb", [4, 0])
@@ -87,18 +90,18 @@ def test_the_best_step_is_saved_and_named_also_after_resuming(mini, tmp_path, mo
 
     def trained(steps):
         settings = replace(SMALL, steps=steps, checkpoints_gb=checkpoints_gb)
-        return train(mini, examples, settings, tmp_path / "work", lora, pipeline.NO_TEXTS)
+        return heard(train, mini, examples, settings, tmp_path / "work", lora, pipeline.NO_TEXTS)
 
-    best = trained(2)
+    best = trained(2)[0]
     for steps in (4, 5):
-        result, about = trained(steps), read_metadata(lora)
+        (result, _, notes), about = trained(steps), read_metadata(lora)
         for tensors in (result.lora, safetensors.torch.load_file(lora)):
             assert all(tensors[name].equal(tensor) for name, tensor in best.lora.items())
         assert (about["step1x_steps"], about["step1x_held_out_loss"]) == ("2", "2")
-        assert "saved LoRA is that of step 2" in " ".join(result.notes) and len(result.losses) == steps
+        assert "saved LoRA is that of step 2" in " ".join(notes) and len(result.losses) == steps
         assert psnr(result.samples, best.samples) > 40
     shutil.rmtree(tmp_path / "work" / "checkpoints")
-    assert "step 2 was better, but its checkpoint is gone" in " ".join(trained(5).warnings)
+    assert "step 2 was better, but its checkpoint is gone" in " ".join(trained(5)[1])
     assert read_metadata(lora)["step1x_steps"] == "5"
 
 
@@ -158,7 +161,7 @@ def test_checkpoints_stay_within_their_limit_and_the_best_comes_first(tmp_path, 
     for step in range(1, 8):
         checkpoints.add(step, min(step, 2), lambda file: file.touch())
     assert sorted(file.stem for file in tmp_path.iterdir()) == [*(f"{step:07}" for step in kept), "mine"]
-    assert bool(checkpoints.warnings) == (room < 4)
+    assert bool(checkpoints.shortage) == (room < 4)
 
 
 def test_held_out_pairs_are_never_trained_on_and_are_shown_beside_the_base(mini, server, tmp_path, monkeypatch):
@@ -170,21 +173,26 @@ def test_held_out_pairs_are_never_trained_on_and_are_shown_beside_the_base(mini,
         files = tmp_path / name, tmp_path / f"{name}.safetensors", pipeline.NO_TEXTS
         return train(mini, examples, replace(SMALL, steps=steps), *files, tell.append)
 
-    result = trained("work", 6, told := [])
+    result, _, notes = heard(trained, "work", 6, told := [])
     assert len(seen) == 3 and len(Run(tmp_path / "work").manifest["held_out"]) == 2
     assert list(result.held_out_losses) == list(range(7)) and len(told) == 6
     best = min(range(1, 7), key=result.held_out_losses.get)
-    assert f"best step so far is {best}." in told[-1] and f"that of step {best}," in result.notes[0]
+    assert f"best step so far is {best}." in str(told[-1]) and f"that of step {best}," in notes[0]
+    assert f"目前最好的是第 {best} 步。" in text_of(told[-1], "zh") and "so far" not in " ".join(notes)
     assert {int(file.stem) for file in (tmp_path / "work/checkpoints").iterdir()} == {best, 4, 5, 6}
     assert (
         result.samples.width == 4 * 384
         and Image.open(tmp_path / f"work/held_out/{best:07}.jpg").size == result.samples.size
     )
-    trained("resumed", 2)
+    with monkeypatch.context() as patched:
+        patched.setattr(marks, "VERSION", "0.0.1")
+        trained("resumed", 2)
+    assert read_metadata(tmp_path / "resumed" / "state.safetensors")["step1x_version"] == "0.0.1"
     assert trained("resumed", 6).held_out_losses == result.held_out_losses
 
     about = read_metadata(lora := tmp_path / "work.safetensors")
     assert (about["step1x_release"], json.loads(about["step1x_settings"])["rank"]) == ("mini", 2)
+    assert about["step1x_version"] == VERSION
     assert float(about["step1x_held_out_loss"]) == pytest.approx(result.held_out_losses[best], rel=1e-5)
     workflow = tmp_path / "work.workflow.json"
     assert workflow.read_text() == about["workflow"]
@@ -192,9 +200,9 @@ def test_held_out_pairs_are_never_trained_on_and_are_shown_beside_the_base(mini,
     inputs = {name: value for each in graph.values() for name, value in each["inputs"].items()}
     wanted = {"release": "mini", "lora_name": lora.name, "size": 64, "preamble": "Edit:"}
     assert wanted.items() <= inputs.items() and inputs["instruction"] == json.loads(about["step1x_instructions"])[0]
-    assert load_lora(mini[0], lora)[1] == []
+    assert heard(load_lora, mini[0], lora)[1] == []
     safetensors.torch.save_file(result.lora, tmp_path / "other.safetensors", about | {"step1x_release": "v1.0"})
-    assert "was trained on v1.0" in load_lora(mini[0], tmp_path / "other.safetensors")[1][0]
+    assert "was trained on v1.0" in heard(load_lora, mini[0], tmp_path / "other.safetensors")[1][0]
 
 
 def test_the_export_changes_diffusers_own_blocks_as_the_lora_changes_ours(step1x, model_for, tmp_path):
@@ -207,9 +215,9 @@ def test_the_export_changes_diffusers_own_blocks_as_the_lora_changes_ours(step1x
     with torch.inference_mode(False), torch.no_grad():
         for name, tensor in learner.trained.items():
             tensor.copy_(0.2 * parity.draw(name, tensor.shape))
-    learner.save_lora(lora := tmp_path / "ours.safetensors")
+    learner.save_lora(lora := tmp_path / "ours.safetensors", {"step1x_version": "0.0.1"})
     step1x("export-lora", lora, "-o", exported := tmp_path / "theirs.safetensors")
-    tuned, warnings = load_lora(model, lora)
+    tuned, warnings, _ = heard(load_lora, model, lora)
     for key in (key.removeprefix("diffusion_model.") for key in tuned.patches):
         up, down = tuned.patches[f"diffusion_model.{key}"][0][1].weights[:2]
         weights[key] = weights[key] + SMALL.alpha / SMALL.rank * up.float() @ down.float()
@@ -230,6 +238,7 @@ def test_the_export_changes_diffusers_own_blocks_as_the_lora_changes_ours(step1x
     wanted = {key: each for key, each in dit_to_diffusers(weights).items() if "transformer_blocks" in key}
     assert wanted.keys() == {key for key in flux.state_dict() if "transformer_blocks" in key}
     assert max(parity.error(flux.state_dict()[key], each) for key, each in wanted.items()) < 1e-3
-    assert warnings == load_lora(model, exported)[1] == []
+    assert warnings == heard(load_lora, model, exported)[1] == []
+    assert read_metadata(exported)["step1x_version"] == VERSION
     assert "cannot be exported" in step1x("export-lora", exported, "-o", tmp_path / "again.safetensors", status=1)
     assert "already exists" in step1x("export-lora", lora, "-o", exported, status=1)

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
+from step1x_edit.engine.common.version import VERSION
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.training.lora.examples import examples_of
 from step1x_edit.workbench.training.lora.held_out import hold_out
@@ -109,6 +110,16 @@ def test_sides_that_were_named_once_are_remembered(make, tmp_path):
     make("pairs", "pairs", "--source", "images")
     assert "The folder 'images' was taken as the source" in make("pairs", "pairs")
     assert drains_colour(tmp_path / "set") == [False, False]
+
+
+def test_a_dataset_names_the_version_and_one_of_another_version_is_kept(make, tmp_path):
+    assert make("pairs", "pairs").count("was taken as the source") == 1
+    manifest, journal = tmp_path / "set/dataset.json", tmp_path / "set/made/pairs/rows.jsonl"
+    rows = journal.read_bytes()
+    manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | {"pack_version": "0.0.1"}))
+    assert drains_colour(tmp_path / "set") == [True, True]
+    make("pairs", "pairs")
+    assert journal.read_bytes() == rows and json.loads(manifest.read_bytes())["pack_version"] == VERSION
 
 
 def test_triplets_from_one_photo_are_held_out_together(make, tmp_path):

@@ -15,6 +15,7 @@ import torch
 from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.notices import text_of
 from step1x_edit.engine.dit.conditioning import reference_of
 from step1x_edit.engine.imaging.tensors import to_picture, to_tensor
 from step1x_edit.engine.pipeline.connect import connect
@@ -36,6 +37,7 @@ from step1x_edit.workbench.training.triplets.tone_effects import EFFECTS
 from support import parity, pipeline
 from support.background import Background
 from support.graphs import from_editor_format, input_folder
+from support.notices import heard
 from support.photos import photo, psnr
 from support.published import picture, save, write_flips
 
@@ -205,8 +207,10 @@ def test_a_file_that_windows_holds_open_does_not_end_a_training(mini, tmp_path, 
     monkeypatch.setattr(Path, "replace", replace_unless_held)
     with pytest.raises(Step1XError, match=r"work\.safetensors is in use"):
         trained(mini, tmp_path)
-    held.clear()
-    assert trained(mini, tmp_path).resumed_at == SMALL.steps
+    held.remove("work.safetensors")
+    result, warnings, _ = heard(trained, mini, tmp_path)
+    (warning,) = warnings
+    assert result.resumed_at == SMALL.steps and "training continues" in warning and "loss.csv is in use" in warning
 
 
 def test_bad_rows_are_all_reported_before_anything_starts(step1x, tmp_path, monkeypatch):
@@ -230,6 +234,14 @@ def test_bad_rows_are_all_reported_before_anything_starts(step1x, tmp_path, monk
     (tmp_path / "a.safetensors").touch()
     (tmp_path / "a.training").mkdir()
     assert "already exists" in step1x("train", folder, "-o", tmp_path / "a.safetensors", status=1)
+
+
+def test_bad_rows_are_reported_in_chinese_too_and_only_the_first_twenty(tmp_path):
+    (tmp_path / "rows.csv").write_text("source,target\n" + "a.png,b.png\n" * 23)
+    with pytest.raises(Step1XError, match=r"\n\.\.\.and 3 more\.$") as caught:
+        examples_of(read_triplets(tmp_path / "rows.csv"), "en")
+    head, *rows, _ = text_of(caught.value, "zh").splitlines()
+    assert head.startswith("有 23 行") and ["它没有 instruction" in row for row in rows] == [True] * 20
 
 
 def test_the_workflow_trains_and_stays_inside_comfyuis_folders(server, tmp_path):
