@@ -15,9 +15,10 @@ def main() -> None:
     parser.add_argument("--resume-at", type=int, default=0, help="for mini-scenes: the last step that was saved")
     args = parser.parse_args()
     use_comfyui(["--cpu"])
+    from miniature import recipe
+    from miniature.scenes import recipe as scenes_recipe
+
     from step1x_edit.model_loaders.miniature import ASSETS
-    from step1x_edit.workbench.training.miniature import recipe
-    from step1x_edit.workbench.training.miniature.scenes import recipe as scenes_recipe
 
     logging.basicConfig(level=logging.INFO, format="%(message)s", force=True)
     if args.model == MINI.name:

@@ -11,10 +11,11 @@ from step1x_edit.engine.miniature.instructions import WORDINGS
 from step1x_edit.engine.releases import MINI
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
-from step1x_edit.workbench.training.miniature.edits import EDITS
-from step1x_edit.workbench.training.miniature.recipe import train
 from support.photos import photo, psnr
 from support.pipeline import edited, encode
+from support.tools import from_tools
+
+EDITS = from_tools("miniature.edits").EDITS
 
 
 @cache
@@ -64,8 +65,8 @@ def test_it_is_small():
 
 @pytest.mark.gradients
 def test_the_recipe_learns_and_writes_a_model_like_the_shipped_one(tmp_path, mini, monkeypatch):
-    monkeypatch.setattr("step1x_edit.workbench.training.miniature.wordings._VIEWS", 1)
-    losses = torch.tensor(train(tmp_path, steps=40, picture_count=12))
+    monkeypatch.setattr(from_tools("miniature.wordings"), "_VIEWS", 1)
+    losses = torch.tensor(from_tools("miniature.recipe").train(tmp_path, steps=40, picture_count=12))
     assert losses[-10:].mean() < 0.9 * losses[:10].mean()
     assert torch.tensor(1e-37) / 1000 > 0, "denormal floats are still flushed to zero"
     trained = load_model(tmp_path / miniature.MODEL_FILE.name).model

@@ -14,15 +14,12 @@ from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.releases import BUILT_IN
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.workbench.training.lora.objective import velocity
-from step1x_edit.workbench.training.miniature.scenes import recipe
-from step1x_edit.workbench.training.miniature.scenes.cases import make_case
-from step1x_edit.workbench.training.miniature.scenes.forward import predict_change
-from step1x_edit.workbench.training.miniature.scenes.tasks import TASKS
-from step1x_edit.workbench.training.miniature.scenes.world import Ball, draw, with_ball
 from support import parity, pipeline
 from support.tools import from_tools
 
 bench = from_tools("bench.turbo")
+recipe, forward, world = (from_tools(f"miniature.scenes.{name}") for name in ("recipe", "forward", "world"))
+make_case, TASKS = from_tools("miniature.scenes.cases").make_case, from_tools("miniature.scenes.tasks").TASKS
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +40,7 @@ def test_the_pass_that_it_is_trained_with_is_comfyuis(mini):
 
     grid = torch.cartesian_prod(torch.zeros(1), *(torch.arange(side // 2).float() for side in x.shape[2:]))
     pooled = dit.connector.global_proj_out(edit.positive.states[:, : edit.positive.layout.length].mean(1))
-    content, logit = predict_change(dit, tokens(x - (1 - sigma) * source), tokens(source), grid, sigma, pooled)
+    content, logit = forward.predict_change(dit, tokens(x - (1 - sigma) * source), tokens(source), grid, sigma, pooled)
     assert parity.error(logit.sigmoid() * (content - tokens(source)), tokens(wanted)) < parity.TOLERANCE
 
 
@@ -58,11 +55,13 @@ def test_its_recipe_runs_resumes_and_writes_a_file_that_loads(tmp_path, monkeypa
 @pytest.mark.parametrize("task", TASKS)
 def test_the_check_passes_the_right_answer_and_fails_wrong_ones(task):
     case = make_case(task, 1)
-    right, source = draw(case.edited, case.size), draw(case.scene, case.size)
+    right, source = world.draw(case.edited, case.size), world.draw(case.scene, case.size)
     assert case.check(right).passes
     assert not case.check(source).is_done and not case.check((source + right) / 2).passes
     if case.kind not in ("tone", "redraw"):
-        assert not case.check(with_ball(right.copy(), Ball("stray", (0, 0, 0), 0.02, 0.02, 0.015))).left_the_rest
+        assert not case.check(
+            world.with_ball(right.copy(), world.Ball("stray", (0, 0, 0), 0.02, 0.02, 0.015))
+        ).left_the_rest
     else:
         small = Image.fromarray((255 * right).astype(np.uint8)).resize((64, 64), Image.Resampling.LANCZOS)
         assert case.kind == "redraw" or not case.check(np.asarray(small.resize(case.size))).is_sharp
@@ -70,7 +69,7 @@ def test_the_check_passes_the_right_answer_and_fails_wrong_ones(task):
 
 def test_the_check_knows_left_from_right():
     case = make_case("left_yellow", 1)
-    assert not case.check(draw(TASKS["right_yellow"].edit(case.scene, None), case.size)).passes
+    assert not case.check(world.draw(TASKS["right_yellow"].edit(case.scene, None), case.size)).passes
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,6 @@ from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.nodes.drafts import Step1XDraft
 from step1x_edit.nodes.edit_image import Step1XEditImage
 from step1x_edit.workbench.client.graphs import Choosing, EditSettings, Models, edit_graph, node
-from step1x_edit.workbench.training.miniature.scenes.cases import make_case
 from support import parity
 from support.browser import chromium, screenshot
 from support.graphs import case_graph, pictures_of
@@ -25,7 +24,9 @@ from support.judges import likes_bright, rating
 from support.notices import shown
 from support.photos import photo, psnr
 from support.published import MARKUP
+from support.tools import from_tools
 
+make_case = from_tools("miniature.scenes.cases").make_case
 ONE_OF_TWO, ADDING = make_case("left_yellow", 42), make_case("add_white", 502)
 SETTINGS = EditSettings(steps=MINI_SCENES.steps, cfg=MINI_SCENES.cfg, size=MINI_SCENES.size, speed="turbo")
 

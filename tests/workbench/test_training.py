@@ -31,7 +31,6 @@ from step1x_edit.workbench.training.lora.learner import Learner, learning
 from step1x_edit.workbench.training.lora.loop import train
 from step1x_edit.workbench.training.lora.objective import draw_noise, velocity
 from step1x_edit.workbench.training.lora.settings import TrainSettings
-from step1x_edit.workbench.training.miniature.pictures import generate
 from step1x_edit.workbench.training.triplets.reading import read_triplets
 from step1x_edit.workbench.training.triplets.tone_effects import EFFECTS
 from support import parity, pipeline
@@ -40,7 +39,9 @@ from support.graphs import from_editor_format, input_folder
 from support.notices import heard
 from support.photos import photo, psnr
 from support.published import picture, save, write_flips
+from support.tools import from_tools
 
+generate = from_tools("miniature.pictures").generate
 SMALL = TrainSettings(steps=4, rank=2, alpha=3.0, learning_rate=1e-2, size=64, batch_size=2, sample_every=0)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from miniature.scenes.cases import Case, Verdict, make_case
 from torch import Tensor
 
 from step1x_edit.engine.encoder import cache
@@ -24,7 +25,6 @@ from step1x_edit.engine.turbo.turbo_edit import editor_for
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.miniature import load_mini_encoder
 from step1x_edit.model_loaders.vae import load_vae
-from step1x_edit.workbench.training.miniature.scenes.cases import Case, Verdict, make_case
 
 FIRST_UNSEEN = 40_000
 """Tuning and the tests use only scenes with lower seeds. Raise it after tuning on this benchmark's results."""

@@ -1,1 +1,1 @@
-"""Builds training datasets, trains LoRAs, and trains the miniature test model."""
+"""Builds training datasets, and trains LoRAs."""

@@ -7,15 +7,15 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from ....engine.dit.transformer import Step1XDiT
-from ....engine.encoder.preprocess import for_encoder
-from ....engine.encoder.prompt import build_prompt
-from ....engine.encoder.read_prompts import read_prompts
-from ....engine.imaging.sizing import VISION_CELL
-from ....engine.imaging.tensors import to_picture
-from ....engine.miniature.instructions import WORDINGS_OF
-from ....engine.releases import Release
-from ....model_loaders.miniature import load_mini_encoder
+from step1x_edit.engine.dit.transformer import Step1XDiT
+from step1x_edit.engine.encoder.preprocess import for_encoder
+from step1x_edit.engine.encoder.prompt import build_prompt
+from step1x_edit.engine.encoder.read_prompts import read_prompts
+from step1x_edit.engine.imaging.sizing import VISION_CELL
+from step1x_edit.engine.imaging.tensors import to_picture
+from step1x_edit.engine.miniature.instructions import WORDINGS_OF
+from step1x_edit.engine.releases import Release
+from step1x_edit.model_loaders.miniature import load_mini_encoder
 
 _VIEWS = 48  # images that each wording is encoded with
 

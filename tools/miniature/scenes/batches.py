@@ -12,10 +12,11 @@ import torch
 from einops import rearrange
 from torch import Tensor
 
-from .....engine.imaging.arrays import Array
-from .....engine.imaging.sizing import TOKEN_SIDE, Size, working_size
-from .....engine.miniature.codec import CELL, Codec
-from .....engine.releases import MINI_SCENES
+from step1x_edit.engine.imaging.arrays import Array
+from step1x_edit.engine.imaging.sizing import TOKEN_SIDE, Size, working_size
+from step1x_edit.engine.miniature.codec import CELL, Codec
+from step1x_edit.engine.releases import MINI_SCENES
+
 from .tasks import TASKS, Stage, random_scene
 from .world import coverage, draw
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .....engine.imaging.arrays import Array
-from .....engine.imaging.sizing import Size
+from step1x_edit.engine.imaging.arrays import Array
+from step1x_edit.engine.imaging.sizing import Size
 
 Colour = tuple[float, float, float]
 COLOURS: dict[str, Colour] = {

@@ -10,9 +10,10 @@ import torch
 from einops import rearrange
 from torch import Tensor
 
-from ....engine.imaging.sizing import TOKEN_SIDE
-from ....engine.miniature.codec import Codec
-from ....engine.releases import MINI
+from step1x_edit.engine.imaging.sizing import TOKEN_SIDE
+from step1x_edit.engine.miniature.codec import Codec
+from step1x_edit.engine.releases import MINI
+
 from .edits import EDITS
 from .wordings import encode_wordings
 

@@ -9,10 +9,11 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from ....engine.common import atomic
-from ....engine.dit.transformer import Step1XDiT
-from ....engine.releases import MINI, MINIATURE_KEY
-from ....model_loaders.miniature import CODEC_FILE, MODEL_FILE
+from step1x_edit.engine.common import atomic
+from step1x_edit.engine.dit.transformer import Step1XDiT
+from step1x_edit.engine.releases import MINI, MINIATURE_KEY
+from step1x_edit.model_loaders.miniature import CODEC_FILE, MODEL_FILE
+
 from . import pictures
 from .batches import Batch, Batches
 from .codec import fit_codec

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ....engine.miniature.codec import CELL, GAIN, Codec
-from ....engine.releases import BUILT_IN, MINI
+from step1x_edit.engine.miniature.codec import CELL, GAIN, Codec
+from step1x_edit.engine.releases import BUILT_IN, MINI
 
 _LUMA_WAVES = [(0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1), (0, 3), (3, 0)]
 _CHROMA_WAVES = [(0, 1), (1, 0)]

@@ -11,7 +11,7 @@ from comfy.ldm.flux.layers import timestep_embedding
 from torch import Tensor
 from torch.nn import functional
 
-from .....engine.dit.transformer import Step1XDiT
+from step1x_edit.engine.dit.transformer import Step1XDiT
 
 
 def predict_change(

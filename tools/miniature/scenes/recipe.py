@@ -10,9 +10,10 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from .....engine.common import atomic
-from .....engine.dit.transformer import Step1XDiT
-from .....engine.releases import BUILT_IN, MINI_SCENES, SCENES_KEY
+from step1x_edit.engine.common import atomic
+from step1x_edit.engine.dit.transformer import Step1XDiT
+from step1x_edit.engine.releases import BUILT_IN, MINI_SCENES, SCENES_KEY
+
 from ..codec import load_codec
 from ..muon import Muon
 from ..wordings import encode_wordings, fit_pooled_vector

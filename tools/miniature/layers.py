@@ -3,10 +3,10 @@
 import comfy.ops
 from torch import nn
 
-from ....engine.dit.connector import ConnectorSizes
-from ....engine.dit.transformer import Step1XDiT
-from ....engine.releases import Release
-from ....model_loaders.miniature import ENCODER_SIZES
+from step1x_edit.engine.dit.connector import ConnectorSizes
+from step1x_edit.engine.dit.transformer import Step1XDiT
+from step1x_edit.engine.releases import Release
+from step1x_edit.model_loaders.miniature import ENCODER_SIZES
 
 
 def untrained_model(

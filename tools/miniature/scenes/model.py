@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from .....engine.dit.transformer import Step1XDiT
-from .....engine.releases import MINI_SCENES
+from step1x_edit.engine.dit.transformer import Step1XDiT
+from step1x_edit.engine.releases import MINI_SCENES
+
 from ..layers import untrained_model
 
 WIDTH, _HEADS, _AXES = 128, 4, [4, 14, 14]

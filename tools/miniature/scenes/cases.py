@@ -8,11 +8,12 @@ import torch
 from PIL import Image
 from scipy import ndimage
 
-from .....engine.imaging.arrays import Array, as_picture, blurred, from_levels, grown, length, levels, luma
-from .....engine.imaging.sizing import Size, working_size
-from .....engine.imaging.tensors import to_tensor
-from .....engine.miniature.instructions import SCENE_WORDINGS
-from .....engine.releases import MINI_SCENES
+from step1x_edit.engine.imaging.arrays import Array, as_picture, blurred, from_levels, grown, length, levels, luma
+from step1x_edit.engine.imaging.sizing import Size, working_size
+from step1x_edit.engine.imaging.tensors import to_tensor
+from step1x_edit.engine.miniature.instructions import SCENE_WORDINGS
+from step1x_edit.engine.releases import MINI_SCENES
+
 from ..codec import load_codec
 from .tasks import ADDED_RADIUS, TASKS, Stage, random_scene
 from .world import COLOURS, Ball, Scene, draw

@@ -7,7 +7,7 @@ import torch
 from PIL import Image, ImageDraw, ImageFilter
 from torch import Tensor
 
-from ....engine.imaging.tensors import to_tensor
+from step1x_edit.engine.imaging.tensors import to_tensor
 
 
 def generate(random: np.random.RandomState, side: int = 128) -> Tensor:

@@ -1,0 +1,1 @@
+"""Trains the miniature, the small test model in engine/miniature/."""

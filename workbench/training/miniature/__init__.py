@@ -1,1 +1,0 @@
-"""Trains the miniature, the small test model that is included in this pack."""
