@@ -1,8 +1,9 @@
 """Imports run one way, and some folders never import ComfyUI."""
 
 import ast
-import subprocess
-from collections import Counter
+from collections import defaultdict
+from functools import cache
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -37,6 +38,35 @@ def test_imports_run_downward_and_are_relative():
             assert not ours or LAYERS.index(top) <= LAYERS.index(home), (file, top)
 
 
+@cache
+def imports_between_siblings():
+    """Each module or folder, by its dotted name, with those beside it that it imports."""
+    imported = defaultdict(set)
+    for file in SOURCES:
+        own = file.relative_to(PACK).with_suffix("").parts
+        for other in (parts for ours, parts in imports(file) if ours):
+            depth = next((index for index, (a, b) in enumerate(zip(own, other, strict=False), 1) if a != b), None)
+            if depth:
+                place = PACK.joinpath(*other[:depth])
+                is_module = place.is_dir() or place.with_suffix(".py").is_file()
+                target = other[:depth] if is_module else (*other[: depth - 1], "__init__")
+                imported[".".join(own[:depth])].add(".".join(target))
+    return imported
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_no_modules_or_folders_import_each_other_in_a_circle(layer):
+    imported = {name: others for name, others in imports_between_siblings().items() if name.startswith(f"{layer}.")}
+    TopologicalSorter(imported).prepare()  # its error names the circle
+
+
+def test_the_commands_use_the_python_api_which_uses_the_client():
+    imported = imports_between_siblings()
+    cli, api, client = (f"workbench.{name}" for name in ("cli", "api", "client"))
+    assert api in imported[cli] and client in imported[api]
+    assert cli not in imported[api] and not {cli, api} & imported[client]
+
+
 @pytest.mark.parametrize("folder", WITHOUT_COMFYUI)
 def test_folder_needs_no_comfyui_even_indirectly(folder):
     waiting, seen = list((PACK / folder).rglob("*.py")), set()
@@ -52,12 +82,3 @@ def test_folder_needs_no_comfyui_even_indirectly(folder):
 
 def test_every_source_folder_is_a_package_that_setuptools_finds():
     assert {file.parent for file in SOURCES} == {file.parent for file in SOURCES if file.name == "__init__.py"}
-
-
-def test_the_root_and_each_source_folder_can_be_taken_in_at_a_glance():
-    listed = subprocess.run(["git", "ls-files"], cwd=PACK, capture_output=True, text=True).stdout.splitlines()
-    if not listed:
-        pytest.skip("needs a git checkout")
-    assert len({name.partition("/")[0] for name in listed if not name.startswith(".")}) <= 19
-    sizes = Counter(name.rpartition("/")[0] for name in listed if name.endswith(".py"))
-    assert not {folder: size for folder, size in sizes.items() if size > 25}

@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ....engine.common import atomic
-from ....engine.common.errors import Step1XError
-from ....engine.imaging.files import read_photo
-from ...runs.journal import Record
-from ...tables.writing import json_bytes
-from ..benchmark import Benchmark
-from ..freshness import result_of
-from ..grading import preview_name, small
-from ..scores import Scored
-from .duels import Duel, is_clear
-from .for_papers import as_latex, as_markdown
-from .pages import data_url, render
-from .radar import radar_of
-from .report import Report, about, costs_of
+from ...engine.common import atomic
+from ...engine.common.errors import Step1XError
+from ...engine.imaging.files import read_photo
+from ..runs.journal import Record
+from ..tables.writing import json_bytes
+from .benchmark import Benchmark
+from .freshness import result_of
+from .grading import preview_name, small
+from .reports.duels import Duel, is_clear
+from .reports.for_papers import as_latex, as_markdown
+from .reports.pages import data_url, render
+from .reports.radar import radar_of
+from .reports.report import Report, about, costs_of
+from .scores import Scored
 
 _SHOWN = 6
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ....engine.common.errors import Step1XError
-from ..benchmark import Benchmark
-from ..freshness import load_current
-from ..results import scorings_in
-from ..scores import Scored, exported_by
-from .duels import duels, is_same_editor
-from .report import Report, Table
+from ...engine.common.errors import Step1XError
+from .benchmark import Benchmark
+from .freshness import load_current
+from .reports.duels import duels, is_same_editor
+from .reports.report import Report, Table
+from .results import scorings_in
+from .scores import Scored, exported_by
 
 
 def scored_in(benchmark: Benchmark, folder: Path) -> list[Scored]:
