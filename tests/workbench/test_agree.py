@@ -11,6 +11,7 @@ from PIL import Image
 from scipy import special, stats
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.version import VERSION
 from step1x_edit.engine.imaging.files import to_png
 from step1x_edit.engine.scoring.assessor.fitting import folds_by_source
 from step1x_edit.engine.scoring.assessor.network import loss
@@ -18,6 +19,8 @@ from step1x_edit.engine.scoring.metrics.correlation import agreement
 from step1x_edit.engine.scoring.metrics.opinion import erratic_raters, opinion_scores
 from step1x_edit.workbench.benchmarks.ratings.study_results import Grade, preferences
 from step1x_edit.workbench.client.graphs import node
+from step1x_edit.workbench.runs.folder import Run
+from step1x_edit.workbench.runs.journal import Record
 from support.browser import chromium, screenshot
 from support.photo_files import CASES
 from support.published import MARKUP, own_table, picture, save
@@ -221,6 +224,13 @@ def test_preference_is_by_case_then_category():
     assert [[cell.value for cell in row.cells] for row in preferences(grades).rows] == [[4, 8], [4, 4]]
 
 
+def test_scores_of_a_benchmark_that_the_pack_lacks_are_refused(step1x, tmp_path):
+    run = Run(tmp_path / "scores" / "a" / "default")
+    run.hold_to({"benchmark": "widths"})
+    run.journal.append(Record("1", values={"width": 1.0}))
+    assert "a run of widths" in step1x("agree", CASES / "ratings_with_total.csv", "--scores", tmp_path, status=1)
+
+
 def test_the_studys_next_case_is_shown_from_its_top(step1x, tmp_path):
     table = own_table(tmp_path, 3)
     for editor in "abcd":
@@ -287,6 +297,8 @@ def test_a_study_from_its_page_to_agree(step1x, tmp_path):
     assert orders == {((True, 900), (False, 900)), ((False, 900), (True, 900))}
     result = step1x("study", "collect", tmp_path / "study.key.json", returned, "-o", tmp_path / "ratings.csv", "--json")
     assert (result["participants"], result["grades"]) == (3, 24)
+    for file in (tmp_path / "study.key.json", returned / "0-0.json"):
+        assert json.loads(file.read_bytes())["pack_version"] == VERSION
     assert {name: each["full"]["value"] for name, each in result["preference"].items()} == pytest.approx(
         {"nadir": 4, "zenith": 9}
     )

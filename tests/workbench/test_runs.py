@@ -15,8 +15,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.notices import collected, text_of, texts, warn
+from step1x_edit.engine.common.version import VERSION
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE
+from step1x_edit.workbench.runs.cluster import OnRay
 from step1x_edit.workbench.runs.folder import Run, inside, writing_in
 from step1x_edit.workbench.runs.journal import Journal, Record
 from step1x_edit.workbench.runs.names import is_plain, safe_name
@@ -76,6 +79,27 @@ def test_only_failed_missing_and_changed_rows_are_done_again(tmp_path, pool):
     assert squared(tmp_path, Squarer(), 2, pool, stamp="new") == Tally(0, 2, 0)
 
 
+@pytest.mark.parametrize("pool", [in_turn, in_threads(3), OnRay(workers=1)], ids=["in turn", "threads", "Ray"])
+def test_what_a_worker_says_is_heard_and_so_are_failed_rows(tmp_path, pool):
+    class Talker(PlainWorker):  # Ray cannot import this file, but pickles a local class whole
+        def work(self, job, check):
+            warn(f"about {job}")
+            if job:
+                raise RowError("no good")
+            return Outcome()
+
+    with collected() as said:
+        assert squared(tmp_path, Talker(), 2, pool) == Tally(0, 1, 1)
+    assert sorted(texts(said, "warning")) == ["about 0", "about 1"] and texts(said, "error") == ["001: no good"]
+
+
+def test_a_run_names_the_version_that_wrote_it_and_any_version_resumes_it(tmp_path):
+    squared(tmp_path, Squarer(), 2)
+    (file := tmp_path / "run.json").write_text(file.read_text().replace(f'"{VERSION}"', '"9.9.9"'))
+    assert Run(tmp_path).manifest["pack_version"] == "9.9.9"
+    assert squared(tmp_path, Squarer(), 3) == Tally(2, 1, 0) and Run(tmp_path).manifest["pack_version"] == VERSION
+
+
 def test_a_streak_stops_the_run_but_never_blocks_it(tmp_path):
     with pytest.raises(Step1XError, match=r"not 5 Stopped after 5 failures"):
         squared(tmp_path, Squarer(range(1, 8)))
@@ -105,6 +129,9 @@ def test_changed_settings_are_refused_by_name_once_a_row_is_done(tmp_path):
     squared(tmp_path, Squarer())
     with pytest.raises(Step1XError, match=r"editor\.steps was 2 and is now 3; editor\.cfg was 6\.0 and is now not set"):
         Run(tmp_path).hold_to({"editor": {"steps": 3}})
+    with pytest.raises(Step1XError) as raised:  # Train LoRA shows this error
+        Run(tmp_path).hold_to({"editor": {"steps": 3}})
+    assert "editor.steps 原来是 2，现在是 3；editor.cfg 原来是 6.0，现在是 未设置" in text_of(raised.value, "zh")
     (tmp_path / "run.json").write_text('{"version": 2, "settings": {}}')
     with pytest.raises(Step1XError, match="newer version"):
         Run(tmp_path)

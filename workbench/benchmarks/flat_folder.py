@@ -1,13 +1,12 @@
 """Finds each row's result in a folder that has all of an editor's results directly in it."""
 
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from ...engine.common.errors import Step1XError
-from ...engine.common.text_files import printable
+from ...engine.common.notices import note
 from ...engine.imaging.files import READ_SUFFIXES
 from ...engine.imaging.folders import pictures_in
 from ..runs.rows import Row
@@ -48,7 +47,7 @@ def match_files(folder: Path, rows: Iterable[Row]) -> dict[str, Path]:
         example = next((_file_name(alike[0]) for alike in named.values()), "ID.png")
         raise Step1XError(f"No image in {folder} is named after a chosen row. Give each its row's id, as in {example}.")
     if unused:
-        print(printable(f"{len(unused):,} images match no chosen row, such as {unused[0]}."), file=sys.stderr)
+        note(f"{len(unused):,} images match no chosen row, such as {unused[0]}.")
     return found
 
 

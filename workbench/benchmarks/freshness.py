@@ -16,11 +16,9 @@ from .grading import score_stamp
 from .scores import RESULT, Scored, load_scored
 
 
-def load_current(benchmark: Benchmark | None, scoring: Run) -> Scored:
+def load_current(benchmark: Benchmark, scoring: Run) -> Scored:
     """A result that has been removed keeps its score, so that scores can be shared without the images."""
     scored = load_scored(scoring)
-    if benchmark is None:  # one that another program defined
-        return replace(scored, unchecked=len(scored.records))
     edits = Run(scored.root) if Run.exists(scored.root) else None
     edits = edits if edits and edits.settings.get("name") == scored.editor else None
     rows, outdated, unchecked = _rows_now(benchmark, edits, scored.records), [], 0

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +95,7 @@ def score_results(
             stamp = score_stamp(benchmark, row, result)
         except RowError:
             stamp = ""  # the worker meets the same error, and records it
-        return Task(row.id, stamp, row.fields, partial(_same, row))
+        return Task(row.id, stamp, row.fields, lambda: row)
 
     judging = tools.scorer or tools.questioner
     judge, worker = judging.examiner.judge if judging else None, ScoreWorker(results, tools)
@@ -125,10 +124,6 @@ def _hold_settings(run: Run, results: EditorResults, tools: Tools) -> None:
     if results.run:  # which may gain its files' hashes when it is resumed, without any result changing
         settings["run"] = {name: value for name, value in results.run.settings.items() if name != MODEL_FILES}
     run.hold_to(settings | _setup(tools), "keep both scorings with another --label")
-
-
-def _same(row: Row) -> Row:
-    return row
 
 
 def _relative(target: Path, start: Path) -> str:

@@ -1,12 +1,11 @@
 """Says how many calls a run will make to a judge's service, and afterwards what they used."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
-from ...engine.common.text_files import printable
+from ...engine.common.notices import note
 from ...engine.scoring.judges.examiner import ATTEMPTS
 from ...engine.scoring.judges.judge import Judge
 from ...engine.scoring.judges.usage import Meter, Usage
@@ -26,15 +25,15 @@ def billed(
         return
 
     def announce(rows: list[Fields]) -> None:
-        plan = f"{len(rows):,} rows take {sum(map(calls, rows)):,} calls to the judge {judge.identity.name!r}."
-        rest = (
-            f"Cached replies are not asked for again, and a call with an unusable reply is made up to {ATTEMPTS} times."
+        note(
+            f"{len(rows):,} rows take {sum(map(calls, rows)):,} calls to the judge {judge.identity.name!r}. Cached "
+            f"replies are not asked for again, and a call with an unusable reply is made up to {ATTEMPTS} times. "
+            "Press Ctrl-C to stop; finished rows are kept."
         )
-        print(printable(f"{plan} {rest} Press Ctrl-C to stop; finished rows are kept."), file=sys.stderr)
 
     try:
         yield announce
     finally:
         if (usage := meter.take()).calls:
-            print(f"Made {usage}", file=sys.stderr)
+            note(f"Made {usage}")
             run.note(usage=asdict(Usage(**run.manifest.get("usage", {})) + usage))

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -11,14 +10,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...engine.common.errors import Step1XError, missing_extra
+from ...engine.common.notices import Message, collected, note, tell
 from .work import Outcome, RunError, Started, Task, Worker, attempt
 
 LOCAL = "local"
 _RESTARTS, _TASK_RETRIES, _DEATHS = 20, 2, 2
 _PATIENCE = 120  # a task is late after three times the slowest task so far, plus this many seconds
-
-
 _THREADS = "OMP_NUM_THREADS"
+_Answer = tuple[dict[str, Any] | None, Outcome, list[Message]]
+"""The worker's settings (None if it has died), the task's outcome, and what the worker had to tell the user."""
 
 
 class _Actor:
@@ -27,14 +27,16 @@ class _Actor:
         self.worker = worker
         self.settings: dict[str, Any] | None = None
 
-    def work(self, job: Any) -> tuple[dict[str, Any], Outcome] | str:
+    def work(self, job: Any) -> _Answer | str:
         """An error that must stop the run is returned as a string, because Ray wraps an exception in its traceback."""
         try:
-            if self.settings is None:  # the first task, or the first after Ray restarted this actor
-                self.settings = self.worker.start()
-            return self.settings, attempt(lambda: self.worker.work(job, lambda: None))
+            with collected() as said:
+                if self.settings is None:  # the first task, or the first after Ray restarted this actor
+                    self.settings = self.worker.start()
+                outcome = attempt(lambda: self.worker.work(job, lambda: None))
         except (Step1XError, OSError) as error:
             return str(error)
+        return self.settings, outcome, [Message(each.level, str(each)) for each in said]  # text can always be pickled
 
     def stop(self) -> None:
         self.worker.stop()
@@ -64,7 +66,7 @@ class OnRay:
             if 0 < gpus < count:
                 raise Step1XError(f"Ray has {gpus} GPUs, and each worker needs its own. Lower --workers.")
             if gpus and (free := int(ray.available_resources().get("GPU", 0))) < count:
-                print(f"Only {free} of Ray's {gpus} GPUs are free, so some workers will wait.", file=sys.stderr)
+                note(f"Only {free} of Ray's {gpus} GPUs are free, so some workers will wait.")
             options = {"max_restarts": _RESTARTS, "max_task_retries": _TASK_RETRIES, "scheduling_strategy": "SPREAD"}
             kind = ray.remote(num_cpus=0 if gpus else 1, num_gpus=int(gpus > 0), **options)(_Actor)
             threads = os.environ.get(_THREADS) or str(max(1, int(ray.cluster_resources().get("CPU", 1)) // count))
@@ -104,6 +106,7 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
     slowest, known, has_more = 0.0, None, True
     deaths: Counter[int] = Counter()  # how many times in a row each actor has died
     orphans: list[_Call] = []
+    told: set[Message] = set()  # every actor says the same about its models
 
     def give(task: Task, job: Any) -> None:
         actor = idle.pop()
@@ -118,7 +121,7 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
         while idle and has_more:
             if (task := next(tasks, None)) is None:
                 has_more = False
-            elif isinstance(job := _loaded(task), Outcome):
+            elif isinstance(job := attempt(task.load), Outcome):
                 yield task, job
             else:
                 give(task, job)
@@ -130,7 +133,9 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
                 give(call.task, call.job)
         for reference in ray.wait(list(calls), timeout=1)[0] if calls else ():
             call = calls.pop(reference)
-            settings, outcome = _answer(ray, reference)
+            settings, outcome, said = _answer(ray, reference)
+            tell(each for each in said if each not in told)
+            told.update(said)
             deaths[id(call.actor)] = 0 if settings is not None else deaths[id(call.actor)] + 1
             if deaths[id(call.actor)] == _DEATHS:  # the actor itself is broken, so it gets no more tasks
                 orphans.append(call)
@@ -144,18 +149,7 @@ def _dispatch(ray: Any, idle: list[Any], tasks: Iterator[Task], started: Started
                 yield call.task, outcome
 
 
-def _loaded(task: Task) -> Any:
-    loaded: list[Any] = []
-
-    def load() -> Outcome:
-        loaded.append(task.load())
-        return Outcome()
-
-    outcome = attempt(load)
-    return loaded[0] if loaded else outcome
-
-
-def _answer(ray: Any, reference: Any) -> tuple[dict[str, Any] | None, Outcome]:
+def _answer(ray: Any, reference: Any) -> _Answer:
     try:
         answer = ray.get(reference)
     except ray.exceptions.RayError as error:
@@ -164,7 +158,7 @@ def _answer(ray: Any, reference: Any) -> tuple[dict[str, Any] | None, Outcome]:
             raise RunError(
                 "A Ray worker cannot import this pack. Install it on every machine, with the ray extra."
             ) from None
-        return None, Outcome(error=f"The row's worker died or failed, and Ray gave up: {reason}")
+        return None, Outcome(error=f"The row's worker died or failed, and Ray gave up: {reason}"), []
     if isinstance(answer, str):
         raise RunError(f"A Ray worker cannot continue. {answer}")
     return answer

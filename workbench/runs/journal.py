@@ -1,12 +1,13 @@
 """The outcome of each row, in an append-only JSON Lines file. If a row has several lines, the last one counts."""
 
 import json
-import logging
 import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+
+from ...engine.common.notices import warn
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Journal:
                     if not line.endswith(b"\n"):
                         return  # a killed command left half a line, which the next `append` overwrites
                     if line.strip():
-                        logging.warning("Line %d of %s is damaged, so its row counts as not done.", number, self.file)
+                        warn(f"Line {number} of {self.file} is damaged, so its row counts as not done.")
                 self._end += len(line)
 
     def __len__(self) -> int:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from contextvars import copy_context
 from functools import partial
 from itertools import islice
 
@@ -49,7 +50,8 @@ def _in_threads(worker: Worker, tasks: Iterator[Task], started: Started, count: 
     try:
         started(worker.start())
         while True:
-            running |= {pool.submit(_do, worker, task, check): task for task in islice(tasks, count - len(running))}
+            for task in islice(tasks, count - len(running)):  # in a copy of this context, so that its notices are heard
+                running[pool.submit(copy_context().run, _do, worker, task, check)] = task
             if not running:
                 return
             for future in wait(running, 0.2, FIRST_COMPLETED).done:  # on Windows, Ctrl-C cannot interrupt a wait

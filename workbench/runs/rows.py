@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.common.hashes import short_hash
+from ...engine.common.notices import Notice
 from ...engine.imaging.files import Photo, read_photo
 from .work import RowError, as_rows_fault
 
@@ -42,10 +43,10 @@ class Row:
 def contents_of(file: Path) -> bytes:
     try:
         if file.stat().st_size > MAX_PICTURE_BYTES:
-            raise RowError(f"{file} is over {MAX_PICTURE_BYTES // 2**20} MB, which is the limit. Scale it down.")
+            raise RowError(Notice("runs.file_too_large", file=file, megabytes=MAX_PICTURE_BYTES // 2**20))
         return file.read_bytes()
     except (OSError, ValueError) as error:
-        raise RowError(f"Cannot read {file}: {getattr(error, 'strerror', error)}. Check the path.") from None
+        raise RowError(Notice("runs.unreadable_file", file=file, cause=getattr(error, "strerror", error))) from None
 
 
 class Distinct:

@@ -11,11 +11,11 @@ from typing import Any
 from tqdm import tqdm
 
 from ...engine.common import atomic
-from ...engine.common.text_files import printable
+from ...engine.common.notices import Message, tell
 from .folder import Run, inside
 from .journal import Record
 from .pools import in_turn
-from .work import MODEL_FILES, Outcome, Pool, RunError, Task, Worker
+from .work import MODEL_FILES, MODELS, Outcome, Pool, RunError, Task, Worker
 
 _FAULTS_IN_A_ROW = 5
 _SHOWN_FAULTS = 20
@@ -51,7 +51,7 @@ def run_rows(
     wanted = [state for state in (("new",) if skip_failed else ("new", "failed")) if counts[state]]
     total, done, streak, failed = sum(counts[state] for state in wanted), 0, 0, 0
     if not total:
-        if run.settings.get(MODEL_FILES):  # only a worker that has started knows whether they have been replaced
+        if {MODELS, MODEL_FILES} & run.settings.keys():  # only a worker that has started knows whether they differ
             list(in_turn(worker, iter(()), run.hold_to))
         return Tally(counts["done"], 0, counts["failed"])
     if announce:
@@ -72,7 +72,7 @@ def run_rows(
                     streak = 0
                     continue
                 if failed <= _SHOWN_FAULTS:
-                    tqdm.write(printable(f"failed: {task.id}: {outcome.error}"), file=sys.stderr)
+                    tell([Message("error", f"{task.id}: {outcome.error}")])
                 streak += not (outcome.is_rows_fault or (before and before.error == outcome.error))
                 if streak == _FAULTS_IN_A_ROW:
                     raise RunError(f"{outcome.error} Stopped after {streak} failures in a row; finished rows are kept.")

@@ -4,14 +4,16 @@ import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from ...engine.common.errors import DiskFullError, Step1XError
+from ...engine.common.notices import Words
 
+T = TypeVar("T")
 Check = Callable[[], None]
 """A worker calls this while it waits. It raises an error if the run has been stopped."""
-
-
+MODELS = "models"
+"""The setting in which a worker gives the names, precision and LoRAs of the models that it uses."""
 MODEL_FILES = "model files"
 """The setting in which a worker gives the hashes of the model files that it uses."""
 
@@ -19,7 +21,7 @@ MODEL_FILES = "model files"
 class RowError(Step1XError):
     """An error caused by this row alone. It never stops the run, however many rows fail this way."""
 
-    def __init__(self, message: str, values: dict[str, Any] | None = None) -> None:
+    def __init__(self, message: Words, values: dict[str, Any] | None = None) -> None:
         super().__init__(message)
         self.values = values or {}
 
@@ -32,7 +34,7 @@ def as_rows_fault() -> Iterator[None]:
     except DiskFullError:
         raise
     except Step1XError as error:
-        raise RowError(str(error)) from None
+        raise RowError(error.args[0]) from None
 
 
 class RunError(Step1XError):
@@ -89,7 +91,8 @@ Pool = Callable[[Worker, Iterator[Task], Started], Iterator[tuple[Task, Outcome]
 """A pool does the tasks in any order. It takes only a few from the iterator at a time, to save RAM."""
 
 
-def attempt(work: Callable[[], Outcome]) -> Outcome:
+def attempt(work: Callable[[], T]) -> T | Outcome:
+    """Returns what `work` returns, or the outcome of a failed row."""
     try:
         return work()
     except RunError:

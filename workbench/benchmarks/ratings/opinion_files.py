@@ -143,7 +143,9 @@ def _from_runs(folder: Path) -> list[Scores]:
     found: dict[str, dict[Item, float]] = defaultdict(dict)
     outdated = 0
     for run in scorings_in(folder):
-        scored = load_current(BENCHMARKS.get(run.settings["benchmark"]), run)
+        if (name := run.settings["benchmark"]) not in BENCHMARKS:
+            raise Step1XError(f"{run.folder} is a run of {name}, which this pack lacks. Name a table of its scores.")
+        scored = load_current(BENCHMARKS[name], run)
         outdated += len(scored.outdated)
         for record in (record for record in scored.records if record.error is None):
             for name, value in record.values.items():

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
+from ....engine.common.version import VERSION
 from ....engine.imaging.files import read_photo
 from ...runs.rows import Row
 from ...tables.writing import json_bytes
@@ -58,7 +59,7 @@ def make_study(
             case["options"].append({"id": token, "picture": data_url(_alike(read_photo(file).seen(), source), 90)})
         cases.append(case)
     shuffler.shuffle(cases)
-    study = {"version": FORMAT_VERSION, "study": identity}
+    study = {"version": FORMAT_VERSION, "pack_version": VERSION, "study": identity}
     atomic.write_bytes(key_file(page), json_bytes(study | {"options": options}))
     atomic.write_bytes(page, render("study.html", title=title, study=study | {"grades": list(GRADES), "cases": cases}))
     return len(cases)

@@ -7,11 +7,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 
+from ....engine.common.version import VERSION
 from .estimates import Cell
 from .report import Report, Table, TableRow
 
-MARKDOWN_OPENING = "<!-- Tables from `step1x bench report`. -->\n"
-LATEX_OPENING = "% Tables from `step1x bench report`. They need \\usepackage{booktabs}.\n"
+_ORIGIN = f"Tables from `step1x bench report`, version {VERSION}."
+_MARKDOWN_OPENING = f"<!-- {_ORIGIN} -->\n"
+_LATEX_OPENING = f"% {_ORIGIN} They need \\usepackage{{booktabs}}.\n"
 _MOST_COLUMNS = 5
 _LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -29,7 +31,7 @@ _LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
 
 
 def as_markdown(report: Report) -> str:
-    blocks = [f"{MARKDOWN_OPENING}# {_markdown(report.title)}", *map(_markdown, report.opening)]
+    blocks = [f"{_MARKDOWN_OPENING}# {_markdown(report.title)}", *map(_markdown, report.opening)]
     for table in _tables(report):
         head, *rows = _grid(table, _markdown)
         lines = [f"| {' | '.join(row)} |" for row in (head, [":--", *["--:"] * (len(head) - 1)], *rows)]
@@ -38,7 +40,7 @@ def as_markdown(report: Report) -> str:
 
 
 def as_latex(report: Report) -> str:
-    blocks = [LATEX_OPENING + "".join(f"% {_one_line(text)}\n" for text in report.opening)]
+    blocks = [_LATEX_OPENING + "".join(f"% {_one_line(text)}\n" for text in report.opening)]
     for table in _tables(report):
         head, *rows = (" & ".join(row) + r" \\" for row in _grid(table, _latex))
         caption = _latex(f"{report.title}: {table.title}. {_caption(table)}")
@@ -113,4 +115,4 @@ def _markdown(text: str) -> str:
 
 
 def _latex(text: str) -> str:
-    return "".join(_LATEX.get(mark, mark) for mark in _one_line(text))
+    return _one_line(text).translate(str.maketrans(_LATEX))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ....engine.common.version import VERSION
 from ....engine.scoring.judges.usage import Usage
 from ...runs.journal import Record
 from ...tables.writing import csv_bytes
@@ -57,14 +58,13 @@ class Table:
         return " ".join(f"[{number}] As published in {source}." for number, source in enumerate(self.sources, 1))
 
     def label(self, row: TableRow) -> str:
-        mark = f" [{self.sources.index(row.source) + 1}]" if row.source else " (published)" * row.is_published
-        return row.name + mark
+        return f"{row.name} [{self.sources.index(row.source) + 1}]" if row.source else row.name
 
     def shown(self, value: float | None, row: TableRow | None = None) -> str:
         return "–" if value is None else f"{value:.{(row and row.digits) or self.digits}f}"
 
 
-def published(name: str, *values: float | None, judge: str = "", source: str = "") -> TableRow:
+def published(name: str, *values: float | None, judge: str, source: str) -> TableRow:
     return TableRow(name, [Cell(value) for value in values], True, judge, source)
 
 
@@ -124,11 +124,17 @@ class Report:
                 {key: own[key] for key in ("title", "note", "judge", "columns", "rows")} for own in map(asdict, tables)
             ]
 
-        head = {"version": FORMAT_VERSION, "benchmark": self.benchmark, "runs": [about(run) for run in self.runs]}
-        tail = {"comparisons": [duel.as_json() for duel in self.duels], "cautions": self.cautions}
-        return (
-            head | self.findings.summary | {"tables": listed(self.tables), "published": listed(self.published)} | tail
-        )
+        return {
+            "version": FORMAT_VERSION,
+            "benchmark": self.benchmark,
+            "pack_version": VERSION,  # not first, because an earlier report is recognised by its opening
+            "runs": [about(run) for run in self.runs],
+            **self.findings.summary,
+            "tables": listed(self.tables),
+            "published": listed(self.published),
+            "comparisons": [duel.as_json() for duel in self.duels],
+            "cautions": self.cautions,
+        }
 
     def as_csv(self) -> bytes:
         rows = (
