@@ -12,7 +12,7 @@ function fold(node) {
     const isLinked = node.inputs.some((input) => input.widget?.name === widget.name && input.link != null);
     widget.advanced = widget.value === value && !isLinked;
   }
-  toggle.label = say(node.showAdvanced ? "Hide advanced inputs" : "Show advanced inputs");
+  toggle.label = say(node.showAdvanced ? "hideAdvanced" : "showAdvanced");
 }
 
 function flip(node) {

@@ -19,12 +19,12 @@ function openWindow(pair, point) {
   const zoom = (centre) => {
     slider.centre = centre;
     slider.draw();
-    toggle.textContent = centre ? say("Fit") : "100%";
-    hint.textContent = say(centre ? "Drag the picture to move it, and the line to compare." : "Double-click a place to see it at 100%.");
+    toggle.textContent = centre ? say("fit") : "100%";
+    hint.textContent = say(centre ? "howToPan" : "howToZoom");
   };
   const toggle = button("", () => zoom(slider.centre ? null : MIDDLE));
   const hint = element("span", "label");
-  const dialog = element("dialog", "window", slider.stage, element("div", "tools", hint, toggle, button(say("Close"), () => dialog.close())));
+  const dialog = element("dialog", "window", slider.stage, element("div", "tools", hint, toggle, button(say("close"), () => dialog.close())));
   slider.stage.addEventListener("dblclick", (event) => zoom(slider.centre ? null : slider.pointAt(event)));
   dialog.addEventListener("keydown", (event) => event.stopPropagation()); // keeps ComfyUI's shortcuts out
   dialog.addEventListener("close", () => dialog.remove());
@@ -43,7 +43,7 @@ class Panel {
     this.status = element("span", "label");
     this.number = element("span", "value");
     const turn = (label, name, step) => Object.assign(button(label, () => this.#turnTo(this.index + step)), { ariaLabel: say(name) });
-    this.pager = element("span", "pager", turn("‹", "Previous image", -1), this.number, turn("›", "Next image", 1));
+    this.pager = element("span", "pager", turn("‹", "previousImage", -1), this.number, turn("›", "nextImage", 1));
     this.zoom = button("100%", () => openWindow(this.pairs[this.index], MIDDLE));
     this.slider.stage.addEventListener("dblclick", (event) => openWindow(this.pairs[this.index], this.slider.pointAt(event)));
     for (const image of this.slider.images) image.addEventListener("error", () => this.#draw(true));
@@ -71,7 +71,7 @@ class Panel {
     const isEmpty = !pair || isGone;
     this.element.classList.toggle("step1x-empty", isEmpty);
     this.element.classList.toggle("step1x-old", !isEmpty && this.isOld);
-    this.status.textContent = say(isEmpty ? "Run the workflow to see the result here." : this.isOld ? "From an earlier run" : "Double-click a place to see it at 100%.");
+    this.status.textContent = say(isEmpty ? "notRun" : this.isOld ? "earlierRun" : "howToZoom");
     this.number.textContent = `${this.index + 1} / ${this.pairs.length}`;
     this.pager.hidden = this.pairs.length < 2;
     this.zoom.hidden = isEmpty;

@@ -12,6 +12,10 @@ export function button(label, onclick) {
   return Object.assign(element("button", "button", label), { type: "button", onclick });
 }
 
+export function toast(severity, detail, life = 20000) {
+  app.extensionManager.toast.add({ severity, life, summary: "Step1X-Edit", detail });
+}
+
 // Adds a panel below the node's own widgets. The panel is never saved, so it does not change the workflow file.
 export function addPanel(node, name, panel, options) {
   const widget = node.addDOMWidget(name, name, panel, { serialize: false, hideOnZoom: false, ...options });

@@ -2,7 +2,7 @@
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 import { button, element } from "./dom.js";
-import { say } from "./language.js";
+import { say, worded } from "./language.js";
 
 const UNITS = [[1e9, "GB"], [1e6, "MB"], [1e3, "kB"]];
 let status = null;
@@ -13,9 +13,9 @@ export function bytes(count) {
 }
 
 function duration(seconds) {
-  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  if (seconds < 90) return say("seconds", { seconds: Math.ceil(seconds) });
   const minutes = Math.round(seconds / 60);
-  return minutes < 90 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return minutes < 90 ? say("minutes", { minutes }) : say("hours", { hours: Math.floor(minutes / 60), minutes: minutes % 60 });
 }
 
 function hideProgress() {
@@ -25,12 +25,12 @@ function hideProgress() {
 
 function pace({ done, total, rate }) {
   if (done >= total) return say("checking");
-  return rate ? `${bytes(rate)}/s · ${say(`${duration((total - done) / rate)} left`)}` : say("waiting for the server");
+  return rate ? `${bytes(rate)}/s · ${say("timeLeft", { time: duration((total - done) / rate) })}` : say("stalled");
 }
 
 function outage({ reason, retry_in: retry, give_up_in: giveUp }) {
-  const next = retry ? `Trying again in ${duration(retry)}.` : "Trying again now.";
-  return say(`${reason} ${next} The download keeps trying for ${duration(giveUp)}.`);
+  const next = retry ? say("retryIn", { time: duration(retry) }) : say("retryNow");
+  return say("outage", { reason: worded(reason), next, time: duration(giveUp) });
 }
 
 function showProgress(state) {
@@ -38,8 +38,8 @@ function showProgress(state) {
   if (state.ended) return hideProgress();
   if (!status) {
     status = { file: element("div", "label"), bar: element("progress"), wait: element("div", "alert"), figures: element("div", "figures") };
-    const heading = element("div", "title", say(total ? `Downloading ${title}` : `Looking up ${title}`));
-    const last = element("div", "file", status.figures, button(say("Cancel"), () => api.interrupt(run)));
+    const heading = element("div", "title", say(total ? "downloading" : "lookingUp", { title }));
+    const last = element("div", "file", status.figures, button(say("cancel"), () => api.interrupt(run)));
     status.panel = element("div", "download", heading, status.file, status.bar, status.wait, last);
     document.body.append(status.panel);
   }

@@ -2,26 +2,25 @@
 import { app } from "../../scripts/app.js";
 import "./advanced.js"; // so that its button comes above this menu
 import { addFixedPanel, element } from "./dom.js";
-import { isChinese, say } from "./language.js";
+import { say, worded } from "./language.js";
 import { widgetOf } from "./widgets.js";
 
 const NODES = new Set(["Step1XEditImage", "Step1XEncode", "Step1XReflect", "Step1XDraft", "Step1XLoadFolder"]);
-const HINT = 'Put text for the image in "double quotes".';
 const [HEIGHT, BOX_HEIGHT, ROW] = [64, 100, 24];
-const EXAMPLES = {
-  "Add something": ["Add a red kite in the sky on the left.", "在左边的天空中加一只红色的风筝。"],
-  "Remove something": ["Remove the lamp post.", "去掉路灯。"],
-  "Replace something": ["Replace the mug with a glass of orange juice.", "把杯子换成一杯橙汁。"],
-  Background: ["Change the background to a snowy forest.", "把背景换成雪中的森林。"],
-  Colour: ["Make the front door dark green.", "把大门改成深绿色。"],
-  Material: ["Make the vase out of polished copper.", "把花瓶的材质改成抛光的铜。"],
-  Text: ['Change the word "OPEN" on the sign to "CLOSED".', "把招牌上的“营业”改成“休息”。"],
-  Motion: ["Make the child wave with her right hand.", "让小孩挥动右手。"],
-  Portrait: ["Soften the shadows under his eyes and tidy his hair.", "淡化他的黑眼圈，并整理他的头发。"],
-  Style: ["Turn the photo into a watercolour painting.", "把照片变成水彩画。"],
-  Tone: ["Give the scene warm evening light.", "让画面呈现温暖的黄昏光线。"],
-};
-const ALL = new Set(Object.values(EXAMPLES).flat());
+const EXAMPLES = [
+  { en: ["Add something", "Add a red kite in the sky on the left."], zh: ["添加物体", "在左边的天空中加一只红色的风筝。"] },
+  { en: ["Remove something", "Remove the lamp post."], zh: ["去除物体", "去掉路灯。"] },
+  { en: ["Replace something", "Replace the mug with a glass of orange juice."], zh: ["替换物体", "把杯子换成一杯橙汁。"] },
+  { en: ["Background", "Change the background to a snowy forest."], zh: ["背景", "把背景换成雪中的森林。"] },
+  { en: ["Colour", "Make the front door dark green."], zh: ["颜色", "把大门改成深绿色。"] },
+  { en: ["Material", "Make the vase out of polished copper."], zh: ["材质", "把花瓶的材质改成抛光的铜。"] },
+  { en: ["Text", 'Change the word "OPEN" on the sign to "CLOSED".'], zh: ["文字", "把招牌上的“营业”改成“休息”。"] },
+  { en: ["Motion", "Make the child wave with her right hand."], zh: ["动作", "让小孩挥动右手。"] },
+  { en: ["Portrait", "Soften the shadows under his eyes and tidy his hair."], zh: ["人像", "淡化他的黑眼圈，并整理他的头发。"] },
+  { en: ["Style", "Turn the photo into a watercolour painting."], zh: ["风格", "把照片变成水彩画。"] },
+  { en: ["Tone", "Give the scene warm evening light."], zh: ["色调", "让画面呈现温暖的黄昏光线。"] },
+];
+const ALL = new Set(EXAMPLES.flatMap(Object.values).map(([, example]) => example));
 
 function use(node, example) {
   const box = widgetOf(node, "instruction");
@@ -33,12 +32,11 @@ function use(node, example) {
 }
 
 function picker(node) {
-  const select = element("select", "picker", new Option(say("Insert an example instruction…"), ""));
-  select.setAttribute("aria-label", say("Example instructions"));
-  for (const [kind, examples] of Object.entries(EXAMPLES)) {
-    const example = examples[isChinese() ? 1 : 0];
+  const select = element("select", "picker", new Option(say("insertExample"), ""));
+  select.setAttribute("aria-label", say("examples"));
+  for (const [kind, example] of EXAMPLES.map(worded)) {
     const group = element("optgroup", null, new Option(example, example));
-    group.label = say(kind);
+    group.label = kind;
     select.append(group);
   }
   select.addEventListener("change", () => {
@@ -56,7 +54,7 @@ app.registerExtension({
     const { options } = widgetOf(node, "instruction");
     options.getMinHeight = () => BOX_HEIGHT;
     if (node.comfyClass === "Step1XReflect") options.getMaxHeight = options.getMinHeight; // its card needs the room
-    const panel = element("div", "examples", picker(node), element("div", "footer", say(HINT)));
+    const panel = element("div", "examples", picker(node), element("div", "footer", say("useQuotes")));
     addFixedPanel(node, "step1x_examples", panel, () => HEIGHT);
   },
   loadedGraphNode(node) {

@@ -1,41 +1,28 @@
-// Translates the pack's own panels into ComfyUI's language. ComfyUI itself translates the nodes, from locales/.
+// Shows the pack's own panels in ComfyUI's language. ComfyUI itself translates the nodes, from locales/.
 import { app } from "../../scripts/app.js";
-import { CHINESE } from "./chinese.js";
+import { HINTS, LABELS } from "./labels.js";
 
-// In a text of the table, {} stands for any words or numbers. They are carried over in the same order.
-const PATTERNS = Object.entries(CHINESE)
-  .filter(([english]) => english.includes("{}"))
-  .map(([english, chinese]) => [new RegExp(`^${english.split("{}").map(escaped).join("(.+?)")}$`, "s"), chinese]);
-
-function escaped(text) {
-  return text.replace(/[.*+?^$()[\]|\\]/g, "\\$&");
+export function language() {
+  return String(app.extensionManager.setting.get("Comfy.Locale")).startsWith("zh") ? "zh" : "en";
 }
 
-export function isChinese() {
-  return String(app.extensionManager.setting.get("Comfy.Locale")).startsWith("zh");
+// Takes a text in every language, as the server sends it: { en, zh }. A plain string is the same in all of them.
+export function worded(texts) {
+  return texts[language()] ?? texts;
 }
 
-// Translates English sentence by sentence. A sentence that is not in the table stays in English.
-export function say(text) {
-  if (!isChinese()) return text;
-  const sentences = text.split(/(?<=\.) (?<!^\d+\. )/).map(translated);
-  return sentences.join(" ").replaceAll("。 ", "。");
+// Looks a label up by its key, and fills in its {named} values.
+export function say(key, values = {}) {
+  return worded(LABELS[key]).replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
 
 // ComfyUI translates a widget's name and tooltip, but not the hint in an empty text box.
 app.registerExtension({
   name: "Step1X.Hints",
   nodeCreated(node) {
-    const boxes = node.comfyClass?.startsWith("Step1X") ? (node.widgets ?? []).map((widget) => widget.element) : [];
-    for (const box of boxes.filter((each) => each?.placeholder)) box.placeholder = say(box.placeholder);
+    if (!node.comfyClass?.startsWith("Step1X")) return;
+    for (const { name, element: box } of node.widgets ?? []) {
+      if (box?.placeholder) box.placeholder = HINTS[name]?.[language()] ?? box.placeholder;
+    }
   },
 });
-
-function translated(text) {
-  if (Object.hasOwn(CHINESE, text)) return CHINESE[text];
-  for (const [pattern, chinese] of PATTERNS) {
-    const parts = text.match(pattern)?.slice(1);
-    if (parts) return chinese.replaceAll("{}", () => translated(parts.shift()));
-  }
-  return text;
-}

@@ -1,8 +1,8 @@
 // Step1X Load Photo: opens any camera's file, shows it upright, and remembers the photo that a mask is painted on.
 import { api } from "../../scripts/api.js";
 import { app, ComfyApp } from "../../scripts/app.js";
-import { addFixedPanel, button, element } from "./dom.js";
-import { say } from "./language.js";
+import { addFixedPanel, button, element, toast } from "./dom.js";
+import { say, worded } from "./language.js";
 import { allNodes, observe, promoted, widgetOf } from "./widgets.js";
 
 const EDITORS_COPY = /(^|\/)(clipspace-painted-masked-|step1x_example_masked\.)/; // as in nodes/photos/files.py
@@ -49,8 +49,7 @@ async function refresh(node) {
   loader.picture.hidden = !!answer.error;
   if (answer.error) {
     // ComfyUI itself reports the missing files of a workflow that is opened.
-    const toast = { severity: "error", life: 20000, summary: "Step1X-Edit", detail: answer.error };
-    if (loader.isAsked) app.extensionManager.toast.add(toast);
+    if (loader.isAsked) toast("error", worded(answer.error));
   } else if (answer.name !== name) {
     image.value = answer.name; // the preview of a TIFF result was pasted, and this is the result itself
   } else {
@@ -113,7 +112,7 @@ async function paintMask(node) {
   ComfyApp.open_maskeditor();
 }
 
-const ACTIONS = { "Open a photo": chooseFile, "Paint a mask": paintMask };
+const ACTIONS = { openPhoto: chooseFile, paintMask };
 
 function followHost(node) {
   const outer = promoted(node, "image");

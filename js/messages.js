@@ -1,8 +1,8 @@
 // Shows notes, warnings and errors on the Step1X nodes, and warnings as toasts too. All of them are plain text.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { addFixedPanel, element, nodeAt, scrollable } from "./dom.js";
-import { say } from "./language.js";
+import { addFixedPanel, element, nodeAt, scrollable, toast } from "./dom.js";
+import { language, say, worded } from "./language.js";
 import { onShown } from "./runs.js";
 
 const MOST_TOASTS = 3;
@@ -12,6 +12,7 @@ const [LOWEST, HIGHEST, MARGINS] = [24, 130, 22];
 const BLAMED_INPUTS = { WrongModelError: "model", WrongEncoderError: "clip", WrongVAEError: "vae" };
 
 const [panels, drawn] = [new WeakMap(), new WeakMap()];
+const seenErrors = new WeakSet();
 
 function draw(node, lines) {
   if (!panels.has(node)) {
@@ -28,13 +29,13 @@ function draw(node, lines) {
   }
   if (drawn.get(node) === JSON.stringify(lines)) return;
   drawn.set(node, JSON.stringify(lines));
-  const shown = lines.slice(0, MOST_LINES).map(([kind, text]) => element("p", kind, say(text)));
+  const shown = lines.slice(0, MOST_LINES).map(([kind, text]) => element("p", kind, text));
   if (lines.length > MOST_LINES) shown.push(element("p", "note", more(lines.length - MOST_LINES)));
   panels.get(node).firstChild.replaceChildren(...shown);
 }
 
 function more(count) {
-  return say(`See ComfyUI's log for the other messages (${count} more).`);
+  return say("moreMessages", { count });
 }
 
 // App mode shows no nodes, and a subgraph hides those inside it.
@@ -43,7 +44,7 @@ function isOutOfSight(node) {
 }
 
 function textsOf(output) {
-  return ["warning", "note"].map((level) => [...new Set((output?.step1x_notices ?? []).filter((each) => each.level === level).map((each) => each.en))]);
+  return ["warning", "note"].map((level) => [...new Set((output?.step1x_notices ?? []).filter((each) => each.level === level).map(worded))]);
 }
 
 function linesOf({ output }) {
@@ -52,17 +53,17 @@ function linesOf({ output }) {
   return [...(hasCard ? [] : warnings).map((text) => ["alert", text]), ...notes.map((text) => ["note", text])];
 }
 
-function toast({ node, display_node: shownOn, output }) {
+function toastMessages({ node, display_node: shownOn, output }) {
   const [warnings, notes] = textsOf(output);
-  if (output?.images && isOutOfSight(nodeAt(shownOn ?? node))) {
-    // These say what a saved file goes without.
-    const detail = notes.map(say).join(" ");
-    if (detail) app.extensionManager.toast.add({ severity: "info", life: 20000, summary: "Step1X-Edit", detail });
-  }
+  // A saver's notes say what the file goes without.
+  if (output?.images && notes.length && isOutOfSight(nodeAt(shownOn ?? node))) toast("info", notes.join(" "));
   const rest = warnings.splice(MOST_TOASTS);
-  for (const detail of [...warnings.map(say), ...(rest.length ? [more(rest.length)] : [])]) {
-    app.extensionManager.toast.add({ severity: "warn", life: 20000, summary: "Step1X-Edit", detail });
-  }
+  for (const text of [...warnings, ...(rest.length ? [more(rest.length)] : [])]) toast("warn", text);
+}
+
+// ComfyUI itself shows errors, but only in English.
+function toastError(words) {
+  if (language() !== "en") toast("error", worded(words));
 }
 
 // Follows an input back through nodes that pass it on, such as LoRA loaders, to the node that loaded it.
@@ -77,14 +78,21 @@ function loaderOf(node, input) {
 function errorLines(node, error) {
   if (!error?.node_type?.startsWith("Step1X")) return [];
   const [stopped, input] = [nodeAt(error.node_id), BLAMED_INPUTS[error.exception_type.split(".").at(-1)]];
-  return node === (input ? loaderOf(stopped, input) : stopped) ? [["error", error.exception_message.trim().split("\n")[0]]] : [];
+  if (node !== (input ? loaderOf(stopped, input) : stopped)) return [];
+  if (error.words && !seenErrors.has(error) && isOutOfSight(node)) toastError(error.words);
+  seenErrors.add(error);
+  return [["error", worded(error.words ?? error.exception_message).trim().split("\n")[0]]];
 }
 
-onShown((node, shown, error) => draw(node, [...shown.filter((each) => !each.isOld).flatMap(linesOf), ...errorLines(node, error)]));
+onShown((node, shown, error) => {
+  const lines = [...shown.filter((each) => !each.isOld).flatMap(linesOf), ...errorLines(node, error)];
+  draw(node, [...new Map(lines.map((line) => [line[1], line])).values()]); // a failure repeats what earlier list items said
+});
 
 app.registerExtension({
   name: "Step1X.Messages",
   setup() {
-    api.addEventListener("executed", ({ detail }) => toast(detail));
+    for (const kind of ["executed", "step1x.failed"]) api.addEventListener(kind, ({ detail }) => toastMessages(detail));
+    api.addEventListener("step1x.refused", ({ detail }) => toastError(detail));
   },
 });

@@ -1,9 +1,9 @@
 // Asks before a node downloads a model or makes many calls to a judge. nodes/editor/agreement.py is the other side.
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { button, element } from "./dom.js";
+import { button, element, toast } from "./dom.js";
 import { bytes } from "./downloads.js";
-import { say } from "./language.js";
+import { say, worded } from "./language.js";
 
 const CHECK_EVERY = 2000;
 const seen = new Set();
@@ -14,40 +14,38 @@ async function reply(token, answer) {
 }
 
 function fileRow({ name, folder, size }) {
-  const place = element("div", "label", say(`in ${folder}`));
+  const place = element("div", "label", say("inFolder", { folder }));
   return element("div", "file", element("div", null, element("div", "title", name), place), element("div", "value", bytes(size)));
 }
 
 function aboutDownload({ title, files, download, converts, notes }) {
   const onDisk = bytes(files.reduce((sum, file) => sum + file.size, 0));
   const text = [
-    element("h2", null, say(`Download ${title}?`)),
-    element("p", null, say("This workflow needs files that are not on this computer yet.")),
+    element("h2", null, say("askDownload", { title })),
+    element("p", null, say("filesMissing")),
     ...files.map(fileRow),
-    element("p", null, say(converts ? `They are converted to 8 bits as they arrive, and take about ${onDisk} of disk.` : `They take ${onDisk} of disk.`)),
-    ...notes.map((note) => element("p", "alert", say(note))),
-    element("p", "label", say("The run continues by itself afterwards. If you cancel, the next run resumes the download.")),
+    element("p", null, say(converts ? "diskUseConverted" : "diskUse", { size: onDisk })),
+    ...notes.map((note) => element("p", "alert", worded(note))),
+    element("p", "label", say("afterDownload")),
   ];
-  return { text, answers: { yes: `Download ${bytes(download)}` }, skipped: "Nothing was downloaded." };
+  return { text, answers: { yes: say("download", { size: bytes(download) }) } };
 }
 
 function aboutCalls({ judge, made, needed, limit }) {
-  const count = (calls) => calls.toLocaleString("en");
-  const soFar = made ? ` It has made ${count(made)} so far.` : "";
+  const counted = (key, calls) => say(key, { count: calls.toLocaleString("en") });
   const text = [
-    element("h2", null, say(`Allow many calls to ${judge}?`)),
-    element("p", null, say(`This run needs at least ${count(needed)} calls to an API judge.${soFar}`)),
-    element("p", null, say("Each call sends your images to that service, which may charge for it.")),
-    element("p", "label", say("With a limit, you are asked again if later nodes or images need more.")),
+    element("h2", null, say("askCalls", { judge })),
+    element("p", null, counted("callsNeeded", needed), made ? counted("callsMade", made) : null),
+    element("p", null, say("callsCost")),
+    element("p", "label", say("askedAgain")),
   ];
-  const answers = { all: "Allow all of this run", yes: `Allow up to ${count(limit)}` };
-  return { text, answers, skipped: `The calls to the judge ${judge} were not allowed.` };
+  return { text, answers: { all: say("allowAll"), yes: counted("allowUpTo", limit) } };
 }
 
 function ask(question) {
-  const { text, answers, skipped } = (question.kind === "calls" ? aboutCalls : aboutDownload)(question);
-  const no = button(say("Not now"), () => dialog.close());
-  const others = Object.entries(answers).map(([answer, label]) => button(say(label), () => dialog.close(answer)));
+  const { text, answers } = (question.kind === "calls" ? aboutCalls : aboutDownload)(question);
+  const no = button(say("notNow"), () => dialog.close());
+  const others = Object.entries(answers).map(([answer, label]) => button(label, () => dialog.close(answer)));
   others.at(-1).classList.add("step1x-primary");
   const dialog = element("dialog", "question", ...text, element("div", "buttons", no, ...others));
   // The question may be answered in another tab, or the run cancelled. If only the connection is lost, it comes again.
@@ -61,8 +59,7 @@ function ask(question) {
     if (dialog.returnValue === "withdrawn") return forget();
     reply(question.token, dialog.returnValue || "no").catch(forget);
     if (dialog.returnValue) return;
-    const detail = say(`${skipped} Run again to be asked again.`); // App mode shows no nodes, and so not their notes
-    app.extensionManager.toast.add({ severity: "info", life: 8000, summary: "Step1X-Edit", detail });
+    toast("info", say("declined", { skipped: worded(question.skipped) }), 8000); // App mode shows no nodes, and so not their notes
   });
   document.body.append(dialog);
   dialog.showModal();

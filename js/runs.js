@@ -13,6 +13,7 @@ let tabs = []; // each is { workflow, path, graph, values, run, shown, error }. 
 let queueing = null;
 
 // `paint` is called for every node of the open tab, with a list of what the node has to show, and the run's error.
+// An error of the pack's own has `words`, its text in every language.
 // Each entry has an `output`, `isOld` (a later run has begun), `isInterim` and `isUnfinished` (the node never finished).
 export function onShown(paint) {
   painters.push(paint);
@@ -60,13 +61,14 @@ function started(run) {
   return tab;
 }
 
-function received({ prompt_id: run, node, display_node: shownOn, output, is_interim: isInterim }) {
-  started(run)?.shown.set(node, { id: String(shownOn ?? node), output: output ?? {}, isInterim });
+function received({ prompt_id: run, node, display_node: shownOn, output, is_interim: isInterim, error }) {
+  started(run)?.shown.set(node, { id: String(shownOn ?? node), output: output ?? {}, isInterim, error });
 }
 
 function ended(run, error) {
   const tab = started(run);
-  if (tab) tab.error = error;
+  const failure = tab?.shown.get("failure");
+  if (tab) tab.error = error && { ...error, words: failure?.isOld ? null : failure?.error };
   for (const each of tab?.shown.values() ?? []) each.isUnfinished = each.isInterim;
   forget(run);
 }
@@ -124,6 +126,7 @@ const HANDLERS = {
   "step1x.queued": (detail) => queued(detail.prompt_id),
   execution_start: (detail) => started(detail.prompt_id),
   "step1x.interim": received,
+  "step1x.failed": received,
   executed: received,
   execution_success: (detail) => ended(detail.prompt_id),
   execution_interrupted: (detail) => ended(detail.prompt_id),

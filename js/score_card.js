@@ -3,7 +3,7 @@ import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 import { addPanel, element, scrollable } from "./dom.js";
 import "./examples.js"; // so that its menu comes above the card
-import { say } from "./language.js";
+import { language, say, worded } from "./language.js";
 import { onShown } from "./runs.js";
 
 const NODES = new Set(["Score", "BestOf", "Ask", "Think", "Reflect", "Measure", "Assess"].map((name) => `Step1X${name}`));
@@ -12,8 +12,8 @@ const [panels, drawn] = [new WeakMap(), new WeakMap()];
 
 function bar({ label, value, top }) {
   const meter = element("meter");
-  Object.assign(meter, { max: top, low: 0.4 * top, high: 0.7 * top, optimum: top, value: value ?? 0, title: say(label) });
-  return [element("span", "label", say(label)), meter, element("span", "value", value == null ? say("none") : value.toFixed(2))];
+  Object.assign(meter, { max: top, low: 0.4 * top, high: 0.7 * top, optimum: top, value: value ?? 0, title: label });
+  return [element("span", "label", label), meter, element("span", "value", value == null ? say("noValue") : value.toFixed(2))];
 }
 
 function thumbnail(file) {
@@ -24,19 +24,17 @@ function thumbnail(file) {
   return image;
 }
 
-// The text is the judge's or the user's own, and is not translated. Only the list of a score's parts is ours.
 function line([label, text]) {
-  const shown = label === "Parts" ? text.replace(/[a-z_]{2,}/g, (name) => say(name)) : text;
-  return element("p", "line", element("span", "label", `${say(label)}: `), shown);
+  return element("p", "line", element("span", "label", say("lineLabel", { label })), text);
 }
 
 function entry({ title, thumbnail: file, bars, lines, alerts, best }) {
   const body = element(
     "div",
     "body",
-    title ? element("div", "title", say(title), best ? element("span", "badge", say("best")) : null) : null,
+    title ? element("div", "title", title, best ? element("span", "badge", say("best")) : null) : null,
     bars.length ? element("div", "bars", ...bars.flatMap(bar)) : null,
-    ...alerts.map((text) => element("p", "alert", say(text))),
+    ...alerts.map((text) => element("p", "alert", text)),
     ...lines.map(line),
   );
   const made = element("div", "entry", file ? thumbnail(file) : null, body);
@@ -45,8 +43,8 @@ function entry({ title, thumbnail: file, bars, lines, alerts, best }) {
 }
 
 function stateOf({ isOld, isInterim, isUnfinished }) {
-  if (isOld) return "From an earlier run";
-  return isUnfinished ? "Stopped" : isInterim ? "Still running…" : null;
+  if (isOld) return "earlierRun";
+  return isUnfinished ? "stopped" : isInterim ? "stillRunning" : null;
 }
 
 function show(node, shown) {
@@ -54,20 +52,20 @@ function show(node, shown) {
   if (!panel || drawn.get(node) === JSON.stringify(sent ?? null)) return;
   drawn.set(node, JSON.stringify(sent ?? null));
   panel.classList.toggle("step1x-old", !!sent?.isOld);
-  if (!sent) return panel.replaceChildren(element("div", "footer", say("Run the workflow to see the result here.")));
-  const { step1x_cards: cards, step1x_notices: notices = [] } = sent.output;
-  const warnings = notices.filter((each) => each.level === "warning").map((each) => each.en);
+  if (!sent) return panel.replaceChildren(element("div", "footer", say("notRun")));
+  const cards = sent.output.step1x_cards.map((card) => card[language()] ?? card);
+  const warnings = (sent.output.step1x_notices ?? []).filter((each) => each.level === "warning").map(worded);
   const entries = cards.flatMap((card) => card.entries);
   const alerts = entries.flatMap((each) => each.alerts);
   const others = [...new Set(warnings)].filter((text) => !alerts.some((alert) => text.includes(alert))).slice(0, MOST_WARNINGS);
   const rest = entries.splice(MOST_ENTRIES);
-  const more = rest.length ? ` ${say(`(${rest.length} more are in the report)`)}` : "";
+  const more = rest.length ? ` ${say("moreEntries", { count: rest.length })}` : "";
   const state = stateOf(sent) && element("div", "state", say(stateOf(sent)));
   panel.replaceChildren(
     ...(state ? [state] : []),
     ...entries.map(entry),
-    ...others.map((text) => element("p", "alert", say(text))),
-    element("div", "footer", say(cards[0].footer) + more),
+    ...others.map((text) => element("p", "alert", text)),
+    element("div", "footer", cards[0].footer + more),
   );
   requestAnimationFrame(() => {
     const best = panel.querySelector(".step1x-best");

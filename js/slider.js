@@ -16,10 +16,10 @@ export class Slider {
 
   constructor() {
     this.images = [0, 1].map(() => Object.assign(element("img"), { alt: "", draggable: false, onload: () => this.draw() }));
-    const sides = ["Before", "After"].map((name, side) =>
-      element("div", name.toLowerCase(), this.images[side], element("span", "tag", say(name))),
+    const sides = ["before", "after"].map((name, side) =>
+      element("div", name, this.images[side], element("span", "tag", say(name))),
     );
-    this.handle = Object.assign(element("div", "handle"), { tabIndex: 0, role: "slider", ariaLabel: say("Before and after") });
+    this.handle = Object.assign(element("div", "handle"), { tabIndex: 0, role: "slider", ariaLabel: say("beforeAndAfter") });
     this.stage = element("div", "stage", ...sides, this.handle);
     this.stage.addEventListener("pointerdown", (event) => this.#drag(event));
     this.stage.addEventListener("keydown", (event) => this.#press(event));

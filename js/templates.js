@@ -1,7 +1,7 @@
 // Opens a template close enough to read, with its note and titles in ComfyUI's language. Text that the user has changed
 // is left alone.
 import { app } from "../../scripts/app.js";
-import { isChinese } from "./language.js";
+import { language } from "./language.js";
 
 const [LEAST_ZOOM, MOST_ZOOM] = [0.85, 1];
 const [LEFT, TOP, RIGHT] = [72, 94, 12]; // room for ComfyUI's toolbars, which lie over the canvas
@@ -29,7 +29,7 @@ app.registerExtension({
     widthToShow = workflow.extra?.step1x_width;
     delete workflow.extra?.step1x_width; // from now on, the user's own view is kept
     const pairs = Object.entries(workflow.extra?.step1x_chinese ?? {});
-    const table = new Map(isChinese() ? pairs : pairs.map((pair) => pair.toReversed()));
+    const table = new Map(language() === "zh" ? pairs : pairs.map((pair) => pair.toReversed()));
     const notes = (workflow.nodes ?? []).filter((node) => node.type === "MarkdownNote");
     for (const each of [...(workflow.groups ?? []), ...notes]) {
       if (table.has(each.title)) each.title = table.get(each.title);

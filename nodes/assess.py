@@ -8,12 +8,12 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice
 from ..engine.common.options import CLIP_MODEL
 from ..engine.common.text_files import check_text
 from ..engine.pipeline.inputs import pairs_of
 from ..engine.scoring.assessor.files import FOLDER, Assessor
 from ..engine.scoring.metrics.embeddings import Clip
-from ..engine.scoring.viescore.score import FORMAT_VERSION
 from . import cards, inputs
 from .common import SCORING, model_folders
 from .measure import loaded_metrics, metric_model
@@ -69,11 +69,15 @@ class Step1XAssess(io.ComfyNode):
     def execute(cls, assessor_name: str, source: Tensor, edited: Tensor, instruction: str) -> io.NodeOutput:
         check_text(instruction)
         if assessor_name not in (files := _files()):
-            raise Step1XError(f"There is no {assessor_name[:100]!r} in models/{FOLDER}. Choose one from the list.")
-        pairs, warnings = pairs_of(source, edited), list[str]()
-        assessor = Assessor.load(files[assessor_name], partial(metric_model, Clip, CLIP_MODEL, warn=warnings.extend))
+            raise Step1XError(Notice("scoring.no_such_assessor", name=assessor_name[:100], folder=FOLDER))
+        pairs = pairs_of(source, edited)
+        assessor = Assessor.load(files[assessor_name], partial(metric_model, Clip, CLIP_MODEL))
         scores = assessor.score(pairs, instruction)
         order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
-        entries = [cards.entry(f"Image {i + 1}", pairs[i][1], lines=[("Score", f"{scores[i]:.3f}")]) for i in order]
-        report = {"version": FORMAT_VERSION, "assessor": assessor_name, "scores": scores}
-        return io.NodeOutput(scores, edited[order], ui=cards.shown(entries, assessor_name, report, warnings))
+        label = Notice("cards.score")
+        entries = [
+            cards.entry(Notice("common.image", number=i + 1), pairs[i][1], lines=[(label, f"{scores[i]:.3f}")])
+            for i in order
+        ]
+        report = cards.report_of(assessor=assessor_name, scores=scores)
+        return io.NodeOutput(scores, edited[order], ui=cards.shown(entries, assessor_name, report))

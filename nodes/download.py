@@ -5,8 +5,9 @@ from pathlib import Path
 
 from comfy_api.latest import io
 
+from ..engine.common.notices import Notice, note
 from ..engine.hub.catalogue import BUNDLES, JUDGES, Bundle, JudgeBundle, bundle_for, judge_bundle_for
-from .common import CATEGORY, SCORING, folders_for, messages, model_folders, texts_folder
+from .common import CATEGORY, SCORING, folders_for, model_folders, texts_folder
 from .editor.download_panel import DownloadPanel
 from .editor.downloading import download_if_agreed
 
@@ -55,9 +56,8 @@ class Step1XDownload(io.ComfyNode):
     @classmethod
     def execute(cls, release: str) -> io.NodeOutput:
         bundle = bundle_for(release)
-        return io.NodeOutput(
-            bundle.model.name, bundle.encoder.name, bundle.vae.name, ui=_fetch(release, bundle, folders_for)
-        )
+        _fetch(release, bundle, folders_for)
+        return io.NodeOutput(bundle.model.name, bundle.encoder.name, bundle.vae.name)
 
 
 class Step1XDownloadJudge(io.ComfyNode):
@@ -92,7 +92,8 @@ class Step1XDownloadJudge(io.ComfyNode):
 
     @classmethod
     def execute(cls, judge_name: str) -> io.NodeOutput:
-        return io.NodeOutput(judge_name, ui=_fetch(judge_name, judge_bundle_for(judge_name), model_folders))
+        _fetch(judge_name, judge_bundle_for(judge_name), model_folders)
+        return io.NodeOutput(judge_name)
 
 
 def _gone() -> list[str]:
@@ -103,7 +104,7 @@ def _gone() -> list[str]:
     return sorted(str(file) for file in _delivered if not file.exists())
 
 
-def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], list[Path]]) -> dict[str, list[str]]:
+def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], list[Path]]) -> None:
     from ..engine.hub.download import check_transformers, fetch_texts, lacking  # late, so that ComfyUI starts faster
 
     command = f"step1x download {name} --precision bf16"
@@ -112,9 +113,8 @@ def _fetch(name: str, bundle: Bundle | JudgeBundle, folders: Callable[[str], lis
         command = f"step1x download --judge {name}"
     with DownloadPanel(name) as panel:
         deliveries = lacking(bundle.items, folders, panel)
-    warnings = download_if_agreed(name, deliveries, bundle.published_texts, command)
+    download_if_agreed(name, deliveries, bundle.published_texts, command)
     fetch_texts(bundle.published_texts, texts_folder(), panel, is_unattended=False)
     places = (folder / item.name for item in bundle.items for folder in folders(item.folder))
     _delivered.update((each.target for each in deliveries), filter(Path.exists, places))
-    ready = f"{name} is ready ({len(deliveries)} new files). Press R to refresh the loaders' lists."
-    return messages(warnings, panel.said or [ready])
+    note(Notice("downloads.ready", name=name, count=len(deliveries)))

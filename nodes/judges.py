@@ -8,6 +8,7 @@ import comfy.sd
 from comfy_api.latest import io
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import note
 from ..engine.hub.catalogue import JUDGES, JUDGES_FOLDER
 from ..engine.scoring.judges.cache import ReplyCache
 from ..engine.scoring.judges.examiner import Examiner
@@ -16,9 +17,10 @@ from ..engine.scoring.judges.registry import find_judge, models_in, open_judge
 from ..engine.scoring.judges.settings import FILE_NAME, LocalSettings, named_judges
 from ..model_loaders.checkpoint import files_of
 from ..model_loaders.judges import EncoderJudge, under_comfyui
-from .common import SCORING, JudgeType, home, messages, model_folders
+from .common import SCORING, JudgeType, home, model_folders
 from .editor.allowance import allowance_for
 from .editor.downloading import download_items
+from .editor.notices import refusal
 from .replaced_files import LoadedFiles, files_in
 
 _loaded = LoadedFiles()
@@ -30,12 +32,8 @@ This is the node's fingerprint, so the next run retries the failed calls. The ot
 
 
 def examiner_for(judge: Judge) -> Examiner:
+    note(*getattr(judge, "notes", ()))  # an API judge tells them only once, and they hold for every node that uses it
     return Examiner(judge, ReplyCache.in_home(home()), allowance_for(judge))
-
-
-def notes_on(judge: Judge | None) -> list[str]:
-    """What an API judge turned out not to support."""
-    return list(getattr(judge, "notes", ()))
 
 
 def _names() -> list[str]:
@@ -97,7 +95,7 @@ class Step1XLoadJudge(io.ComfyNode):
             if judge_name is not None and not _needs_download(str(judge_name)):
                 find_judge(str(judge_name), home(), model_folders(JUDGES_FOLDER))
         except Step1XError as error:
-            return str(error)
+            return refusal(error)
         return True
 
     @classmethod
@@ -108,17 +106,16 @@ class Step1XLoadJudge(io.ComfyNode):
 
     @classmethod
     def execute(cls, judge_name: str) -> io.NodeOutput:
-        warnings = []
         if _needs_download(judge_name):
             from ..engine.hub.download import check_transformers  # imported late, so that ComfyUI starts faster
 
             check_transformers(bundle := JUDGES[judge_name])
             command = f"step1x download --judge {judge_name}"
-            warnings = download_items(judge_name, bundle.items, model_folders, bundle.published_texts, command)
+            download_items(judge_name, bundle.items, model_folders, bundle.published_texts, command)
         settings = find_judge(judge_name, home(), model_folders(JUDGES_FOLDER))
         if isinstance(settings, LocalSettings):
             _loaded.add(judge_name, files_in(*filter(None, [settings.path, settings.adapter])))
-        return io.NodeOutput(open_judge(settings, under_comfyui), ui=messages(warnings))
+        return io.NodeOutput(open_judge(settings, under_comfyui))
 
 
 class Step1XEncoderAsJudge(io.ComfyNode):

@@ -1,6 +1,5 @@
 """Step1X Measure, which computes the metrics that need no judge."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from PIL import Image
 from torch import Tensor
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice, warn
 from ..engine.common.options import CLIP_MODEL, DINO_MODEL
 from ..engine.common.text_files import check_text
 from ..engine.hub.catalogue import METRIC_MODELS, METRICS_FOLDER, OLD_WEIGHTS
@@ -22,13 +22,14 @@ from ..engine.scoring.judges.pretrained import Source
 from ..engine.scoring.judges.registry import models_in
 from ..engine.scoring.metrics.embeddings import Clip, Dino, cache_in
 from ..engine.scoring.metrics.measure import METRICS, measure
-from ..engine.scoring.viescore.score import FORMAT_VERSION
 from . import cards, inputs
 from .common import SCORING, model_folders
 from .editor.downloading import download_items
 from .replaced_files import LoadedFiles, files_in
 
 _NONE = "none"
+_LABELS = {"drift": Notice("cards.drift"), "cast": Notice("cards.cast"), "changed": Notice("cards.changed")}
+_REFERENCES = {"source": Notice("cards.source"), "target": Notice("cards.target")}
 loaded_metrics = LoadedFiles()
 
 
@@ -36,11 +37,11 @@ def _sources(published: str) -> dict[str, Source]:
     return {Path(published).name: published, **models_in(model_folders(METRICS_FOLDER))}
 
 
-def metric_model(kind: type, published: str, name: str, warn: Callable[[list[str]], None]) -> Any:
+def metric_model(kind: type, published: str, name: str) -> Any:
     if name not in (known := _sources(published)):
-        raise Step1XError(f"There is no {name[:100]!r} in models/{METRICS_FOLDER}. Put its folder there.")
+        raise Step1XError(Notice("scoring.no_such_metric_model", name=name[:100], metrics_folder=METRICS_FOLDER))
     if known[name] == published and not _is_cached(published):
-        warn(download_items(name, [METRIC_MODELS[published]], model_folders, (), "step1x download --metrics"))
+        download_items(name, [METRIC_MODELS[published]], model_folders, (), "step1x download --metrics")
     if isinstance(source := _sources(published)[name], Path):
         loaded_metrics.add(name, files_in(source))
     return _loaded(kind, source, loaded_metrics.changes(name))
@@ -82,14 +83,11 @@ def _masks(mask: Tensor | None, count: int) -> list[Image.Image | None]:
     return [pictures[index % len(pictures)] for index in range(count)]
 
 
-def _stretch_warnings(edit: Image.Image, **references: Image.Image | None) -> list[str]:
+def _warn_if_stretched(edit: Image.Image, **references: Image.Image | None) -> None:
     """Warn when aspect ratios differ. It is not an error, because some benchmarked models only make square images."""
-    return [
-        f"The edit is {edit.width} x {edit.height} and the {name} is {other.width} x {other.height}, so the edit was "
-        "stretched to compare their pixels. Check that they belong together, and that neither is cropped or rotated."
-        for name, other in references.items()
-        if other and not is_same_shape(other.size, edit.size)
-    ]
+    for name, other in references.items():
+        if other and not is_same_shape(other.size, edit.size):
+            warn(Notice("scoring.stretched", edit=edit.size, reference=_REFERENCES[name], other=other.size))
 
 
 class Step1XMeasure(io.ComfyNode):
@@ -156,26 +154,26 @@ class Step1XMeasure(io.ComfyNode):
         clip_model: str = _NONE,
         dino_model: str = _NONE,
     ) -> io.NodeOutput:
-        check_text(caption, "caption", may_be_empty=True)
+        check_text(caption, Notice("scoring.caption"), may_be_empty=True)
         pairs = pairs_of(source, edited)
         targets = [None] * len(pairs) if target is None else [t for t, _ in pairs_of(target, edited, "target")]
-        warnings: list[str] = []
-        clip = None if clip_model == _NONE else metric_model(Clip, CLIP_MODEL, clip_model, warnings.extend)
-        dino = None if dino_model == _NONE else metric_model(Dino, DINO_MODEL, dino_model, warnings.extend)
+        clip = None if clip_model == _NONE else metric_model(Clip, CLIP_MODEL, clip_model)
+        dino = None if dino_model == _NONE else metric_model(Dino, DINO_MODEL, dino_model)
         rows, entries = [], []
         for (before, after), own_target, own_mask in zip(pairs, targets, _masks(mask, len(pairs)), strict=True):
             comfy.model_management.throw_exception_if_processing_interrupted()
             rows.append(measure(before, after, own_target, own_mask, caption, clip, dino))
-            entries.append(cards.entry("", after, lines=[(name, f"{value:.4g}") for name, value in rows[-1].items()]))
+            lines = [(_LABELS.get(name, name), f"{value:.4g}") for name, value in rows[-1].items()]
+            entries.append(cards.entry("", after, lines=lines))
         reference = "source" if target is None else "target"
-        report = {"version": FORMAT_VERSION, "reference": reference, "clip": clip_model, "dino": dino_model}
+        report = cards.report_of(reference=reference, clip=clip_model, dino=dino_model)
         report["pictures"] = [{name: cards.finite(value) for name, value in row.items()} for row in rows]
-        warnings += _stretch_warnings(pairs[0][1], source=pairs[0][0], target=targets[0])  # a batch shares one size
+        _warn_if_stretched(pairs[0][1], source=pairs[0][0], target=targets[0])  # a batch shares one size
         return io.NodeOutput(
             *(
                 [cards.number_or_block(row.get(name), f"{name} was not measured. {meaning}") for row in rows]
                 for name, meaning in METRICS.items()
             ),
             cards.as_text(report),
-            ui=cards.shown(entries, f"Compared with the {reference}", report, warnings),
+            ui=cards.shown(entries, Notice("cards.compared_with", reference=_REFERENCES[reference]), report),
         )

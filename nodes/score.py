@@ -1,6 +1,6 @@
 """The nodes that score edits with a judge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from comfy.model_management import throw_exception_if_processing_interrupted as 
 from comfy_api.latest import io
 from torch import Tensor
 
+from ..engine.common.notices import Notice, Words, about, sentences, warn
 from ..engine.hub.stream import waiting_for
 from ..engine.imaging.faults import MESSAGES, fault_of
 from ..engine.imaging.tensors import to_picture
@@ -17,11 +18,11 @@ from ..engine.pipeline.inputs import check_images, check_single, pairs_of
 from ..engine.scoring.judges.judge import Judge
 from ..engine.scoring.viescore.ranking import rank
 from ..engine.scoring.viescore.rubrics import load_rubric
-from ..engine.scoring.viescore.score import FORMAT_VERSION, Score, mean_of
+from ..engine.scoring.viescore.score import Score, mean_of
 from ..engine.scoring.viescore.scorer import Scorer, at_judges_size
 from . import cards, inputs
 from .common import SCORING, texts_folder
-from .judges import examiner_for, failed_runs, notes_on
+from .judges import examiner_for, failed_runs
 
 
 def _scorer(judge: Judge, rubric: str, passes: int) -> Scorer:
@@ -34,14 +35,13 @@ def _progress(pictures: int, passes: int) -> Callable[[], None]:
     return partial(comfy.utils.ProgressBar(2 * pictures * passes).update, 1)
 
 
-def _failure_warnings(node: str, scores: dict[str, Score | None]) -> list[str]:
-    warnings = [
-        f"{name}{'Some passes failed and were left out' if score.passes else 'No score'}. {score.failures[0]}"
-        for name, score in scores.items()
-        if score and score.failures
-    ]
-    failed_runs[node] += bool(warnings)
-    return warnings
+def _warn_of_failures(node: str, scores: Iterable[tuple[Words, Score | None]]) -> None:
+    failed = [(name, score) for name, score in scores if score and score.failures]
+    failed_runs[node] += bool(failed)
+    for name, score in failed:
+        what = Notice("scoring.some_passes_failed") if score.passes else Notice("scoring.no_score")
+        with about(name):
+            warn(sentences(what, score.failures[0].words))
 
 
 def _number(score: Score | None, name: str) -> Any:
@@ -108,24 +108,27 @@ class Step1XScore(io.ComfyNode):
         pairs, scorer = pairs_of(source, edited), _scorer(judge, rubric, passes)
         scores = scorer.score_all(pairs, instruction, check_cancel, _progress(len(pairs), passes))
         faults = [check_cancel() or fault_of(*pair) for pair in pairs]
-        names = [f"Image {number}: " if len(pairs) > 1 else "" for number in range(1, len(pairs) + 1)]
-        warnings = [name + MESSAGES[fault] for name, fault in zip(names, faults, strict=True) if fault]
-        warnings += _failure_warnings("Step1XScore", dict(zip(names, scores, strict=True)))
+        names = [Notice("common.image", number=index + 1) for index in range(len(pairs))] if len(pairs) > 1 else [""]
+        for name, fault in zip(names, faults, strict=True):
+            if fault:
+                with about(name):
+                    warn(MESSAGES[fault])
+        _warn_of_failures("Step1XScore", zip(names, scores, strict=True))
         means = {name: mean_of(getattr(score, name) for score in scores) for name in ("sc", "pq", "overall")}
-        report: dict[str, Any] = {"version": FORMAT_VERSION, **means, "failed": sum(not s.passes for s in scores)}
+        report = cards.report_of(**means, failed=sum(not score.passes for score in scores))
         report["pictures"] = [score.as_json() | {"fault": fault} for score, fault in zip(scores, faults, strict=True)]
         entries = [
-            cards.scored_entry(name.rstrip(": "), pair[1], score, fault)
+            cards.scored_entry(name, pair[1], score, fault)
             for name, pair, score, fault in zip(names, pairs, scores, faults, strict=True)
         ]
         if len(pairs) > 1:
-            title = f"Average ({len(pairs) - report['failed']} of {len(pairs)} images scored)"
-            entries.insert(0, cards.entry(title, bars=[cards.bar("Overall", means["overall"])]))
+            title = Notice("cards.average", scored=len(pairs) - report["failed"], count=len(pairs))
+            entries.insert(0, cards.entry(title, bars=[cards.bar(Notice("cards.overall"), means["overall"])]))
         return io.NodeOutput(
             *([_number(score, name) for score in scores] for name in means),
             ["\n".join(map(str, score.reasons.values() or score.failures)) for score in scores],
             cards.as_text(report),
-            ui=cards.shown(entries, cards.footer_for(scorer.setup), report, warnings, notes_on(judge)),
+            ui=cards.shown(entries, cards.footer_for(scorer.setup), report),
         )
 
 
@@ -188,27 +191,24 @@ class Step1XBestOf(io.ComfyNode):
         pictures = [picture for _, picture in pairs]
         ranked = rank(scorer, pairs[0][0], pictures, instruction, check_cancel, _progress(len(pairs), passes))
         best = ranked[0]
-        warnings = _failure_warnings("Step1XBestOf", {f"Try {each.index + 1}: ": each.score for each in ranked})
-        is_earned = bool(best.score and best.score.overall)
-        if not (best.score and best.score.passes):
-            warnings.insert(0, "The judge could not score any try, so the first one that changed the image was chosen.")
-        elif best.score.overall == 0:
-            warnings.insert(0, "The judge gave every try a score of 0. Reword the instruction, or use a mask.")
-        report: dict[str, Any] = {
-            "version": FORMAT_VERSION,
-            "best": best.index if best.score and best.score.passes else None,
-            "kept": best.index,
-        }
+        is_scored, is_earned = bool(best.score and best.score.passes), bool(best.score and best.score.overall)
+        if not is_scored:
+            warn(Notice("scoring.none_scored"))
+        elif not is_earned:
+            warn(Notice("scoring.all_zero"))
+        names = [Notice("cards.attempt", number=each.index + 1) for each in ranked]
+        _warn_of_failures("Step1XBestOf", zip(names, (each.score for each in ranked), strict=True))
+        report = cards.report_of(best=best.index if is_scored else None, kept=best.index)
         report["ranked"] = [each.as_json() for each in ranked]
         entries = [
             cards.scored_entry(
-                f"{place}. " * bool(c.score and c.score.passes) + f"Try {c.index + 1}",
+                Notice("cards.placed", place=place, title=name) if c.score and c.score.passes else name,
                 pictures[c.index],
                 c.score,
                 c.fault,
                 is_best=is_earned and c is best,
             )
-            for place, c in enumerate(ranked, 1)
+            for place, (name, c) in enumerate(zip(names, ranked, strict=True), 1)
         ]
         ordered = candidates[[each.index for each in ranked]]
         return io.NodeOutput(
@@ -217,7 +217,7 @@ class Step1XBestOf(io.ComfyNode):
             best.index,
             _number(best.score, "overall"),
             cards.as_text(report),
-            ui=cards.shown(entries, cards.footer_for(scorer.setup), report, warnings, notes_on(judge)),
+            ui=cards.shown(entries, cards.footer_for(scorer.setup), report),
         )
 
 
@@ -262,10 +262,11 @@ class Step1XAsk(io.ComfyNode):
         check_images(image, "image")
         pictures, examiner = [at_judges_size(to_picture(each)) for each in image], examiner_for(judge)
         chances = [examiner.yes_probability(picture, question, check_cancel) for picture in pictures]
+        yes, no = Notice("cards.answer_yes"), Notice("cards.answer_no")
         entries = [
-            cards.entry("Yes" if chance > 0.5 else "No", picture, [cards.bar("Yes", chance, 1)])
+            cards.entry(yes if chance > 0.5 else no, picture, [cards.bar(yes, chance, 1)])
             for picture, chance in zip(pictures, chances, strict=True)
         ]
-        report = {"version": FORMAT_VERSION, "question": question, "yes": chances, "judge": judge.identity.as_json()}
-        ui = cards.shown(entries, judge.identity.name, report, notes=notes_on(judge))
+        report = cards.report_of(question=question, yes=chances, judge=judge.identity.as_json())
+        ui = cards.shown(entries, judge.identity.name, report)
         return io.NodeOutput(chances, [chance > 0.5 for chance in chances], ui=ui)

@@ -7,26 +7,30 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from ..engine.common.errors import Step1XError
+from ..engine.common.notices import Notice, Words
 from ..engine.hub.stream import waiting_for
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.inputs import check_single
 from ..engine.scoring.judges.judge import Judge, NoAnswerError
 from ..engine.scoring.reflection.critic import Critic
-from ..engine.scoring.reflection.loop import FORMAT_VERSION, Round, Trace, unusable
+from ..engine.scoring.reflection.loop import Round, Trace, unusable
 from ..engine.scoring.reflection.prompts import load_critic_prompts
 from . import cards, inputs
 from .common import SCORING, texts_folder
-from .judges import examiner_for, notes_on
+from .judges import examiner_for
 
-_ENDINGS = {"stopped": "Stopped", "none": "No verdict"}
+_ENDINGS = {
+    "accept": Notice("cards.accept"),
+    "refine": Notice("cards.refine"),
+    "retry": Notice("cards.retry"),
+    "stopped": Notice("cards.stopped"),
+    "none": Notice("cards.no_verdict"),
+}
 
 
 def critic_for(judge: Judge, rubric: str, seed: int) -> Critic:
     if judge.identity.manner.is_editscore:
-        raise Step1XError(
-            "EditScore only scores edits. It cannot rewrite an instruction or decide what to do next. "
-            "Use v1.2's text encoder or an API judge here, and use EditScore with Step1X Best Of."
-        )
+        raise Step1XError(Notice("scoring.editscore_only_scores"))
     prompts = waiting_for(lambda: load_critic_prompts(rubric, texts_folder()), check_cancel)
     return Critic(examiner_for(judge), prompts, seed, check_cancel)
 
@@ -67,12 +71,10 @@ class Step1XThink(io.ComfyNode):
             rewritten = critic_for(judge, rubric, seed).think(to_picture(image[0]), instruction)
         except NoAnswerError as error:
             raise unusable(error) from None
-        report = {"version": FORMAT_VERSION, "instruction": instruction, "rewritten": rewritten}
+        report = cards.report_of(instruction=instruction, rewritten=rewritten)
         report |= {"judge": judge.identity.as_json(), "rubric": {"name": rubric}}
-        entries = [cards.entry("", lines=[("Rewritten", rewritten)])]
-        return io.NodeOutput(
-            rewritten, ui=cards.shown(entries, cards.footer_for(report), report, notes=notes_on(judge))
-        )
+        entries = [cards.entry("", lines=[(Notice("cards.rewritten"), rewritten)])]
+        return io.NodeOutput(rewritten, ui=cards.shown(entries, cards.footer_for(report), report))
 
 
 def card_of(trace: Trace, results: list[Tensor], report: dict[str, Any]) -> dict[str, list[Any]]:
@@ -81,15 +83,20 @@ def card_of(trace: Trace, results: list[Tensor], report: dict[str, Any]) -> dict
 
 
 def _entries(trace: Trace, results: list[Tensor]) -> list[dict[str, Any]]:
-    entries = [cards.entry("", lines=[("Rewritten", trace.rewritten)])] if trace.rewritten else []
+    entries = [cards.entry("", lines=[(Notice("cards.rewritten"), trace.rewritten)])] if trace.rewritten else []
     return entries + [
         _entry(each, results[each.index], trace.has_winner and each is trace.best) for each in trace.rounds
     ]
 
 
 def _entry(current: Round, result: Tensor, is_best: bool) -> dict[str, Any]:
-    start = "the source" if current.starts_from is None else f"round {current.starts_from + 1}"
-    lines = [("Asked", current.instruction), ("Thought", current.decision.thought if current.decision else "")]
-    lines += [("No verdict", str(failure)) for failure in current.failures]
-    title = f"Round {current.index + 1}, from {start}: {_ENDINGS.get(current.action, current.action)}"
+    start, thought = Notice("cards.the_source"), current.decision.thought if current.decision else ""
+    if current.starts_from is not None:
+        start = Notice("cards.earlier_round", number=current.starts_from + 1)
+    lines: list[tuple[Words, Words]] = [
+        (Notice("cards.asked"), current.instruction),
+        (Notice("cards.thought"), thought),
+    ]
+    lines += [(Notice("cards.no_verdict"), failure.words) for failure in current.failures]
+    title = Notice("cards.round", number=current.index + 1, start=start, ending=_ENDINGS[current.action])
     return cards.scored_entry(title, to_picture(result[0]), current.score, current.fault, lines, is_best)

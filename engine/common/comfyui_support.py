@@ -1,9 +1,13 @@
 """Checks that the installed ComfyUI is new enough for this pack."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from packaging.version import InvalidVersion, Version
+
 from .errors import Step1XError
+from .notices import Notice
 
 OLDEST = "0.30.0"
 
@@ -16,10 +20,8 @@ def version_in(folder: Path) -> str | None:
 
 
 def check_version(folder: Path) -> None:
-    def numbers(version: str) -> list[int]:
-        return [int(number) for number in re.findall(r"\d+", version)[:3]]
-
-    if numbers(version := version_in(folder) or "") < numbers(OLDEST):
-        raise Step1XError(
-            f"Step1X-Edit needs ComfyUI {OLDEST} or newer. {folder} has {version or 'an older one'}. Update it."
-        )
+    if (version := version_in(folder)) is None:
+        raise Step1XError(Notice("editor.unnumbered_comfyui", oldest=OLDEST, folder=folder))
+    with suppress(InvalidVersion):  # a fork may number itself in its own way, and may well work
+        if Version(version).release < Version(OLDEST).release:
+            raise Step1XError(Notice("editor.old_comfyui", oldest=OLDEST, folder=folder, version=version))

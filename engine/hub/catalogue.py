@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from ..common.errors import Step1XError
+from ..common.notices import Notice
 from ..common.options import CLIP_MODEL, DINO_MODEL
 from . import judge_texts, texts
 
@@ -128,11 +129,11 @@ METRIC_MODELS = {name: HubPipeline(name, METRICS_FOLDER, _METRIC_FILES) for name
 
 def judge_bundle_for(name: str) -> JudgeBundle:
     if name not in JUDGES:
-        raise Step1XError(f"There is no judge {name!r} to download. Choose from {', '.join(JUDGES)}.")
+        raise Step1XError(Notice("downloads.no_such_judge", name=name, choices=", ".join(JUDGES)))
     return JUDGES[name]
 
 
 def bundle_for(release: str) -> Bundle:
     if release not in BUNDLES:
-        raise Step1XError(f"There is no release {release!r} to download. Choose from {', '.join(BUNDLES)}.")
+        raise Step1XError(Notice("downloads.no_such_release", release=release, choices=", ".join(BUNDLES)))
     return BUNDLES[release]

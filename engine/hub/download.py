@@ -12,9 +12,11 @@ from typing import Any, Protocol
 
 import huggingface_hub
 from huggingface_hub import constants
+from packaging.version import Version
 
 from ..common.atomic import nearest_folder
 from ..common.errors import Step1XError, pip_command
+from ..common.notices import Notice, note
 from . import texts
 from .catalogue import OLD_WEIGHTS, Bundle, HubFile, HubPipeline, Item, JudgeBundle
 from .network import explaining
@@ -42,9 +44,6 @@ class Watcher(Protocol):
 
     def waiting(self, wait: Wait) -> None: ...
 
-    def say(self, text: str) -> None:
-        """Receives what could not be checked."""
-
 
 def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, watcher: Watcher) -> list[Path]:
     """Downloads the bundle's missing files, and returns their paths."""
@@ -66,7 +65,7 @@ def lacking(items: Sequence[Item], folders: Folders, watcher: Watcher) -> list[T
     try:
         return waiting_for(ask, partial(watcher.progress, "", 0, 0))
     except NoHubError as error:
-        watcher.say(f"The files were found, but were not compared with the hub's list. {error.reason}")
+        note(Notice("downloads.not_compared", reason=error.reason))
         return []
 
 
@@ -94,8 +93,7 @@ def deliver(deliveries: Sequence[Delivery], watcher: Watcher) -> list[Path]:
         watcher.progress(name, before + received, total)
 
     for each in deliveries:
-        for doubt in each.run(partial(report, each.target.name, done), watcher.waiting):
-            watcher.say(doubt)
+        each.run(partial(report, each.target.name, done), watcher.waiting)
         done += each.size
     return [each.target for each in deliveries]
 
@@ -111,10 +109,10 @@ def fetch_texts(wanted: Sequence[texts.PublishedText], folder: Path, watcher: Wa
 
 def check_transformers(bundle: JudgeBundle) -> None:
     installed, least = importlib.metadata.version("transformers"), ".".join(map(str, bundle.least_transformers))
-    if tuple(map(int, installed.split(".")[:2])) < bundle.least_transformers:
+    if Version(installed).release < bundle.least_transformers:
+        name, command = bundle.model.name, pip_command(f"transformers>={least}")
         raise Step1XError(
-            f"{bundle.model.name} needs transformers {least} or newer, and this is {installed}. "
-            f"Choose another judge, or run: {pip_command(f'transformers>={least}')}"
+            Notice("downloads.old_transformers", name=name, least=least, installed=installed, command=command)
         )
 
 
@@ -126,8 +124,7 @@ def missing(item: Item, folders: Folders) -> Iterator[Transfer]:
             yield transfer
         elif target.stat().st_size != transfer.size:
             raise Step1XError(
-                f"{target} has {target.stat().st_size:,} bytes and the published file has {transfer.size:,}, so it is "
-                "incomplete or a different file. It was left as it is. Move it away and download again."
+                Notice("downloads.other_size", target=target, size=target.stat().st_size, published=transfer.size)
             )
 
 
@@ -148,7 +145,7 @@ def published(item: Item, home: Path) -> Iterator[Transfer]:
         if "model.safetensors" in wanted:
             wanted.pop(OLD_WEIGHTS, None)
     if not wanted:
-        raise Step1XError(f"{item.repository} no longer contains {item.name}. Update this node pack.")
+        raise Step1XError(Notice("downloads.gone", repository=item.repository, name=item.name))
     for path, (file, target) in wanted.items():
         url = huggingface_hub.hf_hub_url(item.repository, path, revision=listing.sha)
         size, sha256 = (file.size, file.lfs and file.lfs["sha256"]) if file.size is not None else _asked_of(url)
@@ -163,7 +160,7 @@ def _asked_of(url: str) -> tuple[int, str | None]:
     with _asking(url):
         found = huggingface_hub.get_hf_file_metadata(url)
     if found.size is None:
-        raise Step1XError(f"The hub does not say how large {url} is. Set HF_ENDPOINT to another mirror, or unset it.")
+        raise Step1XError(Notice("downloads.no_size", url=url))
     return found.size, found.etag if re.fullmatch("[0-9a-f]{64}", found.etag or "") else None
 
 
@@ -179,8 +176,8 @@ def _listing(repository: str) -> Any:
 
 
 def _asking(subject: str) -> AbstractContextManager[None]:
-    remedy = "Check the connection, or set HF_ENDPOINT to a mirror."
-    return explaining(constants.ENDPOINT, f"Cannot ask {constants.ENDPOINT} about {subject}", remedy)
+    failed = Notice("downloads.cannot_ask", hub=constants.ENDPOINT, subject=subject)
+    return explaining(constants.ENDPOINT, failed, Notice("downloads.check_connection"))
 
 
 def disk_needed(delivery: Delivery) -> int:
@@ -199,6 +196,10 @@ def check_space(transfers: Sequence[Delivery]) -> None:
         free = shutil.disk_usage(places[disk]).free
         if size + _SPARE_BYTES > free:
             raise Step1XError(
-                f"The download needs {(size + _SPARE_BYTES) / 1e9:.1f} GB in {places[disk]}, and {free / 1e9:.1f} GB "
-                "is free. Free some space, or make a larger disk the default in extra_model_paths.yaml."
+                Notice(
+                    "downloads.no_space",
+                    needed=(size + _SPARE_BYTES) / 1e9,
+                    folder=places[disk],
+                    free=free / 1e9,
+                )
             )

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..common.notices import Notice
 from .texts import PublishedText, SourceFile
 
 
@@ -49,28 +50,28 @@ _RULES = {
 }
 
 
-def _rubric(title: str, source: SourceFile, context: str, sha256: str) -> Rubric:
+def _rubric(title: Notice, source: SourceFile, context: str, sha256: str) -> Rubric:
     return Rubric(*(PublishedText(title, source, *entry) for entry in ((context, sha256), *_RULES.items())))
 
 
 def _thinker(name: str, sha256: str) -> PublishedText:
-    return PublishedText("prompts for v1.2's thinking and reflection", _THINKER, name, sha256)
+    return PublishedText(Notice("texts.thinking"), _THINKER, name, sha256)
 
 
 VIESCORE = _rubric(
-    "VIEScore rubric",
+    Notice("texts.viescore"),
     _VIESCORE,
     "_context_no_delimit",
     "446482c9035af15092f48235470d6daf29c9930e3f9faa2cd0f722363c74adde",
 )
 EDITSCORE = _rubric(
-    "EditScore rubric",
+    Notice("texts.editscore"),
     _EDITSCORE,
     "_context_no_delimit_reasoning_first",
     "125d6dcfcbd416925db3b7fac93a35c86deb99e656f89af5ed7cc3aed3cfd5f0",
 )
 I2EBENCH_CHECK = PublishedText(
-    "prompt with which I2EBench checks an answer",
+    Notice("texts.i2ebench"),
     _I2EBENCH,
     "chatgpt_prompt",
     "73d24a28140f3f9b24cf14cb32f0561955bf645d072677c45505630d93d43f4a",

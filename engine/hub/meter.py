@@ -46,14 +46,11 @@ class DownloadMeter:
 
     def waiting(self, wait: Wait) -> None:
         countdown = f"trying again in {math.ceil(wait.retry_in)} s"
-        if wait.reason != self._reason:
-            _write(f"{wait.reason} Waiting for up to {math.ceil(wait.give_up_in / 60)} min, and {countdown}.")
+        if (reason := str(wait.reason)) != self._reason:
+            _write(f"{reason} Waiting for up to {math.ceil(wait.give_up_in / 60)} min, and {countdown}.")
         if self._bar is not None and countdown != self._countdown:
             self._bar.set_postfix_str(countdown)
-        self._reason, self._countdown = wait.reason, countdown
-
-    def say(self, text: str) -> None:
-        _write(f"warning: {text}")
+        self._reason, self._countdown = reason, countdown
 
     @property
     def rate(self) -> float | None:

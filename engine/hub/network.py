@@ -13,6 +13,7 @@ import requests
 from huggingface_hub.errors import OfflineModeIsEnabled
 
 from ..common.errors import first_line
+from ..common.notices import Notice, Words, sentences
 from .outages import NoHubError, OutageError, rate_limit_reset, retry_after
 
 _CHUNK = 2**18
@@ -20,10 +21,6 @@ _TIMEOUT = 30
 # The libraries share no exception classes, and only the one that huggingface_hub uses need be installed.
 _LOST_CONNECTION = {"ConnectionError", "Timeout", "ChunkedEncodingError"}
 _LOST_CONNECTION |= {"NetworkError", "TimeoutException", "RemoteProtocolError", "ProxyError"}
-_UNTRUSTED = (
-    "If an antivirus program or a proxy inspects your connections, set SSL_CERT_FILE and REQUESTS_CA_BUNDLE to a file "
-    "with its certificate. Otherwise check the computer's date."
-)
 
 
 @contextmanager
@@ -41,7 +38,7 @@ def opened(url: str, headers: Mapping[str, str]) -> Iterator[tuple[int, Iterator
 
 
 @contextmanager
-def explaining(url: str, failed: str, remedy: str, has_connected: bool = False) -> Iterator[None]:
+def explaining(url: str, failed: Words = "", remedy: Words = "", has_connected: bool = False) -> Iterator[None]:
     """Turns the library's errors into a NoHubError, which is an OutageError if waiting may help.
 
     A wrong certificate is there to stay, unless the download `has_connected`: then a router that has lost its line is
@@ -54,18 +51,20 @@ def explaining(url: str, failed: str, remedy: str, has_connected: bool = False) 
         status = None if response is None else response.status_code
         asked, passes = 0.0, False
         if isinstance(error, OfflineModeIsEnabled):
-            reason, remedy = "HF_HUB_OFFLINE is set.", "Unset it, and start again."
+            reason, remedy = Notice("downloads.offline"), Notice("downloads.go_online")
         elif response is not None and status:
-            reason, passes = f"{host} answered HTTP {status}.", status in (408, 429) or status >= 500
+            reason = Notice("downloads.http_status", host=host, status=status)
+            passes = status in (408, 429) or status >= 500
             asked = max(retry_after(response.headers) or 0, rate_limit_reset(response.headers))
-            remedy = "If it asks for a login, set HF_TOKEN." if status in (401, 403) else remedy
+            remedy = Notice("downloads.log_in") if status in (401, 403) else remedy
         elif any(isinstance(cause, ssl.SSLCertVerificationError) for cause in _causes(error)):
-            reason, remedy, passes = f"The certificate of {host} is not trusted.", _UNTRUSTED, has_connected
+            reason, remedy = Notice("downloads.untrusted", host=host), Notice("downloads.trust_it")
+            passes = has_connected
         elif _LOST_CONNECTION & {kind.__name__ for kind in type(error).__mro__}:
-            reason, passes = f"There is no connection to {host}.", True
+            reason, passes = Notice("downloads.no_connection", host=host), True
         else:
-            reason = f"{first_line(error).rstrip('.')}."
-        message = f"{failed}. {reason} {remedy}"
+            reason = Notice("downloads.other_error", error=first_line(error).rstrip("."))
+        message = sentences(failed, reason, remedy)
         raise (OutageError(message, reason, asked) if passes else NoHubError(message, reason)) from None
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
 from ..common.errors import Step1XError
+from ..common.notices import Notice, Words
 
 _PATIENCE = 600  # seconds without a new byte
 _LONGEST_ASKED = 3600
@@ -17,7 +18,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE, _POLL = 1.0, 15.0, 0.2
 class NoHubError(Step1XError):
     """The hub, or the host of a published text, could not be reached or refused. `reason` says only which."""
 
-    def __init__(self, message: str, reason: str = "") -> None:
+    def __init__(self, message: Words, reason: Words = "") -> None:
         super().__init__(message)
         self.reason = reason
 
@@ -25,14 +26,14 @@ class NoHubError(Step1XError):
 class OutageError(NoHubError):
     """A failure that may pass by itself. `asked` is the number of seconds that the server wants us to stay away."""
 
-    def __init__(self, message: str, reason: str, asked: float = 0) -> None:
+    def __init__(self, message: Words, reason: Words, asked: float = 0) -> None:
         super().__init__(message, reason)
         self.asked = asked
 
 
 @dataclass(frozen=True)
 class Wait:
-    reason: str
+    reason: Words
     """A whole sentence."""
     retry_in: float
     """In seconds. It is 0 while a try is under way."""
@@ -47,7 +48,8 @@ class Outage:
     """The failures in a row of one download."""
 
     def __init__(self, waiting: Waiting) -> None:
-        self._waiting, self._reason = waiting, ""
+        self._waiting = waiting
+        self._reason: Words = ""
         self._pause = self._retry_at = self._deadline = 0.0
 
     @property
@@ -65,11 +67,11 @@ class Outage:
         """Returns when it is time for the next try, or raises an error if there is to be none."""
         now = time.monotonic()
         if error.asked > _LONGEST_ASKED:
-            raise NoHubError(f"{error} The server asks for a wait of {error.asked / 60:.0f} minutes first.") from None
+            raise NoHubError(Notice("downloads.long_wait", error=error, minutes=error.asked / 60)) from None
         if not self.is_on:
             self._pause, self._deadline = _FIRST_PAUSE, now + _PATIENCE
         elif now >= self._deadline:
-            raise NoHubError(f"Nothing arrived for {_PATIENCE / 60:.0f} minutes. {error}") from None
+            raise NoHubError(Notice("downloads.gave_up", minutes=_PATIENCE / 60, error=error)) from None
         self._reason, self._retry_at = error.reason, now + max(self._pause, error.asked)
         self._pause, self._deadline = min(2 * self._pause, _LONGEST_PAUSE), max(self._deadline, self._retry_at)
         self.show()

@@ -4,10 +4,12 @@ import contextlib
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterator
+from contextvars import copy_context
 from http import HTTPStatus
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from ..common.notices import Notice, sentences
 from .outages import Outage, OutageError, Waiting
 
 Tick = Callable[[], None]
@@ -45,7 +47,7 @@ def patiently(call: Callable[[], Value], tick: Tick, waiting: Waiting) -> Value:
 
 
 def waiting_for(call: Callable[[], Value], tick: Tick) -> Value:
-    """Returns the result of `call`. After a cancel the call runs on unheard, so it must be safe to abandon."""
+    """Returns the result of `call`. After a cancel the call runs on, so it must be safe to abandon."""
     (result,) = _in_background((each() for each in [call]), tick)
     return result
 
@@ -66,7 +68,7 @@ def _in_background(items: Iterator[Value], tick: Tick) -> Generator[Value, None,
         except BaseException as ending:
             put(None, ending)
 
-    threading.Thread(target=produce, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[produce], daemon=True).start()
     try:
         while True:
             try:
@@ -92,7 +94,7 @@ def _one_connection(url: str, position: int, end: int) -> Iterator[bytes]:
 
     from .network import explaining, opened
 
-    failed, remedy = f"The download of {url.rpartition('/')[2]} stopped", "Download again; it will resume."
+    failed, remedy = Notice("downloads.stopped", name=url.rpartition("/")[2]), Notice("downloads.resume")
     headers = build_hf_headers() | {"Range": f"bytes={position}-", "Accept-Encoding": "identity"}
     with explaining(url, failed, remedy, has_connected=True), opened(url, headers) as (status, body):
         unwanted = 0 if status == HTTPStatus.PARTIAL_CONTENT else position  # some mirrors ignore Range
@@ -104,5 +106,5 @@ def _one_connection(url: str, position: int, end: int) -> Iterator[bytes]:
                 return
             unwanted = max(0, unwanted - len(chunk))
     if position < end:
-        reason = f"{urlsplit(url).hostname} closed the connection early."
-        raise OutageError(f"{failed}. {reason} {remedy}", reason)
+        reason = Notice("downloads.closed_early", host=urlsplit(url).hostname)
+        raise OutageError(sentences(failed, reason, remedy), reason)

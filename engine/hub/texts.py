@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from ..common import atomic
 from ..common.errors import Step1XError
+from ..common.notices import Notice, Words, sentences
 from .outages import NoHubError, OutageError
 
 MIRROR_VARIABLE = "STEP1X_TEXTS_MIRROR"
@@ -44,7 +45,7 @@ class SourceFile:
 
 @dataclass(frozen=True)
 class PublishedText:
-    title: str
+    title: Words
     source: SourceFile
     name: str
     """The name of the variable that the source file assigns the text to."""
@@ -65,16 +66,19 @@ _PIPELINE = SourceFile(
 )
 
 PREAMBLE_V1 = PublishedText(
-    "preamble of v1.0 and v1.1",
+    Notice("texts.preamble_v1"),
     _CONDITIONER,
     "Qwen25VL_7b_PREFIX",
     "40882ddca94ca6971c8d5713d42464afa31dad09236dfacafe3ee26b4b44aa82",
 )
 PREAMBLE_V1_2 = PublishedText(
-    "preamble of v1.2", _PIPELINE, "EDIT_PREFIX", "2d7e7837b2aacef89f7ebf5d3241e0ca3e16a130e9f59805f3a6ede207822a72"
+    Notice("texts.preamble_v1_2"),
+    _PIPELINE,
+    "EDIT_PREFIX",
+    "2d7e7837b2aacef89f7ebf5d3241e0ca3e16a130e9f59805f3a6ede207822a72",
 )
 TEXT_TO_IMAGE_NEGATIVE = PublishedText(
-    "default negative prompt for text-to-image",
+    Notice("texts.negative"),
     _PIPELINE,
     "negative_prompt",
     "ee8749bd20d316abe1c4b2bbff819f48dc33cb653323706c42d19dfcb748eb1e",
@@ -95,16 +99,13 @@ def load(text: PublishedText, folder: Path) -> str:
         try:
             atomic.write_bytes(path, data)
         except OSError as error:
-            raise Step1XError(f"Cannot save {path}: {error.strerror}. Make that folder writable.") from None
+            raise Step1XError(Notice("texts.cannot_save", path=path, reason=error.strerror)) from None
     for file in saved or [path]:
         with file.open("rb") as stream:
             found = extract(text, stream.read(MAX_BYTES))
         if found is not None:
             return found
-    raise Step1XError(
-        f"{file} does not contain the {text.title}: no {text.name} in it has the right SHA-256. "
-        f"Delete the file to have it fetched again, or save {text.source.url} in its place."
-    )
+    raise Step1XError(Notice("texts.damaged", file=file, title=text.title, name=text.name, url=text.source.url))
 
 
 def _saved_as(path: Path) -> list[Path]:
@@ -150,7 +151,7 @@ def _fetch(text: PublishedText, folder: Path) -> bytes:
     for url in text.source.download_urls():
         data = b""
         try:
-            with explaining(url, "", ""), opened(url, {}) as (_, body):
+            with explaining(url), opened(url, {}) as (_, body):
                 for chunk in body:
                     if len(data := data + chunk) > MAX_BYTES:
                         break
@@ -159,12 +160,9 @@ def _fetch(text: PublishedText, folder: Path) -> bytes:
             continue
         if _sha256(data) == text.source.sha256:
             return data
-        failures.append(NoHubError("", f"{url} does not match its SHA-256."))
-    message = (
-        f"The {text.title} is missing and could not be fetched. "
-        f"{' '.join(dict.fromkeys(each.reason for each in failures))} "
-        f"Save {text.source.url} in the folder {folder}, and run again."
-    )
+        failures.append(NoHubError("", Notice("texts.wrong_hash", url=url)))
+    reasons = sentences(*dict.fromkeys(each.reason for each in failures))
+    message = Notice("texts.missing", title=text.title, reasons=reasons, url=text.source.url, folder=folder)
     if outage := next((each for each in failures if isinstance(each, OutageError)), None):
         raise OutageError(message, outage.reason, outage.asked)
     raise Step1XError(message)

@@ -15,6 +15,7 @@ import filelock
 
 from ..common import atomic
 from ..common.errors import Step1XError
+from ..common.notices import Notice, warn
 from .outages import Waiting
 from .stream import chunks
 
@@ -41,11 +42,11 @@ class Delivery(Protocol):
         """How many of the bytes an earlier attempt has downloaded."""
 
     @property
-    def doubts(self) -> list[str]:
+    def doubts(self) -> list[Notice]:
         """Why the weights will not be compared with a checksum, if they are downloaded now."""
 
-    def run(self, progress: Callable[[int], None], waiting: Waiting) -> list[str]:
-        """Returns the `doubts` that came true.
+    def run(self, progress: Callable[[int], None], waiting: Waiting) -> None:
+        """Warns of the `doubts` that came true.
 
         `progress` receives the byte count so far. If a callback raises, the download stops and can be resumed later.
         """
@@ -72,31 +73,26 @@ class Transfer:
         return self.size
 
     @property
-    def doubts(self) -> list[str]:
+    def doubts(self) -> list[Notice]:
         if self.sha256 or self.target.suffix not in _WEIGHTS:  # the hub has no SHA-256 for small text files
             return []
-        return [f"The hub gives no checksum for {self.target.name}, so only its size is checked."]
+        return [Notice("downloads.no_checksum", name=self.target.name)]
 
-    def run(self, progress: Callable[[int], None], waiting: Waiting) -> list[str]:
-        fetch(self, progress, waiting)
-        return self.doubts
+    def run(self, progress: Callable[[int], None], waiting: Waiting) -> None:
+        with writing(self.target):
+            with self.partial.open("ab") as file:
 
+                def report() -> None:
+                    progress(file.tell())
 
-def fetch(transfer: Transfer, progress: Callable[[int], None], waiting: Waiting) -> None:
-    """`progress` receives the byte count so far. If it raises, the transfer stops and can be resumed later."""
-    with writing(transfer.target):
-        with transfer.partial.open("ab") as file:
-
-            def report() -> None:
-                progress(file.tell())
-
-            report()
-            with closing(chunks(transfer.url, file.tell(), transfer.size, report, waiting)) as arriving:
-                for chunk in arriving:
-                    file.write(chunk)
-                    report()
-        _verify(transfer, progress)
-        put_in_place(transfer.partial, transfer.target)
+                report()
+                with closing(chunks(self.url, file.tell(), self.size, report, waiting)) as arriving:
+                    for chunk in arriving:
+                        file.write(chunk)
+                        report()
+            _verify(self, progress)
+            put_in_place(self.partial, self.target)
+        warn(*self.doubts)
 
 
 @contextmanager
@@ -107,21 +103,19 @@ def writing(target: Path) -> Iterator[None]:
         with filelock.FileLock(target.with_name(f".{target.name}.lock"), timeout=0):
             yield
     except filelock.Timeout:
-        raise Step1XError(f"{target.name} is already being downloaded. Wait for that to finish.") from None
+        raise Step1XError(Notice("downloads.under_way", name=target.name)) from None
     except OSError as error:
-        raise Step1XError(
-            f"Cannot write {target}: {error.strerror}. Fix that and download again; it will resume."
-        ) from None
+        raise Step1XError(Notice("downloads.cannot_write", target=target, reason=error.strerror)) from None
 
 
 def put_in_place(finished: Path, target: Path) -> None:
     if target.exists():
-        raise Step1XError(f"{target} appeared during the download, and was left as it is. Run again to use it.")
+        raise Step1XError(Notice("downloads.appeared", target=target))
     atomic.rename(finished, target, _SCAN_SECONDS)
 
 
 def damaged(target: Path) -> Step1XError:
-    return Step1XError(f"{target.name} arrived damaged: it does not match the hub's checksum. Download again.")
+    return Step1XError(Notice("downloads.damaged", name=target.name))
 
 
 def _verify(transfer: Transfer, progress: Callable[[int], None]) -> None:

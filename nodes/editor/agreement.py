@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from aiohttp import web
 
+from ...engine.common.notices import Notice, in_every_language
 from ..common import running_server
 from .declining import Declined
 
@@ -26,7 +27,7 @@ _declined: dict[str, set[str]] = {}
 """For each kind of question, the runs that were in the queue when the user last said "Not now" to it."""
 
 
-def ask(question: dict[str, Any], skipped: str, check_cancel: Callable[[], None]) -> Answer:
+def ask(question: dict[str, Any], skipped: Notice, check_cancel: Callable[[], None]) -> Answer:
     """Raises `Declined` with the sentence `skipped` if the user says no, or has said so for this queue."""
     server = running_server()
     if server is None or server.client_id is None:
@@ -35,7 +36,7 @@ def ask(question: dict[str, Any], skipped: str, check_cancel: Callable[[], None]
     _, run, _, extra_data, *_ = running
     if run in _declined.get(question["kind"], ()):
         raise Declined(skipped)
-    question = question | {"prompt_id": run}
+    question = question | {"prompt_id": run, "skipped": in_every_language(skipped)}
     # A script's question goes only to that script, which would otherwise wait for whoever has the editor open.
     is_editors = extra_data.get("comfy_usage_source") == "comfyui-frontend"
     client, patience = (None, _FOR_A_PAGE) if is_editors else (server.client_id, _FOR_A_SCRIPT)

@@ -8,8 +8,8 @@ from functools import lru_cache
 from comfy_execution.utils import get_executing_context
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice
 from ...engine.scoring.judges.judge import Check, Judge
-from ...engine.scoring.judges.settings import FILE_NAME
 from . import agreement
 
 _ROUNDED_TO = 100  # so that a retry, or one more image, does not bring the next question
@@ -50,12 +50,9 @@ class RunAllowance:
             return
         limit = _ROUNDED_TO * math.ceil(needed / _ROUNDED_TO)
         question = {"kind": "calls", "judge": self.judge, "made": self.run.made, "needed": needed, "limit": limit}
-        answer = agreement.ask(question, f"The calls to the judge {self.judge} were not allowed.", check)
+        answer = agreement.ask(question, Notice("editor.calls_declined", judge=self.judge), check)
         if answer == "nobody":
-            raise Step1XError(
-                f"This run needs at least {needed:,} calls to the judge {self.judge!r}, and nobody agreed to that "
-                f"many. Run it in ComfyUI's editor and agree there, or raise the judge's ask_after in {FILE_NAME}."
-            )
+            raise Step1XError(Notice("editor.calls_not_agreed", needed=needed, judge=self.judge))
         self.run.agreed[self.judge] = math.inf if answer == "all" else limit
 
 

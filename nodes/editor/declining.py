@@ -11,7 +11,7 @@ import comfy.model_management
 from comfy_api.latest import io
 from comfy_execution.graph_utils import ExecutionBlocker
 
-from ..common import messages
+from ...engine.common.notices import Notice, note
 
 
 class Declined(comfy.model_management.InterruptProcessingException):
@@ -30,9 +30,9 @@ def declinable(node: type[io.ComfyNode]) -> type[io.ComfyNode]:
             return execute(cls, *given, **named)
         except Declined as declined:
             refusals += 1
-            note = f"{declined} This node and those after it were skipped. Run again to be asked again."
+            note(Notice("editor.skipped", declined=declined.args[0]))
             # ComfyUI expects every item of a list to have the keys that the first one had.
-            shown = defaultdict(list, messages(notes=[note]))
+            shown: dict[str, Any] = defaultdict(list)
             return io.NodeOutput(*(ExecutionBlocker(None) for _ in cls.define_schema().outputs), ui=shown)
 
     def fingerprint(cls: type[io.ComfyNode], **named: Any) -> list[Any]:

@@ -2,13 +2,13 @@
 
 import math
 import time
-from dataclasses import asdict
 from typing import Any
 
 import comfy.utils
 from comfy.model_management import throw_exception_if_processing_interrupted as check_cancel
 from comfy_execution.utils import get_executing_context
 
+from ...engine.common.notices import in_every_language
 from ...engine.hub.meter import DownloadMeter
 from ...engine.hub.outages import Wait
 from ..common import running_server
@@ -18,7 +18,6 @@ _SHOWN_EVERY = 0.5  # seconds
 
 class DownloadPanel:
     def __init__(self, title: str) -> None:
-        self.said: list[str] = []
         self._title, self._meter, self._bar = title, DownloadMeter(), comfy.utils.ProgressBar(1)
         self._server, self._running = running_server(), get_executing_context()
         self._state: dict[str, Any] = {"file": "", "done": 0, "total": 0}
@@ -44,10 +43,7 @@ class DownloadPanel:
         check_cancel()
         self._meter.waiting(wait)
         if self._is_due():
-            self._send(self._state | {"wait": asdict(wait)})
-
-    def say(self, text: str) -> None:
-        self.said.append(text)
+            self._send(self._state | {"wait": vars(wait) | {"reason": in_every_language(wait.reason)}})
 
     def _is_due(self) -> bool:
         if is_due := time.monotonic() - self._shown_at > _SHOWN_EVERY:

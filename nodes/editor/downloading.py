@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import comfy.model_management
 
 from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice, Words, in_every_language, listed, sentences
 from ...engine.hub import texts
 from ...engine.hub.catalogue import Item
 from ..common import texts_folder
@@ -25,20 +26,20 @@ check_cancel = comfy.model_management.throw_exception_if_processing_interrupted
 
 def planned(title: str, ask_the_hub: Callable[[], Value]) -> Value:
     """Returns the call's result. If the hub is away, the panel shows the wait."""
-    from ...engine.hub.download import listed
+    from ...engine.hub import download
 
     with DownloadPanel(title) as panel:
-        return listed(ask_the_hub, panel)
+        return download.listed(ask_the_hub, panel)
 
 
 def download_items(
     title: str, items: Sequence[Item], folders: "Folders", prompts: Sequence[texts.PublishedText], command: str = ""
-) -> list[str]:
-    """Download the missing files of `items` if the user agrees. Return warnings."""
+) -> None:
+    """Download the missing files of `items` if the user agrees."""
     from ...engine.hub.download import missing
 
     deliveries = planned(title, lambda: [each for item in items for each in missing(item, folders)])
-    return download_if_agreed(title, deliveries, prompts, command)
+    download_if_agreed(title, deliveries, prompts, command)
 
 
 def download_if_agreed(
@@ -46,22 +47,24 @@ def download_if_agreed(
     deliveries: Sequence["Delivery"],
     prompts: Sequence[texts.PublishedText],
     command: str = "",
-    notes: Sequence[str] = (),
-) -> list[str]:
-    """Return warnings. `command` makes the same download, for a run that was not queued from the editor."""
+    notes: Sequence[Words] = (),
+) -> None:
+    """`command` makes the same download, for a run that was not queued from the editor."""
     from ...engine.hub.download import check_space, deliver, fetch_texts
 
     if not deliveries:
-        return []
+        return
     check_space(deliveries)
     question = _question(title, deliveries)
-    question["notes"] = [*notes, *(doubt for each in deliveries for doubt in each.doubts)]
-    if agreement.ask(question, "Nothing was downloaded.", check_cancel) == "nobody":
-        files = "; ".join(f"{each['name']} in {each['folder']}" for each in question["files"])
-        raise Step1XError(
-            f"{title} needs a download of {question['download'] / 1e9:.1f} GB ({files}). "
-            f"Run this workflow in ComfyUI's editor and agree there{f', or run `{command}`' if command else ''}."
+    doubts = (doubt for each in deliveries for doubt in each.doubts)
+    question["notes"] = [in_every_language(each) for each in (*notes, *doubts)]
+    if agreement.ask(question, Notice("downloads.declined"), check_cancel) == "nobody":
+        files = listed(
+            Notice("downloads.file_in", name=each["name"], folder=each["folder"]) for each in question["files"]
         )
+        needed = Notice("downloads.needed", title=title, gigabytes=question["download"] / 1e9, files=files)
+        remedy = Notice("downloads.agree_or_run", command=command) if command else Notice("downloads.agree")
+        raise Step1XError(sentences(needed, remedy))
     with DownloadPanel(title) as panel:
         deliver(deliveries, panel)
         try:
@@ -70,7 +73,6 @@ def download_if_agreed(
             # The node that reads a text fetches it too, or says why it cannot. A warning here would be cached with the
             # loader's outputs, and repeated long after the text had arrived.
             logging.warning("Step1X-Edit: %s", error)
-    return panel.said
 
 
 def _question(title: str, deliveries: Sequence["Delivery"]) -> dict[str, Any]:

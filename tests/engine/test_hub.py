@@ -31,7 +31,7 @@ from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.install import model_folders
 from support.hub import COMMIT, DROP, Watching, point_at, running_hub
-from support.notices import shown
+from support.notices import heard, shown
 from support.shared import needs_real_texts
 
 MB = 2**20
@@ -146,7 +146,7 @@ def test_clip_is_not_asked_for_again_once_a_command_has_it(hub, tmp_path, small_
     hub.fault = requests.append
     for models in ("ours", "theirs"):
         monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path / models))
-        assert metric_model(Clip, CLIP_MODEL, "clip-vit-base-patch32", print).name == "clip-vit-base-patch32"
+        assert metric_model(Clip, CLIP_MODEL, "clip-vit-base-patch32").name == "clip-vit-base-patch32"
     assert requests == []
 
 
@@ -254,7 +254,7 @@ def test_ten_minutes_without_the_hub_are_waited_out_and_shown(hub, tmp_path, pla
     assert len(fetch(tmp_path, watcher=(watcher := Watching()))) == 3 and len(visible(tmp_path)) == 4
     assert 600 <= hub.clock.now < 620 and watcher.waits[0].give_up_in == 600
     reason = "There is no connection to 127.0.0.1." if fault == DROP else "127.0.0.1 answered HTTP 503."
-    assert {wait.reason for wait in watcher.waits} == {reason}
+    assert {str(wait.reason) for wait in watcher.waits} == {reason}
 
 
 def test_each_outage_has_its_own_ten_minutes_and_a_longer_one_ends_the_download(hub, tmp_path):
@@ -316,8 +316,8 @@ def test_the_terminal_shows_a_wait_and_cancel_ends_it(hub, tmp_path, capsys):
 def test_someone_who_is_offline_and_has_the_files_does_not_wait(hub, tmp_path):
     fetch(tmp_path)
     hub.fault = lambda request: DROP
-    assert fetch(tmp_path, watcher=(watcher := Watching())) == []
-    assert hub.clock.now == 0 and "were not compared" in watcher.said[0]
+    fetched, _, notes = heard(fetch, tmp_path)
+    assert fetched == [] and hub.clock.now == 0 and "were not compared" in notes[0]
 
 
 def test_every_download_uses_the_hub_librarys_session_and_only_the_hub_gets_the_token(hub, tmp_path, monkeypatch):
@@ -340,8 +340,8 @@ def test_weights_without_a_published_checksum_are_not_passed_off_as_verified(hub
         "listing",
         lambda name: listing(name) | {"siblings": [f | {"lfs": None} for f in listing(name)["siblings"]]},
     )
-    fetch(tmp_path, watcher=(watcher := Watching()))
-    assert len(watcher.said) == 3 and all("only its size is checked" in text for text in watcher.said)
+    _, warnings, _ = heard(fetch, tmp_path)
+    assert len(warnings) == 3 and all("only its size is checked" in text for text in warnings)
 
 
 def test_a_server_that_ignores_ranges_still_gives_a_whole_file(hub, tmp_path):

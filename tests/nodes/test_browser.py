@@ -1,7 +1,8 @@
 """The score card, the example instructions and the photo loader, on canvas and Vue nodes."""
 
-import ast
 import re
+import threading
+import time
 
 import pytest
 import tifffile
@@ -9,7 +10,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from step1x_edit.workbench.client.install import PACK, home_folder
 from support.browser import Editor, chromium, open_small, screenshot
-from support.judges import likes_bright, rating
+from support.judges import Raw, likes_bright, rating
 from support.photo_files import CASES, DISPLAY_P3, deep, save_tiff
 from support.photos import photo
 from support.redraw import identical
@@ -238,15 +239,72 @@ def test_cards_examples_and_templates_follow_the_language(server, browser, endpo
     assert editor.errors == []
 
 
-def test_every_translated_sentence_is_still_in_use():
-    scripts = [file.read_text(encoding="utf-8") for file in PACK.glob("js/*.js") if file.name != "chinese.js"]
-    trees = [
-        ast.parse(file.read_bytes())
-        for part in ("engine", "model_loaders", "nodes", "workbench/training/lora")
-        for file in PACK.glob(f"{part}/**/*.py")
+@pytest.fixture
+def chinese(server, browser):
+    editor = Editor(browser, server, False, "zh")
+    yield editor
+    editor.page.close()
+    assert editor.errors == []
+
+
+def test_an_error_and_the_warning_before_it_reach_a_reopened_page_in_chinese(chinese, endpoint):
+    asked, released = threading.Event(), threading.Event()
+    endpoint.answer = lambda call: (asked.set(), released.wait(120), rating(5, 5) if call.kind == "sc" else Raw(401))[
+        -1
     ]
-    texts = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
-    written = "\n".join([*scripts, *(text for text in texts if isinstance(text, str))])
-    keys = re.findall(r"""^  (?:"(.+?)"|'(.+?)'|(\w+)): """, (PACK / "js/chinese.js").read_text(encoding="utf-8"), re.M)
-    pieces = {piece.strip(" .,:") for key in keys for piece in "".join(key).split("{}")}
-    assert len(keys) > 50 and not [piece for piece in pieces if piece not in written]
+    (home_folder() / "judges.yaml").write_text(endpoint.settings(concurrency=1))
+    (in_the_way := home_folder() / "replies").touch()
+
+    def finish():
+        released.set()
+        while chinese.server.request("GET", "/prompt").json()["exec_info"]["queue_remaining"]:
+            time.sleep(0.1)
+
+    try:
+        open_small(chinese, "score")
+        chinese.queue()
+        assert asked.wait(60)
+        chinese.reopen(finish)
+    finally:
+        in_the_way.unlink()
+    chinese.page.locator(".step1x-error", has_text="拒绝了该密钥").wait_for()
+    chinese.page.locator(".step1x-notes .step1x-alert", has_text="无法把回答缓存到").wait_for()
+    screenshot(chinese.page, "error_zh")
+
+
+def test_refusals_and_errors_out_of_sight_are_toasts_in_chinese(chinese, endpoint):
+    page, toasts = chinese.page, chinese.toasts("error")
+    open_small(chinese, "miniature")
+    chinese.set("Step1XEditImage", instruction=" ")
+    chinese.queue()
+    toasts.filter(has_text="指令是空的").wait_for()
+    screenshot(page, "refused_zh")
+    chinese.close_toasts()
+
+    endpoint.answer_with(Raw(401))
+    open_small(chinese, "score")
+    chinese.run(ending="The judge 'loopback' refused the key")
+    page.locator(".step1x-error", has_text="拒绝了该密钥").wait_for()
+    assert toasts.count() == 0
+
+    chinese.command("Comfy.ToggleLinear")
+    chinese.run(ending="The judge")
+    toasts.filter(has_text="拒绝了该密钥").wait_for()
+    screenshot(page, "app_error_zh")
+    chinese.close_toasts()
+
+    chinese.command("Comfy.ToggleLinear")
+    page.evaluate("() => { app.graph.convertToSubgraph(new Set(app.graph.findNodesByType('Step1XScore'))); }")
+    chinese.run(ending="The judge")
+    toasts.filter(has_text="拒绝了该密钥").wait_for()
+    assert toasts.count() == 1
+
+
+def test_every_label_is_in_use_and_has_the_same_values_in_both_languages(editor):
+    address = "(await app.api.getExtensions()).find((name) => name.endsWith('/labels.js'))"
+    labels = editor.page.evaluate(f"async () => (await import({address})).LABELS")
+    scripts = "".join(file.read_text(encoding="utf-8") for file in PACK.glob("js/*.js") if file.name != "labels.js")
+    assert {*re.findall(r'say\("(\w+)"', scripts)} <= labels.keys() <= {*re.findall(r"\w+", scripts)}
+    for key, texts in labels.items():
+        english, translated = ({*re.findall(r"{\w+}", texts[language])} for language in ("en", "zh"))
+        assert english == translated, key

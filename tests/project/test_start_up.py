@@ -48,7 +48,8 @@ def test_a_plain_copy_loads_quietly_and_names_the_comfyui_that_it_needs(tmp_path
 
 
 @pytest.mark.parametrize(
-    ("version", "is_enough"), [("0.29.9", False), (None, False), ("0.30.0", True), ("0.100.2", True)]
+    ("version", "is_enough"),
+    [("0.29.9", False), (None, False), ("0.30.0", True), ("0.30.0rc1", True), ("0.100.2", True), ("0.31-mine", True)],
 )
 def test_versions_are_compared_as_numbers(tmp_path, version, is_enough):
     assert PROJECT["tool"]["comfy"]["requires-comfyui"] == f">={OLDEST}"

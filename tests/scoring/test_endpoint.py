@@ -1,7 +1,10 @@
 """An OpenAI-compatible judge and its settings, against a server on loopback."""
 
 import gc
+import json
 import math
+import shutil
+import ssl
 import subprocess
 import sys
 import threading
@@ -14,6 +17,8 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsNon
 from pydantic import TypeAdapter
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.version import VERSION
+from step1x_edit.engine.scoring.judges import cache
 from step1x_edit.engine.scoring.judges.chat_api import asked_wait
 from step1x_edit.engine.scoring.judges.examiner import Examiner
 from step1x_edit.engine.scoring.judges.judge import PROTOCOLS, NoAnswerError, Question, Sampling, never_cancel
@@ -21,6 +26,7 @@ from step1x_edit.engine.scoring.judges.registry import find_judge, open_judge
 from step1x_edit.engine.scoring.judges.settings import EndpointSettings, endpoint_from, named_judges
 from step1x_edit.engine.scoring.judges.workers import side_by_side
 from support.judges import KEY, Raw, completion, running_endpoint
+from support.notices import heard
 from support.photos import photo
 
 QUESTION = Question(("hello",), Sampling(10))
@@ -93,7 +99,7 @@ def test_a_reasoning_models_refusal_is_not_blamed_on_the_url_or_the_key(endpoint
     assert f"does not take the setting {setting}" in said and "such as gpt-4.1" in said and "url" not in said
 
 
-def test_a_seed_that_gemini_refuses_is_left_out_and_that_is_said_once(endpoint, caplog):
+def test_a_seed_that_gemini_refuses_is_left_out_and_that_is_said_once(endpoint):
     def gemini(call):
         lines = [
             f'Invalid JSON payload received. Unknown name "{name}": Cannot find field.'
@@ -103,9 +109,11 @@ def test_a_seed_that_gemini_refuses_is_left_out_and_that_is_said_once(endpoint, 
         return Raw(400, [{"error": {"code": 400, "message": "\n".join(lines)}}]) if lines else "ok"
 
     endpoint.answer, judge = gemini, judge_at(endpoint)
-    assert [judge.ask(Question(("hello",), Sampling(10, 0.7))) for _ in range(2)] == ["ok", "ok"]
+    asked = [Question(("hello",), Sampling(10, 0.7))]
+    first, second = (heard(side_by_side, judge.ask, asked, 2, never_cancel) for _ in range(2))
+    assert first[0] == second[0] == ["ok"]
     assert ["seed" in call.body for call in endpoint.calls] == [True, False, False]
-    assert caplog.text.count("takes no seed") == 1
+    assert "takes no seed" in first[2][0] and second[2] == []
     said = str(error_of(judge_at(endpoint).ask, Question(("hello",), Sampling(10, 0.7, top_k=20))))
     assert "does not take the setting top_k" in said and "url" not in said
 
@@ -199,6 +207,46 @@ def test_timeout(endpoint):
     assert "no answer in 0.2 seconds, in 2 tries" in str(
         error_of(judge_at(endpoint, timeout=0.2, retries=1).ask, QUESTION)
     )
+
+
+def test_blanks_from_the_server_do_not_put_off_the_timeout(endpoint):
+    endpoint.answer_with(Raw(200, " " * 100, pause=0.1))
+    start, said = time.monotonic(), str(error_of(judge_at(endpoint, timeout=0.5, retries=0).ask, QUESTION))
+    assert "no answer in 0.5 seconds" in said and time.monotonic() - start < 8
+
+
+def test_a_proxy_is_used_but_not_for_this_computer(endpoint, monkeypatch):
+    with running_endpoint() as proxy:
+        proxy.answer_with("through the proxy")
+        endpoint.answer_with("direct")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", f"127.0.0.1:{proxy.server_port}")
+        assert judge_at(endpoint).ask(QUESTION) == "direct"
+        monkeypatch.setattr("step1x_edit.engine.scoring.judges.endpoint._LOOPBACK", ())
+        assert judge_at(endpoint).ask(QUESTION) == "through the proxy"
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
+def test_the_systems_certificates_are_trusted_and_no_others(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=judge -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    with running_endpoint(tls) as endpoint:
+        endpoint.answer_with("ok")
+        assert "SSLError" in str(error_of(judge_at(endpoint, retries=0).ask, QUESTION)) and endpoint.calls == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert judge_at(endpoint).ask(QUESTION) == "ok"
+
+
+def test_a_cached_reply_names_the_version_and_serves_any_other(endpoint, tmp_path, monkeypatch):
+    endpoint.answer_with("first", "second")
+    examiner = Examiner(judge_at(endpoint), cache.ReplyCache(tmp_path))
+    examiner.ask(QUESTION, str)
+    assert [json.loads(file.read_bytes())["pack_version"] for file in tmp_path.rglob("*.json")] == [VERSION]
+    monkeypatch.setattr(cache, "VERSION", "9.9.9")
+    assert examiner.ask(QUESTION, str) == "first"
 
 
 def test_concurrency_is_bounded_however_many_ask(endpoint):

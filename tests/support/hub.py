@@ -40,8 +40,8 @@ class Watching:
     """Keeps what a download shows."""
 
     def __init__(self, progress=lambda *_: None):
-        self.progress, self.waits, self.said = progress, [], []
-        self.waiting, self.say = self.waits.append, self.said.append
+        self.progress, self.waits = progress, []
+        self.waiting = self.waits.append
 
 
 class Hub(ThreadingHTTPServer):

@@ -29,6 +29,7 @@ class Raw:
     status: int
     body: object = ""
     headers: dict = field(default_factory=dict)
+    pause: float = 0  # seconds after each byte
 
 
 @dataclass
@@ -150,15 +151,20 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (answer.headers | {"Content-Length": len(data)}).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(data)
+        for piece in (bytes([byte]) for byte in data) if answer.pause else [data]:
+            self.wfile.write(piece)
+            server.closing.wait(answer.pause)
 
     def log_message(self, *args):
         pass
 
 
 @contextmanager
-def running_endpoint():
+def running_endpoint(tls=None):
     with Endpoint() as endpoint:
+        if tls:
+            endpoint.socket = tls.wrap_socket(endpoint.socket, server_side=True)
+            endpoint.url = endpoint.url.replace("http:", "https:")
         threading.Thread(target=endpoint.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         try:
             yield endpoint

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from safetensors import safe_open
 from scipy import special, stats
 
 from step1x_edit.engine.common.errors import Step1XError
@@ -196,7 +197,9 @@ def test_the_assessor_learns_a_known_rule_needs_its_branches_and_serves_in_a_gra
     if not (link := models / "metrics" / "small-clip").exists():
         link.parent.mkdir(exist_ok=True)
         link.symlink_to(small_clip)
-    assert server.run(graph).gathered("step1x_reports")[0]["scores"] == pytest.approx([4.5, 1.5], abs=1)
+    (report,) = server.run(graph).gathered("step1x_reports")
+    assert report["scores"] == pytest.approx([4.5, 1.5], abs=1)
+    assert report["pack_version"] == safe_open(output, "pt").metadata()["step1x_version"] == VERSION
 
 
 def test_the_assessor_takes_own_ratings_and_reports_bad_rows_first(step1x, small_clip, tmp_path):

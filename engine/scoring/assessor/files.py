@@ -11,6 +11,8 @@ from PIL import Image
 
 from ...common import atomic
 from ...common.errors import Step1XError
+from ...common.notices import Notice
+from ...common.version import VERSION
 from ..metrics.embeddings import Clip
 from .features import picture_tokens, signature, stacked, text_tokens
 from .fitting import predict
@@ -22,6 +24,7 @@ FORMAT_KEY, FORMAT_VERSION = "step1x_assessor", "1"
 
 def save_assessor(file: Path, network: Network, clip: Clip) -> None:
     metadata = {FORMAT_KEY: FORMAT_VERSION, "backbone": clip.name, "backbone_signature": repr(signature(clip))}
+    metadata["step1x_version"] = VERSION
     tensors = {key: tensor.cpu().contiguous() for key, tensor in network.state_dict().items()}
     atomic.write_bytes(file, safetensors.torch.save(tensors, metadata))
 
@@ -37,7 +40,7 @@ class Assessor:
             with safetensors.safe_open(file, "pt") as opened:
                 metadata = opened.metadata()
             if metadata[FORMAT_KEY] != FORMAT_VERSION:
-                raise Step1XError(f"{file.name} was written by a newer version of this pack. Update the pack.")
+                raise Step1XError(Notice("scoring.newer_assessor", file=file.name))
             tensors, name, theirs = (
                 safetensors.torch.load_file(file),
                 metadata["backbone"],
@@ -46,13 +49,10 @@ class Assessor:
             network = Network(len(tensors["picture.centre"]), len(tensors["text.centre"]), Variant())
             network.load_state_dict(tensors)
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
-            raise Step1XError(f"{file.name} is not an assessor. Make one with `step1x agree --train`.") from None
+            raise Step1XError(Notice("scoring.not_an_assessor", file=file.name)) from None
         clip = backbone_named(name)
         if not math.isclose(signature(clip), theirs, rel_tol=1e-4):
-            raise Step1XError(
-                f"{file.name} was trained on another {name} than the one installed here. "
-                "Install the one that it was trained on."
-            )
+            raise Step1XError(Notice("scoring.other_backbone", file=file.name, name=name))
         return cls(network, clip)
 
     def score(self, pairs: Sequence[tuple[Image.Image, Image.Image]], instruction: str) -> list[float]:

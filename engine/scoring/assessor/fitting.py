@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from .features import Features
 from .network import Network, Variant, loss
 
@@ -27,7 +28,7 @@ def folds_by_source(sources: Sequence[str], count: int, seed: int) -> Tensor:
     """Assign each row a fold. All edits of one source image share a fold, so no test image is seen in training."""
     sizes = Counter(sources)
     if len(sizes) < count:
-        raise Step1XError(f"There are {len(sizes)} different sources, too few for {count} folds. Lower --folds.")
+        raise Step1XError(Notice("scoring.too_few_sources", sources=len(sizes), count=count))
     order = [sorted(sizes)[index] for index in np.random.RandomState(seed).permutation(len(sizes))]
     loads, fold_of = [0] * count, {}
     for source in sorted(order, key=sizes.__getitem__, reverse=True):
@@ -38,7 +39,7 @@ def folds_by_source(sources: Sequence[str], count: int, seed: int) -> Tensor:
 
 def fit(features: Features, opinions: Tensor, rows: Tensor, variant: Variant, schedule: Schedule) -> Network:
     if len(rows) < 8 or opinions[rows].std() == 0:
-        raise Step1XError("Training needs eight or more edits whose ratings differ. Add some, or raise --folds.")
+        raise Step1XError(Notice("scoring.too_few_edits"))
     device = torch.device(schedule.device)
     with torch.inference_mode(False), torch.enable_grad(), torch.random.fork_rng([]):
         torch.manual_seed(schedule.seed)

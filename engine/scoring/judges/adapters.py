@@ -15,6 +15,7 @@ from safetensors.torch import load_file
 from torch import nn
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 
 _KEY = re.compile(r"(.+)\.lora_([AB])\.weight")
 _UNSUPPORTED = ("use_dora", "alpha_pattern", "fan_in_fan_out")
@@ -30,15 +31,11 @@ def merge_adapter(model: nn.Module, folder: Path) -> None:
         config = json.loads((folder / "adapter_config.json").read_bytes())
         alpha, tensors = float(config["lora_alpha"]), load_file(folder / "adapter_model.safetensors")
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
-        raise Step1XError(
-            f"{folder} is not a LoRA adapter with safetensors weights ({error}). Download it again."
-        ) from None
+        raise Step1XError(Notice("judges.not_an_adapter", folder=folder, error=str(error))) from None
     odd = [option for option in _UNSUPPORTED if config.get(option)] + [k for k in tensors if not _KEY.fullmatch(k)]
     if odd or not tensors:
-        raise Step1XError(
-            f"{folder} is not a plain LoRA: it has {odd[0] if odd else 'no weights'}. "
-            "Merge it into its base model with PEFT, and use the result as the judge."
-        )
+        found = odd[0] if odd else Notice("judges.no_weights")
+        raise Step1XError(Notice("judges.odd_adapter", folder=folder, found=found))
     layers = {_plain(name): layer for name, layer in model.named_modules() if isinstance(layer, nn.Linear)}
     for name in sorted({key.rpartition(".lora_")[0] for key in tensors}):
         down, up, layer = (
@@ -47,9 +44,7 @@ def merge_adapter(model: nn.Module, folder: Path) -> None:
             layers.get(_plain(name)),
         )
         if down is None or up is None or layer is None or layer.weight.shape != (len(up), down.shape[1]):
-            raise Step1XError(
-                f"{folder.name} does not fit this model, at {name}. Use the model that it was trained on."
-            )
+            raise Step1XError(Notice("judges.adapter_misfit", adapter=folder.name, name=name))
         scale = alpha / (math.sqrt(len(down)) if config.get("use_rslora") else len(down))
         merged = torch.addmm(layer.weight.float(), up.float(), down.float(), alpha=scale)
         layer.weight = nn.Parameter(merged.to(layer.weight.dtype), requires_grad=False)

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-import logging
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ...common import atomic
+from ...common.notices import Notice, warn
+from ...common.version import VERSION
 from .judge import Identity, Question
 
 FORMAT_VERSION = 1
@@ -45,7 +46,8 @@ class ReplyCache:
         return reply if isinstance(reply, str) else None
 
     def put(self, key: str, reply: str) -> None:
+        entry = {"version": FORMAT_VERSION, "pack_version": VERSION, "reply": reply}
         try:
-            atomic.write_bytes(self._file(key), json.dumps({"version": FORMAT_VERSION, "reply": reply}).encode())
+            atomic.write_bytes(self._file(key), json.dumps(entry).encode())
         except OSError as error:  # only warn: the reply has been paid for, and is still usable
-            logging.warning("Step1X-Edit: a reply could not be cached in %s: %s.", self.folder, error.strerror)
+            warn(Notice("judges.not_cached", folder=self.folder, reason=error.strerror))

@@ -9,6 +9,7 @@ from typing import Any
 
 from PIL import Image
 
+from ...common.notices import Notice
 from ...hub.outages import retry_after
 from .judge import REFUSED, NoAnswerError, Question
 
@@ -39,7 +40,7 @@ def reply_of(choice: dict[str, Any]) -> str:
     if str(choice.get("finish_reason")).startswith("content_filter") and not (choice.get("message") or {}).get(
         "content"
     ):
-        raise NoAnswerError("The endpoint's content filter withheld the reply.")
+        raise NoAnswerError(Notice("replies.filtered"))
     message = choice["message"]
     content = message.get("content") or ""
     if isinstance(content, list):
@@ -51,7 +52,7 @@ def reply_of(choice: dict[str, Any]) -> str:
     if not content.strip():
         _refuse_only_thinking(message)
     if choice.get("finish_reason") == "length" and not content:
-        raise NoAnswerError("The judge used up its tokens before it answered. Raise max_tokens in its settings.")
+        raise NoAnswerError(Notice("replies.out_of_tokens"))
     return content
 
 
@@ -68,9 +69,7 @@ def _refuse_only_thinking(message: dict[str, Any]) -> None:
     """Ollama and vLLM call the model's thinking `reasoning`. LM Studio and llama.cpp call it `reasoning_content`."""
     if thought := message.get("reasoning") or message.get("reasoning_content"):
         raise NoAnswerError(
-            "The judge is a thinking model, and gave only its thinking and no answer. "
-            "In judges.yaml, choose its -instruct version, such as qwen3-vl:8b-instruct on Ollama, or raise its "
-            "max_tokens. Some other models stop thinking with `thinking: false`, but qwen3-vl ignores that.",
+            Notice("replies.only_thinking"),
             str(thought),
         )
 

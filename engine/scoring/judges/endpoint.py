@@ -1,26 +1,23 @@
 """A judge that is reached through an OpenAI-compatible API."""
 
-import asyncio
 import json
-import logging
 import random
 import re
 import ssl
 import threading
 import time
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import unquote_plus, urlsplit
 
-import aiohttp
-import certifi
-import requests.utils
+import requests
+from requests.adapters import HTTPAdapter
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice, Words, note, sentences
+from ...hub.stream import waiting_for
 from .cache import digest
 from .chat_api import asked_wait, first_words_of, refused_setting, refuses_seed, reply_of, request_body
-from .http_client import HttpClient
 from .judge import PROTOCOLS, Check, Identity, NoAnswerError, Question, never_cancel
 from .settings import EndpointSettings
 from .usage import Meter
@@ -33,16 +30,26 @@ _PASSING = {408, 409, 429}  # temporary errors, which are retried, as is every s
 _ABOUT_CONTENT = re.compile(
     r"content[_ ](filter|policy|management)|safety|moderation|invalid_prompt|inappropriate", re.I
 )
-_USE_GPT = "Set its protocol to gpt, which sends no sampling settings."
-_NOT_FOR_ASK = (
-    "Step1X Ask needs token probabilities, which reasoning models do not give: use a model such as gpt-4.1 there."
-)
+_NOT_FOR_ASK = Notice("endpoint.not_for_ask")
 _REMEDIES = {
     "logprobs": _NOT_FOR_ASK,
-    "temperature": f"{_NOT_FOR_ASK} For scoring, set its protocol to gpt, which sends no temperature.",
-    "reasoning_effort": "Its thinking cannot be turned off, so remove `thinking: false` from its settings.",
+    "temperature": sentences(_NOT_FOR_ASK, Notice("endpoint.use_gpt_for_scoring")),
+    "reasoning_effort": Notice("endpoint.always_thinks"),
 }
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+
+
+class _Connections(HTTPAdapter):
+    """Trusts the system's certificates as well as those of requests. A company or an antivirus adds its own there.
+
+    It is used without a session, which would keep cookies, read redirects, and send a password from .netrc.
+    """
+
+    def init_poolmanager(self, *given: Any, **named: Any) -> None:
+        super().init_poolmanager(*given, **named, ssl_context=ssl.create_default_context())
+
+    def proxy_manager_for(self, proxy: str, **named: Any) -> Any:
+        return super().proxy_manager_for(proxy, **named, ssl_context=self.poolmanager.connection_pool_kw["ssl_context"])
 
 
 class Endpoint:
@@ -56,8 +63,8 @@ class Endpoint:
         self._slots = threading.BoundedSemaphore(settings.concurrency)
         self._not_before = 0.0  # a wait that is asked for delays every call, not only the one that received it
         self._limit_name, self._takes_seed = "max_tokens", True
-        self.notes: list[str] = []
-        self._client = HttpClient()
+        self.notes: list[Notice] = []  # what the server turned out not to support
+        self._connections = _Connections(pool_maxsize=settings.concurrency)
         self.meter = Meter(settings.input_price, settings.output_price)
 
     def __repr__(self) -> str:  # ComfyUI writes a failed node's inputs into its history
@@ -70,10 +77,10 @@ class Endpoint:
         body = request_body(question) | {"logprobs": True, "top_logprobs": 20}
         if words := self._complete(body, first_words_of, check):
             return words
-        raise self._error("gives no token probabilities. Use a local judge, or a server that supports logprobs.")
+        raise self._error(Notice("endpoint.no_probabilities"))
 
-    def _error(self, text: str) -> Step1XError:
-        return Step1XError(f"The judge {self.identity.name!r} {text}")
+    def _error(self, trouble: Notice, remedy: Words = "") -> Step1XError:
+        return Step1XError(sentences(Notice("endpoint.failed", judge=self.identity.name, trouble=trouble), remedy))
 
     def _complete(self, body: dict[str, Any], read: Callable[[dict[str, Any]], Answer], check: Check) -> Answer:
         text = self._send(body, check)
@@ -82,100 +89,107 @@ class Endpoint:
             self.meter.count(completion.get("usage"))
             return read(completion["choices"][0])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise self._error(
-                f"answered with something other than a chat completion: {_excerpt(text)}. Check that its url is "
-                "the API's base URL, which usually ends in /v1."
-            ) from None
+            raise self._error(Notice("endpoint.no_completion", reply=_excerpt(text))) from None
 
     def _send(self, body: dict[str, Any], check: Check) -> str:
         while not self._slots.acquire(timeout=POLL_SECONDS):
             check()
         try:
-            check()
-            return self._client.run(self._with_retries(body), check)
+            return self._with_retries(body, check)
         finally:
             self._slots.release()
 
-    async def _with_retries(self, body: dict[str, Any]) -> str:
-        failures = 0
+    def _with_retries(self, body: dict[str, Any], check: Check) -> str:
+        """urllib3's Retry would go on after a Cancel, and does not read the body, which says if and when to retry."""
+        failures, retry_at = 0, 0.0
         while True:
-            while (pause := self._not_before - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
-            wait, limit_name = None, self._limit_name
-            body = {name: value for name, value in body.items() if name != "seed" or self._takes_seed}
+            check()
+            if time.monotonic() < max(retry_at, self._not_before):
+                time.sleep(POLL_SECONDS)
+                continue
+            wait, sent = None, self._as_taken(body)
             try:
-                status, headers, text = await self._post(body, limit_name)
-            except asyncio.TimeoutError:
-                trouble = f"gave no answer in {self._settings.timeout:g} seconds"
-            except aiohttp.ClientError as error:  # its message may contain the URL, so only its type is shown
-                trouble = f"cannot be reached ({type(error).__name__})"
+                status, headers, text = self._post(sent, check)
+            except requests.Timeout:
+                trouble = Notice("endpoint.timed_out", seconds=self._settings.timeout)
+            except (OSError, ValueError) as error:  # its message may contain the URL, so only its type is shown
+                trouble = Notice("endpoint.unreachable", error=type(error).__name__)
             else:
                 if status == 200:
                     return text
-                if status == 400 and limit_name == "max_tokens" and _wants_other_limit(text):
-                    self._limit_name = "max_completion_tokens"  # OpenAI's reasoning models take only this
+                if self._adapts(sent, status, text):
                     continue
-                if status in (400, 422) and "seed" in body and refuses_seed(text):
-                    self._leave_out_seed()
-                    continue
-                self._raise_unless_passing(status, text)
-                trouble, wait = f"answered HTTP {status}: {_excerpt(text)}", asked_wait(headers, text)
+                trouble = Notice("endpoint.answered", status=status, reply=_excerpt(text))
+                self._raise_unless_passing(status, text, trouble)
+                wait = asked_wait(headers, text)
             failures += 1
             if wait is not None and wait > MAX_WAIT:
-                raise self._error(f"{trouble}. It asks for a wait of {wait / 60:.0f} minutes: run again after that.")
+                raise self._error(trouble, Notice("endpoint.long_wait", minutes=wait / 60))
             if failures > self._settings.retries:
-                raise self._error(
-                    f"{trouble}, in {failures} {'try' if failures == 1 else 'tries'}. "
-                    "Check that it is running, and its url, timeout and concurrency in your judge settings."
-                )
+                tries = Notice("endpoint.tries", count=failures) if failures > 1 else Notice("endpoint.one_try")
+                raise self._error(Notice("endpoint.gave_up", trouble=trouble, tries=tries), Notice("endpoint.check_it"))
             if wait is None:
-                await asyncio.sleep(min(30, 2 ** (failures - 2)) * random.uniform(0.75, 1))
+                retry_at = time.monotonic() + min(30, 2 ** (failures - 2)) * random.uniform(0.75, 1)
             else:
                 self._not_before = max(self._not_before, time.monotonic() + wait)
 
-    def _leave_out_seed(self) -> None:
-        if self._takes_seed:
-            self.notes.append(f"The judge {self.identity.name} takes no seed, so its replies may not be repeatable.")
-            logging.warning("Step1X-Edit: %s", self.notes[-1])
-        self._takes_seed = False
+    def _as_taken(self, body: dict[str, Any]) -> dict[str, Any]:
+        """The request as this server is known to take it."""
+        settings, left_out = self._settings, ["max_tokens"] if self._takes_seed else ["max_tokens", "seed"]
+        sent = {name: value for name, value in body.items() if name not in left_out}
+        sent |= {"model": settings.model, self._limit_name: settings.max_tokens or body["max_tokens"]}
+        return sent | ({} if settings.thinking else {"reasoning_effort": "none"})
 
-    def _raise_unless_passing(self, status: int, text: str) -> None:
-        said = f"answered HTTP {status}: {_excerpt(text)}."
+    def _adapts(self, sent: dict[str, Any], status: int, text: str) -> bool:
+        """Whether the server refused something that requests can do without from now on."""
+        if status == 400 and "max_tokens" in sent and "max_completion_tokens" in text and "supported" in text:
+            self._limit_name = "max_completion_tokens"  # OpenAI's reasoning models take only this
+            return True
+        if status in (400, 422) and "seed" in sent and refuses_seed(text):
+            if self._takes_seed:
+                self._takes_seed, self.notes = False, [Notice("endpoint.takes_no_seed", judge=self.identity.name)]
+                note(*self.notes)
+            return True
+        return False
+
+    def _raise_unless_passing(self, status: int, text: str, answered: Notice) -> None:
         if status in (400, 403, 422) and _ABOUT_CONTENT.search(text):
-            raise NoAnswerError(f"The endpoint refused this request (HTTP {status}).", text[:2000])
+            raise NoAnswerError(Notice("replies.request_refused", status=status), text[:2000])
         if status in (400, 403, 422) and (setting := refused_setting(text)):
-            raise self._error(f"does not take the setting {setting}. It {said} {_REMEDIES.get(setting, _USE_GPT)}")
+            remedy = _REMEDIES.get(setting, Notice("endpoint.use_gpt"))
+            raise self._error(Notice("endpoint.refused_setting", setting=setting, answered=answered), remedy)
         if status in (401, 403):
-            raise self._error(
-                f"refused {'the key' if self._key else 'a call without a key'} (HTTP {status}). Check it."
-            )
+            what = Notice("endpoint.the_key") if self._key else Notice("endpoint.no_key")
+            raise self._error(Notice("endpoint.refused", what=what, status=status))
         if "insufficient_quota" in text:
-            raise self._error(f"{said} Add credit to the account.")
+            raise self._error(answered, Notice("endpoint.add_credit"))
         if 300 <= status < 400:
-            raise self._error(f"redirects (HTTP {status}), which is never followed. Give the final address as its url.")
+            raise self._error(Notice("endpoint.redirects", status=status))
         if status < 500 and status not in _PASSING:
-            raise self._error(f"{said} Check its url, and that its model exists and accepts images.")
+            raise self._error(answered, Notice("endpoint.check_model"))
 
-    async def _post(self, body: dict[str, Any], limit_name: str) -> tuple[int, Mapping[str, str], str]:
-        settings, sent = self._settings, {name: value for name, value in body.items() if name != "max_tokens"}
-        sent |= {"model": settings.model, limit_name: settings.max_tokens or body["max_tokens"]}
-        sent |= {} if settings.thinking else {"reasoning_effort": "none"}
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        async with self._client.session.post(
-            settings.url,
-            json=sent,
-            headers=headers,
-            timeout=aiohttp.ClientTimeout(total=settings.timeout),
-            allow_redirects=False,
-            proxy=_proxy(settings.url),
-            ssl=_tls(),
-        ) as response:
-            data = b""
-            async for chunk in response.content.iter_any():
-                data += chunk
-                if len(data) > _MAX_BYTES:
-                    raise self._error(f"answered with over {_MAX_BYTES // 2**20} MB. Check its url.")
-            return response.status, response.headers, self._redacted(data.decode(errors="replace"))
+    def _post(self, sent: dict[str, Any], check: Check) -> tuple[int, Mapping[str, str], str]:
+        url, timeout = self._settings.url, self._settings.timeout
+        headers = requests.utils.default_headers()
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+        proxies = {} if urlsplit(url).hostname in _LOOPBACK else requests.utils.get_environ_proxies(url)
+        request, deadline = requests.Request("POST", url, headers, json=sent).prepare(), time.monotonic() + timeout
+
+        def exchange() -> tuple[int, Mapping[str, str], str]:
+            with self._connections.send(request, stream=True, timeout=timeout, proxies=proxies) as response:
+                data = b""
+                for chunk in response.iter_content(2**16):
+                    if len(data := data + chunk) > _MAX_BYTES:
+                        raise self._error(Notice("endpoint.too_large", megabytes=_MAX_BYTES // 2**20))
+                return response.status_code, response.headers, self._redacted(data.decode(errors="replace"))
+
+        def tick() -> None:
+            check()
+            if time.monotonic() > deadline:  # requests limits only each pause, and some servers send blanks meanwhile
+                raise requests.Timeout
+
+        return waiting_for(exchange, tick)
 
     def _redacted(self, text: str) -> str:
         """Hide secrets, since servers quote the request in errors. A short key, such as Ollama's, is a placeholder."""
@@ -187,10 +201,6 @@ class Endpoint:
         return text
 
 
-def _wants_other_limit(text: str) -> bool:
-    return "max_completion_tokens" in text and "supported" in text
-
-
 def _excerpt(text: str) -> str:
     try:
         reply = json.loads(text)
@@ -199,17 +209,3 @@ def _excerpt(text: str) -> str:
     except (ValueError, LookupError, TypeError, RecursionError):
         pass  # not in OpenAI's form, so it is shown as it came
     return repr(" ".join(text.split())[:300])
-
-
-def _proxy(url: str) -> str | None:
-    if urlsplit(url).hostname in _LOOPBACK:
-        return None
-    proxy = requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))
-    return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())  # some Python builds cannot find the system's certificates
-    return context

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from PIL import Image
 
+from ...common.notices import Notice
 from ...common.text_files import check_text
 from .cache import ReplyCache, key_of
 from .judge import Check, Judge, NoAnswerError, Question, Sampling, never_cancel
@@ -57,7 +58,7 @@ class Examiner:
 
     def yes_probability(self, picture: Image.Image, text: str, check: Check = never_cancel) -> float:
         """How likely the judge's answer is to begin with yes, given that it begins with yes or no."""
-        check_text(text, "question")
+        check_text(text, Notice("scoring.question"))
         asked = f"{defused(text.strip())} Answer yes or no."
         question = self.judge.identity.manner.question(asked, [picture], Sampling(1, temperature=0))
 
@@ -72,7 +73,7 @@ class Examiner:
     ) -> Answer:
         key = key_of(self.judge.identity, question, kind)
         cached = self.cache.get(key) if self.cache else None
-        failure = NoAnswerError("The judge was not asked.")
+        failure = NoAnswerError(Notice("replies.not_asked"))
         for number in range(-(cached is not None), attempts):
             reply = cached if cached is not None and number < 0 else storable(attempt(number))
             try:
@@ -93,5 +94,5 @@ def _share_of_yes(reply: str) -> float:
         for spellings in (("yes", "是"), ("no", "否", "不", "不是"))
     )
     if yes + no < _LEAST_YES_OR_NO:
-        raise NoAnswerError("The judge would answer neither yes nor no. Ask a question that has such an answer.", reply)
+        raise NoAnswerError(Notice("replies.neither_yes_nor_no"), reply)
     return float(yes / (yes + no))

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from PIL import Image
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice, Words
 
 Check = Callable[[], None]
 """A callback that is called often during slow work. It raises an exception to cancel the work."""
@@ -97,12 +98,12 @@ class Judge(Protocol):
         ...
 
 
-REFUSED = "The judge refused."
+REFUSED = Notice("replies.refused")
 
 
 class NoAnswerError(Step1XError):
     """One question got no usable answer, but others may. A judge that cannot work at all raises Step1XError."""
 
-    def __init__(self, cause: str, reply: str = "") -> None:
+    def __init__(self, cause: Words, reply: str = "") -> None:
         super().__init__(cause)
         self.cause, self.reply = cause, reply

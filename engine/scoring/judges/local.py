@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ...common.errors import Step1XError
 from ...common.hashes import weights_glance
+from ...common.notices import Notice
 from .adapters import merge_adapter
 from .cache import digest
 from .decoding import TokenChooser, likeliest
@@ -32,9 +33,7 @@ class LocalJudge:
         folders = [folder for folder in (settings.path, settings.adapter) if folder]
         for folder in folders:
             if not folder.is_dir():
-                raise Step1XError(
-                    f"The judge {settings.name!r} needs the folder {folder}, which is missing. Check the path."
-                )
+                raise Step1XError(Notice("judges.no_folder", judge=settings.name, folder=folder))
         self._settings, self._placer = settings, placer
         model, manner = " + ".join(folder.name for folder in folders), PROTOCOLS[protocol_of(settings)]
         self.identity = Identity(settings.name, model, manner, files_digest(*folders), weights_glance(*folders))
@@ -46,9 +45,7 @@ class LocalJudge:
     def _processor(self) -> Any:
         processor = load_processor("AutoProcessor", self._settings.path)
         if not (hasattr(processor, "image_processor") and getattr(processor, "chat_template", None)):
-            raise Step1XError(
-                f"{self._settings.path} is not a chat model that accepts images. Use a vision-language model's folder."
-            )
+            raise Step1XError(Notice("judges.takes_no_images", folder=self._settings.path))
         if hasattr(processor.image_processor, "do_image_splitting"):
             # SmolVLM would enlarge each image to 2048 pixels and read it as 17 tiles, which adds no detail.
             processor.image_processor.do_image_splitting = False
@@ -121,5 +118,5 @@ class LocalJudge:
 
 def _refuse_nan(_: Tensor, scores: Tensor) -> Tensor:
     if scores.isnan().any():
-        raise Step1XError("The judge returned NaN. On a GPU without bf16, start ComfyUI with --force-fp32.")
+        raise Step1XError(Notice("judges.nan"))
     return scores

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from packaging.version import Version
 
 from ...common.errors import Step1XError, first_line
+from ...common.notices import Notice
 
 Source = Path | str
 """A folder, or a repository on the Hugging Face Hub."""
@@ -19,18 +21,19 @@ def _opening(source: Source) -> Iterator[Any]:
     import transformers
 
     if isinstance(source, Path) and not (source / "config.json").is_file():
-        raise Step1XError(f"{source} has no config.json, so it is not a transformers model. Name a model's folder.")
+        raise Step1XError(Notice("judges.no_config", source=source))
     try:
         yield transformers
     except (MemoryError, torch.OutOfMemoryError):
         raise
     except Exception as error:  # transformers, its hub client and safetensors each raise their own types
         remedy = (
-            f"Check that it is complete, in safetensors, and supported by transformers {transformers.__version__}."
+            Notice("judges.check_files", version=transformers.__version__)
             if isinstance(source, Path)
-            else "Check the connection, set HF_ENDPOINT to a mirror, or download it and name its folder."
+            else Notice("judges.check_connection")
         )
-        raise Step1XError(f"Cannot load {source} ({first_line(error)}). {remedy}") from None
+        reason = error if isinstance(error, Step1XError) else first_line(error)
+        raise Step1XError(Notice("judges.cannot_load", source=source, reason=reason, remedy=remedy)) from None
 
 
 def _check_no_pickle(folder: Path) -> None:
@@ -40,7 +43,7 @@ def _check_no_pickle(folder: Path) -> None:
         names += json.loads(index.read_bytes())["weight_map"].values()
     for name in filter(None, names):
         if Path(name).name != name or not name.endswith((".safetensors", ".safetensors.index.json")):
-            raise ValueError(f"its weights are in {name}")
+            raise Step1XError(Notice("judges.pickled", name=name))
 
 
 def load_processor(kind: str, source: Source, cache: Path | None = None, offline: bool = False) -> Any:
@@ -63,7 +66,7 @@ def load_model(
     with _opening(source) as transformers:
         if isinstance(source, Path) and not allow_pickle:
             _check_no_pickle(source)
-        is_old = tuple(map(int, transformers.__version__.split(".")[:2])) < (4, 56)
+        is_old = Version(transformers.__version__).release < (4, 56)
         model, report = getattr(transformers, kind).from_pretrained(
             source,
             trust_remote_code=False,
@@ -74,5 +77,5 @@ def load_model(
             **{"torch_dtype" if is_old else "dtype": dtype},
         )
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
-        raise Step1XError(f"{source} lacks {len(missing)} of its tensors, such as {missing[0]}. Download it again.")
+        raise Step1XError(Notice("judges.missing_tensors", source=source, count=len(missing), example=missing[0]))
     return model.eval().requires_grad_(False)

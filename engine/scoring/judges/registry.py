@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from ...hub.catalogue import JUDGES
 from .judge import Judge
 from .placement import Placer, on_best_device
@@ -31,14 +32,9 @@ def find_judge(name: str, home: Path, folders: Sequence[Path]) -> Settings:
     if name in local:
         return local_settings(local[name], folders)
     if name in JUDGES:
-        raise Step1XError(
-            f"The judge {name} has not been downloaded. Run the Step1X Download Judge node, or "
-            f"`step1x download --judge {name}`."
-        )
-    raise Step1XError(
-        f"There is no judge {name[:100]!r}. The judges are: {', '.join([*named, *local]) or 'none'}. "
-        f"Add an endpoint to {home / FILE_NAME}, or put a model's folder in models/judges."
-    )
+        raise Step1XError(Notice("judges.not_downloaded", name=name))
+    judges = ", ".join([*named, *local]) or Notice("judges.none")
+    raise Step1XError(Notice("judges.unknown", name=name[:100], judges=judges, file=home / FILE_NAME))
 
 
 def local_settings(path: Path, folders: Sequence[Path]) -> LocalSettings:
@@ -48,10 +44,7 @@ def local_settings(path: Path, folders: Sequence[Path]) -> LocalSettings:
     base = JUDGES[path.name].model.name if path.name in JUDGES else _base_of(path)
     models = models_in([path.parent, *folders])
     if base not in models:
-        raise Step1XError(
-            f"The adapter {path.name} needs the model {base!r} beside it. Download that model, "
-            f"or set path and adapter in {FILE_NAME}."
-        )
+        raise Step1XError(Notice("judges.no_base", adapter=path.name, base=base))
     return LocalSettings(path.name, models[base], path)
 
 
@@ -59,7 +52,7 @@ def _base_of(adapter: Path) -> str:
     try:
         return PureWindowsPath(json.loads((adapter / _ADAPTER).read_bytes())["base_model_name_or_path"]).name
     except (ValueError, KeyError, TypeError):
-        raise Step1XError(f"{adapter / _ADAPTER} names no base model. Set path and adapter in {FILE_NAME}.") from None
+        raise Step1XError(Notice("judges.base_not_named", file=adapter / _ADAPTER)) from None
 
 
 def open_judge(settings: Settings, placer: Placer = on_best_device) -> Judge:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ...common.notices import Notice
 from .judge import NoAnswerError
 
 MAX_CHARACTERS = 100_000
@@ -41,7 +42,7 @@ def read_rating(reply: str, top: int = 10) -> Rating:
     found = find_object(reply, "score")
     given = found["score"] if isinstance(found["score"], list) else [found["score"]]
     if len(given) not in (1, 2):
-        raise NoAnswerError(f"The reply has {len(given)} scores, and two were asked for.", reply)
+        raise NoAnswerError(Notice("replies.not_two_scores", count=len(given)), reply)
     scores = tuple(read_number(value, top, reply) / (top / 10) for value in given)
     return Rating(scores, text_of(found.get("reasoning", found.get("reason", ""))), reply)
 
@@ -54,9 +55,9 @@ def read_number(value: Any, top: float, reply: str) -> float:
         or not isinstance(value, int | float)
         or (isinstance(value, float) and math.isnan(value))
     ):
-        raise NoAnswerError("The reply has something other than a number where one was asked for.", reply)
+        raise NoAnswerError(Notice("replies.not_a_number"), reply)
     if not 0 <= value <= top:
-        raise NoAnswerError(f"The reply has a number outside 0 to {top:g}.", reply)
+        raise NoAnswerError(Notice("replies.out_of_range", top=top), reply)
     return float(value)
 
 
@@ -78,9 +79,9 @@ def without_thinking(reply: str) -> str:
 def find_object(reply: str, key: str) -> dict[str, Any]:
     """The JSON object that has `key`. It may be fenced, wrapped in prose or in another object, or cut off."""
     if len(reply) > MAX_CHARACTERS:
-        raise NoAnswerError(f"The reply has over {MAX_CHARACTERS:,} characters.", reply[:MAX_CHARACTERS])
+        raise NoAnswerError(Notice("replies.too_long", max_characters=MAX_CHARACTERS), reply[:MAX_CHARACTERS])
     if not reply.strip():
-        raise NoAnswerError("The reply is empty.", reply)
+        raise NoAnswerError(Notice("replies.empty"), reply)
     found: dict[str, Any] = {}
     values: list[Any] = []
     for members in _objects(without_thinking(reply), reply):
@@ -89,9 +90,9 @@ def find_object(reply: str, key: str) -> dict[str, Any]:
             if own := [value for name, value in candidate if name == key]:
                 found, values = dict(candidate), values + own
     if not values or any(value is _UNREADABLE for value in values):
-        raise NoAnswerError(f'The reply holds no JSON object with a whole "{key}".', reply)
+        raise NoAnswerError(Notice("replies.no_object", key=key), reply)
     if any(value != values[0] for value in values[1:]):
-        raise NoAnswerError(f'The reply gives more than one "{key}", and they differ.', reply)
+        raise NoAnswerError(Notice("replies.ambiguous", key=key), reply)
     return {name: value for name, value in found.items() if value is not _UNREADABLE}
 
 
@@ -103,7 +104,7 @@ def _objects(text: str, reply: str) -> Iterator[list[tuple[str, Any]]]:
             return
         members, position = _members(text, start.end())
         yield members
-    raise NoAnswerError(f"The reply holds over {_MAX_OBJECTS} JSON objects.", reply)
+    raise NoAnswerError(Notice("replies.too_many_objects", max_objects=_MAX_OBJECTS), reply)
 
 
 def _members(text: str, position: int) -> tuple[list[tuple[str, Any]], int]:

@@ -15,6 +15,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice, Words
 from ...common.text_files import read_text
 from .judge import PROTOCOLS
 
@@ -57,13 +58,10 @@ class EndpointSettings:
         key = (os.environ.get(self.key_env, "") if self.key_env else self.key).strip()
         if self.key_env and not key:
             is_name = re.fullmatch(r"[A-Z]+(_[A-Z0-9]+)*", self.key_env)
-            variable = self.key_env if is_name else "that its key_env names"
-            raise Step1XError(
-                f"The judge {self.name!r} takes its key from the environment variable {variable}, which is not set. "
-                "Set it, and start again."
-            )
+            variable = self.key_env if is_name else Notice("judge_settings.its_key_env")
+            raise Step1XError(Notice("judge_settings.key_not_set", judge=self.name, variable=variable))
         if not re.fullmatch(r"[!-~]*", key):
-            raise Step1XError(f"The key of the judge {self.name!r} has a space or an odd character. Copy it again.")
+            raise Step1XError(Notice("judge_settings.odd_key", judge=self.name))
         return key
 
 
@@ -91,11 +89,11 @@ def named_judges(home: Path) -> dict[str, Settings]:
     judges = _from_file(file) if file.is_file() else {}
     if os.environ.get(VARIABLES["url"]):
         given = {name: os.environ[variable] for name, variable in VARIABLES.items() if os.environ.get(variable)}
-        judges[FROM_ENVIRONMENT] = endpoint_from(FROM_ENVIRONMENT, given, "The judge in STEP1X_JUDGE_URL and _MODEL")
+        judges[FROM_ENVIRONMENT] = endpoint_from(FROM_ENVIRONMENT, given, Notice("judge_settings.in_environment"))
     return judges
 
 
-def endpoint_from(name: str, given: Mapping[str, str], where: str) -> EndpointSettings:
+def endpoint_from(name: str, given: Mapping[str, str], where: Words) -> EndpointSettings:
     """Validate an endpoint's settings. `where` says where they came from, and begins any error message."""
     return EndpointSettings(name, **_validated(_EndpointSchema, dict(given), where).model_dump(exclude_none=True))
 
@@ -114,23 +112,21 @@ def _read_yaml(file: Path) -> Any:
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
     # Raised outside the except block, so that YAML's error, which quotes the line, is not chained to it.
-    raise Step1XError(
-        f"{file} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Indent with spaces, put a space "
-        "after each colon, and leave Windows paths without double quotes."
-    )
+    place = Notice("judge_settings.at_line", line=mark.line + 1) if mark else ""
+    raise Step1XError(Notice("judge_settings.not_yaml", file=file, place=place))
 
 
 def _refuse_repeats(file: Path, tree: Any, depth: int = 3) -> None:
     seen = set()
     for key, value in tree.value if isinstance(tree, yaml.MappingNode) and depth else ():
         if str(key.value) in seen:
-            raise Step1XError(f"Line {key.start_mark.line + 1} of {file} repeats a name. Remove or rename one of them.")
+            raise Step1XError(Notice("judge_settings.repeated_name", line=key.start_mark.line + 1, file=file))
         seen.add(str(key.value))
         _refuse_repeats(file, value, depth - 1)
 
 
 def _judge_from(name: str, given: Mapping[str, Any], file: Path) -> Settings:
-    where = f"The judge {name!r} in {file}"
+    where = Notice("judge_settings.in_file", name=name, file=file)
     given = {key.lower().replace("-", "_"): value for key, value in given.items() if value != ""}
     if "path" not in given:
         return endpoint_from(name, given, where)
@@ -142,14 +138,14 @@ def _judge_from(name: str, given: Mapping[str, Any], file: Path) -> Settings:
 class _Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, allow_inf_nan=False)
 
-    messages: ClassVar[dict[str, str]]
+    messages: ClassVar[dict[str, Notice]]
     """What to tell the user, by the type of pydantic's error or else by the field. "" covers all other errors."""
 
 
 _Parsed = TypeVar("_Parsed", bound=_Schema)
 
 
-def _validated(schema: type[_Parsed], given: Any, where: str) -> _Parsed:
+def _validated(schema: type[_Parsed], given: Any, where: Words) -> _Parsed:
     """Uses none of pydantic's own messages, because they can quote what the user typed."""
     try:
         return schema.model_validate(given)
@@ -157,11 +153,12 @@ def _validated(schema: type[_Parsed], given: Any, where: str) -> _Parsed:
         # Report an unknown name first, because a misspelt setting also counts as missing. Then report a missing one.
         problem = max(error.errors(), key=lambda each: (each["type"] == "extra_forbidden", each["type"] == "missing"))
     if problem["type"] == "value_error":  # from one of the validators below
-        message = str(problem["ctx"]["error"])
+        message = problem["ctx"]["error"].args[0]
     else:
         names = ("",) if problem["type"] == "extra_forbidden" else (problem["type"], *problem["loc"][:1], "")
         message = next(schema.messages[name] for name in map(str, names) if name in schema.messages)
-    raise Step1XError(f"{where} {message}")  # outside the except block, so that pydantic's error is not chained to it
+    # Raised outside the except block, so that pydantic's error is not chained to it.
+    raise Step1XError(Notice("judge_settings.wrong", where=where, problem=message))
 
 
 def _in_range(name: str) -> Any:
@@ -172,10 +169,10 @@ def _one_of(*choices: str) -> Any:
     return Field(None, pattern=f"^({'|'.join(choices)})$")
 
 
-def _judge_messages(settings: str, protocols: list[str]) -> dict[str, str]:
+def _judge_messages(settings: str, protocols: list[str]) -> dict[str, Notice]:
     return {
-        "": f"has a setting that is not known, or that has several values. The settings are: {settings}.",
-        "protocol": f"has a protocol that it cannot use. Choose from {', '.join(protocols)}.",
+        "": Notice("judge_settings.unknown_setting", settings=settings),
+        "protocol": Notice("judge_settings.bad_protocol", choices=", ".join(protocols)),
     }
 
 
@@ -183,10 +180,10 @@ class _FileSchema(_Schema):
     version: str | None = _one_of(str(FORMAT_VERSION))
     judges: Annotated[dict[str, dict[str, Any]], BeforeValidator(lambda judges: judges or {})] = Field({}, repr=False)
 
-    messages: ClassVar[dict[str, str]] = {
-        "": "may have only `version` and `judges` at its top level. Indent each judge under `judges:`.",
-        "version": f"is not of version {FORMAT_VERSION}, which this pack reads. Update the pack.",
-        "judges": "has a judge in the wrong form. Write each judge as `NAME:`, with its settings indented below it.",
+    messages: ClassVar[dict[str, Notice]] = {
+        "": Notice("judge_settings.bad_top_level"),
+        "version": Notice("judge_settings.other_version", format_version=FORMAT_VERSION),
+        "judges": Notice("judge_settings.bad_form"),
     }
 
 
@@ -198,7 +195,7 @@ class _LocalSchema(_Schema):
     adapter: Path | None = None
     protocol: str | None = _one_of(*_LOCAL_PROTOCOLS)
 
-    messages: ClassVar[dict[str, str]] = _judge_messages("path, adapter, protocol", _LOCAL_PROTOCOLS)
+    messages: ClassVar[dict[str, Notice]] = _judge_messages("path, adapter, protocol", _LOCAL_PROTOCOLS)
 
 
 class _EndpointSchema(_Schema):
@@ -218,14 +215,14 @@ class _EndpointSchema(_Schema):
     input_price: float | None = _in_range("input_price")
     output_price: float | None = _in_range("output_price")
 
-    messages: ClassVar[dict[str, str]] = {
+    messages: ClassVar[dict[str, Notice]] = {
         **_judge_messages(f"url, model, key, key_env, protocol, thinking, {', '.join(_RANGES)}", list(PROTOCOLS)),
         **{
-            name: f"has a wrong {name}. Give a number from {low:g} to {high:g}."
+            name: Notice("judge_settings.bad_number", name=name, low=low, high=high)
             for name, (low, high) in _RANGES.items()
         },
-        "thinking": "has a wrong value for thinking. Write true or false.",
-        "missing": "needs both a url and a model. Add the one that is missing.",
+        "thinking": Notice("judge_settings.bad_thinking"),
+        "missing": Notice("judge_settings.incomplete"),
     }
 
     @field_validator("url")
@@ -241,16 +238,16 @@ class _EndpointSchema(_Schema):
         except ValueError:
             is_valid = False
         if not is_valid:
-            raise ValueError("has a url that is not an address. Write it like http://localhost:11434/v1.")
+            raise ValueError(Notice("judge_settings.bad_url"))
         if "@" in parts.netloc:
-            raise ValueError("has a user name or password in its url. Give the secret as its key instead.")
+            raise ValueError(Notice("judge_settings.password_in_url"))
         base = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
         return urlunsplit(parts._replace(path=f"{base}/chat/completions", fragment=""))
 
     @model_validator(mode="after")
     def _has_one_key(self) -> "_EndpointSchema":
         if self.key is not None and self.key_env is not None:
-            raise ValueError("has both key and key_env. Remove one.")
+            raise ValueError(Notice("judge_settings.two_keys"))
         if (self.input_price is None) != (self.output_price is None):
-            raise ValueError("has only one of input_price and output_price. Give both, for a million tokens each.")
+            raise ValueError(Notice("judge_settings.one_price"))
         return self

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from typing import TypeVar
 
 from .judge import Check
@@ -28,7 +29,7 @@ def side_by_side(
 
     pool = ThreadPoolExecutor(workers, thread_name_prefix="step1x-judge")
     try:
-        futures = [pool.submit(work, item, check_stop) for item in items]
+        futures = [pool.submit(copy_context().run, work, item, check_stop) for item in items]
         waiting = set(futures)
         while waiting:
             check()

@@ -8,11 +8,10 @@ from PIL import Image
 from torch import Tensor
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from ...common.options import CLIP_MODEL, DINO_MODEL
-from ...hub import catalogue
 from ..judges.pretrained import Source, load_model, load_processor
 
-METRICS_FOLDER = catalogue.METRICS_FOLDER
 _CLIP_COLOURS = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 _IMAGENET_COLOURS = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -50,8 +49,8 @@ class Clip:
         self.name, self.source = Path(source).name, source
         self.model = load_model("AutoModel", source, torch.float32, cache, _is_published(source), offline=offline)
         self.model.to(device)
-        if self.model.config.model_type != "clip":
-            raise Step1XError(f"{source} is a {self.model.config.model_type} model, not CLIP. Use {CLIP_MODEL}.")
+        if (kind := self.model.config.model_type) != "clip":
+            raise Step1XError(Notice("scoring.not_clip", source=source, kind=kind, clip_model=CLIP_MODEL))
         self._tokenizer = load_processor("AutoTokenizer", source, cache, offline)
 
     def pixels(self, picture: Image.Image) -> Tensor:
@@ -95,8 +94,8 @@ class Dino:
         self.name, self.source = Path(source).name, source
         self.model = load_model("AutoModel", source, torch.float32, cache, _is_published(source), "pooler.", offline)
         self.model.to(device)
-        if not self.model.config.model_type.startswith(("vit", "dino")):
-            raise Step1XError(f"{source} is a {self.model.config.model_type} model, not DINO. Use {DINO_MODEL}.")
+        if not (kind := self.model.config.model_type).startswith(("vit", "dino")):
+            raise Step1XError(Notice("scoring.not_dino", source=source, kind=kind, dino_model=DINO_MODEL))
 
     @torch.inference_mode()
     def tokens_of(self, picture: Image.Image) -> Tensor:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from .correlation import spearman
 
 Item = tuple[str, str]
@@ -71,7 +72,7 @@ def opinion_scores(ratings: Ratings, screen: bool = True) -> OpinionScores:
             for item, z in zip(own, (values - values.mean()) / values.std(ddof=1), strict=True):
                 standard[item].append(z)
     if not standard:
-        raise Step1XError("No rater is left: each gave one rating only, or was screened out. Check the rater column.")
+        raise Step1XError(Notice("scoring.no_rater_left"))
     # Rounded, so that equal opinions stay ties whatever the order in which they were added.
     return OpinionScores(
         {item: round(fmean(own), 12) for item, own in standard.items()}, len(raters) - len(left_out), left_out, True

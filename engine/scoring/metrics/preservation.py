@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from ...imaging.analysis import analyse, reduced
 
 _SMALLEST = 16
@@ -23,7 +24,7 @@ class Preservation:
 
 def preservation(edit: Image.Image, source: Image.Image) -> Preservation:
     if min(source.size) < _SMALLEST:
-        raise Step1XError(f"The source is under {_SMALLEST} pixels on a side, too small to compare. Use a larger one.")
+        raise Step1XError(Notice("scoring.source_too_small", smallest=_SMALLEST))
     analysis = analyse(*reduced(np.asarray(source.convert("RGB")), edit.convert("RGB").resize(source.size)))
     drift = float(np.hypot(*analysis.flow.T).mean()) * source.width / analysis.flow.shape[1]
     return Preservation(drift, analysis.cast_levels, float(analysis.changes.region.mean()))

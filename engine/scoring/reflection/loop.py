@@ -7,8 +7,10 @@ from typing import Any
 from PIL import Image
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice, warn
 from ...common.options import MAX_SEED
 from ...common.text_files import check_text
+from ...common.version import VERSION
 from ...imaging.faults import Fault, fault_of
 from ..judges.judge import NoAnswerError
 from ..viescore.ranking import check_any_sound
@@ -45,7 +47,8 @@ class Round:
         return self.fault is None, -1 if overall is None else overall, self.action == "accept", self.index
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(replace(self, score=None)) | {"action": self.action, "score": self.score and self.score.as_json()}
+        judged = {"score": self.score and self.score.as_json(), "failures": [each.as_json() for each in self.failures]}
+        return asdict(replace(self, score=None, failures=[])) | judged | {"action": self.action}
 
 
 @dataclass
@@ -55,7 +58,7 @@ class Trace:
     rewritten: str | None = None
     description: str | None = None
     rounds: list[Round] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
     @property
     def best(self) -> Round:
@@ -67,9 +70,15 @@ class Trace:
         return bool(self.rounds and ((self.best.score and self.best.score.overall) or self.best.action == "accept"))
 
     def as_json(self) -> dict[str, Any]:
-        texts = {name: getattr(self, name) for name in ("instruction", "rewritten", "description", "warnings")}
-        rounds = [each.as_json() for each in self.rounds]
-        return {"version": FORMAT_VERSION, **texts, "best": self.best.index, "rounds": rounds, **self.setup}
+        return {
+            "version": FORMAT_VERSION,
+            "pack_version": VERSION,
+            **{name: getattr(self, name) for name in ("instruction", "rewritten", "description")},
+            "warnings": list(map(str, self.warnings)),
+            "best": self.best.index,
+            "rounds": [each.as_json() for each in self.rounds],
+            **self.setup,
+        }
 
 
 def reflect(
@@ -105,7 +114,7 @@ def reflect(
             if all(each.fault for each in trace.rounds):
                 raise
             current.is_stopped = True
-            trace.warnings.append(f"Stopped in round {index + 1}, and kept the best so far. {error}")
+            trace.warnings.append(Notice("scoring.stopped_in_round", round=index + 1, error=error))
             break
         if current.action == "accept":
             break
@@ -113,17 +122,16 @@ def reflect(
         starts_from, wording = (index, refinement) if refinement else (None, goal)
     check_any_sound([each.fault for each in trace.rounds])
     trace.warnings += [
-        f"Round {each.index + 1} has no usable answer to {failure.call}. {failure}"
+        Notice("scoring.round_unanswered", round=each.index + 1, call=failure.call, failure=failure.words)
         for each in trace.rounds
         for failure in (*each.failures, *(each.score.failures if each.score else ()))
     ]
+    warn(*trace.warnings)
     return trace
 
 
 def unusable(error: NoAnswerError) -> Step1XError:
-    return Step1XError(
-        f"The judge gave no usable answer. {Failure('', error.cause, error.reply)} Try another seed or another judge."
-    )
+    return Step1XError(Notice("scoring.unusable_answer", failure=Failure("", error.cause, error.reply).words))
 
 
 def _judge(critic: Critic, current: Round, source: Image.Image, result: Image.Image, goal: str, hoped: str) -> None:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from ...common.notices import Notice
 from ..judges.judge import REFUSED, NoAnswerError
 from ..judges.replies import find_object, read_number, text_of, without_thinking
 
@@ -32,7 +33,7 @@ class Decision:
 
 def read_description(reply: str) -> str:
     if not (text := without_thinking(reply)):
-        raise NoAnswerError("The reply is empty.", reply)
+        raise NoAnswerError(Notice("replies.empty"), reply)
     return text
 
 
@@ -41,7 +42,7 @@ def read_instruction(reply: str) -> str:
     if _REFUSAL.match(text):
         raise NoAnswerError(REFUSED, reply)
     if len(text) > MAX_INSTRUCTION:
-        raise NoAnswerError(f"The new instruction has over {MAX_INSTRUCTION} characters.", reply)
+        raise NoAnswerError(Notice("replies.long_instruction", max_instruction=MAX_INSTRUCTION), reply)
     # Some of the published examples are in quotes, which the edit model would treat as text to draw.
     wrapped = re.fullmatch(r"'([^']+)'|\"([^\"]+)\"|“([^“”]+)”", text)
     return next(filter(None, wrapped.groups())) if wrapped else text
@@ -52,7 +53,7 @@ def read_comparison(reply: str) -> Comparison:
     found = find_object(reply, "raw_score")
     met = text_of(found.get("meets_instruction", "")).lower()
     if met not in ("yes", "partial", "no"):
-        raise NoAnswerError("The reply does not say whether the instruction is met.", reply)
+        raise NoAnswerError(Notice("replies.met_not_said"), reply)
     major, omitted, invented = (
         read_number(found.get(name) or 0, 1000, reply) for name in ("major_conflicts", "omissions", "hallucinations")
     )
@@ -66,11 +67,9 @@ def read_decision(reply: str) -> Decision:
     _, think, text = without_thinking(reply).partition(_THINK)
     pieces = _TAG.split(text.rstrip("` \n"))
     if not think or len(pieces) != 3:
-        raise NoAnswerError(f"The reply is not {_THINK} followed by exactly one verdict.", reply)
+        raise NoAnswerError(Notice("replies.no_verdict", think=_THINK), reply)
     thought, action = pieces[0].strip(), _ACTIONS[pieces[1]]
     try:
         return Decision(action, thought, read_instruction(pieces[2]) if action == "refine" else None)
     except NoAnswerError as error:
-        raise NoAnswerError(
-            f"The reply asks for a further edit, and gives no usable instruction. {error}", reply
-        ) from None
+        raise NoAnswerError(Notice("replies.no_instruction", error=error), reply) from None

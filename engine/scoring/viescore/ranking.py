@@ -7,6 +7,7 @@ from typing import Any
 from PIL import Image
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice, sentences
 from ...imaging.faults import MESSAGES, Fault, fault_of
 from ..judges.judge import Check, never_cancel
 from .score import Score
@@ -55,6 +56,6 @@ def rank(
 
 def check_any_sound(faults: Sequence[Fault | None]) -> None:
     if all(faults):
-        causes = " ".join(MESSAGES[fault] for fault in dict.fromkeys(faults) if fault)
-        subject = "The one try gave no" if len(faults) == 1 else f"None of the {len(faults)} tries gave a"
-        raise Step1XError(f"{subject} usable edit. {causes}")
+        causes = (MESSAGES[fault] for fault in dict.fromkeys(faults) if fault)
+        failed = Notice("scoring.all_failed", count=len(faults)) if len(faults) > 1 else Notice("scoring.one_failed")
+        raise Step1XError(sentences(failed, *causes))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from ...common.options import RUBRICS
 from ...hub import judge_texts, texts
 from ..judges.judge import Manner
@@ -48,14 +49,14 @@ BUILTIN = Rubric(
 
 def check_rubric(name: str) -> None:
     if name not in RUBRICS:
-        raise Step1XError(f"There is no rubric {name!r}. Choose from {', '.join(RUBRICS)}.")
+        raise Step1XError(Notice("scoring.no_such_rubric", name=name, choices=", ".join(RUBRICS)))
 
 
 def load_published(text: texts.PublishedText, texts_folder: Path) -> str:
     try:
         return texts.load(text, texts_folder)
     except Step1XError as error:
-        raise Step1XError(f"{error} Or choose the builtin rubric, which needs no download.") from None
+        raise Step1XError(Notice("scoring.or_builtin", error=error)) from None
 
 
 def load_rubric(name: str, manner: Manner, texts_folder: Path) -> Rubric:

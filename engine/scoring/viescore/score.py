@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
+from ...common.notices import Notice, Words, sentences
 from ..judges.replies import Rating
 
 FORMAT_VERSION = 1
@@ -25,12 +26,20 @@ class Pass:
 @dataclass(frozen=True)
 class Failure:
     call: str
-    cause: str
+    cause: Words
     reply: str
 
     def __str__(self) -> str:
+        return str(self.words)
+
+    @property
+    def words(self) -> Words:
         shown = " ".join(self.reply.split())
-        return self.cause + (f" It was: {shown[:300]!r}{'…' * (len(shown) > 300)}" if shown else "")
+        quoted = repr(shown[:300]) + "…" * (len(shown) > 300)
+        return sentences(self.cause, Notice("replies.quoted", reply=quoted) if shown else None)
+
+    def as_json(self) -> dict[str, str]:
+        return {"call": self.call, "cause": str(self.cause), "reply": self.reply}
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,7 @@ class Score:
             "sub_scores": self.sub_scores,
             "reasons": self.reasons,
             "passes": [asdict(each) for each in self.passes],
-            "failures": [asdict(failure) for failure in self.failures],
+            "failures": [failure.as_json() for failure in self.failures],
             **self.setup,
         }
 

@@ -9,6 +9,7 @@ from typing import Any
 from PIL import Image
 
 from ...common.errors import Step1XError
+from ...common.notices import Notice
 from ...common.options import MAX_PASSES
 from ...common.text_files import check_text
 from ..judges.examiner import Examiner
@@ -53,7 +54,7 @@ class Scorer:
 
     def __post_init__(self) -> None:
         if not 1 <= self.passes <= MAX_PASSES:
-            raise Step1XError(f"{self.passes} passes were asked for. Choose from 1 to {MAX_PASSES}.")
+            raise Step1XError(Notice("scoring.bad_passes", passes=self.passes, max_passes=MAX_PASSES))
 
     @property
     def setup(self) -> dict[str, Any]:
@@ -85,8 +86,7 @@ class Scorer:
         check_text(instruction)
         if len(pairs) * self.passes > MAX_SCORINGS:
             raise Step1XError(
-                f"{len(pairs)} images with {self.passes} passes are over the limit of {MAX_SCORINGS:,} scorings at "
-                "once. Use fewer passes, or split the batch."
+                Notice("scoring.too_many", images=len(pairs), passes=self.passes, max_scorings=MAX_SCORINGS)
             )
         manner, consistency = self.examiner.judge.identity.manner, fill(self.rubric.consistency, {SLOT: instruction})
         calls = []
