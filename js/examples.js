@@ -5,7 +5,7 @@ import { addFixedPanel, element } from "./dom.js";
 import { say, worded } from "./language.js";
 import { widgetOf } from "./widgets.js";
 
-const NODES = new Set(["Step1XEditImage", "Step1XEncode", "Step1XReflect", "Step1XDraft", "Step1XLoadFolder"]);
+const NODES = new Set(["Step1XEditImage", "Step1XEncode", "Step1XReflect", "Step1XChoose", "Step1XDraft", "Step1XLoadFolder"]);
 const [HEIGHT, BOX_HEIGHT, ROW] = [64, 100, 24];
 const EXAMPLES = [
   { en: ["Add something", "Add a red kite in the sky on the left."], zh: ["添加物体", "在左边的天空中加一只红色的风筝。"] },
@@ -53,7 +53,7 @@ app.registerExtension({
     // On the canvas, the many other inputs would squeeze the box to two lines.
     const { options } = widgetOf(node, "instruction");
     options.getMinHeight = () => BOX_HEIGHT;
-    if (node.comfyClass === "Step1XReflect") options.getMaxHeight = options.getMinHeight; // its card needs the room
+    if (["Step1XReflect", "Step1XChoose"].includes(node.comfyClass)) options.getMaxHeight = options.getMinHeight; // its card needs the room
     const panel = element("div", "examples", picker(node), element("div", "footer", say("useQuotes")));
     addFixedPanel(node, "step1x_examples", panel, () => HEIGHT);
   },

@@ -6,7 +6,7 @@ import "./examples.js"; // so that its menu comes above the card
 import { language, say, worded } from "./language.js";
 import { onShown } from "./runs.js";
 
-const NODES = new Set(["Score", "BestOf", "Ask", "Think", "Reflect", "Measure", "Assess"].map((name) => `Step1X${name}`));
+const NODES = new Set(["Score", "BestOf", "Ask", "Think", "Reflect", "Choose", "Measure", "Assess"].map((name) => `Step1X${name}`));
 const [MOST_ENTRIES, MOST_WARNINGS] = [100, 10];
 const [panels, drawn] = [new WeakMap(), new WeakMap()];
 

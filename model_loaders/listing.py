@@ -9,17 +9,21 @@ import folder_paths
 
 from ..engine.common.errors import Step1XError
 from ..engine.common.notices import Notice
-from .parts import MODEL, Kind
-from .search import search
+from .parts import Kind
+from .release.finding import OLD_PACKS_FOLDERS, Shelves, is_usable
 
 
 def checkpoints(kind: Kind) -> dict[str, Path]:
-    """Return the checkpoints by name. If two have the same name, the first in ComfyUI's search order is used."""
+    """Return by name every checkpoint that Step1X Load Release could take.
+
+    If two have the same name, the first in ComfyUI's search order keeps it, and the other gets its folder's name too.
+    """
     found = {path.name: path for path in reversed(known_folders(kind.direct)) if path.exists()}
-    for folder in dict.fromkeys([kind.folder, "diffusers", MODEL.folder]):
-        for root in known_folders(folder):
-            for path in search(root, kind.component, pipelines_only=folder != kind.folder):
-                found.setdefault(path.relative_to(root).as_posix(), path)
+    shelves = Shelves(lambda folder: known_folders(folder) or [Path(folder_paths.models_dir, folder)])
+    for folder, root, path in shelves.checkpoints(kind):
+        name, is_mixed = path.relative_to(root).as_posix(), folder in OLD_PACKS_FOLDERS  # those hold all three parts
+        if is_usable(path, kind) if is_mixed else found.setdefault(name, path).resolve() != path.resolve():
+            found.setdefault(f"{root.name}/{name}", path)
     return dict(sorted(found.items()))
 
 

@@ -1,13 +1,11 @@
-"""Categories, socket types, folders and messages that several nodes use."""
+"""Categories, socket types and folders that several nodes use."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import folder_paths
 from comfy_api.latest import io
 
-from ..engine.common.notices import Words, note, warn
 from ..engine.hub import texts
 from ..model_loaders.listing import known_folders
 from ..workbench.client.install import OLD_NAMES, home_folder
@@ -43,10 +41,3 @@ def running_server() -> Any:
     from server import PromptServer
 
     return getattr(PromptServer, "instance", None)
-
-
-def messages(warnings: Sequence[Words] = (), notes: Sequence[Words] = ()) -> dict[str, list[Any]]:
-    """Tell the user, for a node that still gathers its messages in lists."""
-    warn(*warnings)
-    note(*notes)
-    return {}

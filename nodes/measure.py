@@ -15,7 +15,7 @@ from ..engine.common.notices import Notice, warn
 from ..engine.common.options import CLIP_MODEL, DINO_MODEL
 from ..engine.common.text_files import check_text
 from ..engine.hub.catalogue import METRIC_MODELS, METRICS_FOLDER, OLD_WEIGHTS
-from ..engine.imaging.restore import is_same_shape
+from ..engine.imaging.sizing import is_same_shape
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.inputs import check_masks, pairs_of
 from ..engine.scoring.judges.pretrained import Source

@@ -16,7 +16,7 @@ from ..engine.imaging.faults import MESSAGES, fault_of
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.inputs import check_images, check_single, pairs_of
 from ..engine.scoring.judges.judge import Judge
-from ..engine.scoring.viescore.ranking import rank
+from ..engine.scoring.viescore.ranking import Candidate, rank
 from ..engine.scoring.viescore.rubrics import load_rubric
 from ..engine.scoring.viescore.score import Score, mean_of
 from ..engine.scoring.viescore.scorer import Scorer, at_judges_size
@@ -132,6 +132,36 @@ class Step1XScore(io.ComfyNode):
         )
 
 
+def ranking(
+    judge: Judge, source: Tensor, candidates: Tensor, instruction: str, rubric: str, passes: int
+) -> tuple[list[Candidate], dict[str, Any], dict[str, Any]]:
+    """Returns the candidates from best to worst, the report, and the `ui` output that shows them."""
+    pairs, scorer = pairs_of(source, candidates), _scorer(judge, rubric, passes)
+    pictures = [picture for _, picture in pairs]
+    ranked = rank(scorer, pairs[0][0], pictures, instruction, check_cancel, _progress(len(pairs), passes))
+    best = ranked[0]
+    is_scored, is_earned = bool(best.score and best.score.passes), bool(best.score and best.score.overall)
+    if not is_scored:
+        warn(Notice("scoring.none_scored"))
+    elif not is_earned:
+        warn(Notice("scoring.all_zero"))
+    names = [Notice("cards.attempt", number=each.index + 1) for each in ranked]
+    _warn_of_failures("Step1XBestOf", zip(names, (each.score for each in ranked), strict=True))
+    report = cards.report_of(best=best.index if is_scored else None, kept=best.index)
+    report["ranked"] = [each.as_json() for each in ranked]
+    entries = [
+        cards.scored_entry(
+            Notice("cards.placed", place=place, title=name) if c.score and c.score.passes else name,
+            pictures[c.index],
+            c.score,
+            c.fault,
+            is_best=is_earned and c is best,
+        )
+        for place, (name, c) in enumerate(zip(names, ranked, strict=True), 1)
+    ]
+    return ranked, report, cards.shown(entries, cards.footer_for(scorer.setup), report)
+
+
 class Step1XBestOf(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -187,37 +217,11 @@ class Step1XBestOf(io.ComfyNode):
         is_whole = torch.stack([candidate.isfinite().all() for candidate in candidates])
         if not is_whole.all():  # make candidates with NaN or infinite values black, so that they rank as blank
             candidates = torch.where(is_whole[:, None, None, None], candidates, 0)
-        pairs, scorer = pairs_of(source, candidates), _scorer(judge, rubric, passes)
-        pictures = [picture for _, picture in pairs]
-        ranked = rank(scorer, pairs[0][0], pictures, instruction, check_cancel, _progress(len(pairs), passes))
+        ranked, report, card = ranking(judge, source, candidates, instruction, rubric, passes)
         best = ranked[0]
-        is_scored, is_earned = bool(best.score and best.score.passes), bool(best.score and best.score.overall)
-        if not is_scored:
-            warn(Notice("scoring.none_scored"))
-        elif not is_earned:
-            warn(Notice("scoring.all_zero"))
-        names = [Notice("cards.attempt", number=each.index + 1) for each in ranked]
-        _warn_of_failures("Step1XBestOf", zip(names, (each.score for each in ranked), strict=True))
-        report = cards.report_of(best=best.index if is_scored else None, kept=best.index)
-        report["ranked"] = [each.as_json() for each in ranked]
-        entries = [
-            cards.scored_entry(
-                Notice("cards.placed", place=place, title=name) if c.score and c.score.passes else name,
-                pictures[c.index],
-                c.score,
-                c.fault,
-                is_best=is_earned and c is best,
-            )
-            for place, (name, c) in enumerate(zip(names, ranked, strict=True), 1)
-        ]
         ordered = candidates[[each.index for each in ranked]]
         return io.NodeOutput(
-            ordered[:1],
-            ordered,
-            best.index,
-            _number(best.score, "overall"),
-            cards.as_text(report),
-            ui=cards.shown(entries, cards.footer_for(scorer.setup), report),
+            ordered[:1], ordered, best.index, _number(best.score, "overall"), cards.as_text(report), ui=card
         )
 
 

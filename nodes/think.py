@@ -1,4 +1,4 @@
-"""Step1X Think, and what it shares with Step1X Think and Reflect: the critic, and the card of its verdicts."""
+"""Step1X Think, and what it shares with the nodes that think as they edit: the critic, and the card of its verdicts."""
 
 from typing import Any
 
@@ -17,6 +17,7 @@ from ..engine.scoring.reflection.loop import Round, Trace, unusable
 from ..engine.scoring.reflection.prompts import load_critic_prompts
 from . import cards, inputs
 from .common import SCORING, texts_folder
+from .editing.widgets import required
 from .judges import examiner_for
 
 _ENDINGS = {
@@ -35,6 +36,18 @@ def critic_for(judge: Judge, rubric: str, seed: int) -> Critic:
     return Critic(examiner_for(judge), prompts, seed, check_cancel)
 
 
+def rewording(judge: Judge, image: Tensor, instruction: str, seed: int, rubric: str) -> tuple[str, dict[str, Any]]:
+    """Returns the rewritten instruction, and the `ui` output that shows it."""
+    try:
+        rewritten = critic_for(judge, rubric, seed).think(to_picture(image[0]), instruction)
+    except NoAnswerError as error:
+        raise unusable(error) from None
+    report = cards.report_of(instruction=instruction, rewritten=rewritten)
+    report |= {"judge": judge.identity.as_json(), "rubric": {"name": rubric}}
+    entries = [cards.entry("", lines=[(Notice("cards.rewritten"), rewritten)])]
+    return rewritten, cards.shown(entries, cards.footer_for(report), report)
+
+
 class Step1XThink(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -51,7 +64,7 @@ class Step1XThink(io.ComfyNode):
                 inputs.instruction(
                     "Say what you want, in English or Chinese. It can be vague, such as: Show this scene a week later."
                 ),
-                inputs.seed("Change the seed to get a different wording of the instruction."),
+                required("seed", tooltip="Change the seed to get a different wording of the instruction."),
                 inputs.rubric(),
             ],
             outputs=[
@@ -67,14 +80,8 @@ class Step1XThink(io.ComfyNode):
         cls, judge: Judge, image: Tensor, instruction: str, seed: int, rubric: str = "published"
     ) -> io.NodeOutput:
         check_single(image)
-        try:
-            rewritten = critic_for(judge, rubric, seed).think(to_picture(image[0]), instruction)
-        except NoAnswerError as error:
-            raise unusable(error) from None
-        report = cards.report_of(instruction=instruction, rewritten=rewritten)
-        report |= {"judge": judge.identity.as_json(), "rubric": {"name": rubric}}
-        entries = [cards.entry("", lines=[(Notice("cards.rewritten"), rewritten)])]
-        return io.NodeOutput(rewritten, ui=cards.shown(entries, cards.footer_for(report), report))
+        rewritten, card = rewording(judge, image, instruction, seed, rubric)
+        return io.NodeOutput(rewritten, ui=card)
 
 
 def card_of(trace: Trace, results: list[Tensor], report: dict[str, Any]) -> dict[str, list[Any]]:

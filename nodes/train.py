@@ -26,8 +26,8 @@ from ..workbench.training.lora.settings import (
     WORK_KEY,
     TrainSettings,
 )
-from . import inputs
 from .common import CATEGORY, texts_folder
+from .editing.widgets import widget
 from .editor import live
 from .editor.notices import as_output
 from .lora import check_stock_loras, stock_loras
@@ -143,7 +143,7 @@ class Step1XTrainLoRA(io.ComfyNode):
                 ),
                 _setting("save_every", optional=True, advanced=True),
                 _setting("sample_every", optional=True, advanced=True),
-                inputs.preamble(),
+                widget("preamble"),
                 _setting("hold_out", step=0.01, optional=True, advanced=True),
                 _setting("checkpoints_gb", step=0.1, optional=True, advanced=True),
             ],

@@ -3,11 +3,11 @@
 import skimage.data
 from PIL import Image, ImageDraw
 
-from step1x_edit.engine.imaging.files import Photo, from_png, to_png, write_photo
+from step1x_edit import Editor
+from step1x_edit.engine.imaging.files import write_photo
+from step1x_edit.engine.imaging.photos.photo import Photo
 from step1x_edit.engine.releases import MINI
-from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph
-from step1x_edit.workbench.client.install import PACK, models_folder
-from step1x_edit.workbench.client.launch import private_server
+from step1x_edit.workbench.client.install import PACK
 
 INSTRUCTIONS = ("make the red things blue", "make it black and white", "make it night")
 OUTPUT = PACK / "output" / "demo.png"
@@ -15,14 +15,11 @@ OUTPUT = PACK / "output" / "demo.png"
 
 def main() -> None:
     panels = {"before": Image.fromarray(skimage.data.astronaut())}  # NASA's, in the public domain
-    settings = EditSettings(steps=MINI.steps, cfg=MINI.cfg, size=MINI.size)
     print("Starting ComfyUI. The miniature is a small test model, not Step1X-Edit.", flush=True)
-    with private_server(models_folder(None)) as server:
-        image = server.upload(to_png(panels["before"]))
+    with Editor(MINI.name) as editor:
         for instruction in INSTRUCTIONS:
             print(f"  {instruction}", flush=True)
-            result = server.run(edit_graph(Models(MINI.name, MINI.name, MINI.name), image, instruction, settings))
-            panels[f'"{instruction}"'] = from_png(server.fetch(result.outputs["result"]["images"][0]))
+            panels[f'"{instruction}"'] = editor.edit(panels["before"], instruction, with_mask=False).image
     write_photo(OUTPUT, Photo(side_by_side(panels)))
     print(OUTPUT)
 

@@ -1,4 +1,4 @@
-"""Measure speed and memory, on synthetic weights and the miniature. docs/performance.md explains the figures."""
+"""Measure speed and memory, on synthetic weights and the miniature. docs/measurements.md explains the figures."""
 
 import argparse
 import json

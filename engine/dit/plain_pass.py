@@ -31,6 +31,7 @@ def is_patched(dit: Any, options: dict[str, Any]) -> bool:
 
 
 def warn_of_cost(cause: Notice) -> None:
+    # The figures in this notice follow from "Savings that are always on" in docs/measurements.md.
     warn(Notice("edit.plain_pass", cause=cause))
 
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ..common.errors import Step1XError, TooLongError
 from ..common.notices import Notice, Words
-from ..common.text_files import check_text
+from ..common.text_files import INSTRUCTION, check_text
 from ..releases import Release
 from .quotes import Piece, split_pairs, split_toggles
 from .tokenizer import tokenize
@@ -14,7 +14,6 @@ END_OF_TEXT, TURN_START, TURN_END = 151643, 151644, 151645
 VISION_START, VISION_END, IMAGE = 151652, 151653, 151655
 MAX_PREAMBLE_TOKENS = 2048
 
-_INSTRUCTION = Notice("encoder.instruction")
 _LABEL = "Picture 1: "
 _TAIL: tuple[int | str, ...] = (TURN_END, "\n", TURN_START, "assistant\n")
 _SPELLING = {TURN_START: "<|im_start|>", TURN_END: "<|im_end|>"}
@@ -53,7 +52,7 @@ def build_prompt(
     instruction: str,
     grid: tuple[int, int],
     apostrophe_as_letter: bool = True,
-    what: Words = _INSTRUCTION,
+    what: Words = INSTRUCTION,
 ) -> Prompt:
     """Tokenize an instruction, and check that it fits. `what` is the name that error messages use for the text."""
     check_text(preamble, Notice("encoder.preamble"), may_be_empty=True)

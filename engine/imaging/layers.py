@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array, by_strips, from_levels, is_deep, levels
+from .arrays import Array, by_strips, from_levels, is_deep, levels, white_of
 from .transparency import filled, is_transparent
 
 
@@ -33,14 +33,18 @@ def layer_of(source: Array, result: Array, mask: Array, empty: Array | None = No
     return whole
 
 
-def faded(source: Array, result: Array, strength: float) -> Array:
-    """Returns the result at a lower strength. Transparency that was filled stays filled."""
+def faded(source: Array, result: Array, mask: Array, strength: float) -> tuple[Array, Array]:
+    """Returns the result and its mask at a lower strength. Transparency that was filled stays filled."""
     if strength == 1:
-        return result
+        return result, mask
     deep = is_deep(result)
 
     def fade(old: Array, new: Array) -> Array:
+        if new.shape[-1] == 4:
+            old = old if old.shape[-1] == 4 else np.dstack([old, np.full_like(new[..., 3], white_of(new.dtype))])
+            # What an edit cuts away is blackened, but it has to fade out in its own colours.
+            new = np.dstack([np.where(new[..., 3:] == 0, old[..., :3], new[..., :3]), new[..., 3]])
         mixed = from_levels(levels(old) + (levels(new) - levels(old)) * strength, result.dtype, deep)
         return np.where(old == new, old, mixed)
 
-    return by_strips(fade, source if is_transparent(result) else filled(source), result)
+    return by_strips(fade, source if is_transparent(result) else filled(source), result), mask * np.float32(strength)

@@ -1,4 +1,7 @@
-"""Measures the motion between two frames with dense optical flow (pyramidal Lucas-Kanade)."""
+"""Measures the motion between two frames with dense optical flow (pyramidal Lucas-Kanade).
+
+The Step1X-Edit paper segments with BiRefNet and takes the flow from RAFT. This needs neither model.
+"""
 
 from dataclasses import dataclass
 

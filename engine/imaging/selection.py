@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..common.notices import Notice, warn
-from ..common.options import MaskSettings
+from ..common.options import EditOptions
 from .arrays import Array, distance_to, fade, resized, size_of, tiles
 from .sizing import Box, Size
 
@@ -61,7 +61,7 @@ def warn_if_stretched(mask_size: Size, image_size: Size) -> None:
         warn(Notice("photos.mask_stretched", mask=mask_size, image=image_size))
 
 
-def select(mask: Array, size: Size, settings: MaskSettings, keep_shape: bool = False) -> Selection | None:
+def select(mask: Array, size: Size, options: EditOptions, keep_shape: bool = False) -> Selection | None:
     """Stretches the mask to `size` and chooses a crop around it, or returns None for an empty mask.
 
     With `keep_shape`, the crop has the image's aspect ratio.
@@ -71,14 +71,14 @@ def select(mask: Array, size: Size, settings: MaskSettings, keep_shape: bool = F
         return None
     columns, rows = (np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1))
     box = _crop_around(
-        (int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1), size, settings, keep_shape
+        (int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1), size, options, keep_shape
     )
-    return Selection(box, _feathered(mask[box[1] : box[3], box[0] : box[2]], settings))
+    return Selection(box, _feathered(mask[box[1] : box[3], box[0] : box[2]], options))
 
 
-def _crop_around(bounds: Box, size: Size, settings: MaskSettings, keep_shape: bool) -> Box:
-    sides = [bounds[2] - bounds[0] + 2 * settings.grow, bounds[3] - bounds[1] + 2 * settings.grow]
-    margin = max(settings.feather, settings.context * max(*sides, _SMALLEST_CROP / 2))
+def _crop_around(bounds: Box, size: Size, options: EditOptions, keep_shape: bool) -> Box:
+    sides = [bounds[2] - bounds[0] + 2 * options.mask_grow, bounds[3] - bounds[1] + 2 * options.mask_grow]
+    margin = max(options.mask_feather, options.mask_context * max(*sides, _SMALLEST_CROP / 2))
     wanted = [side + 2 * margin for side in sides]
     wanted = [max(side, _SMALLEST_CROP, max(wanted) / _NARROWEST) for side in wanted]
     if keep_shape:
@@ -90,14 +90,14 @@ def _crop_around(bounds: Box, size: Size, settings: MaskSettings, keep_shape: bo
     return left, top, left + width, top + height
 
 
-def _feathered(mask: Array, settings: MaskSettings) -> Array:
-    weight, core, reach = mask.copy(), mask >= 0.5, settings.grow + settings.feather
+def _feathered(mask: Array, options: EditOptions) -> Array:
+    weight, core, reach = mask.copy(), mask >= 0.5, options.mask_grow + options.mask_feather
     # Work in tiles, because a distance transform of a whole large image takes gigabytes of RAM.
     for left, top, right, bottom in tiles(size_of(mask), 512 + 2 * reach) if reach else ():
         x, y = max(0, left - reach), max(0, top - reach)
         window, inner = core[y : bottom + reach, x : right + reach], np.s_[top - y : bottom - y, left - x : right - x]
         if window.any():
             distance = np.zeros_like(window[inner], float) if window[inner].all() else distance_to(window)[inner]
-            spread = fade((distance - settings.grow).clip(min=0), settings.feather or 1e-6)
+            spread = fade((distance - options.mask_grow).clip(min=0), options.mask_feather or 1e-6)
             np.maximum(weight[top:bottom, left:right], spread, out=weight[top:bottom, left:right])
     return weight

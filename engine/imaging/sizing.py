@@ -11,8 +11,6 @@ Box = tuple[int, int, int, int]
 
 TOKEN_SIDE = 16  # pixels along one DiT token
 VISION_CELL = 28  # pixels along one of the encoder's vision tokens
-MIN_LEVEL = 64
-MAX_LEVEL = 2048
 MAX_PIXELS = 160_000_000
 MAX_ASPECT = 32
 

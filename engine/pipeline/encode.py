@@ -14,7 +14,7 @@ from torch import Tensor
 from ..common.errors import NO_INSTRUCTION, Step1XError
 from ..common.notices import Notice
 from ..common.options import EditOptions
-from ..common.text_files import clean
+from ..common.text_files import INSTRUCTION, clean
 from ..dit.comfy_model import step1x_model
 from ..dit.conditioning import EncodedText, TextLayout
 from ..encoder import preprocess
@@ -92,7 +92,7 @@ def encode_edit(
     grid = views[0].shape[0] // VISION_CELL, views[0].shape[1] // VISION_CELL
     prompts = [
         build_prompt(release, preamble, text, grid, options.apostrophe_as_letter, what)
-        for text, what in ((wording, "instruction"), (negative, "negative prompt"))
+        for text, what in ((wording, INSTRUCTION), (negative, Notice("edit.negative_prompt")))
     ]
 
     progress = comfy.utils.ProgressBar(len(views))

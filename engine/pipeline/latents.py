@@ -25,6 +25,7 @@ def check_vae(vae: comfy.sd.VAE, release: Release) -> None:
 
 
 def encode_pictures(vae: comfy.sd.VAE, images: Tensor) -> Tensor:
+    """ComfyUI's VAE gives the mean, where the publisher's code draws a sample, so one seed always gives one result."""
     return _finite(_encode(vae, images).float())
 
 

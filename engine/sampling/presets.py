@@ -2,6 +2,7 @@
 
 The settings are RegionE's (arXiv 2510.25590), published for the real v1.1 and v1.2 at 28 steps and size 1024,
 and stretched to other step counts. None was tuned on the miniature.
+Unlike RegionE, `fast` also drops guidance on the last steps.
 """
 
 from dataclasses import dataclass

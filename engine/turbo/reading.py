@@ -17,7 +17,7 @@ from ..imaging.sizing import MAX_ASPECT, TOKEN_SIDE
 SMALL_TEXT = Notice("turbo.small_text")
 _REDRAWN_SHARE = 0.03  # of a changed part; if less has lost the source's structure, the transfer is enough
 _SMALLEST_CHANGE = 4  # pixels across, in the draft: half a cell of the latent
-_SMALLEST_TRANSFER = TOKEN_SIDE  # pixels across, in the draft; a smaller object's colour is unreliable
+_SMALLEST_TRANSFER = TOKEN_SIDE  # pixels across; the draft mixes a smaller object's colour with those around it
 _VISIBLE = 6.0  # levels
 _SMALLEST_LETTER = 2 * TOKEN_SIDE
 _LETTER_GAP = 1.5  # in multiples of `unit_of`; strokes that are this near to each other belong to one text

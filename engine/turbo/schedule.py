@@ -1,4 +1,8 @@
-"""The size and the steps of turbo's stages. docs/speed.md says how they were chosen."""
+"""The size and the steps of turbo's stages.
+
+The step counts were tuned on mini-scenes, on other scenes than the benchmark's, and are untried on the real weights.
+The idea of letting a small draft find the edit is SpecEdit's (arXiv 2605.02152).
+"""
 
 import math
 

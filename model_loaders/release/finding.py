@@ -16,7 +16,7 @@ from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Notice, Words
 from ...engine.hub.catalogue import BUNDLES
 from ...engine.hub.partial import is_being_downloaded
-from ...engine.releases import CONNECTOR_KEY, RELEASES, Release, detect_release
+from ...engine.releases import CONNECTOR_KEY, Release, detect_release
 from ..checkpoint import describe, encoder_release, files_of, read_header
 from ..parts import ENCODER, MODEL, PARTS, VAE, Kind
 from ..search import search
@@ -42,13 +42,13 @@ class Shelves:
     """The format that a model would be quantised to."""
     holds_fp8: bool = True
 
-    def checkpoints(self, kind: Kind) -> Iterator[tuple[str, Path]]:
-        """Yield the name and the path of each checkpoint that could be of this kind."""
+    def checkpoints(self, kind: Kind) -> Iterator[tuple[str, Path, Path]]:
+        """Yield each checkpoint that could be of this kind, after its kind of folder and the folder it was found in."""
         for folder in dict.fromkeys([kind.folder, "diffusers", MODEL.folder, *OLD_PACKS_FOLDERS]):
             pipelines_only = folder != kind.folder and folder not in OLD_PACKS_FOLDERS
             for root in self.folders(folder):
                 for path in sorted(search(root, kind.component, pipelines_only)):
-                    yield path.relative_to(root).as_posix(), path
+                    yield folder, root, path
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,6 @@ def find_release(release: Release, shelves: Shelves) -> tuple[dict[str, Found], 
         else:
             passed_over += faults
     return found, list(dict.fromkeys(passed_over))
-
-
-def find_any_release(shelves: Shelves) -> tuple[Release, dict[str, Found]]:
-    """Return the first release that has a model here, or else the default one, with whichever parts it has."""
-    found = [(RELEASES[name], find_release(RELEASES[name], shelves)[0]) for name in BUNDLES]
-    return next((each for each in found if "model" in each[1]), found[0])
 
 
 def is_usable(path: Path, kind: Kind) -> bool:
@@ -111,7 +105,7 @@ def _release_in(header: dict[str, Any]) -> Release | None:
 def _usable(release: Release, kind: Kind, shelves: Shelves) -> tuple[list[Found], list[Words]]:
     """Also returns what is wrong with each file that the user would expect to be used."""
     usable, faults = list[Found](), list[Words]()
-    for _, path in shelves.checkpoints(kind):
+    for *_, path in shelves.checkpoints(kind):
         is_named = _has_usual_name(path, kind, release)
         try:
             header = _header(path, kind)

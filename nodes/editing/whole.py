@@ -17,6 +17,7 @@ from ...engine.pipeline.job import Job
 from ...engine.pipeline.results import Results
 from .. import inputs
 from ..common import texts_folder
+from ..editor.notices import refusal
 from ..lora import check_stock_loras, stock_loras
 from ..photos.upstream import check_loaders
 
@@ -51,7 +52,7 @@ class EditingNode(io.ComfyNode):
     @classmethod
     def validate_inputs(cls, instruction: str | None = None) -> bool | str:
         """Refuse an empty instruction before the models are downloaded or loaded."""
-        return instruction is None or bool(instruction.strip()) or str(NO_INSTRUCTION)
+        return instruction is None or bool(instruction.strip()) or refusal(NO_INSTRUCTION)
 
     @classmethod
     def fingerprint_inputs(cls, **_: Any) -> int:

@@ -24,13 +24,13 @@ async def describe(request: web.Request) -> web.Response:
 
 def _found(precision: str, model: str | None) -> dict[str, dict[str, object]]:
     releases = [release_of(resolve(MODEL, model))] if model else [RELEASES[name] for name in BUNDLES]
-    names = {part: {path: name for name, path in checkpoints(kind).items()} for part, kind in PARTS.items()}
+    names = {part: {path.resolve(): name for name, path in checkpoints(kind).items()} for part, kind in PARTS.items()}
     answer: dict[str, dict[str, object]] = {}
     for release in releases:
         if release.name in BUILT_IN:
             answer[release.name] = {"names": dict.fromkeys(PARTS, release.name), "passed_over": []}
             continue
         found, passed_over = find_release(release, shelves_for(precision))
-        own = {part: names[part][each.path] for part, each in found.items() if each.path in names[part]}
+        own = {part: name for part, each in found.items() if (name := names[part].get(each.path.resolve()))}
         answer[release.name] = {"names": own, "passed_over": [*map(str, passed_over)]}
     return answer

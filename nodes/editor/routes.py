@@ -9,10 +9,10 @@ from ...model_loaders.quantization.machine import Machine
 from ...model_loaders.quantization.precision import format_to_download
 from ...workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
 from ...workbench.client.presence import WATCH_ROUTE
-from ...workbench.client.weights import WEIGHTS_ROUTE
+from ...workbench.client.weights import RELEASES_ROUTE, WEIGHTS_ROUTE
 from ..common import running_server
 from ..photos import views
-from . import agreement, leftovers, live, weights
+from . import agreement, defaults, leftovers, live, weights
 
 
 def serve() -> None:
@@ -21,6 +21,7 @@ def serve() -> None:
         server.routes.post(DISCARD_ROUTE)(leftovers.discard)
         server.routes.post(WATCH_ROUTE)(leftovers.watch)
         server.routes.post(WEIGHTS_ROUTE)(weights.describe)
+        server.routes.get(RELEASES_ROUTE)(defaults.describe)
         server.routes.post(agreement.ROUTE)(agreement.receive)
         server.routes.post(views.ROUTE)(views.describe)
         server.routes.get(live.ROUTE)(live.describe)
@@ -30,5 +31,5 @@ def serve() -> None:
 async def _describe(request: web.Request) -> web.Response:
     """Tells the commands what the GPU supports, which /system_stats does not report."""
     machine = Machine.here(comfy.model_management.get_torch_device())
-    derived = {"advice": machine.advice(), "download_format": format_to_download("auto", machine)}
+    derived = {"advice": [*map(str, machine.advice())], "download_format": format_to_download("auto", machine)}
     return web.json_response(asdict(machine) | derived)

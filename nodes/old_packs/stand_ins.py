@@ -95,8 +95,10 @@ def _with_lora(loaded: LoadedRelease, name: str) -> LoadedRelease:
 def _named(part: str, name: str) -> Path | None:
     """Names such as vae.safetensors are common, so another model's file of that name is passed over."""
     wanted, kind = name.replace("\\", "/"), PARTS[part]
-    namesakes = [each for each in shelves_for("auto").checkpoints(kind) if each[1].name == wanted.rpartition("/")[2]]
-    paths = [path for _, path in sorted(namesakes, key=lambda each: each[0] != wanted)]
+    found = [(path.relative_to(root).as_posix(), path) for _, root, path in shelves_for("auto").checkpoints(kind)]
+    paths = [
+        path for _, path in sorted(found, key=lambda each: each[0] != wanted) if path.name == wanted.rpartition("/")[2]
+    ]
     # A model that cannot be used is still returned, so that the error says what is wrong with it.
     return next((path for path in paths if is_usable(path, kind)), paths[0] if paths and part == "model" else None)
 

@@ -5,10 +5,10 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.common.options import MaskSettings
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.arrays import blurred, grown, luma
 from step1x_edit.engine.imaging.intent import Intent, intent_of
-from step1x_edit.engine.imaging.restore import Finishing, restore
+from step1x_edit.engine.imaging.restore import restore
 from step1x_edit.engine.imaging.selection import select
 from support.notices import heard
 from support.photo_files import CASES
@@ -19,7 +19,6 @@ from support.tools import from_tools
 known_edits, bench = from_tools("bench.known_edits"), from_tools("bench.detail")
 SOURCE = grainy(np.array(photo("coffee")), 5)
 WARM = (SOURCE * [1.0, 0.92, 0.7]).round().astype(np.uint8)
-ELSEWHERE = Finishing(may_be_reframed=True)
 
 
 def small(pixels):
@@ -60,7 +59,7 @@ def test_a_removed_wire_does_not_come_back_where_it_crosses_texture():
 
 def test_a_recolouring_inside_a_mask_keeps_its_texture():
     region = disc(SOURCE, 0.5, 0.5, 0.3)
-    selection = select(region.astype(np.float32), (600, 400), MaskSettings(context=100))
+    selection = select(region.astype(np.float32), (600, 400), EditOptions(mask_context=100))
     result, _, (note,) = heard(
         restore, SOURCE, small(np.where(region[..., None], SOURCE[..., ::-1], SOURCE)), selection=selection
     )
@@ -69,10 +68,16 @@ def test_a_recolouring_inside_a_mask_keeps_its_texture():
 
 @pytest.mark.parametrize("instruction", ["add fog", "denoise it", "remove the noise", "磨皮", "Turn it into anime"])
 def test_an_edit_that_is_meant_to_lose_detail_gets_none_back_unless_that_is_forced(instruction):
-    edit, how = small(WARM), Finishing(instruction)
-    result, _, (note,) = heard(restore, SOURCE, edit, finishing=how)
-    assert identical(result.pixels, restore(SOURCE, edit, "whole").pixels).all() and "instruction" in note
-    assert psnr(restore(SOURCE, edit, "detail", finishing=how).pixels, WARM) > psnr(result.pixels, WARM) + 6
+    edit = small(WARM)
+    result, _, (note,) = heard(restore, SOURCE, edit, instruction=instruction)
+    assert (
+        identical(result.pixels, restore(SOURCE, edit, EditOptions(restore="whole")).pixels).all()
+        and "instruction" in note
+    )
+    assert (
+        psnr(restore(SOURCE, edit, EditOptions(restore="detail"), instruction=instruction).pixels, WARM)
+        > psnr(result.pixels, WARM) + 6
+    )
 
 
 def test_colourising_an_object_on_nearly_grey_ground_does_not_drain_its_colour():
@@ -116,7 +121,7 @@ def test_a_blur_stays_without_an_instruction():
 def test_a_tone_change_beside_a_local_change(instruction, shift, is_kept):
     source = scene("chelsea")
     ball, toned = disc(source), added(source, (shift, 0, -shift))
-    result = restore(source, redrawn(painted(toned, ball), scale=0.6), finishing=Finishing(instruction))
+    result = restore(source, redrawn(painted(toned, ball), scale=0.6), instruction=instruction)
     assert mean_error(result.pixels, toned if is_kept else source, ~grown(ball, 40)) < 1.5
 
 
@@ -157,7 +162,7 @@ def test_what_an_instruction_asks_for(instruction, wanted):
 
 def test_a_centre_crop_is_placed_so_that_its_disc_stays_round():
     source, edit = np.array(Image.open(CASES / "round.jpg")), Image.open(CASES / "round_edit.jpg")
-    result, _, (note,) = heard(restore, source, edit, finishing=ELSEWHERE)
+    result, _, (note,) = heard(restore, source, edit, may_be_reframed=True)
     ours, theirs = (each[200:340, 20:160].min(axis=-1) > 235 for each in (result.pixels, source))
     assert (ours & theirs).sum() > 0.97 * (ours | theirs).sum() > 5000 and "placed" in note
     assert np.ptp(result.pixels[100:440], axis=-1).mean() < 2  # the edit is in black and white
@@ -169,11 +174,11 @@ def test_a_cropped_or_extended_edit_lands_in_its_place(box):
     truth = painted(source, ball := disc(source))
     extended = Image.fromarray(np.pad(truth, ((0, 0), (60, 60), (0, 0)), "edge"))
     edit = extended.crop(np.add(box, (60, 0, 60, 0)).tolist())
-    result = restore(source, redrawn(np.asarray(edit), scale=0.8), finishing=ELSEWHERE)
+    result = restore(source, redrawn(np.asarray(edit), scale=0.8), may_be_reframed=True)
     assert mean_error(result.pixels, truth, grown(ball, 10)) < 4 and identical(result.pixels, source).mean() > 0.85
 
 
 def test_an_edit_that_cannot_be_placed_says_so():
-    assert "could not be found" in heard(restore, SOURCE, photo("chelsea", (400, 300)), finishing=ELSEWHERE)[1][0]
+    assert "could not be found" in heard(restore, SOURCE, photo("chelsea", (400, 300)), may_be_reframed=True)[1][0]
     with pytest.raises(Step1XError, match="another shape"):
-        restore(SOURCE, photo("chelsea", (300, 400)), finishing=ELSEWHERE)
+        restore(SOURCE, photo("chelsea", (300, 400)), may_be_reframed=True)

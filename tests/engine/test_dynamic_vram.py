@@ -5,8 +5,8 @@ import pytest
 import safetensors.torch
 import torch
 
-from step1x_edit.engine.dit.precompute import runs_once
 from step1x_edit.engine.memory.patcher import Step1XDynamicPatcher, Step1XPatcher
+from step1x_edit.engine.memory.precomputed import runs_once
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import build_model

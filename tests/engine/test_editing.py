@@ -11,17 +11,19 @@ import pytest
 import torch
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.encoder import cache as encoder_cache
 from step1x_edit.engine.encoder.read_prompts import qwen_of
 from step1x_edit.engine.hub import texts
 from step1x_edit.engine.pipeline.connect import connect
-from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
+from step1x_edit.engine.pipeline.encode import encode_edit
 from step1x_edit.engine.sampling.guidance import with_guidance
 from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.engine.sampling.schedule import sigmas_for
 from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from support import layouts, parity
+from support.notices import heard
 from support.pipeline import encode, noise_pictures, raw, sampled
 
 
@@ -32,7 +34,7 @@ def test_schedule_is_diffusers(side, steps):
 
     scheduler = FlowMatchEulerDiscreteScheduler(use_dynamic_shifting=True)
     scheduler.set_timesteps(sigmas=[1 - i / steps for i in range(steps)], mu=calculate_shift(side * side // 4))
-    assert parity.error(sigmas_for(torch.empty(1, 16, side, side), steps), scheduler.sigmas) < 1e-6
+    assert parity.error(sigmas_for(torch.empty(1, 16, side, side), steps, 1.0), scheduler.sigmas) < 1e-6
 
 
 def test_vae_is_diffusers(vae):
@@ -57,7 +59,7 @@ def test_a_batch_equals_single_runs_with_the_same_noise(version, model_for, clip
 
     def run(part):
         positive, negative, latent = connect(model, encode(model, clip, images[part], 'write "A"'), vae)
-        euler, sigmas = comfy.samplers.sampler_object("euler"), sigmas_for(latent, 1)
+        euler, sigmas = comfy.samplers.sampler_object("euler"), sigmas_for(latent, 1, 1.0)
         guided = with_guidance(model)
         return comfy.sample.sample_custom(guided, noise[part], 6.0, euler, sigmas, positive, negative, latent)
 
@@ -85,8 +87,8 @@ def test_v1_2_text_to_image_uses_the_published_negative(model_for, clip, vae, tm
     monkeypatch.setattr(texts, "TEXT_TO_IMAGE_NEGATIVE", stand_in)
     (tmp_path / stand_in.source.name).write_text("negative_prompt = '' if image else 'blurry'")
     model = model_for("v1.2")
-    request = EditRequest("a lighthouse", size=640, canvas=(100, 64), preamble=parity.preamble("v1.2"))
-    edit = encode_edit(model, clip, None, request, tmp_path)
+    options = EditOptions(size=640, preamble=parity.preamble("v1.2"))
+    edit = encode_edit(model, clip, None, "a lighthouse", options, tmp_path, canvas=(100, 64))
     black = encode(model, clip, torch.zeros(1, 640, 640, 3), "a lighthouse", 640, negative="blurry")
     assert torch.equal(edit.negative.states, black.negative.states)
     assert torch.equal(edit.positive.layout.positions, black.positive.layout.positions)
@@ -124,17 +126,23 @@ def test_an_encoding_for_another_release_is_refused(model_for, clip, vae):
         connect(model_for("v1.1"), edit, vae)
     positive, negative, latent = connect(model_for("v1.0"), edit, vae)
     with pytest.raises(Step1XError, match=r"encoded for v1\.0, and this model is v1\.1"):
-        sample(model_for("v1.1"), positive, negative, {"samples": latent}, 0, 1, 6.0)
+        sample(model_for("v1.1"), positive, negative, {"samples": latent}, EditOptions(seed=0, steps=1, cfg=6.0))
 
 
 def test_foreign_conditioning_is_refused(mini):
     model, clip, vae = mini
     positive, negative, latent = connect(model, encode(model, clip, noise_pictures()), vae)
     with pytest.raises(Step1XError, match="from Step1X Connector"):
-        sample(model, positive, clip.encode_from_tokens_scheduled(clip.tokenize("x")), {"samples": latent}, 0, 1, 6.0)
+        sample(
+            model,
+            positive,
+            clip.encode_from_tokens_scheduled(clip.tokenize("x")),
+            {"samples": latent},
+            EditOptions(seed=0, steps=1, cfg=6.0),
+        )
     two = node_helpers.conditioning_set_values(positive, {"reference_latents": [latent]}, append=True)
     with pytest.raises(Step1XError, match="2 reference images"):
-        sample(model, two, negative, {"samples": latent}, 0, 1, 6.0)
+        sample(model, two, negative, {"samples": latent}, EditOptions(seed=0, steps=1, cfg=6.0))
 
 
 def test_counts_must_match_unless_there_is_one_source(mini):
@@ -142,13 +150,15 @@ def test_counts_must_match_unless_there_is_one_source(mini):
     edit = encode(model, clip, noise_pictures(2))
     positive, negative, latent = connect(model, edit, vae)
     with pytest.raises(Step1XError, match="1 latent for 2 source"):
-        sample(model, positive, negative, {"samples": latent[:1]}, 0, 1, 1.0)
+        sample(model, positive, negative, {"samples": latent[:1]}, EditOptions(seed=0, steps=1, cfg=1.0))
     with pytest.raises(Step1XError, match="4 latents for 2 source"):
         raw(latent.repeat(2, 1, 1, 1), vae, edit)
 
     edit = encode(model, clip, noise_pictures())
     positive, negative, latent = connect(model, edit, vae)
-    tries = sample(model, positive, negative, {"samples": latent.repeat(3, 1, 1, 1)}, 0, 1, 1.0)["samples"]
+    tries = sample(
+        model, positive, negative, {"samples": latent.repeat(3, 1, 1, 1)}, EditOptions(seed=0, steps=1, cfg=1.0)
+    )["samples"]
     assert raw(tries, vae, edit).shape == (3, 48, 64, 3)
 
 
@@ -173,5 +183,5 @@ def test_an_encoder_whose_vision_tower_was_never_loaded_is_refused(model_for):
 
 def test_v1_2s_encoder_with_v1_1_is_warned_about(models, model_for):
     tuned = load_encoder(models / "diffusers" / "pipeline-v1p2" / "text_encoder")
-    assert "fine-tuned encoder" in encode(model_for("v1.1"), tuned, noise_pictures()).warnings[0]
-    assert encode(model_for("v1.2"), tuned, noise_pictures()).warnings == ()
+    assert "fine-tuned encoder" in heard(encode, model_for("v1.1"), tuned, noise_pictures())[1][0]
+    assert heard(encode, model_for("v1.2"), tuned, noise_pictures())[1] == []

@@ -15,14 +15,14 @@ from comfy_api.torch_helpers import set_torch_compile_wrapper
 from comfy_extras.nodes_easycache import EasyCacheNode
 
 from step1x_edit.engine.dit import comfy_model, precompute
-from step1x_edit.engine.dit.precompute import runs_once
 from step1x_edit.engine.memory.activations import Split
+from step1x_edit.engine.memory.precomputed import runs_once
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.sampling.guidance import with_guidance
 from step1x_edit.engine.sampling.schedule import sigmas_for
-from step1x_edit.nodes.sampling import Step1XGuidance
+from step1x_edit.nodes.editing.sampling import Step1XGuidance
 from support import parity
-from support.notices import shown
+from support.notices import heard, shown
 from support.pipeline import calls_of, encode, lora_for, noise_pictures, plain, sampled
 
 
@@ -73,7 +73,9 @@ def test_samplers_that_ask_for_other_times(model, edit, vae, sampler):
 
     def run(model):
         noise, method = comfy.sample.prepare_noise(latent, 0), comfy.samplers.sampler_object(sampler)
-        return comfy.sample.sample_custom(model, noise, 1.0, method, sigmas_for(latent, 3), positive, negative, latent)
+        return comfy.sample.sample_custom(
+            model, noise, 1.0, method, sigmas_for(latent, 3, 1.0), positive, negative, latent
+        )
 
     assert parity.error(run(model), run(plain(model))) < 2e-5
 
@@ -105,7 +107,9 @@ def test_a_lora_hook_that_ends_part_way(model, edit, vae):
 
     def run(model, positive):
         noise, euler = comfy.sample.prepare_noise(latent, 0), comfy.samplers.sampler_object("euler")
-        return comfy.sample.sample_custom(model, noise, 1.0, euler, sigmas_for(latent, 3), positive, negative, latent)
+        return comfy.sample.sample_custom(
+            model, noise, 1.0, euler, sigmas_for(latent, 3, 1.0), positive, negative, latent
+        )
 
     hooked = comfy.hooks.set_hooks_for_conditioning(positive, hooks)
     result = run(model.clone(), hooked)
@@ -140,8 +144,7 @@ def test_other_packs_patches_still_apply(model, clip, vae, kind):
                 return seen.append(x.shape[1] - 24) or x
 
         patched.add_object_patch(path, Skipped())
-    warnings = []
-    sampled(patched, edit, vae, cfg=1.0, warn=warnings.append)
+    _, warnings, _ = heard(sampled, patched, edit, vae, cfg=1.0)
     assert set(seen) == {640}
     assert len(warnings) == 1 and "plain forward pass" in warnings[0] and "44% more weights" in warnings[0]
 
@@ -149,10 +152,10 @@ def test_other_packs_patches_still_apply(model, clip, vae, kind):
 def test_with_a_stock_sampler_a_plain_pass_is_logged_once_and_step1x_guidance_warns(model, edit, vae, caplog):
     positive, negative, latent = connect(model, edit, vae)
     noise, euler = comfy.sample.prepare_noise(latent, 0), comfy.samplers.sampler_object("euler")
-    comfy.sample.sample_custom(plain(model), noise, 6.0, euler, sigmas_for(latent, 2), positive, negative, latent)
+    comfy.sample.sample_custom(plain(model), noise, 6.0, euler, sigmas_for(latent, 2, 1.0), positive, negative, latent)
     assert caplog.text.count("plain forward pass") == 1
-    shown = [shown(Step1XGuidance.execute(each).ui, "warning") for each in (model, plain(model))]
-    assert shown[0] == [] and "plain forward pass" in shown[1][0]
+    said = [shown(Step1XGuidance.execute(each).ui, "warning") for each in (model, plain(model))]
+    assert said[0] == [] and "plain forward pass" in said[1][0]
 
 
 def test_an_attention_override_is_called_by_our_pass(model, clip, vae):
@@ -166,7 +169,7 @@ def test_an_attention_override_is_called_by_our_pass(model, clip, vae):
         return attention.attention_basic(q, k, v, *args, **kwargs)
 
     patched.model_options["transformer_options"]["optimized_attention_override"] = override
-    result = sampled(patched, edit, vae, steps=1, cfg=1.0, warn=warnings.append)
+    result, warnings, _ = heard(sampled, patched, edit, vae, steps=1, cfg=1.0)
     rows = edit.positive.layout.length + 1 + 24
     blocks = [("double", 0, rows), ("double", 1, rows), ("single", 0, rows), ("single", 1, rows), ("single", 2, 12)]
     assert seen == [(*block, 640 + 24) for block in blocks] and warnings == []

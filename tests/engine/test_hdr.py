@@ -13,8 +13,10 @@ from PIL.ExifTags import IFD, Base
 
 from step1x_edit import restore
 from step1x_edit.engine.imaging.arrays import grown
-from step1x_edit.engine.imaging.files import Photo, read_photo, write_photo
+from step1x_edit.engine.imaging.files import write_photo
 from step1x_edit.engine.imaging.photos.hdr.apple import AUXILIARY_TYPE
+from step1x_edit.engine.imaging.photos.photo import Photo
+from step1x_edit.engine.imaging.photos.reading import read_photo
 from support.notices import heard
 from support.photo_files import CASES, exiftool, needs_exiftool, xmp_with
 

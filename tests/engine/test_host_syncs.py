@@ -9,10 +9,12 @@ from comfy_api.torch_helpers import set_torch_compile_wrapper
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.dit import fast_pass
 from step1x_edit.engine.dit.conditioning import LAYOUT_KEY
 from step1x_edit.engine.dit.modulation import vector_count
 from step1x_edit.engine.dit.precompute import Moment
+from step1x_edit.engine.dit.step import STEP_KEY, StepInfo
 from step1x_edit.engine.memory.activations import Split
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.sampling import denoiser
@@ -32,7 +34,7 @@ def syncs(model, clip, vae, masked=False, **options):
     positive, negative, start = connect(model, encode(model, clip, noise_pictures(1, 32, 32), 'write "A"', 32), vae)
     latent = {"samples": start} | ({"noise_mask": torch.ones(1, 1, 4, 4).triu()} if masked else {})
     with host_syncs.counting_after_the_first_step() as found:
-        sample(model, positive, negative, latent, 0, 3, 6.0, **options)
+        sample(model, positive, negative, latent, EditOptions(seed=0, steps=3, cfg=6.0, **options))
     return found
 
 
@@ -77,7 +79,7 @@ def test_a_wrapper_is_not_trusted_and_may_change_the_time(mini):
     edit = encode(*mini[:2], noise_pictures())
     positive, negative, latent = connect(model, edit, mini[2])
     noise, euler = comfy.sample.prepare_noise(latent, 0), comfy.samplers.sampler_object("euler")
-    stock = comfy.sample.sample_custom(model, noise, 1.0, euler, sigmas_for(latent, 2), positive, negative, latent)
+    stock = comfy.sample.sample_custom(model, noise, 1.0, euler, sigmas_for(latent, 2, 1.0), positive, negative, latent)
     assert torch.equal(sampled(model, edit, mini[2], cfg=1.0), stock)
 
 
@@ -125,7 +127,7 @@ def test_a_pass_on_another_device_reads_nothing_back_and_uploads_only_through_pi
     monkeypatch.setattr(attention, "optimized_attention", attention.attention_pytorch)
     pinned, upload = [], fast_pass.upload
     monkeypatch.setattr(fast_pass, "upload", lambda tensor, device: pinned.append(1) or upload(tensor, device))
-    options, sigma = {denoiser.STEP_KEY: denoiser.StepInfo(1, [1.0, 0.5], print)}, torch.empty(1, device=CARD)
+    options, sigma = {STEP_KEY: StepInfo(1, [1.0, 0.5])}, torch.empty(1, device=CARD)
     with Uploads() as uploads:
         assert dit(
             latent, sigma, inputs.pop("c_crossattn"), transformer_options=options, split=Split(1), **inputs

@@ -16,12 +16,12 @@ import torch
 
 from step1x_edit.engine.common import atomic
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.common.options import CLIP_MODEL
+from step1x_edit.engine.common.options import CLIP_MODEL, EditOptions
 from step1x_edit.engine.encoder.prompt import build_prompt
 from step1x_edit.engine.hub import catalogue, texts
 from step1x_edit.engine.hub.download import download
 from step1x_edit.engine.hub.meter import DownloadMeter
-from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
+from step1x_edit.engine.pipeline.encode import encode_edit
 from step1x_edit.engine.releases import V1_1, V1_2
 from step1x_edit.engine.scoring.metrics.embeddings import Clip, cache_in
 from step1x_edit.nodes.download import Step1XDownload
@@ -227,7 +227,7 @@ def test_cancel_does_not_wait_for_a_stalled_prompt_on_first_use(hub, model_for, 
     comfy.model_management.interrupt_current_processing()
     try:
         with pytest.raises(comfy.model_management.InterruptProcessingException):
-            encode_edit(model, clip, torch.zeros(1, 64, 64, 3), EditRequest("a", size=64), tmp_path)
+            encode_edit(model, clip, torch.zeros(1, 64, 64, 3), "a", EditOptions(size=64), tmp_path)
     finally:
         comfy.model_management.interrupt_current_processing(False)
 

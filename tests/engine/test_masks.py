@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.common.options import MAX_CONTEXT, MODES, MaskSettings
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.arrays import blurred, distance_to, grown
 from step1x_edit.engine.imaging.mask_files import read_mask
 from step1x_edit.engine.imaging.restore import restore
@@ -16,6 +16,7 @@ from step1x_edit.engine.imaging.selection import select, without_floor
 from step1x_edit.engine.imaging.sizing import working_size
 from step1x_edit.engine.pipeline.inputs import selections_for
 from step1x_edit.nodes import Step1XConnector, Step1XDecode, Step1XEncode, Step1XSampler
+from support.notices import heard
 from support.photos import psnr
 from support.redraw import added, disc, grainy, identical, mean_error, painted, scene
 
@@ -40,13 +41,13 @@ def through_the_nodes(mini, images, masks, instruction="invert the colours", **o
 
 @pytest.mark.parametrize("corner", [(0, 0), (2500, 1700), (5600, 3600)])
 def test_a_400_px_region_of_24_megapixels_is_edited_at_native_scale_or_better(corner):
-    left, top, right, bottom = select(square((6000, 4000), *corner, 400), (6000, 4000), MaskSettings()).box
+    left, top, right, bottom = select(square((6000, 4000), *corner, 400), (6000, 4000), EditOptions()).box
     assert working_size((right - left, bottom - top), 1024) >= (right - left, bottom - top) == (800, 800)
 
 
 def test_context_is_set_apart_from_the_mask_up_to_the_whole_picture():
     mask = square((3000, 2000), 2700, 100, 10)
-    small, whole = (select(mask, (3000, 2000), MaskSettings(context)) for context in (0, MAX_CONTEXT))
+    small, whole = (select(mask, (3000, 2000), EditOptions(mask_context=context)) for context in (0, 100))
     assert small.weight.shape == (256, 256) and whole.box == (0, 0, 3000, 2000)
     assert small.weight.sum() == pytest.approx(whole.weight.sum())
 
@@ -57,20 +58,23 @@ def test_context_is_set_apart_from_the_mask_up_to_the_whole_picture():
 )
 def test_the_weight_is_one_on_the_grown_mask_and_zero_beyond_the_feather(left, top, side, grow, feather, keep_shape):
     mask = square((700, 600), left, top, side)
-    selection, weight = select(mask, (700, 600), MaskSettings(0, grow, feather), keep_shape), np.zeros_like(mask)
+    selection, weight = (
+        select(mask, (700, 600), EditOptions(mask_context=0, mask_grow=grow, mask_feather=feather), keep_shape),
+        np.zeros_like(mask),
+    )
     crop_of(weight, selection)[:] = selection.weight
     distance = distance_to(mask > 0)
     assert (weight[distance <= grow] == 1).all() and (weight[distance > grow + feather] == 0).all()
     assert (weight[distance < grow + feather] > 0).all()
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", EditOptions.options()["restore"].choices)
 def test_of_two_like_objects_only_the_painted_one_changes(mode):
     plain = scene("chelsea")
     first, second = disc(plain, 0.3, radius=0.06), disc(plain, 0.5, radius=0.06)
     source, truth = painted(plain, first | second), painted(plain, first | second, (250, 0, 250))
-    selection = select(grown(first, 4).astype(np.float32), (600, 450), MaskSettings(context=2))
-    result = restore(source, Image.fromarray(crop_of(truth, selection)), mode, selection)
+    selection = select(grown(first, 4).astype(np.float32), (600, 450), EditOptions(mask_context=2))
+    result = restore(source, Image.fromarray(crop_of(truth, selection)), EditOptions(restore=mode), selection=selection)
     assert identical(result.pixels, source)[~grown(first, 20)].all()
     assert mean_error(result.pixels, truth, first) < 1
 
@@ -80,11 +84,15 @@ def test_an_object_larger_than_the_mask_can_be_kept_whole():
     mask = disc(source)
     truth, selection = (
         painted(source, grown(mask, 20)),
-        select(mask.astype(np.float32), (600, 450), MaskSettings(grow=20)),
+        select(mask.astype(np.float32), (600, 450), EditOptions(mask_grow=20)),
     )
     assert (
         mean_error(
-            restore(source, Image.fromarray(crop_of(truth, selection)), "auto", selection).pixels, truth, np.s_[:]
+            restore(
+                source, Image.fromarray(crop_of(truth, selection)), EditOptions(restore="auto"), selection=selection
+            ).pixels,
+            truth,
+            np.s_[:],
         )
         < 0.01
     )
@@ -92,8 +100,10 @@ def test_an_object_larger_than_the_mask_can_be_kept_whole():
 
 def test_a_crop_that_came_back_5_levels_off_leaves_no_step_and_gets_the_sources_grain():
     clean = scene("sky", (1200, 900))
-    source, selection = grainy(clean, 4), select(square((1200, 900), 400, 200, 200), (1200, 900), MaskSettings())
-    result = restore(source, Image.fromarray(added(crop_of(clean, selection), 5)), "auto", selection)
+    source, selection = grainy(clean, 4), select(square((1200, 900), 400, 200, 200), (1200, 900), EditOptions())
+    result = restore(
+        source, Image.fromarray(added(crop_of(clean, selection), 5)), EditOptions(restore="auto"), selection=selection
+    )
     difference = (result.pixels - clean.astype(float))[200:400, 400:600]
     assert np.abs(blurred(difference, 12)).max() < 1
     assert difference.std() == pytest.approx(4, rel=0.2)
@@ -102,7 +112,7 @@ def test_a_crop_that_came_back_5_levels_off_leaves_no_step_and_gets_the_sources_
 def test_shrinking_an_edit_back_makes_no_moire():
     radius = np.hypot(*(np.indices((1024, 1024)) - 512))
     plate = Image.fromarray((127.5 + 127.5 * np.cos(np.pi * radius**2 / 1450)).astype(np.uint8)).convert("RGB")
-    small = restore(np.zeros((200, 200, 3), np.uint8), plate, "off").pixels
+    small = restore(np.zeros((200, 200, 3), np.uint8), plate, EditOptions(restore="off")).pixels
     assert small[np.hypot(*(np.indices((200, 200)) - 100)) > 60].std() < 2
 
 
@@ -139,17 +149,17 @@ def test_a_tone_edit_inside_a_mask_is_not_undone_as_a_cast(mini):
 )
 def test_masks_as_comfyui_gives_them(given_as):
     mask = torch.from_numpy(square((600, 450), 200, 100, 100))
-    (selection,), warnings = selections_for(torch.zeros(1, 450, 600, 3), given_as(mask), MaskSettings())
+    (selection,), warnings, _ = heard(selections_for, torch.zeros(1, 450, 600, 3), given_as(mask), EditOptions())
     assert selection.box == (122, 22, 378, 278) and warnings == []
     assert selection.weight[80:176, 80:176].min() == 1
 
 
 def test_no_mask_an_empty_mask_and_the_wrong_count():
     images = torch.zeros(3, 100, 100, 3)
-    assert selections_for(images, torch.zeros(1, 64, 64), MaskSettings()) == ([None] * 3, [])
-    assert "empty" in selections_for(images, torch.zeros(100, 100), MaskSettings())[1][0]
+    assert heard(selections_for, images, torch.zeros(1, 64, 64), EditOptions()) == ([None] * 3, [], [])
+    assert "empty" in heard(selections_for, images, torch.zeros(100, 100), EditOptions())[1][0]
     with pytest.raises(Step1XError, match="2 masks for 3 images"):
-        selections_for(images, torch.ones(2, 100, 100), MaskSettings())
+        selections_for(images, torch.ones(2, 100, 100), EditOptions())
 
 
 def _with_alpha(rgb, opaque):
@@ -199,7 +209,7 @@ def test_a_region_blacked_out_of_a_mostly_white_photo(tmp_path):
 
 def test_a_half_opaque_brush_counts_in_full():
     mask = square((300, 200), 100, 60, 50)
-    faint, solid = (select(opacity * mask, (300, 200), MaskSettings()) for opacity in (0.4, 1))
+    faint, solid = (select(opacity * mask, (300, 200), EditOptions()) for opacity in (0.4, 1))
     assert faint.box == solid.box and np.array_equal(faint.weight, solid.weight) and faint.weight.max() == 1
 
 

@@ -10,10 +10,10 @@ import psutil
 import pytest
 import torch
 
-from step1x_edit.engine.dit.precompute import runs_once
 from step1x_edit.engine.dit.region import Region
 from step1x_edit.engine.imaging.tensors import to_tensor
 from step1x_edit.engine.memory.activations import Split, activation_bytes, split_to_fit
+from step1x_edit.engine.memory.precomputed import runs_once
 from step1x_edit.engine.pipeline import latents
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.model_loaders.dit import build_model, load_model

@@ -12,8 +12,10 @@ from PIL.TiffImagePlugin import IFDRational
 
 from step1x_edit import restore
 from step1x_edit.engine.common.version import VERSION
-from step1x_edit.engine.imaging.files import Photo, Sharing, read_photo, write_photo
-from step1x_edit.engine.imaging.photos.metadata.record import EDITED_BY_A_MODEL, Metadata
+from step1x_edit.engine.imaging.files import write_photo
+from step1x_edit.engine.imaging.photos.metadata.record import EDITED_BY_A_MODEL, Metadata, Sharing
+from step1x_edit.engine.imaging.photos.photo import Photo
+from step1x_edit.engine.imaging.photos.reading import read_photo
 from support.notices import heard
 from support.photo_files import (
     CASES,

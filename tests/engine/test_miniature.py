@@ -11,6 +11,7 @@ from step1x_edit.engine.miniature.instructions import WORDINGS
 from step1x_edit.engine.releases import MINI
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
+from support.notices import heard
 from support.photos import photo, psnr
 from support.pipeline import edited, encode
 from support.tools import from_tools
@@ -55,8 +56,8 @@ def test_the_real_models_steps_and_cfg_do_no_harm(mini):
 
 def test_an_unknown_instruction_is_warned_about(mini):
     image = source("chelsea", 64)
-    assert "not Step1X-Edit" in encode(*mini[:2], image, "remove the lamp post").warnings[0]
-    assert encode(*mini[:2], image, "  Make it SEPIA. ").warnings == ()
+    assert "not Step1X-Edit" in heard(encode, *mini[:2], image, "remove the lamp post")[1][0]
+    assert heard(encode, *mini[:2], image, "  Make it SEPIA. ")[1] == []
 
 
 def test_it_is_small():

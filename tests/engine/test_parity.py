@@ -9,10 +9,10 @@ import pytest
 import torch
 from PIL import Image
 
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.tensors import to_picture
 from step1x_edit.engine.pipeline import encode as edit_module
 from step1x_edit.engine.pipeline.connect import connect
-from step1x_edit.engine.pipeline.encode import encode_edit
 from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.engine.sampling.schedule import sigmas_for
 from step1x_edit.model_loaders.dit import load_model
@@ -36,9 +36,15 @@ def test_every_tensor(case, model_for, clip, vae, tmp_path, monkeypatch):
     prompts, read = [], edit_module.read_cached
     monkeypatch.setattr(edit_module, "read_cached", lambda *args: prompts.extend(args[2]) or read(*args))
 
-    edit = encode_edit(model, clip, parity.source(case), parity.request(case), tmp_path)
+    edit = parity.encoded(model, clip, case, tmp_path)
     positive, negative, latent = connect(model, edit, vae)
-    result = sample(model, positive, negative, {"samples": latent}, case["seed"], case["steps"], case["cfg"])["samples"]
+    result = sample(
+        model,
+        positive,
+        negative,
+        {"samples": latent},
+        EditOptions(seed=case["seed"], steps=case["steps"], cfg=case["cfg"]),
+    )["samples"]
 
     assert list(prompts[0].ids) == expected.pop("ids_positive").flatten().tolist()
     assert list(prompts[1].ids) == expected.pop("ids_negative").flatten().tolist()
@@ -49,7 +55,7 @@ def test_every_tensor(case, model_for, clip, vae, tmp_path, monkeypatch):
         "states_negative": edit.negative.states[0, ::8],
         "text_position_ids": edit.positive.layout.positions,
         "reference": model.model.process_latent_in(latent),
-        "sigmas": sigmas_for(latent, case["steps"]),
+        "sigmas": sigmas_for(latent, case["steps"], 1.0),
         "velocity_positive": first_velocity(model, positive, latent, case["seed"]),
         "velocity_negative": first_velocity(model, negative, latent, case["seed"]),
         "latent": model.model.process_latent_in(result),
@@ -79,9 +85,13 @@ def test_diffusers_folder_gives_the_same_result(models, model_for, clip, vae, tm
     case, folder = parity.CASES["v1p2_quoted"], models / "diffusers" / "pipeline-v1p2"
 
     def run(model, clip, vae):
-        edit = encode_edit(model, clip, parity.source(case), parity.request(case), tmp_path)
+        edit = parity.encoded(model, clip, case, tmp_path)
         positive, negative, latent = connect(model, edit, vae)
-        return raw(sample(model, positive, negative, {"samples": latent}, 1, 2, 6.0)["samples"], vae, edit)
+        return raw(
+            sample(model, positive, negative, {"samples": latent}, EditOptions(seed=1, steps=2, cfg=6.0))["samples"],
+            vae,
+            edit,
+        )
 
     assert torch.equal(
         run(load_model(folder), load_encoder(folder), load_vae(folder)), run(model_for("v1.2"), clip, vae)

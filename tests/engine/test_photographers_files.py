@@ -13,8 +13,10 @@ import tifffile
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.imaging.files import Photo, read_photo, write_photo
+from step1x_edit.engine.imaging.files import write_photo
 from step1x_edit.engine.imaging.photos.metadata.record import Metadata
+from step1x_edit.engine.imaging.photos.photo import Photo
+from step1x_edit.engine.imaging.photos.reading import read_photo
 from support.notices import heard
 from support.photo_files import (
     ADOBE_RGB,

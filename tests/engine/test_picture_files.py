@@ -8,7 +8,9 @@ import pytest
 from PIL import Image, ImageCms, ImageOps
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.imaging.files import Sharing, read_photo, write_photo
+from step1x_edit.engine.imaging.files import write_photo
+from step1x_edit.engine.imaging.photos.metadata.record import Sharing
+from step1x_edit.engine.imaging.photos.reading import read_photo
 from support.notices import heard
 from support.photos import photo, psnr
 

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.dit import region
 from step1x_edit.engine.imaging.tensors import to_tensor
 from step1x_edit.engine.pipeline.connect import connect
@@ -19,6 +20,7 @@ from step1x_edit.engine.sampling.preset_sampler import PresetSampler
 from step1x_edit.engine.sampling.presets import Step, plan_steps
 from step1x_edit.engine.sampling.sample import sample
 from support import parity
+from support.notices import heard
 from support.photos import photo, psnr
 from support.pipeline import calls_of, encode, noise_pictures, plain, raw, sampled
 
@@ -31,7 +33,7 @@ def ball(left=32):
 
 @pytest.mark.parametrize(("release", "counts"), [(V1_1, (9, 5, 14)), (V1_2, (9, 4, 15))], ids=["v1.1", "v1.2"])
 def test_fast_at_28_steps_is_regiones_published_plan(release, counts):
-    work = Counter(step.work for step in plan_steps("fast", 28, release.velocity_decay, masked=False))
+    work = Counter(step.work for step in plan_steps("fast", 28, release.velocity_decay, masked=False, denoise=1.0))
     assert (work["full"], work["region"], work["reuse"]) == counts
 
 
@@ -102,9 +104,11 @@ def test_with_a_mask_the_rest_is_kept_and_little_is_computed(mini):
     mask = torch.zeros(1, 256, 256)
     mask[:, 32:112, 32:112] = 1
     latent = {"samples": start, "noise_mask": mask}
-    exact = sample(model, positive, negative, latent, 0, 28, 6.0)["samples"]
+    exact = sample(model, positive, negative, latent, EditOptions(seed=0, steps=28, cfg=6.0))["samples"]
     with calls_of(model.model.diffusion_model.img_in) as calls:
-        fast = sample(model, positive, negative, latent, 0, 28, 6.0, speed="fast")["samples"]
+        fast = sample(model, positive, negative, latent, EditOptions(seed=0, steps=28, cfg=6.0, speed="fast"))[
+            "samples"
+        ]
     assert parity.error(fast[..., 15:, :], start[..., 15:, :]) < 1e-5
     assert parity.error(fast[..., 4:14, 4:14], exact[..., 4:14, 4:14]) < 0.05
     assert 2 * 28 * 512 / sum(shape[0] * shape[1] for shape in calls) >= 4
@@ -132,7 +136,7 @@ def test_text_to_image_takes_a_preset(model_for, clip, vae):
 def test_a_patched_model_is_computed_whole_and_says_so(mini):
     model, clip, vae = mini
     edit, warnings = encode(model, clip, ball(), "make the red things blue", 256), []
-    result = sampled(plain(model), edit, vae, steps=14, speed="fast", warn=warnings.append)
+    result, warnings, _ = heard(sampled, plain(model), edit, vae, steps=14, speed="fast")
     assert "computed the whole image" in warnings[0]
     assert parity.error(result, sampled(model, edit, vae, steps=14)) < 0.1
 
@@ -150,7 +154,9 @@ def test_a_conditioning_that_starts_part_way(mini):
     ranges = ({"end_percent": 0.3}, {"start_percent": 0.3})
     scheduled = [[positive[0][0], positive[0][1] | limits] for limits in ranges]
     fast, exact = (
-        sample(model, scheduled, negative, {"samples": start}, 0, 28, 6.0, speed=speed)["samples"]
+        sample(model, scheduled, negative, {"samples": start}, EditOptions(seed=0, steps=28, cfg=6.0, speed=speed))[
+            "samples"
+        ]
         for speed in ("fast", "exact")
     )
     assert parity.error(fast, exact) < 0.1

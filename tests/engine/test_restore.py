@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 from scipy import ndimage
 
-from step1x_edit.engine.common.options import MODES
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.align import find_flow
 from step1x_edit.engine.imaging.arrays import blurred, grown, levels
 from step1x_edit.engine.imaging.restore import restore
@@ -82,7 +82,7 @@ def test_the_message_names_only_the_corrections_that_were_needed(damage):
 @pytest.mark.parametrize("mode", ["auto", "local", "off"])
 def test_restoring_says_that_nothing_changed_unless_it_is_off(mode):
     source = scene("astronaut", (200, 150))
-    _, warnings, notes = heard(restore, source, source, mode)
+    _, warnings, notes = heard(restore, source, source, EditOptions(restore=mode))
     assert len(notes) == len(warnings) == (mode != "off") and all("Nothing changed" in each for each in warnings)
 
 
@@ -164,8 +164,10 @@ def test_an_edit_of_the_whole_picture_passes_through_whole(name, edit):
 def test_the_modes_overrule_the_decision():
     source = scene("chelsea")
     local, warmer = redrawn(painted(source, disc(source)), blur=1), redrawn(source, cast=(6, 0, -6))
-    assert all(identical(restore(source, local, mode).pixels, local).all() for mode in ("whole", "off"))
-    assert identical(restore(source, warmer, "local").pixels, source).all()
+    assert all(
+        identical(restore(source, local, EditOptions(restore=mode)).pixels, local).all() for mode in ("whole", "off")
+    )
+    assert identical(restore(source, warmer, EditOptions(restore="local")).pixels, source).all()
 
 
 def test_float_pixels_outside_the_edit_are_bit_identical():
@@ -177,12 +179,20 @@ def test_float_pixels_outside_the_edit_are_bit_identical():
 
 
 @settings(max_examples=40)
-@given(st.integers(1, 90), st.integers(1, 90), st.sampled_from(MODES), st.integers(0, 255), st.booleans())
+@given(
+    st.integers(1, 90),
+    st.integers(1, 90),
+    st.sampled_from(EditOptions.options()["restore"].choices),
+    st.integers(0, 255),
+    st.booleans(),
+)
 @pytest.mark.filterwarnings("error")
 def test_any_size_and_content_comes_back_at_its_size(width, height, mode, most, related):
     random = np.random.default_rng(most)
     source, other = random.integers(0, most, (2, height, width, 3), dtype=np.uint8, endpoint=True)
-    result = restore(source, Image.fromarray(painted(source, disc(source)) if related else 255 - other), mode)
+    result = restore(
+        source, Image.fromarray(painted(source, disc(source)) if related else 255 - other), EditOptions(restore=mode)
+    )
     assert result.pixels.shape == source.shape and result.mask.shape == (height, width)
     assert identical(result.pixels, source)[result.mask == 0].all()
 

@@ -14,6 +14,7 @@ from step1x_edit.model_loaders.quantization.formats import FP8
 from step1x_edit.model_loaders.quantization.precision import Machine, assemble, check_precision, choose_for_dit
 from step1x_edit.workbench.cli.main import main
 from support import layouts, parity
+from support.notices import heard
 from support.pipeline import encode, noise_pictures, sampled
 
 GB = 2**30
@@ -102,7 +103,7 @@ def test_the_command_writes_what_loading_in_fp8_gives_from_either_layout(models,
 def test_a_quantised_v1_2_encoder_is_still_known_to_be_v1_2s(models, tmp_path):
     folder = models / "diffusers" / "pipeline-v1p2"
     clip = load_encoder(quantize(folder, tmp_path / "e.safetensors", "--part", "encoder"))
-    assert encode(load_model(folder), clip, noise_pictures()).warnings == ()
+    assert heard(encode, load_model(folder), clip, noise_pictures())[1] == []
 
 
 def test_the_command_refuses_what_it_cannot_quantise_and_leaves_nothing(models, tmp_path, capsys):

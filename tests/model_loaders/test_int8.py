@@ -145,7 +145,7 @@ def test_hooked_loras_that_differ_between_the_branches(mini, precision):
 
     def run(model, conds):
         noise, euler = comfy.sample.prepare_noise(latent, 0), comfy.samplers.sampler_object("euler")
-        return comfy.sample.sample_custom(model.clone(), noise, 2.0, euler, sigmas_for(latent, 3), *conds, latent)
+        return comfy.sample.sample_custom(model.clone(), noise, 2.0, euler, sigmas_for(latent, 3, 1.0), *conds, latent)
 
     base, wanted = run(model, conds), run(mini[0], hooked)
     assert parity.error(run(model, hooked), wanted) < parity.error(base, wanted) / 5
@@ -179,7 +179,7 @@ def test_a_mask_and_reflection_through_a_server(server, endpoint):
     graph["solid"] = node("SolidMask", value=0.0, width=150, height=100)
     graph["part"] = node("SolidMask", value=1.0, width=30, height=30)
     graph["mask"] = node("MaskComposite", destination=["solid", 0], source=["part", 0], x=100, y=50, operation="add")
-    graph["reflect"]["inputs"]["mask"] = ["mask", 0]
+    graph["edit"]["inputs"]["mask"] = ["mask", 0]
     exact = pictures_of(server, server.run(graph))[0]
     for part in ("model", "encoder"):
         graph[part]["inputs"]["precision"] = "int8"

@@ -10,8 +10,8 @@ from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.model_loaders.lora.apply import check_stock_lora, load_lora
+from step1x_edit.workbench.api.models import _lora_files
 from step1x_edit.workbench.cli.main import main
-from step1x_edit.workbench.cli.options.models import _lora_files
 from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.launch import _prepare
 from support import layouts, parity

@@ -7,12 +7,13 @@ from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.encoder import cache
-from step1x_edit.engine.imaging.files import Photo, to_png
+from step1x_edit.engine.imaging.files import to_png
 from step1x_edit.engine.imaging.photos.painting import orientation_of
+from step1x_edit.engine.imaging.photos.photo import Photo
 from step1x_edit.engine.imaging.tensors import to_tensor
-from step1x_edit.engine.pipeline import connect, whole_edit
+from step1x_edit.engine.pipeline import connect, stages
 from step1x_edit.engine.releases import MINI
-from step1x_edit.nodes.edit_image import Step1XEditImage
+from step1x_edit.nodes.editing.edit_image import Step1XEditImage
 from step1x_edit.workbench.client.graphs import node
 from support.graphs import case_graph, mini_graph, pictures_of
 from support.notices import shown
@@ -51,7 +52,7 @@ def test_it_gives_their_result_with_a_mask_and_a_preset_and_shows_progress_and_p
 def test_the_defaults_are_the_releases_own(mini):
     image = to_tensor(SOURCE)[None]
     plain = Step1XEditImage.execute(*mini, image, "add fog").result[0]
-    whole_edit._recent.clear()
+    stages._recent.clear()
     named = Step1XEditImage.execute(*mini, image, "add fog", steps=MINI.steps, cfg=MINI.cfg, size=MINI.size).result[0]
     assert torch.equal(plain, named)
 
@@ -67,23 +68,23 @@ def test_strength_fades_the_edit_and_the_layer_gives_the_result(mini):
 
 def test_only_the_stages_that_a_change_affects_run_again(mini, monkeypatch):
     ran = []
-    for module, name in ((cache, "read_prompts"), (connect, "encode_pictures"), (whole_edit, "sample")):
+    for module, name in ((cache, "read_prompts"), (connect, "encode_pictures"), (stages, "sample")):
         module._recent.clear()
         own = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *args, own=own, n=name: ran.append(n) or own(*args))
 
-    def stages(model=mini[0], picture=SOURCE, instruction="make it night", **settings):
+    def run(model=mini[0], picture=SOURCE, instruction="make it night", **settings):
         ran.clear()
         Step1XEditImage.execute(model, *mini[1:], to_tensor(picture)[None], instruction, **{"size": 128} | settings)
         return ran
 
-    assert stages() == ["read_prompts", "encode_pictures", "sample"]
-    assert stages(strength=0.5, restore="whole") == []
+    assert run() == ["read_prompts", "encode_pictures", "sample"]
+    assert run(strength=0.5, restore="whole") == []
     for change in ({"seed": 1}, {"steps": 3}, {"cfg": 2}, {"denoise": 0.5}, {"speed": "fast"}, {"mask": MASK}):
-        assert stages(**change) == ["sample"], change
-    assert stages(mask=MASK.flip(1)) == stages(model=mini[0].clone()) == ["sample"]
-    assert stages(instruction="add fog") == ["read_prompts", "sample"]
-    assert stages(picture=photo("coffee", SOURCE.size)) == ["read_prompts", "encode_pictures", "sample"]
+        assert run(**change) == ["sample"], change
+    assert run(mask=MASK.flip(1)) == run(model=mini[0].clone()) == ["sample"]
+    assert run(instruction="add fog") == ["read_prompts", "sample"]
+    assert run(picture=photo("coffee", SOURCE.size)) == ["read_prompts", "encode_pictures", "sample"]
 
 
 def test_bad_settings_are_named_and_an_empty_instruction_is_refused_before_anything_loads(server, mini):

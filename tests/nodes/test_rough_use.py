@@ -16,15 +16,16 @@ import safetensors.torch
 import torch
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.encoder import cache as encoder_cache
 from step1x_edit.engine.imaging.files import to_png
 from step1x_edit.engine.scoring.metrics.embeddings import Clip
 from step1x_edit.nodes import NODES
-from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph, node
+from step1x_edit.workbench.client.graphs import Models, node
 from step1x_edit.workbench.client.install import PACK
 from step1x_edit.workbench.training.triplets.reading import read_triplets
 from support import layouts, parity, pipeline
-from support.graphs import latent_of, mini_graph, pictures_of
+from support.graphs import in_stages, latent_of, mini_graph, pictures_of
 from support.photos import photo
 
 
@@ -131,11 +132,11 @@ def test_switching_release_precision_and_lora_leaves_no_trace(server, models, mo
     tuned = replace(plain, loras=("s.safetensors",))
     choices = [plain, tuned, replace(tuned, precision="fp8"), replace(plain, precision="fp8")]
     choices += [replace(plain, model=name) for name in ("v1p2.safetensors", "v1p0.safetensors")]
-    settings = EditSettings(steps=1, size=64, restore="off", preamble=parity.preamble("v1.1"))
+    settings = EditOptions(steps=1, size=64, restore="off", preamble=parity.preamble("v1.1"))
 
     def in_turn(order):
         forget(server)
-        graphs = {each: edit_graph(each, image, "Remove the cup.", settings, save_latent=True) for each in order}
+        graphs = {each: in_stages(each, image, "Remove the cup.", settings, save_latent=True) for each in order}
         return {each: latent_of(server, graph).numpy().tobytes() for each, graph in graphs.items()}
 
     first = in_turn(choices)

@@ -9,17 +9,18 @@ import torch
 from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.files import to_png
 from step1x_edit.engine.imaging.tensors import from_array, to_tensor
 from step1x_edit.engine.releases import BUILT_IN, MINI_SCENES
 from step1x_edit.engine.turbo import drafting, refining
 from step1x_edit.model_loaders.dit import load_model
-from step1x_edit.nodes.drafts import Step1XDraft
-from step1x_edit.nodes.edit_image import Step1XEditImage
-from step1x_edit.workbench.client.graphs import Choosing, EditSettings, Models, edit_graph, node
+from step1x_edit.nodes.editing.drafts import Step1XDraft
+from step1x_edit.nodes.editing.edit_image import Step1XEditImage
+from step1x_edit.workbench.client.graphs import Choosing, Models, node
 from support import parity
 from support.browser import chromium, screenshot
-from support.graphs import case_graph, pictures_of
+from support.graphs import case_graph, clients_graph, pictures_of
 from support.judges import likes_bright, rating
 from support.notices import shown
 from support.photos import photo, psnr
@@ -28,12 +29,14 @@ from support.tools import from_tools
 
 make_case = from_tools("miniature.scenes.cases").make_case
 ONE_OF_TWO, ADDING = make_case("left_yellow", 42), make_case("add_white", 502)
-SETTINGS = EditSettings(steps=MINI_SCENES.steps, cfg=MINI_SCENES.cfg, size=MINI_SCENES.size, speed="turbo")
+SETTINGS = EditOptions(steps=MINI_SCENES.steps, cfg=MINI_SCENES.cfg, size=MINI_SCENES.size, speed="turbo")
 
 
-def scene_graph(server, case, image=None, **settings):
+def scene_graph(server, case, image=None, choosing=None, **settings):
     image = image or server.upload(to_png(Image.fromarray(case.photo())))
-    return edit_graph(Models("mini-scenes", "mini", "mini"), image, case.instruction, replace(SETTINGS, **settings))
+    return clients_graph(
+        Models("mini-scenes", "mini", "mini"), image, case.instruction, replace(SETTINGS, **settings), choosing
+    )
 
 
 def result_of(server, graph):
@@ -73,7 +76,7 @@ def test_the_draft_is_shown_and_cancel_works_in_each_stage(server):
     for seed, total in enumerate((72, 1, 22), 2):
 
         def cancel(kind, data, total=total):
-            if kind == "progress" and data["node"] == "decode" and data["max"] == total:
+            if kind == "progress" and data["node"] == "edit" and data["max"] == total:
                 server.cancel(data["prompt_id"])
 
         with pytest.raises(Step1XError, match="cancelled"):
@@ -83,22 +86,22 @@ def test_the_draft_is_shown_and_cancel_works_in_each_stage(server):
 
 def test_picking_finishes_the_previewed_draft_without_drafting_again(server):
     graph = scene_graph(server, ADDING, seed=7)
-    inputs = {name: value for name, value in graph["decode"]["inputs"].items() if name not in ("speed", "strength")}
+    inputs = {name: value for name, value in graph["edit"]["inputs"].items() if name not in ("speed", "strength")}
     picking = graph | {
         "draft": node("Step1XDraft", **inputs, tries=2),
         "seen": node("PreviewImage", images=["draft", 1]),
     }
-    picking["decode"] = node("Step1XFinishDraft", drafts=["draft", 0], pick=0)
+    picking["edit"] = node("Step1XFinishDraft", drafts=["draft", 0], pick=0)
     first = server.run(picking)
-    assert "result" not in first.outputs and "Set pick" in shown(first.outputs["decode"], "note")[0]
-    picking["decode"]["inputs"]["pick"], ran = 2, []
+    assert "result" not in first.outputs and "Set pick" in shown(first.outputs["edit"], "note")[0]
+    picking["edit"]["inputs"]["pick"], ran = 2, []
     second = server.run(picking, lambda kind, data: kind == "executing" and ran.append(data["node"]))
-    assert "draft" not in ran and "decode" in ran
+    assert "draft" not in ran and "edit" in ran
     (finished,) = pictures_of(server, second)
     other, picked = (psnr(finished.resize((256, 256)), draft) for draft in pictures_of(server, first, "seen"))
     assert picked > other + 6
     assert np.array_equal(finished, result_of(server, scene_graph(server, ADDING, seed=8))[0])
-    picking["decode"]["inputs"]["pick"] = 3
+    picking["edit"]["inputs"]["pick"] = 3
     with pytest.raises(Step1XError, match="There is no draft 3"):
         server.run(picking)
 
@@ -178,19 +181,23 @@ def test_denoise_0_is_made_at_speed_exact_and_has_no_drafts(mini):
     made = Step1XEditImage.execute(*mini, image, "make it black and white", speed="turbo", size=128, denoise=0.0)
     assert psnr(made.result[0], image, 1) > 25 and "needs a denoise above 0" in str(made.ui)
     with pytest.raises(Step1XError, match="needs a denoise above 0"):
-        Step1XDraft.execute(image, "make it black and white", 2, model=mini[0], clip=mini[1], vae=mini[2], denoise=0.0)
+        Step1XDraft.execute(
+            2, image=image, instruction="make it black and white", model=mini[0], clip=mini[1], vae=mini[2], denoise=0.0
+        )
 
 
 @pytest.mark.parametrize("name", ["v1p0_plain", "v1p2_quoted"])
 def test_it_runs_on_the_real_architecture_and_a_size_too_small_to_draft_is_said(server, name):
     graph = case_graph(server, name, speed="exact", restore="whole")
-    settings = EditSettings(
+    settings = EditOptions(
         steps=2, size=128, speed="turbo", restore="whole", preamble=graph["encode"]["inputs"]["preamble"]
     )
     models = Models(parity.file_name(parity.CASES[name]["version"]), "qwen.safetensors", "ae.safetensors")
-    result = server.run(edit_graph(models, graph["image"]["inputs"]["image"], "add a hat", settings))
+    result = server.run(clients_graph(models, graph["image"]["inputs"]["image"], "add a hat", settings))
     assert any("refined the whole draft" in note for note in result.notes)
-    result = server.run(edit_graph(models, graph["image"]["inputs"]["image"], "add a hat", replace(settings, size=64)))
+    result = server.run(
+        clients_graph(models, graph["image"]["inputs"]["image"], "add a hat", replace(settings, size=64))
+    )
     assert any("was made at speed exact" in warning for warning in result.warnings)
 
 

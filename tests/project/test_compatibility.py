@@ -25,6 +25,7 @@ from step1x_edit.workbench.training.lora.settings import TrainSettings
 from step1x_edit.workbench.training.triplets.reading import read_triplets
 from support import pipeline
 from support.graphs import pictures_of
+from support.notices import heard
 from support.photos import psnr
 from support.stored import STORED, stored_commands
 
@@ -168,9 +169,11 @@ def test_a_lora_loads_and_its_training_resumes(stored, mini):
     assert len(comfy.sd.load_lora_for_models(mini[0], None, lora, 1, 0)[0].patches) == len(lora) // 3
     settings = TrainSettings(3, rank=1, alpha=16.0, learning_rate=2e-3, size=64, language="en")
     examples = examples_of(read_triplets(stored / "dataset"), "en")
-    trained = train(mini, examples, settings, stored / "lora.training", stored / "lora.safetensors", pipeline.NO_TEXTS)
+    trained, _, notes = heard(
+        train, mini, examples, settings, stored / "lora.training", stored / "lora.safetensors", pipeline.NO_TEXTS
+    )
     assert (trained.resumed_at, len(trained.losses)) == (2, 3)
-    assert trained.held_out_losses == {} and trained.notes[0].startswith("No pairs are held out")
+    assert trained.held_out_losses == {} and notes[0].startswith("No pairs are held out")
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,12 @@ from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.hub.catalogue import JUDGES
 from step1x_edit.engine.imaging.files import to_png
 from step1x_edit.engine.imaging.tensors import to_tensor
+from step1x_edit.engine.scoring.judges.registry import find_judge, open_judge
 from step1x_edit.engine.scoring.reflection import critic
-from step1x_edit.nodes.reflect import Step1XReflect
-from step1x_edit.workbench.cli.main import build_parser, main
-from step1x_edit.workbench.cli.options import choosing
+from step1x_edit.model_loaders.judges import EncoderJudge
+from step1x_edit.nodes.editing import choose
+from step1x_edit.nodes.editing.reflect import Step1XReflect
+from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.graphs import Choosing, needed_for, node
 from step1x_edit.workbench.client.install import home_folder
 from support.graphs import latent_of, mini_graph, pictures_of
@@ -93,8 +95,9 @@ def test_a_scored_try_beats_an_unscored_one_and_no_score_is_said(server, endpoin
     assert (report_of(result)["best"], report_of(result)["kept"]) == (None, 1) and not badges_in(result)
 
 
-def test_tries_are_the_single_seeds_from_one_encoding(server, endpoint):
-    graph = mini_graph(server, SOURCE, seed=2**64 - 1, choosing=Choosing("loopback", 3, rubric="builtin"))
+def test_tries_are_the_single_seeds_from_one_encoding(server):
+    graph = mini_graph(server, SOURCE, seed=2**64 - 1)
+    graph["sampler"]["inputs"]["tries"] = 3
     tries = latent_of(server, graph)
     assert not tries[0].equal(tries[1])
     for index, seed in enumerate([2**64 - 1, 0, 1]):
@@ -216,7 +219,7 @@ def reflected(server, endpoint, verdicts, rounds=4, instruction="like noon", **a
     endpoint.answer = lambda call: answers[call.kind]() if call.kind in answers else likes_bright(call)
     how = Choosing("loopback", think=True, rounds=rounds, rubric="builtin")
     graph = mini_graph(server, SOURCE, instruction, choosing=how, seed=len(endpoint.url) + endpoint.server_port)
-    result = server.run(graph | {"all": node("PreviewImage", images=["reflect", 1])})
+    result = server.run(graph | {"all": node("PreviewImage", images=["edit", 1])})
     return result, report_of(result), pictures_of(server, result, "all")
 
 
@@ -269,8 +272,16 @@ def test_reflection_keeps_its_pictures_when_the_judge_goes_down(server, endpoint
 
 def test_reflection_with_the_encoder_alone(endpoint, model_for, clip, vae, monkeypatch):
     monkeypatch.setattr(critic, "_MAX_TOKENS", 3)  # random weights never stop
-    given = (model_for("v1.2"), clip, vae, to_tensor(SOURCE)[None], "like noon", True, 1, 64, 0, 1, 1.0)
-    best, _, trace, *_ = Step1XReflect.execute(*given, rubric="builtin", preamble="Edit:").args
+    given = {
+        "model": model_for("v1.2"),
+        "clip": clip,
+        "vae": vae,
+        "image": to_tensor(SOURCE)[None],
+        "instruction": "like noon",
+    }
+    best, _, trace, *_ = Step1XReflect.execute(
+        True, 1, rubric="builtin", **given, size=64, steps=1, cfg=1.0, preamble="Edit:"
+    ).args
     trace = json.loads(trace)
     assert best.shape == (1, 120, 160, 3) and trace["judge"]["model"] == "qwen.safetensors"
     assert trace["rounds"][0]["instruction"] == trace["rewritten"] != "like noon"
@@ -289,10 +300,15 @@ def test_command_thinks_and_keeps_the_best_on_its_own_server(endpoint, tmp_path,
     assert {call.headers["Authorization"] for call in endpoint.calls} == {"Bearer another-key"}
 
 
-def test_an_editscore_judge_of_any_name_leaves_the_thinking_to_the_encoder(endpoint):
+def test_an_editscore_judge_of_any_name_leaves_the_thinking_to_the_encoder(endpoint, mini, monkeypatch):
     (home_folder() / "judges.yaml").write_text(endpoint.settings(protocol="editscore"))
-    args = build_parser().parse_args(["edit", "a", "b", "-o", "c", "--best-of", "2", "--think", "--judge", "loopback"])
-    assert choosing.chosen(args)[0].encoder_thinks
+    judge, thinkers = open_judge(find_judge("loopback", home_folder(), [])), []
+    monkeypatch.setattr(choose, "rewording", lambda thinker, *_: thinkers.append(thinker) or ("make it brighter", {}))
+    endpoint.answer_with(rating(20, 20))
+    given = dict(zip(("model", "clip", "vae"), mini, strict=True)) | {"image": to_tensor(SOURCE)[None], "size": 64}
+    choose.Step1XChoose.execute(True, 2, judge, "builtin", **given, instruction="like noon", steps=1)
+    assert [type(each) for each in thinkers] == [EncoderJudge]
+    assert all("like noon" in call.text for call in endpoint.calls if call.kind == "sc") and endpoint.calls
 
 
 def test_command_reflects_on_a_folder(server, endpoint, tmp_path):
@@ -324,8 +340,7 @@ def test_command_reflects_on_a_folder(server, endpoint, tmp_path):
     ("more", "message"),
     [
         (["--judge", "loopback"], "only with --best-of"),
-        (["--reflect", "2", "--negative", "blur"], "--reflect cannot be used with --negative"),
-        (["--best-of", "2", "--save-latent", "x"], "--save-latent cannot"),
+        (["--reflect", "2", "--save-latent", "x"], "--save-latent cannot"),
         (["--best-of", "2", "--server", "127.0.0.1:1"], "a name that the server knows"),
     ],
 )

@@ -10,8 +10,9 @@ from PIL import Image, ImageFilter
 from torchvision import transforms
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.faults import fault_of
-from step1x_edit.engine.imaging.files import read_photo
+from step1x_edit.engine.imaging.photos.reading import read_photo
 from step1x_edit.engine.imaging.restore import restore
 from step1x_edit.engine.scoring.metrics import pixels
 from step1x_edit.engine.scoring.metrics.embeddings import Clip, Dino
@@ -141,8 +142,8 @@ def test_a_tiny_edit_of_a_large_photo_is_a_change():
 @pytest.mark.parametrize("mode", ["auto", "local"])
 def test_restoring_tells_when_nothing_changed(mode):
     source = scene("coffee")
-    assert restore(source, RESULTS["redrawn"][0](source), mode).is_unchanged
-    assert not restore(source, RESULTS["an object"][0](source), mode).is_unchanged
+    assert restore(source, RESULTS["redrawn"][0](source), EditOptions(restore=mode)).is_unchanged
+    assert not restore(source, RESULTS["an object"][0](source), EditOptions(restore=mode)).is_unchanged
 
 
 @pytest.mark.skipif(not (SHARED / "real_edits").is_dir(), reason="STEP1X_SHARED names no folder with real_edits")

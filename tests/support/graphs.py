@@ -7,9 +7,28 @@ import safetensors.torch
 from comfy.latent_formats import Flux
 from PIL import Image
 
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.files import from_png, to_png
-from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph
+from step1x_edit.engine.releases import defaults_for
+from step1x_edit.workbench.client.graphs import Choosing, Models, Request, edit_graph, node
 from support import parity
+from support.tools import from_tools
+
+MINI = Models("mini", "mini", "mini")
+
+
+def in_stages(models, image, instruction, options, save_latent=False):
+    """The four nodes."""
+    options = options.for_release(defaults_for(models.model))
+    return from_tools("bench.stages").in_stages(models, image, instruction, options, save_latent)
+
+
+def clients_graph(models, image, instruction, options, choosing=None, **wanted):
+    """What the commands queue, but with a result that is quick to save, and that can be fetched again from the cache."""
+    request = Request(
+        None, instruction, options.for_release(defaults_for(models.model)), None, choosing or Choosing(), **wanted
+    )
+    return edit_graph(models, request, image, None) | {"result": node("PreviewImage", images=["edit", 0])}
 
 
 def case_graph(server, name, **overrides):
@@ -19,12 +38,13 @@ def case_graph(server, name, **overrides):
     settings |= {"apostrophe_as_letter": False} | overrides
     models = Models(parity.file_name(case["version"]), "qwen.safetensors", "ae.safetensors")
     image = server.upload(to_png(Image.open(parity.PARITY / case["source"]).convert("RGB")))
-    return edit_graph(models, image, case["instruction"], EditSettings(**settings), save_latent=True)
+    return in_stages(models, image, case["instruction"], EditOptions(**settings), save_latent=True)
 
 
-def mini_graph(server, picture, instruction="make it sepia", **overrides):
-    settings = EditSettings(**({"steps": 4, "cfg": 1.0, "size": 128} | overrides))
-    return edit_graph(Models("mini", "mini", "mini"), server.upload(to_png(picture)), instruction, settings, True)
+def mini_graph(server, picture, instruction="make it sepia", choosing=None, **overrides):
+    settings = EditOptions(**({"steps": 4, "cfg": 1.0, "size": 128} | overrides))
+    given = MINI, server.upload(to_png(picture)), instruction, settings
+    return clients_graph(*given, choosing) if choosing else in_stages(*given, save_latent=True)
 
 
 def latent_of(server, graph):

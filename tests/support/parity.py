@@ -11,8 +11,9 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.tensors import to_tensor
-from step1x_edit.engine.pipeline.encode import EditRequest
+from step1x_edit.engine.pipeline.encode import encode_edit
 
 DATA = Path(__file__).parent.parent / "data"
 PARITY = DATA / "parity"
@@ -36,17 +37,15 @@ def source(case):
     return to_tensor(Image.open(PARITY / case["source"]).convert("RGB"))[None] if case["source"] else None
 
 
-def request(case):
-    canvas = None if case["source"] else (case["width"], case["height"])
-    size = case["size_level"] or 1024
-    return EditRequest(
-        case["instruction"],
-        case["negative"],
-        size,
-        canvas,
+def encoded(model, clip, case, texts_folder):
+    canvas = (0, 0) if case["source"] else (case["width"], case["height"])
+    options = EditOptions(
+        size=case["size_level"] or 1024,
+        negative=case["negative"],
         apostrophe_as_letter=False,
         preamble=preamble(case["version"]),
     )
+    return encode_edit(model, clip, source(case), case["instruction"], options, texts_folder, canvas=canvas)
 
 
 def error(actual, wanted):

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.pipeline.decode import decode
-from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
+from step1x_edit.engine.pipeline.encode import encode_edit
 from step1x_edit.engine.sampling.sample import sample
 from support import parity
 
@@ -18,7 +20,7 @@ NO_TEXTS = Path(__file__).parent / "no such folder"
 def encode(model, clip, images, instruction="make it sepia", size=64, **options):
     name = model.model.release.name
     options.setdefault("preamble", "" if name == "mini" else parity.preamble(name))
-    return encode_edit(model, clip, images, EditRequest(instruction, size=size, **options), NO_TEXTS)
+    return encode_edit(model, clip, images, instruction, EditOptions(size=size, **options), NO_TEXTS)
 
 
 _connected = {}
@@ -29,11 +31,13 @@ def sampled(model, edit, vae, seed=0, steps=2, cfg=6.0, **options):
     if not (_connected.get("edit") is edit and _connected["vae"] is vae):
         _connected.update(edit=edit, vae=vae, result=connect(model, edit, vae))
     positive, negative, latent = _connected["result"]
-    return sample(model, positive, negative, {"samples": latent}, seed, steps, cfg, **options)["samples"]
+    return sample(
+        model, positive, negative, {"samples": latent}, EditOptions(seed=seed, steps=steps, cfg=cfg, **options)
+    )["samples"]
 
 
 def raw(latent, vae, edit):
-    return decode(latent, vae, edit, "off").images
+    return decode(latent, vae, replace(edit, options=replace(edit.options, restore="off"))).images
 
 
 def edited(parts, images, instruction, size, **sampling):

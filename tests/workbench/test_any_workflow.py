@@ -7,10 +7,11 @@ import pytest
 from PIL import Image, ImageOps
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph, node
+from step1x_edit.engine.common.options import EditOptions
+from step1x_edit.workbench.client.graphs import Models, node
 from step1x_edit.workbench.client.install import PACK
 from step1x_edit.workbench.runs.workflow import load_workflow
-from support.graphs import from_editor_format
+from support.graphs import from_editor_format, in_stages
 from support.published import MINI, own_table, picture, pictures_in
 
 COMMON = {
@@ -79,7 +80,7 @@ def test_an_unclear_workflow_is_refused(tmp_path, graph, message):
 
 
 def test_our_own_graph_as_a_workflow_gives_our_models_results(server, step1x, tmp_path):
-    graph = edit_graph(Models("mini", "mini", "mini"), "a.png", "old", EditSettings(0, 2, 1.0, 64, restore="off"))
+    graph = in_stages(Models("mini", "mini", "mini"), "a.png", "old", EditOptions(0, 2, 1.0, 64, restore="off"))
     command = ["bench", "run", "custom", "--data", own_table(tmp_path, 3), "--server", server.url, "--name", "it"]
     step1x(*command, "-o", tmp_path / "ours", *MINI)
     step1x(*command, "-o", tmp_path / "theirs", "--workflow", saved(tmp_path, graph))

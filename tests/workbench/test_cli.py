@@ -14,7 +14,7 @@ from comfy.latent_formats import Flux
 from PIL import Image, ImageOps
 
 from step1x_edit.engine.common.text_files import read_text
-from step1x_edit.workbench.api.options import parsed
+from step1x_edit.workbench.api.options import edit_options
 from step1x_edit.workbench.cli.main import build_parser, main
 from step1x_edit.workbench.client.install import PACK
 from support import layouts, parity
@@ -123,4 +123,7 @@ def test_an_apostrophe_is_a_letter_except_in_a_benchmark():
     edit, bench = ("edit", "a", "b", "-o", "c"), ("bench", "run", "custom", "-o", "c")
     assert is_letter(*edit) and not is_letter(*edit, "--no-apostrophe-as-letter")
     assert not is_letter(*bench) and is_letter(*bench, "--apostrophe-as-letter")
-    assert [parsed(given).apostrophe_as_letter for given in ({}, {"apostrophe_as_letter": False})] == [True, False]
+    assert [edit_options(given).apostrophe_as_letter for given in ({}, {"apostrophe_as_letter": False})] == [
+        True,
+        False,
+    ]

@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image
 
 from step1x_edit.engine.imaging.arrays import blurred, grown
-from step1x_edit.engine.imaging.files import read_photo
+from step1x_edit.engine.imaging.photos.reading import read_photo
 from step1x_edit.workbench.cli.main import main
 from support.judges import likes_bright
 from support.photo_files import CASES, deep, has_the_metadata, laid_over, save_tiff

@@ -15,7 +15,7 @@ from PIL import Image, ImageOps
 
 import step1x_edit
 from step1x_edit import Editor, Step1XError, Step1XWarning
-from step1x_edit.workbench.api.options import defaults
+from step1x_edit.workbench.api.options import KNOWN, checked, overridden
 from step1x_edit.workbench.cli.main import build_parser
 from step1x_edit.workbench.client import install
 from step1x_edit.workbench.client.launch import free_port
@@ -51,19 +51,19 @@ def test_models_stay_loaded_and_a_server_that_died_is_started_again(models):
     with Editor("mini", size=128, models_dir=models, progress=seen.append) as editor:
         first = editor.edit(SOURCE, "invert the colours")
         assert {"starting ComfyUI", "loading the model"} <= {each.stage for each in seen}
-        assert step1x_edit.Progress("sampling", 8, 8) in seen and psnr(first.image, ImageOps.invert(SOURCE)) > 20
+        assert step1x_edit.Progress("editing", 8, 8) in seen and psnr(first.image, ImageOps.invert(SOURCE)) > 20
         seen.clear()
         editor.edit(SOURCE, "invert the colours", seed=1)
-        assert {each.stage for each in seen} == {"sampling", "decoding"}
+        assert {each.stage for each in seen} == {"editing"}
         seen.clear()
         editor.edit(SOURCE, "invert the colours", seed=1, strength=0.5)
-        assert seen == []
-        server, _ = editor.connect()
+        assert not [each for each in seen if each.total == 8]  # which are the steps
+        server, _ = editor._session.connect()
         assert not list(server.log.parent.glob("temp/*.png"))
         psutil.Process(server.process_id).kill()
         with pytest.warns(Step1XWarning, match="had stopped"):
             assert editor.edit(SOURCE, "invert the colours").image == first.image
-        process = psutil.Process(editor.connect()[0].process_id)
+        process = psutil.Process(editor._session.connect()[0].process_id)
     assert not process.is_running()
 
 
@@ -115,7 +115,7 @@ def test_a_pillow_image_and_its_mask_are_taken_as_their_pixels_lie(editor, tmp_p
     ],
 )
 def test_a_calls_option_takes_the_place_of_the_editors(usual, now):
-    assert vars(Editor(**usual)._with(now)) == defaults() | now
+    assert overridden(checked(usual), now) == checked(now)
 
 
 def test_the_files_that_load_release_finds_are_the_default(models, tmp_path):
@@ -129,7 +129,7 @@ def test_the_files_that_load_release_finds_are_the_default(models, tmp_path):
         (tmp_path / name).hardlink_to(models / source)
     with Editor(models_dir=tmp_path, size=64, steps=1, raw=True, preamble=parity.preamble("v1.1")) as editor:
         assert "renamed.safetensors runs" in editor.edit(SOURCE, "Remove the flag.").notes[0]
-        assert os.getpgid(editor.connect()[0].process_id) != os.getpgid(0)  # so Ctrl+C does not reach it
+        assert os.getpgid(editor._session.connect()[0].process_id) != os.getpgid(0)  # so Ctrl+C does not reach it
 
 
 def test_it_works_inside_a_notebooks_event_loop(editor):
@@ -141,7 +141,7 @@ def test_it_works_inside_a_notebooks_event_loop(editor):
 
 def test_an_exception_in_the_progress_callback_cancels_the_run(server):
     def stop(progress):
-        if progress.stage == "sampling":
+        if progress.total == 1000:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -161,11 +161,13 @@ def test_warnings_are_issued_and_kept(editor):
     ("options", "message"),
     [
         ({"stepz": 3}, "Did you mean steps"),
-        ({"steps": 0}, "option steps: '0' is not a whole number from 1"),
+        ({"steps": -1}, "steps is -1. Set it to a whole number from 1"),
+        ({"steps": 2.5}, "a whole number"),
+        ({"raw": True, "restore": "local"}, "cannot be combined"),
         ({"steps": True}, "one value"),
         ({"seed": [1, 2]}, "one value"),
         ({"think": "no"}, "True or False"),
-        ({"speed": "slow"}, "invalid choice"),
+        ({"speed": "slow"}, "Choose from exact"),
         ({"precision": "int8"}, r"Give it to Editor\(\)"),
         ({"judge": "loopback"}, "only with --best-of"),
         ({"preamble_file": "missing.txt"}, "missing.txt"),
@@ -183,7 +185,7 @@ def test_every_option_of_the_commands_is_a_keyword_or_names_a_file():
     files |= {"quality", "format", "overwrite", "update", "recursive", "json", "lut_out"}
     files |= {"keep_location", "no_ai_label"}  # like quality, these belong to `save`
     for command in ("edit a b -o c", "restore a b -o c", "score a b c"):
-        assert vars(build_parser().parse_args(command.split())).keys() - files <= defaults().keys()
+        assert vars(build_parser().parse_args(command.split())).keys() - files <= KNOWN.keys()
 
 
 def test_restore_score_and_best_of(server, endpoint):

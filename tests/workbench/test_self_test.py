@@ -25,7 +25,7 @@ SMALL = ["--size", "128", "--steps", "2"]
 def test_without_weights_it_tries_the_miniature_in_each_precision(step1x, server, tmp_path, monkeypatch):
     # Starting a server for each precision is slow, so they share the session's. The next test starts a real one.
     if not torch.cuda.is_available():  # the session's server never uses the GPU
-        monkeypatch.setattr("step1x_edit.workbench.cli.options.models.private_server", lambda *_: nullcontext(server))
+        monkeypatch.setattr("step1x_edit.workbench.api.models.private_server", lambda *_: nullcontext(server))
     report = step1x("doctor", "--trial", "--json", "--models-dir", tmp_path, *SMALL)
     trial = report["trial"]
     rows = {row["precision"]: row for row in trial["precisions"]}

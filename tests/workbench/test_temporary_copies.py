@@ -123,7 +123,7 @@ def test_clearing_up_spares_another_clients_file_of_the_same_name(server):
         editor.edit(photo(size=(96, 64)), "add fog")
         (run,) = server.request("GET", "/history", params={"max_items": 1}).json().values()
         (theirs := temp / run["outputs"]["changed"]["images"][0]["filename"]).write_bytes(b"a later preview")
-        own = temp / editor.connect()[0].upload(b"never used", "owner").removesuffix(" [temp]")
+        own = temp / editor._session.server().upload(b"never used", is_temporary=True).removesuffix(" [temp]")
     assert eventually(lambda: not own.exists())
     time.sleep(0.5)
     assert theirs.exists()

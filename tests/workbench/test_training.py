@@ -47,7 +47,7 @@ SMALL = TrainSettings(steps=4, rank=2, alpha=3.0, learning_rate=1e-2, size=64, b
 
 def parity_inputs(model, clip, vae, name):
     case = parity.CASES[name]
-    edit = pipeline.encode_edit(model, clip, parity.source(case), parity.request(case), pipeline.NO_TEXTS)
+    edit = parity.encoded(model, clip, case, pipeline.NO_TEXTS)
     positive, _, latent = connect(model, edit, vae)
     return positive, torch.randn(latent.shape, generator=torch.Generator().manual_seed(case["seed"]))
 

@@ -9,8 +9,9 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.files import to_png
-from step1x_edit.workbench.client.graphs import node
+from step1x_edit.workbench.client.graphs import Request, node
 from step1x_edit.workbench.runs.workflow import load_workflow
 from step1x_edit.workbench.training.triplets.dataset import Dataset
 from step1x_edit.workbench.training.triplets.reading import read_triplets
@@ -137,7 +138,9 @@ def test_motion_keeps_frames_in_which_only_the_foreground_moves(make, tmp_path):
 
 @pytest.mark.parametrize("kind", ROUTES)
 def test_comfyui_validates_the_shipped_workflow(server, models, kind):
-    graph = load_workflow(shipped_workflow(kind)).filled(server.upload(to_png(photo())), "snow", 1, None, "dog")
+    graph = load_workflow(shipped_workflow(kind)).filled(
+        Request(None, "snow", EditOptions(seed=1), subject="dog"), server.upload(to_png(photo())), None
+    )
     assert "{" not in "".join(
         value for each in graph.values() for value in each["inputs"].values() if isinstance(value, str)
     )

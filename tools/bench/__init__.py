@@ -1,1 +1,1 @@
-"""The speed and memory benchmark. docs/performance.md explains each figure."""
+"""The speed and memory benchmark. docs/measurements.md gives the figures and their methods."""

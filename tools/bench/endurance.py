@@ -8,11 +8,13 @@ import psutil
 import skimage.data
 from PIL import Image
 
-from step1x_edit.engine.common.options import SPEEDS
+from step1x_edit.engine.common.options import SPEEDS, EditOptions
 from step1x_edit.engine.imaging.files import from_png, to_png
 from step1x_edit.workbench.client.api import Server
-from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph
+from step1x_edit.workbench.client.graphs import Models
 from step1x_edit.workbench.client.launch import FLAT_CACHE, private_server
+
+from .stages import in_stages
 
 _SOURCES = ((640, 480), (333, 777), (1920, 1080), (96, 96), (1500, 2000), (1024, 300), (512, 512))
 _SIZES = (128, 256, 192, 384)
@@ -21,9 +23,9 @@ _INSTRUCTIONS = ("make the red things blue", "make it sepia", "add fog", "make i
 
 def _queue(server: Server, number: int) -> str:
     picture = Image.fromarray(skimage.data.astronaut()).resize(_SOURCES[number % len(_SOURCES)])
-    settings = EditSettings(number, 8, 2.0, _SIZES[number % len(_SIZES)], speed=SPEEDS[number % len(SPEEDS)])
+    settings = EditOptions(number, 8, 2.0, _SIZES[number % len(_SIZES)], speed=SPEEDS[number % len(SPEEDS)])
     instruction = _INSTRUCTIONS[number % len(_INSTRUCTIONS)]
-    graph = edit_graph(Models("mini", "mini", "mini"), server.upload(to_png(picture)), instruction, settings)
+    graph = in_stages(Models("mini", "mini", "mini"), server.upload(to_png(picture)), instruction, settings)
     return str(server.request("POST", "/prompt", json={"prompt": graph}).json()["prompt_id"])
 
 

@@ -12,13 +12,16 @@ import torch
 from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.files import from_png, to_png
+from step1x_edit.engine.releases import V1_1
 from step1x_edit.workbench.client.api import Server
-from step1x_edit.workbench.client.graphs import EditSettings, Models, edit_graph
+from step1x_edit.workbench.client.graphs import Models
 from step1x_edit.workbench.client.launch import private_server
 from step1x_edit.workbench.client.metering import Gauge, Meter, ram_gauge
 
 from . import synthetic
+from .stages import in_stages
 
 _GB = 2**30
 _STAGES = ("model", "encoder", "encode", "connector", "sampler", "decode")
@@ -43,14 +46,15 @@ def _write(models: Path, name: str, shapes: synthetic.Shapes, precision: str | N
     return {name: file.stat().st_size / _GB}
 
 
-def edit(server: Server, precision: str, settings: EditSettings, photo: Image.Image, used: Gauge) -> dict[str, Any]:
+def edit(server: Server, precision: str, settings: EditOptions, photo: Image.Image, used: Gauge) -> dict[str, Any]:
     """Seconds, and the peak of `used` in GB, for each stage that runs; and what came back."""
     names = Models(f"{precision}.safetensors", f"{_ENCODER}.safetensors", "ae.safetensors")
-    settings = replace(settings, preamble=synthetic.PREAMBLE)
-    graph = edit_graph(names, server.upload(to_png(photo)), synthetic.INSTRUCTION, settings, save_latent=True)
+    settings = replace(settings, preamble=synthetic.PREAMBLE).for_release(V1_1)
+    graph = in_stages(names, server.upload(to_png(photo)), synthetic.INSTRUCTION, settings, save_latent=True)
     graph["model"]["inputs"]["precision"] = precision
     meter = Meter({"memory": used})
-    outputs = meter.run(server, graph).outputs
+    with meter.watching() as listener:
+        outputs = server.run(graph, listener).outputs
     latent = safetensors.numpy.load(server.fetch(outputs["save_latent"]["latents"][0]))["latent_tensor"]
     stages = (name for name in meter.nodes if name in _STAGES)
     return {name: {"seconds": meter.seconds(name), "peak_gb": meter.peak_gb("memory", name)} for name in stages} | {
@@ -64,7 +68,7 @@ def on_the_cpu(models: Path) -> dict[str, Any]:
     """A photo, at size 512 for two guided steps in int8. The memory is what the system cannot drop."""
     with private_server(models, arguments=["--cpu"]) as server:
         photo = Image.fromarray(skimage.data.coffee())
-        return edit(server, "int8", EditSettings(steps=2, size=512), photo, ram_gauge(server))
+        return edit(server, "int8", EditOptions(steps=2, size=512), photo, ram_gauge(server))
 
 
 def on_the_card(models: Path, precision: str, sizes: Sequence[int], caps: Sequence[int]) -> list[dict[str, Any]]:
@@ -100,7 +104,7 @@ def _under_cap(models: Path, precision: str, cap: int | None, sizes: Sequence[in
             try:
                 # Another image for the warm run, or ComfyUI would reuse the cold run's encodings.
                 for key, steps, photo in (("cold", 2, square.rotate(90)), ("warm", 28, square)):
-                    settings = EditSettings(size=size, steps=steps)
+                    settings = EditOptions(size=size, steps=steps)
                     row[key] = edit(server, precision, settings, photo, lambda: free - torch.cuda.mem_get_info()[0])
             except Step1XError as error:
                 row["failed"] = str(error)

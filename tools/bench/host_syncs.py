@@ -17,8 +17,9 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.pipeline.connect import connect
-from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
+from step1x_edit.engine.pipeline.encode import encode_edit
 from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
@@ -90,8 +91,8 @@ def counting_after_the_first_step() -> Iterator[Counter[str]]:
 def per_step(steps: int = 8) -> float:
     """An exact, guided edit by the miniature, which runs the same code as the real model."""
     model, clip, vae = load_model(miniature.MODEL_FILE), miniature.load_mini_encoder(), load_vae(miniature.CODEC_FILE)
-    edit = encode_edit(model, clip, torch.rand(1, 128, 128, 3), EditRequest("make it sepia", size=128), Path())
+    edit = encode_edit(model, clip, torch.rand(1, 128, 128, 3), "make it sepia", EditOptions(size=128), Path())
     positive, negative, start = connect(model, edit, vae)
     with counting_after_the_first_step() as found:
-        sample(model, positive, negative, {"samples": start}, 0, steps, 6.0)
+        sample(model, positive, negative, {"samples": start}, EditOptions(seed=0, steps=steps, cfg=6.0))
     return found.total() / (steps - 1)

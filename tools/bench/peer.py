@@ -1,4 +1,8 @@
-"""Our pass against diffusers' Flux transformer, on which the publisher's fork is built."""
+"""Our pass against diffusers' Flux transformer, on which the publisher's fork is built.
+
+On a CPU, matrix products and attention take nearly all of the time, so the two differ by less than the noise between
+rounds. Fused kernels, int8 and not waiting for the GPU can show only on a GPU.
+"""
 
 from typing import Any
 

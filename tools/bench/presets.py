@@ -11,10 +11,11 @@ import torch
 from PIL import Image, ImageDraw
 from torch import Tensor
 
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.tensors import to_tensor
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.pipeline.decode import decode
-from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
+from step1x_edit.engine.pipeline.encode import encode_edit
 from step1x_edit.engine.releases import MINI
 from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.engine.turbo.work import pass_flops
@@ -50,17 +51,21 @@ def measure(size: int = MINI.size, rounds: int = 3) -> dict[str, Any]:
     model.model.diffusion_model.img_in.register_forward_pre_hook(lambda _, x: rows.extend([x[0].shape[1]] * len(x[0])))
     results: dict[str, list[dict[str, dict[str, float]]]] = {preset: [{} for _ in range(rounds)] for preset in _PRESETS}
     for (name, picture, instruction), turn in product(cases(), range(rounds)):
-        edit = encode_edit(model, clip, to_tensor(picture)[None], EditRequest(instruction, size=size), Path())
+        edit = encode_edit(
+            model, clip, to_tensor(picture)[None], instruction, EditOptions(size=size, restore="off"), Path()
+        )
         positive, negative, start = connect(model, edit, vae)
         runs = {}
         for speed, masked in _RUNS[:: -1 if turn % 2 else 1]:
             latent = {"samples": start} | ({"noise_mask": _tenth(start)} if masked else {})
             rows.clear()
             began = now()
-            result = sample(model, positive, negative, latent, 0, STEPS, CFG, speed=speed)["samples"]
+            result = sample(model, positive, negative, latent, EditOptions(seed=0, steps=STEPS, cfg=CFG, speed=speed))[
+                "samples"
+            ]
             seconds = now() - began
             flops = sum(pass_flops(_TOKENS, count / (start[0, 0].numel() / 2)) for count in rows)
-            runs[speed, masked] = decode(result, vae, edit, "off").images, flops, seconds
+            runs[speed, masked] = decode(result, vae, edit).images, flops, seconds
         for preset, (speed, masked) in _PRESETS.items():
             (image, flops, seconds), (exact, exact_flops, exact_seconds) = runs[speed, masked], runs["exact", masked]
             psnr = float(-10 * (image - exact).square().mean().log10())

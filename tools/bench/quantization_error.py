@@ -8,8 +8,9 @@ import skimage.data
 import torch
 from torch import Tensor
 
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.pipeline.connect import connect
-from step1x_edit.engine.pipeline.encode import EditRequest, encode_edit
+from step1x_edit.engine.pipeline.encode import encode_edit
 from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import build_model
@@ -51,9 +52,9 @@ def measure() -> dict[str, float]:
         weights = {key: t.to(cast).float() for key, t in safetensors.torch.load_file(miniature.MODEL_FILE).items()}
         model = build_model(weights, "mini", precision)
         positive, negative, start = connect(
-            model, encode_edit(model, clip, image, EditRequest("make it sepia", size=256), Path()), vae
+            model, encode_edit(model, clip, image, "make it sepia", EditOptions(size=256), Path()), vae
         )
-        return sample(model, positive, negative, {"samples": start}, 0, 8, 1.0)["samples"]
+        return sample(model, positive, negative, {"samples": start}, EditOptions(seed=0, steps=8, cfg=1.0))["samples"]
 
     exact = latent("fp32")
     layer = 0.005 * torch.randn(1024, 1024, generator=torch.Generator().manual_seed(0))

@@ -18,9 +18,10 @@ from torch.utils._pytree import tree_leaves
 
 from step1x_edit.engine.dit.fast_pass import Branch, lay_out, run_pass
 from step1x_edit.engine.dit.modulation import vector_count
-from step1x_edit.engine.dit.precompute import Moment, TextInputs, runs_once, work_out
+from step1x_edit.engine.dit.precompute import Moment, TextInputs, work_out
 from step1x_edit.engine.dit.region import Region
 from step1x_edit.engine.memory.activations import Split, activation_bytes
+from step1x_edit.engine.memory.precomputed import runs_once
 from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.quantization import fp8
 

@@ -1,6 +1,8 @@
 """Turbo and the other speeds on mini-scenes: how many edits pass their check, and the work that they take.
 
 The work is counted from the calls that really happen, as the full model's FLOPs at size 1024.
+
+The work includes every call of the encoder and the VAE, and every edit that is made again.
 """
 
 import math
@@ -14,14 +16,16 @@ from unittest.mock import patch
 from miniature.scenes.cases import Case, Verdict, make_case
 from torch import Tensor
 
+from step1x_edit.engine.common.notices import collected
+from step1x_edit.engine.common.options import EditOptions
+from step1x_edit.engine.edit import edit
 from step1x_edit.engine.encoder import cache
 from step1x_edit.engine.imaging.tensors import from_array, to_array
 from step1x_edit.engine.miniature.codec import CELL
-from step1x_edit.engine.pipeline.encode import EditRequest
+from step1x_edit.engine.pipeline.job import Job
 from step1x_edit.engine.releases import BUILT_IN, MINI_SCENES
 from step1x_edit.engine.sampling.presets import Step
 from step1x_edit.engine.turbo import work
-from step1x_edit.engine.turbo.turbo_edit import editor_for
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.miniature import load_mini_encoder
 from step1x_edit.model_loaders.vae import load_vae
@@ -66,17 +70,21 @@ class Trials:
     def run(self, case: Case, method: Method) -> Outcome:
         """Nothing is reused from an earlier run."""
         cache._recent.clear()
-        vae, self._flops, said = load_vae(_FILES.codec_file), 0.0, list[str]()
-        codec, request = vae.first_stage_model, EditRequest(case.instruction, size=method.size)
+        vae, self._flops = load_vae(_FILES.codec_file), 0.0
+        codec, options = (
+            vae.first_stage_model,
+            EditOptions(case.seed, method.steps, method.cfg, method.size, method.speed),
+        )
         codec.encode = self._counting(codec.encode, work.VAE_ENCODE_PER_TOKEN)
         codec.decode = self._counting(codec.decode, work.VAE_DECODE_PER_TOKEN * CELL**2)
-        parts = self._model.clone(), self._clip, vae, request, Path()
-        editor = editor_for(method.speed)(*parts, method.steps, method.cfg, method.speed)
-        with patch.object(cache, "read_prompts", wraps=cache.read_prompts) as encoder:
-            results = editor(from_array(case.photo())[None], case.instruction, case.seed, said.append)
+        job = Job(
+            self._model.clone(), self._clip, vae, Path(), from_array(case.photo())[None], case.instruction, options
+        )
+        with patch.object(cache, "read_prompts", wraps=cache.read_prompts) as encoder, collected() as said:
+            results = edit(job)
         self.picture = to_array(results.images[0])
         flops = self._flops + encoder.call_count * work.ENCODER_CALL
-        return Outcome(case, case.check(self.picture), flops, [*said, *results.notes])
+        return Outcome(case, case.check(self.picture), flops, [*map(str, said)])
 
     def _counting(self, function: Callable[[Tensor], Tensor], per_token: float) -> Callable[[Tensor], Tensor]:
         def counted(x: Tensor) -> Tensor:

@@ -11,7 +11,9 @@ from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import warn
 from ...engine.imaging.arrays import Array
-from ...engine.imaging.files import Photo, Sharing, check_writable, write_mask, write_photo
+from ...engine.imaging.files import check_writable, write_mask, write_photo
+from ...engine.imaging.photos.metadata.record import Sharing
+from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.transparency import is_transparent
 
 _JPEG = (".jpg", ".jpeg")

@@ -10,7 +10,7 @@ from PIL import Image
 
 from ...engine.common.errors import Step1XError
 from ...engine.common.hashes import short_hash
-from ...engine.imaging.files import READ_SUFFIXES
+from ...engine.imaging.photos.formats.kinds import READ_SUFFIXES
 from ...engine.scoring.viescore.scorer import Scorer
 from ..runs.folder import inside
 from ..runs.rows import Row

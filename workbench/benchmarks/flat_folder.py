@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import note
-from ...engine.imaging.files import READ_SUFFIXES
 from ...engine.imaging.folders import pictures_in
+from ...engine.imaging.photos.formats.kinds import READ_SUFFIXES
 from ..runs.rows import Row
 
 _TELLING = {"language": "--language", "instructions": "--instructions", "category": "--category"}

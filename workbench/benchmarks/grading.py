@@ -11,7 +11,8 @@ from PIL import Image, ImageOps
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
 from ...engine.common.hashes import short_hash, weights_glance
-from ...engine.imaging.files import encoded, read_photo
+from ...engine.imaging.files import encoded
+from ...engine.imaging.photos.reading import read_photo
 from ..runs.billing import billed
 from ..runs.folder import Run, inside
 from ..runs.names import is_plain

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError
-from ...engine.imaging.files import read_photo
+from ...engine.imaging.photos.reading import read_photo
 from ..runs.journal import Record
 from ..tables.writing import json_bytes
 from .benchmark import Benchmark

@@ -8,7 +8,8 @@ from typing import Any
 
 from ...engine.common.hashes import short_hash
 from ...engine.common.notices import Notice
-from ...engine.imaging.files import Photo, read_photo
+from ...engine.imaging.photos.photo import Photo
+from ...engine.imaging.photos.reading import read_photo
 from .work import RowError, as_rows_fault
 
 MAX_PICTURE_BYTES = 2**30

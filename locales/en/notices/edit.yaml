@@ -37,7 +37,6 @@ encoded_for_another: The instruction was encoded for {made_for}, and this model 
 foreign_conditioning: Step1X-Edit cannot use conditioning from other text nodes, or joined to other conditioning. Take both positive and negative from Step1X Connector.
 several_references: The conditioning has {count} reference images, and Step1X-Edit was trained on one. Remove the Set Reference Latent nodes.
 the_model: Step1X-Edit model
-the_encoder: encoder
 missing_tensors: 'The {what} lacks {count} of its tensors, such as {example}. It is incomplete or another kind of model: download it again.'
 model_nan: The model returned NaN while computing in {dtype}.
 other_causes_of_nan: If ComfyUI was started with SageAttention or --fast, start it without them. Other causes are a LoRA that is too strong or made for another model, and a damaged file.
@@ -59,3 +58,4 @@ no_round_preferred: The judge preferred no round, so round {number} was kept.
 old_files_not_found: 'Not found: {names}. These are used instead.'
 old_lora_not_found: There is no {name!r} in models/loras. Put it there, or empty lora_name.
 old_model_not_found: There is no model {name!r} in ComfyUI's model folders. Put it in models/diffusion_models, or set model_name to {published} to use the published one.
+negative_prompt: negative prompt

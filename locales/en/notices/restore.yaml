@@ -28,8 +28,6 @@ placed: The edit has another framing, so it was placed over the {share:.0%} of t
 cut_off: What it shows beyond the source's edges is left out.
 stretched: The edit has another shape and its place in the source could not be found, so it was stretched. Crop the source to the same framing, and restore again.
 another_shape: The source is {source[0]} x {source[1]} and the edit is {edit[0]} x {edit[1]}, which is another shape. Check that they belong together, and that neither is rotated.
-unknown_mode: There is no restore mode {mode!r}. Choose from {modes}.
-bad_strength: The strength is {strength}. Give it a number from 0 to 1.
 unchanged: Nothing changed. Try another seed, a more concrete instruction, a higher cfg, or a mask.
 blank: The result is blank. Check the files and the precision of the model and the VAE.
 noise: The result is noise. Check the model, the steps and any LoRAs.

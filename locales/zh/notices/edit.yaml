@@ -37,7 +37,6 @@ encoded_for_another: 指令是为 {made_for} 编码的，而这个模型是 {loa
 foreign_conditioning: Step1X-Edit 不能使用来自其他文本节点的条件，也不能与其他条件拼接。正面和负面条件都请取自“Step1X 连接器”。
 several_references: 条件里有 {count} 张参考图像，而 Step1X-Edit 只用一张训练。请删除 Set Reference Latent 节点。
 the_model: Step1X-Edit 模型
-the_encoder: 编码器
 missing_tensors: '{what}缺少 {count} 个张量，例如 {example}。它不完整，或是别的模型，请重新下载。'
 model_nan: 模型以 {dtype} 计算时返回了 NaN。
 other_causes_of_nan: 如果 ComfyUI 是带着 SageAttention 或 --fast 启动的，请去掉它们再启动。其他原因还有：LoRA 太强或是为别的模型做的，以及文件损坏。
@@ -59,3 +58,4 @@ no_round_preferred: 评审模型没有选中任何一轮，因此保留了第 {n
 old_files_not_found: 没有找到：{names}。改用以下文件。
 old_lora_not_found: models/loras 中没有 {name!r}。请把它放到那里，或清空“LoRA 名称”。
 old_model_not_found: ComfyUI 的模型文件夹中没有模型 {name!r}。请把它放入 models/diffusion_models，或把“模型名称”设为 {published} 以使用官方发布的模型。
+negative_prompt: 负面提示词

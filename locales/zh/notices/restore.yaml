@@ -28,8 +28,6 @@ placed: 编辑结果的取景与原图不同，因此已放回它所对应的区
 cut_off: 超出原图边缘的部分已舍去。
 stretched: 编辑结果的宽高比与原图不同，又找不到它在原图中的位置，因此已被拉伸。请把原图裁剪成相同的取景，再重新还原。
 another_shape: 原图为 {source[0]} x {source[1]}，编辑结果为 {edit[0]} x {edit[1]}，宽高比不同。请确认两者相互对应，且都没有被旋转。
-unknown_mode: 没有名为 {mode!r} 的还原方式。请从 {modes} 中选择。
-bad_strength: “强度”为 {strength}。请设为 0 到 1 之间的数。
 unchanged: 图像没有变化。请换一个种子、把指令写得更具体、提高 cfg，或使用遮罩。
 blank: 结果是空白的。请检查模型和 VAE 的文件及精度。
 noise: 结果是噪点。请检查模型、步数和 LoRA。

@@ -1,4 +1,8 @@
-"""Train mini-scenes. Run it with `python3 tools/dev.py miniature --model mini-scenes`."""
+"""Train mini-scenes. Run it with `python3 tools/dev.py miniature --model mini-scenes`.
+
+It takes about two hours on two cores, at the measured rate. The recipe has not been run from start to end, and the
+pack's weights did not come from it alone, so a new run gives another file, which may pass fewer or more scenes.
+"""
 
 import logging
 import re

@@ -9,8 +9,8 @@ from typing import Any
 from PIL import Image
 
 from ....engine.common.hashes import short_hash
-from ....engine.imaging.files import READ_SUFFIXES
 from ....engine.imaging.mask_files import read_mask
+from ....engine.imaging.photos.formats.kinds import READ_SUFFIXES
 from ...runs.names import safe_name
 from ...runs.rows import Distinct, Row, contents_of
 from ...runs.work import Check, RowError, as_rows_fault

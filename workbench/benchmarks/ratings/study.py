@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.version import VERSION
-from ....engine.imaging.files import read_photo
+from ....engine.imaging.photos.reading import read_photo
 from ...runs.rows import Row
 from ...tables.writing import json_bytes
 from ..reports.pages import data_url, render

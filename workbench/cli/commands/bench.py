@@ -19,7 +19,7 @@ from ...benchmarks.editing import EditWorker, run_benchmark
 from ...benchmarks.grading import export, score_results
 from ...benchmarks.questions import CHECKS, Questioner
 from ...benchmarks.registry import BENCHMARKS
-from ...benchmarks.reports.build import build_report
+from ...benchmarks.reporting import build_report
 from ...benchmarks.reports.for_papers import as_latex, as_markdown
 from ...benchmarks.results import results_in
 from ...benchmarks.scores import SCORES
@@ -192,7 +192,7 @@ def _open_tools(args: argparse.Namespace, benchmark: Benchmark, tools: Tools, ne
 
 
 def _report(args: argparse.Namespace) -> None:
-    from ...benchmarks.reports.report_page import write_report
+    from ...benchmarks.report_page import write_report
 
     benchmark, first = BENCHMARKS[args.benchmark], args.folders[0]
     if args.json and args.format != "text":

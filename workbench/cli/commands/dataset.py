@@ -3,12 +3,12 @@
 import argparse
 import json
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ....engine.common.errors import Step1XError
+from ....engine.common.notices import note
 from ....engine.common.text_files import printable, read_lines
 from ...api import judges
 from ...api.options import OF_SCORING, JudgeOptions
@@ -105,7 +105,7 @@ def _change(args: argparse.Namespace, work: Callable[[Dataset], list[Tally]], ma
         tallies = work(dataset)
         counts = overview.publish(dataset)
     if failed := sum(tally.failed for tally in tallies):
-        print(printable(overview.as_text(counts)), file=sys.stderr)
+        note(overview.as_text(counts))
         raise Step1XError(f"{failed} rows failed; the rest are in the dataset. Run again to retry them.")
     result = {"version": 1, "categories": counts}
     print(json.dumps(result) if args.json else printable(f"{overview.as_text(counts)}{args.dataset / overview.SHEET}"))
@@ -121,19 +121,15 @@ def _make(args: argparse.Namespace) -> None:
     if has_sides and not (args.source or args.target):
         args.source, args.target = Dataset(args.dataset, may_be_new=True).named_sides(name, args.input)
     maker, pool = dataset_makers.chosen(args), runs.pool(args, in_turn)
-    for note in getattr(maker, "notes", ()):
-        print(printable(f"{note} If that is wrong, run again with --source and --target."), file=sys.stderr)
-    for note in getattr(maker, "instruction_notes", ()):
-        print(printable(note), file=sys.stderr)
 
     def work(dataset: Dataset) -> list[Tally]:
         run, tally = dataset.make(args.kind, name, maker, pool, args.skip_failed)
         if has_sides and (args.source or args.target):
             dataset.remember_sides(name, args.input, [args.source, args.target])
         for reason, count in skipped_in(run).most_common():
-            print(f"{count} of the inputs gave no triplet, because {reason}.", file=sys.stderr)
+            note(f"{count} of the inputs gave no triplet, because {reason}.")
         if retired := len(run.manifest["retired"]):
-            print(f"{retired} earlier results are left out, because their input has changed.", file=sys.stderr)
+            note(f"{retired} earlier results are left out, because their input has changed.")
         return [tally]
 
     _change(args, work, may_be_new=True)
@@ -152,7 +148,7 @@ def _filter(args: argparse.Namespace) -> None:
         tallies = [run_checks(dataset), *([run_judge(dataset, scorer, args.skip_failed)] if scorer else [])]
         dataset.note(keep=rule | {"scores": scores_of(scorer)} if scorer else None)
         if not scorer:
-            print("No judge was named, so only the checks that need no judge were run.", file=sys.stderr)
+            note("No judge was named, so only the checks that need no judge were run.")
         return tallies
 
     _change(args, work)

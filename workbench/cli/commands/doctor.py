@@ -120,7 +120,7 @@ def examine(server: Server, comfyui: Path, models: Path) -> dict[str, Any]:
         "machine": machine,
         "files": files,
         "missing": {release: _missing(release, found["names"]) for release, found in releases_on(server).items()},
-        "texts": {text.title: texts.state_of(text, texts.folder_in(models)) for text in wanted},
+        "texts": {str(text.title): texts.state_of(text, texts.folder_in(models)) for text in wanted},
         "judges": _judges(models),
         "extras": {extra: importlib.util.find_spec(module) is not None for extra, module in EXTRAS.items()},
         "photo_packages": {package: importlib.util.find_spec(package) is not None for package in PHOTO_PACKAGES},
@@ -143,7 +143,7 @@ def _judges(models: Path) -> list[str]:
 
 
 def advice(device: str, memory_gb: float, ram_gb: float, machine: Mapping[str, Any] | None = None) -> list[str]:
-    """Suggests settings, based on the estimates in docs/performance.md and docs/training.md.
+    """Suggests settings, based on the estimates in docs/measurements.md.
 
     `machine` is the server's reply to `MACHINE_ROUTE`.
     """

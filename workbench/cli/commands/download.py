@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common.errors import Step1XError
+from ....engine.common.notices import note, warn
 from ....engine.common.options import FORMAT_NAMES, PRECISIONS
-from ....engine.common.text_files import printable
 from ....engine.hub import judge_texts, texts
 from ....engine.hub.catalogue import BUNDLES, DEFAULT_JUDGE, DEFAULT_RELEASE, JUDGES, METRIC_MODELS
 from ....engine.hub.meter import DownloadMeter
@@ -110,10 +110,9 @@ def _download_lacking(name: str, precision: str, models: Path, meter: DownloadMe
         shelves = replace(shelves, weight_format=wanted, holds_fp8=machine["holds_fp8"])
     found, passed_over = find_release(RELEASES[name], shelves)
     for part, each in found.items():
-        print(printable(f"The {part.replace('vae', 'VAE')} is already there: {each.path}"), file=sys.stderr)
+        note(f"The {part.replace('vae', 'VAE')} is already there: {each.path}")
     plan = listed(partial(plan_download, RELEASES[name], PARTS.keys() - found.keys(), shelves), meter)
-    for warning in (*passed_over, *plan.warnings):
-        meter.say(warning)
+    warn(*passed_over, *plan.warnings)
     fetched = deliver(plan.deliveries, meter)
     fetch_texts(BUNDLES[name].published_texts, texts.folder_in(models), meter, is_unattended=bool(fetched))
     return fetched

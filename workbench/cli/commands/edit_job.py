@@ -6,8 +6,10 @@ from pathlib import Path
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.notices import Message, note, tell
-from ....engine.imaging.files import Photo, Sharing, read_photo
 from ....engine.imaging.folders import instruction_in_folder
+from ....engine.imaging.photos.metadata.record import Sharing
+from ....engine.imaging.photos.photo import Photo
+from ....engine.imaging.photos.reading import read_photo
 from ...api.pictures import mask_for
 from ...api.plan import Plan
 from ...api.results import result_of, save_result

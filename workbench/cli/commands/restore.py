@@ -5,7 +5,7 @@ from typing import Any
 
 from ....engine.common.notices import note
 from ....engine.common.options import RESTORING_OPTIONS
-from ....engine.imaging.files import read_photo
+from ....engine.imaging.photos.reading import read_photo
 from ...api.editor import restore
 from ...api.results import save_result
 from ...api.saving import Outputs, check_distinct, check_lut_file

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ....engine.hub.catalogue import METRICS_FOLDER
 from ....engine.scoring.judges.placement import best_device
 from ....engine.scoring.judges.registry import models_in
 from ...client.install import data_folder, model_folders
@@ -28,7 +29,7 @@ def open_model(args: argparse.Namespace, name: str) -> Any:
     models, choice = data_folder(args.models_dir), getattr(args, name) or Path(published).name
     known: dict[str, Any] = {
         Path(published).name: published,
-        **models_in(model_folders(models, embeddings.METRICS_FOLDER)),
+        **models_in(model_folders(models, METRICS_FOLDER)),
     }
     folder = Path(os.path.abspath(Path(choice).expanduser()))
     return kind(folder if folder.is_dir() else known.get(choice, choice), best_device(), embeddings.cache_in(models))

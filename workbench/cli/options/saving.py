@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ....engine.imaging.files import Sharing
+from ....engine.imaging.photos.metadata.record import Sharing
 from .arguments import between, path
 
 

@@ -13,11 +13,12 @@ from torch import Tensor
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError, TooLongError
 from ....engine.common.notices import Notice, collected, tell
+from ....engine.common.options import EditOptions
 from ....engine.dit.comfy_model import step1x_model
 from ....engine.dit.conditioning import Conditioning, EncodedText, TextLayout, to_conditioning
 from ....engine.encoder.quotes import depends_on_apostrophes
 from ....engine.imaging.tensors import to_tensor
-from ....engine.pipeline.encode import EditRequest, encode_edit
+from ....engine.pipeline.encode import encode_edit
 from ....engine.pipeline.latents import check_vae, encode_pictures
 from ....engine.releases import Release
 from .examples import Example, fault_in, raise_faults
@@ -66,11 +67,11 @@ class Cache:
         for example in examples:
             branches = ("positive", "negative") if example in shown else ("positive",)
             if not all(self._text_file(example, branch).is_file() for branch in branches):
-                request = EditRequest(example.instruction, size=settings.size, preamble=settings.preamble)
+                options = EditOptions(size=settings.size, preamble=settings.preamble)
                 source = to_tensor(example.pictures(settings.size)[0])[None]
                 try:
                     with collected() as said:
-                        edit = encode_edit(model, clip, source, request, texts_folder)
+                        edit = encode_edit(model, clip, source, example.instruction, options, texts_folder)
                 except TooLongError as error:
                     faults.append(fault_in(example.row, error))
                     continue

@@ -1,4 +1,8 @@
-"""The rectified-flow loss. Like sampling, it calls `apply_model`, so it uses each release's position ids and time."""
+"""The rectified-flow loss. Like sampling, it calls `apply_model`, so it uses each release's position ids and time.
+
+The publisher's trainer differs from its own inference code: it gives every release v1.0's position ids, and it scales
+the time twice. This follows the inference code.
+"""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -10,7 +14,8 @@ from torch import Tensor
 
 from ....engine.dit.comfy_model import step1x_model
 from ....engine.dit.conditioning import Conditioning, model_conds, reference_of
-from ....engine.sampling.schedule import shifted, token_count
+from ....engine.dit.token_layout import token_count
+from ....engine.sampling.schedule import shifted
 
 _LEAST_NOISE = 1e-3
 _FIXED_TIMES = (0.3, 0.7)  # about the quartiles of the times that training draws

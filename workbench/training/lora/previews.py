@@ -8,7 +8,9 @@ import comfy.sd
 from PIL import Image
 
 from ....engine.common import atomic
-from ....engine.imaging.files import encoded, read_photo
+from ....engine.common.options import DEFAULTS
+from ....engine.imaging.files import encoded
+from ....engine.imaging.photos.reading import read_photo
 from ....engine.imaging.tensors import to_picture
 from ....engine.pipeline.latents import decode_pictures
 from ....engine.sampling.sample import sample
@@ -63,11 +65,11 @@ class Previews:
 
     def _edits(self, examples: Sequence[Example]) -> list[Image.Image]:
         """Uses the release's default settings, and the same seed each time."""
-        release, latents = self.cache.release, []
+        options, latents = DEFAULTS.for_release(self.cache.release), []
         for example in examples:
             positive, negative = (self.cache.conditioning(example, branch) for branch in ("positive", "negative"))
             start = {"samples": self.cache.latents(example)[0]}
-            latents.append(sample(self.learner.model, positive, negative, start, 0, release.steps, release.cfg))
+            latents.append(sample(self.learner.model, positive, negative, start, options))
         return [to_picture(decode_pictures(self.vae, latent["samples"])[0]) for latent in latents]
 
     def _sheet(self, kind: str, rows: list[list[Image.Image]], titles: list[str]) -> Image.Image:

@@ -12,7 +12,8 @@ from typing import Any
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.notices import Notice
-from ....engine.imaging.files import READ_SUFFIXES, to_png
+from ....engine.imaging.files import to_png
+from ....engine.imaging.photos.formats.kinds import READ_SUFFIXES
 from ...benchmarks.columns import INSTRUCTION, SOURCE, path_in
 from ...benchmarks.humanedit.benchmark import HumanEdit
 from ...runs.rows import Row, contents_of
