@@ -15,6 +15,7 @@ from ..engine.hub.stream import waiting_for
 from ..engine.imaging.faults import MESSAGES, fault_of
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.inputs import check_images, check_single, pairs_of
+from ..engine.pipeline.results import which_image
 from ..engine.scoring.judges.judge import Judge
 from ..engine.scoring.viescore.ranking import Candidate, rank
 from ..engine.scoring.viescore.rubrics import load_rubric
@@ -108,7 +109,7 @@ class Step1XScore(io.ComfyNode):
         pairs, scorer = pairs_of(source, edited), _scorer(judge, rubric, passes)
         scores = scorer.score_all(pairs, instruction, check_cancel, _progress(len(pairs), passes))
         faults = [check_cancel() or fault_of(*pair) for pair in pairs]
-        names = [Notice("common.image", number=index + 1) for index in range(len(pairs))] if len(pairs) > 1 else [""]
+        names = [which_image(index, len(pairs)) or "" for index in range(len(pairs))]
         for name, fault in zip(names, faults, strict=True):
             if fault:
                 with about(name):

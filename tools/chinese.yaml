@@ -27,6 +27,7 @@ names:
   Step1X Best Of: Step1X 择优
   Step1X Think: Step1X 思考
   Step1X Think and Reflect: Step1X 思考与反思
+  Step1X Think and Choose: Step1X 思考与择优
   Step1X Measure: Step1X 测量
   Step1X Assess: Step1X 评估
   Step1X Train LoRA: Step1X 训练 LoRA
@@ -240,16 +241,12 @@ texts:
   : 用中文或英文说明要改什么，例如：去掉路灯。需要出现在画面中的文字请加双引号。
   ? The instruction that the edit was made with. Type it, or connect the instruction output of Step1X Encode Instruction.
   : 进行这次编辑时所用的指令。可直接输入，或连接“Step1X 编码指令”的“指令”输出。
-  ? 'The resolution that the model works at: about size x size pixels in all, in your image''s aspect ratio. The official values are 512, 768 and 1024. Smaller is faster and needs less VRAM, but gives less detail.'
-  : 模型的工作分辨率：保持原图宽高比，总像素约为“尺寸 × 尺寸”。官方取值为 512、768 和 1024。越小越快、越省显存，但细节越少。
   ? The system prompt that the text encoder reads before your instruction. Leave it empty to use the official one, which the model was trained with. Anything that you type replaces it.
   : 文本编码器在读取指令之前先读到的系统提示。留空则使用官方文本，模型正是用它训练的。输入任何内容都会替换官方文本。
   ? Chooses the random noise that the edit starts from. The same seed and settings give the same result. Try another seed if you do not like the edit.
   : 决定编辑起始的随机噪声。种子和设置相同，结果就相同。对结果不满意时可换一个种子。
   ? The number of sampling steps. Fewer steps are faster, but the result is rougher. The official setting is 28, or up to 50 for v1.2.
   : 采样步数。步数越少越快，但结果越粗糙。官方设置为 28 步，v1.2 最多 50 步。
-  ? How strongly the model follows your instruction. Raise it if the edit is too weak, and lower it if the result looks overdone. At 1, the negative prompt is ignored and sampling takes half the time.
-  : 模型遵循指令的强度。编辑太弱时调高，效果过头时调低。设为 1 时忽略负面提示，采样时间减半。
   ? Trades accuracy for speed. 'exact' computes every step, as the official code does. 'balanced' saves time by reusing some steps. 'fast' reuses more and mostly computes only the area that changes, so it may miss a very small or faint edit.
   : 在精确度和速度之间取舍。exact 与官方代码一样计算每一步。balanced 复用部分步骤以节省时间。fast 复用更多步骤，且主要只计算变化的区域，因此可能漏掉很小或很轻微的编辑。
   ? The model that looks at the images and answers. Connect Step1X Load Judge or Step1X Encoder As Judge.
@@ -342,10 +339,6 @@ texts:
   : 改写后的指令。请连接到“Step1X 编码指令”的“指令”。
   ? Edits your image and has a judge review the result. The judge accepts it, asks for a further edit, or starts again from the original. The best result is returned. This one node does the encoding, sampling and decoding.
   : 编辑图像并让评审模型检查结果。评审模型会接受结果、要求继续修改，或从原图重来，最后输出最佳结果。编码、采样和解码都由这一个节点完成。
-  ? Connect the text encoder from Step1X Load Encoder. It also acts as the judge, unless you connect another one.
-  : 连接来自“Step1X 加载编码器”的文本编码器。未另外连接评审模型时，也由它担任评审。
-  ? Connect the VAE from Step1X Load VAE.
-  : 连接来自“Step1X 加载 VAE”的 VAE。
   ? When this is on, the judge rewrites your instruction as specific changes before the first edit. Turn it off to use your exact words.
   : 开启时，评审模型会在第一次编辑前把指令改写成具体的修改。关闭则直接使用你的原话。
   ? The greatest number of edits to make. The node stops earlier if the judge accepts a result. The model's authors found little gain beyond 3.
@@ -354,8 +347,6 @@ texts:
   : 第一轮的种子，之后每轮加 1。对结果不满意时可换一个种子。
   ? Connect Step1X Load Judge to rewrite and review with another model than the text encoder. This is recommended for v1.0 and v1.1. EditScore cannot be used here, because it only gives scores.
   : 连接“Step1X 加载评审模型”，即可用文本编码器以外的模型来改写和检查。使用 v1.0 和 v1.1 时建议连接。EditScore 只能打分，不能用在这里。
-  ? Connect a mask to edit only the painted area. Without a mask, any part of the image may change.
-  : 连接遮罩后只编辑涂抹的区域。不连接遮罩时，图像的任何部分都可能改变。
   ? The image from the round with the highest score. Connect it to Step1X Save Photo.
   : 得分最高那一轮的图像。请连接到“Step1X 保存照片”。
   ? The images from all rounds as a batch, in the order they were made.
@@ -448,8 +439,6 @@ texts:
   : 连接来自“Step1X 加载模型”的模型。把精度设为 int8 或 fp8，训练时占用的内存最少。
   ? Connect the text encoder from Step1X Load Encoder. It reads each instruction once, and is not trained.
   : 连接来自“Step1X 加载编码器”的文本编码器。它只把每条指令读取一次，本身不参与训练。
-  ? Connect the VAE from Step1X Load VAE. It encodes each image once, and is not trained.
-  : 连接来自“Step1X 加载 VAE”的 VAE。它只把每张图像编码一次，本身不参与训练。
   ? Choose a folder of examples inside ComfyUI's input folder. Make one with the `step1x dataset` command, or use a folder that has a metadata.json. Press R to refresh the list.
   : 选择 ComfyUI input 文件夹中存放样本的子文件夹。可用 `step1x dataset` 命令生成，或使用含有 metadata.json 的文件夹。按 R 可刷新列表。
   ? The file name for the LoRA. Use the same name to resume a training, or a new name to start again.
@@ -576,12 +565,6 @@ texts:
   : 连接“Step1X 加载版本”的 VAE。
   ? The image to edit, or a batch of images.
   : 要编辑的图像，也可以是一批图像。
-  ? The number of sampling steps. 0 uses the model's own setting, which is 28. Fewer steps are faster, but the result is rougher.
-  : 采样步数。0 表示使用模型自己的设置，即 28。步数越少越快，但结果更粗糙。
-  ? How strongly the model follows your instruction. 0 uses the model's own setting, which is 6. Raise it if the edit is too weak, and lower it if the result looks overdone.
-  : 模型遵循指令的力度。0 表示使用模型自己的设置，即 6。编辑效果太弱就调高，结果显得过头就调低。
-  ? "The resolution that the model works at: about size x size pixels in all. 0 uses the model's own setting, which is 1024. 512 and 768 are faster and need less VRAM, but give less detail."
-  : 模型的工作分辨率：总共约“尺寸 x 尺寸”个像素。0 表示使用模型自己的设置，即 1024。512 和 768 更快、更省显存，但细节较少。
   ? Loads Meta's SAM 3.1, with which ComfyUI's SAM3 Detect node makes a mask from words. If the file is not in models/checkpoints, it asks before it downloads it.
   : 加载 Meta 的 SAM 3.1，ComfyUI 的 SAM3 Detect 节点用它根据文字生成遮罩。如果 models/checkpoints 中没有该文件，会先询问再下载。
   ? Connect it to model on SAM3 Detect.
@@ -628,3 +611,21 @@ texts:
   : 与预览尺寸和取景相同的原图。连接到“Step1X 择优”的原图。
   ? Your instruction. Connect it to instruction on Step1X Best Of.
   : 你的指令。连接到“Step1X 择优”的指令。
+  ? How strongly the model follows your instruction. Raise it if the edit is too weak, and lower it if the result looks overdone. The official setting is 6. At 1, the negative prompt is ignored and sampling takes half the time.
+  : 模型遵循指令的程度。编辑太弱就调高，效果过头就调低。官方设置是 6。设为 1 时会忽略负面提示词，采样时间减半。
+  ? 'The resolution that the model works at: about size x size pixels in all, in your image''s aspect ratio. The official setting is 1024. 512 and 768 are faster and need less VRAM, but give less detail.'
+  : 模型工作的分辨率：总像素约为“尺寸 x 尺寸”，宽高比与你的图像相同。官方设置是 1024。512 和 768 更快、更省显存，但细节较少。
+  ? How strongly the model follows your instruction. Raise it if the edit is too weak, and lower it if the result looks overdone. The official setting is 6. At 1, the negative prompt is ignored and sampling takes half the time. 0 uses the model's own setting.
+  : 模型遵循指令的程度。编辑太弱就调高，效果过头就调低。官方设置是 6。设为 1 时会忽略负面提示词，采样时间减半。0 表示使用模型自己的设置。
+  ? 'The resolution that the model works at: about size x size pixels in all, in your image''s aspect ratio. The official setting is 1024. 512 and 768 are faster and need less VRAM, but give less detail. 0 uses the model''s own setting.'
+  : 模型工作的分辨率：总像素约为“尺寸 x 尺寸”，宽高比与你的图像相同。官方设置是 1024。512 和 768 更快、更省显存，但细节较少。0 表示使用模型自己的设置。
+  ? The number of sampling steps. Fewer steps are faster, but the result is rougher. The official setting is 28, or up to 50 for v1.2. 0 uses the model's own setting.
+  : 采样步数。步数越少越快，但结果越粗糙。官方设置为 28 步，v1.2 最多 50 步。0 表示使用模型自己的设置。
+  ? Connect Step1X Load Judge. Without it, the text encoder is the judge. EditScore only gives scores, so with it the text encoder rewrites the instruction.
+  : 连接“Step1X 加载评审模型”。不连接时由文本编码器担任评审。EditScore 只会打分，因此用它时由文本编码器改写指令。
+  ? Edits your image with several seeds, and keeps the result that a judge scores highest. At speed turbo, the judge sees drafts, and only the best one is finished.
+  : 用多个种子编辑图像，并保留评审模型打分最高的结果。速度为 turbo 时，评审模型看的是草稿，只有最好的一张会被完成。
+  ? How many versions of the edit to make, using seed, seed + 1 and so on. At 1, nothing is scored.
+  : 生成多少个版本，依次使用种子、种子 + 1，以此类推。设为 1 时不打分。
+  ? What the model drew, before it was decoded. Turbo gives none.
+  : 模型画出的、尚未解码的内容。Turbo 没有这项输出。

@@ -43,7 +43,7 @@ def outputs() -> list[io.Output]:
 
 def output_of(job: Job, made: Results, ui: dict[str, list[Any]] | None = None) -> io.NodeOutput:
     latent = ExecutionBlocker(str(Notice("turbo.no_latent"))) if made.latent is None else {"samples": made.latent}
-    return io.NodeOutput(made.images, made.masks, made.layers(job.image), latent, ui=ui)
+    return io.NodeOutput(made.images, made.masks, made.layers(job.image), latent, ui=ui or {})
 
 
 class EditingNode(io.ComfyNode):

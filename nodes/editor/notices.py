@@ -36,7 +36,8 @@ def heard(node: type[io.ComfyNode]) -> type[io.ComfyNode]:
             finally:
                 for message in said:
                     log(message)
-        result.ui = ({} if result.ui is None else result.ui) | as_output(said)
+        shown: Any = {} if result.ui is None else result.ui  # our nodes give theirs as a dict
+        result.ui = shown | as_output(said)
         return result
 
     node.execute = classmethod(hearing)  # type: ignore[method-assign, assignment]

@@ -23,8 +23,11 @@ from step1x_edit.model_loaders.quantization.write_file import quantize_file
 from step1x_edit.model_loaders.release import conversion
 from step1x_edit.model_loaders.release.fetching import plan_download
 from step1x_edit.model_loaders.release.finding import Shelves, find_release
-from step1x_edit.workbench.cli.options.models import _named
+from step1x_edit.workbench.api.models import names_on
+from step1x_edit.workbench.api.options import ModelOptions
+from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.install import model_folders
+from step1x_edit.workbench.client.launch import private_server
 from support import parity
 from support.hub import DROP, Watching, point_at, running_hub
 from support.notices import heard
@@ -344,12 +347,21 @@ def test_the_command_downloads_only_what_is_lacking(hub, own, tmp_path, step1x, 
     assert hub.clock.now == 0
 
 
-def test_the_commands_choose_converted_files_and_pair_them(server, monkeypatch):
-    names = {
-        "model_name": ["Step1X-Edit-v1p2-int8.safetensors", "mini"],
-        "encoder_name": [catalogue.QWEN_FP8.name, "Step1X-Edit-v1p2-encoder-int8.safetensors"],
-        "vae_name": ["vae.safetensors"],
-    }
-    monkeypatch.setattr(server, "choices", lambda _, name: names.get(name, []))
-    chosen = _named(server, dict.fromkeys(("model", "encoder", "vae")), (), "auto")
-    assert (chosen.model, chosen.encoder) == (names["model_name"][0], names["encoder_name"][1])
+def test_the_commands_take_the_files_that_load_release_takes(own, tmp_path):
+    own(MODEL, f"diffusion_models/{PUBLISHED}.safetensors")
+    own(MODEL, f"diffusion_models/{PUBLISHED}-int8.safetensors", "int8")
+    own(ENCODER, "text_encoders/qwen_2.5_vl_7b.safetensors")
+    own(ENCODER, "MLLM/qwen_2.5_vl_7b_int8.safetensors", "int8")
+    own(MODEL, "vae/vae.safetensors")  # another model's file, under the usual name
+    own(VAE, "Step1X-Edit/vae.safetensors")
+    own("diffusers/pipeline-v1p2", "diffusers/Step1X-Edit-v1p2")
+    with private_server(tmp_path, arguments=["--cpu"]) as server:
+        for precision, folder in (("int8", "MLLM/"), ("auto", "")):
+            graph = {"it": node("Step1XLoadRelease", release="v1.1", precision=precision)}
+            said = " ".join(server.run(graph | {"end": node("PreviewAny", source=["it", 2])}).notes)
+            names = names_on(server, ModelOptions(server=server.url, precision=precision))
+            assert ("int8" in names.model) == (precision == "int8") and said.startswith(names.model)
+            assert names.encoder.startswith(folder) and f"Encoder: {names.encoder.removeprefix(folder)} (" in said
+            assert names.vae == "Step1X-Edit/vae.safetensors"
+        named = names_on(server, ModelOptions(server=server.url, model="Step1X-Edit-v1p2"))
+        assert named.encoder == named.vae == named.model

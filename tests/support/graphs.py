@@ -10,7 +10,7 @@ from PIL import Image
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.files import from_png, to_png
 from step1x_edit.engine.releases import defaults_for
-from step1x_edit.workbench.client.graphs import Choosing, Models, Request, edit_graph, node
+from step1x_edit.workbench.client.graphs import Choosing, Models, Request, edit_graph
 from support import parity
 from support.tools import from_tools
 
@@ -24,11 +24,13 @@ def in_stages(models, image, instruction, options, save_latent=False):
 
 
 def clients_graph(models, image, instruction, options, choosing=None, **wanted):
-    """What the commands queue, but with a result that is quick to save, and that can be fetched again from the cache."""
+    """What the commands queue, but with a result that stays on the server."""
     request = Request(
         None, instruction, options.for_release(defaults_for(models.model)), None, choosing or Choosing(), **wanted
     )
-    return edit_graph(models, request, image, None) | {"result": node("PreviewImage", images=["edit", 0])}
+    return edit_graph(models, request, image, None) | {
+        "result": {"class_type": "PreviewImage", "inputs": {"images": ["edit", 0]}}
+    }
 
 
 def case_graph(server, name, **overrides):

@@ -11,21 +11,22 @@ import safetensors.torch
 import torch
 
 from step1x_edit import Editor, Step1XWarning
+from step1x_edit.engine.hub.catalogue import BUNDLES
 from step1x_edit.model_loaders.checkpoint import read_metadata
 from step1x_edit.model_loaders.miniature import MODEL_FILE
 from step1x_edit.workbench.cli.commands import edit_job
 from step1x_edit.workbench.cli.main import main
-from step1x_edit.workbench.cli.options.models import USUAL_NAMES
 from step1x_edit.workbench.client.api import Server
 from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.install import PACK
 from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE
 from step1x_edit.workbench.runs.folder import writing_in
+from support import parity
 from support.photos import photo
 from support.published import own_table
 
 STORED = PACK / "tests" / "data" / "stored"
-FILE_NAMES = [name for name in USUAL_NAMES["model"] if name.endswith(".safetensors")]
+REAL_ARCHITECTURE = ["--encoder", "qwen.safetensors", "--preamble", "Edit:"]
 SMALL = ["--size", "64", "--steps", "1", "--cfg", "1"]
 
 
@@ -74,11 +75,10 @@ def merged(scale):
     return weights, dict(list((read_metadata(MODEL_FILE) or {}).items())[:1])
 
 
-def test_a_replaced_lora_or_another_default_model_makes_results_out_of_date(run, install):
-    first, second = (f"diffusion_models/{name}" for name in FILE_NAMES[1::-1])
-    install(first, *merged(1))
+def test_a_replaced_lora_or_model_makes_results_out_of_date(run, install):
+    install(first := "diffusion_models/own.safetensors", *merged(1))
     install("loras/look.safetensors", lora_of(0.001))
-    chosen = ["--encoder", "mini", "--vae", "mini", "--lora", "look.safetensors", *SMALL]
+    chosen = ["--model", "own.safetensors", "--lora", "look.safetensors", *SMALL]
     edit = ["edit", "in", "add fog", "-o", "out", *chosen]
     bench = ["bench", "run", "custom", "--data", own_table(Path(), 1), "-o", "run", *chosen]
     run(*edit), run(*bench)
@@ -86,12 +86,18 @@ def test_a_replaced_lora_or_another_default_model_makes_results_out_of_date(run,
     for part, change in (
         ("lora", lambda: install("loras/look.safetensors", lora_of(0.002))),
         ("model", lambda: install(first, *merged(0.5))),
-        ("model", lambda: install(second, *merged(0.5))),
     ):
         change()
         assert f"{part} was" in run(*edit, status=1) and "made with other settings" in run(*bench, status=1)
         assert str(Path("out", "a.png")) in run(*edit, "--update").splitlines()
     assert "already done" in run(*edit)
+
+
+def test_another_default_model_makes_results_out_of_date(run, install):
+    edit = ["edit", "in", "add fog", "-o", "out", *REAL_ARCHITECTURE, *SMALL]
+    assert "v1p1.safetensors runs" in run(*edit) and "already done" in run(*edit)
+    install(f"diffusion_models/{BUNDLES['v1.1'].model.name}", parity.weights("v1p1"))
+    assert "model was" in run(*edit, status=1)
 
 
 def test_a_workflows_replaced_model_is_noticed(run, install):
@@ -111,13 +117,12 @@ def test_a_workflows_replaced_model_is_noticed(run, install):
     assert "own.safetensors was" in run(*command, status=1)
 
 
-def test_a_record_that_does_not_say_which_model_made_it_is_out_of_date(run, install):
+def test_a_record_that_does_not_say_which_model_made_it_is_out_of_date(run):
     shutil.copytree(STORED / "edit_records_1", "old")
     record = json.loads((file := Path("old/out/.step1x/a.png.json")).read_bytes())
     record["made_with"] |= {"model": None, "encoder": "mini", "vae": "mini"}
     file.write_text(json.dumps(record))
-    install(f"diffusion_models/{FILE_NAMES[0]}", *merged(1))
-    command = ["edit", "old/in", "add fog", "-o", "old/out", "--encoder", "mini", "--vae", "mini"]
+    command = ["edit", "old/in", "add fog", "-o", "old/out", *REAL_ARCHITECTURE]
     command += ["--size", 128, "--steps", 2, "--cfg", 1]
     assert "does not say that this model was used" in run(*command, status=1)
     assert "a.png" in run(*command, "--update") and "already done" in run(*command)

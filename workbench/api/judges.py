@@ -40,10 +40,10 @@ def is_given(options: JudgeOptions) -> bool:
 
 def chosen(options: JudgeOptions) -> Settings:
     home, folders = home_folder(), model_folders(data_folder(options.models_dir), JUDGES_FOLDER)
-    if not is_given(options):
-        return find_judge(_only_name(home, folders), home, folders)
-    if options.judge_url:
+    if is_given(options) and options.judge_url:
         return _from_options(options)
+    if not options.judge:
+        return find_judge(_only_name(home, folders), home, folders)
     is_name = options.judge in named_judges(home) or options.judge in models_in(folders)
     if not is_name and (folder := Path(options.judge).expanduser()).is_dir():
         return local_settings(Path(os.path.abspath(folder)), folders)
@@ -67,7 +67,7 @@ def _only_name(home: Path, folders: list[Path]) -> str:
 def _from_options(options: JudgeOptions) -> Settings:
     given = {"url": options.judge_url, "model": options.judge_model, "protocol": options.judge_protocol}
     settings = endpoint_from(
-        options.judge_model, {k: v for k, v in given.items() if v}, "--judge-url with --judge-model"
+        options.judge_model or "", {k: v for k, v in given.items() if v}, "--judge-url with --judge-model"
     )
     # An API key is sent only to the address that it belongs to.
     usual = [VARIABLES["key"]] if os.environ.get(VARIABLES["url"], options.judge_url) == options.judge_url else []

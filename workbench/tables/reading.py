@@ -131,8 +131,8 @@ class _Columns:
         return names
 
     def error(self, seen: Iterable[str]) -> WrongColumnsError:
-        choices: list[Words] = [reduce(_either, [ours, *others[:2]]) for ours, others in self.required.items()]
-        wanted = reduce(_both, choices) if choices else ""
+        names: list[list[Words]] = [[ours, *others[:2]] for ours, others in self.required.items()]
+        wanted = reduce(_both, [reduce(_either, each) for each in names]) if names else ""
         found = ", ".join(name.strip()[:30] for name in islice(seen, 12)) or Notice("tables.nothing")
         return WrongColumnsError(Notice("tables.wrong_columns", file=self.file, wanted=wanted, found=found))
 

@@ -8,10 +8,11 @@ from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.options import CLIP_MODEL
 from ....engine.common.text_files import printable
+from ...api.saving import check_distinct
 from ...api.unused import no_effect
 from ...tables.writing import csv_bytes
 from ..options import flags, metric_models
-from ..options.arguments import between, check_distinct, path
+from ..options.arguments import between, path
 from ..options.flags import given_in
 
 

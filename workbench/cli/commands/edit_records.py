@@ -86,7 +86,7 @@ class Records:
                 own["instruction"] = job.read_instruction()
             except Step1XError:
                 own["instruction"] = "unreadable"
-        made_with = own | {"quality": job.quality} | asdict(job.sharing) | self._shared
+        made_with: dict[str, Any] = own | {"quality": job.quality} | asdict(job.sharing) | self._shared
         if not (job.masks or made_with["fill_transparent"]):
             made_with = {name: value for name, value in made_with.items() if name not in MASK_OPTIONS}
         texts = own.get("instruction", ""), made_with["negative"]

@@ -5,7 +5,8 @@ from typing import Any
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
-from ..options.arguments import check_distinct, path
+from ...api.saving import check_distinct
+from ..options.arguments import path
 
 
 def add_parser(commands: Any) -> None:

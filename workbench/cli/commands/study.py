@@ -8,6 +8,7 @@ from typing import Any
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.text_files import printable
+from ...api.saving import check_distinct
 from ...benchmarks.ratings.study import FORMAT_VERSION, key_file, make_study
 from ...benchmarks.ratings.study_results import collect, preferences, ratings_csv
 from ...benchmarks.registry import BENCHMARKS
@@ -15,7 +16,7 @@ from ...benchmarks.reports.report import table_text
 from ...benchmarks.results import results_in
 from ...benchmarks.selection import selected
 from ..options import selection
-from ..options.arguments import check_distinct, path
+from ..options.arguments import path
 
 
 def add_parser(commands: Any) -> None:
