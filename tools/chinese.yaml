@@ -629,3 +629,5 @@ texts:
   : 生成多少个版本，依次使用种子、种子 + 1，以此类推。设为 1 时不打分。
   ? What the model drew, before it was decoded. Turbo gives none.
   : 模型画出的、尚未解码的内容。Turbo 没有这项输出。
+  ? Connect the VAE from Step1X Load VAE. It encodes each image once, and is not trained.
+  : 连接来自“Step1X 加载 VAE”的 VAE。它只把每张图像编码一次，本身不参与训练。

@@ -88,9 +88,7 @@ def run_benchmark(
         if name != run.settings.get("name") and name.casefold() in theirs:
             raise Step1XError(f"{root} has results called {name} from another tool. Use another folder or --name.")
         ours = {"benchmark": benchmark.name, "name": name, "seed": worker.plan.options.seed, "masks": worker.masks}
-        if "editor" in run.settings and "workflow" not in run.settings["editor"]:
-            run.settings["editor"] = _as_of_today(run.settings["editor"])
-        run.hold_to(ours | settings)
+        _hold_to(run, ours | settings)
         data = data or data_of(run)
         place = benchmark.locate(data)
         rows = selected(lambda: benchmark.rows(place), [selection])
@@ -110,14 +108,27 @@ def settings_of(plan: Plan) -> dict[str, Any]:
     return {"version": _SETTINGS_VERSION} | {name: value for name, value in plan.recorded().items() if name != "seed"}
 
 
+def _hold_to(run: Run, settings: dict[str, Any]) -> None:
+    """Settings that mean the same stay in their stored form, because each scoring of the run has a copy of them."""
+    if (stored := run.settings.get("editor")) and "workflow" not in stored:
+        if _as_of_today(stored) == settings["editor"]:
+            settings = settings | {"editor": stored}
+        else:  # so that the error names only what really differs
+            run.settings["editor"] = _as_of_today(stored)
+    run.hold_to(settings)
+
+
 def _as_of_today(stored: dict[str, Any]) -> dict[str, Any]:
-    """An option that came after the run was begun had its default."""
-    if "version" not in stored:  # which is version 1
-        masking = {f"mask_{name}": value for name, value in stored.pop("masking").items()}
-        choosing = stored.pop("choosing")
-        stored |= masking | choosing | {"version": _SETTINGS_VERSION}
-        stored.pop("encoder_thinks", None)
-    return {name: value for name, value in recorded(DEFAULTS).items() if name != "seed"} | stored
+    """An option that came after the run was begun had its default. Version 1 had no number, and nested some options."""
+    flat = (
+        stored
+        | stored.get("choosing", {})
+        | {f"mask_{name}": value for name, value in stored.get("masking", {}).items()}
+    )
+    known = recorded(DEFAULTS) | flat | {"version": _SETTINGS_VERSION}
+    return {
+        name: value for name, value in known.items() if name not in ("seed", "masking", "choosing", "encoder_thinks")
+    }
 
 
 def data_of(run: Run) -> Path | None:

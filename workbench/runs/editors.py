@@ -11,7 +11,7 @@ from ...engine.imaging.files import from_png
 from ..api.session import Session
 from ..client.graphs import Request
 from ..client.weights import weights_in, weights_of
-from .work import MODEL_FILES, RunError
+from .work import MODEL_FILES, MODELS, RunError
 from .workflow import Workflow
 
 
@@ -27,7 +27,7 @@ class RowEditor:
             settings, files = {}, weights_in(self.session.server(), self.workflow.graph)
         else:
             server, models = self.session.connect()
-            settings, files = {"models": asdict(models)}, weights_of(server, models)
+            settings, files = {MODELS: asdict(models)}, weights_of(server, models)
         return settings | ({MODEL_FILES: files} if files else {})
 
     def stop(self) -> None:
