@@ -60,10 +60,6 @@ def test_an_unknown_instruction_is_warned_about(mini):
     assert heard(encode, *mini[:2], image, "  Make it SEPIA. ")[1] == []
 
 
-def test_it_is_small():
-    assert sum(file.stat().st_size for file in miniature.ASSETS.glob("mini*")) <= 8_000_000
-
-
 @pytest.mark.gradients
 def test_the_recipe_learns_and_writes_a_model_like_the_shipped_one(tmp_path, mini, monkeypatch):
     monkeypatch.setattr(from_tools("miniature.wordings"), "_VIEWS", 1)

@@ -17,6 +17,8 @@ from step1x_edit.workbench.training.lora.objective import velocity
 from support import parity, pipeline
 from support.tools import from_tools
 
+pytestmark = pytest.mark.sweep
+
 bench = from_tools("bench.turbo")
 recipe, forward, world = (from_tools(f"miniature.scenes.{name}") for name in ("recipe", "forward", "world"))
 make_case, TASKS = from_tools("miniature.scenes.cases").make_case, from_tools("miniature.scenes.tasks").TASKS

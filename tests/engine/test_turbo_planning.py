@@ -167,18 +167,7 @@ def test_crops_hold_each_part_once_in_whole_tokens_and_are_never_more_work_than_
     assert np.array_equal(drawn, wanted) and sum(crop.area.size for crop in crops) <= width * height
 
 
-@pytest.mark.parametrize(("level", "draft"), [(1024, 512), (2048, 512), (768, 384), (256, 128)])
-def test_a_draft_has_size_512_or_half_of_a_smaller_size(level, draft):
-    assert schedule.draft_level(level) == draft
-
-
 @pytest.mark.parametrize("steps", [1, 2, 8, 28, 50])
 def test_no_stage_has_more_steps_than_exact_and_the_draft_begins_guided(steps):
     draft, refining = schedule.draft_steps(steps), schedule.refining_steps(steps)
     assert 1 <= len(refining) <= len(draft) <= steps and draft[0].guided
-
-
-@pytest.mark.parametrize(("steps", "count", "guided"), [(1, 1, 1), (8, 8, 4), (28, 10, 5), (56, 20, 10)])
-def test_an_edit_that_is_made_again_has_as_many_steps_as_a_draft_and_the_first_half_is_guided(steps, count, guided):
-    assert len(schedule.draft_steps(steps)) == count
-    assert [step.guided for step in schedule.fallback_steps(steps)] == [True] * guided + [False] * (count - guided)

@@ -15,6 +15,8 @@ from support.photo_files import CASES, DISPLAY_P3, deep, save_tiff
 from support.photos import photo
 from support.redraw import identical
 
+pytestmark = pytest.mark.sweep
+
 MARKUP = '<img src=x onerror="window.hacked=1"><b>bold</b>'
 SHOWN = """((node) => LiteGraph.vueNodesMode
     ? document.querySelector(`[data-node-id="${node.id}"] img:not(.step1x-picture)`) : node.imgs?.[0])"""

@@ -23,6 +23,8 @@ from support.hub import DROP, running_hub
 from support.installing import User, copy_pack
 from support.judges import scoring_graph
 
+pytestmark = pytest.mark.sweep
+
 PREAMBLE = parity.preamble("v1.1")
 SOURCE = f"PREFIX = {PREAMBLE!r}".encode()
 # The publisher's prompts may not be in this project, so this node pack makes ours expect a stand-in for them.

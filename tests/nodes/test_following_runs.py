@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from support.browser import Editor, chromium, open_small, screenshot
 from support.judges import Raw, likes_bright
 
+pytestmark = pytest.mark.sweep
+
 expect.set_options(timeout=30_000)
 
 

@@ -17,6 +17,8 @@ from support.photos import photo, psnr
 from support.redraw import identical
 from support.stored import STORED
 
+pytestmark = pytest.mark.sweep
+
 FOLDER = "Step1X-Edit - 副本 (2)"
 TEMPLATES = sorted(file.stem for file in PACK.glob("workflows/*.json"))
 SOURCE = photo("coffee")

@@ -12,6 +12,8 @@ from step1x_edit.nodes.photos import compare
 from support.browser import Editor, chromium, open_small, screenshot
 from support.photos import photo
 
+pytestmark = pytest.mark.sweep
+
 LAPTOP = {"width": 1366, "height": 768}
 
 

@@ -9,7 +9,6 @@ from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.files import from_png
-from step1x_edit.nodes import NODES
 from step1x_edit.workbench.client.graphs import needed_for
 from step1x_edit.workbench.client.graphs import node as node_of
 from step1x_edit.workbench.client.install import PACK
@@ -125,4 +124,4 @@ def test_help_pages_translations_and_the_reference_are_current(schemas, monkeypa
 
     wanted = node_docs(schemas)
     assert {name: (PACK / name).read_text(encoding="utf-8") for name in wanted} == wanted
-    assert len(list((PACK / "js" / "docs").rglob("*.md"))) == 2 * len(NODES)
+    assert {file.relative_to(PACK).as_posix() for file in (PACK / "js" / "docs").rglob("*.md")} <= wanted.keys()

@@ -35,6 +35,8 @@ from support.notices import heard
 from support.photos import psnr
 from support.published import picture, save, write_flips
 
+pytestmark = pytest.mark.sweep
+
 SMALL = TrainSettings(6, 2, 3.0, 1e-2, 64, save_every=1, sample_every=0, preamble="Edit:", hold_out=0.4)
 
 

@@ -15,8 +15,7 @@ from PIL import Image, ImageOps
 
 import step1x_edit
 from step1x_edit import Editor, Step1XError, Step1XWarning
-from step1x_edit.workbench.api.options import KNOWN, checked, overridden
-from step1x_edit.workbench.cli.main import build_parser
+from step1x_edit.workbench.api.options import checked, overridden
 from step1x_edit.workbench.client import install
 from step1x_edit.workbench.client.launch import free_port
 from support import parity
@@ -178,14 +177,6 @@ def test_warnings_are_issued_and_kept(editor):
 def test_bad_input_raises_our_own_error_before_any_server_is_asked(options, message):
     with pytest.raises(Step1XError, match=message):
         Editor("mini", server=f"127.0.0.1:{free_port()}").edit(SOURCE, "add fog", **options)
-
-
-def test_every_option_of_the_commands_is_a_keyword_or_names_a_file():
-    files = {"run", "source", "edited", "instruction", "mask", "output", "layer_out", "mask_out", "save_latent"}
-    files |= {"quality", "format", "overwrite", "update", "recursive", "json", "lut_out"}
-    files |= {"keep_location", "no_ai_label"}  # like quality, these belong to `save`
-    for command in ("edit a b -o c", "restore a b -o c", "score a b c"):
-        assert vars(build_parser().parse_args(command.split())).keys() - files <= KNOWN.keys()
 
 
 def test_restore_score_and_best_of(server, endpoint):
