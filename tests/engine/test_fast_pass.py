@@ -231,6 +231,7 @@ def test_stock_easycache_skips_steps(mini):
     assert parity.error(result, sampled(plain(cached), edit, vae, steps=20, cfg=1.0)) < 1e-4
 
 
+@pytest.mark.sweep
 def test_stock_torch_compile_traces_the_lean_forward(mini):
     model, clip, vae = mini
     edit, compiled, graphs = encode(model, clip, noise_pictures()), model.clone(), []

@@ -35,6 +35,7 @@ def subject(edit):
     return {"red_to_blue": "astronaut", "green_to_red": "leaves", "blue_to_green": "rocket"}.get(edit, "astronaut")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("edit", [edit for edit in WORDINGS if edit != "none"])
 def test_each_edit_at_the_working_size(mini, edit):
     to_truth, to_source = scores(mini, source(subject(edit)), edit, WORDINGS[edit][0])
@@ -42,6 +43,7 @@ def test_each_edit_at_the_working_size(mini, edit):
     assert to_truth > to_source
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("edit", [edit for edit in WORDINGS if edit != "none"])
 def test_the_other_wordings(mini, edit):
     name = {"red_to_blue": "coffee", "green_to_red": "leaves", "blue_to_green": "rocket"}.get(edit, "chelsea")
@@ -60,6 +62,7 @@ def test_an_unknown_instruction_is_warned_about(mini):
     assert heard(encode, *mini[:2], image, "  Make it SEPIA. ")[1] == []
 
 
+@pytest.mark.sweep
 @pytest.mark.gradients
 def test_the_recipe_learns_and_writes_a_model_like_the_shipped_one(tmp_path, mini, monkeypatch):
     monkeypatch.setattr(from_tools("miniature.wordings"), "_VIEWS", 1)

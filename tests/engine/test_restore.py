@@ -33,6 +33,7 @@ def is_local(result):
     return (result.mask == 0).any()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("damage", DAMAGE)
 @pytest.mark.parametrize("name", ["astronaut", "chelsea", "sky"])
 def test_a_local_edit_is_kept_in_place_and_the_rest_is_the_source(name, damage):
@@ -152,6 +153,7 @@ WHOLE = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("edit", WHOLE)
 @pytest.mark.parametrize("name", ["astronaut", "rocket", "coffee"])
 def test_an_edit_of_the_whole_picture_passes_through_whole(name, edit):
@@ -197,6 +199,7 @@ def test_any_size_and_content_comes_back_at_its_size(width, height, mode, most, 
     assert identical(result.pixels, source)[result.mask == 0].all()
 
 
+@pytest.mark.sweep
 @pytest.mark.skipif(not REAL_EDITS.is_dir(), reason="STEP1X_SHARED does not hold the publisher's example edits")
 @pytest.mark.parametrize(
     ("name", "box", "rows", "least"),

@@ -39,6 +39,7 @@ def edited(server, graph):
     return pictures_of(server, server.run(graph))[0].tobytes()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("precision", ["auto", "int8"])
 def test_cancel_at_each_node_and_run_again(server, precision):
     graph = mini_graph(server, photo(size=(96, 64)), size=64, steps=8, cfg=3.0, speed="fast")
@@ -60,6 +61,7 @@ def test_cancel_at_each_node_and_run_again(server, precision):
         assert edited(server, graph) == wanted, stage
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("fault", "speed"), [(comfy.model_management.InterruptProcessingException, "exact"), (MemoryError, "fast")]
 )
@@ -123,6 +125,7 @@ def test_a_full_disk_is_named_and_the_old_file_is_kept(step1x, tmp_path, monkeyp
     assert output.read_bytes() == b"mine" and sorted(tmp_path.iterdir()) == [source, output]
 
 
+@pytest.mark.sweep
 def test_switching_release_precision_and_lora_leaves_no_trace(server, models, model_for):
     layouts.save(pipeline.lora_for(model_for("v1.1"), ["single_blocks.0.linear2"]), models / "loras" / "s.safetensors")
     plain, image = (

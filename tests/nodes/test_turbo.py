@@ -49,6 +49,7 @@ def scenes(mini):
     return load_model(BUILT_IN["mini-scenes"].model_file), *mini[1:]
 
 
+@pytest.mark.sweep
 def test_a_small_object_in_24_megapixels_is_edited_as_well_as_by_exact_and_the_rest_is_untouched(server):
     case = make_case("left_yellow", 44, is_small=True, size=(4900, 4900))
     Image.fromarray(source := case.photo()).save(file := io.BytesIO(), "PNG", compress_level=0)
@@ -201,6 +202,7 @@ def test_it_runs_on_the_real_architecture_and_a_size_too_small_to_draft_is_said(
     assert any("was made at speed exact" in warning for warning in result.warnings)
 
 
+@pytest.mark.sweep
 def test_the_commands_take_turbo_and_compare_every_speed_on_a_page(step1x, server, tmp_path):
     (photos := tmp_path / "photos").mkdir()
     Image.fromarray(ONE_OF_TWO.photo()).save(photos / "a <b>.png")

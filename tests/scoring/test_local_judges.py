@@ -38,6 +38,7 @@ def smol(smolvlm):
     return open_judge(LocalSettings("smol", smolvlm), under_comfyui)
 
 
+@pytest.mark.sweep
 def test_a_yes_no_question_is_scored_by_probability(smol):
     cat, coffee = (Examiner(smol).yes_probability(photo(name), "Is there a cat?") for name in ("chelsea", "coffee"))
     assert cat > 0.9 and coffee < 0.1
@@ -69,6 +70,7 @@ def test_sampling_is_seeded_by_itself_and_can_be_cancelled(smol):
         story(1, check=comfy.model_management.throw_exception_if_processing_interrupted)
 
 
+@pytest.mark.sweep
 def test_a_model_too_small_to_score_gives_a_failure_and_no_number(smol, monkeypatch):
     manner = replace(PROTOCOLS["qwen"], sampling=GREEDY)
     monkeypatch.setattr(smol, "identity", replace(smol.identity, manner=manner))

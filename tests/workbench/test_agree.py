@@ -166,6 +166,7 @@ def generated_edits(sources=40):
             yield pair, "make it brighter" if sign > 0 else "make it darker", 3 + sign * step / 20
 
 
+@pytest.mark.sweep
 def test_the_assessor_learns_a_known_rule_needs_its_branches_and_serves_in_a_graph(
     step1x, small_clip, server, models, tmp_path
 ):
@@ -250,6 +251,7 @@ def test_the_studys_next_case_is_shown_from_its_top(step1x, tmp_path):
             assert page.evaluate("scrollY") == 0
 
 
+@pytest.mark.sweep
 def test_a_study_from_its_page_to_agree(step1x, tmp_path):
     table, levels = own_table(tmp_path, 4, MARKUP.replace('"', "'")), {"zenith": 250, "nadir": 5}
     for editor, level in levels.items():

@@ -97,6 +97,7 @@ def test_a_preamble_file_reads_the_same_however_it_was_saved(tmp_path, encoding,
     assert read_text(tmp_path / "p.txt") == "一 \n\nUser Prompt:"
 
 
+@pytest.mark.sweep
 @pytest.mark.skipif(os.name == "nt", reason="uses SIGKILL")
 def test_a_killed_command_leaves_no_server(source, tmp_path):
     command = [sys.executable, PACK, "edit", source, "add fog", "-o", "o.png", "--model", "mini", "--steps", "1000"]

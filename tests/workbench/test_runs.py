@@ -162,6 +162,7 @@ def assert_equal_runs(folder, wanted):
         assert np.abs(np.asarray(Image.open(folder / name), int) - np.asarray(Image.open(wanted / name))).max() <= 1
 
 
+@pytest.mark.sweep
 def test_kill_the_server_and_then_the_command(unbroken, on_cpu, server, tmp_path, step1x):
     command = [*unbroken[0], "-o", tmp_path / "run"]
     running = Background(command, tmp_path / "run")
@@ -181,6 +182,7 @@ def test_kill_the_server_and_then_the_command(unbroken, on_cpu, server, tmp_path
     assert_equal_runs(tmp_path / "run", unbroken[1])
 
 
+@pytest.mark.sweep
 def test_two_ray_workers_of_which_one_is_killed(unbroken, on_cpu, tmp_path):
     running = Background([*unbroken[0], "-o", tmp_path / "run", "--ray", "--workers", "2"], tmp_path / "run")
     running.wait_for_rows(1)

@@ -13,7 +13,7 @@ from support.background import Background
 from support.photos import photo
 from support.published import own_table
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
+pytestmark = [pytest.mark.sweep, pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")]
 ENDLESS = ["--model", "mini", "--steps", "1000", "--size", "256"]
 
 

@@ -152,6 +152,7 @@ def test_a_batch_is_its_pictures_one_by_one(model_for, clip, vae):
     assert parity.error(velocity(learner.model, x, sigma, conds), torch.cat(alone)) < 1e-5
 
 
+@pytest.mark.sweep
 def test_v1_2_trains_in_bf16_and_leaves_the_base_as_it_was(models, clip, vae, tmp_path, monkeypatch):
     model = load_model(models / "diffusion_models" / "v1p2.safetensors", "bf16")
     monkeypatch.setattr(
@@ -245,6 +246,7 @@ def test_bad_rows_are_reported_in_chinese_too_and_only_the_first_twenty(tmp_path
     assert head.startswith("有 23 行") and ["它没有 instruction" in row for row in rows] == [True] * 20
 
 
+@pytest.mark.sweep
 def test_the_workflow_trains_and_stays_inside_comfyuis_folders(server, tmp_path):
     folder = write_flips(input_folder(server) / "my_dataset")
     graph = from_editor_format(
@@ -284,6 +286,7 @@ def test_the_workflow_trains_and_stays_inside_comfyuis_folders(server, tmp_path)
     shutil.rmtree(folder)
 
 
+@pytest.mark.sweep
 def test_the_whole_loop_teaches_the_miniature_a_new_edit_despite_a_kill(step1x, mini, tmp_path):
     random, effect = np.random.RandomState(1), EFFECTS["cyanotype"]
     for number in range(24):

@@ -334,6 +334,7 @@ def test_humanedit_is_read_with_its_credit_and_a_dataset_can_be_moved(make, data
     assert rows[0].fields["labels"] == {"instruction": "HumanEdit's annotators"}
 
 
+@pytest.mark.sweep
 def test_making_on_ray_gives_the_same_triplets(make, step1x, photos, tmp_path):
     make("tone", photos)
     running = Background(["dataset", "make", "tone", photos, "-o", "ray", "--ray", "--workers", "2"], tmp_path / "ray")
