@@ -17,8 +17,8 @@ from ..engine.scoring.reflection.loop import Round, Trace, unusable
 from ..engine.scoring.reflection.prompts import load_critic_prompts
 from . import cards, inputs
 from .common import SCORING, texts_folder
-from .editing.widgets import required
 from .judges import examiner_for
+from .widgets import required
 
 _ENDINGS = {
     "accept": Notice("cards.accept"),

@@ -27,10 +27,10 @@ from ..workbench.training.lora.settings import (
     TrainSettings,
 )
 from .common import CATEGORY, texts_folder
-from .editing.widgets import widget
 from .editor import live
 from .editor.notices import as_output
 from .lora import check_stock_loras, stock_loras
+from .widgets import widget
 
 _TOOLTIPS = {
     "steps": "The total number of training steps. To continue a training that has finished, raise this and run again.",

@@ -1,13 +1,13 @@
 """Tests run on real ComfyUI: imported into this process, and as a server with this pack in its custom_nodes."""
 
 import gc
+import importlib
 import os
 import tempfile
 
 import pytest
 from hypothesis import settings
 
-from step1x_edit.workbench.client.embed import use_comfyui
 from step1x_edit.workbench.client.launch import free_port
 
 # Nothing leaves this machine: a test that wants a download starts its own server.
@@ -17,10 +17,10 @@ for name in [name for name in os.environ if name.startswith("STEP1X_JUDGE_") or 
     del os.environ[name]
 _home = tempfile.TemporaryDirectory(prefix="step1x-home-")
 os.environ["STEP1X_HOME"] = _home.name
-use_comfyui(["--cpu"])
+pytest.register_assert_rewrite("support")
+importlib.import_module("support.tools").from_tools("embed").use_comfyui(["--cpu"])
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
-pytest.register_assert_rewrite("support")
 pytest_plugins = ["support.fixtures"]
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from embed import use_comfyui
 
 from step1x_edit.engine.common import atomic
-from step1x_edit.workbench.client.embed import use_comfyui
 from step1x_edit.workbench.client.install import PACK
 
 

@@ -4,8 +4,9 @@ import argparse
 import logging
 from pathlib import Path
 
+from embed import use_comfyui
+
 from step1x_edit.engine.releases import BUILT_IN, MINI
-from step1x_edit.workbench.client.embed import use_comfyui
 
 
 def main() -> None:
@@ -18,13 +19,13 @@ def main() -> None:
     from miniature import recipe
     from miniature.scenes import recipe as scenes_recipe
 
-    from step1x_edit.model_loaders.miniature import ASSETS
+    from step1x_edit.model_loaders.miniature import MODEL_FILE
 
     logging.basicConfig(level=logging.INFO, format="%(message)s", force=True)
     if args.model == MINI.name:
-        recipe.train(args.into or ASSETS)
+        recipe.train(args.into or MODEL_FILE.parent)
     else:
-        scenes_recipe.train(args.into or ASSETS, resume_at=args.resume_at)
+        scenes_recipe.train(args.into or MODEL_FILE.parent, resume_at=args.resume_at)
 
 
 if __name__ == "__main__":

@@ -146,5 +146,13 @@ def about(subject: Words | None) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def ignoring(*kinds: str) -> Iterator[None]:
+    """Drops the block's notices of these kinds."""
+    outer = _listener.get(log)
+    with listening(lambda message: None if getattr(message.words, "kind", None) in kinds else outer(message)):
+        yield
+
+
 def texts(messages: Iterable[Message], level: Level) -> list[str]:
     return [str(each) for each in messages if each.level == level]

@@ -16,8 +16,8 @@ from ..common import SCORING, JudgeType
 from ..judges import failed_runs
 from ..score import ranking
 from ..think import rewording
+from ..widgets import with_options
 from .whole import EditingNode, main_inputs, output_of, outputs
-from .widgets import with_options
 
 
 class Step1XChoose(EditingNode):

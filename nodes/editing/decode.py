@@ -16,7 +16,7 @@ from ...engine.sampling.latent import Latent
 from .. import inputs
 from ..common import CATEGORY, Edit
 from ..photos.upstream import check_loaders
-from .widgets import widget, with_options
+from ..widgets import widget, with_options
 
 
 class Step1XDecode(io.ComfyNode):

@@ -20,8 +20,8 @@ from ...engine.turbo.drafting import Draft, make_drafts, why_no_draft
 from ...engine.turbo.finishing import finish
 from .. import inputs
 from ..common import CATEGORY
+from ..widgets import with_options
 from .whole import EditingNode, main_inputs
-from .widgets import with_options
 
 DraftsType = io.Custom("STEP1X_DRAFTS")
 _OF_FINISHING = EditOptions.names(FADE)

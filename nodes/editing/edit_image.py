@@ -9,8 +9,8 @@ from ...engine.edit import edit
 from .. import inputs
 from ..common import CATEGORY
 from ..photos.skipping import skipping_in_a_folder
+from ..widgets import with_options
 from .whole import EditingNode, main_inputs, output_of, outputs
-from .widgets import with_options
 
 
 class Step1XEditImage(EditingNode):

@@ -16,7 +16,7 @@ from .. import inputs
 from ..common import CATEGORY, Edit, texts_folder
 from ..photos.skipping import skipping_in_a_folder
 from ..photos.upstream import check_loaders
-from .widgets import required, widget, with_options
+from ..widgets import required, widget, with_options
 
 
 def _canvas_input(side: str) -> io.Int.Input:

@@ -23,8 +23,8 @@ from ..common import SCORING, JudgeType
 from ..editor import live
 from ..judges import failed_runs
 from ..think import card_of, critic_for
+from ..widgets import required, widget, with_options
 from .whole import EditingNode, main_inputs
-from .widgets import required, widget, with_options
 
 
 class Step1XReflect(EditingNode):

@@ -15,7 +15,7 @@ from ...engine.sampling.schedule import sigmas_for
 from .. import inputs
 from ..common import CATEGORY
 from ..lora import check_stock_loras, stock_loras
-from .widgets import required, widget, with_options
+from ..widgets import required, widget, with_options
 
 
 def sampler_speed() -> io.Input:

@@ -27,9 +27,9 @@ from ...model_loaders.release.finding import is_usable, release_of
 from .. import inputs
 from ..common import CATEGORY, texts_folder
 from ..editing.sampling import sampler_speed
-from ..editing.widgets import required
 from ..photos.upstream import check_loaders
 from ..release import LoadedRelease, load_release, loaded_releases, shelves_for
+from ..widgets import required
 
 _CATEGORY = f"{CATEGORY}/other packs"
 _Bundle = io.Custom("STEP1X_MODEL_BUNDLE")

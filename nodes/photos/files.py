@@ -38,11 +38,11 @@ def path_of(name: str) -> Path:
     return path
 
 
-def problem_with(name: str) -> str | None:
+def problem_with(name: str) -> Step1XError | None:
     try:
         path_of(name)
     except Step1XError as error:
-        return str(error)
+        return error
     return None
 
 

@@ -17,6 +17,7 @@ from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.tensors import from_array, to_picture, to_tensor
 from ...engine.pipeline.inputs import NO_MASK, check_single
 from ..common import CATEGORY, PhotoType
+from ..editor.notices import refusal
 from .files import EDITORS_COPY, EDITORS_PAINT, PhotoFile, is_editors_copy, path_of, problem_with, read
 from .views import file_behind
 
@@ -33,7 +34,7 @@ def _file_input(tooltip: str) -> io.Combo.Input:
 
 def _validated(image: str | None) -> bool | str:
     """Replaces ComfyUI's check against the list, which lacks the files in subfolders and the mask editor's."""
-    return image is None or problem_with(image) or True
+    return refusal(problem) if image is not None and (problem := problem_with(image)) else True
 
 
 class Step1XLoadPhoto(io.ComfyNode):

@@ -36,6 +36,7 @@ def texture_kept(result, region=np.s_[:]):
     return (ours * theirs).sum() / (theirs**2).sum()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", known_edits.EDITS)
 def test_a_known_edit_beats_bicubic_enlargement_by_4_db(name):
     assert bench.gains_of(np.array(photo("coffee")), known_edits.EDITS[name], 256, with_rivals=False)["ours"] > 4

@@ -159,9 +159,8 @@ def test_with_a_stock_sampler_a_plain_pass_is_logged_once_and_step1x_guidance_wa
 
 
 def test_an_attention_override_is_called_by_our_pass(model, clip, vae):
-    edit = encode(model, clip, noise_pictures())
     """This is how the attention backend node, and other packs' SageAttention and xformers nodes, take over."""
-    patched, seen, warnings = model.clone(), [], []
+    edit, patched, seen = encode(model, clip, noise_pictures()), model.clone(), []
 
     def override(usual, q, k, v, *args, **kwargs):
         options = kwargs["transformer_options"]

@@ -132,6 +132,7 @@ def test_command_downloads_a_release_once(hub, tmp_path, capsys):
     assert [file.name for file in fetch(tmp_path, "v1.0")] == ["step1x-edit-i1258.safetensors"]
 
 
+@pytest.mark.sweep
 def test_clip_is_not_asked_for_again_once_a_command_has_it(hub, tmp_path, small_clip, step1x, monkeypatch):
     import folder_paths
 

@@ -34,8 +34,8 @@ def crop_of(pixels, selection):
 
 def through_the_nodes(mini, images, masks, instruction="invert the colours", **options):
     model, clip, vae = mini
-    edit = Step1XEncode.execute(model, clip, instruction, "", 256, images, masks, **options).result[0]
-    latent = Step1XSampler.execute(model, *Step1XConnector.execute(model, edit, vae).result, 0, 8, 1.0, 1.0).result[0]
+    edit = Step1XEncode.execute(model, clip, instruction, images, masks, size=256, **options).result[0]
+    latent = Step1XSampler.execute(model, *Step1XConnector.execute(model, edit, vae).result, steps=8, cfg=1.0).result[0]
     return Step1XDecode.execute(latent, vae, edit).result
 
 

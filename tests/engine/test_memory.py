@@ -143,6 +143,7 @@ def test_the_vae_is_tiled_when_it_cannot_fit(mini, monkeypatch):
     assert psnr(raw(latent, vae, edit), whole, 1) > 40
 
 
+@pytest.mark.sweep
 def test_tiling_the_flux_vae_stays_near_the_whole_result(vae, monkeypatch):
     """Its norms and attention see one tile at a time. These weights are random, so this bounds faults, not seams."""
     images = noise_pictures(height=96, width=96)

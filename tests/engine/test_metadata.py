@@ -73,6 +73,7 @@ def phone(tmp_path):
     return read_photo(tmp_path / "in.jpg")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("name", ["xmp_thumbnail.jpg", "maker_note_preview.jpg", "motion.jpg", "credentials.jpg"])
 def test_no_copy_of_the_picture_survives_and_nothing_points_to_one(tmp_path, name, suffix):

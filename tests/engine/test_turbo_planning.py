@@ -59,7 +59,7 @@ def test_a_redraw_is_drawn_all_over():
 @pytest.mark.parametrize("mode", ["whole", "off"])
 def test_the_modes_that_keep_the_models_whole_image_draw_all_of_it(mode):
     assert read(with_ball(), mode=mode).to_draw.all()
-    assert read(SOURCE, mode=mode).doubt == "the draft changed nothing"
+    assert str(read(SOURCE, mode=mode).doubt) == "the draft changed nothing"
 
 
 def test_with_a_mask_nothing_outside_it_is_drawn():
@@ -86,28 +86,29 @@ def test_with_a_mask_nothing_outside_it_is_drawn():
 )
 def test_a_draft_that_cannot_be_trusted_says_why(edited, instruction, doubt):
     found = read(edited, instruction).doubt
-    assert found is None if doubt is None else doubt in found
+    assert found is None if doubt is None else doubt in str(found)
 
 
 def test_small_text_is_found_in_a_large_mask_and_in_new_light():
     mask, small, instruction = np.zeros((512, 512), bool), (370, 100, 390, 120), 'make it night and write "A"'
     mask[20:400, 100:500] = True
-    assert "text may be too small" in read(with_ball(small), 'write "A"', mask=mask).doubt
+    assert "text may be too small" in str(read(with_ball(small), 'write "A"', mask=mask).doubt)
     assert read(with_ball(), 'write "A"', mask=mask).doubt is None
     night = SOURCE.point(lambda level: round(0.5 * level))
-    assert "text may be too small" in read(with_ball(small, night), instruction).doubt
+    assert "text may be too small" in str(read(with_ball(small, night), instruction).doubt)
 
 
 def test_an_image_that_whole_tokens_make_narrower_than_the_limit_is_not_refined():
     source, draft = np.asarray(SOURCE.resize((1056, 32))), photo("coffee", (512, 512)).resize((528, 16))
-    assert "too narrow" in read_draft(source, draft, "replace it all", "auto").doubt
+    assert "too narrow" in str(read_draft(source, draft, "replace it all", "auto").doubt)
 
 
 def test_what_the_vae_loses_at_the_drafts_size_is_not_taken_for_an_edit():
     soft = SOURCE.resize((256, 256)).filter(ImageFilter.GaussianBlur(2))
     assert read_draft(np.asarray(SOURCE), soft, "add a ball", "auto").doubt is None
     assert (
-        read_draft(np.asarray(SOURCE), soft, "add a ball", "auto", unedited=soft).doubt == "the draft changed nothing"
+        str(read_draft(np.asarray(SOURCE), soft, "add a ball", "auto", unedited=soft).doubt)
+        == "the draft changed nothing"
     )
 
 

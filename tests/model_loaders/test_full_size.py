@@ -14,6 +14,7 @@ from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.encoder import build_encoder
 from step1x_edit.model_loaders.vae import build_vae
 from support import parity
+from support.notices import heard
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*copying from a non-meta parameter")
 
@@ -90,5 +91,5 @@ def test_stock_load_clip_builds_the_same_encoder_as_ours(qwen_7b, clip_type):
     assert shapes(qwen_of(stock).state_dict()) == shapes(qwen_of(ours).state_dict())
     assert qwen_of(stock).model.config == qwen_of(ours).model.config
     assert qwen_of(stock).visual.blocks[0].attn.num_heads == qwen_of(ours).visual.blocks[0].attn.num_heads
-    assert check_encoder(build_model(parity.manifest("v1p1"), "v1p1"), stock) == []
-    assert "not known to belong" in check_encoder(build_model(parity.manifest("v1p2"), "v1p2"), stock)[0]
+    assert heard(check_encoder, build_model(parity.manifest("v1p1"), "v1p1"), stock)[1] == []
+    assert "not known to belong" in heard(check_encoder, build_model(parity.manifest("v1p2"), "v1p2"), stock)[1][0]

@@ -171,6 +171,7 @@ def test_the_miniature_gives_the_right_picture(mini, mini8, speed):
     assert psnr(found, exact, 1) > 45 and psnr(to_picture(found[0]), source.convert("L").convert("RGB")) > 22
 
 
+@pytest.mark.sweep
 def test_a_mask_and_reflection_through_a_server(server, endpoint):
     source = photo("coffee", (150, 100))
     graph = mini_graph(

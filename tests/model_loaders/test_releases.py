@@ -325,6 +325,7 @@ def test_a_resumed_pipeline_is_not_told_to_start_again(hub, tmp_path, share):
     assert len(found(tmp_path, V1_2)) == 3
 
 
+@pytest.mark.sweep
 def test_the_command_by_default_fetches_what_the_node_would(hub, own, tmp_path, step1x, monkeypatch):
     monkeypatch.setitem(catalogue.BUNDLES, "v1.1", replace(catalogue.BUNDLES["v1.1"], published_texts=()))
     own(ENCODER, f"text_encoders/{catalogue.QWEN_FP8.name}", "fp8")
@@ -348,14 +349,15 @@ def test_the_command_downloads_only_what_is_lacking(hub, own, tmp_path, step1x, 
 
 
 def test_the_commands_take_the_files_that_load_release_takes(own, tmp_path):
-    own(MODEL, f"diffusion_models/{PUBLISHED}.safetensors")
-    own(MODEL, f"diffusion_models/{PUBLISHED}-int8.safetensors", "int8")
-    own(ENCODER, "text_encoders/qwen_2.5_vl_7b.safetensors")
-    own(ENCODER, "MLLM/qwen_2.5_vl_7b_int8.safetensors", "int8")
-    own(MODEL, "vae/vae.safetensors")  # another model's file, under the usual name
-    own(VAE, "Step1X-Edit/vae.safetensors")
-    own("diffusers/pipeline-v1p2", "diffusers/Step1X-Edit-v1p2")
     with private_server(tmp_path, arguments=["--cpu"]) as server:
+        with pytest.raises(Step1XError, match=r"No model was found.*--model mini"):
+            names_on(server, ModelOptions(server=server.url))
+        own(MODEL, f"diffusion_models/{PUBLISHED}.safetensors")
+        own(MODEL, f"diffusion_models/{PUBLISHED}-int8.safetensors", "int8")
+        own(ENCODER, "text_encoders/qwen_2.5_vl_7b.safetensors")
+        own(ENCODER, "MLLM/qwen_2.5_vl_7b_int8.safetensors", "int8")
+        own(MODEL, "vae/vae.safetensors")  # another model's file, under the usual name
+        own(VAE, "Step1X-Edit/vae.safetensors")
         for precision, folder in (("int8", "MLLM/"), ("auto", "")):
             graph = {"it": node("Step1XLoadRelease", release="v1.1", precision=precision)}
             said = " ".join(server.run(graph | {"end": node("PreviewAny", source=["it", 2])}).notes)
@@ -363,5 +365,6 @@ def test_the_commands_take_the_files_that_load_release_takes(own, tmp_path):
             assert ("int8" in names.model) == (precision == "int8") and said.startswith(names.model)
             assert names.encoder.startswith(folder) and f"Encoder: {names.encoder.removeprefix(folder)} (" in said
             assert names.vae == "Step1X-Edit/vae.safetensors"
+        own("diffusers/pipeline-v1p2", "diffusers/Step1X-Edit-v1p2")
         named = names_on(server, ModelOptions(server=server.url, model="Step1X-Edit-v1p2"))
         assert named.encoder == named.vae == named.model

@@ -60,7 +60,9 @@ def test_the_defaults_are_the_releases_own(mini):
 def test_strength_fades_the_edit_and_the_layer_gives_the_result(mini):
     image = to_tensor(SOURCE)[None]
     whole = Step1XEditImage.execute(*mini, image, "make it night", MASK, size=128).result[0]
-    half, changed, layer = Step1XEditImage.execute(*mini, image, "make it night", MASK, size=128, strength=0.5).result
+    half, changed, layer, _ = Step1XEditImage.execute(
+        *mini, image, "make it night", MASK, size=128, strength=0.5
+    ).result
     assert (whole - image).abs().max() > 0.2 and torch.allclose(half, (whole + image) / 2, atol=2 / 255)
     assert torch.equal(half[changed == 0], image[changed == 0]) and 0 < (changed == 0).float().mean() < 1
     assert torch.allclose(torch.lerp(image, layer[..., :3], layer[..., 3:]), half, atol=2 / 255)

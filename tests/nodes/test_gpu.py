@@ -75,7 +75,7 @@ def test_the_setup_is_the_one_that_was_meant(card):
 @needs_gpu
 def test_no_step_waits_for_the_gpu():
     """In a process of its own, because this one has told ComfyUI to use the CPU."""
-    script = "from step1x_edit.workbench.client.embed import use_comfyui; use_comfyui(['--disable-cuda-malloc']); "
+    script = "from embed import use_comfyui; use_comfyui(['--disable-cuda-malloc']); "
     script += "from bench import host_syncs; print(host_syncs.per_step())"
     run = subprocess.run([sys.executable, "-c", script], cwd=PACK / "tools", capture_output=True, text=True)
     assert run.stdout.splitlines()[-1:] == ["0.0"], run.stderr

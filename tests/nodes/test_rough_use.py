@@ -102,6 +102,7 @@ def with_little_memory(server):
         process.rlimit(psutil.RLIMIT_AS, before)
 
 
+@pytest.mark.sweep
 @pytest.mark.skipif(not psutil.LINUX, reason="limits another process's memory")
 def test_running_out_of_memory_is_explained_and_the_next_edit_is_unharmed(server):
     graph = mini_graph(server, photo(size=(64, 64)), size=64, steps=1)

@@ -66,6 +66,7 @@ def test_a_small_object_in_24_megapixels_is_edited_as_well_as_by_exact_and_the_r
     assert any("in one crop" in note for note in notes)
 
 
+@pytest.mark.sweep
 def test_the_draft_is_shown_and_cancel_works_in_each_stage(server):
     events = []
     server.run(scene_graph(server, ONE_OF_TWO, seed=1), lambda kind, data: events.append((kind, data)))
@@ -149,6 +150,7 @@ def test_with_a_mask_only_its_area_changes_and_keeps_the_photos_detail(mini):
     assert turbo[mask == 0].equal(image[mask == 0]) and psnr(turbo[mask == 1], exact[mask == 1], 1) > 30
 
 
+@pytest.mark.sweep
 def test_a_grey_mask_counts_once_and_a_new_grey_is_not_taken_from_the_cache(mini):
     image, mask = to_tensor(photo("chelsea", (450, 300)))[None], torch.zeros(1, 300, 450)
     mask[:, 80:220, 120:220] = 1
@@ -170,6 +172,7 @@ def test_a_change_of_tone_keeps_the_16_bits_of_a_small_photo(mini):
     assert len(result.unique()) > 10_000
 
 
+@pytest.mark.sweep
 def test_the_images_of_a_batch_have_their_own_seeds(scenes):
     images = from_array(ADDING.photo())[None].repeat(2, 1, 1, 1)
     both = Step1XEditImage.execute(*scenes, images, ADDING.instruction, seed=7, speed="turbo").result[0]

@@ -24,6 +24,7 @@ def schemas(server):
     return server.request("GET", "/object_info").json()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
 def test_a_template_runs_on_its_own_pictures_with_an_empty_input_folder(server, schemas, endpoint, path):
     for example in input_folder(server).glob("step1x_example*"):

@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 
 from step1x_edit.engine.common.comfyui_support import OLDEST, check_version
 from step1x_edit.engine.common.errors import ADDED_PACKAGES, Step1XError
+from step1x_edit.engine.common.version import VERSION
 from step1x_edit.engine.hub import texts
 from step1x_edit.workbench.cli.commands.doctor import advice
 from step1x_edit.workbench.client.install import PACK, find_comfyui
@@ -88,17 +89,18 @@ def test_under_a_separate_base_folder_the_commands_use_its_models(tmp_path):
     assert f"in the folder {texts.folder_in(tmp_path / 'models')}" in run.stderr
 
 
-def test_doctor_reports_what_is_there_and_what_is_not(step1x, tmp_path):
-    for name in ("diffusion_models/Step1X/step1x-edit-v1p1-official.safetensors", "vae/ae.safetensors"):
+def test_doctor_reports_what_is_there_and_what_is_not(step1x, models, tmp_path):
+    for name, source in (("diffusion_models/Step1X/renamed", "diffusion_models/v1p1"), ("vae/ae", "vae/ae")):
         (tmp_path / name).parent.mkdir(parents=True)
-        (tmp_path / name).touch()
+        (tmp_path / f"{name}.safetensors").hardlink_to(models / f"{source}.safetensors")
     texts.folder_in(tmp_path).mkdir(parents=True)
     (texts.folder_in(tmp_path) / "conditioner.py").write_text("<html>Not found</html>")
     lines = [" ".join(line.split()) for line in step1x("doctor", "--models-dir", tmp_path).splitlines()]
     assert "v1.1 missing qwen_2.5_vl_7b.safetensors (step1x download v1.1)" in lines
     assert {"Text preamble of v1.0 and v1.1: damaged", "Text preamble of v1.2: missing"} <= {*lines}
     assert "Photos TIFF, HEIC and RAW files can be read" in lines and "Captions Text files can be read" in lines
-    assert lines[0].endswith(str(find_comfyui())) and lines[2].startswith("Device ") and lines[-2].startswith("Advice")
+    assert lines[0].endswith(f" {VERSION}") and PROJECT["project"]["version"] == VERSION
+    assert lines[1].endswith(str(find_comfyui())) and lines[3].startswith("Device ") and lines[-2].startswith("Advice")
 
 
 @pytest.mark.parametrize(

@@ -288,6 +288,7 @@ def test_reflection_with_the_encoder_alone(endpoint, model_for, clip, vae, monke
     assert trace["rounds"][0]["score"]["overall"] is None and endpoint.calls == []
 
 
+@pytest.mark.sweep
 def test_command_thinks_and_keeps_the_best_on_its_own_server(endpoint, tmp_path, capsys, monkeypatch):
     SOURCE.save(tmp_path / "in.png")
     monkeypatch.setenv("MY_KEY", "another-key")
@@ -300,13 +301,13 @@ def test_command_thinks_and_keeps_the_best_on_its_own_server(endpoint, tmp_path,
     assert {call.headers["Authorization"] for call in endpoint.calls} == {"Bearer another-key"}
 
 
-def test_an_editscore_judge_of_any_name_leaves_the_thinking_to_the_encoder(endpoint, mini, monkeypatch):
+def test_an_editscore_judge_of_any_name_leaves_the_thinking_to_the_encoder(endpoint, model_for, clip, vae, monkeypatch):
     (home_folder() / "judges.yaml").write_text(endpoint.settings(protocol="editscore"))
     judge, thinkers = open_judge(find_judge("loopback", home_folder(), [])), []
     monkeypatch.setattr(choose, "rewording", lambda thinker, *_: thinkers.append(thinker) or ("make it brighter", {}))
     endpoint.answer_with(rating(20, 20))
-    given = dict(zip(("model", "clip", "vae"), mini, strict=True)) | {"image": to_tensor(SOURCE)[None], "size": 64}
-    choose.Step1XChoose.execute(True, 2, judge, "builtin", **given, instruction="like noon", steps=1)
+    given = {"model": model_for("v1.2"), "clip": clip, "vae": vae, "image": to_tensor(SOURCE)[None], "size": 64}
+    choose.Step1XChoose.execute(True, 2, judge, "builtin", **given, instruction="like noon", steps=1, preamble="Edit:")
     assert [type(each) for each in thinkers] == [EncoderJudge]
     assert all("like noon" in call.text for call in endpoint.calls if call.kind == "sc") and endpoint.calls
 

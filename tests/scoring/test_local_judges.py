@@ -44,6 +44,7 @@ def test_a_yes_no_question_is_scored_by_probability(smol):
     assert cat > 0.9 and coffee < 0.1
 
 
+@pytest.mark.sweep
 def test_it_gives_way_under_comfyuis_memory_manager_and_still_answers(smol):
     question = Question((photo("chelsea"), "Which animal is this? <end_of_utterance><image>"), GREEDY)
     whole = smol.ask(question)

@@ -146,6 +146,7 @@ def test_restoring_tells_when_nothing_changed(mode):
     assert not restore(source, RESULTS["an object"][0](source), EditOptions(restore=mode)).is_unchanged
 
 
+@pytest.mark.sweep
 @pytest.mark.skipif(not (SHARED / "real_edits").is_dir(), reason="STEP1X_SHARED names no folder with real_edits")
 def test_the_real_models_edits_have_no_fault():
     sources = sorted((SHARED / "real_edits").glob("*_source.*"))

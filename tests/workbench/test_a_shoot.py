@@ -103,7 +103,7 @@ def test_a_record_of_version_1_is_understood(edit):
     assert "Skipping 1 of 1" in edit(stored / "in", "add fog", "-o", stored / "out")[1]
 
 
-def test_the_temp_folder_holds_one_group_at_most_and_nothing_at_the_end(edit, server, monkeypatch):
+def test_the_temp_folder_holds_one_image_at_most_and_nothing_at_the_end(edit, server, monkeypatch):
     shoot(*(f"{index}.png" for index in range(5)))
     temp, counts, run = server.log.parent / "temp", [], Server.run
     before = set(temp.glob("*"))
@@ -112,7 +112,7 @@ def test_the_temp_folder_holds_one_group_at_most_and_nothing_at_the_end(edit, se
         Server, "run", lambda *given, **named: counts.append(len(set(temp.glob("*")) - before)) or run(*given, **named)
     )
     edit("in", "add fog", "-o", "out", "--mask-out", "masks")
-    assert max(counts) == 2 and set(temp.glob("*")) == before
+    assert max(counts) == 1 and set(temp.glob("*")) == before
     (temp / "mine.png").write_text("not ours")
     server.discard(["mine.png", "../comfyui.log"])
     assert (temp / "mine.png").exists() and server.log.exists()

@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
-from step1x_edit.workbench.client.graphs import Models, node
+from step1x_edit.workbench.client.graphs import Models, Request, node
 from step1x_edit.workbench.client.install import PACK
 from step1x_edit.workbench.runs.workflow import load_workflow
 from support.graphs import from_editor_format, in_stages
@@ -58,7 +58,7 @@ def saved(tmp_path, graph):
 @pytest.mark.parametrize("editor", OTHER_EDITORS)
 def test_the_papers_baselines_need_no_marking(tmp_path, editor):
     graph = load_workflow(saved(tmp_path, COMMON | OTHER_EDITORS[editor])).filled(
-        "row.png", 'a "{instruction}"', 77, None
+        Request(None, 'a "{instruction}"', EditOptions(seed=77)), "row.png", None
     )
     assert 'a "{instruction}"' in graph["3"]["inputs"].values() and graph["4"] == OTHER_EDITORS[editor]["4"]
     assert (graph["1"]["inputs"]["image"], graph["7"]["inputs"]["seed"]) == ("row.png", 77)
@@ -121,7 +121,7 @@ def test_an_exported_template_of_ours_is_an_editor(server, tmp_path):
     schemas = server.request("GET", "/object_info").json()
     template = from_editor_format(PACK / "workflows" / "step1x_miniature.json", schemas)
     workflow = load_workflow(saved(tmp_path, template))
-    graph = workflow.filled("row.png", "make it warmer", 3, "mask.png")
+    graph = workflow.filled(Request(None, "make it warmer", EditOptions(seed=3)), "row.png", "mask.png")
     (edit,) = (each["inputs"] for each in graph.values() if each["class_type"] == "Step1XEditImage")
     assert [graph[edit[name][0]]["inputs"]["image"] for name in ("image", "mask")] == ["row.png", "mask.png"]
     assert edit["instruction"] == "make it warmer"

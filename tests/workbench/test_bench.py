@@ -130,6 +130,7 @@ def test_a_count_is_spread_over_categories_and_nested(data):
     assert more[:6] == few and len({identity.rpartition("/")[0] for identity in more}) == 22
 
 
+@pytest.mark.sweep
 def test_humanedit_with_and_without_masks_beside_the_unedited_input(run, step1x, data, small_clip, dinov2, tmp_path):
     run("humanedit", data.humanedit, folder="free")
     run("humanedit", data.humanedit, "--masks", "--mask-feather", "0", "--subset", "mask", folder="masked")

@@ -74,7 +74,7 @@ def test_warnings_are_printed(server, source, tmp_path, capsys):
         (["{source}", "x", "-o", "o.png", "--model", "{source}"], "not a safetensors file"),
         (["{source}", "x", "-o", "o.png", "--model", "{source}.gone"], "does not exist"),
         (["{source}", "x", "-o", "o.png", "--preamble-file", "{source}"], "not UTF-8"),
-        (["{source}", "x", "-o", "o.png", "--server", "{server}"], "No model was found.*--model mini"),
+        (["{source}", "x", "-o", "o.png", "--server", "{server}"], "No encoder was found.*--encoder"),
         (["{source}", "x", "-o", "o.png", "--server", "{server}", "--model", "{source}"], "It knows: .*mini"),
         (["{source}", "x " * 99, "-o", "o.png", "--server", "{server}", "--model", "mini"], "tokens too long"),
         (["{source}", "x", "-o", "o.png", "--server", "{closed}"], "Cannot reach ComfyUI"),

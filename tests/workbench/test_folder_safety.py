@@ -128,6 +128,7 @@ def test_a_record_that_does_not_say_which_model_made_it_is_out_of_date(run):
     assert "a.png" in run(*command, "--update") and "already done" in run(*command)
 
 
+@pytest.mark.sweep
 def test_an_open_editor_takes_up_a_lora_that_was_replaced(models, tmp_path, monkeypatch):
     monkeypatch.setenv(ARGUMENTS_VARIABLE, "--cpu")
     replace_file(file := tmp_path / "look.safetensors", lora_of(0.001))

@@ -125,7 +125,7 @@ def test_a_folder_on_the_command_line(server, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(
         Server,
         "run",
-        lambda self, graph, *rest, **named: queued.append("sampler" in graph) or run(self, graph, *rest, **named),
+        lambda self, graph, *rest, **named: queued.append("result" in graph) or run(self, graph, *rest, **named),
     )
 
     assert edit(server, source, "add fog", "-o", output) == 1

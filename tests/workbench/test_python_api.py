@@ -45,6 +45,7 @@ def test_the_manuals_example_runs_without_importing_torch_and_leaves_no_server(t
     assert warmth[1] > warmth[0] + 10
 
 
+@pytest.mark.sweep
 def test_models_stay_loaded_and_a_server_that_died_is_started_again(models):
     seen = []
     with Editor("mini", size=128, models_dir=models, progress=seen.append) as editor:
@@ -117,6 +118,7 @@ def test_a_calls_option_takes_the_place_of_the_editors(usual, now):
     assert overridden(checked(usual), now) == checked(now)
 
 
+@pytest.mark.sweep
 def test_the_files_that_load_release_finds_are_the_default(models, tmp_path):
     for name, source in {
         "diffusion_models/renamed.safetensors": "diffusion_models/v1p1.safetensors",

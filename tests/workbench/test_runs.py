@@ -79,7 +79,11 @@ def test_only_failed_missing_and_changed_rows_are_done_again(tmp_path, pool):
     assert squared(tmp_path, Squarer(), 2, pool, stamp="new") == Tally(0, 2, 0)
 
 
-@pytest.mark.parametrize("pool", [in_turn, in_threads(3), OnRay(workers=1)], ids=["in turn", "threads", "Ray"])
+@pytest.mark.parametrize(
+    "pool",
+    [in_turn, in_threads(3), pytest.param(OnRay(workers=1), marks=pytest.mark.sweep)],
+    ids=["in turn", "threads", "Ray"],
+)
 def test_what_a_worker_says_is_heard_and_so_are_failed_rows(tmp_path, pool):
     class Talker(PlainWorker):  # Ray cannot import this file, but pickles a local class whole
         def work(self, job, check):

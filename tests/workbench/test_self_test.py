@@ -39,6 +39,7 @@ def test_without_weights_it_tries_the_miniature_in_each_precision(step1x, server
     assert any(line.startswith("int8 int8") and line.endswith("dB yes kept") for line in lines)
 
 
+@pytest.mark.sweep
 def test_a_users_broken_file_is_reported_without_its_path(server, models, tmp_path, capsys, monkeypatch):
     # The session's server can list these models for the report. The edit still starts its own, to load the files.
     monkeypatch.setattr("step1x_edit.workbench.cli.commands.doctor.private_server", lambda _: nullcontext(server))

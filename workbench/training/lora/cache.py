@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError, TooLongError
-from ....engine.common.notices import Notice, collected, tell
+from ....engine.common.notices import Notice
 from ....engine.common.options import EditOptions
 from ....engine.dit.comfy_model import step1x_model
 from ....engine.dit.conditioning import Conditioning, EncodedText, TextLayout, to_conditioning
@@ -70,13 +70,10 @@ class Cache:
                 options = EditOptions(size=settings.size, preamble=settings.preamble)
                 source = to_tensor(example.pictures(settings.size)[0])[None]
                 try:
-                    with collected() as said:
-                        edit = encode_edit(model, clip, source, example.instruction, options, texts_folder)
+                    edit = encode_edit(model, clip, source, example.instruction, options, texts_folder)
                 except TooLongError as error:
                     faults.append(fault_in(example.row, error))
                     continue
-                # That a test model does not know the instruction is the reason for training it.
-                tell(each for each in said if each.as_json()["kind"] != "edit.unknown_instruction")
                 for branch in branches:
                     _write_text(self._text_file(example, branch), getattr(edit, branch))
             progress()

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import short_hash
-from ....engine.common.notices import Notice, Words, note, sentences, warn
+from ....engine.common.notices import Notice, Words, ignoring, note, sentences, warn
 from ....engine.dit.comfy_model import step1x_model
 from ...runs.folder import Run, writing_in
 from .bases import Parts, identities_of, weights_under
@@ -51,7 +51,8 @@ def train(
 ) -> Trained:
     """`show` is given the progress, such as the held-out loss at each save. Each text replaces the one before."""
     (model, _, vae), release = parts, step1x_model(parts[0]).release
-    with writing_in(folder):
+    # Training patches the blocks itself, and that a test model does not know an instruction is the reason to train it.
+    with writing_in(folder), ignoring("edit.plain_pass", "edit.unknown_instruction"):
         cache = Cache(folder / "cache" / _hold_settings(folder, parts, examples, settings), release)
         split, none_held = _split(work := Run(folder), examples, settings.hold_out)
         used, shown = [*split.training, *split.measured], [*split.training_shown, *split.held_shown]

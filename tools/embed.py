@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from .install import PACK, find_comfyui
+from step1x_edit.workbench.client.install import PACK, find_comfyui
 
 
 def use_comfyui(arguments: Sequence[str] = ()) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from comfy_api.latest import io
 
-from ...engine.common.options import EditOptions
-from ...engine.releases import V1_1
+from ..engine.common.options import EditOptions
+from ..engine.releases import V1_1
 
 _KINDS: dict[type, Any] = {bool: io.Boolean, int: io.Int, float: io.Float, str: io.String}
 _LOOKS: dict[str, dict[str, Any]] = {
