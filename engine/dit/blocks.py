@@ -8,22 +8,21 @@ from torch import Tensor
 from . import fused
 from .attention import Attention, Projected
 from .modulation import Modulation, Modulations, StreamModulation
-from .token_layout import TokenLayout
 
 
 def run_blocks(dit: Any, text: Tensor, image: Tensor, modulation: Tensor, attend: Attention, targets: int) -> Tensor:
     """Returns the output for the first `targets` tokens of `image`. `text` is changed in place."""
-    steering, layout = Modulations.of(dit, modulation), TokenLayout(text.shape[1], image.shape[1])
+    steering, text_rows = Modulations.of(dit, modulation), text.shape[1]
     image = dit.img_in(image)
     for index, block in enumerate(dit.double_blocks):
         _announce(attend.options, "double", index, len(dit.double_blocks))
-        _double_block(block, index, image, text, steering.image[index], steering.text[index], attend, layout)
-    x = _clamp_fp16(layout.join(text, image))
+        _double_block(block, index, image, text, steering.image[index], steering.text[index], attend)
+    x = _clamp_fp16(torch.cat([text, image], dim=1))
     del text, image
     for index, block in enumerate(dit.single_blocks):
         _announce(attend.options, "single", index, len(dit.single_blocks))
         # Nothing reads the last block's output for the text or the reference, so only the target's is computed.
-        rows = layout.target_rows(targets) if block is dit.single_blocks[-1] else slice(None)
+        rows = slice(text_rows, text_rows + targets) if block is dit.single_blocks[-1] else slice(None)
         x = _single_block(block, len(dit.double_blocks) + index, x, steering.single[index], attend, rows)
     final = dit.final_layer
     return final.linear(fused.modulated(final.norm_final, x, steering.final_shift, steering.final_scale))
@@ -43,7 +42,6 @@ def _double_block(
     for_image: StreamModulation,
     for_text: StreamModulation,
     attend: Attention,
-    layout: TokenLayout,
 ) -> None:
     """Updates `image` and `text` in place."""
     streams = (
@@ -51,10 +49,10 @@ def _double_block(
         (image, for_image, block.img_norm1, block.img_attn, block.img_norm2, block.img_mlp),
     )
     projected = [
-        Projected.of(layers.qkv(_modulated(norm, x, own.attention)), layers.norm, 0 if x is text else layout.text)
+        Projected.of(layers.qkv(_modulated(norm, x, own.attention)), layers.norm, 0 if x is text else text.shape[1])
         for x, own, norm, layers, _, _ in streams
     ]
-    attended = layout.split(attend(index, projected))
+    attended = attend(index, projected).split([text.shape[1], image.shape[1]], dim=1)
     del projected
     for (x, own, _, layers, norm, mlp), result in zip(streams, attended, strict=True):
         x.addcmul_(layers.proj(result), own.attention.gate)

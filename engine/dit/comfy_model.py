@@ -40,12 +40,11 @@ class Step1XModel(comfy.model_base.Flux):
         return super().load_model_weights(in_own_dtypes(self.diffusion_model, weights), assign=True)
 
     def extra_conds_shapes(self, **inputs: Any) -> dict[str, list[int]]:
-        return {"branches": [extra_tokens(inputs)]}
+        return {"branches": [extra_tokens(inputs["cross_attn"], inputs.get("reference_latents"))]}
 
     def memory_required(self, input_shape: Any, cond_shapes: Any = None) -> int:
-        tokens = token_count(input_shape) + max(
-            (shape[0] for shape in (cond_shapes or {}).get("branches", ())), default=0
-        )
+        branches = (cond_shapes or {}).get("branches", ())
+        tokens = token_count(input_shape) + max((shape[0] for shape in branches), default=0)
         return activation_bytes(input_shape[0], tokens, self.width, self.get_dtype_inference().itemsize)
 
     def extra_conds(self, **inputs: Any) -> dict[str, Any]:
@@ -62,9 +61,7 @@ class Step1XModel(comfy.model_base.Flux):
             conds.pop("branches", None)
             plain_pass.report(plain_pass.HOOKS, options)
         elif "branches" in conds:
-            tokens = token_count(x.shape) + extra_tokens(
-                {"cross_attn": conds["c_crossattn"], "reference_latents": conds.get("ref_latents")}
-            )
+            tokens = token_count(x.shape) + extra_tokens(conds["c_crossattn"], conds.get("ref_latents"))
             itemsize = self.get_dtype_inference().itemsize
             conds["split"] = split_to_fit(patcher.get_free_memory(x.device), len(x), tokens, self.width, itemsize)
         denoised = super().apply_model(x, t, *args, **conds)

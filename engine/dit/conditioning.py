@@ -70,9 +70,9 @@ def item_of(conditioning: Conditioning, index: int, latents: int) -> Conditionin
     ]
 
 
-def extra_tokens(inputs: dict[str, Any]) -> int:
+def extra_tokens(states: Tensor, references: list[Tensor] | None) -> int:
     """How many text and reference tokens a conditioning adds to the target's."""
-    return inputs["cross_attn"].shape[1] + sum(token_count(r.shape) for r in inputs.get("reference_latents") or ())
+    return states.shape[1] + sum(token_count(each.shape) for each in references or ())
 
 
 class Branches(comfy.conds.CONDRegular):
@@ -146,7 +146,7 @@ def model_conds(release: Release, inputs: dict[str, Any]) -> dict[str, Any]:
 
     conds = {
         "text_length": comfy.conds.CONDRegular(torch.tensor([layout.length], device=inputs["device"])),
-        "branches": Branches((Branch(layout.length),), extra_tokens(inputs)),
+        "branches": Branches((Branch(layout.length),), extra_tokens(states, references)),
     }
     if layout.positions is not None:
         conds["text_positions"] = TextPositions(layout.positions, inputs["device"])

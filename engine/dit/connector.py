@@ -3,7 +3,7 @@
 The attribute names here have to match the keys in the checkpoints.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,8 @@ from torch.nn.functional import silu
 
 _HEAD = 128
 _TIME_FEATURES = 256
+Layer = Callable[..., nn.Module]
+"""Makes a layer from its widths, in the model's dtype and on its device."""
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,14 @@ class ConnectorSizes:
 
 
 class RefinerBlock(nn.Module):
-    def __init__(self, width: int, ops: Any, **placement: Any) -> None:
+    def __init__(self, width: int, linear: Layer, norm: Layer) -> None:
         super().__init__()
-        self.norm1 = ops.LayerNorm(width, eps=1e-6, **placement)
-        self.self_attn_qkv = ops.Linear(width, 3 * width, **placement)
-        self.self_attn_proj = ops.Linear(width, width, **placement)
-        self.norm2 = ops.LayerNorm(width, eps=1e-6, **placement)
-        self.mlp = nn.ModuleDict(
-            {"fc1": ops.Linear(width, 4 * width, **placement), "fc2": ops.Linear(4 * width, width, **placement)}
-        )
-        self.adaLN_modulation = nn.Sequential(nn.SiLU(), ops.Linear(width, 2 * width, **placement))
+        self.norm1 = norm(width)
+        self.self_attn_qkv = linear(width, 3 * width)
+        self.self_attn_proj = linear(width, width)
+        self.norm2 = norm(width)
+        self.mlp = nn.ModuleDict({"fc1": linear(width, 4 * width), "fc2": linear(4 * width, width)})
+        self.adaLN_modulation = nn.Sequential(nn.SiLU(), linear(width, 2 * width))
 
     def forward(self, x: Tensor, condition: Tensor, mask: Tensor) -> Tensor:
         attention_gate, mlp_gate = self.adaLN_modulation(condition)[:, None].chunk(2, dim=-1)
@@ -61,21 +61,18 @@ class RefinerBlock(nn.Module):
 
 
 class Refiner(nn.Module):
-    def __init__(self, sizes: ConnectorSizes, ops: Any, **placement: Any) -> None:
+    def __init__(self, sizes: ConnectorSizes, linear: Layer, norm: Layer) -> None:
         super().__init__()
         width = sizes.width
-        self.input_embedder = ops.Linear(sizes.encoder_width, width, **placement)
-        time_layers = ops.Linear(_TIME_FEATURES, width, **placement), nn.SiLU(), ops.Linear(width, width, **placement)
+        self.input_embedder = linear(sizes.encoder_width, width)
+        time_layers = linear(_TIME_FEATURES, width), nn.SiLU(), linear(width, width)
         self.t_embedder = nn.ModuleDict({"mlp": nn.Sequential(*time_layers)})
         self.c_embedder = nn.ModuleDict(
-            {
-                "linear_1": ops.Linear(sizes.encoder_width, width, **placement),
-                "linear_2": ops.Linear(width, width, **placement),
-            }
+            {"linear_1": linear(sizes.encoder_width, width), "linear_2": linear(width, width)}
         )
         self.individual_token_refiner: Any = nn.Module()
         self.individual_token_refiner.blocks = nn.ModuleList(
-            RefinerBlock(width, ops, **placement) for _ in range(sizes.depth)
+            RefinerBlock(width, linear, norm) for _ in range(sizes.depth)
         )
 
     def forward(self, states: Tensor, valid: Tensor, mean: Tensor, sigma: Tensor) -> Tensor:
@@ -92,10 +89,10 @@ class Refiner(nn.Module):
 
 
 class Connector(nn.Module):
-    def __init__(self, sizes: ConnectorSizes, ops: Any, dtype: torch.dtype | None, device: Any) -> None:
+    def __init__(self, sizes: ConnectorSizes, linear: Layer, norm: Layer, device: Any) -> None:
         super().__init__()
-        self.S = Refiner(sizes, ops, dtype=dtype, device=device)
-        self.global_proj_out = ops.Linear(sizes.encoder_width, sizes.pooled_width, dtype=dtype, device=device)
+        self.S = Refiner(sizes, linear, norm)
+        self.global_proj_out = linear(sizes.encoder_width, sizes.pooled_width)
         # Always float32: it lies near -1, where fp8 would change 1 + scale_factor by a third.
         self.scale_factor = nn.Parameter(torch.zeros(1, device=device)) if sizes.scales_mean else None
 

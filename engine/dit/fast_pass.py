@@ -20,11 +20,10 @@ from ..memory.transfers import upload
 from . import plain_pass
 from .attention import Attention
 from .blocks import run_blocks
-from .plain_pass import is_patched
 from .precompute import Moment, TextInputs, Timeline
 from .region import REGION_KEY, Region, Store, cells_to_store, key_sources, tokens_of
 from .step import STEP_KEY, StepInfo
-from .token_layout import IMAGES_IN_AN_EDIT, TokenLayout
+from .token_layout import IMAGES_IN_AN_EDIT
 
 
 class Branch:
@@ -63,7 +62,7 @@ def plan_pass(
     """Returns None if Flux's plain pass has to run. `pictures` is the number of target and reference tokens."""
     if comfy.model_management.in_training:
         return None
-    if control is not None or is_patched(dit, options):
+    if control is not None or plain_pass.is_patched(dit, options):
         plain_pass.report(plain_pass.PATCHED if control is None else plain_pass.CONTROLNET, options)
         return None
     step: StepInfo | None = options.get(STEP_KEY)
@@ -93,7 +92,6 @@ def lay_out(
 ) -> Pass:
     """Choose the tokens to compute, and move the precomputed values to the GPU."""
     count = max(moment.text.shape[1] for moment in moments)
-    whole, computed = TokenLayout(text_rows, pictures), TokenLayout(count, pictures)
     # A shorter prompt in the batch is filled up with copies of its own padding token.
     text = torch.cat([moment.text[:, torch.arange(count).clamp(max=moment.text.shape[1] - 1)] for moment in moments])
     modulation = torch.cat([moment.modulation for moment in moments])
@@ -107,12 +105,13 @@ def lay_out(
             live = upload(tokens, device)
         else:
             cells = cells_to_store(region.cells)
-            rows_to_store = upload(computed.image_rows(tokens_of(cells)), device)
+            rows_to_store = upload(count + tokens_of(cells), device)
             for branch, moment in zip(branches, moments, strict=True):
                 branch.stores = [Store(cells) for _ in range(len(moment.text))]
         stores = [store for branch in branches for store in branch.stores]
-    rows = whole.join(torch.arange(count), whole.image_rows(tokens), dim=0)
-    sources = whole.join(torch.arange(text_rows).clamp(max=count - 1), computed.image_rows(sources), dim=0)
+    # The images start after `text_rows` rows in the whole sequence, but after `count` among the computed rows.
+    rows = torch.cat([torch.arange(count), text_rows + tokens])
+    sources = torch.cat([torch.arange(text_rows).clamp(max=count - 1), count + sources])
     copies = None if live is None and count == text_rows else upload(sources, device)
     text, modulation, rows = (upload(each, device) for each in (text, modulation, rows))
     return Pass(text, modulation, rows, copies, live, stores, rows_to_store)

@@ -14,7 +14,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from .token_layout import IMAGES_IN_AN_EDIT, TokenLayout
+from .token_layout import IMAGES_IN_AN_EDIT
 
 REGION_KEY = "step1x_region"
 STORED_CELLS = 768
@@ -55,7 +55,7 @@ def cells_to_store(edited: Tensor) -> Tensor:
 
 def tokens_of(cells: Tensor) -> Tensor:
     """The indices of these cells' tokens in the sequence of target and reference."""
-    return TokenLayout.join_images(cells.flatten(), cells.flatten(), dim=0).nonzero()[:, 0]
+    return cells.flatten().repeat(IMAGES_IN_AN_EDIT).nonzero()[:, 0]
 
 
 def key_sources(live: Tensor, stored: Tensor) -> Tensor:
@@ -68,7 +68,7 @@ def key_sources(live: Tensor, stored: Tensor) -> Tensor:
         torch.where(live, _ranks(live) + image * live_count, first_stored + borrowed + image * stored_count).flatten()
         for image in range(IMAGES_IN_AN_EDIT)
     )
-    return TokenLayout.join_images(target, reference, dim=0)
+    return torch.cat([target, reference])
 
 
 def _ranks(cells: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """The DiT: ComfyUI's Flux, with the connector in front and Step1X-Edit's positions."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -13,7 +14,6 @@ from .connector import Connector, ConnectorSizes
 from .fast_pass import plan_pass, run_pass
 from .missing_weights import require_all_weights
 from .precompute import TextInputs
-from .token_layout import TokenLayout
 
 
 class Step1XDiT(Flux):
@@ -28,11 +28,11 @@ class Step1XDiT(Flux):
     ) -> None:
         super().__init__(dtype=dtype, device=device, operations=operations, **flux_config)
         self.release = release
-        self.connector = Connector(connector_sizes, operations, dtype, device)
+        linear = partial(operations.Linear, dtype=dtype, device=device)
+        norm = partial(operations.LayerNorm, eps=1e-6, dtype=dtype, device=device)
+        self.connector = Connector(connector_sizes, linear, norm, device)
         if release.positions_text:
-            self.text_token_mapping = operations.Linear(
-                connector_sizes.encoder_width, connector_sizes.width, dtype=dtype, device=device
-            )
+            self.text_token_mapping = linear(connector_sizes.encoder_width, connector_sizes.width)
         require_all_weights(self, Notice("edit.the_model"))
 
     def connect(self, inputs: TextInputs, sigma: Tensor) -> tuple[Tensor, Tensor]:
@@ -67,8 +67,8 @@ class Step1XDiT(Flux):
             reference, reference_ids = self.process_img(
                 ref_latents[0], index, row * self.patch_size, column * self.patch_size, transformer_options=options
             )
-            image = TokenLayout.join_images(image, reference)
-            image_ids = TokenLayout.join_images(image_ids, reference_ids)
+            image = torch.cat([image, reference], dim=1)
+            image_ids = torch.cat([image_ids, reference_ids], dim=1)
             options["reference_image_num_tokens"] = [reference.shape[1]]
 
         valid = torch.arange(context.shape[1], device=x.device) < conds["text_length"][:, None]
@@ -86,9 +86,8 @@ class Step1XDiT(Flux):
                 image, image_ids, text, text_ids, timestep, pooled, control=control, transformer_options=options
             )[:, :targets]
         else:
-            patches = run_pass(
-                self, plan, image, TokenLayout.join(text_ids, image_ids), targets, conds["split"], options
-            )
+            ids = torch.cat([text_ids, image_ids], dim=1)
+            patches = run_pass(self, plan, image, ids, targets, conds["split"], options)
         height, width = x.shape[-2:]
         output = rearrange(patches, "b (h w) (c p q) -> b c (h p) (w q)", h=(height + 1) // 2, p=2, q=2)
         output = output[..., :height, :width]
