@@ -9,11 +9,10 @@ import numpy as np
 import torch
 
 from ..engine.encoder.qwen import QwenSizes, SizedQwen
-from ..engine.releases import BUILT_IN, MINI
+from ..engine.releases import MINI
 from .encoder import build_encoder
 from .weights import Weights
 
-MODEL_FILE, CODEC_FILE = BUILT_IN[MINI.name].model_file, BUILT_IN[MINI.name].codec_file
 ENCODER_SIZES = QwenSizes(width=128, mlp=256, layers=2, key_width=128, vision_width=80, vision_mlp=96, vision_layers=1)
 
 

@@ -19,13 +19,12 @@ def main() -> None:
     from miniature import recipe
     from miniature.scenes import recipe as scenes_recipe
 
-    from step1x_edit.model_loaders.miniature import MODEL_FILE
-
     logging.basicConfig(level=logging.INFO, format="%(message)s", force=True)
+    folder = args.into or BUILT_IN[args.model].model_file.parent
     if args.model == MINI.name:
-        recipe.train(args.into or MODEL_FILE.parent)
+        recipe.train(folder)
     else:
-        scenes_recipe.train(args.into or MODEL_FILE.parent, resume_at=args.resume_at)
+        scenes_recipe.train(folder, resume_at=args.resume_at)
 
 
 if __name__ == "__main__":

@@ -8,18 +8,18 @@ import torch
 from step1x_edit.engine.memory.patcher import Step1XDynamicPatcher, Step1XPatcher
 from step1x_edit.engine.memory.precomputed import runs_once
 from step1x_edit.engine.pipeline.connect import connect
-from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import build_model
 from step1x_edit.model_loaders.encoder import build_encoder
 from step1x_edit.workbench.training.lora.learner import Learner
 from step1x_edit.workbench.training.lora.settings import TrainSettings
 from support import parity
 from support.dynamic_vram import dynamic_vram
+from support.miniature import MODEL_FILE
 from support.pipeline import encode, lora_for, noise_pictures, sampled
 
 
 def mini_model(precision="fp32", disable_dynamic=False):
-    model = build_model(safetensors.torch.load_file(miniature.MODEL_FILE), "mini", precision, disable_dynamic)
+    model = build_model(safetensors.torch.load_file(MODEL_FILE), "mini", precision, disable_dynamic)
     model.cached_patcher_init = (mini_model, (precision,))
     return model
 

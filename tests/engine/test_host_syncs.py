@@ -20,9 +20,9 @@ from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.sampling import denoiser
 from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.engine.sampling.schedule import sigmas_for
-from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import build_model, load_model
 from support import parity
+from support.miniature import MODEL_FILE
 from support.pipeline import encode, noise_pictures, sampled
 from support.tools import from_tools
 
@@ -53,7 +53,7 @@ def test_each_release(version, model_for, clip, vae):
 
 @pytest.mark.parametrize("precision", ["int8", "fp8"])
 def test_a_quantised_model_with_a_mask(mini, precision):
-    assert syncs(load_model(miniature.MODEL_FILE, precision), *mini[1:], masked=True) == {}
+    assert syncs(load_model(MODEL_FILE, precision), *mini[1:], masked=True) == {}
 
 
 def test_the_balanced_preset_and_an_attention_override(mini):

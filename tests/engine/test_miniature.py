@@ -9,8 +9,8 @@ from step1x_edit.engine.imaging.sizing import working_size
 from step1x_edit.engine.imaging.tensors import to_tensor
 from step1x_edit.engine.miniature.instructions import WORDINGS
 from step1x_edit.engine.releases import MINI
-from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
+from support.miniature import MODEL_FILE
 from support.notices import heard
 from support.photos import photo, psnr
 from support.pipeline import edited, encode
@@ -69,5 +69,5 @@ def test_the_recipe_learns_and_writes_a_model_like_the_shipped_one(tmp_path, min
     losses = torch.tensor(from_tools("miniature.recipe").train(tmp_path, steps=40, picture_count=12))
     assert losses[-10:].mean() < 0.9 * losses[:10].mean()
     assert torch.tensor(1e-37) / 1000 > 0, "denormal floats are still flushed to zero"
-    trained = load_model(tmp_path / miniature.MODEL_FILE.name).model
+    trained = load_model(tmp_path / MODEL_FILE.name).model
     assert trained.model_config.unet_config == mini[0].model.model_config.unet_config

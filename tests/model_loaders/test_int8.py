@@ -16,7 +16,6 @@ from step1x_edit.engine.encoder.generation import head_of
 from step1x_edit.engine.imaging.tensors import to_picture, to_tensor
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.sampling.schedule import sigmas_for
-from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.encoder import build_encoder, load_encoder
 from step1x_edit.model_loaders.quantization import int8
@@ -26,6 +25,7 @@ from step1x_edit.model_loaders.quantization.report import report_of
 from step1x_edit.workbench.client.graphs import Choosing, node
 from support import layouts, parity
 from support.graphs import mini_graph, pictures_of
+from support.miniature import MODEL_FILE
 from support.photos import photo, psnr
 from support.pipeline import edited, encode, lora_for, noise_pictures, operations, plain, sampled
 from support.tools import from_tools
@@ -38,7 +38,7 @@ def step(model, clip, vae):
 @pytest.fixture(scope="module")
 def mini8(mini):
     with torch.inference_mode():
-        return load_model(miniature.MODEL_FILE, "int8"), *mini[1:]
+        return load_model(MODEL_FILE, "int8"), *mini[1:]
 
 
 def test_the_commands_offer_every_format():
@@ -88,11 +88,11 @@ def test_the_command_writes_what_loading_in_int8_gives_and_stock_loaders_open_it
 
 
 def test_the_command_refuses_nan_and_a_quantised_file(step1x, tmp_path):
-    weights = safetensors.torch.load_file(miniature.MODEL_FILE)
+    weights = safetensors.torch.load_file(MODEL_FILE)
     weights["single_blocks.1.linear2.weight"][5, 7] = torch.nan
     options = ["--format", "int8", "-o", tmp_path / "out.safetensors"]
     assert "NaN" in step1x("quantize", layouts.save(weights, tmp_path / "nan.safetensors"), *options, status=1)
-    step1x("quantize", miniature.MODEL_FILE, "--format", "int8", "-o", done := tmp_path / "done.safetensors")
+    step1x("quantize", MODEL_FILE, "--format", "int8", "-o", done := tmp_path / "done.safetensors")
     assert "already quantised" in step1x("quantize", done, *options, status=1)
     assert not (tmp_path / "out.safetensors").exists()
 
@@ -130,14 +130,14 @@ def test_the_fused_kernels_are_used(mini8, monkeypatch):
 def test_a_lora_that_wraps_the_layers_is_not_skipped_by_a_fused_kernel(mini, mini8):
     edit, lora = encode(*mini[:2], noise_pictures()), lora_for(mini[0], ["double_blocks.0.img_mlp.2"])
     wanted = sampled(comfy.sd.load_lora_for_models(mini[0], None, lora, 5, 0)[0], edit, mini[2], cfg=1.0)
-    bypassed = comfy.sd.load_bypass_lora_for_models(load_model(miniature.MODEL_FILE, "int8"), None, lora, 5, 0)[0]
+    bypassed = comfy.sd.load_bypass_lora_for_models(load_model(MODEL_FILE, "int8"), None, lora, 5, 0)[0]
     found, base = (sampled(model, edit, mini[2], cfg=1.0) for model in (bypassed, mini8[0]))
     assert parity.error(found, wanted) < parity.error(base, wanted) / 3
 
 
 @pytest.mark.parametrize("precision", ["int8", "fp8"])
 def test_hooked_loras_that_differ_between_the_branches(mini, precision):
-    model = load_model(miniature.MODEL_FILE, precision)
+    model = load_model(MODEL_FILE, precision)
     *conds, latent = connect(mini[0], encode(*mini[:2], noise_pictures()), mini[2])
     layers = (["single_blocks.0.linear2", "img_in"], ["double_blocks.0.img_mlp.2"])
     hooks = [comfy.hooks.create_hook_lora(lora_for(model, each), 0.5, 0.0) for each in layers]
@@ -154,7 +154,7 @@ def test_hooked_loras_that_differ_between_the_branches(mini, precision):
 
 def test_two_int8_models_merge(mini):
     edit, lora = encode(*mini[:2], noise_pictures()), lora_for(mini[0], ["single_blocks.0.linear2"])
-    first, second = (load_model(miniature.MODEL_FILE, "int8") for _ in range(2))
+    first, second = (load_model(MODEL_FILE, "int8") for _ in range(2))
     merged = ModelMergeSimple().merge(first, comfy.sd.load_lora_for_models(second, None, lora, 10, 0)[0], 0.5)[0]
     halfway = comfy.sd.load_lora_for_models(mini[0], None, lora, 5, 0)[0]
     found, wanted, base = (sampled(each, edit, mini[2], cfg=1.0) for each in (merged, halfway, mini[0]))

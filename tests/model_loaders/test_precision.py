@@ -14,13 +14,13 @@ from comfy_kitchen.constraints import FunctionConstraints
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.dit.nan import check_finite
-from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import build_model, load_model
 from step1x_edit.model_loaders.quantization import formats, products
 from step1x_edit.model_loaders.quantization.machine import Machine
 from step1x_edit.model_loaders.quantization.precision import choose_for_dit
 from step1x_edit.model_loaders.quantization.report import report_of
 from support import parity
+from support.miniature import MODEL_FILE
 from support.notices import heard
 from support.pipeline import encode, noise_pictures, operations, sampled
 from support.stored import STORED
@@ -46,7 +46,7 @@ def on(monkeypatch):
 
 
 def mini_in(weight_format):
-    weights = safetensors.torch.load_file(miniature.MODEL_FILE).items()
+    weights = safetensors.torch.load_file(MODEL_FILE).items()
     target = formats.FORMATS.get(weight_format)
     return {key: part for name, tensor in weights for key, part in formats.convert(name, tensor, target).items()}
 

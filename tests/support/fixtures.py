@@ -13,6 +13,7 @@ from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.install import home_folder
 from step1x_edit.workbench.client.launch import private_server
 from support import judges, layouts, parity
+from support.miniature import CODEC_FILE, MODEL_FILE
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +58,7 @@ def vae(models):
 
 @pytest.fixture(scope="session")
 def mini():
-    return load_model(miniature.MODEL_FILE), miniature.load_mini_encoder(), load_vae(miniature.CODEC_FILE)
+    return load_model(MODEL_FILE), miniature.load_mini_encoder(), load_vae(CODEC_FILE)
 
 
 @pytest.fixture(scope="session")

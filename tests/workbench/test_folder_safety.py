@@ -13,7 +13,6 @@ import torch
 from step1x_edit import Editor, Step1XWarning
 from step1x_edit.engine.hub.catalogue import BUNDLES
 from step1x_edit.model_loaders.checkpoint import read_metadata
-from step1x_edit.model_loaders.miniature import MODEL_FILE
 from step1x_edit.workbench.cli.commands import edit_job
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.api import Server
@@ -22,6 +21,7 @@ from step1x_edit.workbench.client.install import PACK
 from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE
 from step1x_edit.workbench.runs.folder import writing_in
 from support import parity
+from support.miniature import MODEL_FILE
 from support.photos import photo
 from support.published import own_table
 

@@ -18,7 +18,6 @@ from step1x_edit.model_loaders import marks
 from step1x_edit.model_loaders.checkpoint import read_metadata
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.lora.apply import load_lora
-from step1x_edit.model_loaders.miniature import MODEL_FILE
 from step1x_edit.workbench.client.graphs import Models, model_nodes, node
 from step1x_edit.workbench.runs.folder import Run
 from step1x_edit.workbench.training.lora.checkpoints import Checkpoints
@@ -31,6 +30,7 @@ from step1x_edit.workbench.training.lora.settings import TrainSettings
 from step1x_edit.workbench.training.triplets.reading import read_triplets
 from support import parity, pipeline
 from support.graphs import from_editor_format, input_folder
+from support.miniature import MODEL_FILE
 from support.notices import heard
 from support.photos import psnr
 from support.published import picture, save, write_flips

@@ -20,6 +20,7 @@ from torch.utils._pytree import tree_leaves
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.pipeline.encode import encode_edit
+from step1x_edit.engine.releases import BUILT_IN
 from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
@@ -90,7 +91,11 @@ def counting_after_the_first_step() -> Iterator[Counter[str]]:
 
 def per_step(steps: int = 8) -> float:
     """An exact, guided edit by the miniature, which runs the same code as the real model."""
-    model, clip, vae = load_model(miniature.MODEL_FILE), miniature.load_mini_encoder(), load_vae(miniature.CODEC_FILE)
+    model, clip, vae = (
+        load_model(BUILT_IN["mini"].model_file),
+        miniature.load_mini_encoder(),
+        load_vae(BUILT_IN["mini"].codec_file),
+    )
     edit = encode_edit(model, clip, torch.rand(1, 128, 128, 3), "make it sepia", EditOptions(size=128), Path())
     positive, negative, start = connect(model, edit, vae)
     with counting_after_the_first_step() as found:

@@ -16,7 +16,7 @@ from step1x_edit.engine.imaging.tensors import to_tensor
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.pipeline.decode import decode
 from step1x_edit.engine.pipeline.encode import encode_edit
-from step1x_edit.engine.releases import MINI
+from step1x_edit.engine.releases import BUILT_IN, MINI
 from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.engine.turbo.work import pass_flops
 from step1x_edit.model_loaders import miniature
@@ -46,7 +46,11 @@ def cases() -> Iterator[tuple[str, Image.Image, str]]:
 
 def measure(size: int = MINI.size, rounds: int = 3) -> dict[str, Any]:
     """Only the wall times differ between rounds. `wall` is the first round's, and every other round runs backwards."""
-    model, clip, vae = load_model(miniature.MODEL_FILE), miniature.load_mini_encoder(), load_vae(miniature.CODEC_FILE)
+    model, clip, vae = (
+        load_model(BUILT_IN["mini"].model_file),
+        miniature.load_mini_encoder(),
+        load_vae(BUILT_IN["mini"].codec_file),
+    )
     rows: list[int] = []
     model.model.diffusion_model.img_in.register_forward_pre_hook(lambda _, x: rows.extend([x[0].shape[1]] * len(x[0])))
     results: dict[str, list[dict[str, dict[str, float]]]] = {preset: [{} for _ in range(rounds)] for preset in _PRESETS}

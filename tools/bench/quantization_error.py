@@ -11,6 +11,7 @@ from torch import Tensor
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.pipeline.connect import connect
 from step1x_edit.engine.pipeline.encode import encode_edit
+from step1x_edit.engine.releases import BUILT_IN
 from step1x_edit.engine.sampling.sample import sample
 from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import build_model
@@ -45,11 +46,13 @@ def layer_errors(precision: str) -> dict[str, float]:
 
 def measure() -> dict[str, float]:
     """Relative L2 errors against float32: of the final latent, and of one layer of small weights."""
-    clip, vae = miniature.load_mini_encoder(), load_vae(miniature.CODEC_FILE)
+    clip, vae = miniature.load_mini_encoder(), load_vae(BUILT_IN["mini"].codec_file)
     image = torch.from_numpy(skimage.data.astronaut()).float()[None] / 255
 
     def latent(precision: str, cast: torch.dtype = torch.float32) -> Tensor:
-        weights = {key: t.to(cast).float() for key, t in safetensors.torch.load_file(miniature.MODEL_FILE).items()}
+        weights = {
+            key: t.to(cast).float() for key, t in safetensors.torch.load_file(BUILT_IN["mini"].model_file).items()
+        }
         model = build_model(weights, "mini", precision)
         positive, negative, start = connect(
             model, encode_edit(model, clip, image, "make it sepia", EditOptions(size=256), Path()), vae

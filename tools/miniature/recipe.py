@@ -11,8 +11,7 @@ from torch import Tensor, nn
 
 from step1x_edit.engine.common import atomic
 from step1x_edit.engine.dit.transformer import Step1XDiT
-from step1x_edit.engine.releases import MINI, MINIATURE_KEY
-from step1x_edit.model_loaders.miniature import CODEC_FILE, MODEL_FILE
+from step1x_edit.engine.releases import BUILT_IN, MINI, MINIATURE_KEY
 
 from . import pictures
 from .batches import Batch, Batches
@@ -37,8 +36,8 @@ def train(folder: Path, steps: int = STEPS, picture_count: int = PICTURES) -> li
     losses = _optimise(model, batches, steps)
     weights = {key: tensor.half() for key, tensor in model.state_dict().items()}
     weights[MINIATURE_KEY] = torch.tensor([1], dtype=torch.uint8)
-    atomic.write_bytes(folder / MODEL_FILE.name, safetensors.torch.save(weights))
-    atomic.write_bytes(folder / CODEC_FILE.name, safetensors.torch.save(codec.state_dict()))
+    atomic.write_bytes(folder / BUILT_IN["mini"].model_file.name, safetensors.torch.save(weights))
+    atomic.write_bytes(folder / BUILT_IN["mini"].codec_file.name, safetensors.torch.save(codec.state_dict()))
     return losses
 
 
