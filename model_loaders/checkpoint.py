@@ -2,7 +2,6 @@
 
 import json
 import re
-import struct
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -29,7 +28,7 @@ def files_of(path: Path, component: str) -> list[Path]:
     if is_being_downloaded(path):
         raise Step1XError(Notice("models.unfinished_download", path=path))
     if not path.is_dir():
-        return _all_shards(path) if SHARD.fullmatch(path.name) else [path]
+        return _present(_all_shards(path, shard)) if (shard := SHARD.fullmatch(path.name)) else [path]
     # If there are variants such as .fp16, the index with the shortest name is the default one.
     if indexes := sorted(path.glob("*.safetensors.index*.json"), key=lambda index: len(index.name)):
         return _present([path / name for name in _shard_names(indexes[0])])
@@ -50,11 +49,9 @@ def _shard_names(index: Path) -> list[str]:
     raise Step1XError(Notice("models.bad_index", file=index))
 
 
-def _all_shards(shard: Path) -> list[Path]:
-    match = SHARD.fullmatch(shard.name)
-    assert match
-    numbers = range(1, int(match["count"]) + 1)
-    return _present([shard.with_name(f"{match['stem']}-{n:05}-of-{match['count']}.safetensors") for n in numbers])
+def _all_shards(shard: Path, name: re.Match[str]) -> list[Path]:
+    numbers = range(1, int(name["count"]) + 1)
+    return [shard.with_name(f"{name['stem']}-{n:05}-of-{name['count']}.safetensors") for n in numbers]
 
 
 def _present(shards: list[Path]) -> list[Path]:
@@ -71,6 +68,11 @@ def read_header(file: Path) -> dict[str, Any]:
     return _read(file)[0]
 
 
+def checkpoint_header(path: Path, component: str) -> dict[str, Any]:
+    """Return the entries of all the checkpoint's files together."""
+    return {key: entry for file in files_of(path, component) for key, entry in read_header(file).items()}
+
+
 def read_metadata(file: Path) -> dict[str, str]:
     return _read(file)[1]
 
@@ -80,7 +82,7 @@ def _read(file: Path) -> tuple[dict[str, Any], dict[str, str]]:
         size = file.stat().st_size
         with file.open("rb") as stream:
             start = stream.read(64)
-            length = struct.unpack("<Q", start[:8].ljust(8, b"\0"))[0]
+            length = int.from_bytes(start[:8], "little")
             if start[8:9] != b"{" or length > MAX_HEADER:
                 raise Step1XError(_diagnose(file, start))
             stream.seek(8)
@@ -127,15 +129,13 @@ def is_scaled(keys: Collection[str]) -> bool:
 def encoder_release(file: Path) -> Release | None:
     """Identify an encoder's release from the pipeline folder it is in, or from the metadata of `step1x quantize`."""
     if file.parent.name != "text_encoder":
-        return RELEASES.get(_read(file)[1].get(RELEASE_KEY, ""))
+        return RELEASES.get(read_metadata(file).get(RELEASE_KEY, ""))
     model = file.parent.parent / "transformer"
     if not model.is_dir() or is_being_downloaded(model):  # only the encoder has been downloaded
         published = (name for name, bundle in BUNDLES.items() if bundle.encoder.name == file.parent.parent.name)
-        return RELEASES.get(_read(file)[1].get(RELEASE_KEY) or next(published, ""))
+        return RELEASES.get(read_metadata(file).get(RELEASE_KEY) or next(published, ""))
     try:
-        return detect_release(
-            {key for part in files_of(file.parent.parent, "transformer") for key in read_header(part)}
-        )
+        return detect_release(checkpoint_header(model.parent, "transformer"))
     except Step1XError:
         # The model loader reports a damaged transformer. Here it only means that the release is unknown.
         return None

@@ -1,7 +1,6 @@
 """The metadata that marks the safetensors files that this pack writes. This module does not import ComfyUI."""
 
 import re
-import struct
 from pathlib import Path
 
 from ..engine.common.version import VERSION
@@ -19,7 +18,7 @@ def marks(release: str | None = None) -> dict[str, str]:
 def packed_header(text: bytes) -> bytes:
     """Returns a file's first bytes: the length of its header, and then that JSON, padded to align the tensors."""
     text += b" " * (-len(text) % 8)
-    return struct.pack("<Q", len(text)) + text
+    return len(text).to_bytes(8, "little") + text
 
 
 def header_bytes(file: Path) -> bytes:

@@ -4,7 +4,6 @@ The safetensors library maps or loads a whole file at once, and a 25 GB checkpoi
 """
 
 import json
-import struct
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -31,17 +30,17 @@ _DTYPES = {
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()} | {torch.int8: "I8"}
 
 
-def placeholder(entry: dict[str, Any]) -> Tensor:
-    """Return a tensor on the meta device, with the shape and dtype of an entry in a file's header."""
+def empty_tensor(entry: dict[str, Any], device: str) -> Tensor:
+    """Return an unfilled tensor with the shape and dtype of an entry in a file's header."""
     if entry["dtype"] not in _DTYPES:
         raise Step1XError(Notice("precision.quantised_tensors", dtype=entry["dtype"]))
-    return torch.empty(entry["shape"], dtype=_DTYPES[entry["dtype"]], device="meta")
+    return torch.empty(entry["shape"], dtype=_DTYPES[entry["dtype"]], device=device)
 
 
 def read_tensor(file: Path, entry: dict[str, Any]) -> Tensor:
-    tensor = torch.empty_like(placeholder(entry), device="cpu")
+    tensor = empty_tensor(entry, "cpu")
     with file.open("rb") as stream:
-        stream.seek(8 + struct.unpack("<Q", stream.read(8))[0] + entry["data_offsets"][0])
+        stream.seek(8 + int.from_bytes(stream.read(8), "little") + entry["data_offsets"][0])
         stream.readinto(bytes_of(tensor))
     return tensor
 

@@ -12,7 +12,7 @@ from ...engine.common.notices import Notice, listed
 from ..checkpoint import encoder_release, files_of, is_scaled, read_header
 from ..layouts import dit_recipes, encoder_recipes
 from ..marks import marks
-from ..tensor_files import placeholder, read_tensor, write_tensors
+from ..tensor_files import empty_tensor, read_tensor, write_tensors
 from .formats import FORMATS
 
 
@@ -31,7 +31,7 @@ class QuantisedFile:
             yield from self._format.convert(key, self.recipes[key].make(read)).items()
 
     def placeholders(self) -> dict[str, Tensor]:
-        return dict(self.converted(lambda key: placeholder(self.entries[key]), self.recipes))
+        return dict(self.converted(lambda key: empty_tensor(self.entries[key], "meta"), self.recipes))
 
 
 def quantize_file(

@@ -12,14 +12,12 @@ import hashlib
 import json
 import os
 import shutil
-import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-import torch
 from pydantic import BaseModel, ValidationError
 from torch import Tensor
 
@@ -32,7 +30,7 @@ from ...engine.hub.stream import chunks
 from ...engine.hub.transfer import Transfer, damaged, put_in_place, writing
 from ..marks import MAX_HEADER, header_bytes, marks, without_version
 from ..quantization.write_file import QuantisedFile
-from ..tensor_files import FileLayout, bytes_of, placeholder
+from ..tensor_files import FileLayout, bytes_of, empty_tensor
 
 # The size of a published part in 8 bits, as a share of its original size. Its other layers stay in 16 bits.
 _SHARES = {"transformer": 0.53, "text_encoder": 0.61}
@@ -139,7 +137,7 @@ class _Reader:
             yield piece
 
     def tensor(self, entry: dict[str, Any]) -> Tensor:
-        tensor = torch.empty_like(placeholder(entry), device="cpu")
+        tensor = empty_tensor(entry, "cpu")
         free = memoryview(bytes_of(tensor))
         for piece in self.pieces(tensor.nbytes):
             free[: len(piece)] = piece
@@ -162,8 +160,7 @@ class _Run:
             shutil.rmtree(self.folder)  # or a damaged header would be used again
             raise
         self.order = {key: place for place, key in enumerate(key for shard in self.shards for key in _arrival(shard))}
-        recipes = self.plan.recipes.items()
-        self.used_by = {part: key for key, recipe in recipes for part in recipe.parts}
+        self.used_by = {part: key for key, recipe in self.plan.recipes.items() for part in recipe.parts}
 
     def report(self) -> None:
         self.progress(self.done)
@@ -225,7 +222,7 @@ class _Run:
         def read(part: str) -> Tensor:
             if part == key:
                 return tensor
-            saved = torch.empty_like(placeholder(self.plan.entries[part]), device="cpu")
+            saved = empty_tensor(self.plan.entries[part], "cpu")
             memoryview(bytes_of(saved))[:] = others[part].read_bytes()
             return saved
 
@@ -244,7 +241,7 @@ class _Run:
             with closing(chunks(shard.url, 0, shard.size, self.report, self.waiting)) as arriving:
                 reader = _Reader(arriving, lambda _: self.report())
                 start = b"".join(reader.pieces(8))
-                if (length := struct.unpack("<Q", start)[0]) > MAX_HEADER:
+                if (length := int.from_bytes(start, "little")) > MAX_HEADER:
                     raise _DamagedError
                 atomic.write_bytes(file, start + b"".join(reader.pieces(length)))
         return file.read_bytes()
@@ -255,7 +252,7 @@ def _entries(start: bytes, size: int) -> dict[str, Any]:
     try:
         entries, end = {key: entry for key, entry in json.loads(start[8:]).items() if key != "__metadata__"}, 0
         for key in _arrival(entries):
-            expected = [end, end := end + placeholder(entries[key]).nbytes]
+            expected = [end, end := end + empty_tensor(entries[key], "meta").nbytes]
             if entries[key]["data_offsets"] != expected:
                 raise _DamagedError
     except (ValueError, KeyError, TypeError, AttributeError, RuntimeError, Step1XError):

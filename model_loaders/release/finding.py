@@ -17,7 +17,7 @@ from ...engine.common.notices import Notice, Words
 from ...engine.hub.catalogue import BUNDLES
 from ...engine.hub.partial import is_being_downloaded
 from ...engine.releases import CONNECTOR_KEY, Release, detect_release
-from ..checkpoint import describe, encoder_release, files_of, read_header
+from ..checkpoint import checkpoint_header, describe, encoder_release, files_of
 from ..parts import ENCODER, MODEL, PARTS, VAE, Kind
 from ..search import search
 
@@ -73,7 +73,7 @@ def find_release(release: Release, shelves: Shelves) -> tuple[dict[str, Found], 
 def is_usable(path: Path, kind: Kind) -> bool:
     """Whether a file is of this kind at all, whatever its name and release."""
     try:
-        header = _header(path, kind)
+        header = checkpoint_header(path, kind.component)
     except Step1XError:
         return False
     if kind is ENCODER:
@@ -87,14 +87,10 @@ def _is_flux_vae(header: dict[str, Any]) -> bool:
 
 
 def release_of(model: Path) -> Release:
-    header = _header(model, MODEL)
+    header = checkpoint_header(model, MODEL.component)
     if (release := _release_in(header)) is None:
         raise Step1XError(Notice("models.not_step1x", name=model.name, kind=describe(header)))
     return release
-
-
-def _header(path: Path, kind: Kind) -> dict[str, Any]:
-    return {key: entry for file in files_of(path, kind.component) for key, entry in read_header(file).items()}
 
 
 def _release_in(header: dict[str, Any]) -> Release | None:
@@ -108,7 +104,7 @@ def _usable(release: Release, kind: Kind, shelves: Shelves) -> tuple[list[Found]
     for *_, path in shelves.checkpoints(kind):
         is_named = _has_usual_name(path, kind, release)
         try:
-            header = _header(path, kind)
+            header = checkpoint_header(path, kind.component)
             if not _belongs(release, kind, path, header, is_named):
                 continue
         except Step1XError as error:
