@@ -97,9 +97,7 @@ class Release:
     marker_key: str | None = None
     """The name of a tensor that identifies this release's checkpoints. None for v1.1, which has no such tensor."""
     built_in: BuiltIn | None = None
-    """None for a release that has to be downloaded."""
-    knows_any_instruction: bool = True
-    """False if it was trained only on the wordings in `miniature/instructions.py`."""
+    """None for a release that has to be downloaded. The others know only the wordings in `miniature/`."""
     training: tuple[tuple[str, float], ...] = ()
     """The LoRA training defaults for this release, as (name, value), where they differ from `TrainSettings`."""
     head_width: int = 128
@@ -175,7 +173,6 @@ MINI = Release(
     cfg=1.0,
     marker_key=MINIATURE_KEY,
     built_in=BuiltIn(_MINIATURE_FOLDER / "mini.safetensors", _MINIATURE_FOLDER / "mini_codec.safetensors"),
-    knows_any_instruction=False,
     training=tuple(
         dict(steps=300, rank=16, alpha=16.0, learning_rate=2e-3, size=128, batch_size=4, sample_every=100).items()
     ),

@@ -18,7 +18,7 @@ from .checkpoint import is_scaled
 from .layouts import dit_recipes
 from .quantization.formats import dtype_name, format_in
 from .quantization.machine import Machine
-from .quantization.precision import assemble, choose_for_dit, dtype_for
+from .quantization.precision import DTYPES, assemble, choose_for_dit
 from .quantization.products import plan_products
 from .quantization.report import REPORT, dit_report
 from .weights import Weights, read_weights
@@ -44,7 +44,7 @@ def build_model(
     parameters, in_file = comfy.utils.calculate_parameters(weights), format_in(weights)
     weights = comfy.utils.convert_old_quants(assemble(weights, recipes, choice.quantise_to))[0]
     products, stored = plan_products(precision, weights, machine), format_in(weights)
-    scaled, asked = is_scaled(weights), dtype_for(precision)
+    scaled, asked = is_scaled(weights), DTYPES.get(precision)
     options = {"dtype": asked or (None if scaled else _storage_dtype(weights, parameters, machine))}
     if scaled:
         weights = products.mark(weights)

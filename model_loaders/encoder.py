@@ -21,7 +21,7 @@ from .layouts import ENCODER_REMEDY, encoder_recipes
 from .quantization.formats import dtype_name, format_in
 from .quantization.layers import notes_in
 from .quantization.machine import Machine
-from .quantization.precision import assemble, choose_for_encoder, dtype_for
+from .quantization.precision import DTYPES, assemble, choose_for_encoder
 from .quantization.products import plan_products
 from .quantization.report import REPORT, encoder_report
 from .weights import Weights, read_weights
@@ -35,9 +35,8 @@ def load_encoder(path: Path, precision: str = "auto", disable_dynamic: bool = Fa
     clip.patcher.cached_patcher_init = (_load_patcher, (path, precision))
     files = files_of(path, "text_encoder")
     clip.patcher.set_attachments(FILES, (path.name, precision, files))
-    file = files[0]
-    if release := encoder_release(file):
-        folder = file.parent.parent.resolve() if file.parent.name == "text_encoder" else None
+    if release := encoder_release(files[0]):
+        folder = files[0].parents[1].resolve() if files[0].parent.name == "text_encoder" else None
         clip.patcher.set_attachments(ORIGIN, Origin(release, folder))
     return clip
 
@@ -60,7 +59,7 @@ def build_encoder(weights: Weights, name: str, precision: str = "auto", disable_
             Notice("models.encoder_lacks_tensor", name=name, tensor=error.args[0], remedy=ENCODER_REMEDY)
         ) from None
     detected = comfy.sd.llama_detect([weights])
-    if dtype := dtype_for(precision):
+    if dtype := DTYPES.get(precision):
         detected["dtype_llama"] = dtype
     # With enough VRAM, ComfyUI would build the encoder on the GPU. Offloading it later would then copy the weights into
     # RAM, instead of leaving them memory-mapped.

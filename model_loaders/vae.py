@@ -17,7 +17,8 @@ from .weights import Weights, read_weights
 
 
 def load_vae(path: Path) -> comfy.sd.VAE:
-    _check_scaling(files_of(path, "vae")[0].with_name("config.json") if path.is_dir() else None)
+    if path.is_dir() and (config := files_of(path, "vae")[0].with_name("config.json")).is_file():
+        _check_scaling(config)
     vae = build_vae(read_weights(path, "vae"), path.name)
     vae.patcher.cached_patcher_init = (_load_patcher, (path,))
     return vae
@@ -45,10 +46,8 @@ def build_vae(weights: Weights, name: str) -> comfy.sd.VAE:
     return vae
 
 
-def _check_scaling(config: Path | None) -> None:
+def _check_scaling(config: Path) -> None:
     """Reject another model's VAE, such as Stable Diffusion 3's, which has the same shapes but another config."""
-    if config is None or not config.is_file():
-        return
     expected = comfy.latent_formats.Flux().scale_factor
     try:
         found = float(json.loads(config.read_bytes()).get("scaling_factor", expected))

@@ -127,9 +127,8 @@ def generate(clip: comfy.sd.CLIP, chat: Chat, max_tokens: int, choose: Callable[
     with comfy.model_management.cuda_device_context(device):
         inputs, positions = embedded(chat.ids), chat.positions
         if chat.pictures:
-            inputs[0, chat.ids == IMAGE] = torch.cat([see(qwen, picture, device) for picture in chat.pictures]).to(
-                dtype
-            )
+            features = torch.cat([see(qwen, picture, device) for picture in chat.pictures])
+            inputs[0, chat.ids == IMAGE] = features.to(dtype)
         past = qwen.init_kv_cache(1, length, device, dtype)
         while len(written) < max_tokens:
             states, _, past = qwen.model(None, embeds=inputs, position_ids=positions.to(device), past_key_values=past)

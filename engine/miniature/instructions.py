@@ -37,15 +37,11 @@ WORDINGS_OF: dict[str, Mapping[str, tuple[str, ...]]] = {"mini": WORDINGS, "mini
 """By the release's name."""
 
 
-def known_wording(instruction: str, release: str = "mini") -> str | None:
-    """Return the trained wording that matches `instruction` apart from case, spacing and punctuation, or None."""
-    folded = " ".join(re.findall(r"\w+", instruction.lower()))
-    return folded if any(folded in wordings for wordings in WORDINGS_OF[release].values()) else None
-
-
 def as_trained(instruction: str, release: str) -> str:
-    """Return the trained wording, or else warn and return `instruction` itself."""
-    if (known := known_wording(instruction, release)) is None:
-        examples = ", ".join(f'"{wordings[0]}"' for wordings in WORDINGS_OF[release].values() if wordings[0])
-        warn(Notice("edit.unknown_instruction", instruction=instruction, examples=examples))
-    return known or instruction
+    """Return the trained wording that differs only in case, spacing and punctuation, or else warn and keep this one."""
+    folded, trained = " ".join(re.findall(r"\w+", instruction.lower())), WORDINGS_OF[release].values()
+    if any(folded in wordings for wordings in trained):
+        return folded or instruction
+    examples = ", ".join(f'"{wordings[0]}"' for wordings in trained if wordings[0])
+    warn(Notice("edit.unknown_instruction", instruction=instruction, examples=examples))
+    return instruction

@@ -83,9 +83,7 @@ def encode_edit(
         views, reference = [view for view, _ in prepared], torch.stack([working for _, working in prepared])
 
     typed = instruction, options.negative
-    wording, negative = (
-        typed if release.knows_any_instruction else (instructions.as_trained(each, release.name) for each in typed)
-    )
+    wording, negative = (instructions.as_trained(each, release.name) for each in typed) if release.built_in else typed
     if images is None and not negative:
         negative = _published(texts.TEXT_TO_IMAGE_NEGATIVE, texts_folder)
     preamble = clean(options.preamble) or _own_preamble(release, texts_folder)

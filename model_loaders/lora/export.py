@@ -1,6 +1,5 @@
 """Rewrite a LoRA under the layer names of diffusers. This module does not import ComfyUI."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import safetensors.torch
@@ -42,8 +41,8 @@ def export_for_diffusers(source: Path, output: Path) -> int:
     return len(tensors) // 2
 
 
-def _parts(up: Tensor, width: int, count: int, source: Path) -> Iterator[Tensor]:
+def _parts(up: Tensor, width: int, count: int, source: Path) -> list[Tensor]:
     """A merged layer's rows are the query's, the key's and the value's, and then those of a single block's MLP."""
     if len(up) <= width * (count - 1):
         raise Step1XError(Notice("loras.other_sizes_to_export", name=source.name))
-    yield from up.tensor_split([width * number for number in range(1, count)])
+    return list(up.tensor_split([width * number for number in range(1, count)]))

@@ -32,15 +32,14 @@ class WeightFormat:
     """ComfyUI's names for this format, as they appear in a layer's `comfy_quant` note."""
     convert: Callable[[str, Tensor], dict[str, Tensor]]
     """Takes a tensor's name and value, and returns the tensors to store. It must also accept a meta tensor."""
-    bytes_per_weight: float
     kitchen_kernel: str | None
     """The comfy-kitchen operation that multiplies matrices in this format. None means PyTorch's own fp8 kernel."""
     needs_input_scale: bool
     """Whether multiplying in this format is only accurate if the file also has a scale for the activations."""
 
 
-INT8 = WeightFormat("int8", (int8.COMFY_FORMAT,), int8.convert, 1, "int8_linear", needs_input_scale=False)
-FP8 = WeightFormat("fp8", tuple(fp8.FP8.values()), fp8.convert, 1, None, needs_input_scale=True)
+INT8 = WeightFormat("int8", (int8.COMFY_FORMAT,), int8.convert, "int8_linear", needs_input_scale=False)
+FP8 = WeightFormat("fp8", tuple(fp8.FP8.values()), fp8.convert, None, needs_input_scale=True)
 
 FORMATS = {each.name: each for each in (INT8, FP8)}
 

@@ -17,14 +17,9 @@ COMFY_FORMAT = "int8_tensorwise"
 _GROUP_SIZES = (256, 64, 16)
 
 
-def group_size(width: int) -> int | None:
-    """Return the largest group size that divides a layer's input width, or None if none does."""
-    return next((size for size in _GROUP_SIZES if width % size == 0), None)
-
-
 def convert(key: str, tensor: Tensor) -> dict[str, Tensor]:
-    """The tensors to store for `key`."""
-    if not is_worth_quantising(key, tensor.shape) or (group := group_size(tensor.shape[1])) is None:
+    fitting = (size for size in _GROUP_SIZES if tensor.shape[1] % size == 0)
+    if not is_worth_quantising(key, tensor.shape) or (group := next(fitting, None)) is None:
         return fp8.convert(key, tensor, quantise=False)
     weight = torch.empty_like(tensor, dtype=torch.int8)
     scale = tensor.new_empty(len(tensor), 1, dtype=torch.float32)

@@ -35,7 +35,7 @@ def is_worth_quantising(key: str, shape: Sequence[int]) -> bool:
 def layer_tensors(key: str, weight: Tensor, scale: Tensor, note: Note) -> dict[str, Tensor]:
     """Return a quantised layer's three tensors by name. `key` is the name of its weight."""
     layer = key.removesuffix(".weight")
-    return {key: weight, f"{layer}.weight_scale": scale, layer + NOTE: _encoded(note)}
+    return {key: weight, f"{layer}.weight_scale": scale, layer + NOTE: encoded(note)}
 
 
 def notes_in(weights: Mapping[str, Tensor]) -> dict[str, Note]:
@@ -50,14 +50,10 @@ def notes_in(weights: Mapping[str, Tensor]) -> dict[str, Note]:
         raise Step1XError(Notice("precision.damaged_notes")) from None
 
 
-def with_notes(weights: Mapping[str, Tensor], notes: Mapping[str, Note]) -> dict[str, Tensor]:
-    return {**weights, **{layer + NOTE: _encoded(note) for layer, note in notes.items()}}
-
-
 def check_scale(key: str, scale: Tensor) -> None:
     if not scale.isfinite().all():
         raise Step1XError(Notice("precision.not_finite", tensor=key))
 
 
-def _encoded(note: Note) -> Tensor:
+def encoded(note: Note) -> Tensor:
     return torch.tensor(list(json.dumps(note).encode()), dtype=torch.uint8, device="cpu")

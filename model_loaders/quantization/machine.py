@@ -37,19 +37,17 @@ class Machine:
     def here(cls, device: torch.device) -> "Machine":
         manager, is_cpu = comfy.model_management, device.type == "cpu"
         is_nvidia = device.type == "cuda" and torch.version.cuda is not None
+        has_int8 = is_nvidia and torch.cuda.get_device_capability(device) >= _RTX_20
+        backends = comfy.quant_ops.ck.registry.list_backends
         return cls(
             card_bytes=None if is_cpu else manager.get_total_memory(device),
             ram_bytes=psutil.virtual_memory().total,
             holds_fp8=manager.supports_cast(device, torch.float8_e4m3fn),
             kernels=tuple(name for name, each in FORMATS.items() if _has_kernel(each, device)),
             has_bf16=device.type != "cuda" or manager.should_use_bf16(device),
-            needs_cuda_13=is_nvidia
-            and torch.cuda.get_device_capability(device) >= _RTX_20
-            and int(str(torch.version.cuda).partition(".")[0]) < 13,
+            needs_cuda_13=has_int8 and int(str(torch.version.cuda).partition(".")[0]) < 13,
             pins_weights=not (is_cpu or comfy.memory_management.aimdo_enabled) and manager.MAX_PINNED_MEMORY > 0,
-            kitchen_fault=comfy.quant_ops.ck.registry.list_backends()["cuda"]["unavailable_reason"]
-            if is_nvidia
-            else None,
+            kitchen_fault=backends()["cuda"]["unavailable_reason"] if is_nvidia else None,
         )
 
     def advice(self) -> list[Notice]:

@@ -20,7 +20,7 @@ from .formats import FORMATS, FP8, INT8, WeightFormat, format_in
 from .machine import Machine
 from .ram import ram_holds
 
-_DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
+DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
 _USED_AT_EACH_STEP = 0.7  # the share of the DiT's weights that every step uses
 _WORKING_MEMORY = 3 * 2**30
 _SLOW_TO_QUANTISE = 10**9  # parameters
@@ -66,7 +66,7 @@ def _for_an_unquantised_dit(parameters: int, machine: Machine) -> Choice:
         target, reason = FP8, Notice("precision.chose_fp8")
     else:
         return Choice(notes=(Notice("precision.no_format_available"),))
-    if not ram_holds(parameters * target.bytes_per_weight, machine.ram_bytes):
+    if not ram_holds(parameters, machine.ram_bytes):  # either format takes one byte for a weight
         # Weights that are quantised while loading must stay in RAM. Weights from a file can be paged out.
         return Choice(warnings=(Notice("precision.too_little_ram", format=target.name),))
     saving = Notice("precision.quantise_once", format=target.name)
@@ -98,10 +98,6 @@ def format_to_download(precision: str, machine: Machine) -> str | None:
 def check_precision(precision: str, weights: Weights, name: str, machine: Machine) -> None:
     if not machine.holds_fp8 and (precision == "fp8" or any(t.dtype in fp8.FP8 for t in weights.values())):
         raise Step1XError(Notice("precision.no_fp8_for_file", name=name))
-
-
-def dtype_for(precision: str) -> torch.dtype | None:
-    return _DTYPES.get(precision)
 
 
 def assemble(weights: Weights, recipes: dict[str, Recipe], target: WeightFormat | None) -> Weights:

@@ -13,9 +13,9 @@ from torch import Tensor
 from ..weights import Weights
 from . import fp8
 from .formats import format_called
-from .layers import WIDE_PRODUCTS, Note, notes_in, with_notes
+from .layers import NOTE, WIDE_PRODUCTS, Note, encoded, notes_in
 from .machine import Machine
-from .precision import dtype_for
+from .precision import DTYPES
 
 # On a CPU, PyTorch's int8 matrix multiplication can be a hundred times slower than float32. Models up to this size
 # use it anyway, so that tests on a CPU see the same rounding error as on a GPU.
@@ -32,7 +32,7 @@ class Products:
     """The layers that `widen` must wrap, because ComfyUI ignores their note's request to dequantise them."""
 
     def mark(self, weights: Weights) -> Weights:
-        return with_notes(weights, self.notes)
+        return weights | {layer + NOTE: encoded(note) for layer, note in self.notes.items()}
 
     def widen(self, patcher: comfy.model_patcher.ModelPatcher, prefix: str) -> None:
         """Force the layers in `to_wrap` to be dequantised, by giving each a weight wrapper that changes nothing.
@@ -47,7 +47,7 @@ def plan_products(precision: str, weights: Weights, machine: Machine) -> Product
     is_emulated = machine.card_bytes is None and comfy.utils.calculate_parameters(weights) <= _SMALL_ENOUGH_FOR_A_CPU
     notes, to_wrap, narrow = {}, [], False
     for layer, note in notes_in(weights).items():
-        known, wide = format_called(note.get("format")), dtype_for(precision) is not None
+        known, wide = format_called(note.get("format")), precision in DTYPES
         if known is None:  # not one of our formats, so ComfyUI decides
             wide = wide or bool(note.get(WIDE_PRODUCTS))
         elif known.needs_input_scale:

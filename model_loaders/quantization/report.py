@@ -37,8 +37,7 @@ class PrecisionReport:
 
 
 def report_of(patcher: comfy.model_patcher.ModelPatcher) -> PrecisionReport:
-    report: PrecisionReport = patcher.get_attachment(REPORT)
-    return report
+    return patcher.get_attachment(REPORT)
 
 
 def dit_report(
