@@ -51,9 +51,8 @@ def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array
         for _ in range(min(10, 2 * (len(levels) - index))):
             affine += _affine_step(*level, affine)
     flow = _affine_flow(affine, source.shape)
-    if np.abs(flow).max() > _MOST_DRIFT * max(source.shape) or _mismatch(*levels[-1], flow) > _mismatch(
-        *levels[-1], still
-    ):
+    is_too_far = np.abs(flow).max() > _MOST_DRIFT * max(source.shape)
+    if is_too_far or _mismatch(*levels[-1], flow) > _mismatch(*levels[-1], still):
         affine, flow = np.zeros((3, 2)), still
 
     local = np.zeros((1, 1, 2), dtype=np.float32)

@@ -93,8 +93,10 @@ def why_whole(analysis: Analysis, intent: Intent) -> Notice | None:
     tone = Notice("restore.colours_changed", levels=cast)
     if not region.any():
         return tone if cast >= 1 else Notice("restore.changed_evenly")
+    # Up to this size, an overall change of colour is taken for a side effect, and undone.
+    largest_cast = 1.0 if intent.changes_tone else LARGEST_CAST if intent.only_objects else _USUAL_CAST
     # If the whole image was slightly redrawn, small errors look like local edits. So allow only half as large a cast.
-    if cast > min(LARGEST_CAST / (2 if analysis.changes.redrawn else 1), largest_cast(intent)):
+    if cast > min(LARGEST_CAST / (2 if analysis.changes.redrawn else 1), largest_cast):
         return tone
     local_energy = float((length(blurred(analysis.corrected - analysis.source, 1)) ** 2 * region).mean())
     if cast > FAINT_CAST and local_energy < 0.02 * cast**2:
@@ -102,11 +104,6 @@ def why_whole(analysis: Analysis, intent: Intent) -> Notice | None:
     if not intent.only_objects and _is_uneven_tone_change(analysis):
         return Notice("restore.uneven_tone")
     return Notice("restore.one_tone_change") if _is_one_tone_change(analysis) else None
-
-
-def largest_cast(intent: Intent) -> float:
-    """Returns the largest overall change of colour, in levels, that is taken for a side effect and undone."""
-    return 1.0 if intent.changes_tone else LARGEST_CAST if intent.only_objects else _USUAL_CAST
 
 
 def is_sharpened(analysis: Analysis) -> bool:

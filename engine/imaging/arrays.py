@@ -93,6 +93,11 @@ def part_of(values: Array, box: Box, size: Size) -> Array:
     return resized(window, (box[2] - box[0], box[3] - box[1]), inner)
 
 
+def shrunk(picture: Image.Image, size: Size) -> Array:
+    """Averages the pixels in each cell of a grid of this size, as floats."""
+    return np.asarray(picture.resize(size, Image.Resampling.BOX), np.float32)
+
+
 def blurred(values: Array, sigma: float) -> Array:
     return ndimage.gaussian_filter(values.astype(np.float32), (sigma, sigma, 0)[: values.ndim], truncate=3)
 
@@ -118,6 +123,12 @@ def tiles(size: Size, side: int) -> Iterator[Box]:
     for top in range(0, size[1], side):
         for left in range(0, size[0], side):
             yield left, top, min(left + side, size[0]), min(top + side, size[1])
+
+
+def bounds_of(region: Array) -> Box:
+    """The region must not be empty."""
+    columns, rows = (np.flatnonzero(region.any(axis=axis)) for axis in (0, 1))
+    return int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
 
 
 def distance_to(region: Array) -> Array:

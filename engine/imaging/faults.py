@@ -7,7 +7,8 @@ from PIL import Image
 
 from ..common.notices import Notice
 from .analysis import analyse, is_unchanged, reduced
-from .arrays import Array, blurred, luma, unit_of
+from .arrays import Array, blurred, bounds_of, luma, unit_of
+from .sizing import Box
 
 Fault = Literal["unchanged", "blank", "noise"]
 MESSAGES: dict[Fault, Notice] = {
@@ -46,9 +47,7 @@ def _is_noise(values: Array) -> bool:
     return bool(np.median(np.abs(grey - shapes)) > 8 and shapes.std() < 0.2 * grey.std())
 
 
-def _around(region: Array) -> tuple[int, int, int, int]:
-    rows, columns = (np.flatnonzero(region.any(axis=axis)) for axis in (1, 0))
-    margin = max(_SMALLEST, rows[-1] - rows[0], columns[-1] - columns[0])
-    height, width = region.shape
-    left, top = max(0, columns[0] - margin), max(0, rows[0] - margin)
-    return int(left), int(top), int(min(width, columns[-1] + 1 + margin)), int(min(height, rows[-1] + 1 + margin))
+def _around(region: Array) -> Box:
+    left, top, right, bottom = bounds_of(region)
+    margin, (height, width) = max(_SMALLEST, right - left - 1, bottom - top - 1), region.shape
+    return max(0, left - margin), max(0, top - margin), min(width, right + margin), min(height, bottom + margin)

@@ -101,14 +101,9 @@ def moves_something(instruction: str) -> bool:
     return bool(_MOVES.search(_QUOTED.sub(" ", instruction.casefold())))
 
 
-def quoted_text(instruction: str) -> str:
-    """Returns the words in quotes, which the model is asked to write, without the quotation marks."""
-    return " ".join(quote[1:-1] for quote in _QUOTED.findall(instruction))
-
-
 def letters_to_write(instruction: str) -> int:
     """Counts the letters in quotes. Lettering that is asked for without quotes counts as one short word."""
-    quoted = len(re.sub(r"\s", "", quoted_text(instruction)))
+    quoted = sum(len(re.sub(r"\s", "", quote[1:-1])) for quote in _QUOTED.findall(instruction))
     return quoted or _UNQUOTED_LETTERS * bool(_WRITES.search(instruction.casefold()))
 
 

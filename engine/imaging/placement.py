@@ -10,6 +10,7 @@ from scipy import signal
 from .align import find_flow, structure, warp
 from .arrays import Array, as_picture, blurred, from_levels, levels, luma, size_of
 from .detail.tone import continued, overall_tone
+from .sizing import Box, Size
 
 Frame = tuple[float, float, float, float]
 """The edit's left, top, right and bottom edges, in fractions of the source's width and height."""
@@ -65,7 +66,7 @@ def covered_share(frame: Frame) -> float:
     return float((right - left) * (bottom - top))
 
 
-def _toned(whole: Image.Image, part: Image.Image, box: tuple[int, int, int, int]) -> Image.Image:
+def _toned(whole: Image.Image, part: Image.Image, box: Box) -> Image.Image:
     pasted, visible = whole.copy(), Image.new("L", whole.size)
     pasted.paste(part, box, part if part.mode == "RGBA" else None)
     visible.paste(255, box)
@@ -77,7 +78,7 @@ def _toned(whole: Image.Image, part: Image.Image, box: tuple[int, int, int, int]
     return Image.fromarray((np.asarray(whole) + 2 * (np.asarray(change, np.int16) - 128)).clip(0, 255).astype(np.uint8))
 
 
-def _size_with(size: tuple[float, float], pixels: float) -> tuple[int, int]:
+def _size_with(size: tuple[float, float], pixels: float) -> Size:
     scale = math.sqrt(pixels / (size[0] * size[1]))
     return max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
 
@@ -128,7 +129,7 @@ def _refined(source: Image.Image, edit: Image.Image, frame: Frame) -> tuple[floa
     return match, (corners[0], corners[1], corners[2], corners[3])
 
 
-def _overlap(edit: Image.Image, frame: Frame, size: tuple[int, int]) -> tuple[tuple[int, int, int, int], Image.Image]:
+def _overlap(edit: Image.Image, frame: Frame, size: Size) -> tuple[Box, Image.Image]:
     """Returns the box that the edit covers in a source of this size, and the edit's pixels for that box."""
     start, end = np.multiply(frame[:2], size), np.multiply(frame[2:], size)
     low, high = np.ceil(start.clip(min=0) - 0.25), np.floor(np.minimum(end, size) + 0.25)

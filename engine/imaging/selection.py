@@ -9,7 +9,7 @@ import numpy as np
 
 from ..common.notices import Notice, warn
 from ..common.options import EditOptions
-from .arrays import Array, distance_to, fade, resized, size_of, tiles
+from .arrays import Array, bounds_of, distance_to, fade, resized, size_of, tiles
 from .sizing import Box, Size
 
 _NOTHING, _MOST_LABELS = 3.5 / 255, 64.5 / 255
@@ -69,10 +69,7 @@ def select(mask: Array, size: Size, options: EditOptions, keep_shape: bool = Fal
     mask = _at_size(mask, size)
     if not mask.any():
         return None
-    columns, rows = (np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1))
-    box = _crop_around(
-        (int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1), size, options, keep_shape
-    )
+    box = _crop_around(bounds_of(mask), size, options, keep_shape)
     return Selection(box, _feathered(mask[box[1] : box[3], box[0] : box[2]], options))
 
 

@@ -9,11 +9,6 @@ from .arrays import Array, converted
 from .transparency import flattened
 
 
-def rgb_of(image: Tensor) -> Tensor:
-    """Returns three channels, by repeating a grey channel or dropping alpha."""
-    return image[..., :3] if image.shape[-1] >= 3 else image[..., :1].expand(-1, -1, 3)
-
-
 def has_alpha(image: Tensor) -> bool:
     return image.shape[-1] in (2, 4)
 
@@ -30,7 +25,9 @@ def from_array(pixels: Array) -> Tensor:
 
 def seen_by_viewer(image: Tensor) -> Tensor:
     """Returns the RGB image that a viewer would show, with any transparency on a plain background."""
-    return torch.from_numpy(flattened(to_array(image))) if has_alpha(image) else rgb_of(image)
+    if has_alpha(image):
+        return torch.from_numpy(flattened(to_array(image)))
+    return image[..., :3].expand(-1, -1, 3)  # which repeats a grey channel
 
 
 def to_picture(image: Tensor, keep_alpha: bool = False) -> Image.Image:

@@ -3,6 +3,8 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
+from .arrays import shrunk
+
 INSTRUCTION = "make the red things blue"
 """An instruction that the miniature was also trained on."""
 KEEPS_LAYOUT = 0.5
@@ -33,5 +35,5 @@ def layout_score(source: Image.Image, edit: Image.Image) -> float:
 
 
 def _edges(picture: Image.Image) -> np.ndarray:
-    small = np.asarray(picture.convert("RGB").resize((_COMPARED_AT,) * 2, Image.Resampling.BOX), dtype=np.float32)
+    small = shrunk(picture.convert("RGB"), (_COMPARED_AT, _COMPARED_AT))
     return np.linalg.norm(np.concatenate(np.gradient(small, axis=(0, 1)), axis=-1), axis=-1).ravel()

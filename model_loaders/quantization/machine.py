@@ -38,7 +38,7 @@ class Machine:
         manager, is_cpu = comfy.model_management, device.type == "cpu"
         is_nvidia = device.type == "cuda" and torch.version.cuda is not None
         has_int8 = is_nvidia and torch.cuda.get_device_capability(device) >= _RTX_20
-        backends = comfy.quant_ops.ck.registry.list_backends
+        registry = comfy.quant_ops.ck.registry
         return cls(
             card_bytes=None if is_cpu else manager.get_total_memory(device),
             ram_bytes=psutil.virtual_memory().total,
@@ -47,7 +47,7 @@ class Machine:
             has_bf16=device.type != "cuda" or manager.should_use_bf16(device),
             needs_cuda_13=has_int8 and int(str(torch.version.cuda).partition(".")[0]) < 13,
             pins_weights=not (is_cpu or comfy.memory_management.aimdo_enabled) and manager.MAX_PINNED_MEMORY > 0,
-            kitchen_fault=backends()["cuda"]["unavailable_reason"] if is_nvidia else None,
+            kitchen_fault=registry.list_backends()["cuda"]["unavailable_reason"] if is_nvidia else None,
         )
 
     def advice(self) -> list[Notice]:

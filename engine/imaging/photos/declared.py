@@ -63,9 +63,8 @@ def exif_profile(exif: FoundExif) -> bytes | None:
         return None
     try:
         primaries = [float(each) for each in (*tags[Base.WhitePoint], *tags[Base.PrimaryChromaticities])]
-        if np.allclose(
-            primaries[2:], icc.SRGB_PRIMARIES[2:], atol=2e-3
-        ):  # some cameras give the scene's light as white
+        # White is not compared, because some cameras give the scene's light as white.
+        if np.allclose(primaries[2:], icc.SRGB_PRIMARIES[2:], atol=2e-3):
             return None
         return _profile("the camera's colours", primaries, float(tags.get(Base.Gamma, 0)) or None)
     except (TypeError, ValueError):

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image
 
-from ..arrays import Array, by_strips, from_levels, is_deep, length, levels, size_of
+from ..arrays import Array, by_strips, from_levels, is_deep, length, levels, shrunk, size_of
 from .photo import Photo
-from .turning import upright
+from .turning import turns_between, upright
 
 _SAME = 12  # levels; the browser may have converted the copy's colours
 _FEWEST_CLEAR = 100  # of the 96 x 96 pixels that are compared
@@ -18,21 +18,15 @@ def orientation_of(copy: Photo, photo: Photo) -> int | None:
     On its own the editor ignores a JPEG's orientation, and the user can turn or mirror the copy. Only the unpainted
     part is compared, because some versions of the editor blacken the rest.
     """
-    small, *originals = (
-        np.asarray(each.resize((96, 96), Image.Resampling.BOX), np.float32)
-        for each in (copy.rgb, photo.rgb, photo.seen())
-    )
-    clear = np.asarray((copy.alpha or Image.new("L", (1, 1), 255)).resize((96, 96), Image.Resampling.BOX)) == 255
+    small, *originals = (shrunk(each, (96, 96)) for each in (copy.rgb, photo.rgb, photo.seen()))
+    clear = shrunk(copy.alpha or Image.new("L", (1, 1), 255), (96, 96)) == 255
     clear |= clear.sum() < _FEWEST_CLEAR
 
     def error(turn: int, original: Array) -> float:
         return float(length(upright(small, turn) - original).clip(max=2 * _SAME)[upright(clear, turn)].mean())
 
-    errors = {
-        turn: min(error(turn, each) for each in originals)
-        for turn in range(1, 9)
-        if copy.rgb.size[:: -1 if turn > 4 else 1] == photo.rgb.size
-    }
+    turns = turns_between(copy.rgb.size, photo.rgb.size)
+    errors = {turn: min(error(turn, each) for each in originals) for turn in turns}
     best = min(errors, key=errors.__getitem__, default=None)
     return best if best and errors[best] < _SAME else None
 

@@ -1,12 +1,11 @@
 """Says what another program's reader has done to a photo."""
 
-import numpy as np
 from PIL import Image
 
 from ...common.notices import Notice
-from ..arrays import Array, length
+from ..arrays import Array, length, shrunk
 from .photo import Photo
-from .turning import upright
+from .turning import turns_between, upright
 
 _SMALL = 64, 64
 _SLIGHT = 1.0  # levels, on average
@@ -19,18 +18,14 @@ def faults_of_copy(copy: Image.Image, photo: Photo) -> Notice | None:
             return Notice("photos.copy_is_a_part", copy=copy.size, photo=photo.rgb.size)
         return Notice("photos.copy_has_another_size", copy=copy.size, photo=photo.rgb.size)
     opaque = Photo.of(photo.stored()[..., :3], photo.metadata)
-    small, stored, seen = (_small(each) for each in (copy, opaque.rgb, opaque.seen()))
-    turns = [turn for turn in range(1, 9) if copy.size[:: -1 if turn > 4 else 1] == photo.rgb.size]
+    small, stored, seen = (shrunk(each, _SMALL) for each in (copy, opaque.rgb, opaque.seen()))
+    turns = turns_between(copy.size, photo.rgb.size)
     turn = min(turns, key=lambda each: _error(upright(small, each), stored) - _SLIGHT * (each == 1))
     turned = Notice("photos.copy_is_turned") if turn != 1 else None
     if _error(stored, seen) > _SLIGHT / 4 and _error(upright(small, turn), stored) < _error(upright(small, turn), seen):
         colours = Notice("photos.copy_ignores_profile")
         return Notice("photos.both_faults", first=turned, second=colours) if turned else colours
     return turned
-
-
-def _small(picture: Image.Image) -> Array:
-    return np.asarray(picture.resize(_SMALL, Image.Resampling.BOX), np.float32)
 
 
 def _error(first: Array, second: Array) -> float:

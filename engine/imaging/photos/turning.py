@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
+from ..sizing import Size
 
 
 def upright(pixels: Array, orientation: int) -> Array:
@@ -13,3 +14,8 @@ def upright(pixels: Array, orientation: int) -> Array:
     return np.ascontiguousarray(
         pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
     )
+
+
+def turns_between(size: Size, upright_size: Size) -> list[int]:
+    """Returns the orientations that give an image of `size` the other size."""
+    return [turn for turn in range(1, 9) if size[:: -1 if turn > 4 else 1] == upright_size]

@@ -11,7 +11,7 @@ from PIL import Image
 
 from ...arrays import Array
 from ...sizing import MAX_PIXELS
-from ..metadata.embedding import segment
+from ..metadata.embedding import jpeg_segment
 from ..metadata.exif import FoundExif
 from ..metadata.xmp import Items, Value, Xmp, parse_xmp, xmp_bytes
 from .apple import AUXILIARY_TYPE, apple_gain_map
@@ -99,7 +99,7 @@ def gain_map_jpeg(gain_map: GainMap) -> bytes:
     fractions = (
         struct.pack(">iI", round(each * _DENOMINATOR), _DENOMINATOR) for each in (*gain_map.capacity, *rows.flat)
     )
-    extra = segment(_APP2, _ISO + bytes([0, 0, 0, 0, flags]) + b"".join(fractions)) * gain_map.has_iso_block
+    extra = jpeg_segment(_APP2, _ISO + bytes([0, 0, 0, 0, flags]) + b"".join(fractions)) * gain_map.has_iso_block
     picture = Image.fromarray(gain_map.levels if gain_map.levels.shape[-1] == 3 else gain_map.levels[..., 0])
     options = {"xmp": xmp_bytes(xmp), "extra": extra, "icc_profile": gain_map.profile}
     picture.save(file := io.BytesIO(), "JPEG", quality=95, subsampling=0, **options)
@@ -123,11 +123,11 @@ def write_joined(file: BinaryIO, first: bytes, second: bytes) -> None:
         tags = (0xB000, 7, 4, b"0100"), (0xB001, 4, 1, struct.pack(">I", 2)), (0xB002, 7, 32, struct.pack(">I", 50))
         table = b"MM\0*" + struct.pack(">IH", 8, 3) + b"".join(struct.pack(">HHI4s", *tag) for tag in tags) + bytes(4)
         entries = struct.pack(">III4xIII4x", 0x030000, first_size, 0, 0, len(second), second_start)
-        return segment(_APP2, b"MPF\0" + table + entries)
+        return jpeg_segment(_APP2, b"MPF\0" + table + entries)
 
     at = 2
     while 0xE0 <= first[at + 1] <= 0xEF:  # the index follows the other metadata
         at += 2 + int.from_bytes(first[at + 2 : at + 4], "big")
-    head = first[:at] + segment(_APP2, _ISO + bytes(4)) * (_ISO in second)
+    head = first[:at] + jpeg_segment(_APP2, _ISO + bytes(4)) * (_ISO in second)
     size = len(head) + len(index(0, 0)) + len(first) - at
     file.writelines([head, index(size, size - len(head) - 8), first[at:], second])  # counted from the index's "MM"

@@ -70,8 +70,7 @@ def warn_of_lost_texts(kind: str, texts: Mapping[str, str]) -> None:
         warn(Notice("photos.texts_left_out", names=", ".join(texts), format=kind))
 
 
-def segment(marker: int, data: bytes) -> bytes:
-    """Returns a JPEG segment."""
+def jpeg_segment(marker: int, data: bytes) -> bytes:
     return struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
 
 
@@ -92,7 +91,7 @@ def _jpeg_options(metadata: Metadata, size: Size, workflow: Mapping[str, str]) -
     if len(iptc := iptc_bytes(metadata.iptc)) > _MOST_IN_JPEG:
         warn(Notice("photos.block_too_large", block="IPTC"))
         iptc = b""
-    extra = iptc and segment(0xED, b"Photoshop 3.0\0" + as_resource(iptc))
+    extra = iptc and jpeg_segment(0xED, b"Photoshop 3.0\0" + as_resource(iptc))
     return {"exif": exif, "xmp": xmp_bytes(xmp), "comment": comment.encode(), "extra": extra}
 
 

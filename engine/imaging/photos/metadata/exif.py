@@ -200,7 +200,7 @@ def _ratio(number: Any) -> tuple[int, int]:
 
 
 def as_text(made: Field) -> str:
-    data = made.packed("<")
+    data = made.values if isinstance(made.values, bytes) else b""  # numbers hold no text
     if made.kind == BYTE or data.startswith(b"UNICODE\0"):
         # This is UTF-16. Only its ASCII matters to `is_prose`, and ASCII shows in either byte order.
         return " ".join(data.decode(f"utf-16-{order}", "replace").replace("\0", "") for order in ("le", "be"))

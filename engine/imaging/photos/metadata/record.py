@@ -66,11 +66,7 @@ class Metadata:
 
     def _without_location(self) -> "Metadata":
         main, camera = (
-            {
-                tag: each
-                for tag, each in tags.items()
-                if not (isinstance(each.values, bytes) and has_coordinates(as_text(each)))
-            }
+            {tag: each for tag, each in tags.items() if not has_coordinates(as_text(each))}
             for tags in (self.exif.main, self.exif.camera)
         )
         xmp = {name: value for name, value in self.xmp.items() if name not in xmp_names.PLACE}
