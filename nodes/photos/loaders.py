@@ -22,22 +22,25 @@ from .files import EDITORS_COPY, EDITORS_PAINT, PhotoFile, is_editors_copy, path
 from .views import file_behind
 
 
-def _fingerprint(*names: str | None) -> str:
-    return short_hash(*(path_of(name).read_bytes() for name in names if name and not problem_with(name)))
-
-
 def _file_input(tooltip: str) -> io.Combo.Input:
     files = Path(folder_paths.get_input_directory()).glob("[!.]*")
     names = sorted(file.name for file in files if file.suffix.lower() in READ_SUFFIXES and file.is_file())
     return io.Combo.Input("image", options=names, upload=io.UploadType.image, tooltip=tooltip)
 
 
-def _validated(image: str | None) -> bool | str:
-    """Replaces ComfyUI's check against the list, which lacks the files in subfolders and the mask editor's."""
-    return refusal(problem) if image is not None and (problem := problem_with(image)) else True
+class _FileLoader(io.ComfyNode):
+    @classmethod
+    def validate_inputs(cls, image: str | None = None) -> bool | str:
+        """Replaces ComfyUI's check against the list, which lacks the files in subfolders and the mask editor's."""
+        return refusal(problem) if image is not None and (problem := problem_with(image)) else True
+
+    @classmethod
+    def fingerprint_inputs(cls, image: str | None = None, original: str | None = None, **_: object) -> str:
+        names = (name for name in (image, original) if name and not problem_with(name))
+        return short_hash(*(path_of(name).read_bytes() for name in names))
 
 
-class Step1XLoadPhoto(io.ComfyNode):
+class Step1XLoadPhoto(_FileLoader):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -75,14 +78,6 @@ class Step1XLoadPhoto(io.ComfyNode):
         )
 
     @classmethod
-    def validate_inputs(cls, image: str | None = None) -> bool | str:
-        return _validated(image)
-
-    @classmethod
-    def fingerprint_inputs(cls, image: str | None = None, original: str | None = None) -> str:
-        return _fingerprint(image, original)
-
-    @classmethod
     def execute(cls, image: str, original: str = "") -> io.NodeOutput:
         path = path_of(file_behind(image))
         file, mask = PhotoFile(Path(path.name), read(path)), None
@@ -112,7 +107,7 @@ def _painted_on(original: str, copy: Photo, copys_path: Path) -> tuple[PhotoFile
     return PhotoFile(Path(path.name), photo), view, painted_mask(copy, photo, orientation)
 
 
-class Step1XLoadMask(io.ComfyNode):
+class Step1XLoadMask(_FileLoader):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -131,14 +126,6 @@ class Step1XLoadMask(io.ComfyNode):
                 )
             ],
         )
-
-    @classmethod
-    def validate_inputs(cls, image: str | None = None) -> bool | str:
-        return _validated(image)
-
-    @classmethod
-    def fingerprint_inputs(cls, image: str | None = None, source: Tensor | None = None) -> str:
-        return _fingerprint(image)
 
     @classmethod
     def execute(cls, image: str, source: Tensor) -> io.NodeOutput:

@@ -25,10 +25,8 @@ def skipping_in_a_folder(execute: Callable[..., io.NodeOutput]) -> Callable[...,
             if not (workflow and running and link and is_link(link)):
                 raise
             source = workflow.get_node(link[0])
-            if (
-                source["class_type"] != "Step1XLoadFolder"
-                or source["inputs"].get("instruction") == named["instruction"]
-            ):
+            is_shared = source["inputs"].get("instruction") == named["instruction"]
+            if source["class_type"] != "Step1XLoadFolder" or is_shared:
                 raise
             warn(Notice("edit.skipped_in_folder", number=(running.list_index or 0) + 1, error=error))
             return io.NodeOutput(*[ExecutionBlocker(None)] * len(cls.define_schema().outputs))
