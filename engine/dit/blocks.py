@@ -7,7 +7,7 @@ from torch import Tensor
 
 from . import fused
 from .attention import Attention, Projected
-from .modulation import Modulation, Modulations, StreamModulation
+from .modulation import Modulation, Modulations
 
 
 def run_blocks(dit: Any, text: Tensor, image: Tensor, modulation: Tensor, attend: Attention, targets: int) -> Tensor:
@@ -16,7 +16,7 @@ def run_blocks(dit: Any, text: Tensor, image: Tensor, modulation: Tensor, attend
     image = dit.img_in(image)
     for index, block in enumerate(dit.double_blocks):
         _announce(attend.options, "double", index, len(dit.double_blocks))
-        _double_block(block, index, image, text, steering.image[index], steering.text[index], attend)
+        _double_block(block, index, image, text, steering, attend)
     x = _clamp_fp16(torch.cat([text, image], dim=1))
     del text, image
     for index, block in enumerate(dit.single_blocks):
@@ -35,18 +35,12 @@ def _announce(options: dict[str, Any], kind: str, index: int, count: int) -> Non
 
 
 def _double_block(
-    block: Any,
-    index: int,
-    image: Tensor,
-    text: Tensor,
-    for_image: StreamModulation,
-    for_text: StreamModulation,
-    attend: Attention,
+    block: Any, index: int, image: Tensor, text: Tensor, steering: Modulations, attend: Attention
 ) -> None:
     """Updates `image` and `text` in place."""
     streams = (
-        (text, for_text, block.txt_norm1, block.txt_attn, block.txt_norm2, block.txt_mlp),
-        (image, for_image, block.img_norm1, block.img_attn, block.img_norm2, block.img_mlp),
+        (text, steering.text[index], block.txt_norm1, block.txt_attn, block.txt_norm2, block.txt_mlp),
+        (image, steering.image[index], block.img_norm1, block.img_attn, block.img_norm2, block.img_mlp),
     )
     projected = [
         Projected.of(layers.qkv(_modulated(norm, x, own.attention)), layers.norm, 0 if x is text else text.shape[1])

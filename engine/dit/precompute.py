@@ -22,8 +22,6 @@ _CONNECTOR_ROWS = 4096  # tokens at a time, so that the connector needs less VRA
 
 @dataclass(frozen=True)
 class TextInputs:
-    """The DiT's text inputs for a batch."""
-
     states: Tensor
     valid: Tensor
     quoted: Tensor | None

@@ -18,10 +18,9 @@ from torch import Tensor, nn
 
 from ..common.errors import Step1XError
 from ..common.notices import Notice
-from ..imaging.sizing import VISION_CELL, vision_size
-from ..imaging.tensors import to_tensor
+from ..imaging.sizing import VISION_CELL
 from ..memory.managed_module import Managed, castable
-from .preprocess import ANY_TOKEN_COUNT
+from .preprocess import in_vision_cells
 from .prompt import END_OF_TEXT, IMAGE, TURN_END, TURN_START, VISION_END, VISION_START
 from .read_prompts import activation_bytes, qwen_of, see
 from .tokenizer import tokenize
@@ -93,7 +92,7 @@ def build_chat(system: str, parts: Sequence[str | Image.Image]) -> Chat:
     for is_text, run in groupby(pieces, key=lambda piece: isinstance(piece, str)):
         for piece in ["".join(map(str, run))] if is_text else run:
             if isinstance(piece, Image.Image):
-                pictures.append(_for_reading(piece))
+                pictures.append(in_vision_cells(piece, _VISION_TOKENS, rounds_first=True))
                 rows, columns = (side // VISION_CELL for side in pictures[-1].shape[:2])
                 own, places = [IMAGE] * (rows * columns), torch.cartesian_prod(*map(torch.arange, (1, rows, columns))).T
             else:
@@ -105,12 +104,6 @@ def build_chat(system: str, parts: Sequence[str | Image.Image]) -> Chat:
     if len(ids) > MAX_TOKENS:
         raise Step1XError(Notice("encoder.question_too_long", count=len(ids), limit=MAX_TOKENS))
     return Chat(torch.tensor(ids), torch.cat(positions, dim=1), tuple(pictures))
-
-
-def _for_reading(picture: Image.Image) -> Tensor:
-    for tokens in (ANY_TOKEN_COUNT, _VISION_TOKENS):  # the publisher's code resizes twice
-        picture = picture.resize(vision_size(picture.size, tokens), Image.Resampling.BICUBIC)
-    return to_tensor(picture)
 
 
 def generate(clip: comfy.sd.CLIP, chat: Chat, max_tokens: int, choose: Callable[[Tensor], int]) -> list[int]:

@@ -8,7 +8,7 @@ from ..imaging.sizing import Size, vision_size
 from ..imaging.tensors import to_tensor
 from ..releases import Release
 
-ANY_TOKEN_COUNT = (4, 16384)
+_ANY_TOKEN_COUNT = (4, 16384)
 
 
 def prepare(picture: Image.Image, size: Size, release: Release) -> tuple[Tensor, Tensor]:
@@ -22,6 +22,10 @@ def prepare(picture: Image.Image, size: Size, release: Release) -> tuple[Tensor,
 
 
 def for_encoder(working: Image.Image, release: Release) -> Tensor:
-    if release.vision_rounds_first:
-        working = working.resize(vision_size(working.size, ANY_TOKEN_COUNT), Image.Resampling.BICUBIC)
-    return to_tensor(working.resize(vision_size(working.size, release.vision_tokens), Image.Resampling.BICUBIC))
+    return in_vision_cells(working, release.vision_tokens, release.vision_rounds_first)
+
+
+def in_vision_cells(picture: Image.Image, tokens: tuple[float, float], rounds_first: bool) -> Tensor:
+    for limits in (_ANY_TOKEN_COUNT, tokens) if rounds_first else (tokens,):
+        picture = picture.resize(vision_size(picture.size, limits), Image.Resampling.BICUBIC)
+    return to_tensor(picture)

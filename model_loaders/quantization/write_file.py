@@ -41,11 +41,7 @@ def quantize_file(
     progress: Callable[[Any], Iterable[Any]] = iter,
     weight_format: str = "fp8",
 ) -> None:
-    """Quantise `source` into `output`.
-
-    `component` selects the subfolder of a pipeline folder. For any other source, the tensor names show whether it is a
-    DiT or an encoder.
-    """
+    """`component` selects the subfolder of a pipeline folder. In any other source, the tensor names show the part."""
     if weight_format not in FORMATS:
         raise Step1XError(Notice("precision.no_such_format", name=weight_format, choices=listed(FORMATS)))
     files = files_of(source, component)
