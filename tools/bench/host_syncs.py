@@ -27,6 +27,7 @@ from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.vae import load_vae
 
 # In inference mode the dispatcher shows an operation before it is broken down, so both of its names are here.
+_FILES = BUILT_IN["mini"]
 _READS = {"_local_scalar_dense", "item", "is_nonzero", "equal", "allclose", "nonzero", "masked_select", "_unique2"}
 _UNDISPATCHED_READS = {"tolist", "numpy"}
 _COPIES = {"to", "_to_copy", "copy_"}
@@ -91,11 +92,7 @@ def counting_after_the_first_step() -> Iterator[Counter[str]]:
 
 def per_step(steps: int = 8) -> float:
     """An exact, guided edit by the miniature, which runs the same code as the real model."""
-    model, clip, vae = (
-        load_model(BUILT_IN["mini"].model_file),
-        miniature.load_mini_encoder(),
-        load_vae(BUILT_IN["mini"].codec_file),
-    )
+    model, clip, vae = (load_model(_FILES.model_file), miniature.load_mini_encoder(), load_vae(_FILES.codec_file))
     edit = encode_edit(model, clip, torch.rand(1, 128, 128, 3), "make it sepia", EditOptions(size=128), Path())
     positive, negative, start = connect(model, edit, vae)
     with counting_after_the_first_step() as found:

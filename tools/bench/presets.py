@@ -25,6 +25,7 @@ from step1x_edit.model_loaders.vae import load_vae
 
 from .timing import median_and_spread, now
 
+_FILES = BUILT_IN["mini"]
 STEPS, CFG = 28, 6.0
 _RUNS = (("exact", False), ("balanced", False), ("fast", False), ("exact", True), ("fast", True))  # speed, masked
 _PRESETS = {"balanced": ("balanced", False), "fast": ("fast", False), "masked": ("fast", True)}
@@ -46,11 +47,7 @@ def cases() -> Iterator[tuple[str, Image.Image, str]]:
 
 def measure(size: int = MINI.size, rounds: int = 3) -> dict[str, Any]:
     """Only the wall times differ between rounds. `wall` is the first round's, and every other round runs backwards."""
-    model, clip, vae = (
-        load_model(BUILT_IN["mini"].model_file),
-        miniature.load_mini_encoder(),
-        load_vae(BUILT_IN["mini"].codec_file),
-    )
+    model, clip, vae = (load_model(_FILES.model_file), miniature.load_mini_encoder(), load_vae(_FILES.codec_file))
     rows: list[int] = []
     model.model.diffusion_model.img_in.register_forward_pre_hook(lambda _, x: rows.extend([x[0].shape[1]] * len(x[0])))
     results: dict[str, list[dict[str, dict[str, float]]]] = {preset: [{} for _ in range(rounds)] for preset in _PRESETS}

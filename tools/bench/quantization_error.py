@@ -21,6 +21,7 @@ from step1x_edit.model_loaders.quantization.machine import Machine
 from step1x_edit.model_loaders.quantization.products import plan_products
 from step1x_edit.model_loaders.vae import load_vae
 
+_FILES = BUILT_IN["mini"]
 _WIDTH, _LAYER = 3072, "double_blocks.0.img_attn.proj"
 _RTX_40 = Machine(24 * 2**30, 64 * 2**30, holds_fp8=True, kernels=("int8", "fp8"))
 
@@ -46,13 +47,11 @@ def layer_errors(precision: str) -> dict[str, float]:
 
 def measure() -> dict[str, float]:
     """Relative L2 errors against float32: of the final latent, and of one layer of small weights."""
-    clip, vae = miniature.load_mini_encoder(), load_vae(BUILT_IN["mini"].codec_file)
+    clip, vae = miniature.load_mini_encoder(), load_vae(_FILES.codec_file)
     image = torch.from_numpy(skimage.data.astronaut()).float()[None] / 255
 
     def latent(precision: str, cast: torch.dtype = torch.float32) -> Tensor:
-        weights = {
-            key: t.to(cast).float() for key, t in safetensors.torch.load_file(BUILT_IN["mini"].model_file).items()
-        }
+        weights = {key: t.to(cast).float() for key, t in safetensors.torch.load_file(_FILES.model_file).items()}
         model = build_model(weights, "mini", precision)
         positive, negative, start = connect(
             model, encode_edit(model, clip, image, "make it sepia", EditOptions(size=256), Path()), vae

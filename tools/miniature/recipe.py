@@ -20,6 +20,7 @@ from .layers import untrained_model
 from .muon import Muon
 from .wordings import fit_pooled_vector
 
+_FILES = BUILT_IN["mini"]
 STEPS, BATCH, PICTURES = 6000, 7, 1000
 WIDTH = 128
 
@@ -36,8 +37,8 @@ def train(folder: Path, steps: int = STEPS, picture_count: int = PICTURES) -> li
     losses = _optimise(model, batches, steps)
     weights = {key: tensor.half() for key, tensor in model.state_dict().items()}
     weights[MINIATURE_KEY] = torch.tensor([1], dtype=torch.uint8)
-    atomic.write_bytes(folder / BUILT_IN["mini"].model_file.name, safetensors.torch.save(weights))
-    atomic.write_bytes(folder / BUILT_IN["mini"].codec_file.name, safetensors.torch.save(codec.state_dict()))
+    atomic.write_bytes(folder / _FILES.model_file.name, safetensors.torch.save(weights))
+    atomic.write_bytes(folder / _FILES.codec_file.name, safetensors.torch.save(codec.state_dict()))
     return losses
 
 
