@@ -17,7 +17,7 @@ from torch.nn.functional import silu
 
 _HEAD = 128
 _TIME_FEATURES = 256
-Layer = Callable[..., nn.Module]
+Layer = Callable[..., Any]
 """Makes a layer from its widths, in the model's dtype and on its device."""
 
 

@@ -26,8 +26,8 @@ from step1x_edit.model_loaders import miniature
 from step1x_edit.model_loaders.dit import load_model
 from step1x_edit.model_loaders.vae import load_vae
 
-# In inference mode the dispatcher shows an operation before it is broken down, so both of its names are here.
 _FILES = BUILT_IN["mini"]
+# In inference mode the dispatcher shows an operation before it is broken down, so both of its names are here.
 _READS = {"_local_scalar_dense", "item", "is_nonzero", "equal", "allclose", "nonzero", "masked_select", "_unique2"}
 _UNDISPATCHED_READS = {"tolist", "numpy"}
 _COPIES = {"to", "_to_copy", "copy_"}
