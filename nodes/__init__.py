@@ -7,7 +7,6 @@ from comfy_api.latest import ComfyExtension, io
 from ..engine.dit import comfy_model
 from . import web_files
 from .assess import Step1XAssess
-from .bounds import bounded
 from .download import Step1XDownload, Step1XDownloadJudge
 from .editing.choose import Step1XChoose
 from .editing.decode import Step1XDecode, Step1XRestore
@@ -16,9 +15,7 @@ from .editing.edit_image import Step1XEditImage
 from .editing.encode import Step1XConnector, Step1XEncode
 from .editing.reflect import Step1XReflect
 from .editing.sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
-from .editor import examples, live, routes
-from .editor.declining import declinable
-from .editor.notices import heard
+from .editor import examples, routes
 from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
 from .loaders import Step1XLoadEncoder, Step1XLoadModel, Step1XLoadVAE
@@ -30,6 +27,7 @@ from .photos.compare import Step1XCompare
 from .photos.loaders import Step1XLoadMask, Step1XLoadPhoto
 from .photos.saver import Step1XSavePhoto
 from .release import Step1XLoadRelease
+from .running import wrapped
 from .sam3 import Step1XLoadSAM3
 from .score import Step1XAsk, Step1XBestOf, Step1XScore
 from .think import Step1XThink
@@ -80,7 +78,7 @@ _MAY_ASK: list[type[io.ComfyNode]] = [
     *(Step1XDownload, Step1XDownloadJudge, Step1XMeasure, Step1XAssess),
     *(Step1XScore, Step1XAsk, Step1XBestOf, Step1XThink, Step1XChoose, Step1XReflect),
 ]
-NODES = [live.remembered(heard(bounded(declinable(node) if node in _MAY_ASK else node))) for node in _NODES]
+NODES = [wrapped(node, may_ask=node in _MAY_ASK) for node in _NODES]
 
 
 class Step1XExtension(ComfyExtension):

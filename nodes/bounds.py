@@ -1,6 +1,5 @@
 """ComfyUI validates widget values, but not values from connected nodes. This module validates both."""
 
-import functools
 import math
 from typing import Any
 
@@ -54,17 +53,9 @@ def _wrong_type(spec: io.Input, value: Any, wanted: str) -> Step1XError:
     return Step1XError(Notice("options.wrong_type", name=spec.id, found=type(value).__name__, wanted=wanted))
 
 
-def bounded(node: type[io.ComfyNode]) -> type[io.ComfyNode]:
-    """Wrap the node's `execute` so that it first checks each keyword argument against the node's schema."""
-    execute = vars(node)["execute"].__func__
-
-    @functools.wraps(execute)
-    def checking(cls: type[io.ComfyNode], *given: Any, **named: Any) -> io.NodeOutput:
-        schema = cls.define_schema()
-        for spec in (spec for spec in schema.inputs if spec.id in named):
-            value = named[spec.id]
-            named[spec.id] = [_checked(spec, each) for each in value] if schema.is_input_list else _checked(spec, value)
-        return execute(cls, *given, **named)
-
-    node.execute = classmethod(checking)  # type: ignore[method-assign, assignment]
-    return node
+def checked_inputs(schema: io.Schema, named: dict[str, Any]) -> dict[str, Any]:
+    checked = dict(named)
+    for spec in (spec for spec in schema.inputs if spec.id in named):
+        value = named[spec.id]
+        checked[spec.id] = [_checked(spec, each) for each in value] if schema.is_input_list else _checked(spec, value)
+    return checked

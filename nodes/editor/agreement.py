@@ -12,10 +12,10 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from aiohttp import web
+from comfy.model_management import InterruptProcessingException
 
 from ...engine.common.notices import Notice, in_every_language
 from ..common import running_server
-from .declining import Declined
 
 ROUTE = "/step1x_edit/answer"
 Answer = Literal["yes", "all", "nobody"]
@@ -25,6 +25,10 @@ _FOR_A_SCRIPT, _FOR_A_PAGE = 10, 600  # how many seconds may pass without a repl
 _open: dict[str, queue.SimpleQueue[str]] = {}
 _declined: dict[str, set[str]] = {}
 """For each kind of question, the runs that were in the queue when the user last said "Not now" to it."""
+
+
+class Declined(InterruptProcessingException):
+    """Its message says what was not done. It skips a node that is listed in `_MAY_ASK`, and otherwise ends the run."""
 
 
 def ask(question: dict[str, Any], skipped: Notice, check_cancel: Callable[[], None]) -> Answer:

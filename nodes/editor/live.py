@@ -4,14 +4,12 @@ ComfyUI sends a node's output once, when the node has finished. This also sends 
 until the run is in ComfyUI's history. `js/runs.js` is the other side.
 """
 
-import functools
 import uuid
 from collections import deque
 from contextvars import ContextVar
 from typing import Any
 
 from aiohttp import web
-from comfy_api.latest import io
 from comfy_execution.progress import get_progress_state
 from comfy_execution.utils import ExecutionContext, get_executing_context
 
@@ -31,7 +29,7 @@ _queueing_client: ContextVar[str | None] = ContextVar("step1x_queueing_client", 
 
 def show(output: Output) -> None:
     """Shows `output` on the running node, in place of what it showed before."""
-    if (server := running_server()) and (event := _record(output, is_interim=True)):
+    if (server := running_server()) and (event := record(output, is_interim=True)):
         server.send_sync(INTERIM_EVENT, event, server.client_id)
 
 
@@ -53,22 +51,8 @@ def tell_of_refusal(words: dict[str, str]) -> None:
         running_server().send_sync("step1x.refused", words, client)
 
 
-def remembered(node: type[io.ComfyNode]) -> type[io.ComfyNode]:
-    """Wraps the node's `execute` so that the output with which it finishes is kept. ComfyUI itself sends that."""
-    execute = vars(node)["execute"].__func__
-
-    @functools.wraps(execute)
-    def remembering(*given: Any, **named: Any) -> io.NodeOutput:
-        result: io.NodeOutput = execute(*given, **named)
-        if isinstance(result.ui, dict):
-            _record(result.ui, is_interim=False)
-        return result
-
-    node.execute = classmethod(remembering)  # type: ignore[method-assign, assignment]
-    return node
-
-
-def _record(output: Output, is_interim: bool) -> dict[str, Any] | None:
+def record(output: Output, is_interim: bool) -> dict[str, Any] | None:
+    """Keeps the running node's output for a page that is opened later, and returns its event."""
     if (running := get_executing_context()) is None:  # called directly from Python
         return None
     if running.prompt_id not in _latest_run:
