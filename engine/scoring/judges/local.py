@@ -16,7 +16,7 @@ from .decoding import TokenChooser, likeliest
 from .judge import PROTOCOLS, Check, Identity, Question, never_cancel
 from .placement import Placer, Ready
 from .pretrained import load_model, load_processor
-from .settings import LocalSettings, protocol_of
+from .settings import LocalSettings
 from .templates import without_tokens
 
 
@@ -24,6 +24,10 @@ def files_digest(*paths: Path) -> str:
     """Hashes only names, sizes and modification times: reading the files would take longer than the cache saves."""
     files = [file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
     return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()])
+
+
+def _protocol_for(model: str) -> str:
+    return "qwen" if "editscore" not in model else "editscore-qwen3" if "qwen3" in model else "editscore"
 
 
 class LocalJudge:
@@ -35,7 +39,8 @@ class LocalJudge:
             if not folder.is_dir():
                 raise Step1XError(Notice("judges.no_folder", judge=settings.name, folder=folder))
         self._settings, self._placer = settings, placer
-        model, manner = " + ".join(folder.name for folder in folders), PROTOCOLS[protocol_of(settings)]
+        model = " + ".join(folder.name for folder in folders)
+        manner = PROTOCOLS[settings.protocol or _protocol_for(model.lower())]
         self.identity = Identity(settings.name, model, manner, files_digest(*folders), weights_glance(*folders))
 
     def __repr__(self) -> str:
