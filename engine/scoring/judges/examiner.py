@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol, TypeVar
 
 from PIL import Image
@@ -40,21 +42,14 @@ class Examiner:
             keys = (key_of(self.judge.identity, question, "reply") for question in questions)
             self.allowance.expect(sum(not self.cache or self.cache.get(key) is None for key in keys), check)
 
-    def _spend(self, check: Check) -> None:
-        if self.allowance:
-            self.allowance.spend(check)
-
     def ask(self, question: Question, read: Callable[[str], Answer], check: Check = never_cancel) -> Answer:
         """`read` raises NoAnswerError on a reply that it cannot use. Such a reply is not cached."""
         sampling = question.sampling
-
-        def attempt(number: int) -> str:
-            self._spend(check)
-            reseeded = replace(sampling, seed=sampling.seed + number * _SEED_STEP)
-            return self.judge.ask(replace(question, sampling=reseeded), check)
-
-        # With greedy decoding, a retry would give the same reply.
-        return self._answer(question, "reply", attempt, read, 1 if sampling.temperature == 0 else ATTEMPTS)
+        attempts = 1 if sampling.temperature == 0 else ATTEMPTS  # a greedy retry would give the same reply
+        seeds = (sampling.seed + number * _SEED_STEP for number in range(attempts))
+        asked = (replace(question, sampling=replace(sampling, seed=seed)) for seed in seeds)
+        calls = [partial(self.judge.ask, each, check) for each in asked]
+        return self._answer(key_of(self.judge.identity, question, "reply"), calls, read, check)
 
     def yes_probability(self, picture: Image.Image, text: str, check: Check = never_cancel) -> float:
         """How likely the judge's answer is to begin with yes, given that it begins with yes or no."""
@@ -62,26 +57,26 @@ class Examiner:
         asked = f"{defused(text.strip())} Answer yes or no."
         question = self.judge.identity.manner.question(asked, [picture], Sampling(1, temperature=0))
 
-        def attempt(_: int) -> str:
-            self._spend(check)
+        def call() -> str:
             return json.dumps(self.judge.first_words(question, check))
 
-        return self._answer(question, "first words", attempt, _share_of_yes, 1)
+        return self._answer(key_of(self.judge.identity, question, "first words"), [call], _share_of_yes, check)
 
-    def _answer(
-        self, question: Question, kind: str, attempt: Callable[[int], str], read: Callable[[str], Answer], attempts: int
-    ) -> Answer:
-        key = key_of(self.judge.identity, question, kind)
-        cached = self.cache.get(key) if self.cache else None
-        failure = NoAnswerError(Notice("replies.not_asked"))
-        for number in range(-(cached is not None), attempts):
-            reply = cached if cached is not None and number < 0 else storable(attempt(number))
+    def _answer(self, key: str, calls: list[Callable[[], str]], read: Callable[[str], Answer], check: Check) -> Answer:
+        """Makes one call after another, until there is a usable reply."""
+        if self.cache and (cached := self.cache.get(key)) is not None:
+            with suppress(NoAnswerError):
+                return read(cached)
+        for call in calls:
+            if self.allowance:
+                self.allowance.spend(check)
+            reply = storable(call())
             try:
                 answer = read(reply)
             except NoAnswerError as error:
                 failure = error
                 continue
-            if self.cache and number >= 0:
+            if self.cache:
                 self.cache.put(key, reply)
             return answer
         raise failure

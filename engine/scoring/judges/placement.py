@@ -1,17 +1,15 @@
 """Choose the device and dtype for a local model. Inside ComfyUI, its memory manager chooses instead."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import torch
 
 Ready = Callable[[], "torch.device"]
 """Loads the model onto its device if necessary, and returns the device for its inputs."""
-
-
-class Placer(Protocol):
-    def __call__(self, build: Callable[["torch.dtype"], "torch.nn.Module"]) -> tuple["torch.nn.Module", Ready]: ...
+Build = Callable[["torch.dtype"], "torch.nn.Module"]
+Placer = Callable[[Build], tuple["torch.nn.Module", Ready]]
 
 
 def best_device() -> "torch.device":
@@ -22,7 +20,7 @@ def best_device() -> "torch.device":
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
-def on_best_device(build: Callable[["torch.dtype"], "torch.nn.Module"]) -> tuple["torch.nn.Module", Ready]:
+def on_best_device(build: Build) -> tuple["torch.nn.Module", Ready]:
     import torch
 
     device = best_device()

@@ -2,7 +2,6 @@ refused: The judge refused.
 filtered: The endpoint's content filter withheld the reply.
 out_of_tokens: The judge used up its tokens before it answered. Raise max_tokens in its settings.
 only_thinking: "The judge is a thinking model, and gave only its thinking and no answer. In judges.yaml, choose its -instruct version, such as qwen3-vl:8b-instruct on Ollama, or raise its max_tokens. Some other models stop thinking with `thinking: false`, but qwen3-vl ignores that."
-not_asked: The judge was not asked.
 neither_yes_nor_no: The judge would answer neither yes nor no. Ask a question that has such an answer.
 not_two_scores: The reply has {count} scores, and two were asked for.
 not_a_number: The reply has something other than a number where one was asked for.

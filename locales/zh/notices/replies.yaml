@@ -2,7 +2,6 @@ refused: 评审模型拒绝回答。
 filtered: 该接口的内容过滤器拦下了回答。
 out_of_tokens: 评审模型还没作答就用完了 token。请在它的设置中调高 max_tokens。
 only_thinking: "该评审模型是思考型模型，只给出了思考过程而没有作答。请在 judges.yaml 中改用它的 -instruct 版本，例如 Ollama 上的 qwen3-vl:8b-instruct，或调高它的 max_tokens。其他一些模型可以用 `thinking: false` 关闭思考，但 qwen3-vl 会忽略这项设置。"
-not_asked: 没有向评审模型提问。
 neither_yes_nor_no: 评审模型的回答既不是“是”也不是“否”。请提一个能用“是”或“否”回答的问题。
 not_two_scores: 回答中有 {count} 个分数，而要求的是两个。
 not_a_number: 回答在应为数字的地方给出了别的内容。
