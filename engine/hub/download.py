@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any, Protocol
+from typing import Any
 
 import huggingface_hub
 from huggingface_hub import constants
@@ -19,59 +19,53 @@ from ..common.errors import Step1XError, pip_command
 from ..common.notices import Notice, note
 from . import texts
 from .catalogue import OLD_WEIGHTS, Bundle, HubFile, HubPipeline, Item, JudgeBundle
+from .meter import DownloadMeter
 from .network import explaining
-from .outages import NoHubError, Wait
+from .outages import NoHubError, Outage, OutageError
 from .partial import is_being_downloaded
-from .stream import Value, patiently, waiting_for
+from .stream import Value, waiting_for
 from .transfer import Delivery, Transfer
 
 Folders = Callable[[str], Sequence[Path]]
 """Maps a kind of model folder to the folders that are searched for it. New files go in the first one."""
-Progress = Callable[[str, int, int], None]
-"""A callback that receives the current file's name, the bytes downloaded so far and the total bytes."""
 
 _SPARE_BYTES = 256 * 2**20
 _NOT_WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".py")
 _SETTINGS = ("config.json", "adapter_config.json")
 
 
-class Watcher(Protocol):
-    """Shows a download. `progress` and `waiting` are called several times a second, and cancel it by raising."""
-
-    @property
-    def progress(self) -> Progress:
-        """Its total is 0 while no weights are being downloaded."""
-
-    def waiting(self, wait: Wait) -> None: ...
-
-
-def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, watcher: Watcher) -> list[Path]:
+def download(bundle: Bundle | JudgeBundle, folders: Folders, texts_folder: Path, meter: DownloadMeter) -> list[Path]:
     """Downloads the bundle's missing files, and returns their paths."""
     if isinstance(bundle, JudgeBundle):
         check_transformers(bundle)
-    fetched = deliver(lacking(bundle.items, folders, watcher), watcher)
-    fetch_texts(bundle.published_texts, texts_folder, watcher, is_unattended=bool(fetched))
+    fetched = deliver(lacking(bundle.items, folders, meter), meter)
+    fetch_texts(bundle.published_texts, texts_folder, meter, is_unattended=bool(fetched))
     return fetched
 
 
-def lacking(items: Sequence[Item], folders: Folders, watcher: Watcher) -> list[Transfer]:
+def lacking(items: Sequence[Item], folders: Folders, meter: DownloadMeter) -> list[Transfer]:
     """Asks the hub which files are missing. Someone who is offline and has the files is not made to wait for it."""
 
     def ask() -> list[Transfer]:
         return [transfer for item in items for transfer in missing(item, folders)]
 
     if not all(_seems_whole(item, folders) for item in items):
-        return listed(ask, watcher)
+        return listed(ask, meter)
     try:
-        return waiting_for(ask, partial(watcher.progress, "", 0, 0))
+        return waiting_for(ask, partial(meter.progress, "", 0, 0))
     except NoHubError as error:
         note(Notice("downloads.not_compared", reason=error.reason))
         return []
 
 
-def listed(ask: Callable[[], Value], watcher: Watcher) -> Value:
+def listed(ask: Callable[[], Value], meter: DownloadMeter) -> Value:
     """Makes a short call that needs the network, and waits out an outage."""
-    return patiently(ask, partial(watcher.progress, "", 0, 0), watcher.waiting)
+    outage = Outage(partial(meter.progress, "", 0, 0), meter.waiting)
+    while True:
+        try:
+            return waiting_for(ask, outage.tick)
+        except OutageError as error:
+            outage.wait_after(error)
 
 
 def _seems_whole(item: Item, folders: Folders) -> bool:
@@ -85,26 +79,26 @@ def _seems_whole(item: Item, folders: Folders) -> bool:
     return has_weights and not is_being_downloaded(home, "**/*.part")
 
 
-def deliver(deliveries: Sequence[Delivery], watcher: Watcher) -> list[Path]:
+def deliver(deliveries: Sequence[Delivery], meter: DownloadMeter) -> list[Path]:
     check_space(deliveries)
     total, done = sum(each.size for each in deliveries), 0
 
     def report(name: str, before: int, received: int) -> None:
-        watcher.progress(name, before + received, total)
+        meter.progress(name, before + received, total)
 
     for each in deliveries:
-        each.run(partial(report, each.target.name, done), watcher.waiting)
+        each.run(partial(report, each.target.name, done), meter.waiting)
         done += each.size
     return [each.target for each in deliveries]
 
 
-def fetch_texts(wanted: Sequence[texts.PublishedText], folder: Path, watcher: Watcher, is_unattended: bool) -> None:
+def fetch_texts(wanted: Sequence[texts.PublishedText], folder: Path, meter: DownloadMeter, is_unattended: bool) -> None:
     """Call this after the weights, which must not wait for the texts' host. It is blocked in some countries."""
     for text in wanted:
         if is_unattended:
-            listed(partial(texts.load, text, folder), watcher)
+            listed(partial(texts.load, text, folder), meter)
         else:
-            waiting_for(partial(texts.load, text, folder), partial(watcher.progress, "", 0, 0))
+            waiting_for(partial(texts.load, text, folder), partial(meter.progress, "", 0, 0))
 
 
 def check_transformers(bundle: JudgeBundle) -> None:

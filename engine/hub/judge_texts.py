@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..common.notices import Notice
-from .texts import PublishedText, SourceFile
+from .texts import PublishedText, SourceFile, diffusers_file, official_file
 
 
 class Rubric(NamedTuple):
@@ -18,9 +18,7 @@ class Exchange(NamedTuple):
     user: PublishedText
 
 
-_VIESCORE = SourceFile(
-    "stepfun-ai/Step1X-Edit",
-    "570eba6ebda0c45c013983a483afbf2fd12bfcbc",
+_VIESCORE = official_file(
     "GEdit-Bench/viescore/vie_prompts.py",
     "010234af186eb0a70fcb99047cd32ad1da01bed59ca1a95a01335426417cf838",
 )
@@ -31,9 +29,7 @@ _EDITSCORE = SourceFile(
     "14dee0ac57433f096ee3c44aa84577576f546c41df56e19b8d85ac44c175aa29",
     subfolder="editscore",
 )
-_THINKER = SourceFile(
-    "Peyton-Chen/diffusers",
-    "c69df6bdf2f0f998646c1adf2c1aa788ac7b6296",
+_THINKER = diffusers_file(
     "src/diffusers/pipelines/step1x_edit/pipeline_step1x_edit_thinker.py",
     "499df5d7c5183dd3ec9ccb6ed2410792618c78155cffec5f8d398743e607c4dd",
 )

@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections import deque
+from contextlib import AbstractContextManager
 
 from tqdm import tqdm
 
@@ -13,23 +14,20 @@ from .outages import Wait
 _WINDOW = 10  # seconds over which the rate is averaged
 
 
-class DownloadMeter:
+class DownloadMeter(AbstractContextManager["DownloadMeter"]):
+    """`progress` and `waiting` are called several times a second, and cancel the download by raising."""
+
     def __init__(self) -> None:
         self._bar: tqdm | None = None
         self._samples: deque[tuple[float, int]] = deque()
         self._reason = self._countdown = ""
 
-    def __enter__(self) -> "DownloadMeter":
-        return self
-
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
 
     def progress(self, name: str, done: int, total: int) -> None:
+        """`name` is the current file's. The total is 0 while no weights are being downloaded."""
         if not total:
             return
         if self._bar is None:  # the bytes of an earlier attempt do not count toward the rate

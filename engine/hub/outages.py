@@ -42,42 +42,43 @@ class Wait:
 
 Waiting = Callable[[Wait], None]
 """A callback that is called several times a second during an outage. It cancels the wait by raising an exception."""
+Tick = Callable[[], None]
+"""The same, for a wait outside an outage."""
 
 
 class Outage:
     """The failures in a row of one download."""
 
-    def __init__(self, waiting: Waiting) -> None:
-        self._waiting = waiting
+    def __init__(self, tick: Tick, waiting: Waiting) -> None:
+        self._tick, self._waiting = tick, waiting
         self._reason: Words = ""
         self._pause = self._retry_at = self._deadline = 0.0
-
-    @property
-    def is_on(self) -> bool:
-        return bool(self._reason)
 
     def end(self) -> None:
         self._reason = ""
 
-    def show(self) -> None:
-        now = time.monotonic()
-        self._waiting(Wait(self._reason, max(0, self._retry_at - now), max(0, self._deadline - now)))
+    def tick(self) -> None:
+        if self._reason:
+            now = time.monotonic()
+            self._waiting(Wait(self._reason, max(0, self._retry_at - now), max(0, self._deadline - now)))
+        else:
+            self._tick()
 
     def wait_after(self, error: OutageError) -> None:
         """Returns when it is time for the next try, or raises an error if there is to be none."""
         now = time.monotonic()
         if error.asked > _LONGEST_ASKED:
             raise NoHubError(Notice("downloads.long_wait", error=error, minutes=error.asked / 60)) from None
-        if not self.is_on:
+        if not self._reason:
             self._pause, self._deadline = _FIRST_PAUSE, now + _PATIENCE
         elif now >= self._deadline:
             raise NoHubError(Notice("downloads.gave_up", minutes=_PATIENCE / 60, error=error)) from None
         self._reason, self._retry_at = error.reason, now + max(self._pause, error.asked)
         self._pause, self._deadline = min(2 * self._pause, _LONGEST_PAUSE), max(self._deadline, self._retry_at)
-        self.show()
+        self.tick()
         while (left := self._retry_at - time.monotonic()) > 0:
             time.sleep(min(left, _POLL))
-            self.show()
+            self.tick()
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -10,10 +10,8 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from ..common.notices import Notice, sentences
-from .outages import Outage, OutageError, Waiting
+from .outages import Outage, OutageError, Tick, Waiting
 
-Tick = Callable[[], None]
-"""A callback that is called several times a second while waiting. It cancels the wait by raising an exception."""
 Value = TypeVar("Value")
 
 _AHEAD = 1024  # chunks; the download goes on while a layer is being converted
@@ -22,11 +20,11 @@ _POLL = 0.2  # seconds
 
 def chunks(url: str, position: int, end: int, tick: Tick, waiting: Waiting) -> Generator[bytes, None, None]:
     """Yields the bytes of a file on the hub from `position` until `end` is reached, and waits out outages."""
-    outage = Outage(waiting)
+    outage = Outage(tick, waiting)
     while position < end:
         start, connection = position, _one_connection(url, position, end)
         try:
-            with contextlib.closing(_in_background(connection, _either(outage, tick))) as arriving:
+            with contextlib.closing(_in_background(connection, outage.tick)) as arriving:
                 for chunk in arriving:
                     outage.end()
                     position += len(chunk)
@@ -34,16 +32,6 @@ def chunks(url: str, position: int, end: int, tick: Tick, waiting: Waiting) -> G
         except OutageError as error:
             if position == start:  # a connection that brought bytes is opened again at once
                 outage.wait_after(error)
-
-
-def patiently(call: Callable[[], Value], tick: Tick, waiting: Waiting) -> Value:
-    """As `waiting_for`, and repeats the call until an outage is over."""
-    outage = Outage(waiting)
-    while True:
-        try:
-            return waiting_for(call, _either(outage, tick))
-        except OutageError as error:
-            outage.wait_after(error)
 
 
 def waiting_for(call: Callable[[], Value], tick: Tick) -> Value:
@@ -83,10 +71,6 @@ def _in_background(items: Iterator[Value], tick: Tick) -> Generator[Value, None,
             yield item
     finally:
         abandoned.set()
-
-
-def _either(outage: Outage, tick: Tick) -> Tick:
-    return lambda: outage.show() if outage.is_on else tick()
 
 
 def _one_connection(url: str, position: int, end: int) -> Iterator[bytes]:

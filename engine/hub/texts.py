@@ -9,6 +9,7 @@ import hashlib
 import os
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from ..common import atomic
@@ -52,15 +53,13 @@ class PublishedText:
     sha256: str
 
 
-_CONDITIONER = SourceFile(
-    "stepfun-ai/Step1X-Edit",
-    "570eba6ebda0c45c013983a483afbf2fd12bfcbc",
-    "modules/conditioner.py",
-    "c7eaf899e09c6bd012ee5ecc210f68729bff225b8c8fecce4515883df48a4744",
+official_file = partial(SourceFile, "stepfun-ai/Step1X-Edit", "570eba6ebda0c45c013983a483afbf2fd12bfcbc")
+diffusers_file = partial(SourceFile, "Peyton-Chen/diffusers", "c69df6bdf2f0f998646c1adf2c1aa788ac7b6296")
+
+_CONDITIONER = official_file(
+    "modules/conditioner.py", "c7eaf899e09c6bd012ee5ecc210f68729bff225b8c8fecce4515883df48a4744"
 )
-_PIPELINE = SourceFile(
-    "Peyton-Chen/diffusers",
-    "c69df6bdf2f0f998646c1adf2c1aa788ac7b6296",
+_PIPELINE = diffusers_file(
     "src/diffusers/pipelines/step1x_edit/pipeline_step1x_edit_v1p2.py",
     "0ea149c7c94bcc4b8465183fc00efaa4a3f5642459561c69c4179b88e7d5b95e",
 )

@@ -16,32 +16,30 @@ from ..common import running_server
 _SHOWN_EVERY = 0.5  # seconds
 
 
-class DownloadPanel:
+class DownloadPanel(DownloadMeter):
     def __init__(self, title: str) -> None:
-        self._title, self._meter, self._bar = title, DownloadMeter(), comfy.utils.ProgressBar(1)
+        super().__init__()
+        self._title, self._node_bar = title, comfy.utils.ProgressBar(1)
         self._server, self._running = running_server(), get_executing_context()
         self._state: dict[str, Any] = {"file": "", "done": 0, "total": 0}
         self._shown_at = -math.inf
 
-    def __enter__(self) -> "DownloadPanel":
-        return self
-
     def __exit__(self, *_: object) -> None:
-        self._meter.close()
+        super().__exit__()
         self._send({"ended": True})
 
     def progress(self, name: str, done: int, total: int) -> None:
         check_cancel()
-        self._meter.progress(name, done, total)
+        super().progress(name, done, total)
         if total:
             self._state = {"file": name, "done": done, "total": total}
             if self._is_due():
-                self._bar.update_absolute(done, total)
-                self._send(self._state | {"rate": self._meter.rate})
+                self._node_bar.update_absolute(done, total)
+                self._send(self._state | {"rate": self.rate})
 
     def waiting(self, wait: Wait) -> None:
         check_cancel()
-        self._meter.waiting(wait)
+        super().waiting(wait)
         if self._is_due():
             self._send(self._state | {"wait": vars(wait) | {"reason": in_every_language(wait.reason)}})
 
