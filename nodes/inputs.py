@@ -2,7 +2,7 @@
 
 from comfy_api.latest import io
 
-from ..engine.common.options import MAX_PASSES, RUBRICS
+from ..engine.common.options import MAX_PASSES, PRECISIONS, RUBRICS
 from .common import JudgeType
 
 
@@ -44,6 +44,10 @@ def think(default: bool) -> io.Boolean.Input:
         tooltip="When this is on, the judge rewrites your instruction as specific changes before the first edit. Turn "
         "it off to use your exact words.",
     )
+
+
+def precision(tooltip: str) -> io.Combo.Input:
+    return io.Combo.Input("precision", options=list(PRECISIONS), default="auto", tooltip=tooltip)
 
 
 def tuned_model() -> io.Model.Input:

@@ -60,6 +60,13 @@ def _is_complete(folder: Path) -> bool:
     return not any(folder.glob("*.part"))
 
 
+def _judge_output() -> io.Output:
+    return JudgeType.Output(
+        display_name="judge",
+        tooltip="Connect it to the judge input of a node such as Step1X Score, Step1X Best Of or Step1X Ask.",
+    )
+
+
 class Step1XLoadJudge(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -78,13 +85,7 @@ class Step1XLoadJudge(io.ComfyNode):
                     "choose EditScore or SmolVLM and do not have it yet, you are asked whether to download it.",
                 ),
             ],
-            outputs=[
-                JudgeType.Output(
-                    display_name="judge",
-                    tooltip="Connect it to the judge input of a node such as Step1X Score, Step1X Best Of or Step1X "
-                    "Ask.",
-                )
-            ],
+            outputs=[_judge_output()],
         )
 
     @classmethod
@@ -129,13 +130,7 @@ class Step1XEncoderAsJudge(io.ComfyNode):
             "needed. The encoder of v1.2 was trained to rewrite instructions and review edits. The "
             "plain Qwen2.5-VL-7B of v1.0 and v1.1 is a weak judge.",
             inputs=[io.Clip.Input("clip", tooltip="Connect the text encoder from Step1X Load Encoder.")],
-            outputs=[
-                JudgeType.Output(
-                    display_name="judge",
-                    tooltip="Connect it to the judge input of a node such as Step1X Score, Step1X Best Of or Step1X "
-                    "Ask.",
-                )
-            ],
+            outputs=[_judge_output()],
         )
 
     @classmethod

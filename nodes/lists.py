@@ -22,6 +22,7 @@ from ..engine.imaging.folders import (
 )
 from ..engine.imaging.photos.photo import Photo
 from ..engine.imaging.tensors import from_array
+from . import inputs
 from .common import CATEGORY, PhotoType
 from .photos.files import PhotoFile, read
 
@@ -43,6 +44,14 @@ def _loaded(file: Path, instruction: str) -> tuple[Photo, str]:
     return read(file), text
 
 
+def _instructions_output() -> io.String.Output:
+    return io.String.Output(
+        display_name="instructions",
+        is_output_list=True,
+        tooltip="One instruction for each image. Connect it to instruction on Step1X Encode Instruction.",
+    )
+
+
 class Step1XLoadFolder(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -60,12 +69,9 @@ class Step1XLoadFolder(io.ComfyNode):
                     tooltip="Choose a folder inside ComfyUI's input folder. If you have just added it, press R to "
                     "refresh the list.",
                 ),
-                io.String.Input(
-                    "instruction",
-                    multiline=True,
-                    placeholder="instruction",
-                    tooltip="The instruction for every image that has none of its own. An image's own instruction is "
-                    "in a text file with the same name, such as cat.txt for cat.jpg.",
+                inputs.instruction(
+                    "The instruction for every image that has none of its own. An image's own instruction is "
+                    "in a text file with the same name, such as cat.txt for cat.jpg."
                 ),
             ],
             outputs=[
@@ -75,11 +81,7 @@ class Step1XLoadFolder(io.ComfyNode):
                     tooltip="The images as a list, each at its own size. Connect it to image on Step1X Encode "
                     "Instruction.",
                 ),
-                io.String.Output(
-                    display_name="instructions",
-                    is_output_list=True,
-                    tooltip="One instruction for each image. Connect it to instruction on Step1X Encode Instruction.",
-                ),
+                _instructions_output(),
                 io.String.Output(
                     display_name="names",
                     is_output_list=True,
@@ -160,11 +162,7 @@ class Step1XPairInstructions(io.ComfyNode):
                     tooltip="The images as a list, one for each instruction. Connect it to image on Step1X Encode "
                     "Instruction.",
                 ),
-                io.String.Output(
-                    display_name="instructions",
-                    is_output_list=True,
-                    tooltip="One instruction for each image. Connect it to instruction on Step1X Encode Instruction.",
-                ),
+                _instructions_output(),
             ],
         )
 

@@ -6,7 +6,6 @@ from typing import Any
 import comfy.model_patcher
 from comfy_api.latest import io
 
-from ..engine.common.options import PRECISIONS
 from ..engine.releases import BUILT_IN
 from ..model_loaders import listing, miniature, parts
 from ..model_loaders.checkpoint import files_of
@@ -14,6 +13,7 @@ from ..model_loaders.dit import load_model
 from ..model_loaders.encoder import load_encoder
 from ..model_loaders.quantization.report import report_of
 from ..model_loaders.vae import load_vae
+from . import inputs
 from .common import CATEGORY
 from .replaced_files import LoadedFiles
 
@@ -54,13 +54,10 @@ class Step1XLoadModel(io.ComfyNode):
                     "'mini' is a tiny model that comes with this pack, for testing your install without a "
                     "download.",
                 ),
-                io.Combo.Input(
-                    "precision",
-                    options=list(PRECISIONS),
-                    default="auto",
-                    tooltip="The number format for the model's weights. 'auto' chooses one for your GPU and tells you "
+                inputs.precision(
+                    "The number format for the model's weights. 'auto' chooses one for your GPU and tells you "
                     "which. 'int8' and 'fp8' need half the memory of 'bf16', and 'fp32' needs twice as much. "
-                    "'int8' is the fastest on RTX GPUs, and more accurate than 'fp8'.",
+                    "'int8' is the fastest on RTX GPUs, and more accurate than 'fp8'."
                 ),
             ],
             outputs=[
@@ -99,12 +96,9 @@ class Step1XLoadEncoder(io.ComfyNode):
                     "v1.2, choose the same folder as in Step1X Load Model, because v1.2 has its own "
                     "fine-tuned encoder. For the test model, choose 'mini'.",
                 ),
-                io.Combo.Input(
-                    "precision",
-                    options=list(PRECISIONS),
-                    default="auto",
-                    tooltip="The number format for the encoder's weights. 'auto' keeps the format of the file. Choose "
-                    "'int8' or 'fp8' if you are short of memory: they need half as much as 'bf16'.",
+                inputs.precision(
+                    "The number format for the encoder's weights. 'auto' keeps the format of the file. Choose "
+                    "'int8' or 'fp8' if you are short of memory: they need half as much as 'bf16'."
                 ),
             ],
             outputs=[io.Clip.Output(tooltip="The text encoder. Connect it to clip on Step1X Encode Instruction.")],

@@ -17,6 +17,7 @@ from ..engine.dit.comfy_model import step1x_model
 from ..model_loaders.lora.apply import check_stock_lora, is_applied, load_lora
 from ..model_loaders.lora.peft_config import config_beside
 from .common import CATEGORY
+from .inputs import tuned_model
 from .replaced_files import LoadedFiles
 
 _NO_LORA = "none"
@@ -46,11 +47,7 @@ class Step1XLoadLoRA(io.ComfyNode):
             "only partly fits gives a warning.",
             has_intermediate_output=True,  # makes ComfyUI show the warnings again when the node is cached
             inputs=[
-                io.Model.Input(
-                    "model",
-                    tooltip="Connect the model from Step1X Load Model. If you use LoRAs, connect the last LoRA node "
-                    "instead.",
-                ),
+                tuned_model(),
                 io.Combo.Input(
                     "lora_name",
                     options=[*folder_paths.get_filename_list("loras"), _NO_LORA],

@@ -13,7 +13,7 @@ from comfy_api.latest import io
 
 from ..engine.common.errors import Step1XError
 from ..engine.common.notices import Notice, Words, note, sentences, warn
-from ..engine.common.options import FORMAT_NAMES, PRECISIONS
+from ..engine.common.options import FORMAT_NAMES
 from ..engine.hub.catalogue import BUNDLES
 from ..engine.releases import BUILT_IN, RELEASES, Release
 from ..model_loaders import miniature
@@ -26,6 +26,7 @@ from ..model_loaders.quantization.precision import format_to_download
 from ..model_loaders.quantization.report import report_of
 from ..model_loaders.release.finding import Shelves, find_release
 from ..model_loaders.vae import load_vae
+from . import inputs
 from .common import CATEGORY, folders_for
 from .editor.downloading import download_if_agreed, planned
 from .replaced_files import LoadedFiles
@@ -61,13 +62,10 @@ class Step1XLoadRelease(io.ComfyNode):
                     tooltip="The version of Step1X-Edit. v1.1 can share its encoder with Qwen-Image, and v1.2 has its "
                     "own. 'mini' and 'mini-scenes' are tiny test models that need no download.",
                 ),
-                io.Combo.Input(
-                    "precision",
-                    options=list(PRECISIONS),
-                    default="auto",
-                    tooltip="The number format for the weights. 'auto' chooses one for your GPU and tells you which. "
+                inputs.precision(
+                    "The number format for the weights. 'auto' chooses one for your GPU and tells you which. "
                     "With 'int8' or 'fp8', and when 'auto' chooses one of them, a download takes about half the "
-                    "disk space.",
+                    "disk space."
                 ),
             ],
             outputs=[
