@@ -51,12 +51,7 @@ class EncoderJudge:
         return f"<judge {self.identity.model}>"
 
     def ask(self, question: Question, check: Check = never_cancel) -> str:
-        chooser = TokenChooser(question.sampling)
-
-        def choose(logits: Tensor) -> int:
-            check()
-            return chooser(logits)
-
+        choose = TokenChooser(question.sampling, check)
         chat = build_chat(question.system, question.parts)
         return detokenize(generate(self._clip, chat, question.sampling.max_tokens, choose)).strip()
 

@@ -86,14 +86,9 @@ class Step1XThink(io.ComfyNode):
 
 def card_of(trace: Trace, results: list[Tensor], report: dict[str, Any]) -> dict[str, list[Any]]:
     """The `ui` output of Step1X Think and Reflect. `results` has each round's image."""
-    return cards.shown(_entries(trace, results), cards.footer_for(trace.setup), report)
-
-
-def _entries(trace: Trace, results: list[Tensor]) -> list[dict[str, Any]]:
     entries = [cards.entry("", lines=[(Notice("cards.rewritten"), trace.rewritten)])] if trace.rewritten else []
-    return entries + [
-        _entry(each, results[each.index], trace.has_winner and each is trace.best) for each in trace.rounds
-    ]
+    entries += [_entry(each, results[each.index], trace.has_winner and each is trace.best) for each in trace.rounds]
+    return cards.shown(entries, cards.footer_for(trace.setup), report)
 
 
 def _entry(current: Round, result: Tensor, is_best: bool) -> dict[str, Any]:

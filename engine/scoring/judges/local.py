@@ -67,10 +67,9 @@ class LocalJudge:
         return self._placer(build)
 
     def ask(self, question: Question, check: Check = never_cancel) -> str:
-        choose = TokenChooser(question.sampling)
+        choose = TokenChooser(question.sampling, check)
 
         def force_choice(_: Tensor, scores: Tensor) -> Tensor:
-            check()
             chosen = torch.full_like(scores, -torch.inf)
             chosen[0, choose(scores[0])] = 0
             return chosen
