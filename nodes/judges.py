@@ -57,7 +57,7 @@ def _is_complete(folder: Path) -> bool:
         files_of(folder, "weights")
     except Step1XError:
         return False
-    return not any(folder.glob("*.part"))
+    return True
 
 
 def _judge_output() -> io.Output:

@@ -26,6 +26,7 @@ from step1x_edit.engine.releases import V1_1, V1_2
 from step1x_edit.engine.scoring.metrics.embeddings import Clip, cache_in
 from step1x_edit.nodes.download import Step1XDownload
 from step1x_edit.nodes.editor import agreement
+from step1x_edit.nodes.judges import Step1XLoadJudge
 from step1x_edit.nodes.measure import metric_model
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.graphs import node
@@ -149,6 +150,17 @@ def test_clip_is_not_asked_for_again_once_a_command_has_it(hub, tmp_path, small_
         monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path / models))
         assert metric_model(Clip, CLIP_MODEL, "clip-vit-base-patch32").name == "clip-vit-base-patch32"
     assert requests == []
+
+
+def test_a_leftover_beside_a_judges_file_does_not_send_its_loader_to_the_hub(hub, tmp_path, monkeypatch):
+    import folder_paths
+
+    monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path))
+    folder, requests = tmp_path / "judges" / "SmolVLM-256M-Instruct", []
+    for name in ("config.json", "model.safetensors", "model.safetensors.0123456789ab.part"):
+        atomic.write_bytes(folder / name, b"{}")
+    hub.fault = requests.append
+    assert Step1XLoadJudge.execute(judge_name=folder.name)[0].identity.name == folder.name and requests == []
 
 
 def test_node_downloads_only_a_pipelines_own_files(hub, tmp_path, monkeypatch):
