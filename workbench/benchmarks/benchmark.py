@@ -63,9 +63,9 @@ class Benchmark(ABC):
     def result_path(self, editor: str, fields: dict[str, Any]) -> str:
         """The path of a row's result, relative to the results folder."""
 
-    @abstractmethod
     def needs(self, row: Row) -> set[str]:
         """The fields of `Tools` that are required to score this row."""
+        return set()
 
     @abstractmethod
     def score(self, row: Row, result: Image.Image, tools: Tools, check: Check) -> dict[str, Any]: ...
@@ -123,8 +123,7 @@ class Benchmark(ABC):
         return " and ".join(run.settings[name] for name in ("clip", "dino") if name in run.settings)
 
     @abstractmethod
-    def tabulate(self, runs: Sequence[Scored]) -> Findings:
-        """The report's tables."""
+    def tabulate(self, runs: Sequence[Scored]) -> Findings: ...
 
     def rank_tables(self, runs: Sequence[Scored], human_ranks: Path | None) -> list[Table]:
         """Tables that rank the editors, and compare that order with people's ranks if a file of them is given."""
@@ -140,7 +139,7 @@ class Benchmark(ABC):
         """The scores in such files under `folder`. Only files for which `wanted` is true are read."""
         return ()
 
-    def read_summaries(self, path: Path) -> list[Table]:
+    def read_summaries(self, path: Path) -> Iterable[Table]:
         """Tables from files that have only averages, as papers publish them. Used when `path` has no row scores."""
         return []
 

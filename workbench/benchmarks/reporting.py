@@ -29,7 +29,7 @@ def build_report(benchmark: Benchmark, paths: Sequence[Path], human_ranks: Path 
         if not path.exists():
             raise Step1XError(f"{path} does not exist. Name a folder of results.")
         found = scored_in(benchmark, path) if path.is_dir() else []
-        summaries = [] if found else benchmark.read_summaries(path)
+        summaries = [] if found else list(benchmark.read_summaries(path))
         if not (found or summaries):
             raise Step1XError(f"{path} has no scores. Run `step1x bench score {benchmark.name} {path}` first.")
         runs += [(path, run) for run in found]

@@ -1,7 +1,7 @@
 """A row of a benchmark or of a dataset: its texts and its images."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ class Row:
     id: str
     fields: dict[str, Any]
     """These are saved in the journal, and always include `instruction` and `category`."""
-    pictures: dict[str, bytes | Callable[[], bytes]]
+    pictures: Mapping[str, bytes | Callable[[], bytes]]
     """The contents of each image file, or a function that reads them when they are needed."""
     seed_key: str | None = None
     """If set, the seed is derived from this and not from the id, so that several rows can share a seed."""

@@ -1,7 +1,7 @@
 """A benchmark made from the user's own table of images and instructions."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -17,8 +17,6 @@ from ...runs.work import Check, RowError, as_rows_fault
 from ...tables.reading import read_table
 from ..benchmark import Benchmark, Tools, judged
 from ..columns import INSTRUCTION, SOURCE, language_code, path_in
-from ..reports.report import Findings
-from ..scores import Scored
 from . import tables
 
 _OPTIONAL = {
@@ -36,6 +34,7 @@ class Custom(Benchmark):
     where_from = "The dataset is a CSV or JSON Lines file with the columns source and instruction."
     has_languages = has_masks = True
     may_use = frozenset({"scorer", "clip", "dino"})
+    tabulate = staticmethod(tables.tabulate)
 
     def rows(self, data: Path) -> Iterator[Row]:
         distinct, spellings = Distinct(), dict[str, str]()
@@ -72,9 +71,6 @@ class Custom(Benchmark):
         with as_rows_fault():
             return read_mask(Path("its mask"), source, row.photo("mask"))
 
-    def needs(self, row: Row) -> set[str]:
-        return set()
-
     def score(self, row: Row, result: Image.Image, tools: Tools, check: Check) -> dict[str, Any]:
         from ....engine.scoring.metrics.measure import measure
 
@@ -84,6 +80,3 @@ class Custom(Benchmark):
         found = measure(source, result, target, mask, row.fields["caption"], tools.clip, tools.dino)
         values: dict[str, Any] = {name: value if math.isfinite(value) else None for name, value in found.items()}
         return values | (judged(tools.scorer, source, result, row, check) if tools.scorer else {})
-
-    def tabulate(self, runs: Sequence[Scored]) -> Findings:
-        return tables.tabulate(runs)

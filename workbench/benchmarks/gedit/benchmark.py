@@ -1,6 +1,6 @@
 """GEdit-Bench (arXiv 2504.17761): 606 requests in English and Chinese, scored by VIEScore."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,11 @@ from ...runs.names import safe_name
 from ...runs.rows import Distinct, Row
 from ...runs.work import Check
 from ..benchmark import Benchmark, Tools, judged
-from ..reports.report import Findings, Table
 from ..scores import Scored
 from ..shards import HubDataset, picture_in, read_shards
-from . import dataset, official_files, tables
-from .dataset import GROUPS, INTERSECTION, fields_of, identity
+from . import tables
+from .dataset import GROUPS, INTERSECTION, fields_of, identity, result_path
+from .official_files import official_files, read_official
 from .published import GPT, QWEN
 
 _COLUMNS = ("task_type", "key", "instruction", "instruction_language", "Intersection_exist")
@@ -36,6 +36,11 @@ class GEdit(Benchmark):
     name, title = "gedit", "GEdit-Bench"
     hub = HubDataset("stepfun-ai/GEdit-Bench", "50766778e2a737474c7e9bdf84cdce82c3ea3f4f")
     categories, subsets, has_languages = GROUPS, (INTERSECTION,), True
+    result_path = staticmethod(result_path)
+    tabulate = staticmethod(tables.tabulate)
+    read_official = staticmethod(read_official)
+    official_files = staticmethod(official_files)
+    read_summaries = staticmethod(tables.group_mean_tables)
 
     def rows(self, data: Path) -> Iterator[Row]:
         distinct = Distinct()
@@ -44,9 +49,6 @@ class GEdit(Benchmark):
             key = distinct(key, f"{group}/{language}")
             fields = fields_of(group, language, key, instruction, bool(row["Intersection_exist"]))
             yield Row(identity(fields), fields, {name: picture_in(cells[column]) for name, column in _PICTURES.items()})
-
-    def result_path(self, editor: str, fields: dict[str, Any]) -> str:
-        return dataset.result_path(editor, fields)
 
     def beside_result(self, editor: str, row: Row) -> dict[str, Image.Image]:
         """The first official scoring script, and scripts based on it, expect the source image next to the result."""
@@ -77,15 +79,3 @@ class GEdit(Benchmark):
         judge = run.settings.get("judge")
         label = _official_label(judge, run.settings["rubric"]["name"]) if judge else run.label
         return _PAPERS_JUDGES.get(label or "") or super().judge_of(run)
-
-    def tabulate(self, runs: Sequence[Scored]) -> Findings:
-        return tables.tabulate(runs)
-
-    def official_files(self, scored: Scored) -> dict[str, bytes]:
-        return official_files.official_files(scored)
-
-    def read_official(self, folder: Path, wanted: Callable[[Path], bool]) -> Iterable[Scored]:
-        return official_files.read_official(folder, wanted)
-
-    def read_summaries(self, path: Path) -> list[Table]:
-        return list(tables.group_mean_tables(path))

@@ -1,6 +1,6 @@
 """HumanEdit (arXiv 2412.04280): 5,751 edits with a target and a mask each, scored against the target."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,6 @@ from ...runs.names import safe_name
 from ...runs.rows import Distinct, Row
 from ...runs.work import Check, RowError
 from ..benchmark import Benchmark, Tools
-from ..reports.report import Findings
-from ..scores import Scored
 from ..shards import HubDataset, picture_in, read_shards
 from . import tables
 from .dataset import TYPES, erased_region, framed_like
@@ -25,6 +23,7 @@ class HumanEdit(Benchmark):
     name, title = "humanedit", "HumanEdit"
     hub = HubDataset("BryanW/HumanEdit", "dbc60b9ba3c17adf59e1effd8a9d92bdf2f14041")
     categories, subsets, has_masks = TYPES, ("core", "mask"), True
+    tabulate = staticmethod(tables.tabulate)
 
     def rows(self, data: Path) -> Iterator[Row]:
         distinct = Distinct()
@@ -32,7 +31,7 @@ class HumanEdit(Benchmark):
             key, kind, instruction, caption = (str(row[name] or "") for name in _COLUMNS[:4])
             subsets = [name for name in self.subsets if str(row[name.upper()]) in ("1", "1.0", "True")]
             fields = {"category": kind, "key": distinct(key), "instruction": instruction, "caption": caption}
-            pictures: dict[str, Any] = {name: picture_in(cells[column]) for name, column in _PICTURES.items()}
+            pictures = {name: picture_in(cells[column]) for name, column in _PICTURES.items()}
             yield Row(f"{kind}/{fields['key']}", fields | {"subsets": subsets}, pictures)
 
     def result_path(self, editor: str, fields: dict[str, Any]) -> str:
@@ -72,6 +71,3 @@ class HumanEdit(Benchmark):
             }
 
         return metrics(result) | {"unedited": metrics(self.source(row))}
-
-    def tabulate(self, runs: Sequence[Scored]) -> Findings:
-        return tables.tabulate(runs)

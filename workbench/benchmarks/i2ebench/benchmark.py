@@ -1,6 +1,6 @@
 """I2EBench (arXiv 2408.14180): 16 dimensions, each row in an original and a diverse wording."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from ...runs.rows import Distinct, Row, contents_of
 from ...runs.work import Check, RowError
 from ...tables.reading import read_table
 from ..benchmark import Benchmark, Tools
-from ..reports.report import Findings, Table
+from ..reports.report import Table
 from ..scores import Scored
-from . import official_files, tables
+from . import tables
 from .dataset import DIMENSIONS, LOW_LEVEL, QUESTIONS, REGION, STYLE, SUFFIXES, identity
+from .official_files import official_files, read_official
 
 _WORDINGS = {"original": "ori_exp", "diverse": "div_exp"}
 
@@ -34,6 +35,9 @@ class I2EBench(Benchmark):
         "The dataset is the EditData folder with its images. The README of github.com/cocoshe/I2EBench links to it."
     )
     categories, subsets, has_two_wordings = DIMENSIONS, ("high-level", "low-level"), True
+    tabulate = staticmethod(tables.tabulate)
+    read_official = staticmethod(read_official)
+    official_files = staticmethod(official_files)
 
     def rows(self, data: Path) -> Iterator[Row]:
         data = data / "EditData" if (data / "EditData").is_dir() else data
@@ -55,7 +59,7 @@ class I2EBench(Benchmark):
             fields: dict[str, Any] = {name: line.text(column, required=True) for name, column in extras.items()}
             fields |= {"category": dimension, "key": image, "number": line.text("id"), "type": line.text("type")}
             fields["subsets"] = [self.subsets[dimension in LOW_LEVEL]]
-            pictures: dict[str, Any] = {"source": partial(_picture, folder / "input", image)}
+            pictures = {"source": partial(_picture, folder / "input", image)}
             if dimension in LOW_LEVEL:
                 pictures["target"] = partial(_picture, folder / "gt", image)
             if dimension == REGION:
@@ -88,16 +92,7 @@ class I2EBench(Benchmark):
             return {"score": round(pixels.region_accuracy(result, self.source(row), row.photo("mask").rgb), 4)}
         return {"score": round(pixels.ssim(result, row.photo("target").seen()), 4)}
 
-    def tabulate(self, runs: Sequence[Scored]) -> Findings:
-        return tables.tabulate(runs)
-
     def rank_tables(self, runs: Sequence[Scored], human_ranks: Path | None) -> list[Table]:
         from .ranks import rank_tables  # scipy.stats is too slow to import at start-up
 
         return rank_tables(runs, human_ranks)
-
-    def official_files(self, scored: Scored) -> dict[str, bytes]:
-        return official_files.official_files(scored)
-
-    def read_official(self, folder: Path, wanted: Callable[[Path], bool]) -> Iterable[Scored]:
-        return official_files.read_official(folder, wanted)

@@ -58,7 +58,7 @@ def _from_shards(path: Path) -> Iterator[tuple[Line, Row]]:
     for number, (row, cells) in enumerate(read_shards(path, ["edit_inst", "answer"], ["images"]), 1):
         pictures = {name: picture_in(cells["images"], place) for place, name in enumerate(("source", "edited"))}
         line = Line(path, f"row {number}", {"rating": row["answer"]})
-        yield line, Row(str(number), {"instruction": str(row["edit_inst"] or "")}, dict(pictures))
+        yield line, Row(str(number), {"instruction": str(row["edit_inst"] or "")}, pictures)
 
 
 def _from_table(file: Path) -> Iterator[tuple[Line, Row]]:
@@ -66,4 +66,4 @@ def _from_table(file: Path) -> Iterator[tuple[Line, Row]]:
         pictures = {name: partial(contents_of, path_in(line, name)) for name in ("source", "edited")}
         instruction = line.text("instruction", required=True)
         identity = " | ".join([line.text("source"), line.text("edited"), instruction])
-        yield line, Row(identity, {"instruction": instruction}, dict(pictures))
+        yield line, Row(identity, {"instruction": instruction}, pictures)
