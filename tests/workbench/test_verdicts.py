@@ -73,7 +73,7 @@ def test_the_interval_is_the_paired_t_tests_on_the_rows_that_both_have():
 def test_no_lead_is_called_clear_without_evidence(second, languages, words):
     runs = [run_of("a", {"all": [5] * len(second)}, languages), run_of("b", {"all": second}, languages)]
     (duel,) = duels(runs, PLAIN)
-    assert words in duel.sentence and not duel.is_clear
+    assert words in duel.sentence and not duel.overall.is_clear
 
 
 def test_categories_count_as_the_benchmark_counts_them():

@@ -14,7 +14,7 @@ from ..tables.writing import json_bytes
 from .benchmark import Benchmark
 from .freshness import result_of
 from .grading import preview_name, small
-from .reports.duels import Duel, is_clear
+from .reports.duels import Duel
 from .reports.for_papers import as_latex, as_markdown
 from .reports.pages import data_url, render
 from .reports.radar import radar_of
@@ -45,7 +45,7 @@ def write_report(report: Report, benchmark: Benchmark, page: Path) -> None:
         name: (page.with_name(f"{page.stem}_{name}"), json_bytes(each)) for name, each in report.findings.files.items()
     }
     links = {label: quote(os.fsencode(file.name)) for label, (file, _) in beside.items()}
-    html = render("report.html", report=report, tables=tables, runs=runs, duels=duels, is_clear=is_clear, links=links)
+    html = render("report.html", report=report, tables=tables, runs=runs, duels=duels, links=links)
     _check_replaceable(page, html[: html.index(b"<title>")])
     files = {page: html} | dict(beside.values())
     for file, data in files.items():
@@ -64,7 +64,7 @@ def _galleries(report: Report, benchmark: Benchmark, run: Scored) -> dict[str, l
     if report.findings.merit is None:
         return {}
     merit = report.findings.merit(run)
-    merits = [(value, r.id, r) for r in run.records if r.error is None and (value := merit(r)) is not None]
+    merits = [(value, r.id, r) for r in run.records if r.error is None and (value := merit.of(r)) is not None]
     ranked = [record for *_, record in sorted(merits, key=lambda entry: entry[:2], reverse=True)]
     count = min(_SHOWN, (len(ranked) + 1) // 2)
     ends = {"Best": ranked[:count], "Worst": ranked[count:][::-1][:count]}

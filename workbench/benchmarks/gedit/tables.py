@@ -9,7 +9,7 @@ from typing import Any
 from ...runs.journal import Record
 from ...tables.reading import WrongColumnsError, read_table
 from ..reports.duels import Yardstick
-from ..reports.estimates import SCALES, Cell, OnScale, Value, having, mean, sum_of_means, value_of
+from ..reports.estimates import SCALES, Cell, Value, having, mean, sum_of_means, value_of
 from ..reports.report import Findings, Table, TableRow
 from ..scores import Scored
 from .dataset import GROUPS, INTERSECTION, LANGUAGES
@@ -49,9 +49,7 @@ def tabulate(runs: Sequence[Scored]) -> Findings:
             top, is_headline = None if subset else 10, not (is_whole or subset)
             tables.append(Table(f"{title}: overall by group", list(GROUPS), groups, "", 2, top, is_headline))
     yardsticks = [
-        Yardstick(
-            f"{spoken} overall score", OnScale(partial(_overall_in, language), SCALES["overall"]), by_category=True
-        )
+        Yardstick(f"{spoken} overall score", Value(partial(_overall_in, language), SCALES["overall"]), by_category=True)
         for language, spoken in LANGUAGES.items()
     ]
     return Findings(tables, {"headlines": summary}, merit=lambda run: value_of("overall"), yardsticks=yardsticks)

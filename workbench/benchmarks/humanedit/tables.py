@@ -6,7 +6,7 @@ from typing import Any
 
 from ...runs.journal import Record
 from ..reports.duels import Yardstick
-from ..reports.estimates import SCALES, Cell, OnScale, having, mean, value_of
+from ..reports.estimates import SCALES, Cell, Value, having, mean, value_of
 from ..reports.report import Findings, Table, TableRow, published
 from ..scores import Scored
 from .dataset import METRICS, TYPES
@@ -50,7 +50,7 @@ def _own(records: Sequence[Record]) -> list[Cell]:
 
 
 def _unedited(records: Sequence[Record], metric: str) -> Cell:
-    value = OnScale(lambda record: record.values["unedited"][metric], SCALES[metric])
+    value = Value(lambda record: record.values["unedited"][metric], SCALES[metric])
     return mean([r for r in records if r.error is None], value)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...runs.journal import Record
 from ..reports.duels import Yardstick
-from ..reports.estimates import SCALES, Cell, OnScale, Value, having, mean, share, sum_of_means, value_of
+from ..reports.estimates import SCALES, Cell, Value, having, mean, share, sum_of_means, value_of
 from ..reports.report import Findings, Table, TableRow, published
 from ..scores import Scored
 from .dataset import DIMENSIONS, HIGH_LEVEL, LOW_LEVEL, QUESTIONS, STYLE, SUFFIXES
@@ -71,7 +71,7 @@ def _families(run: Scored, wording: str, content: str) -> dict[str, list[Record]
 
 def _content_cell(run: Scored, wording: str, content: str) -> Cell:
     present = [records for records in _families(run, wording, content).values() if records]
-    return sum_of_means(present, OnScale(_uniform, (0, 1)), 1 / len(_FAMILIES))
+    return sum_of_means(present, Value(_uniform, (0, 1)), 1 / len(_FAMILIES))
 
 
 def change_rate(original: float | None, diverse: float | None) -> float | None:
@@ -118,7 +118,7 @@ def _merit(run: Scored) -> Value:
         centre, spread = scales[record.fields["category"]]
         return float((record.values["score"] - centre) / spread)
 
-    return standard
+    return Value(standard)
 
 
 def tabulate(runs: Sequence[Scored]) -> Findings:

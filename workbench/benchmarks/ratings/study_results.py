@@ -8,12 +8,13 @@ from statistics import fmean
 from typing import Any
 
 from ....engine.common.errors import Step1XError
-from ...runs.journal import Record
 from ...tables.files import read_json
 from ...tables.writing import csv_bytes
-from ..reports.estimates import Cell, having, sum_of_means, value_of
+from ..reports.estimates import Cell, estimate
 from ..reports.report import Table, TableRow
 from .study import FORMAT_VERSION, GRADES
+
+_SCALE = min(GRADES.values()), max(GRADES.values())
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,10 @@ def preferences(grades: Sequence[Grade]) -> Table:
     shared = set.intersection(*map(set, ratings.values()))
 
     def cell(editor: str, cases: set[tuple[str, str]]) -> Cell:
-        records = [
-            Record(i, fields={"category": c}, values={"mean": fmean(ratings[editor][i, c])}) for i, c in sorted(cases)
-        ]
-        groups = [having(records, category=category) for category in sorted({category for _, category in cases})]
-        return sum_of_means(
-            groups, value_of("mean", (min(GRADES.values()), max(GRADES.values()))), 1 / max(1, len(groups))
-        )
+        means = defaultdict(list)
+        for item, category in sorted(cases):
+            means[category].append(fmean(ratings[editor][item, category]))
+        return estimate([means[category] for category in sorted(means)], 1 / max(1, len(means)), _SCALE)
 
     rows = [TableRow(editor, [cell(editor, set(own)), cell(editor, shared)]) for editor, own in sorted(ratings.items())]
     return Table("Preference, from 2 (worst) to 10 (excellent)", ["full", "intersection"], rows)

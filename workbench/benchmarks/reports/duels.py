@@ -12,7 +12,7 @@ from scipy import special
 
 from ...runs.journal import Record
 from ..scores import Scored
-from .estimates import Cell, Value, scale_of, sum_of_means, value_of
+from .estimates import Cell, Value, estimate
 
 # With fewer, even an editor that wins every time would do so by chance more often than one time in twenty.
 FEWEST = 6
@@ -54,10 +54,6 @@ class Duel:
     """How many rows have a score for only one of the two."""
 
     @property
-    def is_clear(self) -> bool:
-        return is_clear(self.overall)
-
-    @property
     def most_different(self) -> dict[str, list[Pair]]:
         """For each of the two editors, the rows on which it leads by the most."""
         ranked = sorted(self.pairs, key=lambda pair: (-abs(pair.scaled), pair.ahead.id))
@@ -75,13 +71,13 @@ class Duel:
         if cell.low is None or cell.high is None:
             return f"{lead}. They differ on too few to tell whether that is more than chance."
         interval = f"95% interval: {cell.low:.3g} to {cell.high:.3g}"
-        return f"{lead}. That {'is more than' if self.is_clear else 'could be'} chance ({interval})."
+        return f"{lead}. That {'is more than' if cell.is_clear else 'could be'} chance ({interval})."
 
     @property
     def details(self) -> str:
         said = []
         for run, sign in ((self.ahead, 1), (self.behind, -1)):
-            won = [name for name, cell in self.categories.items() if is_clear(cell) and sign * (cell.value or 0) > 0]
+            won = [name for name, cell in self.categories.items() if cell.is_clear and sign * (cell.value or 0) > 0]
             if won and len(self.categories) > 1:
                 said.append(f"By category, {run.name} leads by more than chance in {', '.join(won)}.")
         if self.unshared:
@@ -94,17 +90,13 @@ class Duel:
             "behind": self.behind.name,
             "measure": self.yardstick.name,
             "difference": vars(self.overall),
-            "is_more_than_chance": self.is_clear,
+            "is_more_than_chance": self.overall.is_clear,
             "by_category": {name: vars(cell) for name, cell in self.categories.items()},
             "rows": len(self.pairs),
             "unshared": self.unshared,
             "most_different": {name: [pair.ahead.id for pair in own] for name, own in self.most_different.items()},
             "sentence": self.sentence,
         }
-
-
-def is_clear(cell: Cell) -> bool:
-    return cell.low is not None and cell.high is not None and (cell.low > 0 or cell.high < 0)
 
 
 def duels(runs: Sequence[Scored], yardstick: Yardstick) -> list[Duel]:
@@ -160,20 +152,19 @@ def _duel(first: Scored, second: Scored, yardstick: Yardstick) -> Duel:
         scale = 1 if yardstick.has_one_scale else pstdev([run[key][1] for run in (own, other) for key in keys]) or 1
         gaps = ((key, round(own[key][1] - other[key][1], 9)) for key in keys)
         pairs[name] = [Pair(own[key][0], other[key][0], gap, gap / scale) for key, gap in gaps]
-    units = {name: _by_image(each) for name, each in pairs.items()}
-    groups = list(units.values())
+    groups = [_by_image(each, "scaled") for each in pairs.values()]
     if not (yardstick.by_category and groups):
         groups = [[unit for group in groups for unit in group]]
-    lowest, highest = scale_of(yardstick.value)
+    lowest, highest = yardstick.value.scale
     widest = lowest - highest, highest - lowest
-    categories = {name: _mean([group], "difference").within(*widest) for name, group in units.items()}
-    overall = _mean(groups, "scaled").within(*widest) if yardstick.has_one_scale else _mean(groups, "scaled")
+    categories = {name: _mean([_by_image(each, "difference")]).within(*widest) for name, each in pairs.items()}
+    overall = _mean(groups).within(*widest) if yardstick.has_one_scale else _mean(groups)
     every = [pair for each in pairs.values() for pair in each]
     return Duel(first, second, yardstick, every, overall, categories, len({*own, *other}) - len(shared))
 
 
 def _values(run: Scored, value: Value) -> dict[str, tuple[Record, float]]:
-    return {r.id: (r, number) for r in run.records if r.error is None and (number := value(r)) is not None}
+    return {r.id: (r, number) for r in run.records if r.error is None and (number := value.of(r)) is not None}
 
 
 def _is_same_row(first: Record, second: Record) -> bool:
@@ -181,21 +172,18 @@ def _is_same_row(first: Record, second: Record) -> bool:
     return len({record.fields["instruction"].strip() for record in (first, second)} - {""}) <= 1
 
 
-def _by_image(pairs: Sequence[Pair]) -> list[Record]:
+def _by_image(pairs: Sequence[Pair], name: str) -> list[float]:
     """One edit's rows in two languages or wordings are not independent, so they count as one."""
     alike = defaultdict(list)
     for pair in pairs:
-        alike[pair.ahead.fields["key"]].append(pair)
-    return [
-        Record(key, values={name: fmean(getattr(pair, name) for pair in own) for name in ("difference", "scaled")})
-        for key, own in alike.items()
-    ]
+        alike[pair.ahead.fields["key"]].append(getattr(pair, name))
+    return [fmean(own) for own in alike.values()]
 
 
-def _mean(groups: Sequence[Sequence[Record]], name: str) -> Cell:
+def _mean(groups: Sequence[Sequence[float]]) -> Cell:
     """The mean of the groups' means. It has no interval if the editors differ on too few rows."""
-    cell = sum_of_means(groups, value_of(name), 1 / len(groups))
-    values = [record.values[name] for group in groups for record in group]
+    cell = estimate(groups, 1 / len(groups))
+    values = [value for group in groups for value in group]
     if cell.value is None or sum(map(bool, values)) < FEWEST:
         return Cell(cell.value and round(cell.value, 9), n=cell.n)
     if min(map(len, groups)) >= FEWEST:

@@ -9,7 +9,6 @@ from scipy import special
 
 from ...runs.journal import Record
 
-Value = Callable[[Record], float | None]
 Scale = tuple[float, float]
 """The lowest and the highest value that there can be. No interval goes beyond them."""
 _UNBOUNDED: Scale = (-math.inf, math.inf)
@@ -29,6 +28,11 @@ class Cell:
     n: int | None = None
     failed: int = 0
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether the interval leaves out 0, so that a difference is more than chance."""
+        return self.low is not None and self.high is not None and (self.low > 0 or self.high < 0)
+
     def within(self, lowest: float, highest: float) -> "Cell":
         if self.value is None or self.low is None or self.high is None:
             return self
@@ -37,24 +41,17 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class OnScale:
-    value: Value
-    scale: Scale
-
-    def __call__(self, record: Record) -> float | None:
-        return self.value(record)
+class Value:
+    of: Callable[[Record], float | None]
+    scale: Scale = _UNBOUNDED
 
 
 def value_of(name: str, scale: Scale | None = None) -> Value:
-    return OnScale(lambda record: record.values.get(name), scale or SCALES.get(name, _UNBOUNDED))
-
-
-def scale_of(value: Value) -> Scale:
-    return value.scale if isinstance(value, OnScale) else _UNBOUNDED
+    return Value(lambda record: record.values.get(name), scale or SCALES.get(name, _UNBOUNDED))
 
 
 def _numbers(records: Sequence[Record], value: Value) -> list[float]:
-    return [number for record in records if record.error is None and (number := value(record)) is not None]
+    return [number for record in records if record.error is None and (number := value.of(record)) is not None]
 
 
 def _failures(records: Sequence[Record]) -> int:
@@ -66,17 +63,22 @@ def mean(records: Sequence[Record], value: Value) -> Cell:
 
 
 def sum_of_means(groups: Sequence[Sequence[Record]], value: Value, weight: float) -> Cell:
+    cell = estimate([_numbers(group, value) for group in groups], weight, value.scale)
+    return replace(cell, failed=sum(map(_failures, groups)))
+
+
+def estimate(groups: Sequence[Sequence[float]], weight: float, scale: Scale = _UNBOUNDED) -> Cell:
     """The sum of the groups' means, times `weight`, with Welch's interval (which SciPy has for only two groups).
 
     There is no value if a group is empty, and no interval if a group has only one row.
     """
-    samples, failed = [np.array(_numbers(group, value)) for group in groups], sum(map(_failures, groups))
+    samples = [np.array(group) for group in groups]
     count, smallest = sum(map(len, samples)), min(map(len, samples), default=0)
     if not smallest:
-        return Cell(None, n=count, failed=failed)
+        return Cell(None, n=count)
     centre = weight * float(sum(sample.mean() for sample in samples))
     if smallest == 1:
-        return Cell(centre, n=count, failed=failed)
+        return Cell(centre, n=count)
     variances = np.array([sample.var(ddof=1) / len(sample) for sample in samples])
     spread = sum(variance**2 / (len(sample) - 1) for variance, sample in zip(variances, samples, strict=True))
     half = (
@@ -84,8 +86,8 @@ def sum_of_means(groups: Sequence[Sequence[Record]], value: Value, weight: float
         if spread
         else 0
     )
-    lowest, highest = (weight * len(groups) * end for end in scale_of(value))
-    return Cell(centre, centre - half, centre + half, count, failed).within(lowest, highest)
+    lowest, highest = (weight * len(groups) * end for end in scale)
+    return Cell(centre, centre - half, centre + half, count).within(lowest, highest)
 
 
 def share(records: Sequence[Record], value: Value) -> Cell:

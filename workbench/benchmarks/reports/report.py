@@ -7,11 +7,10 @@ from typing import Any
 
 from ....engine.common.version import VERSION
 from ....engine.scoring.judges.usage import Usage
-from ...runs.journal import Record
 from ...tables.writing import csv_bytes
 from ..scores import Scored
 from .duels import FEWEST, Duel, Yardstick
-from .estimates import Cell
+from .estimates import Cell, Value
 
 FORMAT_VERSION = 1
 
@@ -75,8 +74,8 @@ class Findings:
     """The main figures, in the benchmark's own terms."""
     files: dict[str, Any] = field(default_factory=dict)
     """The summaries that the official scripts write, by file name. They are saved as JSON next to the report."""
-    merit: Callable[[Scored], Callable[[Record], float | None]] | None = None
-    """For a run, gives the function that ranks its rows for the gallery of best and worst results."""
+    merit: Callable[[Scored], Value] | None = None
+    """For a run, gives the value that ranks its rows for the gallery of best and worst results."""
     yardsticks: Sequence[Yardstick] = ()
     """The editors are compared once by each of these."""
 
