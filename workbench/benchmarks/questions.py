@@ -44,10 +44,8 @@ class Questioner:
     def of(cls, examiner: Examiner, check: str, rubric: str, texts_folder: Path) -> "Questioner":
         if check == "rule":
             return cls(examiner, "rule", None)
-        is_published = rubric == "published"
-        return cls(
-            examiner, rubric, load_published(judge_texts.I2EBENCH_CHECK, texts_folder) if is_published else _BUILTIN
-        )
+        template = load_published(judge_texts.I2EBENCH_CHECK, texts_folder) if rubric == "published" else _BUILTIN
+        return cls(examiner, rubric, template)
 
     @property
     def setup(self) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ...engine.common.errors import Step1XError
 from ..runs.folder import MANIFEST, Run
@@ -28,11 +27,10 @@ class EditorResults:
     flat: Mapping[str, Path] | None = None
     """For a folder that has the results directly in it: each row's file, by the row's id."""
 
-    def find(self, fields: dict[str, Any]) -> Path | None:
-        return self.benchmark.find_result(self.root, self.editor, fields)
-
     def file_for(self, row: Row) -> Path | None:
-        return self.find(row.fields) if self.flat is None else self.flat.get(row.id)
+        if self.flat is not None:
+            return self.flat.get(row.id)
+        return self.benchmark.find_result(self.root, self.editor, row.fields)
 
     def current(self, row: Row) -> Path:
         """The row's result file. Raises `RowError` if the result is missing, or the row has changed since the edit."""
@@ -68,7 +66,7 @@ def results_in(benchmark: Benchmark, folder: Path, name: str | None = None) -> l
             raise Step1XError(f"{folder} contains scores, not results. Name the run's own folder.")
         if name in (None, run.settings["name"]):
             return [EditorResults(benchmark, folder, run.settings["name"], run)]
-    root, editors, own = folder, benchmark.editors(folder), folder.resolve()
+    editors, own = benchmark.editors(folder), folder.resolve()
     if is_flat(folder):  # its subfolders without images, such as logs, are not editors
         editors = [editor for editor in editors if not (folder / editor).is_dir() or has_images(folder / editor)]
     is_renamed = not editors and name not in (None, own.name) and is_flat(folder) and not Run.exists(own.parent)
@@ -81,11 +79,12 @@ def results_in(benchmark: Benchmark, folder: Path, name: str | None = None) -> l
     if not editors or (name and name not in editors):
         example = benchmark.result_path(name or "NAME", _EXAMPLE)
         raise Step1XError(f"{folder} has no results{f' called {name}' if name else ''}. One would be at {example}.")
-    if odd := [editor for editor in ([name] if name else editors) if not is_plain(editor)]:
+    editors = [name] if name else editors
+    if odd := [editor for editor in editors if not is_plain(editor)]:
         raise Step1XError(
             f"The folder name {odd[0]!r} cannot be used as an editor's name. Give the folder a plainer name."
         )
-    return [EditorResults(benchmark, root, editor, None) for editor in ([name] if name else editors)]
+    return [EditorResults(benchmark, folder, editor, None) for editor in editors]
 
 
 _EXAMPLE = {"category": "CATEGORY", "language": "en", "key": "KEY", "instructions": "original"}

@@ -10,6 +10,7 @@ from typing import Any
 from ...engine.common.errors import Step1XError, first_line, missing_extra
 from ..runs.work import RowError
 
+_PATTERNS = ["*.arrow", "*.parquet"]
 _reading = threading.Lock()
 
 
@@ -24,8 +25,7 @@ class HubDataset:
 
         _pyarrow()
         try:
-            patterns = ["*.arrow", "*.parquet"]
-            options: dict[str, Any] = {"repo_type": "dataset", "revision": self.revision, "allow_patterns": patterns}
+            options: dict[str, Any] = {"repo_type": "dataset", "revision": self.revision, "allow_patterns": _PATTERNS}
             return Path(huggingface_hub.snapshot_download(self.repository, **options))
         except Exception as error:  # versions of huggingface_hub use different HTTP libraries and exceptions
             raise Step1XError(
@@ -44,7 +44,7 @@ def _pyarrow() -> Any:
 
 
 def shards_in(path: Path) -> list[Path]:
-    files = [path] if path.is_file() else [f for pattern in ("*.arrow", "*.parquet") for f in path.rglob(pattern)]
+    files = [path] if path.is_file() else [f for pattern in _PATTERNS for f in path.rglob(pattern)]
     # `datasets` leaves its own cache-*.arrow files beside the shards.
     files = [f for f in files if not any(part.startswith((".", "cache-")) for part in f.relative_to(path).parts)]
     files = sorted(file for file in files if file.suffix == files[0].suffix)
@@ -93,13 +93,11 @@ def _parquet_rows(file: Path, columns: Sequence[str], pictures: Sequence[str]) -
         _check_columns(file, reader.schema_arrow.names, [*columns, *pictures])
         for group in range(reader.num_row_groups):
             for index, row in enumerate(reader.read_row_group(group, list(columns)).to_pylist()):
-                yield (
-                    row,
-                    {name: partial(_parquet_cell, file, group, tuple(pictures), name, index) for name in pictures},
-                )
+                cell = partial(_parquet_cell, file, group, tuple(pictures), index)
+                yield row, {name: partial(cell, name) for name in pictures}
 
 
-def _parquet_cell(file: Path, group: int, pictures: tuple[str, ...], name: str, index: int) -> Any:
+def _parquet_cell(file: Path, group: int, pictures: tuple[str, ...], index: int, name: str) -> Any:
     try:
         with _reading:
             return _row_group(file, file.stat().st_mtime_ns, group, pictures)[name][index].as_py()

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -61,23 +62,21 @@ def run_rows(
         return (task for task in tasks() if states.get(task.id) == state)
 
     outcomes: Any = pool(worker, chain.from_iterable(map(having, wanted)), run.hold_to)
-    try:
-        with tqdm(total=total, unit="row", smoothing=0.05, mininterval=0.2 if sys.stderr.isatty() else 30) as bar:
-            for task, outcome in outcomes:
-                before = run.journal.get(task.id)
-                _keep(run, task, outcome)
-                bar.update()
-                done, failed = done + (outcome.error is None), failed + (outcome.error is not None)
-                if outcome.error is None:
-                    streak = 0
-                    continue
-                if failed <= _SHOWN_FAULTS:
-                    tell([Message("error", f"{task.id}: {outcome.error}")])
-                streak += not (outcome.is_rows_fault or (before and before.error == outcome.error))
-                if streak == _FAULTS_IN_A_ROW:
-                    raise RunError(f"{outcome.error} Stopped after {streak} failures in a row; finished rows are kept.")
-    finally:
-        outcomes.close()
+    interval = 0.2 if sys.stderr.isatty() else 30
+    with closing(outcomes), tqdm(total=total, unit="row", smoothing=0.05, mininterval=interval) as bar:
+        for task, outcome in outcomes:
+            before = run.journal.get(task.id)
+            _keep(run, task, outcome)
+            bar.update()
+            done, failed = done + (outcome.error is None), failed + (outcome.error is not None)
+            if outcome.error is None:
+                streak = 0
+                continue
+            if failed <= _SHOWN_FAULTS:
+                tell([Message("error", f"{task.id}: {outcome.error}")])
+            streak += not (outcome.is_rows_fault or (before and before.error == outcome.error))
+            if streak == _FAULTS_IN_A_ROW:
+                raise RunError(f"{outcome.error} Stopped after {streak} failures in a row; finished rows are kept.")
     return Tally(counts["done"], done, failed + counts["failed"] * skip_failed)
 
 
