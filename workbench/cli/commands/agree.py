@@ -6,12 +6,11 @@ from typing import Any
 
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
-from ....engine.common.options import CLIP_MODEL
 from ....engine.common.text_files import printable
 from ...api.saving import check_distinct
 from ...api.unused import no_effect
 from ...tables.writing import csv_bytes
-from ..options import flags, metric_models
+from ..options import metric_models
 from ..options.arguments import between, path
 from ..options.flags import given_in
 
@@ -71,8 +70,7 @@ def add_parser(commands: Any) -> None:
     group.add_argument(
         "--seed", type=between(int, 0, 2**32 - 1), default=42, metavar="N", help="random seed; default: 42"
     )
-    metric_models.add_option(group, "clip", CLIP_MODEL)
-    flags.add(group, ["models_dir"])
+    metric_models.add_options(group, "clip")
     for_training = ("folds", "epochs", "seed", "clip", "models_dir")
     parser.set_defaults(usual={name: parser.get_default(name) for name in for_training})
 
@@ -115,10 +113,7 @@ def _train(args: argparse.Namespace) -> tuple[Any, Any]:
     if args.output and args.output.suffix != ".safetensors":
         raise Step1XError(f"Cannot write {args.output}. End its name with .safetensors.")
     rated, clip = read_rated(args.ratings[0]), metric_models.open_model(args, "clip")
-    variants, schedule = (
-        list(VARIANTS) if args.ablations else ["full"],
-        Schedule(args.epochs, args.seed, str(clip.model.device)),
-    )
-    return rated.opinions, train_assessor(
-        rated, clip, variants, args.folds, schedule, args.output, not args.no_screening
-    )
+    variants = list(VARIANTS) if args.ablations else ["full"]
+    schedule = Schedule(args.epochs, args.seed, str(clip.model.device))
+    scores = train_assessor(rated, clip, variants, args.folds, schedule, args.output, not args.no_screening)
+    return rated.opinions, scores

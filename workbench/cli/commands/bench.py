@@ -8,7 +8,7 @@ from typing import Any
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.notices import note, warn
-from ....engine.common.options import CLIP_MODEL, DINO_MODEL, EditOptions
+from ....engine.common.options import EditOptions
 from ....engine.common.text_files import printable
 from ...api import judges
 from ...api.options import KNOWN, OF_SCORING, OF_THE_JUDGE, JudgeOptions
@@ -83,10 +83,7 @@ def add_parser(commands: Any) -> None:
         default="judge",
         help="whether the judge or a fixed rule checks i2ebench's answers; default: judge",
     )
-    group = parser.add_argument_group("metric models")
-    metric_models.add_option(group, "clip", CLIP_MODEL)
-    metric_models.add_option(group, "dino", DINO_MODEL)
-    flags.add(group, ["models_dir"])
+    metric_models.add_options(parser.add_argument_group("metric models"), "clip", "dino")
 
     parser = steps.add_parser("report", help="make tables and a web page for one or more scored runs")
     parser.set_defaults(run=_report)
@@ -171,22 +168,19 @@ def _name_the_unused(args: argparse.Namespace, tools: Tools) -> None:
 
 
 def _open_tools(args: argparse.Namespace, benchmark: Benchmark, tools: Tools, needed: set[str]) -> None:
-    named = {"scorer": judges.is_given(JudgeOptions.of(vars(args))), "clip": args.clip, "dino": args.dino}
+    judge = JudgeOptions.of(vars(args))
+    named = {"scorer": judges.is_given(judge), "clip": args.clip, "dino": args.dino}
     # The reverse order opens the judge first. That is quick, so a wrong judge setting is reported before models load.
     for name in sorted(needed | set(filter(named.get, benchmark.may_use)), reverse=True):
         if getattr(tools, name):
             continue
         if name == "scorer":
-            tools.scorer = judges.open_scorer(JudgeOptions.of(vars(args)))
+            tools.scorer = judges.open_scorer(judge)
         elif name == "questioner":
             if args.passes > 1:
                 raise Step1XError(f"{benchmark.name} asks each question once. Leave out --passes.")
-            tools.questioner = Questioner.of(
-                judges.open_examiner(JudgeOptions.of(vars(args))),
-                args.check,
-                args.rubric,
-                judges.texts_folder(JudgeOptions.of(vars(args))),
-            )
+            examiner = judges.open_examiner(judge)
+            tools.questioner = Questioner.of(examiner, args.check, args.rubric, judges.texts_folder(judge))
         else:
             setattr(tools, name, metric_models.open_model(args, name))
 
