@@ -13,12 +13,11 @@ from ...engine.common.errors import Step1XError
 from ...engine.common.hashes import short_hash, weights_glance
 from ...engine.imaging.files import encoded
 from ...engine.imaging.photos.reading import read_photo
-from ..runs.billing import billed
+from ..runs.billing import run_judged
 from ..runs.folder import Run, inside
 from ..runs.names import is_plain
-from ..runs.pools import in_threads
 from ..runs.rows import Row, contents_of
-from ..runs.runner import Tally, run_rows
+from ..runs.runner import Tally
 from ..runs.work import MODEL_FILES, Check, Outcome, PlainWorker, RowError, Task, as_rows_fault
 from .benchmark import Benchmark, Tools
 from .results import EditorResults
@@ -98,18 +97,15 @@ def score_results(
             stamp = ""  # the worker meets the same error, and records it
         return Task(row.id, stamp, row.fields, lambda: row)
 
-    judging = tools.scorer or tools.questioner
-    judge, worker = judging.examiner.judge if judging else None, ScoreWorker(results, tools)
-
     def calls(fields: dict[str, Any]) -> int:
         needs = benchmark.needs(Row("", fields, {})) | benchmark.may_use
         if tools.scorer and "scorer" in needs:
             return 2 * tools.scorer.passes
         return 1 + (tools.questioner.template is not None) if tools.questioner and "questioner" in needs else 0
 
-    with billed(run, judge, calls) as announce:
-        pool = in_threads(judge.concurrency if judge else 1)
-        return run, run_rows(run, lambda: map(task, rows()), worker, pool, skip_failed, announce)
+    judging = tools.scorer or tools.questioner
+    judge = judging.examiner.judge if judging else None
+    return run, run_judged(run, lambda: map(task, rows()), ScoreWorker(results, tools), judge, calls, skip_failed)
 
 
 def _hold_settings(run: Run, results: EditorResults, tools: Tools) -> None:

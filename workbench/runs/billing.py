@@ -1,7 +1,6 @@
-"""Says how many calls a run will make to a judge's service, and afterwards what they used."""
+"""Does a run's rows with a judge. It says how many calls they will make, and afterwards what those used."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -10,19 +9,21 @@ from ...engine.scoring.judges.examiner import ATTEMPTS
 from ...engine.scoring.judges.judge import Judge
 from ...engine.scoring.judges.usage import Meter, Usage
 from .folder import Run
+from .pools import in_threads
+from .runner import Tally, Tasks, run_rows
+from .work import Worker
 
 Fields = dict[str, Any]
 
 
-@contextmanager
-def billed(
-    run: Run, judge: Judge | None, calls: Callable[[Fields], int]
-) -> Iterator[Callable[[list[Fields]], None] | None]:
-    """Yields the `announce` for `run_rows`. A judge that runs on this machine has no meter, and nothing is said."""
+def run_judged(
+    run: Run, tasks: Tasks, worker: Worker, judge: Judge | None, calls: Callable[[Fields], int], skip_failed: bool
+) -> Tally:
+    """`calls` says how many calls a row takes. A judge that runs on this machine has no meter, and nothing is said."""
+    pool = in_threads(judge.concurrency if judge else 1)
     meter: Meter | None = getattr(judge, "meter", None)
     if judge is None or meter is None:
-        yield None
-        return
+        return run_rows(run, tasks, worker, pool, skip_failed)
 
     def announce(rows: list[Fields]) -> None:
         note(
@@ -32,7 +33,7 @@ def billed(
         )
 
     try:
-        yield announce
+        return run_rows(run, tasks, worker, pool, skip_failed, announce)
     finally:
         if (usage := meter.take()).calls:
             note(f"Made {usage}")

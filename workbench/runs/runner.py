@@ -18,6 +18,8 @@ from .journal import Record
 from .pools import in_turn
 from .work import MODEL_FILES, MODELS, Outcome, Pool, RunError, Task, Worker
 
+Tasks = Callable[[], Iterator[Task]]
+"""It is called several times, so that the rows are never all in RAM."""
 _FAULTS_IN_A_ROW = 5
 _SHOWN_FAULTS = 20
 
@@ -34,16 +36,13 @@ class Tally:
 
 def run_rows(
     run: Run,
-    tasks: Callable[[], Iterator[Task]],
+    tasks: Tasks,
     worker: Worker,
     pool: Pool,
     skip_failed: bool = False,
     announce: Callable[[list[dict[str, Any]]], None] | None = None,
 ) -> Tally:
-    """`tasks` is called several times, so that the rows are never all in RAM.
-
-    `announce` is given the fields of the rows that are about to be done.
-    """
+    """`announce` is given the fields of the rows that are about to be done."""
     states, fields = {}, {}
     for task in tasks():
         states[task.id], fields[task.id] = _state(run, task), task.fields if announce else {}

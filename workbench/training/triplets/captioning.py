@@ -13,10 +13,9 @@ from ....engine.scoring.judges.replies import find_object, text_of
 from ....engine.scoring.judges.templates import fill
 from ....engine.scoring.reflection.critic import shown
 from ....engine.scoring.reflection.replies import MAX_INSTRUCTION
-from ...runs.billing import billed
-from ...runs.pools import in_threads
+from ...runs.billing import run_judged
 from ...runs.rows import Row
-from ...runs.runner import Tally, run_rows
+from ...runs.runner import Tally
 from ...runs.work import Check, Outcome, PlainWorker, RowError
 from .dataset import Dataset
 from .filtering import NO_INSTRUCTION, NOT_SCORED, task_of, verdicts
@@ -97,5 +96,4 @@ def run_captions(dataset: Dataset, captioner: Captioner, skip_failed: bool = Fal
         if found[row.id] in (None, NO_INSTRUCTION, NOT_SCORED)
         and (captioner.rewrite or not (row.instruction and row.fields["instruction_cn"]))
     ]
-    with billed(run, judge, captioner.calls) as announce:
-        return run_rows(run, lambda: iter(tasks), captioner, in_threads(judge.concurrency), skip_failed, announce)
+    return run_judged(run, lambda: iter(tasks), captioner, judge, captioner.calls, skip_failed)

@@ -17,8 +17,8 @@ from ....engine.imaging.faults import fault_of
 from ....engine.imaging.pairs import check_shapes, match
 from ....engine.scoring.viescore.scorer import Scorer
 from ...benchmarks.benchmark import judged
-from ...runs.billing import billed
-from ...runs.pools import in_threads, in_turn
+from ...runs.billing import run_judged
+from ...runs.pools import in_turn
 from ...runs.rows import Row
 from ...runs.runner import Tally, run_rows
 from ...runs.work import Check, Outcome, PlainWorker, Task
@@ -99,8 +99,7 @@ def run_judge(dataset: Dataset, scorer: Scorer, skip_failed: bool = False) -> Ta
     faults = _faults(dataset, rows)
     tasks = [task_of(row, short_hash(row.instruction)) for row in rows if row.instruction and not faults[row.id]]
     judge = scorer.examiner.judge
-    with billed(run, judge, lambda fields: 2 * scorer.passes) as announce:
-        return run_rows(run, lambda: iter(tasks), _Judge(scorer), in_threads(judge.concurrency), skip_failed, announce)
+    return run_judged(run, lambda: iter(tasks), _Judge(scorer), judge, lambda fields: 2 * scorer.passes, skip_failed)
 
 
 def _faults(dataset: Dataset, rows: Sequence[Row]) -> dict[str, str | None]:
