@@ -14,43 +14,18 @@ from comfy_api.latest import io
 from ..engine.common.errors import Step1XError
 from ..engine.common.hashes import short_hash
 from ..engine.common.notices import Message, Notice, Words, note
-from ..engine.common.options import MAX_SEED
 from ..engine.imaging.tensors import to_tensor
 from ..model_loaders.listing import known_folders
 from ..workbench.runs.names import is_plain
-from ..workbench.training.lora.settings import (
-    DATASET_KEY,
-    LANGUAGES,
-    LIMITS,
-    STATE,
-    WORK_KEY,
-    TrainSettings,
-)
+from ..workbench.training.lora.settings import DATASET_KEY, STATE, WORK_KEY, TrainSettings
 from .common import CATEGORY, texts_folder
 from .editor import live
 from .editor.notices import as_output
 from .lora import check_stock_loras, stock_loras
 from .widgets import widget
 
-_TOOLTIPS = {
-    "steps": "The total number of training steps. To continue a training that has finished, raise this and run again.",
-    "rank": "How much the LoRA can learn. A higher rank can capture a more complex edit, but needs "
-    "more memory. The file grows by about 10 MB for each unit of rank.",
-    "alpha": "Scales the effect of the LoRA, which is multiplied by alpha / rank. The official example "
-    "uses half of the rank.",
-    "learning_rate": "How far each step changes the LoRA. Higher values learn faster but can become unstable. "
-    "The rate rises to this value over the first 20 steps and then stays there.",
-    "size": "The training resolution: about size x size pixels in all. Use the size that you will "
-    "edit at. Smaller is faster and needs less VRAM.",
-    "batch_size": "How many examples are used in each step. A larger batch needs more VRAM.",
-    "save_every": "Saves progress after every this many steps. After a crash, training resumes from the last save.",
-    "sample_every": "Makes sample edits of training examples after every this many steps. Held-out examples are "
-    "edited at each save. At 0, both kinds are made only at the end.",
-    "hold_out": "The share of the source images that is kept out of training, up to 16 of them. Their loss and sample "
-    "edits show whether the LoRA works on new images. At 0, every example is trained on.",
-    "checkpoints_gb": "The disk space, in GB, for copies of the LoRA from its best save and its last three. The best "
-    "is always kept, because it becomes the saved LoRA.",
-}
+_ALWAYS_SHOWN = ("steps", "rank", "alpha", "learning_rate", "size", "batch_size", "seed", "language")
+_LOOKS = {"learning_rate": {"round": False}, "seed": {"control_after_generate": False}}
 # This is part of the node's fingerprint. It runs again when its file is gone, but not because the file has appeared.
 _times_missing = Counter[str]()
 
@@ -71,10 +46,9 @@ def _datasets() -> dict[str, Path]:
     return found | {path.name: path for path in known_folders(DATASET_KEY)}
 
 
-def _setting(name: str, **options: Any) -> io.Input:
-    default, (low, high) = getattr(TrainSettings, name), LIMITS[name]
-    kind: Any = io.Int if isinstance(default, int) else io.Float
-    return kind.Input(name, default=default, min=low, max=high, tooltip=_TOOLTIPS[name], **options)
+def _setting(name: str) -> io.Input:
+    place: dict[str, Any] = {"optional": False, "advanced": None} if name in _ALWAYS_SHOWN else {}
+    return widget(name, TrainSettings, **place, **_LOOKS.get(name, {}))
 
 
 def _show(words: Words) -> None:
@@ -119,33 +93,7 @@ class Step1XTrainLoRA(io.ComfyNode):
                     tooltip="The file name for the LoRA. Use the same name to resume a training, or a new name to "
                     "start again.",
                 ),
-                _setting("steps"),
-                _setting("rank"),
-                _setting("alpha", step=0.01),
-                _setting("learning_rate", step=1e-7, round=False),
-                _setting("size", step=16),
-                _setting("batch_size"),
-                io.Int.Input(
-                    "seed",
-                    default=0,
-                    min=0,
-                    max=MAX_SEED,
-                    control_after_generate=False,
-                    tooltip="Sets the random choices made during training. Do not change it if you want to resume a "
-                    "training.",
-                ),
-                io.Combo.Input(
-                    "language",
-                    options=list(LANGUAGES),
-                    default="both",
-                    tooltip="Which of the dataset's instructions to train on: 'en' for English, 'cn' for Chinese, or "
-                    "'both'.",
-                ),
-                _setting("save_every", optional=True, advanced=True),
-                _setting("sample_every", optional=True, advanced=True),
-                widget("preamble"),
-                _setting("hold_out", step=0.01, optional=True, advanced=True),
-                _setting("checkpoints_gb", step=0.1, optional=True, advanced=True),
+                *map(_setting, TrainSettings.options()),
             ],
             outputs=[
                 io.Model.Output(
@@ -192,7 +140,7 @@ class Step1XTrainLoRA(io.ComfyNode):
         from ..workbench.training.lora.loop import train
         from ..workbench.training.triplets.reading import read_triplets, sides_note
 
-        settings, name = TrainSettings(**given), _plain(name)
+        settings, name = TrainSettings.of(given), _plain(name)
         if not is_plain(name):
             raise Step1XError(Notice("training.bad_name", name=name[:100]))
         root, path = Path(folder_paths.get_output_directory()), _datasets().get(dataset)

@@ -1,4 +1,4 @@
-"""Makes a widget of each of an edit's options."""
+"""Makes a widget of each option of an edit or a training."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from comfy_api.latest import io
 
 from ..engine.common.options import EditOptions
+from ..engine.common.records import Record
 from ..engine.releases import V1_1
 
 _KINDS: dict[type, Any] = {bool: io.Boolean, int: io.Int, float: io.Float, str: io.String}
@@ -16,9 +17,9 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
-def widget(name: str, **changes: Any) -> io.Input:
+def widget(name: str, record: type[Record] = EditOptions, **changes: Any) -> io.Input:
     """The widget as Step1X Edit Image has it. `changes` are further keywords for its `Input`."""
-    option = EditOptions.options()[name]
+    option = record.options()[name]
     traits = {"default": option.default, "tooltip": option.help, "optional": True, "advanced": not option.is_everyday}
     if option.kind in (int, float):
         traits |= {"min": option.limits[0], "max": option.limits[1], "step": option.step}

@@ -1,5 +1,3 @@
-out_of_range: "{name} is {value}. Choose from {low:g} to {high:g}."
-no_such_language: There is no language {language!r}. Choose from {choices}.
 bad_row: 1 row cannot be used, so training has not started.
 bad_rows: "{count} rows cannot be used, so training has not started."
 more_bad_rows: ...and {count} more.

@@ -1,5 +1,3 @@
-out_of_range: "{name} 为 {value}。请在 {low:g} 到 {high:g} 之间选择。"
-no_such_language: 没有 {language!r} 这种语言。可选：{choices}。
 bad_row: 有 1 行无法使用，因此训练没有开始。
 bad_rows: 有 {count} 行无法使用，因此训练没有开始。
 more_bad_rows: ……另有 {count} 行。

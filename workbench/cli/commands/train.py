@@ -12,7 +12,6 @@ from tqdm import tqdm
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ....engine.common.notices import tell
-from ....engine.common.options import MAX_SEED
 from ....engine.common.text_files import read_text
 from ....engine.releases import defaults_for
 from ....model_loaders.checkpoint import read_metadata
@@ -26,32 +25,12 @@ from ...client.progress import showing
 from ...runs.names import is_plain
 from ...training.lora.description import write_workflow
 from ...training.lora.examples import examples_of
-from ...training.lora.settings import (
-    DATASET_KEY,
-    LANGUAGES,
-    LIMITS,
-    MINI_SETTINGS,
-    STATE,
-    WORK_KEY,
-    TrainSettings,
-)
+from ...training.lora.settings import DATASET_KEY, MINI_SETTINGS, STATE, WORK_KEY, TrainSettings
 from ...training.triplets.reading import read_triplets
 from ..options import flags
-from ..options.arguments import between, path
+from ..options.arguments import path
 
-_HELP = {
-    "steps": "the total number of training steps",
-    "rank": "the LoRA's rank; a higher rank can learn more and needs more VRAM",
-    "alpha": "the LoRA's alpha; its effect is scaled by alpha / rank",
-    "learning_rate": "the optimiser's learning rate",
-    "size": "train at about N x N pixels",
-    "batch_size": "the number of triplets in each step",
-    "save_every": "save progress every N steps",
-    "sample_every": "save sample edits every N steps, and of held-out pairs at each save; 0 means only at the end",
-    "hold_out": "the share of the source images to keep out of training, to test the LoRA on",
-    "checkpoints_gb": "the disk space, in GB, for copies of the LoRA from its best save and its last three; "
-    "the best is always kept",
-}
+_WITH_FLAGS = {name: option for name, option in TrainSettings.options().items() if name != "preamble"}
 
 
 def add_parser(commands: Any) -> None:
@@ -68,27 +47,16 @@ def add_parser(commands: Any) -> None:
     )
     flags.add_models(parser)
     group = parser.add_argument_group("settings")
-    for name, (low, high) in LIMITS.items():
-        usual, small = getattr(TrainSettings, name), getattr(MINI_SETTINGS, name)
+    for name, option in _WITH_FLAGS.items():  # the flags have no defaults, because those depend on the model
+        usual, small = option.default, getattr(MINI_SETTINGS, name)
         spellings = [flag(name), *["--lr"] * (name == "learning_rate")]
-        about = f"{_HELP[name]}; default: {usual:g}" + f", and {small:g} for mini" * (small != usual)
-        group.add_argument(*spellings, type=between(type(usual), low, high), metavar="N", help=about)
-    group.add_argument(
-        "--seed",
-        type=between(int, 0, MAX_SEED),
-        metavar="N",
-        help="the seed for the initial weights, data order and noise; default: 0",
-    )
-    group.add_argument(
-        "--language",
-        choices=LANGUAGES,
-        help="train on the English (en) or Chinese (cn) instructions, or both; default: both",
-    )
+        about = f"{option.help} Default: {usual}" + f", and {small} for mini" * (small != usual)
+        group.add_argument(*spellings, **flags.traits_of(name, replace(option, help=f"{about}."), None))
     flags.add(group, ["preamble_file"])
 
 
 def run(args: argparse.Namespace) -> None:
-    given = {name: value for name in (*LIMITS, "seed", "language") if (value := getattr(args, name)) is not None}
+    given = {name: value for name in _WITH_FLAGS if (value := getattr(args, name)) is not None}
     given |= {"preamble": read_text(args.preamble_file)} if args.preamble_file else {}
     settings = replace(TrainSettings.for_release(defaults_for(args.model)), **given)
     output, dataset = Path(os.path.abspath(args.output)), Path(os.path.abspath(args.dataset))

@@ -22,11 +22,11 @@ def add(group: Any, names: Iterable[str], defaults: Record | None = None) -> Non
     for name in names:
         option = KNOWN[name]
         homes.get(name, group).add_argument(
-            flag(name), **_traits(name, option, getattr(defaults, name, option.default))
+            flag(name), **traits_of(name, option, getattr(defaults, name, option.default))
         )
 
 
-def _traits(name: str, option: Option, default: Any) -> dict[str, Any]:
+def traits_of(name: str, option: Option, default: Any) -> dict[str, Any]:
     about = option.help.replace("%", "%%")
     if option.kind is bool and option.default:
         return {
