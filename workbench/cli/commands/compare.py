@@ -20,7 +20,7 @@ from ...client.progress import showing
 from ...comparison.page import Row, Run, page, row_of
 from ...runs.folder import LOCK, locked
 from ..options import flags
-from ..options.arguments import path
+from ..options.arguments import add_instruction, add_output, add_path
 from . import edit_job, edit_plan
 from .edit_job import Job
 
@@ -31,29 +31,11 @@ PAGE = "index.html"
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("compare", help="edit your images at every speed, and show the results side by side")
     parser.set_defaults(run=run)
-    parser.add_argument(
-        "source", type=path, metavar="SOURCE", help=f"the image to edit, or a folder of up to {MOST_IMAGES} images"
-    )
-    parser.add_argument(
-        "instruction",
-        nargs="?",
-        metavar="INSTRUCTION",
-        help="what to change, in English or Chinese; default: the .txt file beside each image, which in a folder also "
-        "wins over this",
-    )
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=path,
-        required=True,
-        metavar="FOLDER",
-        help="a new or empty folder for the page and the results",
-    )
-    parser.add_argument(
-        "--mask",
-        type=path,
-        metavar="FILE",
-        help="edit only where this image is white or erased; or a folder of masks named like the images",
+    add_path(parser, "source", f"the image to edit, or a folder of up to {MOST_IMAGES} images")
+    add_instruction(parser)
+    add_output(parser, "a new or empty folder for the page and the results", "FOLDER")
+    add_path(
+        parser, "--mask", "edit only where this image is white or erased; or a folder of masks named like the images"
     )
     flags.add_models(parser)
     flags.add_edit(parser, without="speed")

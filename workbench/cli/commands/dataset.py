@@ -21,7 +21,7 @@ from ...training.triplets.captioning import MAX_DRAFTS, Captioner, run_captions
 from ...training.triplets.dataset import Dataset, skipped_in
 from ...training.triplets.filtering import DEFAULT_MIN_SCORE, run_checks, run_judge, scores_of
 from ..options import flags, runs
-from ..options.arguments import between, path
+from ..options.arguments import add_number, add_output, add_path
 from ..options.flags import given_in
 from . import dataset_makers
 
@@ -34,15 +34,7 @@ def add_parser(commands: Any) -> None:
     )
     for parser in dataset_makers.add_parsers(kinds):
         parser.set_defaults(run=_make)
-        parser.add_argument(
-            "-o",
-            "--output",
-            dest="dataset",
-            type=path,
-            required=True,
-            metavar="DATASET",
-            help="the dataset folder to create or add to",
-        )
+        add_output(parser, "the dataset folder to create or add to", "DATASET", dest="dataset")
         parser.add_argument(
             "--name", help="a name for this set of triplets, to add several sets of one kind; default: the kind"
         )
@@ -55,33 +47,32 @@ def add_parser(commands: Any) -> None:
     group = parser.add_argument_group(
         "filtering by score", "Pairs are scored if you name a judge or give either of these options."
     )
-    group.add_argument(
+    add_number(
+        group,
         "--min-score",
-        type=between(float, 0, 10),
+        (0, 10),
+        f"drop pairs that score below this, out of 10; default: {DEFAULT_MIN_SCORE:g}, or 0 with --keep",
+        float,
         metavar="X",
-        help=f"drop pairs that score below this, out of 10; default: {DEFAULT_MIN_SCORE:g}, or 0 with --keep",
     )
-    group.add_argument(
+    add_number(
+        group,
         "--keep",
-        type=between(float, 0.001, 1),
+        (0.001, 1),
+        "keep only this best-scoring fraction of each category, such as 0.25",
+        float,
         metavar="SHARE",
-        help="keep only this best-scoring fraction of each category, such as 0.25",
     )
 
     parser = _judged_step(steps, "caption", _caption, "have a judge model write instructions in English and Chinese")
-    parser.add_argument(
+    add_number(
+        parser,
         "--rounds",
-        type=between(int, 1, MAX_DRAFTS),
-        default=2,
-        metavar="N",
-        help="how many drafts the judge writes, each improving on the last; default: 2",
+        (1, MAX_DRAFTS),
+        "how many drafts the judge writes, each improving on the last",
+        default=Captioner.rounds,
     )
-    parser.add_argument(
-        "--examples",
-        type=path,
-        metavar="FILE",
-        help="a text file of example instructions whose style to copy, one per line",
-    )
+    add_path(parser, "--examples", "a text file of example instructions whose style to copy, one per line")
     parser.add_argument(
         "--rewrite", action="store_true", help="also rewrite existing instructions, which are otherwise only translated"
     )
@@ -90,7 +81,7 @@ def add_parser(commands: Any) -> None:
 def _judged_step(steps: Any, name: str, run: Callable[[argparse.Namespace], None], about: str) -> Any:
     parser = steps.add_parser(name, help=about)
     parser.set_defaults(run=run)
-    parser.add_argument("dataset", type=path, metavar="DATASET", help="a folder made by `step1x dataset make`")
+    add_path(parser, "dataset", "a folder made by `step1x dataset make`")
     parser.add_argument("--json", action="store_true", help="print the triplet counts as JSON")
     runs.add_retry_option(parser)
     flags.add_judge(parser, scores=name == "filter")

@@ -18,27 +18,15 @@ from ...training.triplets.text import WORDS, TextMaker
 from ...training.triplets.tone import ToneMaker
 from ...training.triplets.tone_effects import EFFECTS
 from ..options import flags, runs
-from ..options.arguments import between, path
+from ..options.arguments import add_number, add_path
 
 
 def _kind(kinds: Any, name: str, about: str, given: str = "a folder of images", per_picture: int = 0) -> Any:
     parser = kinds.add_parser(name, help=about, description=about)
-    parser.add_argument("input", type=path, metavar="INPUT", help=given)
+    add_path(parser, "input", given)
     if per_picture:
-        parser.add_argument(
-            "--per-picture",
-            type=between(int, 1, 100),
-            default=per_picture,
-            metavar="N",
-            help="how many variations to make of each image; default: %(default)s",
-        )
-        parser.add_argument(
-            "--seed",
-            type=between(int, 0, MAX_SEED),
-            default=0,
-            metavar="N",
-            help="the seed for all random choices; default: 0",
-        )
+        add_number(parser, "--per-picture", (1, 100), "how many variations to make of each image", default=per_picture)
+        add_number(parser, "--seed", (0, MAX_SEED), "the seed for all random choices", default=0)
     return parser
 
 
@@ -76,19 +64,13 @@ def add_parsers(kinds: Any) -> Iterator[argparse.ArgumentParser]:
     )
     yield parser
     parser = _kind(kinds, "text", "draw a word on each image, then replace or remove the word", per_picture=2)
-    parser.add_argument(
-        "--words",
-        type=path,
-        metavar="FILE",
-        help="a text file of words to draw, one per line; default: a built-in list",
-    )
-    parser.add_argument(
+    add_path(parser, "--words", "a text file of words to draw, one per line; default: a built-in list")
+    add_path(
+        parser,
         "--font",
-        type=path,
+        "a .ttf, .otf or .ttc font to draw with; can be repeated; default: Pillow's font",
         action="append",
         default=[],
-        metavar="FILE",
-        help="a .ttf, .otf or .ttc font to draw with; can be repeated; default: Pillow's font",
     )
     yield parser
     parser = _kind(
@@ -97,18 +79,12 @@ def add_parsers(kinds: Any) -> Iterator[argparse.ArgumentParser]:
         "pick pairs of video frames in which only the foreground moves",
         "a video, or a folder of videos",
     )
-    for name, meaning in (
+    for name, about in (
         ("every", "the time from one pair to the next"),
         ("gap", "the time between the two frames of a pair"),
     ):
-        about = f"{meaning}; default: %(default)s"
-        parser.add_argument(
-            f"--{name}",
-            type=between(float, 0.01, 3600),
-            default=getattr(MotionMaker, name),
-            metavar="SECONDS",
-            help=about,
-        )
+        default = getattr(MotionMaker, name)
+        add_number(parser, f"--{name}", (0.01, 3600), about, float, default=default, metavar="SECONDS")
     yield parser
     for name, route in ROUTES.items():
         about = "use a ComfyUI workflow to make this edit: " + route.instruction.format(subject="SUBJECT", into="INTO")
@@ -131,11 +107,8 @@ def add_parsers(kinds: Any) -> Iterator[argparse.ArgumentParser]:
                 action="append",
                 help=f"the text for INTO; can be repeated; default: {', '.join(route.choices) or 'none'}",
             )
-        parser.add_argument(
-            "--workflow",
-            type=path,
-            metavar="FILE",
-            help="the workflow to run, exported in API format; default: the one included in this pack",
+        add_path(
+            parser, "--workflow", "the workflow to run, exported in API format; default: the one included in this pack"
         )
         flags.add(parser, ["server", "models_dir"])
         yield parser

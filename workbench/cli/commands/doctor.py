@@ -26,7 +26,7 @@ from ...client.install import PACK, find_comfyui, home_folder, model_folders, mo
 from ...client.launch import private_server
 from ...client.weights import releases_on
 from ..options import flags
-from ..options.arguments import between
+from ..options.arguments import add_number
 from . import trial, trial_report
 
 _GB = 2**30
@@ -45,17 +45,11 @@ def add_parser(commands: Any) -> None:
         action="store_true",
         help="run a small edit in each precision that fits, and compare speed and quality",
     )
-    group.add_argument(
-        "--size",
-        type=between(int, MIN_LEVEL, MAX_LEVEL),
-        metavar="N",
-        help=f"edit at about N x N pixels in the self-test; default: {trial.SIZE}",
+    add_number(
+        group, "--size", (MIN_LEVEL, MAX_LEVEL), f"edit at about N x N pixels in the self-test; default: {trial.SIZE}"
     )
-    group.add_argument(
-        "--steps",
-        type=between(int, 2, MAX_STEPS),
-        metavar="N",
-        help=f"the number of sampling steps in the self-test; default: {trial.STEPS}",
+    add_number(
+        group, "--steps", (2, MAX_STEPS), f"the number of sampling steps in the self-test; default: {trial.STEPS}"
     )
     flags.add(group, ["preamble_file"])
     flags.add_models(parser, LOADERS)

@@ -18,7 +18,7 @@ from ...api.session import Session
 from ...api.unused import no_effect
 from ...runs.folder import LOCK, locked, writing_in
 from ..options import flags, saving
-from ..options.arguments import path
+from ..options.arguments import add_instruction, add_output, add_path
 from ..options.flags import given_in
 from . import edit_folder, edit_job, edit_plan
 from .edit_records import Records
@@ -29,22 +29,9 @@ _SAME_FORMAT = {".jpeg": ".jpg", ".tiff": ".tif"}
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("edit", help="edit an image, or a folder of images, by following an instruction")
     parser.set_defaults(run=run)
-    parser.add_argument("source", type=path, metavar="SOURCE", help="the image to edit, or a folder of images")
-    parser.add_argument(
-        "instruction",
-        nargs="?",
-        metavar="INSTRUCTION",
-        help="what to change, in English or Chinese; default: the .txt file beside each image, which in a folder also "
-        "wins over this",
-    )
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=path,
-        required=True,
-        metavar="OUT",
-        help="where to save the result: a .png, .jpg, .webp or .tif file, or a folder",
-    )
+    add_path(parser, "source", "the image to edit, or a folder of images")
+    add_instruction(parser)
+    add_output(parser, "where to save the result: a .png, .jpg, .webp or .tif file, or a folder")
     parser.add_argument("--overwrite", action="store_true", help="replace images that are already in the output folder")
     parser.add_argument(
         "--update",
@@ -54,16 +41,13 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--recursive", action="store_true", help="also edit the images in subfolders, and mirror those in the output"
     )
-    parser.add_argument(
-        "--save-latent", type=path, metavar="FILE", help="also save the result as a ComfyUI .latent file"
-    )
-    parser.add_argument(
+    add_path(parser, "--save-latent", "also save the result as a ComfyUI .latent file")
+    add_path(
+        parser,
         "--mask",
-        action="append",
-        type=path,
-        metavar="FILE",
-        help="edit only where this image is white or erased; or a folder of masks named like the images; "
+        "edit only where this image is white or erased; or a folder of masks named like the images; "
         "repeat it to merge several",
+        action="append",
     )
     group = saving.add_options(parser, "; for a folder, name a folder")
     group.add_argument(

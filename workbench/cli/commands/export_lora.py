@@ -6,16 +6,14 @@ from typing import Any
 from ....engine.common import atomic
 from ....engine.common.errors import Step1XError
 from ...api.saving import check_distinct
-from ..options.arguments import path
+from ..options.arguments import add_output, add_path
 
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("export-lora", help="save a copy of a trained LoRA that diffusers can load")
     parser.set_defaults(run=run)
-    parser.add_argument("lora", type=path, metavar="LORA", help="a LoRA from this pack or from the publisher's trainer")
-    parser.add_argument(
-        "-o", "--output", type=path, required=True, metavar="OUT", help="the .safetensors file to write"
-    )
+    add_path(parser, "lora", "a LoRA from this pack or from the publisher's trainer")
+    add_output(parser, "the .safetensors file to write")
 
 
 def run(args: argparse.Namespace) -> None:

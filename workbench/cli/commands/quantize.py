@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from ....engine.common.options import FORMAT_NAMES
 from ....model_loaders.parts import PARTS
-from ..options.arguments import path
+from ..options.arguments import add_output, add_path
 
 
 def add_parser(commands: Any) -> None:
@@ -16,10 +16,8 @@ def add_parser(commands: Any) -> None:
         "quantize", help="convert a model or an encoder to one int8 or fp8 file of half the size"
     )
     parser.set_defaults(run=run)
-    parser.add_argument("source", type=path, metavar="SRC", help="the model or encoder to convert: a file or a folder")
-    parser.add_argument(
-        "-o", "--output", type=path, required=True, metavar="OUT", help="the .safetensors file to write"
-    )
+    add_path(parser, "source", "the model or encoder to convert: a file or a folder", metavar="SRC")
+    add_output(parser, "the .safetensors file to write")
     parser.add_argument(
         "--part",
         choices=("model", "encoder"),

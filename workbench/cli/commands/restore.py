@@ -10,7 +10,7 @@ from ...api.editor import restore
 from ...api.results import save_result
 from ...api.saving import Outputs, check_distinct, check_lut_file
 from ..options import flags, saving
-from ..options.arguments import path
+from ..options.arguments import add_output, add_path
 from ..options.flags import given_in
 
 
@@ -19,16 +19,9 @@ def add_parser(commands: Any) -> None:
         "restore", help="keep only what an edit changed and take the rest from the source; works with any editor"
     )
     parser.set_defaults(run=run)
-    parser.add_argument("source", type=path, metavar="SOURCE", help="the image before the edit")
-    parser.add_argument("edited", type=path, metavar="EDITED", help="the editor's result, at any resolution")
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=path,
-        required=True,
-        metavar="OUT",
-        help="where to save the result; use .png to keep unchanged pixels exact",
-    )
+    add_path(parser, "source", "the image before the edit")
+    add_path(parser, "edited", "the editor's result, at any resolution")
+    add_output(parser, "where to save the result; use .png to keep unchanged pixels exact")
     saving.add_options(parser)
     parser.add_argument(
         "--instruction",
@@ -37,11 +30,10 @@ def add_parser(commands: Any) -> None:
         help="what the editor was asked to do; it helps to tell a wanted change of colour from an unwanted one",
     )
     flags.add(parser, [*RESTORING_OPTIONS, "edit_profile"])
-    parser.add_argument(
+    add_path(
+        parser,
         "--lut-out",
-        type=path,
-        metavar="FILE",
-        help="also save the edit as a .cube LUT, for other photos or a video; it must be a pure colour grade",
+        "also save the edit as a .cube LUT, for other photos or a video; it must be a pure colour grade",
     )
 
 

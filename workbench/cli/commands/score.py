@@ -8,15 +8,15 @@ from ....engine.common.text_files import printable
 from ....engine.scoring.viescore.score import SUB_SCORES, Score
 from ...api.editor import SCORE_TITLES, score
 from ..options import flags
-from ..options.arguments import path
+from ..options.arguments import add_path
 from ..options.flags import given_in
 
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("score", help="score any editor's result from 0 to 10, as GEdit-Bench does")
     parser.set_defaults(run=run)
-    parser.add_argument("source", type=path, metavar="SOURCE", help="the image before the edit")
-    parser.add_argument("edited", type=path, metavar="EDITED", help="the editor's result")
+    add_path(parser, "source", "the image before the edit")
+    add_path(parser, "edited", "the editor's result")
     parser.add_argument("instruction", metavar="INSTRUCTION", help="what the editor was asked to do")
     parser.add_argument(
         "--json", action="store_true", help="print the result as JSON, with the judge's raw replies and the settings"

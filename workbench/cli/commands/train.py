@@ -28,7 +28,7 @@ from ...training.lora.examples import examples_of
 from ...training.lora.settings import DATASET_KEY, MINI_SETTINGS, STATE, WORK_KEY, TrainSettings
 from ...training.triplets.reading import read_triplets
 from ..options import flags
-from ..options.arguments import path
+from ..options.arguments import add_output, add_path
 
 _WITH_FLAGS = {name: option for name, option in TrainSettings.options().items() if name != "preamble"}
 
@@ -36,15 +36,12 @@ _WITH_FLAGS = {name: option for name, option in TrainSettings.options().items() 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("train", help="train a LoRA on triplets; run it again to resume")
     parser.set_defaults(run=run)
-    parser.add_argument(
+    add_path(
+        parser,
         "dataset",
-        type=path,
-        metavar="DATASET",
-        help="a folder made by `step1x dataset`, a metadata.json, a table of triplets, or a HumanEdit folder",
+        "a folder made by `step1x dataset`, a metadata.json, a table of triplets, or a HumanEdit folder",
     )
-    parser.add_argument(
-        "-o", "--output", type=path, required=True, metavar="LORA", help="the .safetensors file to write"
-    )
+    add_output(parser, "the .safetensors file to write", "LORA")
     flags.add_models(parser)
     group = parser.add_argument_group("settings")
     for name, option in _WITH_FLAGS.items():  # the flags have no defaults, because those depend on the model

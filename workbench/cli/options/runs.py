@@ -23,7 +23,7 @@ from ...runs.editors import RowEditor
 from ...runs.runner import Tally
 from ...runs.work import Pool
 from ...runs.workflow import Workflow
-from .arguments import between
+from .arguments import add_number
 
 
 def add_pool_options(parser: argparse.ArgumentParser) -> None:
@@ -35,12 +35,7 @@ def add_pool_options(parser: argparse.ArgumentParser) -> None:
         metavar="ADDRESS",
         help="run on the Ray cluster at ADDRESS, or without one, start Ray on this machine",
     )
-    group.add_argument(
-        "--workers",
-        type=between(int, 1, 1024),
-        metavar="N",
-        help="the number of Ray workers; default: one for each GPU",
-    )
+    add_number(group, "--workers", (1, 1024), "the number of Ray workers; default: one for each GPU")
     add_retry_option(parser)
 
 

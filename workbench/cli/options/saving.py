@@ -4,29 +4,23 @@ import argparse
 from typing import Any
 
 from ....engine.imaging.photos.metadata.record import Sharing
-from .arguments import between, path
+from .arguments import add_number, add_path
 
 
 def add_options(parser: argparse.ArgumentParser, for_folders: str = "") -> Any:
     """Returns their argument group."""
     group = parser.add_argument_group("the result")
-    group.add_argument(
+    add_path(
+        group,
         "--layer-out",
-        type=path,
-        metavar="FILE",
-        help=f"also save the change alone, on transparency, to lay over the source in a photo editor{for_folders}",
+        f"also save the change alone, on transparency, to lay over the source in a photo editor{for_folders}",
     )
-    group.add_argument(
-        "--mask-out",
-        type=path,
-        metavar="FILE",
-        help=f"also save a mask that is white where the result comes from the edit{for_folders}",
-    )
-    group.add_argument(
+    add_path(group, "--mask-out", f"also save a mask that is white where the result comes from the edit{for_folders}")
+    add_number(
+        group,
         "--quality",
-        type=between(int, 1, 100),
-        metavar="N",
-        help="the quality of a JPEG or WebP result; default: 95 for JPEG, and lossless for WebP",
+        (1, 100),
+        "the quality of a JPEG or WebP result; default: 95 for JPEG, and lossless for WebP",
     )
     group.add_argument(
         "--keep-location", action="store_true", help="keep the place where the photo was taken in its metadata"
