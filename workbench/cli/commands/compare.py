@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ....engine.common import atomic
-from ....engine.common.errors import NO_INSTRUCTION, DiskFullError, Step1XError
+from ....engine.common.errors import DiskFullError, Step1XError
 from ....engine.common.notices import Message, about, collected, note, tell, texts
 from ....engine.common.options import EDIT_SPEEDS
 from ...api.options import ModelOptions
@@ -77,11 +77,9 @@ def _check_empty(folder: Path) -> None:
 
 
 def _jobs(args: argparse.Namespace) -> list[Job]:
-    if args.instruction is not None and not args.instruction.strip():
-        raise Step1XError(NO_INSTRUCTION)
-    whole = Job(args.source, args.output, args.instruction, (args.mask,) if args.mask else ())
+    whole = Job(args.source, Outputs(args.output), args.instruction, (args.mask,) if args.mask else ())
     if not args.source.is_dir():
-        return [replace(whole, output=args.output / f"{args.source.stem}.png")]
+        return [replace(whole, outputs=Outputs(args.output / f"{args.source.stem}.png"))]
     if len(jobs := edit_plan.jobs_like(whole)) > MOST_IMAGES:
         raise Step1XError(
             f"{args.source} has {len(jobs)} images, and the limit is {MOST_IMAGES}. Copy a few to another folder."

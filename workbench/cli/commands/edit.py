@@ -3,11 +3,10 @@
 import argparse
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ....engine.common import atomic
-from ....engine.common.errors import NO_INSTRUCTION, Step1XError
+from ....engine.common.errors import Step1XError
 from ....engine.common.notices import tell
 from ....engine.common.options import FILE_FORMATS
 from ....engine.imaging.files import suffix_for
@@ -61,8 +60,8 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.instruction is not None and not args.instruction.strip():
-        raise Step1XError(NO_INSTRUCTION)
+    outputs = saving.outputs(args, args.output)
+    job = edit_job.Job(args.source, outputs, args.instruction, tuple(args.mask or ()), args.save_latent)
     plan = Plan.of(vars(args), bool(args.mask), args.save_latent is not None)
     given = given_in(args, ["update", "recursive"])
     if not args.source.is_dir():
@@ -70,15 +69,10 @@ def run(args: argparse.Namespace) -> None:
     elif args.overwrite:
         no_effect(given, ["update"], "with --overwrite, which replaces every result")
     with Session(ModelOptions.of(vars(args)), plan.setup) as session:
-        (_edit_folder if args.source.is_dir() else _edit_file)(args, plan, session)
+        (_edit_folder if args.source.is_dir() else _edit_file)(args, job, plan, session)
 
 
-def _job(args: argparse.Namespace, output: Path) -> edit_job.Job:
-    paths = tuple(args.mask or ()), args.save_latent, args.layer_out, args.mask_out
-    return edit_job.Job(args.source, output, args.instruction, *paths, args.quality, saving.sharing(args))
-
-
-def _edit_file(args: argparse.Namespace, plan: Plan, session: Session) -> None:
+def _edit_file(args: argparse.Namespace, job: edit_job.Job, plan: Plan, session: Session) -> None:
     is_named, suffix = not args.output.is_dir(), suffix_for(args.source, args.format or "png")
     output = args.output if is_named else args.output / f"{args.source.stem}{suffix}"
     if args.format and _SAME_FORMAT.get(output.suffix.lower(), output.suffix.lower()) != _SAME_FORMAT.get(
@@ -87,27 +81,28 @@ def _edit_file(args: argparse.Namespace, plan: Plan, session: Session) -> None:
         raise Step1XError(
             f"--format {args.format} writes {suffix} files, but -o names {output.name}. Change one of them."
         )
-    check_distinct([args.source, *(args.mask or ())], [output, args.save_latent, args.layer_out, args.mask_out])
+    check_distinct([job.source, *job.masks], [output, job.latent, *job.extras.values()])
     if (output.parent / LOCK).exists():
         with locked(output.parent, patience=1):  # it is not held, so that single images can be edited side by side
             pass
     if not is_named and output.exists() and not args.overwrite:
         raise Step1XError(f"{output} already exists. Name another file with -o, or replace it with --overwrite.")
-    loaded = edit_job.load(replace(_job(args, output), may_replace=is_named or args.overwrite), plan)
+    job = replace(job, outputs=replace(job.outputs, result=output), may_replace=is_named or args.overwrite)
+    loaded = edit_job.load(job, plan)
     records = None if is_named else Records(plan, session)
     tell(edit_job.finish(session, loaded))
     if records:
-        records.write(loaded.job)
+        records.write(job)
     print(output)
 
 
-def _edit_folder(args: argparse.Namespace, plan: Plan, session: Session) -> None:
+def _edit_folder(args: argparse.Namespace, job: edit_job.Job, plan: Plan, session: Session) -> None:
     if args.save_latent:
         raise Step1XError("--save-latent names one file, so it cannot be used on a folder. Remove that option.")
-    jobs = edit_plan.jobs_like(_job(args, args.output), args.recursive, args.format or "png")
+    jobs = edit_plan.jobs_like(job, args.recursive, args.format or "png")
     atomic.check_writable(args.output / LOCK)
     with ExitStack() as stack:
-        for folder in filter(None, (args.output, args.layer_out, args.mask_out)):
+        for folder in (job.output, *job.extras.values()):
             stack.enter_context(writing_in(folder, args.recursive))
         # Only the server knows which files the models are, so it is needed even if nothing turns out to be left to do.
         records = Records(plan, session)

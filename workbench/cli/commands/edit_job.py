@@ -1,13 +1,12 @@
 """One image of `step1x edit`: its files, and how they are read and written."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from ....engine.common import atomic
-from ....engine.common.errors import Step1XError
+from ....engine.common.errors import NO_INSTRUCTION, Step1XError
 from ....engine.common.notices import Message, note, tell
 from ....engine.imaging.folders import instruction_in_folder
-from ....engine.imaging.photos.metadata.record import Sharing
 from ....engine.imaging.photos.photo import Photo
 from ....engine.imaging.photos.reading import read_photo
 from ...api.pictures import mask_for
@@ -23,19 +22,19 @@ from ..terminal import tell_cards
 @dataclass(frozen=True)
 class Job:
     source: Path
-    output: Path
+    outputs: Outputs
     instruction: str | None
     """If None, the instruction is read from the .txt file beside the source."""
     masks: tuple[Path, ...] = ()
     latent: Path | None = None
-    layer_out: Path | None = None
-    mask_out: Path | None = None
-    quality: int | None = None
-    sharing: Sharing = field(default_factory=Sharing)
     is_in_folder: bool = False
     """If so, `instruction` is a shared one, over which the source's .txt file wins."""
     may_replace: bool = True
     """Whether the output may take the place of a file that is there when the edit ends."""
+
+    def __post_init__(self) -> None:
+        if self.instruction is not None and not self.instruction.strip():
+            raise Step1XError(NO_INSTRUCTION)
 
     def read_instruction(self) -> str:
         if self.instruction and not self.is_in_folder:
@@ -43,8 +42,14 @@ class Job:
         return instruction_in_folder(self.source, self.instruction or "")
 
     @property
-    def outputs(self) -> Outputs:
-        return Outputs(self.output, self.layer_out, self.mask_out, self.quality, self.sharing)
+    def output(self) -> Path:
+        return self.outputs.result
+
+    @property
+    def extras(self) -> dict[str, Path]:
+        """The layer and the mask, if they are wanted, by their flags."""
+        files = {"--layer-out": self.outputs.layer, "--mask-out": self.outputs.mask}
+        return {option: file for option, file in files.items() if file}
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ def load(job: Job, plan: Plan) -> Loaded:
     job.outputs.check(photo, plan.options.fill_transparent)
     if job.latent:
         atomic.check_writable(job.latent)
-    mask, with_changed = mask_for(photo, job.masks), bool(job.layer_out or job.mask_out)
+    mask, with_changed = mask_for(photo, job.masks), bool(job.extras)
     return Loaded(job, photo, plan.request(photo.view(), job.read_instruction(), mask, with_changed))
 
 

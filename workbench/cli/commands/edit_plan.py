@@ -18,7 +18,7 @@ def jobs_like(whole: Job, is_recursive: bool = False, file_format: str = "png") 
     """Returns a job for each image. The paths of `whole` are folders, except that a mask can be one file for all."""
     _check_folders(whole)
     source = whole.source
-    others = [folder for folder in (whole.output, *whole.masks, whole.layer_out, whole.mask_out) if folder]
+    others = [whole.output, *whole.masks, *whole.extras.values()]
     listing = listing_under(source, others) if is_recursive else listing_of(source)
     files, masks = listing.pictures, defaultdict[Path, list[Path]](list)
     for folder in filter(Path.is_dir, whole.masks):
@@ -33,19 +33,14 @@ def jobs_like(whole: Job, is_recursive: bool = False, file_format: str = "png") 
 
     def job_for(file: Path, name: str, png_name: str) -> Job:
         inside = file.parent.relative_to(source)
-        return replace(
-            whole,
-            source=file,
-            is_in_folder=True,
-            output=whole.output / inside / name,
-            masks=tuple(mask for given in whole.masks for mask in masks_for(file, given)),
-            layer_out=whole.layer_out and whole.layer_out / inside / png_name,
-            mask_out=whole.mask_out and whole.mask_out / inside / png_name,
-        )
+        layer, mask = (folder and folder / inside / png_name for folder in (whole.outputs.layer, whole.outputs.mask))
+        outputs = replace(whole.outputs, result=whole.output / inside / name, layer=layer, mask=mask)
+        own_masks = tuple(each for given in whole.masks for each in masks_for(file, given))
+        return replace(whole, source=file, outputs=outputs, masks=own_masks, is_in_folder=True)
 
     jobs = list(map(job_for, files, output_names(files, file_format), output_names(files)))
     read = {file.parent.resolve() for file in (*files, *masks)}
-    for written in {file.parent for job in jobs for file in (job.output, job.layer_out, job.mask_out) if file}:
+    for written in {file.parent for job in jobs for file in (job.output, *job.extras.values())}:
         if written.resolve() in read:
             raise Step1XError(f"Results would go into {written}, which holds originals. Choose another output folder.")
     with_own = [job.source for job in jobs if whole.instruction and _has_own_instruction(job)]
@@ -71,7 +66,7 @@ def remaining(jobs: Sequence[Job], records: Records, is_updating: bool) -> tuple
         elif differences:
             (todo if is_updating else outdated["; ".join(differences)]).append(job)
         else:
-            (done if all(file.exists() for file in (job.layer_out, job.mask_out) if file) else todo).append(job)
+            (done if all(file.exists() for file in job.extras.values()) else todo).append(job)
     lines = [f"Skipping {len(done)} of {len(jobs)}, which are already done with these settings."] * bool(done)
     if unknown:
         lines.append(
@@ -91,8 +86,7 @@ def _names(jobs: Sequence[Job]) -> str:
 def _check_folders(whole: Job) -> None:
     if missing := [mask for mask in whole.masks if not mask.exists()]:
         raise Step1XError(f"--mask {missing[0]} does not exist. Check the path.")
-    named = {"-o": whole.output, "--layer-out": whole.layer_out, "--mask-out": whole.mask_out}
-    folders = {option: folder for option, folder in named.items() if folder}
+    folders = {"-o": whole.output} | whole.extras
     for option, folder in folders.items():
         if folder.exists() and (not folder.is_dir() or folder.samefile(whole.source)):
             raise Step1XError(

@@ -86,7 +86,7 @@ class Records:
                 own["instruction"] = job.read_instruction()
             except Step1XError:
                 own["instruction"] = "unreadable"
-        made_with: dict[str, Any] = own | {"quality": job.quality} | asdict(job.sharing) | self._shared
+        made_with: dict[str, Any] = own | {"quality": job.outputs.quality} | asdict(job.outputs.sharing) | self._shared
         if not (job.masks or made_with["fill_transparent"]):
             made_with = {name: value for name, value in made_with.items() if name not in MASK_OPTIONS}
         texts = own.get("instruction", ""), made_with["negative"]
@@ -101,8 +101,7 @@ def _file_for(job: Job) -> Path:
 
 
 def _extras(job: Job) -> dict[str, str]:
-    files = {"--layer-out": job.layer_out, "--mask-out": job.mask_out}
-    return {option: _hash(file) for option, file in files.items() if file and file.is_file()}
+    return {option: _hash(file) for option, file in job.extras.items() if file.is_file()}
 
 
 def _hash(file: Path) -> str:

@@ -8,7 +8,7 @@ from ....engine.common.options import RESTORING_OPTIONS
 from ....engine.imaging.photos.reading import read_photo
 from ...api.editor import restore
 from ...api.results import save_result
-from ...api.saving import Outputs, check_distinct, check_lut_file
+from ...api.saving import check_distinct, check_lut_file
 from ..options import flags, saving
 from ..options.arguments import add_output, add_path
 from ..options.flags import given_in
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     check_distinct([args.source, args.edited], [args.output, args.mask_out, args.layer_out, args.lut_out])
     if args.lut_out:
         check_lut_file(args.lut_out)
-    outputs = Outputs(args.output, args.layer_out, args.mask_out, args.quality, saving.sharing(args))
+    outputs = saving.outputs(args, args.output)
     outputs.check(photo, args.fill_transparent)
     result = restore(photo, args.edited, args.instruction, **given_in(args))
     save_result(result, outputs)

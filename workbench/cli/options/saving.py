@@ -1,9 +1,11 @@
 """The options that `edit` and `restore` share for saving a result."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from ....engine.imaging.photos.metadata.record import Sharing
+from ...api.saving import Outputs
 from .arguments import add_number, add_path
 
 
@@ -31,5 +33,6 @@ def add_options(parser: argparse.ArgumentParser, for_folders: str = "") -> Any:
     return group
 
 
-def sharing(args: argparse.Namespace) -> Sharing:
-    return Sharing(args.keep_location, not args.no_ai_label)
+def outputs(args: argparse.Namespace, result: Path) -> Outputs:
+    sharing = Sharing(args.keep_location, not args.no_ai_label)
+    return Outputs(result, args.layer_out, args.mask_out, args.quality, sharing)
