@@ -1,7 +1,6 @@
 """`step1x doctor --trial`: runs a small edit with the user's models and device, in each precision that fits."""
 
 import argparse
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from ....engine.common.notices import note
 from ....engine.common.options import FORMAT_NAMES, EditOptions
 from ....engine.imaging import trial_scene
 from ....engine.imaging.files import from_png
+from ....engine.scoring.metrics.pixels import psnr
 from ....model_loaders.quantization.ram import ram_holds
 from ...api.models import LOADERS
 from ...api.options import ModelOptions, edit_options
@@ -62,7 +62,7 @@ def run_trial(args: argparse.Namespace, machine: dict[str, Any]) -> dict[str, An
     in_order = sorted(attempts.values(), key=lambda each: inexactness(each.row))
     sound = [each for each in in_order if each.row["keeps_layout"]]
     for each in in_order:
-        each.row |= _distance(each, sound[0]) if sound and each.picture else {}
+        each.row |= _distance(each, sound[0]) if sound else {}
     return {
         "files": auto.files,
         "settings": {"size": settings.size, "steps": settings.steps, "cfg": settings.cfg},
@@ -118,9 +118,8 @@ def _attempt(args: argparse.Namespace, precision: str, settings: EditOptions, ma
 
         def recipe(request: Request, image: str, mask: str | None) -> Graph:
             graph = edit_graph(names, request, image, mask)
-            graph["model"]["inputs"]["precision"] = (
-                precision  # the encoder stays as it is, so that only the model differs
-            )
+            # The encoder stays as it is, so that only the model differs.
+            graph["model"]["inputs"]["precision"] = precision
             return graph
 
         try:
@@ -153,10 +152,9 @@ def _watching(meter: Meter, graph: Graph) -> Iterator[Listener]:
 
 
 def _distance(attempt: Attempt, exact: Attempt) -> dict[str, float]:
-    if attempt.latent is None or exact.latent is None:
+    if not (attempt.picture and exact.picture) or attempt.latent is None or exact.latent is None:
         return {}
-    squared = np.square(np.asarray(attempt.picture, np.float32) - np.asarray(exact.picture, np.float32)).mean()
     return {
-        "psnr_db": round(min(10 * math.log10(255**2 / squared), _BEST_PSNR), 1) if squared else _BEST_PSNR,
+        "psnr_db": round(min(psnr(attempt.picture, exact.picture), _BEST_PSNR), 1),
         "latent_error": round(float(np.linalg.norm(attempt.latent - exact.latent) / np.linalg.norm(exact.latent)), 4),
     }
