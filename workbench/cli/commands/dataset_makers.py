@@ -138,13 +138,5 @@ def chosen(args: argparse.Namespace) -> Maker:
         return Importer(args.input, Sides(args.source, args.target))
     workflow = load_workflow(args.workflow or shipped_workflow(args.kind), may_lack_text=args.kind == "remove")
     subjects, into = (tuple(filter(None, map(str.strip, texts))) for texts in (args.subject, args.into))
-    return RedrawMaker(
-        args.kind,
-        args.input,
-        workflow,
-        runs.workflow_editor(args, workflow),
-        subjects,
-        into,
-        args.per_picture,
-        args.seed,
-    )
+    editor = runs.workflow_editor(args, workflow)
+    return RedrawMaker(args.kind, args.input, workflow, editor, subjects, into, args.per_picture, args.seed)

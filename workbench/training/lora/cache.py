@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import comfy.model_patcher
-import comfy.sd
 import safetensors.torch
 import torch
 from torch import Tensor
@@ -21,6 +19,7 @@ from ....engine.imaging.tensors import to_tensor
 from ....engine.pipeline.encode import encode_edit
 from ....engine.pipeline.latents import check_vae, encode_pictures
 from ....engine.releases import Release
+from .bases import Parts
 from .examples import Example, fault_in, raise_faults
 from .settings import TrainSettings
 
@@ -53,7 +52,7 @@ class Cache:
         self,
         examples: Sequence[Example],
         shown: Sequence[Example],
-        parts: tuple[comfy.model_patcher.ModelPatcher, comfy.sd.CLIP, comfy.sd.VAE],
+        parts: Parts,
         settings: TrainSettings,
         texts_folder: Path,
         progress: Callable[[], None],

@@ -31,10 +31,8 @@ def description(release: Release, settings: TrainSettings, examples: Sequence[Ex
     }
 
 
-def write_workflow(lora: Path, metadata: Mapping[str, str]) -> Path:
-    file = lora.with_suffix(".workflow.json")
-    atomic.write_bytes(file, metadata[WORKFLOW_KEY].encode())
-    return file
+def write_workflow(lora: Path, metadata: Mapping[str, str]) -> None:
+    atomic.write_bytes(lora.with_suffix(".workflow.json"), metadata[WORKFLOW_KEY].encode())
 
 
 def _workflow(name: str, release: Release, settings: TrainSettings, instruction: str) -> str:

@@ -122,9 +122,9 @@ class Learner:
         """The size of the LoRA's file, with a generous allowance for its header."""
         return sum(2 * tensor.numel() + 200 for tensor in self.tensors.values()) + 2**15
 
-    def save_lora(self, file: Path, description: Mapping[str, str] | None = None) -> None:
+    def save_lora(self, file: Path, description: Mapping[str, str]) -> None:
         metadata = marks(self.base.release.name) | {"step1x_steps": str(self.lora_step)}
-        _save(file, self.lora(), {**metadata, **(description or {})})
+        _save(file, self.lora(), {**metadata, **description})
 
     @property
     def lora_step(self) -> int:
@@ -147,9 +147,8 @@ class Learner:
     def save_state(self, file: Path) -> None:
         state = {"losses": torch.tensor(self.losses, dtype=torch.float64)}
         for name, tensor in self.trained.items():
-            state |= {name: tensor} | {
-                f"{name}/{key}": value for key, value in self.optimiser.state.get(tensor, {}).items()
-            }
+            state[name] = tensor
+            state |= {f"{name}/{key}": value for key, value in self.optimiser.state.get(tensor, {}).items()}
         _save(file, {name: tensor.detach().cpu() for name, tensor in state.items()}, marks())
 
     def load_state(self, file: Path) -> None:

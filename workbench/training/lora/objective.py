@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-import comfy.model_patcher
 import torch
+from comfy.model_patcher import ModelPatcher
 from torch import Tensor
 
 from ....engine.dit.comfy_model import step1x_model
@@ -24,14 +24,11 @@ _FIXED_TIMES = (0.3, 0.7)  # about the quartiles of the times that training draw
 def draw_noise(target: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
     """Returns a noise level, shifted for the image's size as in the sampler, and the noise itself."""
     time = torch.randn(1, generator=generator).sigmoid()
-    return shifted(time, token_count(target.shape)).clamp(min=_LEAST_NOISE), torch.randn(
-        target.shape, generator=generator
-    )
+    sigma = shifted(time, token_count(target.shape)).clamp(min=_LEAST_NOISE)
+    return sigma, torch.randn(target.shape, generator=generator)
 
 
-def velocity(
-    model: comfy.model_patcher.ModelPatcher, x: Tensor, sigma: Tensor, conds: Sequence[Conditioning]
-) -> Tensor:
+def velocity(model: ModelPatcher, x: Tensor, sigma: Tensor, conds: Sequence[Conditioning]) -> Tensor:
     """`conds` has one conditioning for each item in `x`. Only a release that pads its text can take more than one."""
     base, device = step1x_model(model), x.device
     each = [
@@ -49,35 +46,23 @@ def velocity(
 
 
 def flow_loss(
-    model: comfy.model_patcher.ModelPatcher,
-    targets: Sequence[Tensor],
-    conds: Sequence[Conditioning],
-    generator: torch.Generator,
+    model: ModelPatcher, targets: Sequence[Tensor], conds: Sequence[Conditioning], generator: torch.Generator
 ) -> Tensor:
     sigma, noise = (torch.cat(parts) for parts in zip(*(draw_noise(t, generator) for t in targets), strict=True))
     return _loss(model, torch.cat(list(targets)), conds, sigma, noise)
 
 
 @torch.no_grad()
-def fixed_loss(model: comfy.model_patcher.ModelPatcher, target: Tensor, cond: Conditioning, seed: int) -> float:
+def fixed_loss(model: ModelPatcher, target: Tensor, cond: Conditioning, seed: int) -> float:
     """The loss with the same noise every time, so that only the model can change it."""
-    generator, sigmas = (
-        torch.Generator().manual_seed(seed),
-        shifted(torch.tensor(_FIXED_TIMES), token_count(target.shape)),
-    )
-    noises = torch.randn(len(sigmas), *target.shape, generator=generator)
+    sigmas = shifted(torch.tensor(_FIXED_TIMES), token_count(target.shape))
+    noises = torch.randn(len(sigmas), *target.shape, generator=torch.Generator().manual_seed(seed))
     return fmean(
         _loss(model, target, [cond], sigma[None], noise).item() for sigma, noise in zip(sigmas, noises, strict=True)
     )
 
 
-def _loss(
-    model: comfy.model_patcher.ModelPatcher,
-    targets: Tensor,
-    conds: Sequence[Conditioning],
-    sigma: Tensor,
-    noise: Tensor,
-) -> Tensor:
+def _loss(model: ModelPatcher, targets: Tensor, conds: Sequence[Conditioning], sigma: Tensor, noise: Tensor) -> Tensor:
     clean = model.model.process_latent_in(targets).to(model.load_device)
     sigma, noise = sigma.to(clean), noise.to(clean)
     noisy = torch.lerp(clean, noise, sigma[:, None, None, None])

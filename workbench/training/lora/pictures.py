@@ -40,9 +40,8 @@ def _chart(title: str, steps: Array, lines: Sequence[tuple[Array, str, int]]) ->
     left, top, right, bottom = _MARGIN, 40, _SIZE[0] - 30, _SIZE[1] - 40
 
     def place(step: float, log: float) -> tuple[float, float]:
-        return float(left + (right - left) * step / max(1, steps[-1])), float(
-            np.interp(log, [low, high], [bottom, top])
-        )
+        x = left + (right - left) * step / max(1, steps[-1])
+        return float(x), float(np.interp(log, [low, high], [bottom, top]))
 
     for tick in np.linspace(low, high, 6):
         draw.line((*place(0, tick), right, place(0, tick)[1]), "#e4e4e4")

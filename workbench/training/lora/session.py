@@ -179,9 +179,8 @@ class Session:
             "loss.png": encoded(loss_plot(losses, self.history), "loss.png"),
             "loss.csv": csv_bytes(["step", "loss"], enumerate(losses, 1)),
         }
-        files |= (
-            {"held_out/loss.csv": csv_bytes(["step", "loss"], sorted(self.history.items()))} if self.history else {}
-        )
+        if self.history:
+            files["held_out/loss.csv"] = csv_bytes(["step", "loss"], sorted(self.history.items()))
         for name, contents in files.items():
             with _unless_in_use():
                 atomic.write_bytes(self.work.folder / name, contents)

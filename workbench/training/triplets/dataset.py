@@ -74,11 +74,8 @@ class Dataset:
                     identity = f"{run.folder.name}/{record.id}/{number}"
                     places = {role: f"{_MADE}/{run.folder.name}/{entry[role]}" for role in ("source", "target")}
                     inputs = {name: record.fields[name] for name in record.fields.keys() - {*entry, ORIGIN}}
-                    fields = (
-                        entry
-                        | places
-                        | {"made": {"by": run.settings["kind"], **dict(sorted(inputs.items())), **entry["made"]}}
-                    )
+                    made = {"by": run.settings["kind"], **dict(sorted(inputs.items())), **entry["made"]}
+                    fields = entry | places | {"made": made}
                     fields["as_made"] = {name: entry[name] for name in ("instruction", "instruction_cn", "labels")}
                     caption = captions.get(identity)
                     if caption and caption.fields["as_made"] == fields["as_made"]:

@@ -40,12 +40,8 @@ class _Checker(PlainWorker):
     def work(self, job: Row, check: Check) -> Outcome:
         source, target = job.photo().seen(), job.photo("target").seen()
         glance = b"".join(each.resize((_GLANCE, _GLANCE), Image.Resampling.BOX).tobytes() for each in (source, target))
-        return Outcome(
-            {
-                "fault": _fault(source, target, job.fields["made"]["by"] in _NOT_REDRAWN),
-                "glance": base64.b64encode(glance).decode(),
-            }
-        )
+        fault = _fault(source, target, job.fields["made"]["by"] in _NOT_REDRAWN)
+        return Outcome({"fault": fault, "glance": base64.b64encode(glance).decode()})
 
 
 def _fault(source: Image.Image, target: Image.Image, is_exact: bool) -> str | None:

@@ -1,7 +1,7 @@
 """Copy triplets from the publisher's metadata.json, HumanEdit or a table, to filter and caption them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ def _contents(row: Row) -> list[bytes]:
 @dataclass(frozen=True)
 class Importer(PlainWorker):
     path: Path
-    sides: Sides = field(default_factory=Sides)
+    sides: Sides
     """Not among the settings, so that importing again with the sides corrected replaces the earlier triplets."""
 
     def __post_init__(self) -> None:
@@ -48,13 +48,5 @@ class Importer(PlainWorker):
     def work(self, job: Row, check: Check) -> Outcome:
         fields, (source, target) = job.fields, (limited(job.photo(role).seen()) for role in ("source", "target"))
         labels = dict.fromkeys(("instruction", "instruction_cn"), "imported") | fields.get("labels", {})
-        made = Made(
-            source,
-            target,
-            fields["category"],
-            job.instruction,
-            fields["instruction_cn"],
-            fields.get("made", {}),
-            labels,
-        )
-        return outcome_of(job, [made])
+        texts, how = (job.instruction, fields["instruction_cn"]), fields.get("made", {})
+        return outcome_of(job, [Made(source, target, fields["category"], *texts, how, labels)])

@@ -76,11 +76,9 @@ class MotionMaker(PlainWorker):
         return {}
 
     def tasks(self) -> Iterator[Task]:
-        videos = (
-            sorted(f for f in self.path.glob("[!.]*") if f.suffix.lower() in SUFFIXES)
-            if self.path.is_dir()
-            else [self.path]
-        )
+        videos = [self.path]
+        if self.path.is_dir():
+            videos = sorted(file for file in self.path.glob("[!.]*") if file.suffix.lower() in SUFFIXES)
         if not videos:
             raise Step1XError(f"{self.path} has no videos. Video file names must end in {', '.join(SUFFIXES)}.")
         for file in videos:

@@ -22,7 +22,7 @@ from ...client.install import PACK
 from ...runs.editors import RowEditor
 from ...runs.names import seed_for
 from ...runs.rows import Row
-from ...runs.work import Check, Outcome, Task
+from ...runs.work import Check, Outcome, PlainWorker, Task
 from ...runs.workflow import Workflow
 from .making import Made, limited, outcome_of, picture_rows, random_for, skipped, variant_of
 
@@ -85,19 +85,16 @@ def _has_a_part_of(source: Image.Image, result: Image.Image) -> bool:
 
 
 @dataclass(frozen=True)
-class RedrawMaker:
+class RedrawMaker(PlainWorker):
     kind: str
     folder: Path
     workflow: Workflow
     editor: RowEditor
-    subjects: tuple[str, ...] = ()
-    """The subjects to look for in every image.
-
-    If there are none, each image's subjects are the lines of its .txt file.
-    """
-    into: tuple[str, ...] = ()
-    per_picture: int = 1
-    seed: int = 0
+    subjects: tuple[str, ...]
+    """The subjects to look for in every image. If there are none, each image's are the lines of its .txt file."""
+    into: tuple[str, ...]
+    per_picture: int
+    seed: int
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -105,9 +102,6 @@ class RedrawMaker:
 
     def start(self) -> dict[str, Any]:
         return self.editor.start()
-
-    def prepare(self, job: Row) -> None:
-        pass
 
     def stop(self) -> None:
         self.editor.stop()

@@ -37,11 +37,11 @@ def _can_draw(data: bytes | None, word: str) -> bool:
 @dataclass(frozen=True)
 class TextMaker(PlainWorker):
     folder: Path
-    words: tuple[str, ...] = WORDS
-    fonts: tuple[bytes | None, ...] = (None,)
+    words: tuple[str, ...]
+    fonts: tuple[bytes | None, ...]
     """The contents of the font files. None stands for Pillow's built-in font."""
-    per_picture: int = 2
-    seed: int = 0
+    per_picture: int
+    seed: int
 
     def __post_init__(self) -> None:
         if len(set(self.words)) < 2 or max(map(len, self.words)) > MAX_WORD or any('"' in word for word in self.words):
@@ -68,10 +68,8 @@ class TextMaker(PlainWorker):
         if random.rand() < _REMOVED and style.plate is None:
             target, texts = picture, (f'Remove the text "{old}".', f"删除文字“{old}”。")
         else:
-            target, texts = (
-                style.on(picture, new),
-                (f'Replace the text "{old}" with "{new}".', f"把文字“{old}”改成“{new}”。"),
-            )
+            target = style.on(picture, new)
+            texts = f'Replace the text "{old}" with "{new}".', f"把文字“{old}”改成“{new}”。"
         return outcome_of(job, [Made(style.on(picture, old), target, "text_change", *texts)])
 
 
@@ -95,12 +93,8 @@ class _Style:
         dark, light = (tuple(map(int, random.randint(low, low + 70, 3))) for low in (0, 186))
         if random.rand() < 0.5:
             return cls(_font(font, size), box, *((dark, light) if random.rand() < 0.5 else (light, dark)))
-        return cls(
-            _font(font, size),
-            box,
-            dark if ImageStat.Stat(picture.crop(box).convert("L")).mean[0] > 128 else light,
-            None,
-        )
+        is_bright = ImageStat.Stat(picture.crop(box).convert("L")).mean[0] > 128
+        return cls(_font(font, size), box, dark if is_bright else light, None)
 
     def on(self, picture: Image.Image, word: str) -> Image.Image:
         draw, (left, top, right, bottom) = ImageDraw.Draw(picture := picture.copy()), self.box

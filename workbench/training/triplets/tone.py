@@ -18,9 +18,9 @@ from .tone_effects import EFFECTS
 @dataclass(frozen=True)
 class ToneMaker(PlainWorker):
     folder: Path
-    effects: tuple[str, ...] = tuple(EFFECTS)
-    per_picture: int = 2
-    seed: int = 0
+    effects: tuple[str, ...]
+    per_picture: int
+    seed: int
 
     @property
     def settings(self) -> dict[str, Any]:
