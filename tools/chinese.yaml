@@ -537,7 +537,7 @@ texts:
   : JPEG 或 WebP 文件的质量。设为 100 时 WebP 无损。PNG 和 TIFF 始终无损。
   ? Turn this on if the editor filled the transparent parts of the original. When it is off, they stay transparent.
   : 如果编辑器填充了原图的透明部分，请开启。关闭时这些部分保持透明。
-  ? Turn this on to have the model draw in the transparent parts of the image, as if they were masked. When it is off, they stay transparent.
+  ? Turn this on to have the edit fill the transparent parts of the image, as if they were masked. When it is off, they stay transparent.
   : 开启后，模型会像处理遮罩区域一样绘制图像的透明部分。关闭时这些部分保持透明。
   ? What the editor was asked to do, if you know. It helps to tell a wanted change of colour from an unwanted one, and a wanted blur from lost detail.
   : 当时给编辑器的指令（如果知道）。它有助于区分有意的调色与偏色，以及有意的模糊与细节丢失。

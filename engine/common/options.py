@@ -141,7 +141,7 @@ class EditOptions(Record):
     )
     fill_transparent: bool = option(
         False,
-        "Turn this on to have the model draw in the transparent parts of the image, as if they were masked. When it is "
+        "Turn this on to have the edit fill the transparent parts of the image, as if they were masked. When it is "
         "off, they stay transparent.",
         stage=ENCODE,
     )

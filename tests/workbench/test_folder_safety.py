@@ -13,6 +13,8 @@ import torch
 from step1x_edit import Editor, Step1XWarning
 from step1x_edit.engine.hub.catalogue import BUNDLES
 from step1x_edit.model_loaders.checkpoint import read_metadata
+from step1x_edit.workbench.api.options import ModelOptions
+from step1x_edit.workbench.api.session import Session
 from step1x_edit.workbench.cli.commands import edit_job
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.api import Server
@@ -137,6 +139,16 @@ def test_an_open_editor_takes_up_a_lora_that_was_replaced(models, tmp_path, monk
         replace_file(file, lora_of(0.02))
         with pytest.warns(Step1XWarning, match="LoRA's file has changed"):
             assert editor.edit(photo(size=(64, 48)), "add fog").image != first
+
+
+@pytest.mark.sweep
+def test_a_command_keeps_the_lora_that_it_began_with(models, tmp_path, monkeypatch):
+    monkeypatch.setenv(ARGUMENTS_VARIABLE, "--cpu")
+    replace_file(file := tmp_path / "look.safetensors", lora_of(0.001))
+    with Session(ModelOptions.of({"model": "mini", "lora": [str(file)], "models_dir": models})) as session:
+        server = session.server()
+        replace_file(file, lora_of(0.02))
+        assert session.server() is server
 
 
 MINI = ["add fog", "--model", "mini", *SMALL]

@@ -53,7 +53,7 @@ class Editor:
         self, model: str | Path | None = None, *, progress: Callable[[Progress], None] | None = None, **options: Any
     ) -> None:
         self._given, self._progress = checked(options | {"model": model}), progress
-        self._session = Session(ModelOptions.of(self._given))
+        self._session = Session(ModelOptions.of(self._given), follows_loras=True)
         self._scorer: tuple[object, Scorer] | None = None
         weakref.finalize(self, self._session.close)  # for a notebook, which has no `with` block
 

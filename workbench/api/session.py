@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
+from ...engine.common.errors import Step1XError
 from ...engine.common.notices import warn
 from ..client.api import Server
 from ..client.exchange import Recipe, Reply, Watch, exchange
@@ -16,9 +17,12 @@ from .options import ModelOptions
 class Session:
     """It can be pickled and sent to another machine, but only while it is not connected."""
 
-    def __init__(self, chosen: ModelOptions, setup: ServerSetup | None = None) -> None:
-        """`setup` is for a private server. If it is changed, the server is started again where that is needed."""
-        self.chosen, self.setup = chosen, setup or ServerSetup()
+    def __init__(self, chosen: ModelOptions, setup: ServerSetup | None = None, follows_loras: bool = False) -> None:
+        """`setup` is for a private server. If it is changed, the server is started again where that is needed.
+
+        Without `follows_loras`, every edit has the same models, as the records of a folder or a run say.
+        """
+        self.chosen, self.setup, self._follows_loras = chosen, setup or ServerSetup(), follows_loras
         self._resources = ExitStack()
         self._running: tuple[Server, ServerSetup, list[tuple[int, int, int]]] | None = None
         self._models: Models | None = None
@@ -38,15 +42,18 @@ class Session:
         return self._running is not None
 
     def server(self) -> Server:
-        loras = lora_stamps(self.chosen)
         if self._running:
-            server, setup, known_loras = self._running
-            knows = setup.covers(self.setup)
-            if self.chosen.server or (knows and loras == known_loras and server.is_up()):
+            server, setup, loras = self._running
+            knows, is_same = setup.covers(self.setup), loras == lora_stamps(self.chosen)
+            if self.chosen.server or (knows and (is_same or not self._follows_loras) and server.is_up()):
                 return server
-            reason = "a LoRA's file has changed" if loras != known_loras else "it had stopped"
+            if not (is_same or self._follows_loras):
+                raise Step1XError("ComfyUI has stopped, and a LoRA's file has changed since it started. Run again.")
+            reason = "it had stopped" if is_same else "a LoRA's file has changed"
             warn(f"ComfyUI is started again, because {reason if knows else 'it does not know this judge'}.")
-            self.close()
+            self._running = None
+            self._resources.close()
+        loras = lora_stamps(self.chosen)
         setup = replace(self.setup, environment={HOME_VARIABLE: str(home_folder())} | self.setup.environment)
         server = self._resources.enter_context(open_server(self.chosen, setup))
         self._running = server, setup, loras

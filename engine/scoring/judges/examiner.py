@@ -62,7 +62,9 @@ class Examiner:
 
         return self._answer(key_of(self.judge.identity, question, "first words"), [call], _share_of_yes, check)
 
-    def _answer(self, key: str, calls: list[Callable[[], str]], read: Callable[[str], Answer], check: Check) -> Answer:
+    def _answer(
+        self, key: str, calls: Sequence[Callable[[], str]], read: Callable[[str], Answer], check: Check
+    ) -> Answer:
         """Makes one call after another, until there is a usable reply."""
         if self.cache and (cached := self.cache.get(key)) is not None:
             with suppress(NoAnswerError):

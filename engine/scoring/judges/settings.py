@@ -142,7 +142,7 @@ def _judge_from(name: str, given: Mapping[str, Any], file: Path) -> Settings:
         return endpoint_from(name, given, where)
     _check_names(given, LocalSettings, [protocol for protocol in PROTOCOLS if protocol != "gpt"], where)
     folders = {key: file.parent / Path(given[key]).expanduser() for key in ("path", "adapter") if key in given}
-    return LocalSettings(name, **given | folders)
+    return LocalSettings(name, folders["path"], folders.get("adapter"), given.get("protocol"))
 
 
 def _check_names(given: Mapping[str, Any], kind: type[Settings], protocols: list[str], where: Words) -> None:
@@ -158,7 +158,7 @@ def _parsed(setting: str, text: str, where: Words) -> Any:
     if setting in _NUMBERS:
         kind, low, high = _NUMBERS[setting]
         with suppress(ValidationError):
-            if low <= (number := TypeAdapter(kind).validate_python(text)) <= high:
+            if low <= (number := TypeAdapter[float](kind).validate_python(text)) <= high:
                 return number
         raise _wrong(where, Notice("judge_settings.bad_number", name=setting, low=low, high=high))
     if setting == "thinking":
