@@ -5,7 +5,7 @@ from pathlib import Path
 from comfy_api.latest import ComfyExtension, io
 
 from ..engine.dit import comfy_model
-from . import web_files
+from . import routes, web_files
 from .assess import Step1XAssess
 from .download import Step1XDownload, Step1XDownloadJudge
 from .editing.choose import Step1XChoose
@@ -15,7 +15,7 @@ from .editing.edit_image import Step1XEditImage
 from .editing.encode import Step1XConnector, Step1XEncode
 from .editing.reflect import Step1XReflect
 from .editing.sampling import Step1XGuidance, Step1XSampler, Step1XScheduler
-from .editor import examples, routes
+from .editor import examples
 from .judges import Step1XEncoderAsJudge, Step1XLoadJudge
 from .lists import Step1XLoadFolder, Step1XPairInstructions
 from .loaders import Step1XLoadEncoder, Step1XLoadModel, Step1XLoadVAE

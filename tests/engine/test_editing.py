@@ -151,7 +151,7 @@ def test_counts_must_match_unless_there_is_one_source(mini):
     positive, negative, latent = connect(model, edit, vae)
     with pytest.raises(Step1XError, match="latents is 1, and that of source images is 2"):
         sample(model, positive, negative, {"samples": latent[:1]}, EditOptions(seed=0, steps=1, cfg=1.0))
-    with pytest.raises(Step1XError, match="4 latents for 2 source"):
+    with pytest.raises(Step1XError, match="latents is 4, and that of source images is 2"):
         raw(latent.repeat(2, 1, 1, 1), vae, edit)
 
     edit = encode(model, clip, noise_pictures())

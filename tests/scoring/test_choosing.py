@@ -304,7 +304,8 @@ def test_command_thinks_and_keeps_the_best_on_its_own_server(endpoint, tmp_path,
 def test_an_editscore_judge_of_any_name_leaves_the_thinking_to_the_encoder(endpoint, model_for, clip, vae, monkeypatch):
     (home_folder() / "judges.yaml").write_text(endpoint.settings(protocol="editscore"))
     judge, thinkers = open_judge(find_judge("loopback", home_folder(), [])), []
-    monkeypatch.setattr(choose, "rewording", lambda thinker, *_: thinkers.append(thinker) or ("make it brighter", {}))
+    reworded = "make it brighter", {"step1x_cards": [], "step1x_reports": []}
+    monkeypatch.setattr(choose, "rewording", lambda thinker, *_: thinkers.append(thinker) or reworded)
     endpoint.answer_with(rating(20, 20))
     given = {"model": model_for("v1.2"), "clip": clip, "vae": vae, "image": to_tensor(SOURCE)[None], "size": 64}
     choose.Step1XChoose.execute(True, 2, judge, "builtin", **given, instruction="like noon", steps=1, preamble="Edit:")

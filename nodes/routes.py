@@ -5,14 +5,14 @@ from dataclasses import asdict
 import comfy.model_management
 from aiohttp import web
 
-from ...model_loaders.quantization.machine import Machine
-from ...model_loaders.quantization.precision import format_to_download
-from ...workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
-from ...workbench.client.presence import WATCH_ROUTE
-from ...workbench.client.weights import RELEASES_ROUTE, WEIGHTS_ROUTE
-from ..common import running_server
-from ..photos import views
-from . import agreement, defaults, leftovers, live, weights
+from ..model_loaders.quantization.machine import Machine
+from ..model_loaders.quantization.precision import format_to_download
+from ..workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
+from ..workbench.client.presence import WATCH_ROUTE
+from ..workbench.client.weights import RELEASES_ROUTE, WEIGHTS_ROUTE
+from .common import running_server
+from .editor import agreement, defaults, leftovers, live, weights
+from .photos import views
 
 
 def serve() -> None:
