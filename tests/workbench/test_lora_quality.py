@@ -109,8 +109,8 @@ def test_the_best_step_is_saved_and_named_also_after_resuming(mini, tmp_path, mo
 
 def test_a_lora_that_was_moved_away_is_written_again(server, step1x, tmp_path):
     folder = write_flips(input_folder(server) / "moved", [(64, 64)] * 2)
-    graph, model = model_nodes(Models("mini", "mini", "mini"))
-    wires = {"model": [model, 0], "clip": ["encoder", 0], "vae": ["vae", 0], "dataset": "moved", "name": "moved"}
+    graph, wires = model_nodes(Models("mini", "mini", "mini"))
+    wires |= {"dataset": "moved", "name": "moved"}
     graph["train"] = node("Step1XTrainLoRA", **wires, **asdict(replace(SMALL, steps=1, hold_out=0.0)))
     lora = server.log.parent / "output" / "loras" / "moved.safetensors"
     for _ in range(2):

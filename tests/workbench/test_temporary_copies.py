@@ -86,7 +86,7 @@ def test_a_running_comfyui_stops_the_work_and_keeps_no_copy(edit, server, tmp_pa
     def jobs():
         return server.request("GET", "/queue").json()["queue_running"]
 
-    running.wait_for(lambda: any("sampler" in job[2] for job in jobs()) and set(temp.glob("*")) > before)
+    running.wait_for(lambda: any("edit" in job[2] for job in jobs()) and set(temp.glob("*")) > before)
     running.process.send_signal(getattr(signal, name.split()[0]))
     running.process.wait()
     try:
