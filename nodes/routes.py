@@ -10,8 +10,9 @@ from ..model_loaders.quantization.precision import format_to_download
 from ..workbench.client.api import DISCARD_ROUTE, MACHINE_ROUTE
 from ..workbench.client.presence import WATCH_ROUTE
 from ..workbench.client.weights import RELEASES_ROUTE, WEIGHTS_ROUTE
+from . import default_files
 from .common import running_server
-from .editor import agreement, defaults, leftovers, live, weights
+from .editor import agreement, leftovers, live, weights
 from .photos import views
 
 
@@ -21,7 +22,7 @@ def serve() -> None:
         server.routes.post(DISCARD_ROUTE)(leftovers.discard)
         server.routes.post(WATCH_ROUTE)(leftovers.watch)
         server.routes.post(WEIGHTS_ROUTE)(weights.describe)
-        server.routes.get(RELEASES_ROUTE)(defaults.describe)
+        server.routes.get(RELEASES_ROUTE)(default_files.describe)
         server.routes.post(agreement.ROUTE)(agreement.receive)
         server.routes.post(views.ROUTE)(views.describe)
         server.routes.get(live.ROUTE)(live.describe)

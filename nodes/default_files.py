@@ -4,13 +4,13 @@ import asyncio
 
 from aiohttp import web
 
-from ...engine.common.errors import Step1XError
-from ...engine.hub.catalogue import BUNDLES
-from ...engine.releases import BUILT_IN, RELEASES
-from ...model_loaders.listing import checkpoints, resolve
-from ...model_loaders.parts import MODEL, PARTS
-from ...model_loaders.release.finding import find_release, release_of
-from ..release import shelves_for
+from ..engine.common.errors import Step1XError
+from ..engine.hub.catalogue import BUNDLES
+from ..engine.releases import BUILT_IN, RELEASES
+from ..model_loaders.listing import checkpoints, resolve
+from ..model_loaders.parts import MODEL, PARTS
+from ..model_loaders.release.finding import find_release, release_of
+from .release import shelves_for
 
 
 async def describe(request: web.Request) -> web.Response:
