@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 from ..engine.common.notices import LANGUAGES, Notice, Words, listed, text_of
 from ..engine.common.version import VERSION
-from ..engine.imaging.faults import MESSAGES, Fault
+from ..engine.imaging.restoring.faults import MESSAGES, Fault
 from ..engine.imaging.tensors import to_tensor
 from ..engine.scoring.viescore.score import FORMAT_VERSION, Score
 from .editor.leftovers import is_commands_run

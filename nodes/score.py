@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..engine.common.notices import Notice, Words, about, sentences, warn
 from ..engine.hub.stream import waiting_for
-from ..engine.imaging.faults import MESSAGES, fault_of
+from ..engine.imaging.restoring.faults import MESSAGES, fault_of
 from ..engine.imaging.tensors import to_picture
 from ..engine.pipeline.inputs import check_images, check_single, pairs_of
 from ..engine.pipeline.results import which_image

@@ -8,8 +8,8 @@ from PIL import Image
 from ..common.errors import Step1XError
 from ..common.notices import Notice
 from .align import find_flow, in_frame, structure, warp
-from .analysis import reduced
 from .arrays import Array, luma
+from .restoring.analysis import reduced
 
 _SHAPE_TOLERANCE = 0.03
 _SMALLEST = 32

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..common.notices import Notice, warn
 from ..dit.conditioning import check_counts
-from ..imaging.restore import check_same_shape
+from ..imaging.restoring.restore import check_same_shape
 from ..miniature.codec import CELL
 from ..sampling.latent import check_latent
 from .encode import EncodedEdit

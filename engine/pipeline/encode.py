@@ -25,7 +25,7 @@ from ..encoder.provenance import check_encoder
 from ..encoder.read_prompts import Reading
 from ..hub import texts
 from ..hub.stream import waiting_for
-from ..imaging.selection import Selection
+from ..imaging.masks.selection import Selection
 from ..imaging.sizing import TOKEN_SIDE, VISION_CELL, Size, working_size
 from ..imaging.tensors import seen_by_viewer, to_picture
 from ..miniature import instructions

@@ -1,4 +1,4 @@
-"""Blend a batch of edited images back into their sources. This applies `imaging/restore.py` to ComfyUI's tensors."""
+"""Blend a batch of edited images back into their sources. This applies `imaging/restoring/` to ComfyUI's tensors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,8 +12,8 @@ from ..common.errors import Step1XError
 from ..common.notices import Notice, about
 from ..common.options import EditOptions
 from ..imaging.layers import faded, layer_of
-from ..imaging.restore import restore
-from ..imaging.selection import Selection
+from ..imaging.masks.selection import Selection
+from ..imaging.restoring.restore import restore
 from ..imaging.tensors import to_array
 from .inputs import check_results
 

@@ -16,7 +16,7 @@ from ..common.options import MIN_LEVEL, RESTORE, EditOptions
 from ..common.recent import Recent, contents_of
 from ..encoder.preprocess import prepare
 from ..imaging.arrays import Array, as_picture, converted, resized, size_of
-from ..imaging.blend import Corrections, blend
+from ..imaging.restoring.blend import Corrections, blend
 from ..imaging.sizing import working_size
 from ..imaging.tensors import seen_by_viewer, to_array, to_picture
 from ..pipeline.connect import sampler_inputs

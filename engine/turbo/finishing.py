@@ -6,7 +6,7 @@ from ..common.notices import Notice, note, sentences, warn
 from ..common.options import EXACT, FADE, EditOptions
 from ..common.recent import Recent
 from ..imaging.arrays import Array, is_deep, size_of
-from ..imaging.intent import moves_something
+from ..imaging.restoring.intent import moves_something
 from ..imaging.tensors import from_array, to_array, to_tensor
 from ..pipeline.job import Job
 from ..pipeline.results import Results, restore_batch

@@ -9,9 +9,9 @@ from scipy import ndimage
 
 from ..common.notices import Notice
 from ..imaging.arrays import Array, blurred, grown, length, levels, resized, size_of, unit_of
-from ..imaging.blend import blend
-from ..imaging.intent import intent_of, letters_to_write
-from ..imaging.planning import Plan, Planner
+from ..imaging.restoring.blend import blend
+from ..imaging.restoring.intent import intent_of, letters_to_write
+from ..imaging.restoring.planning import Plan, Planner
 from ..imaging.sizing import MAX_ASPECT, TOKEN_SIDE
 
 SMALL_TEXT = Notice("turbo.small_text")

@@ -12,10 +12,10 @@ from torch.nn import functional
 
 from ..common.notices import collected
 from ..imaging.arrays import Array, as_picture, distance_to, fade, from_levels, levels, unit_of
-from ..imaging.grain import missing_grain
-from ..imaging.intent import intent_of
+from ..imaging.restoring.intent import intent_of
 from ..imaging.sizing import Size
 from ..imaging.tensors import from_array, to_array
+from ..imaging.texture.grain import missing_grain
 from ..miniature.codec import CELL
 from ..pipeline.connect import connect
 from ..pipeline.encode import EncodedEdit

@@ -10,7 +10,7 @@ from torch import Tensor
 from ...engine.common.hashes import short_hash
 from ...engine.common.notices import Notice, warn
 from ...engine.imaging.arrays import Array
-from ...engine.imaging.mask_files import read_mask
+from ...engine.imaging.masks.mask_files import read_mask
 from ...engine.imaging.photos.formats.kinds import READ_SUFFIXES
 from ...engine.imaging.photos.painting import orientation_of, painted_mask, shows_only, with_paint
 from ...engine.imaging.photos.photo import Photo

@@ -7,9 +7,9 @@ from PIL import Image, ImageDraw, ImageFilter
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.arrays import blurred, grown, luma
-from step1x_edit.engine.imaging.intent import Intent, intent_of
-from step1x_edit.engine.imaging.restore import restore
-from step1x_edit.engine.imaging.selection import select
+from step1x_edit.engine.imaging.masks.selection import select
+from step1x_edit.engine.imaging.restoring.intent import Intent, intent_of
+from step1x_edit.engine.imaging.restoring.restore import restore
 from support.notices import heard
 from support.photo_files import CASES
 from support.photos import photo, psnr

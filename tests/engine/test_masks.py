@@ -10,9 +10,9 @@ from PIL import Image
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.arrays import blurred, distance_to, grown
-from step1x_edit.engine.imaging.mask_files import read_mask
-from step1x_edit.engine.imaging.restore import restore
-from step1x_edit.engine.imaging.selection import select, without_floor
+from step1x_edit.engine.imaging.masks.mask_files import read_mask
+from step1x_edit.engine.imaging.masks.selection import select, without_floor
+from step1x_edit.engine.imaging.restoring.restore import restore
 from step1x_edit.engine.imaging.sizing import working_size
 from step1x_edit.engine.pipeline.inputs import selections_for
 from step1x_edit.nodes import Step1XConnector, Step1XDecode, Step1XEncode, Step1XSampler

@@ -10,7 +10,7 @@ from scipy import ndimage
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.align import find_flow
 from step1x_edit.engine.imaging.arrays import blurred, grown, levels
-from step1x_edit.engine.imaging.restore import restore
+from step1x_edit.engine.imaging.restoring.restore import restore
 from step1x_edit.workbench.cli.main import main
 from support.notices import heard
 from support.redraw import added, disc, grainy, identical, mean_error, painted, redrawn, scene

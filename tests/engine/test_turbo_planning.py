@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter
 
-from step1x_edit.engine.imaging.intent import moves_something
+from step1x_edit.engine.imaging.restoring.intent import moves_something
 from step1x_edit.engine.turbo import refining, schedule
 from step1x_edit.engine.turbo.crops import plan_crops
 from step1x_edit.engine.turbo.reading import read_draft

@@ -11,9 +11,9 @@ from torchvision import transforms
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
-from step1x_edit.engine.imaging.faults import fault_of
 from step1x_edit.engine.imaging.photos.reading import read_photo
-from step1x_edit.engine.imaging.restore import restore
+from step1x_edit.engine.imaging.restoring.faults import fault_of
+from step1x_edit.engine.imaging.restoring.restore import restore
 from step1x_edit.engine.scoring.metrics import pixels
 from step1x_edit.engine.scoring.metrics.embeddings import Clip, Dino
 from step1x_edit.engine.scoring.metrics.preservation import preservation

@@ -19,7 +19,7 @@ from bench import upsamplers
 from bench.known_edits import EDITS, KnownEdit, as_a_model_would
 from step1x_edit.engine.imaging.arrays import Array, size_of
 from step1x_edit.engine.imaging.photos.reading import read_photo
-from step1x_edit.engine.imaging.restore import restore
+from step1x_edit.engine.imaging.restoring.restore import restore
 
 _SAMPLES = ("astronaut", "coffee", "chelsea", "stereo_motorcycle")
 

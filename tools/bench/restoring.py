@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw
 
 from bench.timing import median_and_spread
 from step1x_edit.engine.imaging.arrays import Array
-from step1x_edit.engine.imaging.restore import restore
+from step1x_edit.engine.imaging.restoring.restore import restore
 from step1x_edit.workbench.client.install import PACK
 
 _SIZES = {"6 MP": (3000, 2000), "24 MP": (6000, 4000)}

@@ -10,8 +10,8 @@ from ...engine.common.errors import NO_INSTRUCTION, Step1XError, explaining_os_e
 from ...engine.common.notices import about, note, tell, warn
 from ...engine.common.options import RESTORING_OPTIONS
 from ...engine.common.text_files import check_text, printable
-from ...engine.imaging.faults import MESSAGES, fault_of
-from ...engine.imaging.restore import restore as restore_pixels
+from ...engine.imaging.restoring.faults import MESSAGES, fault_of
+from ...engine.imaging.restoring.restore import restore as restore_pixels
 from ...engine.scoring.viescore.scorer import Scorer
 from ..client.progress import Progress, showing
 from . import judges

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import warn
-from ...engine.imaging.mask_files import merged_masks, read_mask
+from ...engine.imaging.masks.mask_files import merged_masks, read_mask
 from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.photos.reading import read_photo
 from ...engine.imaging.sizing import check_size

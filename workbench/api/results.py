@@ -14,11 +14,11 @@ from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.notices import texts
 from ...engine.imaging.arrays import Array, as_picture, by_strips
 from ...engine.imaging.detail.lut import Lut, fit_lut
-from ...engine.imaging.faults import Fault
 from ...engine.imaging.files import from_png, to_png
 from ...engine.imaging.photos.metadata.record import Sharing
 from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.photos.reading import read_photo
+from ...engine.imaging.restoring.faults import Fault
 from ...engine.scoring.viescore.score import Score
 from ..client.exchange import Reply
 from .reporting import reporting

@@ -7,7 +7,7 @@ from PIL import Image
 
 from ...common.errors import Step1XError
 from ...common.notices import Notice
-from ...imaging.analysis import analyse, reduced
+from ...imaging.restoring.analysis import analyse, reduced
 
 _SMALLEST = 16
 

@@ -11,7 +11,7 @@ from ...common.notices import Notice, warn
 from ...common.options import MAX_SEED
 from ...common.text_files import check_text
 from ...common.version import VERSION
-from ...imaging.faults import Fault, fault_of
+from ...imaging.restoring.faults import Fault, fault_of
 from ..judges.judge import NoAnswerError
 from ..viescore.ranking import check_any_sound
 from ..viescore.score import Failure, Score

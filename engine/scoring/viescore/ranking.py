@@ -8,7 +8,7 @@ from PIL import Image
 
 from ...common.errors import Step1XError
 from ...common.notices import Notice, sentences
-from ...imaging.faults import MESSAGES, Fault, fault_of
+from ...imaging.restoring.faults import MESSAGES, Fault, fault_of
 from ..judges.judge import Check, never_cancel
 from .score import Score
 from .scorer import Scorer

@@ -9,7 +9,7 @@ from typing import Any
 from PIL import Image
 
 from ....engine.common.hashes import short_hash
-from ....engine.imaging.mask_files import read_mask
+from ....engine.imaging.masks.mask_files import read_mask
 from ....engine.imaging.photos.formats.kinds import READ_SUFFIXES
 from ...runs.names import safe_name
 from ...runs.rows import Distinct, Row, contents_of

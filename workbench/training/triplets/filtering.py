@@ -13,8 +13,8 @@ from scipy.spatial import KDTree
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.hashes import short_hash
-from ....engine.imaging.faults import fault_of
 from ....engine.imaging.pairs import check_shapes, match
+from ....engine.imaging.restoring.faults import fault_of
 from ....engine.scoring.viescore.scorer import Scorer
 from ...benchmarks.benchmark import judged
 from ...runs.billing import run_judged

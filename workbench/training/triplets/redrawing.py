@@ -14,9 +14,9 @@ from ....engine.common.hashes import short_hash
 from ....engine.common.notices import collected
 from ....engine.common.options import EditOptions
 from ....engine.common.text_files import read_text
-from ....engine.imaging.faults import fault_of
 from ....engine.imaging.folders import text_file_for
-from ....engine.imaging.restore import check_same_shape, restore
+from ....engine.imaging.restoring.faults import fault_of
+from ....engine.imaging.restoring.restore import check_same_shape, restore
 from ...client.graphs import Request
 from ...client.install import PACK
 from ...runs.editors import RowEditor

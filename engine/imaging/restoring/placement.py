@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 from scipy import signal
 
-from .align import find_flow, structure, warp
-from .arrays import Array, as_picture, blurred, from_levels, levels, luma, size_of
-from .detail.tone import continued, overall_tone
-from .sizing import Box, Size
+from ..align import find_flow, structure, warp
+from ..arrays import Array, as_picture, blurred, from_levels, levels, luma, size_of
+from ..detail.tone import continued, overall_tone
+from ..sizing import Box, Size
 
 Frame = tuple[float, float, float, float]
 """The edit's left, top, right and bottom edges, in fractions of the source's width and height."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from .arrays import Array, blurred, distance_to, grown, length, luma, unit_of
+from ..arrays import Array, blurred, distance_to, grown, length, luma, unit_of
 
 _SOFTENINGS = (0.0, 0.6, 1.0, 1.5, 2.2, 3.0)
 _CERTAIN, _POSSIBLE = 4.0, 2.0  # in multiples of the usual difference

@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from .arrays import Array, from_levels, is_deep, levels, part_of, size_of, thread_pool, tiles
+from ..arrays import Array, from_levels, is_deep, levels, part_of, size_of, thread_pool, tiles
+from ..detail.transfer import Transfer
+from ..sizing import Box
 from .cast import Cast
-from .detail.transfer import Transfer
-from .sizing import Box
 
 _TILE = 512
 _MESH = 64  # pixels between the points at which the flow is followed exactly

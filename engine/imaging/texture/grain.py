@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from .arrays import Array, levels, resized
+from ..arrays import Array, levels, resized
 
 _PATCH = 32
 _MOST_PATCHES = 400

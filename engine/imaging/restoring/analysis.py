@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from ..common.notices import Notice
-from .align import find_flow, in_frame, structure, warp
-from .arrays import Array, as_picture, blurred, grown, length, levels, luma, unit_of
+from ...common.notices import Notice
+from ..align import find_flow, in_frame, structure, warp
+from ..arrays import Array, as_picture, blurred, grown, length, levels, luma, unit_of
 from .cast import Cast, as_tone_change, fit_cast
 from .changes import Changes, find_changes, share_of_detail, softened_like
 from .intent import Intent

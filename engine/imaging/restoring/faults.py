@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
-from ..common.notices import Notice
+from ...common.notices import Notice
+from ..arrays import Array, blurred, bounds_of, luma, unit_of
+from ..sizing import Box
 from .analysis import analyse, is_unchanged, reduced
-from .arrays import Array, blurred, bounds_of, luma, unit_of
-from .sizing import Box
 
 Fault = Literal["unchanged", "blank", "noise"]
 MESSAGES: dict[Fault, Notice] = {

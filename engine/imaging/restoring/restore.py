@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-from ..common.errors import Step1XError
-from ..common.notices import Notice, Words, note, sentences, warn
-from ..common.options import DEFAULTS, EditOptions
-from . import transparency
-from .arrays import Array, as_picture, converted, from_levels, is_deep, levels, size_of, white_of
+from ...common.errors import Step1XError
+from ...common.notices import Notice, Words, note, sentences, warn
+from ...common.options import DEFAULTS, EditOptions
+from .. import transparency
+from ..arrays import Array, as_picture, converted, from_levels, is_deep, levels, size_of, white_of
+from ..layers import faded
+from ..masks.selection import Selection
+from ..sizing import is_same_shape
 from .blend import blend
 from .faults import MESSAGES
 from .intent import Intent, intent_of
-from .layers import faded
 from .placement import covered_share, find_framing, placed
 from .planning import Plan, Planner, share_of
-from .selection import Selection
-from .sizing import is_same_shape
 
 
 @dataclass(frozen=True)

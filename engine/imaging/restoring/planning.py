@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PIL import Image
 
-from ..common.notices import Notice, Words, sentences
-from .align import find_flow, in_frame, warp
+from ...common.notices import Notice, Words, sentences
+from ..align import find_flow, in_frame, warp
+from ..arrays import Array, blurred, distance_to, fade, grown, resized, size_of, unit_of
+from ..detail.deciding import has_lost_detail, is_smaller, transfer_within, whole_transfer
+from ..detail.transfer import Transfer
+from ..texture.grain import missing_grain
 from .analysis import FAINT_CAST, LARGEST_CAST, Analysis, analyse, is_sharpened, is_unchanged, reduced, why_whole
-from .arrays import Array, blurred, distance_to, fade, grown, resized, size_of, unit_of
 from .blend import Corrections
 from .cast import Cast, fit_cast
-from .detail.deciding import has_lost_detail, is_smaller, transfer_within, whole_transfer
-from .detail.transfer import Transfer
-from .grain import missing_grain
 from .intent import Intent
 
 _VISIBLE_DRIFT = 0.5  # pixels

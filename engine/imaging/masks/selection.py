@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..common.notices import Notice, warn
-from ..common.options import EditOptions
-from .arrays import Array, bounds_of, distance_to, fade, resized, size_of, tiles
-from .sizing import Box, Size
+from ...common.notices import Notice, warn
+from ...common.options import EditOptions
+from ..arrays import Array, bounds_of, distance_to, fade, resized, size_of, tiles
+from ..sizing import Box, Size
 
 _NOTHING, _MOST_LABELS = 3.5 / 255, 64.5 / 255
 _LEAST_BACKGROUND = 0.1  # with less true black than this, a level of 1 or 2 is the background and not a label

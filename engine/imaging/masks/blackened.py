@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from ..common.notices import Notice
-from .arrays import Array
+from ...common.notices import Notice
+from ..arrays import Array
 
 WARNING = Notice("photos.blackened")
 _BLACK = 1.5 / 255

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .arrays import Array, blurred, length
+from ..arrays import Array, blurred, length
 
 _SAMPLES = 40_000
 

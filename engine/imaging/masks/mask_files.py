@@ -7,13 +7,13 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..common.errors import Step1XError
-from ..common.notices import Notice
-from .arrays import Array, length, white_of
-from .photos.photo import Photo
-from .photos.reading import read_photo
+from ...common.errors import Step1XError
+from ...common.notices import Notice
+from ..arrays import Array, length, white_of
+from ..photos.photo import Photo
+from ..photos.reading import read_photo
+from ..sizing import is_same_shape
 from .selection import merged, without_floor
-from .sizing import is_same_shape
 
 
 def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Image.Image:

@@ -1,0 +1,1 @@
+"""Reads users' masks, and chooses the crop around them."""

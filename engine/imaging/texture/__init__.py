@@ -1,0 +1,1 @@
+"""Gives what the model drew the photo's own texture and grain."""
