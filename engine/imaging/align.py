@@ -13,6 +13,8 @@ _MOST_DRIFT = 0.1  # of the longer side; a larger shift is intended, or is a fal
 _MOST_LOCAL = 0.008  # the same limit for the smooth correction
 _NO_DRIFT = 0.06  # pixels; warping by less would only blur
 _CELL = 8
+_SLIGHT_TILT = 0.002  # of the longer side, from one edge to the other
+_LEVEL = np.array([[1, 1], [1, 0], [0, 1]], bool)  # the terms of a shift and a scale
 
 
 def warp(values: Array, flow: Array, order: int = 1) -> Array:
@@ -46,10 +48,12 @@ def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array
         pyramid.insert(0, tuple(resized(plane, half) for plane in pyramid[0]))  # type: ignore[arg-type]
     levels = [(structure(a), structure(b), weight) for a, b, weight in pyramid]
 
-    affine = np.zeros((3, 2))
-    for index, level in enumerate(levels):
-        for _ in range(min(10, 2 * (len(levels) - index))):
-            affine += _affine_step(*level, affine)
+    affine = _fitted_affine(levels, np.ones((3, 2), bool))
+    if max(abs(affine[1, 1]), abs(affine[2, 0])) > _SLIGHT_TILT:
+        # Editors shift and scale, but seldom turn. A tilt that hardly helps has fitted the edit itself.
+        level = _fitted_affine(levels, _LEVEL)
+        tilted, plain = (_mismatch(*levels[-1], _affine_flow(each, source.shape)) for each in (affine, level))
+        affine = affine if tilted < 0.9 * plain else level
     flow = _affine_flow(affine, source.shape)
     is_too_far = np.abs(flow).max() > _MOST_DRIFT * max(source.shape)
     if is_too_far or _mismatch(*levels[-1], flow) > _mismatch(*levels[-1], still):
@@ -64,6 +68,15 @@ def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array
     if _mismatch(*levels[-1], corrected) < 0.9 * _mismatch(*levels[-1], flow):
         flow = corrected
     return flow if np.abs(flow).max() > _NO_DRIFT else still
+
+
+def _fitted_affine(levels: list[tuple[Array, Array, Array]], free: Array) -> Array:
+    """`free` is 1 for the terms that are fitted. The others stay 0."""
+    affine = np.zeros((3, 2))
+    for index, level in enumerate(levels):
+        for _ in range(min(10, 2 * (len(levels) - index))):
+            affine += _affine_step(*level, affine, free)
+    return affine
 
 
 def structure(grey: Array) -> Array:
@@ -91,9 +104,10 @@ def _compare(source: Array, edit: Array, trusted: Array, flow: Array) -> tuple[A
     return np.stack(np.gradient((source + moved) / 2)[::-1], axis=-1), difference, weight.astype(np.float32)
 
 
-def _affine_step(source: Array, edit: Array, trusted: Array, affine: Array) -> Array:
+def _affine_step(source: Array, edit: Array, trusted: Array, affine: Array, free: Array) -> Array:
     gradients, difference, weight = _compare(source, edit, trusted, _affine_flow(affine, source.shape))
     jacobian = (_basis(source.shape)[..., None] * gradients[..., None, :]).reshape(-1, 6)
+    jacobian *= free.ravel()
     weighted = jacobian * weight.reshape(-1, 1)
     # The damping keeps the step at zero in directions that a flat image does not constrain.
     step = np.linalg.solve(weighted.T @ jacobian + 2e-5 * source.size * np.eye(6), weighted.T @ difference.ravel())

@@ -123,7 +123,4 @@ def with_holes(images: Tensor, masks: Tensor | None) -> Tensor | None:
 
 
 def cropped(image: Tensor, selection: Selection | None) -> Tensor:
-    if selection is None:
-        return image
-    left, top, right, bottom = selection.box
-    return image[top:bottom, left:right]
+    return image if selection is None else image[selection.window]

@@ -24,6 +24,8 @@ class Results:
     masks: Tensor
     latent: Tensor | None = None
     """What was sampled. Turbo has none, whichever way it took, so that no workflow depends on that way."""
+    carried: float = 0.0
+    """As `Restored.carried`, for the last image."""
 
     def faded(self, source: Tensor, strength: float) -> "Results":
         """For a single result that was made at full strength, so that a judge could see all of it."""
@@ -67,4 +69,4 @@ def restore_batch(
         if (channels := restored.pixels.shape[-1]) > images.shape[-1]:
             images = torch.nn.functional.pad(images, (0, 1), value=1.0)
         images[index, ..., :channels], masks[index] = torch.from_numpy(restored.pixels), torch.from_numpy(restored.mask)
-    return Results(images, masks)
+    return Results(images, masks, carried=restored.carried)

@@ -32,6 +32,8 @@ class Reading:
     """
     to_draw: Array
     """A mask of the parts of `picture` that have only the draft's resolution."""
+    changed: Array
+    """A mask of all that the draft changed."""
     draft: Image.Image
     """What the model made, at the draft's size."""
     doubt: Notice | None = None
@@ -51,7 +53,7 @@ def read_draft(
     `unedited` is the source as the VAE gives it back at the draft's size. What it lacks is no part of the edit.
     """
     keeps_all = mode in ("whole", "off")
-    planner = Planner(source, draft, "auto" if keeps_all else mode, intent_of(instruction))
+    planner = Planner(source, draft, "auto" if keeps_all else mode, intent_of(instruction), is_draft=True)
     allowed = np.ones(source.shape[:2], np.float32) if mask is None else mask.astype(np.float32)
     plan = planner.for_image() if mask is None else planner.for_mask(allowed)
     weight = allowed if plan.weight is None else plan.weight
@@ -67,19 +69,19 @@ def read_draft(
     is_small = plan.weight is not None and across < _SMALLEST_TRANSFER
     transfer = None if is_small else plan.corrections.transfer
     kept = np.zeros_like(weight) if transfer is None else resized(transfer.kept, size_of(source))
-    to_draw = _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None)
+    to_draw = _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None or planner.intent.changes_tone)
     if to_draw.any() and max(to_draw.shape) > MAX_ASPECT * min(to_draw.shape):  # after rounding to whole tokens
         doubt = doubt or Notice("turbo.too_narrow")
-    return Reading(picture, to_draw, draft, doubt)
+    return Reading(picture, to_draw, weight > 0, draft, doubt)
 
 
 def _redrawn_parts(changed: Array, redrawn: Array, is_whole: bool) -> Array:
-    """Of a change to the whole image, only the parts that are new are drawn.
+    """Of a change of tone or of the whole image, only the parts that are new are drawn.
 
     A local edit is drawn in all its parts or in none, because a shadow or a reflection has to match its object.
     """
     if is_whole:
-        return redrawn
+        return changed & redrawn
     labels, count = ndimage.label(changed)
     shares = ndimage.mean(redrawn, labels, np.arange(1, count + 1))
     return changed & bool(np.max(shares, initial=0) > _REDRAWN_SHARE)

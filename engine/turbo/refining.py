@@ -1,4 +1,4 @@
-"""Turbo's second stage: draws crops of an enlarged draft again, from low noise, so that they stay the same edit."""
+"""Turbo's second stage: draws crops of an enlarged edit again, from low noise, so that they stay the same edit."""
 
 import math
 from dataclasses import replace
@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..common.notices import collected
-from ..imaging.arrays import Array, as_picture, distance_to, fade, from_levels, levels, unit_of
+from ..imaging.arrays import Array, as_picture, distance_to, fade, from_levels, levels, size_of, unit_of
 from ..imaging.restoring.intent import intent_of
 from ..imaging.sizing import Size
 from ..imaging.tensors import from_array, to_array
@@ -19,22 +19,22 @@ from ..imaging.texture.grain import missing_grain
 from ..miniature.codec import CELL
 from ..pipeline.connect import connect
 from ..pipeline.encode import EncodedEdit
+from ..pipeline.job import Job
 from ..pipeline.latents import decode_pictures, encode_pictures
 from ..sampling.presets import Step
 from ..sampling.sample import sample_steps
 from .crops import Crop
-from .drafting import Draft
 from .schedule import refining_sigmas
 
 _FEATHER = 1.0  # in multiples of `unit_of`
 
 
-def refine(draft: Draft, crops: list[Crop], plan: list[Step]) -> Array:
-    """Returns the draft's picture with the crops' areas drawn again."""
-    job, picture = draft.job, draft.reading.picture.copy()
+def refine(job: Job, source: Array, edited: Array, crops: list[Crop], plan: list[Step]) -> Array:
+    """Returns `edited` with the crops' areas drawn again. It has the size of `source`, which is in whole tokens."""
+    picture = edited.copy()
     sigmas, bar = refining_sigmas(len(plan), job.options.denoise), comfy.utils.ProgressBar(len(crops) * len(plan))
     # Each model does all its work in one go, so that a small GPU swaps it in only once.
-    edits = [_encoded(draft, crop) for crop in crops]
+    edits = [_encoded(job, source, crop) for crop in crops]
     inputs = [connect(job.model, edit, job.vae)[:2] for edit in edits]
     starts = [encode_pictures(job.vae, from_array(picture[_window(crop)])[None]) for crop in crops]
     results, unguided = [], replace(job.options, cfg=1.0)
@@ -61,10 +61,10 @@ def _window(crop: Crop) -> tuple[slice, slice]:
     return slice(crop.box[1], crop.box[3]), slice(crop.box[0], crop.box[2])
 
 
-def _encoded(draft: Draft, crop: Crop) -> EncodedEdit:
+def _encoded(job: Job, source: Array, crop: Crop) -> EncodedEdit:
     """The size is chosen so that the model sees the crop's own pixels."""
-    job = replace(draft.job, image=from_array(draft.source[_window(crop)])[None], mask=None)
-    with collected():  # the draft has said all that concerns the user's own image
+    job = replace(job, image=from_array(source[_window(crop)])[None], mask=None)
+    with collected():  # the first pass has said all that concerns the user's own image
         return job.having(
             size=math.ceil(math.sqrt(crop.area.size)), fill_transparent=False, require_mask=False
         ).encoded()
@@ -84,6 +84,6 @@ def _matched(drawn: Array, before: Array, area: Array, keeps_grain: bool) -> Arr
     if not around.any():
         return patch
     patch -= np.median((patch - levels(before))[around], axis=0)
-    if keeps_grain and (grain := missing_grain(before, as_picture(drawn), around, only_if_flat=True)) is not None:
-        patch += grain[np.arange(len(patch)) % len(grain)][:, np.arange(patch.shape[1]) % len(grain)]
+    if keeps_grain and (grain := missing_grain(before, as_picture(drawn), patch, around)):
+        patch += grain.within((0, 0, *size_of(patch)), size_of(patch))
     return patch

@@ -24,6 +24,10 @@ class Selection:
     weight: Array
     """The blend weight for each pixel in the box: 1 on the mask, falling to 0 across the feathered edge."""
 
+    @property
+    def window(self) -> tuple[slice, slice]:
+        return slice(self.box[1], self.box[3]), slice(self.box[0], self.box[2])
+
 
 def without_floor(mask: Array) -> Array:
     """Drops faint values, because a black background is seldom exactly black and JPEG adds ringing around edges.

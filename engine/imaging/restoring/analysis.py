@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -28,11 +29,11 @@ class Analysis:
     cast: Cast
     changes: Changes
 
-    @property
+    @cached_property
     def corrected(self) -> Array:
         return self.cast.undo(self.aligned)
 
-    @property
+    @cached_property
     def cast_levels(self) -> float:
         outside = ~self.changes.region
         return float(length(self.corrected - self.aligned)[outside].mean()) if outside.any() else 0.0
@@ -46,10 +47,12 @@ def reduced(source: Array, edit: Image.Image) -> tuple[Array, Array]:
     return levels(np.asarray(before)), levels(np.asarray(after))
 
 
-def analyse(source: Array, edit: Array) -> Analysis:
+def analyse(source: Array, edit: Array, undoes_strong_casts: bool = False) -> Analysis:
     flow = find_flow(source, edit)
     aligned, visible = warp(edit, flow, order=3), in_frame(flow)
     cast = fit_cast(source, aligned, visible)
+    if undoes_strong_casts and cast.size_on(aligned, visible) > _USUAL_CAST:  # which are seldom even
+        cast = fit_cast(source, aligned, visible, is_uneven=True)
     soft = softened_like(source, cast.undo(aligned))
     changes = find_changes(soft, _comparable(soft, aligned, cast, visible), visible)
     if _is_inside_out(source, aligned, cast, changes.region):
@@ -77,7 +80,7 @@ def _is_inside_out(source: Array, aligned: Array, cast: Cast, region: Array) -> 
     if not region.any():
         return False
     with_cast, without = (np.median(length(picture - source)[region]) for picture in (aligned, cast.undo(aligned)))
-    return bool(with_cast < without / 2) and fit_cast(source, aligned, region).size_on(aligned[region]) < FAINT_CAST
+    return bool(with_cast < without / 2) and fit_cast(source, aligned, region).size_on(aligned, region) < FAINT_CAST
 
 
 def why_whole(analysis: Analysis, intent: Intent) -> Notice | None:
@@ -86,7 +89,7 @@ def why_whole(analysis: Analysis, intent: Intent) -> Notice | None:
     Doubtful cases count as whole, because that loses nothing of the edit.
     """
     region, cast = analysis.changes.region, analysis.cast_levels
-    if region.mean() > 0.65 or (region.mean() > 0.25 and share_of_detail(analysis.source, region) > 0.8):
+    if region.mean() > 0.65 or (region.mean() > 0.25 and _leaves_nothing(analysis, intent)):
         return Notice("restore.mostly_redrawn")
     if is_sharpened(analysis):
         return Notice("restore.sharpened")
@@ -95,10 +98,14 @@ def why_whole(analysis: Analysis, intent: Intent) -> Notice | None:
         return tone if cast >= 1 else Notice("restore.changed_evenly")
     # Up to this size, an overall change of colour is taken for a side effect, and undone.
     largest_cast = 1.0 if intent.changes_tone else LARGEST_CAST if intent.only_objects else _USUAL_CAST
-    # If the whole image was slightly redrawn, small errors look like local edits. So allow only half as large a cast.
-    if cast > min(LARGEST_CAST / (2 if analysis.changes.redrawn else 1), largest_cast):
-        return tone
+    if analysis.changes.redrawn:  # then small errors look like local edits
+        largest_cast = min(largest_cast, LARGEST_CAST / 2)
     local_energy = float((length(blurred(analysis.corrected - analysis.source, 1)) ** 2 * region).mean())
+    if intent.is_given and not intent.changes_tone and _is_drawn(analysis):
+        # Beside something new that outweighs it, even a strong cast is not what was asked for.
+        largest_cast = max(largest_cast, min(math.sqrt(local_energy) / 2, LARGEST_CAST * (1 + intent.only_objects)))
+    if cast > largest_cast:
+        return tone
     if cast > FAINT_CAST and local_energy < 0.02 * cast**2:
         return tone
     if not intent.only_objects and _is_uneven_tone_change(analysis):
@@ -110,17 +117,24 @@ def is_sharpened(analysis: Analysis) -> bool:
     rest = ~analysis.changes.region
     if not rest.any() or analysis.cast_levels >= FAINT_CAST:
         return False
-    return _fine_detail(analysis.aligned, rest) > 1.25 * _fine_detail(analysis.source, rest) + 0.1
+    # Beside a local change, detail that has nothing to do with the source's is the editor's own noise.
+    share = _likeness(analysis, rest) if analysis.changes.region.any() else 1
+    return share * _fine_detail(analysis.aligned, rest) > 1.25 * _fine_detail(analysis.source, rest) + 0.1
 
 
-def is_unchanged(analysis: Analysis) -> bool:
-    """Whether the only differences are side effects of redrawing: some drift, a faint cast or a little lost detail."""
+def is_unchanged(analysis: Analysis, intent: Intent) -> bool:
+    """Whether the only differences are side effects of redrawing: some drift, a faint cast or a little lost detail.
+
+    More of them count as side effects if the instruction is known not to ask for them.
+    """
     region = analysis.changes.region
-    if region.any() or analysis.changes.redrawn or analysis.cast_levels >= FAINT_CAST:
+    faint = 1.0 if intent.changes_tone else _USUAL_CAST if intent.only_objects else FAINT_CAST * (1 + intent.is_given)
+    if region.any() or analysis.changes.redrawn or analysis.cast_levels >= faint:
         return False
-    if np.hypot(*analysis.flow.T).mean() > _IDLE_DRIFT * max(region.shape):
+    may_be_meant = intent.reframes or not intent.is_given
+    if may_be_meant and np.hypot(*analysis.flow.T).mean() > _IDLE_DRIFT * max(region.shape):
         return False  # zoomed or straightened
-    if np.quantile(length(analysis.corrected - analysis.aligned), 0.98) > 2 * FAINT_CAST:
+    if np.quantile(length(analysis.corrected - analysis.aligned), 0.98) > 2 * faint:
         return False  # only its strongest colours moved
     grain, left = (np.abs(luma(each) - blurred(luma(each), 1)).mean() for each in (analysis.source, analysis.aligned))
     if grain - left > max(3, grain / 2):
@@ -134,15 +148,34 @@ def _fine_detail(values: Array, where: Array) -> float:
     return float(np.sqrt(((blurred(grey, 1) - blurred(grey, 2))[where] ** 2).mean()))
 
 
+def _leaves_nothing(analysis: Analysis, intent: Intent) -> bool:
+    """Whether nothing outside a large changed region shows that the rest of the image was left alone.
+
+    A restyle leaves out only flat parts. A subject on a plain ground has all the detail too, so where only objects were
+    to change, it takes an edit with its own detail, and surroundings that do not match.
+    """
+    region = analysis.changes.region
+    if not intent.only_objects:
+        return share_of_detail(analysis.source, region) > 0.8
+    return _likeness(analysis, ~region) < 0.2 and share_of_detail(analysis.aligned, region) > 0.4
+
+
+def _is_drawn(analysis: Analysis) -> bool:
+    """Whether the changed region has other shapes, and not just other colours."""
+    return _likeness(analysis, analysis.changes.region) < 0.8
+
+
+def _likeness(analysis: Analysis, where: Array) -> float:
+    before, after = (structure(luma(each))[where] for each in (analysis.source, analysis.aligned))
+    return float((before @ after + 1e-6) / (np.sqrt((before @ before) * (after @ after)) + 1e-6))
+
+
 def _is_uneven_tone_change(analysis: Analysis) -> bool:
     """Whether the changed region is only the strongest part of a change of tone, as when a photo is colourised."""
     region = analysis.changes.region
     rest = ~grown(region, 2 * unit_of(region)) & in_frame(analysis.flow)
-    if analysis.changes.redrawn or not rest.any():
+    if analysis.changes.redrawn or not rest.any() or _is_drawn(analysis):
         return False
-    before, after = (structure(luma(each))[region] for each in (analysis.source, analysis.aligned))
-    if before @ after < 0.8 * np.sqrt((before @ before) * (after @ after)):
-        return False  # something was drawn there
     corrected = analysis.corrected
     usual, strongest = np.quantile(length(corrected - analysis.aligned)[rest], [0.5, 0.99])
     if strongest > 3 * usual + _USUAL_CAST:

@@ -8,10 +8,13 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..arrays import Array, from_levels, is_deep, levels, part_of, size_of, thread_pool, tiles
+from ..arrays import Array, bounds_of, from_levels, is_deep, levels, part_of, size_of, thread_pool, tiles
 from ..detail.transfer import Transfer
 from ..sizing import Box
+from ..texture.borrowing import Borrowed
+from ..texture.grain import Grain
 from .cast import Cast
+from .margins import Margins
 
 _TILE = 512
 _MESH = 64  # pixels between the points at which the flow is followed exactly
@@ -19,18 +22,17 @@ _MESH = 64  # pixels between the points at which the flow is followed exactly
 
 @dataclass(frozen=True)
 class Corrections:
-    """The corrections applied to the edit before blending.
-
-    `grain` is at full resolution, and the others at any scale.
-    """
+    """The corrections applied to the edit before blending. Their arrays cover the whole frame, at any scale."""
 
     flow: Array | None = None
     cast: Cast = field(default_factory=Cast)
     seam: Array | None = None
     """Offsets in levels, added so that there is no visible step where the edit meets the source."""
-    grain: Array | None = None
+    grain: Grain | None = None
     transfer: Transfer | None = None
     """Makes the parts that kept their structure from the source, instead of from the edit's pixels."""
+    texture: Borrowed | None = None
+    margins: Margins | None = None
 
 
 def blend(source: Array, edit: Image.Image | Array, weight: Array, corrections: Corrections) -> Array:
@@ -38,8 +40,15 @@ def blend(source: Array, edit: Image.Image | Array, weight: Array, corrections: 
     result, pixels, size, deep = source.copy(), np.asarray(edit), size_of(source), is_deep(source)
 
     def drawn(box: Box) -> Array:
-        patch = corrections.cast.undo(_sampled(pixels, box, corrections.flow))
-        return patch if corrections.grain is None else patch + corrections.grain[: len(patch), : patch.shape[1]]
+        patch, borrowed = corrections.cast.undo(sampled(pixels, box, corrections.flow), box, size), np.float32(0)
+        if (margins := corrections.margins) and (share := part_of(margins.filled, box, size)[..., None]).any():
+            patch += share * (part_of(margins.pixels, box, size) - patch)
+        if corrections.texture:
+            detail, borrowed = corrections.texture.within(box)
+            patch += detail
+        if corrections.grain:  # borrowed detail brings its own grain
+            patch += corrections.grain.within(box, size) * np.sqrt((1 - borrowed**2).clip(min=0))[..., None]
+        return patch
 
     def edited(box: Box, before: Array) -> Array:
         transfer = corrections.transfer
@@ -48,12 +57,13 @@ def blend(source: Array, edit: Image.Image | Array, weight: Array, corrections: 
         patch = transfer.applied(before, box, size)
         return patch if kept.min() > 0.999 else patch * kept + drawn(box) * (1 - kept)
 
-    def blend_tile(box: Box) -> None:
-        inside = np.s_[box[1] : box[3], box[0] : box[2]]
-        share = weight[inside][..., None]
-        if not share.any():
+    def blend_tile(tile: Box) -> None:
+        if not (used := weight[tile[1] : tile[3], tile[0] : tile[2]] > 0).any():
             return
-        before = levels(source[inside])
+        left, top, right, bottom = bounds_of(used)
+        box = tile[0] + left, tile[1] + top, tile[0] + right, tile[1] + bottom
+        inside = np.s_[box[1] : box[3], box[0] : box[2]]
+        share, before = weight[inside][..., None], levels(source[inside])
         patch = edited(box, before)
         if corrections.seam is not None:
             patch += part_of(corrections.seam, box, size)
@@ -66,7 +76,8 @@ def blend(source: Array, edit: Image.Image | Array, weight: Array, corrections: 
     return result
 
 
-def _sampled(edit: Array, box: Box, flow: Array | None) -> Array:
+def sampled(edit: Array, box: Box, flow: Array | None) -> Array:
+    """Returns this box of the aligned edit, in levels."""
     left, top, right, bottom = box
     if flow is None or not flow.any():
         return levels(edit[top:bottom, left:right])

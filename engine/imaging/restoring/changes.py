@@ -1,14 +1,15 @@
 """Separates the intended edit from the small differences that redrawing an image leaves everywhere."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Array, blurred, distance_to, grown, length, luma, unit_of
+from ..arrays import Array, blurred, bounds_of, distance_to, grown, length, luma, unit_of
 
 _SOFTENINGS = (0.0, 0.6, 1.0, 1.5, 2.2, 3.0)
-_CERTAIN, _POSSIBLE = 4.0, 2.0  # in multiples of the usual difference
+CERTAIN, POSSIBLE = 4.0, 2.0  # in multiples of the usual difference
 _REDRAWN = 2.0  # levels, in the better-matching part of the image
 
 
@@ -44,11 +45,11 @@ def find_changes(source: Array, edit: Array, visible: Array, calm: Array | None 
     fine, coarse = (_scores(source, edit, usual, scale) for scale in _SCALES)
     scores = np.maximum(fine, coarse) * visible
     redrawn = bool(np.quantile(length(blurred(source - edit, 3))[usual], 0.3) > _REDRAWN)
-    return Changes(_changed_region(scores, redrawn), visible & (scores < _POSSIBLE), redrawn)
+    return Changes(_changed_region(scores, redrawn), visible & (scores < POSSIBLE), redrawn)
 
 
-def softened_like(source: Array, edit: Array) -> Array:
-    """Blurs the source to match the edit's sharpness, so that an overall loss of detail is not seen as a change."""
+def softness_of(source: Array, edit: Array) -> float:
+    """Returns the blur that gives the source the edit's sharpness, so that a loss of detail is not seen as a change."""
     before, after = luma(source), luma(edit)
     detail = after - blurred(after, 3)
 
@@ -56,12 +57,20 @@ def softened_like(source: Array, edit: Array) -> Array:
         soft = blurred(before, sigma)
         return float(np.sqrt(np.abs(soft - blurred(soft, 3) - detail) + 0.25).mean())
 
-    return blurred(source, min(_SOFTENINGS, key=mismatch))
+    return min(_SOFTENINGS, key=mismatch)
+
+
+def softened_like(source: Array, edit: Array) -> Array:
+    return blurred(source, softness_of(source, edit))
 
 
 def _scores(source: Array, edit: Array, trusted: Array, scale: Scale) -> Array:
+    return scores_at(source, edit, length(blurred(source - edit, scale.sigma)), trusted, scale)[0]
+
+
+def scores_at(source: Array, edit: Array, difference: Array, trusted: Array, scale: Scale) -> tuple[Array, float]:
+    """Returns the size of the difference at this scale in multiples of the usual one, and the usual displacement."""
     before, after = blurred(source, scale.sigma), blurred(edit, scale.sigma)
-    difference = length(before - after)
     # A slightly displaced outline is an edge in both images, and is tolerated. A new or removed one is in only one.
     reach = 2 * round(scale.sigma) + 3
     slope = np.minimum(*(ndimage.maximum_filter(_slope(picture), reach) for picture in (before, after)))
@@ -70,7 +79,9 @@ def _scores(source: Array, edit: Array, trusted: Array, scale: Scale) -> Array:
     # A low quantile, so that an edit of half the image does not count as usual.
     flat = np.clip(2.5 * np.quantile(differences[slopes <= low], 0.4), *scale.flat)
     edges = np.clip(2.5 * np.quantile((differences / (slopes + 0.1))[slopes >= high], 0.4), *scale.edges)
-    return difference / np.hypot(flat, edges * slope)
+    steepest = slopes >= np.quantile(slopes, 0.97)  # where noise counts least
+    slip = np.median((differences[steepest] - flat / 2) / (slopes[steepest] + 0.1))
+    return difference / np.hypot(flat, edges * slope), float(slip)
 
 
 def _slope(picture: Array) -> Array:
@@ -80,21 +91,25 @@ def _slope(picture: Array) -> Array:
 def _changed_region(scores: Array, redrawn: bool) -> Array:
     """Returns a mask of the certain changes, together with the possible changes that touch them."""
     unit = unit_of(scores)
-    possible = scores > _POSSIBLE
+    possible = scores > POSSIBLE
     labels, count = ndimage.label(grown(possible, 0.4 * unit))
-    evidence = np.bincount(labels.ravel(), np.clip(scores - _CERTAIN, 0, 8).ravel(), count + 1)
+    evidence = np.bincount(labels.ravel(), np.clip(scores - CERTAIN, 0, 8).ravel(), count + 1)
     # A speck with far less evidence than the main edit is treated as a redrawing error, unless it is very strong.
     slip = min(0.15 * evidence.max(), 3000) if redrawn else min(0.02 * evidence.max(), 300)
     kept = (evidence >= max(3, slip)) & (np.arange(count + 1) > 0)
-    region = kept[labels] & possible
-    return _without_holes(distance_to(~grown(region, 1.5 * unit)) > 1.5 * unit) | region
+    return without_gaps(kept[labels] & possible)
 
 
-def _without_holes(region: Array) -> Array:
-    """Fills small holes in an edit's region. They are places where the old and new content happen to look alike."""
-    labels, count = ndimage.label(~region)
-    small = np.bincount(labels.ravel(), minlength=count + 1) < 0.003 * region.size
-    return region | small[labels]
+def without_gaps(region: Array) -> Array:
+    """Fills narrow gaps and small holes. They are places where the old and new content happen to look alike."""
+    if not region.any():
+        return region
+    radius, (left, top, right, bottom) = 1.5 * unit_of(region), bounds_of(region)
+    reach, closed = math.ceil(radius) + 2, region.copy()
+    near = np.s_[max(0, top - reach) : bottom + reach, max(0, left - reach) : right + reach]
+    closed[near] |= distance_to(~grown(region[near], radius)) > radius
+    labels, count = ndimage.label(~closed)
+    return closed | (np.bincount(labels.ravel(), minlength=count + 1) < 0.003 * region.size)[labels]
 
 
 def share_of_detail(source: Array, region: Array) -> float:

@@ -9,6 +9,7 @@ from ...common.notices import Notice
 from ..arrays import Array, blurred, bounds_of, luma, unit_of
 from ..sizing import Box
 from .analysis import analyse, is_unchanged, reduced
+from .intent import Intent
 
 Fault = Literal["unchanged", "blank", "noise"]
 MESSAGES: dict[Fault, Notice] = {
@@ -37,7 +38,7 @@ def fault_of(source: Image.Image, edit: Image.Image) -> Fault | None:
         # A restored edit differs only in one part, which may be too small to see at the size of the analysis.
         box = _around((pixels != np.asarray(edit)).any(axis=-1))
         before, after = reduced(np.asarray(source.crop(box)), edit.crop(box))
-    return "unchanged" if is_unchanged(analyse(before, after)) else None
+    return "unchanged" if is_unchanged(analyse(before, after), Intent()) else None
 
 
 def _is_noise(values: Array) -> bool:

@@ -1,10 +1,10 @@
 """Reads what an instruction asks for, in English and Chinese, as evidence for how to restore the edit.
 
-The words only settle cases that the images leave open. An instruction with none of them is treated like no instruction.
+The words only settle cases that the images leave open.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 def _words(english: str, chinese: str) -> re.Pattern[str]:
@@ -81,6 +81,8 @@ class Intent:
     removes_detail: bool = False
     restyles: bool = False
     reframes: bool = False
+    is_given: bool = field(default=False, compare=False)
+    """Whether there is an instruction at all."""
 
 
 def intent_of(instruction: str) -> Intent:
@@ -94,6 +96,7 @@ def intent_of(instruction: str) -> Intent:
         removes_detail=any(map(_removes_detail, clauses)),
         restyles=any(_RESTYLES.search(each) and not _is_about_a_thing(each) for each in clauses),
         reframes=any(_REFRAMES.search(each) and not _is_about_a_thing(each) for each in clauses),
+        is_given=bool(clauses),
     )
 
 

@@ -36,14 +36,22 @@ def find_framing(source: Array, edit: Image.Image) -> Framing:
         return Framing()
     before, after = (_grey(each, 4 * _CHECK_PIXELS) for each in (as_picture(source), edit))
     stretched, aligned = _refined(before, after, _WHOLE)
-    # Alignment undoes a slight difference in framing by itself.
-    if stretched > _GOOD_MATCH and np.abs(np.subtract(aligned, _WHOLE)).max() < 0.02:
+    slight = 0.015 if has_other_shape else 0.04  # alignment undoes such a difference in framing by itself
+    if stretched > _GOOD_MATCH and np.abs(np.subtract(aligned, _WHOLE)).max() < max(0.02, slight):
         return Framing()
     match, frame = _refined(before, after, _refined(before, after, _searched(before, after))[1])
-    if match > max(_LEAST_MATCH, 0.9 * stretched):
-        is_moved = np.abs(np.subtract(frame, _WHOLE)).max() > (0.015 if has_other_shape else 0.04)
-        return Framing(frame if is_moved else None)
+    if match > 0.9 * stretched and _is_likely(frame, match, edit.width / edit.height * len(source) / source.shape[1]):
+        return Framing(frame if np.abs(np.subtract(frame, _WHOLE)).max() > slight else None)
     return Framing(is_lost=has_other_shape and stretched < _LEAST_MATCH)
+
+
+def _is_likely(frame: Frame, match: float, shape: float) -> bool:
+    """`shape` is the edit's aspect ratio over the source's."""
+    width, height, shared = frame[2] - frame[0], frame[3] - frame[1], covered_share(frame)
+    # An editor crops or extends. It does not squeeze, nor move the picture half out of the frame.
+    if shared < 0.7 * min(1, width * height) or shared == 0 or abs(math.log(width / height / shape)) > 0.1:
+        return False
+    return match > min(_GOOD_MATCH, _LEAST_MATCH / math.sqrt(shared))  # small parts match by chance more easily
 
 
 def placed(source: Array, edit: Image.Image, frame: Frame) -> Image.Image:
@@ -59,6 +67,13 @@ def placed(source: Array, edit: Image.Image, frame: Frame) -> Image.Image:
         whole.putalpha(0 if np.median(np.asarray(part)[[0, -1], :, 3]) < 128 else 255)
     whole.paste(part, box)
     return whole
+
+
+def inside_frame(frame: Frame | None, size: Size) -> Array:
+    """Returns a mask of what a placed edit showed of the source."""
+    x, y = ((np.arange(side) + 0.5) / side for side in size)
+    left, top, right, bottom = frame or _WHOLE
+    return np.outer((y > top) & (y < bottom), (x > left) & (x < right))
 
 
 def covered_share(frame: Frame) -> float:

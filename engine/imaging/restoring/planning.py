@@ -7,19 +7,25 @@ from PIL import Image
 
 from ...common.notices import Notice, Words, sentences
 from ..align import find_flow, in_frame, warp
-from ..arrays import Array, blurred, distance_to, fade, grown, resized, size_of, unit_of
+from ..arrays import Array, blurred, distance_to, fade, grown, length, resized, size_of, unit_of
 from ..detail.deciding import has_lost_detail, is_smaller, transfer_within, whole_transfer
 from ..detail.transfer import Transfer
+from ..texture.borrowing import borrow
 from ..texture.grain import missing_grain
 from .analysis import FAINT_CAST, LARGEST_CAST, Analysis, analyse, is_sharpened, is_unchanged, reduced, why_whole
 from .blend import Corrections
-from .cast import Cast, fit_cast
+from .cast import Cast, as_tone_change, fit_cast
+from .closeup import MOST_PIXELS, Closeup, close_up
 from .intent import Intent
+from .margins import carried_on
+from .outline import Outline, trace
+from .placement import Frame, inside_frame
 
 _VISIBLE_DRIFT = 0.5  # pixels
 _VISIBLE_CAST = 1.0  # levels of 255
+_LEAST_AGREEMENT = 0.15
+_DRAWN = 12.0  # levels that no change of tone explains
 _SMALLEST = 16  # pixels along a side; below this there is nothing to compare
-_FEATHER = 1.5  # in multiples of `unit_of`
 
 
 @dataclass(frozen=True)
@@ -31,35 +37,51 @@ class Plan:
     corrections: Corrections = field(default_factory=Corrections)
     is_unchanged: bool = False
 
+    @property
+    def carried(self) -> float:
+        if (transfer := self.corrections.transfer) is None:
+            return 0.0
+        weight = np.ones_like(transfer.kept) if self.weight is None else resized(self.weight, size_of(transfer.kept))
+        return float((weight * transfer.kept).sum() / (weight.sum() + 1e-6))
+
     def saying(self, more: Notice) -> "Plan":
         return replace(self, message=sentences(self.message, more))
 
 
+@dataclass
 class Planner:
     """Plans for an RGB source and an edit that shows the same frame at any size."""
 
-    def __init__(self, source: Array, edit: Image.Image, mode: str, intent: Intent) -> None:
-        self.source, self.original, self.mode, self.intent = source, edit, mode, intent
-        self.edit = edit.resize(size_of(source), Image.Resampling.BICUBIC)
-        self.pixels = edit.width * edit.height
+    source: Array
+    original: Image.Image
+    mode: str
+    intent: Intent
+    frame: Frame | None = None
+    """What the editor gave, if `original` was filled up to the source's frame."""
+    is_draft: bool = False
+    """A draft borrows no texture, because the model draws it again."""
+
+    def __post_init__(self) -> None:
+        self.edit = self.original.resize(size_of(self.source), Image.Resampling.BICUBIC)
+        self.pixels = self.original.width * self.original.height
 
     def for_image(self) -> Plan:
         if self.mode in ("whole", "off"):
             return Plan(None, Notice("restore.whole_by_choice", mode=self.mode))
         if min(self.edit.size) < _SMALLEST:
             return Plan(None, Notice("restore.whole", reason=Notice("restore.too_small")))
-        analysis = analyse(*reduced(self.source, self.edit))
+        analysis = analyse(*reduced(self.source, self.edit), self.intent.is_given and not self.intent.changes_tone)
         if self.mode == "detail":
             return self._whole(analysis, Notice("restore.set_to_detail"))
-        if self.mode == "auto" and (reason := why_whole(analysis, self.intent)):
+        is_idle = is_unchanged(analysis, self.intent)  # so far as shows at this size
+        if self.mode == "auto" and not is_idle and (reason := why_whole(analysis, self.intent)):
             return self._whole(analysis, reason).saying(Notice("restore.try_local"))
-        weight, corrections = self._local(analysis)
-        if not weight.any():
-            return Plan(weight, Notice("restore.no_local_change"), is_unchanged=True)
+        plan = self._local(analysis)
+        if plan.is_unchanged or plan.weight is None:
+            return plan
         drift = float(np.hypot(*analysis.flow.T).max()) * self.source.shape[1] / analysis.flow.shape[1]
-        kept = Notice("restore.local", share=share_of(weight))
-        message = sentences(kept, _what_was_undone(drift, analysis.cast_levels), _detail_inside(corrections))
-        return Plan(weight, message, corrections)
+        kept = Notice("restore.local", share=share_of(plan.weight))
+        return replace(plan, message=sentences(kept, _what_was_undone(drift, analysis.cast_levels), plan.message))
 
     def for_mask(self, weight: Array) -> Plan:
         """The source is the crop around the mask. The plan's message only adds to the caller's."""
@@ -68,26 +90,44 @@ class Planner:
         before, after = reduced(self.source, self.edit)
         analysis = analyse(before, after)
         if self.mode == "local":
-            changed, corrections = self._local(analysis)
-            weight = weight * changed
-        else:
-            corrections = self._from_context(before, after, resized(weight, size_of(before)) > 0)
-        return Plan(weight, _detail_inside(corrections), corrections, is_unchanged(analysis))
+            plan = self._local(analysis)
+            return replace(plan, weight=weight * plan.weight)
+        is_idle = is_unchanged(analysis, self.intent) and self._shows_nothing(analysis)
+        if is_idle and self.mode == "auto":
+            return Plan(np.zeros_like(weight), Notice("restore.no_local_change"), is_unchanged=True)
+        corrections = self._from_context(analysis, after, resized(weight, size_of(before)) > 0)
+        plan = Plan(weight, _what_was_added(corrections), corrections, is_idle)
+        if self.intent.changes_tone and not corrections.transfer and has_lost_detail(self.source, self.original):
+            reason = self._objection() or Notice("restore.other_structure")
+            return plan if self.mode == "whole" else plan.saying(Notice("restore.enlarged", reason=reason))
+        return plan
 
     def _whole(self, analysis: Analysis, reason: Notice) -> Plan:
-        plain = Plan(None, Notice("restore.whole", reason=reason), is_unchanged=is_unchanged(analysis))
+        is_idle = is_unchanged(analysis, self.intent)
+        plain = Plan(None, Notice("restore.whole", reason=reason), self._to_the_edges(analysis), is_idle)
         if self.mode != "detail":
             if not has_lost_detail(self.source, self.original):
                 return plain
             if objection := self._objection() or self._only_detail_changed(analysis):
                 return plain.saying(Notice("restore.enlarged", reason=objection))
         # An edit that has the source's size has little to gain, so it must agree much better.
-        least = 0 if self.mode == "detail" else 0.15 if is_smaller(self.source, self.original) else 0.8
+        least = 0 if self.mode == "detail" else _LEAST_AGREEMENT if is_smaller(self.source, self.original) else 0.8
         transfer = whole_transfer(analysis.source, analysis.aligned, in_frame(analysis.flow), self.pixels, least)
         if transfer is None:
             return plain.saying(Notice("restore.enlarged", reason=Notice("restore.other_structure")))
-        corrections = Corrections(analysis.flow, grain=self._grain_beside(transfer), transfer=transfer)
+        corrections = self._beside(transfer, analysis)
         return replace(plain, corrections=corrections).saying(Notice("restore.detail_kept", share=transfer.kept.mean()))
+
+    def _to_the_edges(self, analysis: Analysis) -> Corrections:
+        """Around a placed edit lies the source with the edit's tone. What the editor drew must not end there."""
+        if self.frame is None:
+            return Corrections()
+        source, edit, visible = analysis.source, analysis.aligned, inside_frame(self.frame, size_of(analysis.source))
+        is_drawn = length(blurred(edit - as_tone_change(source, edit), 2)) > _DRAWN
+        if (margins := carried_on(edit, visible, is_drawn & visible)) is None:
+            return Corrections()
+        share = margins.filled * fade(distance_to(margins.region), unit_of(edit))
+        return Corrections(margins=replace(margins, filled=share) if share.any() else None)
 
     def _objection(self) -> Notice | None:
         """Returns the instruction's reason against giving the source's detail back, if it has one."""
@@ -103,18 +143,36 @@ class Planner:
         is_idle = not analysis.changes.region.any() and analysis.cast_levels < FAINT_CAST
         return Notice("restore.detail_would_undo") if is_idle or is_sharpened(analysis) else None
 
-    def _local(self, analysis: Analysis) -> tuple[Array, Corrections]:
-        unit, distance, corrected = unit_of(analysis.source), distance_to(analysis.changes.region), analysis.corrected
-        # If the whole image was redrawn, the edit's faint parts cannot be detected, so a wider margin is kept.
-        margin = unit * (3.0 if analysis.changes.redrawn else 0.3)
-        weight = fade((distance - margin).clip(min=0), _FEATHER * unit)
-        agrees = ((distance > 0) & analysis.changes.unremarkable)[..., None]
-        seam = blurred((analysis.source - corrected) * agrees, 1.5 * unit) / (blurred(agrees, 1.5 * unit) + 0.05)
-        grain = self._grain((distance > 3 * unit) & (distance < 25 * unit))
-        transfer = self._transfer_within(weight > 0, analysis.source, corrected, analysis.flow)
-        return resized(weight, size_of(self.source)), Corrections(analysis.flow, analysis.cast, seam, grain, transfer)
+    def _traced(self, analysis: Analysis) -> tuple[Closeup, Outline]:
+        close = close_up(self.source, self.original, analysis.flow, analysis.cast, self.frame)
+        changes = analysis.changes
+        return close, trace(close.source, close.edit, close.visible, close.mask(changes.region), changes.redrawn)
 
-    def _from_context(self, before: Array, after: Array, masked: Array) -> Corrections:
+    def _shows_nothing(self, analysis: Analysis) -> bool:
+        outline = self._traced(analysis)[1]
+        return not (outline.region.any() or outline.discarded)
+
+    def _local(self, analysis: Analysis) -> Plan:
+        close, outline = self._traced(analysis)
+        discarded = Notice("restore.discarded", count=outline.discarded) if outline.discarded else None
+        if not outline.region.any():
+            nothing = np.zeros(self.source.shape[:2], np.float32)
+            return Plan(nothing, sentences(Notice("restore.no_local_change"), discarded), is_unchanged=True)
+        margins = carried_on(close.edit, close.visible, outline.region)
+        weight = (replace(outline, region=margins.region) if margins else outline).weight()
+        unit, corrected = unit_of(analysis.source), analysis.corrected
+        area = resized(weight, size_of(corrected)) > 0
+        agrees = (~analysis.changes.region & analysis.changes.unremarkable)[..., None]
+        seam = blurred((analysis.source - corrected) * agrees, 1.5 * unit) / (blurred(agrees, 1.5 * unit) + 0.05)
+        transfer = self._transfer_within(area, analysis.source, corrected, analysis.flow)
+        corrections = Corrections(analysis.flow, analysis.cast, seam, transfer=transfer, margins=margins)
+        corrections = self._with_texture(corrections, close, weight > 0, outline.doubtful)
+        edge = margins and margins.notice(weight)
+        message = sentences(_what_was_added(corrections), edge, discarded)
+        return Plan(resized(weight, size_of(self.source)), message, corrections)
+
+    def _from_context(self, analysis: Analysis, after: Array, masked: Array) -> Corrections:
+        before = analysis.source
         context = ~grown(masked, 4 * unit_of(before))  # the model may draw a token or two beyond the mask
         if context.mean() < 0.02:
             still = np.zeros((*masked.shape, 2), dtype=np.float32)
@@ -122,34 +180,60 @@ class Planner:
         flow = find_flow(before, after, context)
         aligned = warp(after, flow, order=3)
         cast = fit_cast(before, aligned, context)
-        if cast.size_on(aligned[context]) > (FAINT_CAST if self.intent.changes_tone else LARGEST_CAST):
+        if cast.size_on(aligned, context) > (FAINT_CAST if self.intent.changes_tone else LARGEST_CAST):
             cast = Cast()  # so large a change is the edit itself, applied to the whole crop
         transfer = self._transfer_within(masked, before, cast.undo(aligned), flow)
-        return Corrections(flow, cast, grain=self._grain(context), transfer=transfer)
+        close = close_up(self.source, self.original, flow, cast, self.frame)
+        drawn, spoilt = close.mask(masked), close.mask(analysis.changes.region)
+        margins = carried_on(close.edit, close.visible, drawn)
+        return self._with_texture(Corrections(flow, cast, transfer=transfer, margins=margins), close, drawn, spoilt)
 
     def _transfer_within(self, area: Array, before: Array, after: Array, flow: Array) -> Transfer | None:
         if self.mode == "detail":
             return whole_transfer(before, after, in_frame(flow), self.pixels, least=0)
         if self.mode == "whole" or self._objection() or not has_lost_detail(self.source, self.original):
             return None
+        if self.intent.changes_tone:  # nothing was to be removed, so nothing can come back
+            return whole_transfer(before, after, in_frame(flow), self.pixels, _LEAST_AGREEMENT)
         return transfer_within(area, before, after, in_frame(flow), self.pixels)
 
-    def _grain(self, near: Array, only_if_flat: bool = False) -> Array | None:
-        return None if self.intent.removes_detail else missing_grain(self.source, self.edit, near, only_if_flat)
+    def _with_texture(self, corrections: Corrections, close: Closeup, drawn: Array, doubtful: Array) -> Corrections:
+        """The masks have the close-up's size. Nothing is borrowed from `doubtful`, which may be what was removed."""
+        if self.intent.removes_detail:
+            return corrections
+        untouched = close.visible & ~drawn
+        corrections = replace(corrections, grain=missing_grain(self.source, self.edit, close.edit, untouched))
+        # The close-up of a very large edit has less detail than the edit, unless that was only enlarged.
+        is_sharper = self.pixels > MOST_PIXELS and not has_lost_detail(self.source, self.edit)
+        if self.is_draft or is_sharper or self.mode == "whole" or self._objection():
+            return corrections
+        if corrections.transfer:
+            drawn = drawn & ~close.mask(corrections.transfer.kept > 0.99)
+        guide = corrections.margins.pixels if corrections.margins else close.edit
+        return replace(corrections, texture=borrow(self.source, guide, drawn, untouched & ~doubtful, close.softness))
 
-    def _grain_beside(self, transfer: Transfer) -> Array | None:
-        """Returns grain for the parts that the model drew, as strong as the source's is after the edit."""
-        kept = transfer.kept > 0.9
-        grain = None if kept.all() else self._grain(kept, only_if_flat=True)
-        return None if grain is None else grain @ np.median(transfer.gains[kept], axis=0).T
+    def _beside(self, transfer: Transfer, analysis: Analysis) -> Corrections:
+        """For a change of the whole image. The parts that the model drew get grain as strong as the edited source's."""
+        kept, corrections = transfer.kept > 0.9, Corrections(analysis.flow, transfer=transfer)
+        if kept.all():
+            return corrections
+        corrections = replace(corrections, margins=carried_on(analysis.aligned, in_frame(analysis.flow)))
+        untouched = resized(kept, size_of(analysis.aligned)) > 0.5
+        grain = missing_grain(self.source, self.edit, analysis.aligned, untouched)
+        if self.intent.removes_detail or not grain:
+            return corrections
+        return replace(corrections, grain=replace(grain, tile=grain.tile @ np.median(transfer.gains[kept], axis=0).T))
 
 
 def share_of(weight: Array) -> float:
     return np.count_nonzero(weight) / weight.size
 
 
-def _detail_inside(corrections: Corrections) -> Words:
-    return "" if corrections.transfer is None else Notice("restore.detail_inside")
+def _what_was_added(corrections: Corrections) -> Words:
+    borrows = corrections.texture is not None and corrections.texture.gains.any()
+    return sentences(
+        corrections.transfer and Notice("restore.detail_inside"), Notice("restore.texture") if borrows else None
+    )
 
 
 def _what_was_undone(drift: float, cast_levels: float) -> Notice | None:

@@ -16,7 +16,7 @@ from ..sizing import is_same_shape
 from .blend import blend
 from .faults import MESSAGES
 from .intent import Intent, intent_of
-from .placement import covered_share, find_framing, placed
+from .placement import Frame, covered_share, find_framing, placed
 from .planning import Plan, Planner, share_of
 
 
@@ -28,6 +28,8 @@ class Restored:
     """How much of each pixel comes from the edit. Where this is 0, the pixel is the source's, bit for bit."""
     is_unchanged: bool = False
     """Whether the edit changed nothing. It is always False in the modes that do not compare the images."""
+    carried: float = 0.0
+    """The share of the change that was made from the source's own pixels, by detail transfer."""
 
 
 def restore(
@@ -50,9 +52,11 @@ def restore(
     flat = transparency.flattened(source)
     deep = edit if isinstance(edit, np.ndarray) and edit.shape == flat.shape and is_deep(flat) else None
     edit = edit if isinstance(edit, Image.Image) else as_picture(edit)
-    edit, placing = _framed(flat, edit, mode, intent) if may_be_reframed else (edit, "")
+    seen = flat if selection is None else flat[selection.window]
+    edit, frame, placing = _framed(seen, edit, mode, intent) if may_be_reframed else (edit, None, "")
     alpha = transparency.new_alpha(source, edit)
-    result, how = _opaque(flat, transparency.over(edit, flat), mode, selection, intent, None if placing else deep)
+    planner = Planner(seen, transparency.over(edit, seen), mode, intent, frame)
+    result, how = _opaque(flat, planner, selection, None if placing else deep)
     if source.shape[-1] == 4:
         result = replace(result, pixels=transparency.unflattened(source, flat, result.pixels))
     if alpha is not None:
@@ -62,7 +66,7 @@ def restore(
         note(sentences(placing, how))
     if result.is_unchanged:
         warn(MESSAGES["unchanged"])
-    return Restored(*faded(source, result.pixels, result.mask, options.strength), result.is_unchanged)
+    return Restored(*faded(source, result.pixels, result.mask, options.strength), result.is_unchanged, result.carried)
 
 
 def check_same_shape(source: tuple[int, int], edit: tuple[int, int]) -> None:
@@ -70,41 +74,35 @@ def check_same_shape(source: tuple[int, int], edit: tuple[int, int]) -> None:
         raise Step1XError(Notice("restore.another_shape", source=source, edit=edit))
 
 
-def _framed(source: Array, edit: Image.Image, mode: str, intent: Intent) -> tuple[Image.Image, Words]:
-    """Returns the edit in the source's frame, and how it was placed, if it was."""
+def _framed(source: Array, edit: Image.Image, mode: str, intent: Intent) -> tuple[Image.Image, Frame | None, Words]:
+    """Returns the edit in the source's frame, and where and how it was placed, if it was."""
     is_wanted = intent.reframes and is_same_shape(size_of(source), edit.size)
     framing = None if mode == "off" or is_wanted else find_framing(source, edit)
-    if framing and framing.frame:
-        is_beyond = min(framing.frame) < -0.02 or max(framing.frame) > 1.02
-        placing = Notice("restore.placed", share=covered_share(framing.frame))
-        return placed(source, edit, framing.frame), sentences(placing, Notice("restore.cut_off") if is_beyond else None)
+    if framing and (frame := framing.frame):
+        beyond = Notice("restore.cut_off") if min(frame) < -0.02 or max(frame) > 1.02 else None
+        placing = sentences(Notice("restore.placed", share=covered_share(frame)), beyond)
+        return placed(source, edit, frame), frame, placing
     check_same_shape(size_of(source), edit.size)
     if framing and framing.is_lost:
         warn(Notice("restore.stretched"))
-    return edit, ""
+    return edit, None, ""
 
 
-def _opaque(
-    source: Array, edit: Image.Image, mode: str, selection: Selection | None, intent: Intent, deep: Array | None
-) -> tuple[Restored, Words]:
+def _opaque(source: Array, planner: Planner, selection: Selection | None, deep: Array | None) -> tuple[Restored, Words]:
     if selection is None:
-        planner = Planner(source, edit, mode, intent)
         plan = planner.for_image()
-        pixels, mask = _blended(planner, plan, deep)
-        return Restored(pixels, mask, plan.is_unchanged), plan.message
-    left, top, right, bottom = selection.box
-    planner = Planner(source[top:bottom, left:right], edit, mode, intent)
+        return Restored(*_blended(planner, plan, deep), plan.is_unchanged, plan.carried), plan.message
     plan = planner.for_mask(selection.weight)
     pixels, mask = source.copy(), np.zeros(source.shape[:2], dtype=np.float32)
-    pixels[top:bottom, left:right], mask[top:bottom, left:right] = _blended(planner, plan)
-    how = sentences(Notice("restore.masked", share=share_of(mask)), plan.message)
-    return Restored(pixels, mask, plan.is_unchanged), how
+    pixels[selection.window], mask[selection.window] = _blended(planner, plan)
+    how = sentences(Notice("restore.masked", share=share_of(mask)) if mask.any() else None, plan.message)
+    return Restored(pixels, mask, plan.is_unchanged, plan.carried), how
 
 
 def _blended(planner: Planner, plan: Plan, deep: Array | None = None) -> tuple[Array, Array]:
     source, edit = planner.source, planner.edit if deep is None else deep
     weight = np.ones(source.shape[:2], np.float32) if plan.weight is None else plan.weight
-    if plan.weight is None and plan.corrections.transfer is None:
+    if plan.weight is None and not (plan.corrections.transfer or plan.corrections.margins):
         return converted(np.array(edit), source.dtype), weight
     return blend(source, edit, weight, plan.corrections), weight
 

@@ -36,3 +36,7 @@ lut_other_shape: 它改变了图像的尺寸
 lut_changes_little: 图像中只有 {share:.0%} 有可见的变化
 lut_wrong_in_places: 最接近的 LUT 在图像 {share:.1%} 的区域有明显偏差
 lut_far_off: 最接近的 LUT 偏差 {error:.1f} 级，而编辑本身改变了 {change:.1f} 级
+texture: 模型绘制的部分已补上取自原图相似区域的纹理。
+discarded: 有 {count} 处细小改动像是编辑模型的误差，已被舍弃。若要保留某一处，请在其上绘制遮罩。
+carried_on: 有一处改动碰到了被编辑模型裁掉的边缘，已通过镜像将其延续到原图边缘。
+change_is_cut: 有一处改动在编辑模型裁切画面处中断，缺失部分太多，无法延续。请用遮罩再次编辑该部分。

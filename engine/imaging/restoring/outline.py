@@ -1,0 +1,142 @@
+"""Traces an edit's changes at the model's full resolution: closely around large ones, and down to spots and wires.
+
+The difference is looked at from fine to coarse. Each scale leaves out what the finer ones have found, so that a strong
+change does not smear into the pixels around it, and a faint one beside it still shows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ..arrays import Array, blurred, distance_to, fade, length, luma, resized, size_of, unit_of
+from ..detail.gains import cells
+from .changes import CERTAIN, POSSIBLE, Scale, scores_at, without_gaps
+
+_SCALES = (
+    Scale(0.8, (1.3, 6.0), (0.1, 1.2)),
+    Scale(2.5, (0.35, 4.0), (0.08, 1.5)),
+    Scale(6.0, (0.6, 3.5), (0.15, 2.5)),
+)
+_FOLLOWED = 1.5  # in multiples of `unit_of`; a speck this near to a change is part of it, as a drop is of a spray
+_LINE, _DIRECTIONS = 17, 12  # a line's length in pixels
+_LINE_GAIN = 2.3
+
+
+@dataclass(frozen=True)
+class Outline:
+    region: Array
+    gradual: Array
+    """The part of `region` that only a coarse scale shows, such as a soft shadow."""
+    doubtful: Array
+    """A mask of all that differs more than usual, whether it is in `region` or not."""
+    slip: float
+    """By how many pixels the editor usually misplaces an outline that it did not change."""
+    is_redrawn: bool
+    discarded: int
+    """How many small changes were taken for errors of redrawing."""
+
+    def weight(self) -> Array:
+        """How much of each pixel comes from the edit. The less faithful the editor, the wider the soft edge."""
+        unit, doubt = unit_of(self.region), 1.0 if self.is_redrawn else np.clip((self.slip - 0.04) / 0.16, 0, 1)
+        # If the whole image was redrawn, the edit's faint parts cannot be detected, so a wider margin is kept.
+        margin = unit * (3.0 if self.is_redrawn else 0.3 * doubt)
+        weight = fade((distance_to(self.region) - margin).clip(min=0), 2 + unit * doubt)
+        return np.maximum(weight, fade(distance_to(self.gradual), 1.5 * unit))
+
+
+def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: bool) -> Outline:
+    """Compares the softened source with the corrected edit. `rough` is a mask of the large changes, with a halo.
+
+    If the editor has redrawn every outline, nothing small can be told from its errors, and `rough` is taken as it is.
+    """
+    unit = unit_of(source)
+    calm = visible & ~ndimage.maximum_filter(rough, 2 * round(unit) + 1)
+    fine, coarse, slip = _scores(source, edit, visible, calm if calm.mean() > 0.02 else visible, rough)
+    scores = np.maximum(fine, coarse)
+    inner = ndimage.minimum_filter(visible, 2 * round(unit / 2) + 1, mode="constant")
+    scores[~(inner | rough)] /= 3  # editors blur and darken the rim
+    possible = scores > POSSIBLE
+    labels, count = ndimage.label(ndimage.maximum_filter(possible, 3))
+    evidence = np.bincount(labels.ravel(), np.clip(scores - CERTAIN, 0, 8).ravel(), count + 1)
+    peaks, touched = np.zeros(count + 1, np.float32), np.bincount(labels[rough & possible], minlength=count + 1)
+    np.maximum.at(peaks, labels[possible], scores[possible])
+    kept = (evidence >= 6) | ((touched > 0) & (evidence > 0))
+    specks = ndimage.maximum_filter((kept | (peaks > 0.75 * CERTAIN))[labels] & possible, round(_FOLLOWED * unit) | 1)
+    kept[labels[ndimage.binary_propagation(kept[labels] & possible, mask=specks) & (scores > 0.75 * CERTAIN)]] = True
+    kept = touched > 0 if is_redrawn else kept
+    region = rough if is_redrawn else (kept[labels] & possible) | ndimage.minimum_filter(rough, 2 * round(2 * unit) + 1)
+    gradual = region & rough & (coarse > POSSIBLE) & ~ndimage.maximum_filter(fine > CERTAIN, 11)
+    discarded = int(np.count_nonzero((evidence > 2) & ~kept))
+    return Outline(without_gaps(region), gradual, possible, slip, is_redrawn, discarded)
+
+
+def _scores(source: Array, edit: Array, visible: Array, calm: Array, rough: Array) -> tuple[Array, Array, float]:
+    """Returns each pixel's fine and coarse difference, in multiples of the usual ones, and the editor's slip."""
+    difference = (edit - source) * visible[..., None]
+    difference -= _usual(difference, calm)
+    kinds = _kinds_of_texture(luma(source))
+    found, scores, slips = np.zeros_like(visible), [], []
+    for scale in _SCALES:
+        own, slip = _scores_beside(source, edit, difference, visible & ~ndimage.maximum_filter(found, 5), calm, scale)
+        scores.append(own := _tempered(own, kinds, calm, rough) * visible)
+        slips.append(slip)
+        found |= ndimage.binary_propagation(own > 1.5 * CERTAIN, mask=own > POSSIBLE)
+    beside = visible & ~ndimage.maximum_filter(ndimage.minimum_filter(found, 9), 15)  # what is thick, and its blur
+    lines = _along_lines(np.copysign(scores[0], blurred(luma(difference), _SCALES[0].sigma)) * beside)
+    thin = (_tempered(each, kinds, calm, rough) * beside for each in (lines, _lost_detail(luma(source), luma(edit))))
+    return np.maximum.reduce([scores[0], *thin]), np.maximum.reduce(scores[1:]), slips[0]
+
+
+def _scores_beside(
+    source: Array, edit: Array, difference: Array, rest: Array, calm: Array, scale: Scale
+) -> tuple[Array, float]:
+    """Averages the difference over only the mask `rest`. A coarse scale is worked out at a smaller size."""
+    step, full = max(1, int(scale.sigma / 1.2)), size_of(source)
+    planes = source, edit, difference * rest[..., None], rest, calm
+    source, edit, total, share, calm = (cells(each, step) for each in planes)
+    small = Scale(scale.sigma / step, scale.flat, (scale.edges[0] / step, scale.edges[1] / step))
+    size = length(blurred(total, small.sigma)) / np.maximum(blurred(share, small.sigma), 0.5)
+    scores, slip = scores_at(source, edit, size, calm > 0, small)
+    # Blurring widens a change. It ends where it has fallen to a fifth.
+    scores *= size > 0.2 * ndimage.maximum_filter(size, 2 * round(2 * small.sigma) + 1)
+    return resized(scores, full, (0, 0, full[0] / step, full[1] / step)), slip
+
+
+def _kinds_of_texture(source: Array) -> Array:
+    """Numbers each pixel by how busy its surroundings are. A single spot or wire does not make them busy."""
+    busy = ndimage.uniform_filter(np.log(np.abs(source - blurred(source, 1.2)) + 0.3), 21)
+    return np.digitize(busy, np.quantile(busy[::4, ::4], (0.5, 0.8, 0.93))).astype(np.uint8)
+
+
+def _tempered(scores: Array, kinds: Array, calm: Array, rough: Array) -> Array:
+    """Asks for more evidence on a kind of texture that this editor often gets wrong, away from the large changes."""
+    sample = np.s_[::2, ::2]
+    usual = calm[sample] & (scores[sample] < 2 * CERTAIN)
+    groups = (scores[sample][usual & (kinds[sample] == kind)] for kind in range(4))
+    rare = np.array([np.quantile(each, 0.985) if len(each) else 0 for each in groups], np.float32)
+    return np.where(rough, scores, scores / np.maximum(1, rare / (0.85 * POSSIBLE))[kinds])
+
+
+def _lost_detail(source: Array, edit: Array) -> Array:
+    """Scores fine things that only the source has. Unlike a difference, this is not raised by a displaced texture."""
+    before, after = (np.abs(each - blurred(each, 1.2)) for each in (source, edit))
+    after = ndimage.maximum_filter(after, 3)
+    return (before - after).clip(min=0) / (1 + 0.5 * ndimage.uniform_filter(after, 5))
+
+
+def _usual(difference: Array, calm: Array) -> Array:
+    """What is left of a colour cast that is not the same across the frame."""
+    small = max(1, difference.shape[1] // 16), max(1, len(difference) // 16)
+    total, share = (blurred(resized(each, small), 3) for each in (difference.clip(-4, 4) * calm[..., None], calm))
+    return resized(total / (share[..., None] + 0.05), size_of(difference))
+
+
+def _along_lines(scores: Array) -> Array:
+    """Averages signed scores along short lines. Errors of redrawing cancel there, and a removed wire does not."""
+    reach, (height, width) = _LINE // 2, scores.shape
+    padded, best = np.pad(scores.clip(-POSSIBLE, POSSIBLE), reach), np.zeros_like(scores)
+    for angle in np.arange(_DIRECTIONS) * np.pi / _DIRECTIONS:
+        steps = (np.arange(-reach, reach + 1, 2)[:, None] * (np.sin(angle), np.cos(angle))).round().astype(int) + reach
+        np.maximum(best, np.abs(sum(padded[y : y + height, x : x + width] for y, x in steps)), out=best)
+    return _LINE_GAIN * best / len(steps) * (np.abs(scores) > 0.3)

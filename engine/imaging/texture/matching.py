@@ -1,0 +1,96 @@
+"""Finds, for each place that the model drew, an untouched place that looks alike at the model's resolution.
+
+It is the guided search of Zhang et al., "Inpainting at Modern Camera Resolution by Guided PatchMatch" (2022), with
+the model's own picture as the guide. Both places are compared in that picture, so its softness counts for neither.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..arrays import Array, blurred, luma
+
+RADIUS = 3  # pixels from a patch's centre to its edge
+_BLOCK = 160  # pixels; the places in one block try the same candidates
+_CANDIDATES, _SHARES = 8000, 4  # each place tries one share of them, so that places that look alike borrow from several
+_NEAR = 60  # pixels; a candidate further away is tried less often, because focus and scale change across a photo
+_FLAT = 0.7  # levels; below this, contrast is the model's own noise
+_COHERENCE = 0.12  # what a match may cost more if it continues its neighbour's, which keeps blades and cracks whole
+_REPEATING = 1.0
+_BELL = np.exp(-(np.arange(-RADIUS, RADIUS + 1, dtype=np.float32) ** 2) / 12)
+_WINDOW = np.outer(_BELL, _BELL).ravel() / _BELL.sum() ** 2
+# These scale a colour so that 80 levels of brightness, or 24 of hue, cost as much as half of a patch's pattern.
+_COLOUR = np.array([[0.299, 0.587, 0.114], [1, -1, 0], [0.5, 0.5, -1]], np.float32).T / np.float32([80, 24, 24])
+_STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
+
+
+@dataclass(frozen=True)
+class Matches:
+    """For each place of a grid."""
+
+    offsets: Array
+    """The rows and columns from the place to its match."""
+    gains: Array
+    """How strongly the match's detail applies. It is 0 where nothing looks alike."""
+
+
+class _Looks:
+    """Describes patches, so that the squared distance between two descriptions is how unlike they look."""
+
+    def __init__(self, guide: Array) -> None:
+        grey = luma(guide)
+        self._patches = sliding_window_view(np.pad(grey, RADIUS, "reflect"), (2 * RADIUS + 1,) * 2)
+        self._colours = blurred(guide, 2) @ _COLOUR
+        energy = (grey - blurred(grey, 1.2)) ** 2
+        self.contrast = np.sqrt(blurred(energy, 2) + _FLAT**2)
+        self._roughness = blurred(np.log(self.contrast), 4)
+
+    def surface(self, at: Array) -> Array:
+        """Colour and contrast, without the pattern."""
+        y, x = at.T
+        return np.column_stack([self._colours[y, x], 1.3 * np.log(self.contrast[y, x]), self._roughness[y, x]])
+
+    def __call__(self, at: Array) -> Array:
+        patches = self._patches[at[:, 0], at[:, 1]].reshape(len(at), -1)
+        pattern = (patches - (patches @ _WINDOW)[:, None]) * np.sqrt(_WINDOW)
+        pattern /= np.sqrt((pattern**2).sum(axis=1, keepdims=True) + (2 * _FLAT) ** 2)
+        return np.hstack([pattern, self.surface(at)])
+
+
+def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Matches:
+    """`grid` has the row and column of each place in `guide`. Only the `wanted` places get a match.
+
+    `donors` is a mask of the pixels on which a match may be centred, and must not be empty.
+    """
+    looks, places = _Looks(guide), grid[wanted]
+    own, found = looks(places), np.empty_like(places)
+    pool, random = np.argwhere(donors), np.random.default_rng(0)
+    pool = pool[random.choice(len(pool), min(len(pool), 8 * _CANDIDATES), replace=False)]
+    blocks, turns = places // _BLOCK @ (len(guide[0]), 1), random.integers(_SHARES, size=len(places))
+    for block in np.unique(blocks):
+        members = np.flatnonzero(blocks == block)
+        distance = 1 + ((pool - places[members].mean(axis=0)) ** 2).sum(axis=1) / _NEAR**2
+        chosen = random.choice(len(pool), _CANDIDATES, p=1 / distance / (1 / distance).sum())
+        theirs = looks(pool[chosen])
+        costs = ((theirs**2).sum(axis=1) + 0.04 * np.log(distance[chosen])).astype(np.float32)
+        for part in range(_SHARES):
+            some, tried = members[turns[members] == part], np.s_[part::_SHARES]
+            found[some] = pool[chosen[tried][(costs[tried] - 2 * own[some] @ theirs[tried].T).argmin(axis=1)]]
+
+    offsets, cost = np.zeros_like(grid), ((looks(found) - own) ** 2).sum(axis=1)
+    for step in 2 * _STEPS:
+        offsets[wanted] = found - places
+        # A place that is borrowed twice in a row would show as a pattern.
+        cost += _REPEATING * (np.abs(np.roll(grid + offsets, step, (0, 1))[wanted] - found).max(axis=1) < RADIUS)
+        for tried, bonus in ((places + np.roll(offsets, step, (0, 1))[wanted], _COHERENCE), (found + step, 0)):
+            tried = tried.clip(0, np.subtract(donors.shape, 1))
+            new = ((looks(tried) - own) ** 2).sum(axis=1) - bonus
+            is_better = (new < cost) & donors[tried[:, 0], tried[:, 1]]
+            found[is_better], cost[is_better] = tried[is_better], new[is_better]
+
+    unlike = ((looks.surface(found) - looks.surface(places)) ** 2).sum(axis=1)
+    ratio = looks.contrast[places[:, 0], places[:, 1]] / looks.contrast[found[:, 0], found[:, 1]]
+    gains = np.zeros(wanted.shape, np.float32)
+    offsets[wanted], gains[wanted] = found - places, ratio.clip(max=1.35) * (2 - unlike / 0.7).clip(0, 1)
+    return Matches(offsets, gains)
