@@ -8,8 +8,9 @@ from ..engine.dit import comfy_model
 from . import routes, web_files
 from .assess import Step1XAssess
 from .download import Step1XDownload, Step1XDownloadJudge
+from .editing.any_editor import Step1XPrepare, Step1XRestore
 from .editing.choose import Step1XChoose
-from .editing.decode import Step1XDecode, Step1XRestore
+from .editing.decode import Step1XDecode
 from .editing.drafts import Step1XDraft, Step1XFinishDraft
 from .editing.edit_image import Step1XEditImage
 from .editing.encode import Step1XConnector, Step1XEncode
@@ -49,6 +50,7 @@ _NODES: list[type[io.ComfyNode]] = [
     Step1XGuidance,
     Step1XScheduler,
     Step1XDecode,
+    Step1XPrepare,
     Step1XRestore,
     Step1XLoadPhoto,
     Step1XLoadMask,

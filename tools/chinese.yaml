@@ -12,6 +12,7 @@ names:
   Step1X Guidance: Step1X 引导
   Step1X Scheduler: Step1X 调度器
   Step1X Decode: Step1X 解码
+  Step1X Prepare: Step1X 准备
   Step1X Restore: Step1X 还原
   Step1X Load Photo: Step1X 加载照片
   Step1X Load Mask: Step1X 加载遮罩
@@ -43,6 +44,10 @@ names:
   size (0 = auto): 尺寸（0 = 自动）
   steps (0 = auto): 步数（0 = 自动）
   require_mask: 必须有遮罩
+  redraw: 特写重绘
+  megapixels: 百万像素
+  multiple: 倍数
+  crop: 裁剪信息
   apostrophe_as_letter: 撇号视为字母
   assessor_name: 评估模型名称
   batch_size: 批大小
@@ -631,3 +636,29 @@ texts:
   : 模型画出的、尚未解码的内容。Turbo 没有这项输出。
   ? Connect the VAE from Step1X Load VAE. It encodes each image once, and is not trained.
   : 连接来自“Step1X 加载 VAE”的 VAE。它只把每张图像编码一次，本身不参与训练。
+  ? Gets your photo ready for any editing model, such as Qwen-Image-Edit or FLUX.2. It gives the photo, or the crop around your mask, at a size that the model takes. Step1X Restore puts the result back.
+  : 为任意编辑模型（如 Qwen-Image-Edit 或 FLUX.2）准备照片。它按模型接受的尺寸输出整张照片或遮罩周围的裁剪区域。之后由 Step1X 还原把结果放回原图。
+  ? The size that the editing model works at. Most are trained at 1, which is 1024 x 1024.
+  : 编辑模型的工作尺寸。大多数模型按 1（即 1024 x 1024）训练。
+  ? The width and the height are multiples of this, so that the model need not crop or scale the image again. 32 suits Qwen-Image-Edit and FLUX.2.
+  : 宽和高都是此值的倍数，这样模型就不必再次裁剪或缩放图像。32 适用于 Qwen-Image-Edit 和 FLUX.2。
+  ? Connect it to the editing model, with no scaling node in between.
+  : 连接到编辑模型，中间不要加缩放节点。
+  ? Your mask for this image, for a model that takes one. Without a mask, it is all white.
+  : 与此图像对应的遮罩，供需要遮罩的模型使用。没有遮罩时为全白。
+  ? Connect it to crop on Step1X Restore.
+  : 连接到 Step1X 还原的裁剪信息。
+  ? The width of the prepared image.
+  : 准备好的图像的宽度。
+  ? The height of the prepared image.
+  : 准备好的图像的高度。
+  ? Connect Step1X Prepare, if the editor got its image from there.
+  : 如果编辑模型的图像来自 Step1X 准备，请连接该节点。
+  ? Connect a mask to keep the edit only in the painted area. If you use Step1X Prepare, connect the mask there instead.
+  : 连接遮罩后，只保留涂抹区域内的编辑。如果使用 Step1X 准备，请把遮罩连接到那里。
+  ? Only redraw needs it. Connect the sampler's model.
+  : 只有特写重绘需要它。连接采样器所用的模型。
+  ? Only redraw needs it. Connect the text encoder.
+  : 只有特写重绘需要它。连接文本编码器。
+  ? Draws each changed part once more, in a close-up, so that a new object in a large photo is sharper. It takes a few more steps for each part, and has not been tried on the real weights.
+  : 以特写方式把每处改动再绘制一次，让大照片中的新物体更清晰。每处需要多花几步，且尚未在真实权重上试过。

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from other_editors import DOWNLOADS
+
 from step1x_edit.workbench.client.api import Graph
 
 _WIDGET_TYPES = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO"}
@@ -104,12 +106,13 @@ def _contents(workflow: Workflow, name: str, schemas: dict[str, Any]) -> dict[st
                 sockets.append({"name": key, "type": data_type, "link": None})
     # `js/examples.js` replaces the sample instruction, and keeps any other.
     sample = {"step1x_sample": text} if isinstance(text := given.get("instruction"), str) and text else {}
+    models = [DOWNLOADS[value] for value in values if isinstance(value, str) and value in DOWNLOADS]
     outputs = zip(schema["output_name"], schema["output"], strict=True)
     return {
         "type": kind,
         "inputs": sockets,
         "outputs": [{"name": label, "type": data_type, "links": []} for label, data_type in outputs],
-        "properties": {"Node name for S&R": kind} | sample,
+        "properties": {"Node name for S&R": kind} | sample | ({"models": models} if models else {}),
         "widgets_values": values + uploads,  # the editor adds the upload button last
     }
 

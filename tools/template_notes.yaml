@@ -76,6 +76,15 @@ stock:
 restore:
   en: "**Load your original, and the result of any editor.** You get the edit at the original's resolution, with everything else taken from the original. This needs no model. The example edit was made by a script, with the faults that editors have."
   zh: "**加载原图和任意编辑器的结果。** 你会得到原图分辨率的编辑结果，其余部分全部取自原图。不需要任何模型。示例中的编辑结果由脚本生成，模仿了编辑器常见的缺陷。"
+qwen:
+  en: "**Edit with Qwen-Image-Edit 2511, and keep your photo at its full size.**"
+  zh: "**用 Qwen-Image-Edit 2511 编辑，同时保留照片的完整尺寸。**"
+klein:
+  en: "**Edit with FLUX.2 klein, and keep your photo at its full size.**"
+  zh: "**用 FLUX.2 klein 编辑，同时保留照片的完整尺寸。**"
+other_editor:
+  en: Load a photo, say what to change, and click Run. To change only one area, press **Paint a mask** first. ComfyUI offers the three model files if they are missing. This template has not been run on that model's weights.
+  zh: 加载照片，写下要改什么，然后点击运行。只想改一个区域，就先按**绘制遮罩**。如果缺少三个模型文件，ComfyUI 会提示下载。此模板尚未用该模型的权重运行过。
 judge:
   en: |
     **The judge** is the model that scores the edits. This workflow uses EditScore 4B, about 9 GB. If you do not have it, you are asked whether to download it.

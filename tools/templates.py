@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import example_inputs as examples
+import other_editors
 import yaml
 from editor_format import Column, Workflow
 
@@ -222,6 +223,37 @@ def restore() -> Workflow:
     return _workflow(graph, "restore", _PAIR, ("Restore", 340, {"restore": 300}), ("Result", 460, _RESULT))
 
 
+def _around_another_editor(editor: Graph, notes: str, reading: dict[str, int], sampling: dict[str, int]) -> Workflow:
+    wires = {"source": ["image", 0], "edited": ["decode", 0], "instruction": ["text", 0], "crop": ["prepare", 2]}
+    graph = editor | {
+        "image": loading_node(),
+        "text": node("PrimitiveStringMultiline", value=INSTRUCTION),
+        "prepare": node("Step1XPrepare", **_PHOTO),
+        "restore": node("Step1XRestore", **wires),
+        **_ending("image", "restore"),
+    }
+    return _workflow(
+        graph,
+        f"{notes} other_editor",
+        ("Load a photo", 310, {"image": 410, "prepare": 240}),
+        ("Say what to change", 300, {"text": 140, "model": 90, "clip": 110, "vae": 60}),
+        ("Read the images", 240, reading | {"latent": 50, "positive": 50, "negative": 50}),
+        ("Make the edit", 240, sampling | {"decode": 50}),
+        ("Result", 460, {"restore": 280, **_RESULT}),
+    )
+
+
+def around_qwen_image_edit() -> Workflow:
+    reading, sampling = {"wanted": 180, "unwanted": 180}, {"shift": 60, "norm": 90, "sampler": 270}
+    return _around_another_editor(other_editors.qwen_image_edit(), "qwen", reading, sampling)
+
+
+def around_flux2_klein() -> Workflow:
+    reading = {"wanted": 100, "unwanted": 30, "empty": 110}
+    sampling = {"guider": 100, "noise": 90, "euler": 60, "sigmas": 110, "sampler": 110}
+    return _around_another_editor(other_editors.flux2_klein(), "klein", reading, sampling)
+
+
 def score() -> Workflow:
     pictures = {"source": ["source", 0], "edited": ["edited", 0]}
     graph = _pair() | _JUDGE | {"measure": node("Step1XMeasure", **pictures)}
@@ -292,4 +324,5 @@ def templates() -> dict[str, Workflow]:
     }
     others = miniature, select_by_words, extend_canvas, lora, photo, chain, folder, restore, score, best_of_four
     workflows |= {each.__name__: each() for each in (*others, pick_a_draft, best_draft, think_and_reflect, train_lora)}
+    workflows |= {each.__name__: each() for each in (around_qwen_image_edit, around_flux2_klein)}
     return {f"step1x_{name}": workflow for name, workflow in workflows.items()}

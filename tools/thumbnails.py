@@ -22,6 +22,8 @@ def thumbnail(name: str, text: str) -> bytes:
         .replace("_", " ")
         .capitalize()
         .replace("lora", "LoRA")
+        .replace("qwen image edit", "Qwen")
+        .replace("flux2 klein", "FLUX.2")
     )
     draw.text((side / 2, side * 0.2), "Step1X-Edit", "#8fb8de", ImageFont.load_default(side / 18), "mm")
     draw.text((side / 2, side * 0.31), title, "white", ImageFont.load_default(side / 10), "mm")

@@ -25,7 +25,7 @@ MAX_TRIES = 64
 MAX_ROUNDS = 10
 MAX_LORA_STRENGTH = 100.0
 
-STAGES = ENCODE, SAMPLE, RESTORE, FADE = "encode", "sample", "restore", "fade"
+STAGES = ENCODE, SAMPLE, RESTORE, REDRAW, FADE = "encode", "sample", "restore", "redraw", "fade"
 """A stage's result is cached under its own options and those of the stages before it."""
 
 
@@ -163,6 +163,12 @@ class EditOptions(Record):
         stage=ENCODE,
         changes_result=False,
     )
+    redraw: bool = option(
+        False,
+        "Draws each changed part once more, in a close-up, so that a new object in a large photo is sharper. It takes "
+        "a few more steps for each part, and has not been tried on the real weights.",
+        stage=REDRAW,
+    )
 
     @classmethod
     def names(cls, *stages: str) -> list[str]:
@@ -184,5 +190,7 @@ class EditOptions(Record):
 
 DEFAULTS = EditOptions()
 MASK_OPTIONS = tuple(name for name, each in EditOptions.options().items() if each.needs_mask)
+EDGE_OPTIONS = "mask_grow", "mask_feather"
+"""The mask's options that still apply when the editor has seen the whole image."""
 RESTORING_OPTIONS = (*EditOptions.names(RESTORE, FADE), "fill_transparent")
 """Those that also apply to another editor's result."""

@@ -14,7 +14,7 @@ _MOST_LOCAL = 0.008  # the same limit for the smooth correction
 _NO_DRIFT = 0.06  # pixels; warping by less would only blur
 _CELL = 8
 _SLIGHT_TILT = 0.002  # of the longer side, from one edge to the other
-_LEVEL = np.array([[1, 1], [1, 0], [0, 1]], bool)  # the terms of a shift and a scale
+_UPRIGHT = np.array([[1, 1], [1, 0], [0, 1]], bool)  # the terms of a shift and a scale
 
 
 def warp(values: Array, flow: Array, order: int = 1) -> Array:
@@ -51,9 +51,9 @@ def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array
     affine = _fitted_affine(levels, np.ones((3, 2), bool))
     if max(abs(affine[1, 1]), abs(affine[2, 0])) > _SLIGHT_TILT:
         # Editors shift and scale, but seldom turn. A tilt that hardly helps has fitted the edit itself.
-        level = _fitted_affine(levels, _LEVEL)
-        tilted, plain = (_mismatch(*levels[-1], _affine_flow(each, source.shape)) for each in (affine, level))
-        affine = affine if tilted < 0.9 * plain else level
+        upright = _fitted_affine(levels, _UPRIGHT)
+        tilted, plain = (_mismatch(*levels[-1], _affine_flow(each, source.shape)) for each in (affine, upright))
+        affine = affine if tilted < 0.9 * plain else upright
     flow = _affine_flow(affine, source.shape)
     is_too_far = np.abs(flow).max() > _MOST_DRIFT * max(source.shape)
     if is_too_far or _mismatch(*levels[-1], flow) > _mismatch(*levels[-1], still):

@@ -86,8 +86,10 @@ def check_painted(masks: Tensor | None) -> None:
         raise Step1XError(Notice("edit.mask_required"))
 
 
-def selections_for(images: Tensor, masks: Tensor | None, options: EditOptions) -> list[Selection | None]:
-    """Return each image's selection, or None if the whole image is edited."""
+def selections_for(
+    images: Tensor, masks: Tensor | None, options: EditOptions, crops: bool = True
+) -> list[Selection | None]:
+    """Return each image's selection, or None if the whole image is edited. Without `crops`, each box is the image."""
     if options.require_mask:
         check_painted(masks)
     masks, size = check_masks(masks, len(images)), (images.shape[2], images.shape[1])
@@ -106,7 +108,7 @@ def selections_for(images: Tensor, masks: Tensor | None, options: EditOptions) -
             warn(Notice("edit.no_mask_to_set"))
         return [None] * len(images)
     # A batch shares one working size. So when each image has its own mask, every crop keeps the images' aspect ratio.
-    found = [select(mask.numpy(), size, options, len(masks) > 1) for mask in masks]
+    found = [select(mask.numpy(), size, options, len(masks) > 1, crops) for mask in masks]
     if any(selection is None for selection in found):
         warn(Notice("edit.a_mask_is_empty"))
     return found * (len(images) // len(found))

@@ -26,11 +26,19 @@ class Results:
     """What was sampled. Turbo has none, whichever way it took, so that no workflow depends on that way."""
     carried: float = 0.0
     """As `Restored.carried`, for the last image."""
+    selections: Sequence[Selection | None] = ()
+    """What the model saw of each source, if that was a crop."""
 
-    def faded(self, source: Tensor, strength: float) -> "Results":
-        """For a single result that was made at full strength, so that a judge could see all of it."""
-        image, mask = faded(to_array(source[0]), to_array(self.images[0]), self.masks[0].numpy(), strength)
-        return replace(self, images=torch.from_numpy(image)[None], masks=torch.from_numpy(mask)[None])
+    def faded(self, sources: Tensor, strength: float) -> "Results":
+        """For results that were made at full strength, so that a judge or the model could see all of them."""
+        if strength == 1:
+            return self
+        pairs = [
+            faded(to_array(sources[index % len(sources)]), to_array(image), mask.numpy(), strength)
+            for index, (image, mask) in enumerate(zip(self.images, self.masks, strict=True))
+        ]
+        images, masks = (torch.from_numpy(np.stack(each)) for each in zip(*pairs, strict=True))
+        return replace(self, images=images, masks=masks)
 
     def layers(self, sources: Tensor | None) -> Tensor:
         """Return RGBA images that give the results when they are laid over the sources."""
@@ -69,4 +77,4 @@ def restore_batch(
         if (channels := restored.pixels.shape[-1]) > images.shape[-1]:
             images = torch.nn.functional.pad(images, (0, 1), value=1.0)
         images[index, ..., :channels], masks[index] = torch.from_numpy(restored.pixels), torch.from_numpy(restored.mask)
-    return Results(images, masks, carried=restored.carried)
+    return Results(images, masks, carried=restored.carried, selections=selections)

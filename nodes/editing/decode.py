@@ -1,21 +1,22 @@
-"""Step1X Decode and Step1X Restore, which blend an edit back into the original image."""
+"""Step1X Decode, which blends an edit back into the original image."""
 
 from dataclasses import replace
 from typing import Any
 
+import comfy.model_patcher
 import comfy.sd
 from comfy_api.latest import io
-from torch import Tensor
 
-from ...engine.common.options import FADE, RESTORE, RESTORING_OPTIONS, EditOptions
+from ...engine.common.errors import Step1XError
+from ...engine.common.notices import Notice
+from ...engine.common.options import FADE, REDRAW, RESTORE, EditOptions
 from ...engine.pipeline.decode import decode
 from ...engine.pipeline.encode import EncodedEdit
-from ...engine.pipeline.inputs import check_images
-from ...engine.pipeline.results import restore_batch
+from ...engine.pipeline.job import Job
+from ...engine.redraw import redrawn
 from ...engine.sampling.latent import Latent
 from .. import inputs
-from ..common import CATEGORY, Edit
-from ..photos.upstream import check_loaders
+from ..common import CATEGORY, Edit, texts_folder
 from ..widgets import widget, with_options
 
 
@@ -38,58 +39,31 @@ class Step1XDecode(io.ComfyNode):
                     "mask to this node.",
                 ),
                 widget("restore", advanced=None),
-            ],
-            outputs=inputs.result_outputs(),
-        )
-        return with_options(schema, EditOptions.names(RESTORE, FADE))
-
-    @classmethod
-    def execute(cls, latent: Latent, vae: comfy.sd.VAE, edit: EncodedEdit, **widgets: Any) -> io.NodeOutput:
-        made = decode(latent["samples"], vae, replace(edit, options=replace(edit.options, **widgets)))
-        return io.NodeOutput(made.images, made.masks, made.layers(edit.source))
-
-
-class Step1XRestore(io.ComfyNode):
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        schema = io.Schema(
-            node_id="Step1XRestore",
-            display_name="Step1X Restore",
-            category=CATEGORY,
-            description="Cleans up an edit made by any model. It lines the result up with the original, removes "
-            "unwanted colour shifts, and takes everything that was not edited from the original.",
-            has_intermediate_output=True,
-            inputs=[
-                io.Image.Input("source", tooltip="The original image, before the edit."),
-                io.Image.Input(
-                    "edited",
-                    tooltip="The image after the edit. It can have any resolution. If the editor cropped it, it is "
-                    "put back in its place.",
-                ),
-                widget("restore", advanced=None),
                 widget("strength"),
-                io.String.Input(
-                    "instruction",
-                    default="",
-                    optional=True,
-                    tooltip="What the editor was asked to do, if you know. It helps to tell a wanted change of colour "
-                    "from an unwanted one, and a wanted blur from lost detail.",
-                ),
-                widget(
-                    "fill_transparent",
-                    tooltip="Turn this on if the editor filled the transparent parts of the original. When it is "
-                    "off, they stay transparent.",
-                ),
+                io.Model.Input("model", optional=True, tooltip="Only redraw needs it. Connect the sampler's model."),
+                io.Clip.Input("clip", optional=True, tooltip="Only redraw needs it. Connect the text encoder."),
             ],
             outputs=inputs.result_outputs(),
-            hidden=[io.Hidden.dynprompt],
         )
-        return with_options(schema, RESTORING_OPTIONS)
+        return with_options(schema, EditOptions.names(RESTORE, REDRAW, FADE))
 
     @classmethod
-    def execute(cls, source: Tensor, edited: Tensor, instruction: str = "", **widgets: Any) -> io.NodeOutput:
-        check_images(source)
-        check_images(edited, "edited")
-        check_loaders(cls, "source", "edited")
-        made = restore_batch(source, edited, EditOptions.of(widgets), instruction, may_be_reframed=True)
-        return io.NodeOutput(made.images, made.masks, made.layers(source))
+    def execute(
+        cls,
+        latent: Latent,
+        vae: comfy.sd.VAE,
+        edit: EncodedEdit,
+        model: comfy.model_patcher.ModelPatcher | None = None,
+        clip: comfy.sd.CLIP | None = None,
+        **widgets: Any,
+    ) -> io.NodeOutput:
+        options = replace(edit.options, **widgets)
+        if not options.redraw:
+            made = decode(latent["samples"], vae, replace(edit, options=options))
+        elif model is None or clip is None or edit.source is None:
+            raise Step1XError(Notice("turbo.redraw_needs_models"))
+        else:
+            job = Job(model, clip, vae, texts_folder(), edit.source, edit.instruction, options)
+            whole = replace(edit, options=replace(options, strength=1.0))
+            made = redrawn(job, decode(latent["samples"], vae, whole), options)
+        return io.NodeOutput(made.images, made.masks, made.layers(edit.source))

@@ -12,19 +12,19 @@ from torch import Tensor
 
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Notice, note, warn
-from ...engine.common.options import FADE, MAX_TRIES, TURBO, EditOptions
+from ...engine.common.options import FADE, MAX_TRIES, REDRAW, TURBO, EditOptions
+from ...engine.edit import finish_draft
 from ...engine.imaging.arrays import as_picture
 from ...engine.imaging.tensors import from_array, to_tensor
 from ...engine.pipeline.inputs import check_single
 from ...engine.turbo.drafting import Draft, make_drafts, why_no_draft
-from ...engine.turbo.finishing import finish
 from .. import inputs
 from ..common import CATEGORY
 from ..widgets import with_options
 from .whole import EditingNode, main_inputs
 
 DraftsType = io.Custom("STEP1X_DRAFTS")
-_OF_FINISHING = EditOptions.names(FADE)
+_OF_FINISHING = EditOptions.names(REDRAW, FADE)
 _OF_DRAFTING = [name for name in EditOptions.options() if name not in ("speed", *_OF_FINISHING)]
 
 
@@ -149,5 +149,5 @@ class Step1XFinishDraft(io.ComfyNode):
             raise Step1XError(Notice("turbo.no_such_draft", number=number, count=count))
         draft = drafts.tries[number - 1]
         note(Notice("turbo.finished_draft", number=number, seed=draft.job.options.seed))
-        made = finish(draft, EditOptions.of(widgets), count)
+        made = finish_draft(draft, EditOptions.of(widgets), count)
         return io.NodeOutput(made.images, made.masks, made.layers(draft.job.image))

@@ -10,7 +10,9 @@ from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
+from step1x_edit.engine.imaging.arrays import blurred
 from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.imaging.restoring import planning
 from step1x_edit.engine.imaging.tensors import from_array, to_tensor
 from step1x_edit.engine.releases import BUILT_IN, MINI_SCENES
 from step1x_edit.engine.turbo import drafting, refining
@@ -25,6 +27,7 @@ from support.judges import likes_bright, rating
 from support.notices import shown
 from support.photos import photo, psnr
 from support.published import MARKUP
+from support.redraw import disc, grainy
 from support.tools import from_tools
 
 make_case = from_tools("miniature.scenes.cases").make_case
@@ -109,15 +112,17 @@ def test_picking_finishes_the_previewed_draft_without_drafting_again(server):
 
 
 def test_best_of_judges_drafts_and_finishes_only_the_winner_and_reflect_takes_turbo_too(server, endpoint):
-    def height(picture):
-        return np.argwhere(np.asarray(picture).min(-1) > 225)[:, 0].mean() / picture.height
+    def centre(picture):
+        return np.argwhere(np.asarray(picture).min(-1) > 225).mean(axis=0) / picture.size[::-1]
 
     endpoint.answer = lambda call: (
-        rating(round(10 * height(call.pictures[-1]), 2), 10) if call.kind == "sc" else likes_bright(call)
+        rating(round(10 * centre(call.pictures[-1])[1], 2), 10) if call.kind == "sc" else likes_bright(call)
     )
     result = server.run(scene_graph(server, ADDING, choosing=Choosing("loopback", 3, rubric="builtin")))
-    heights = [height(call.pictures[-1]) for call in endpoint.calls if call.kind == "sc"]
-    assert height(pictures_of(server, result)[0]) == pytest.approx(max(heights), abs=0.03)
+    *others, rightmost = sorted(centre(call.pictures[-1])[1] for call in endpoint.calls if call.kind == "sc")
+    assert (
+        centre(pictures_of(server, result)[0])[1] == pytest.approx(rightmost, abs=0.05) and rightmost > others[-1] + 0.2
+    )
     assert sum("of the work of 3 exact edits" in note for note in result.notes) == 1
     endpoint.answer = likes_bright
     result = server.run(scene_graph(server, ONE_OF_TWO, choosing=Choosing("loopback", rounds=1, rubric="builtin")))
@@ -235,3 +240,39 @@ def test_the_commands_take_turbo_and_compare_every_speed_on_a_page(step1x, serve
         screenshot(page, "compare", full_page=True)
         assert "a <b>.png" in page.inner_text("body") and "dB" in page.inner_text("body")
         assert page.locator("img").evaluate_all("all => all.filter(image => image.naturalWidth).length") == 10
+
+
+def test_a_change_that_cannot_be_carried_over_after_all_is_drawn(scenes, monkeypatch):
+    case = make_case("darker", 3)
+    image = from_array(case.photo())[None]
+    assert "nothing to redraw" in str(Step1XEditImage.execute(*scenes, image, case.instruction, speed="turbo").ui)
+    monkeypatch.setattr(
+        planning, "whole_transfer", lambda *_: None
+    )  # the draft is cached, so only the last step declines
+    said = str(Step1XEditImage.execute(*scenes, image, case.instruction, speed="turbo").ui)
+    assert "Turbo refined the whole draft" in said and "nothing to redraw" not in said
+
+
+def test_a_masked_change_of_tone_keeps_the_photos_detail(mini):
+    source = grainy(np.array(photo("coffee", (1200, 900))), 4)
+    area = disc(source, 0.5, 0.5, 0.12)
+    inputs = {"mask": torch.from_numpy(area).float()[None], "speed": "turbo"}
+    made = (
+        Step1XEditImage.execute(*mini, from_array(source)[None], "make it darker", **inputs).result[0][0].numpy() * 255
+    )
+    ours, theirs = ((each - blurred(each, 1))[area] for each in (made, source.astype(np.float32)))
+    assert (ours * theirs).sum() / (theirs**2).sum() > 0.8 * made[area].mean() / source[area].mean()
+
+
+def test_redraw_sharpens_a_new_object_in_a_large_photo_and_changes_nothing_else(scenes, monkeypatch):
+    image = from_array(ADDING.photo())[None]
+    plain, changed = Step1XEditImage.execute(*scenes, image, ADDING.instruction, seed=7, speed="turbo").result[:2]
+    made = Step1XEditImage.execute(*scenes, image, ADDING.instruction, seed=7, speed="turbo", redraw=True)
+    assert "times the resolution" in str(made.ui) and made.result[0][changed == 0].equal(image[changed == 0])
+    steepness = [
+        each.diff(dim=2).abs().flatten().topk(1000).values.mean() for each in (plain - image, made.result[0] - image)
+    ]
+    assert steepness[1] > 1.2 * steepness[0] and ADDING.check(made.result[0][0].numpy()).is_done
+    monkeypatch.setattr(refining, "sample_steps", None)
+    half = Step1XEditImage.execute(*scenes, image, ADDING.instruction, seed=7, speed="turbo", redraw=True, strength=0.5)
+    assert (half.result[0] - (image + made.result[0]) / 2).abs().max() < 2 / 255

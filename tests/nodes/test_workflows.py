@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+import requests
 from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
@@ -43,6 +44,10 @@ def test_a_template_runs_on_its_own_pictures_with_an_empty_input_folder(server, 
             inputs["instruction"] = "make it night"
     if "SAM3_Detect" in kinds:  # its weights cannot be had for a test, so the painted example takes its place
         graph[kinds["SAM3_Detect"]] = node_of("LoadImageMask", image="step1x_example_masked.webp", channel="alpha")
+    if "Step1XPrepare" in kinds:  # nor can the other editors', so a box of another colour is the edit
+        graph["box"] = node_of("EmptyImage", width=200, height=200, batch_size=1, color=0x2060C0)
+        wires = {"destination": [kinds["Step1XPrepare"], 0], "source": ["box", 0]}
+        graph[kinds["VAEDecode"]] = node_of("ImageCompositeMasked", **wires, x=300, y=300, resize_source=False)
     if "Step1XReflect" in kinds:  # the small encoder writes nonsense
         graph["judge"] = node_of("Step1XLoadJudge", judge_name="loopback")
         graph[kinds["Step1XReflect"]]["inputs"] |= {"judge": ["judge", 0], "think": False}
@@ -68,6 +73,17 @@ def test_comfyui_accepts_the_template_with_its_sam3_node(server, schemas):
         node["inputs"] |= {"release": "mini"} if "release" in node["inputs"] else {}
     with pytest.raises(Step1XError, match=r"Cannot ask .* about Comfy-Org/sam3\.1"):  # the server is offline
         server.run(graph)
+
+
+@pytest.mark.parametrize("editor", ["qwen_image_edit", "flux2_klein"])
+def test_comfyui_misses_only_the_model_files_in_a_template_for_another_editor(server, schemas, editor):
+    path = PACK / "workflows" / f"step1x_around_{editor}.json"
+    graph = from_editor_format(path, schemas)
+    errors = requests.post(f"{server.url}/prompt", json={"prompt": graph}, timeout=30).json()["node_errors"]
+    found = {(each["class_type"], error["type"]) for each in errors.values() for error in each["errors"]}
+    assert found == {(loader, "value_not_in_list") for loader in ("UNETLoader", "CLIPLoader", "VAELoader")}
+    offered = {str(node["id"]) for node in json.loads(path.read_bytes())["nodes"] if "models" in node["properties"]}
+    assert offered == errors.keys()
 
 
 def test_the_example_edit_is_restored_as_a_local_edit(server, schemas):

@@ -9,14 +9,15 @@ import torch
 from PIL import Image
 
 from step1x_edit import Editor
-from step1x_edit.engine.common.options import DEFAULTS, ENCODE, FADE, RESTORE, SAMPLE, EditOptions
+from step1x_edit.engine import edit
+from step1x_edit.engine.common.options import DEFAULTS, ENCODE, FADE, REDRAW, RESTORE, SAMPLE, EditOptions
 from step1x_edit.engine.imaging.tensors import to_tensor
 from step1x_edit.engine.pipeline import job, results, stages
 from step1x_edit.engine.releases import MINI
 from step1x_edit.engine.scoring.judges.registry import find_judge, open_judge
 from step1x_edit.engine.turbo import drafting
 from step1x_edit.nodes import NODES
-from step1x_edit.nodes.editing import encode, sampling
+from step1x_edit.nodes.editing import decode, encode, sampling
 from step1x_edit.workbench.api.unused import flag
 from step1x_edit.workbench.client.install import home_folder
 from support.judges import likes_bright
@@ -68,6 +69,8 @@ def arrived(monkeypatch):
     for module, function in ((stages, "sample"), (sampling, "sample_tries"), (drafting, "sample_steps")):
         watch(module, function, SAMPLE)
     watch(results, "restore", RESTORE, FADE)
+    for module in (edit, decode):
+        watch(module, "redrawn", REDRAW)
     faded = results.faded
     monkeypatch.setattr(results, "faded", lambda *given: seen.update(strength=given[-1]) or faded(*given))
     stages._recent.clear(), drafting._recent.clear()
@@ -108,7 +111,7 @@ def test_the_four_stages(arrived, inputs):
     edit = run("Encode", **inputs, instruction=INSTRUCTION)[0]
     positive, negative, latent = run("Connector", model=model, edit=edit, vae=vae)
     (latent,) = run("Sampler", model=model, positive=positive, negative=negative, latent=latent)
-    run("Decode", latent=latent, vae=vae, edit=edit)
+    run("Decode", latent=latent, vae=vae, edit=edit, model=model, clip=inputs["clip"])
     assert arrived == asdict(CHANGED)
 
 

@@ -1,14 +1,8 @@
-"""How well restoring hides a removal, beside two baselines. Each removal's true result is known.
+"""How well restoring hides a removal, beside two baselines. Each removal's true result is known."""
 
-Run it with `python3 tools/dev.py removals FOLDER`, on photos of 6 to 24 megapixels.
-"""
-
-import argparse
-import json
 import math
 import sys
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,8 +12,6 @@ from bench import known_removals as known
 from bench.known_edits import as_a_model_would
 from step1x_edit.engine.common.notices import collected
 from step1x_edit.engine.imaging.arrays import Array, blurred, bounds_of, distance_to, length, luma, resized, size_of
-from step1x_edit.engine.imaging.folders import listing_of
-from step1x_edit.engine.imaging.photos.reading import read_photo
 from step1x_edit.engine.imaging.restoring.restore import restore
 
 Method = Callable[[Array, Image.Image], Array]
@@ -126,12 +118,3 @@ def summary(rows: list[dict[str, Any]]) -> dict[str, Any]:
         "ring_kept_least_median": np.quantile([row["kept"] for row in fills], [0, 0.5]).round(4).tolist(),
         "stay_removed": {name: f"{sum(each)} of {len(each)}" for name, each in found.items()},
     }
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--size", type=int, default=1024, help="the size that the model works at")
-    args = parser.parse_args()
-    photos = (np.asarray(read_photo(file).seen()) for file in listing_of(args.folder).pictures)
-    print(json.dumps(measure(photos, args.size), indent=1))

@@ -1,15 +1,20 @@
 """The `Editor`, which edits, restores and scores images from a script or a notebook."""
 
 import weakref
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...engine.common.errors import NO_INSTRUCTION, Step1XError, explaining_os_errors
-from ...engine.common.notices import about, note, tell, warn
-from ...engine.common.options import RESTORING_OPTIONS
+from ...engine.common.notices import Notice, about, note, tell, warn
+from ...engine.common.options import EDGE_OPTIONS, RESTORING_OPTIONS, EditOptions
 from ...engine.common.text_files import check_text, printable
+from ...engine.imaging.arrays import levels
+from ...engine.imaging.masks.selection import Selection, select
+from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.restoring.faults import MESSAGES, fault_of
 from ...engine.imaging.restoring.restore import restore as restore_pixels
 from ...engine.scoring.viescore.scorer import Scorer
@@ -33,10 +38,12 @@ from .results import EditResult, ScoreResult, result_of
 from .session import Session
 from .unused import no_effect
 
+Masks = Picture | list[Picture] | tuple[Picture, ...] | None
+
 SCORE_TITLES = {"sc": "semantic consistency", "pq": "perceptual quality"}
 _USED_BY: dict[str, Collection[str]] = {
     "edit": KNOWN.keys() - {"edit_profile", "no_cache"},
-    "restore": (*RESTORING_OPTIONS, "raw", "edit_profile"),
+    "restore": (*RESTORING_OPTIONS, *EDGE_OPTIONS, "raw", "edit_profile"),
     "score": (*OF_THE_JUDGE, *OF_SCORING, "models_dir"),
 }
 
@@ -75,7 +82,7 @@ class Editor:
         image: Picture,
         instruction: str,
         *,
-        mask: Picture | list[Picture] | tuple[Picture, ...] | None = None,
+        mask: Masks = None,
         with_mask: bool = True,
         with_latent: bool = False,
         **options: Any,
@@ -86,9 +93,7 @@ class Editor:
         """
         if not isinstance(instruction, str) or not instruction.strip():
             raise Step1XError(NO_INSTRUCTION)
-        masks = [] if mask is None else mask if isinstance(mask, list | tuple) else [mask]
-        if mask is not None and not masks:
-            raise Step1XError("The list of masks is empty. Give a mask, or None to edit the whole image.")
+        masks = _listed(mask)
         given = self._for("edit", options)
         if not given.keys() & {"best_of", "reflect", "think"}:  # the editor's judge may be meant for `score`
             given = overridden(given, dict.fromkeys((*OF_THE_JUDGE, *OF_SCORING)) | options)
@@ -104,8 +109,13 @@ class Editor:
 
     @reported
     @explaining_os_errors()
-    def restore(self, source: Picture, edited: Picture, instruction: str = "", **options: Any) -> EditResult:
-        """Keeps what any editor changed, and takes the rest from the source. It needs no ComfyUI and no model."""
+    def restore(
+        self, source: Picture, edited: Picture, instruction: str = "", *, mask: Masks = None, **options: Any
+    ) -> EditResult:
+        """Keeps what any editor changed, and takes the rest from the source. It needs no ComfyUI and no model.
+
+        With a `mask`, the edit is kept only where that is white or erased.
+        """
         given, photo, as_saved = self._for("restore", options), read(source, "source"), read(edited, "edit")
         how, edit = edit_options(given), as_saved.in_profile_of(photo, OtherOptions.of(given).edit_profile)
         if instruction and how.restore == "off":
@@ -117,8 +127,9 @@ class Editor:
         for subject, each in (("The source", photo), ("The edit", edit)):
             with about(subject):
                 note(*each.notes)
-        restored = restore_pixels(photo.view(), edit.view(), how, instruction or "", may_be_reframed=True)
-        return EditResult(photo, restored.pixels, restored.mask, inputs=(file_of(source), file_of(edited)))
+        selection = _selection(photo, masks := _listed(mask), how)
+        restored = restore_pixels(photo.view(), edit.view(), how, instruction or "", selection, may_be_reframed=True)
+        return EditResult(photo, restored.pixels, restored.mask, inputs=tuple(map(file_of, (source, edited, *masks))))
 
     @reported
     @explaining_os_errors()
@@ -156,15 +167,33 @@ class Editor:
         return self._scorer[1]
 
 
+def _listed(mask: Masks) -> Sequence[Picture]:
+    masks = [] if mask is None else mask if isinstance(mask, list | tuple) else [mask]
+    if mask is not None and not masks:
+        raise Step1XError("The list of masks is empty. Give a mask, or None to edit the whole image.")
+    return masks
+
+
+def _selection(photo: Photo, masks: Sequence[Picture], options: EditOptions) -> Selection | None:
+    if (mask := mask_for(photo, masks)) is None:
+        no_effect(options.given(), EDGE_OPTIONS, "without a mask")
+        return None
+    if (selection := select(levels(np.asarray(mask)) / 255, photo.rgb.size, options, crops=False)) is None:
+        warn(Notice("edit.a_mask_is_empty"))
+    return selection
+
+
 def _name_the_unused(call: str, options: dict[str, Any]) -> None:
     no_effect(checked(options), (name for name in options if name not in _USED_BY[call]), f"on {call}")
 
 
 @reported
-def restore(source: Picture, edited: Picture, instruction: str = "", **options: Any) -> EditResult:
+def restore(
+    source: Picture, edited: Picture, instruction: str = "", *, mask: Masks = None, **options: Any
+) -> EditResult:
     """The same as `Editor(**options).restore`."""
     _name_the_unused("restore", options)
-    return Editor(**options).restore(source, edited, instruction)
+    return Editor(**options).restore(source, edited, instruction, mask=mask)
 
 
 @reported

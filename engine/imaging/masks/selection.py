@@ -65,15 +65,17 @@ def warn_if_stretched(mask_size: Size, image_size: Size) -> None:
         warn(Notice("photos.mask_stretched", mask=mask_size, image=image_size))
 
 
-def select(mask: Array, size: Size, options: EditOptions, keep_shape: bool = False) -> Selection | None:
+def select(
+    mask: Array, size: Size, options: EditOptions, keep_shape: bool = False, crops: bool = True
+) -> Selection | None:
     """Stretches the mask to `size` and chooses a crop around it, or returns None for an empty mask.
 
-    With `keep_shape`, the crop has the image's aspect ratio.
+    With `keep_shape`, the crop has the image's aspect ratio. Without `crops`, it is the whole image.
     """
     mask = _at_size(mask, size)
     if not mask.any():
         return None
-    box = _crop_around(bounds_of(mask), size, options, keep_shape)
+    box = _crop_around(bounds_of(mask), size, options, keep_shape) if crops else (0, 0, *size)
     return Selection(box, _feathered(mask[box[1] : box[3], box[0] : box[2]], options))
 
 

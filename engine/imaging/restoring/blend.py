@@ -40,7 +40,8 @@ def blend(source: Array, edit: Image.Image | Array, weight: Array, corrections: 
     result, pixels, size, deep = source.copy(), np.asarray(edit), size_of(source), is_deep(source)
 
     def drawn(box: Box) -> Array:
-        patch, borrowed = corrections.cast.undo(sampled(pixels, box, corrections.flow), box, size), np.float32(0)
+        patch = corrections.cast.undo(sampled(pixels, box, corrections.flow), box, size)
+        borrowed = np.zeros(patch.shape[:2], np.float32)
         if (margins := corrections.margins) and (share := part_of(margins.filled, box, size)[..., None]).any():
             patch += share * (part_of(margins.pixels, box, size) - patch)
         if corrections.texture:

@@ -167,7 +167,7 @@ class Planner:
         transfer = self._transfer_within(area, analysis.source, corrected, analysis.flow)
         corrections = Corrections(analysis.flow, analysis.cast, seam, transfer=transfer, margins=margins)
         corrections = self._with_texture(corrections, close, weight > 0, outline.doubtful)
-        edge = margins and margins.notice(weight)
+        edge = margins.notice(weight) if margins else None
         message = sentences(_what_was_added(corrections), edge, discarded)
         return Plan(resized(weight, size_of(self.source)), message, corrections)
 
@@ -231,9 +231,8 @@ def share_of(weight: Array) -> float:
 
 def _what_was_added(corrections: Corrections) -> Words:
     borrows = corrections.texture is not None and corrections.texture.gains.any()
-    return sentences(
-        corrections.transfer and Notice("restore.detail_inside"), Notice("restore.texture") if borrows else None
-    )
+    inside = Notice("restore.detail_inside") if corrections.transfer else None
+    return sentences(inside, Notice("restore.texture") if borrows else None)
 
 
 def _what_was_undone(drift: float, cast_levels: float) -> Notice | None:

@@ -50,11 +50,11 @@ def restore(
     mode, intent = options.restore, intent_of(instruction)
     source = transparency.filled(source) if options.fill_transparent else source
     flat = transparency.flattened(source)
-    deep = edit if isinstance(edit, np.ndarray) and edit.shape == flat.shape and is_deep(flat) else None
-    edit = edit if isinstance(edit, Image.Image) else as_picture(edit)
     seen = flat if selection is None else flat[selection.window]
+    deep = edit if isinstance(edit, np.ndarray) and edit.shape == seen.shape and is_deep(flat) else None
+    edit = edit if isinstance(edit, Image.Image) else as_picture(edit)
     edit, frame, placing = _framed(seen, edit, mode, intent) if may_be_reframed else (edit, None, "")
-    alpha = transparency.new_alpha(source, edit)
+    alpha = None if selection else transparency.new_alpha(source, edit)
     planner = Planner(seen, transparency.over(edit, seen), mode, intent, frame)
     result, how = _opaque(flat, planner, selection, None if placing else deep)
     if source.shape[-1] == 4:
@@ -94,12 +94,12 @@ def _opaque(source: Array, planner: Planner, selection: Selection | None, deep: 
         return Restored(*_blended(planner, plan, deep), plan.is_unchanged, plan.carried), plan.message
     plan = planner.for_mask(selection.weight)
     pixels, mask = source.copy(), np.zeros(source.shape[:2], dtype=np.float32)
-    pixels[selection.window], mask[selection.window] = _blended(planner, plan)
+    pixels[selection.window], mask[selection.window] = _blended(planner, plan, deep)
     how = sentences(Notice("restore.masked", share=share_of(mask)) if mask.any() else None, plan.message)
     return Restored(pixels, mask, plan.is_unchanged, plan.carried), how
 
 
-def _blended(planner: Planner, plan: Plan, deep: Array | None = None) -> tuple[Array, Array]:
+def _blended(planner: Planner, plan: Plan, deep: Array | None) -> tuple[Array, Array]:
     source, edit = planner.source, planner.edit if deep is None else deep
     weight = np.ones(source.shape[:2], np.float32) if plan.weight is None else plan.weight
     if plan.weight is None and not (plan.corrections.transfer or plan.corrections.margins):

@@ -21,7 +21,7 @@ _REPEATING = 1.0
 _BELL = np.exp(-(np.arange(-RADIUS, RADIUS + 1, dtype=np.float32) ** 2) / 12)
 _WINDOW = np.outer(_BELL, _BELL).ravel() / _BELL.sum() ** 2
 # These scale a colour so that 80 levels of brightness, or 24 of hue, cost as much as half of a patch's pattern.
-_COLOUR = np.array([[0.299, 0.587, 0.114], [1, -1, 0], [0.5, 0.5, -1]], np.float32).T / np.float32([80, 24, 24])
+_COLOUR = (np.array([[0.299, 0.587, 0.114], [1, -1, 0], [0.5, 0.5, -1]]).T / (80, 24, 24)).astype(np.float32)
 _STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 
@@ -75,8 +75,8 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
         theirs = looks(pool[chosen])
         costs = ((theirs**2).sum(axis=1) + 0.04 * np.log(distance[chosen])).astype(np.float32)
         for part in range(_SHARES):
-            some, tried = members[turns[members] == part], np.s_[part::_SHARES]
-            found[some] = pool[chosen[tried][(costs[tried] - 2 * own[some] @ theirs[tried].T).argmin(axis=1)]]
+            some, share = members[turns[members] == part], np.s_[part::_SHARES]
+            found[some] = pool[chosen[share][(costs[share] - 2 * own[some] @ theirs[share].T).argmin(axis=1)]]
 
     offsets, cost = np.zeros_like(grid), ((looks(found) - own) ** 2).sum(axis=1)
     for step in 2 * _STEPS:

@@ -21,3 +21,7 @@ pick_a_draft: Set pick to the number of the draft that you like, and click Run a
 no_such_draft: 'There is no draft {number}: the last is draft {count}. Lower pick, or raise tries.'
 finished_draft: Finished draft {number}, which has seed {seed}.
 no_latent: Turbo has no single latent. Choose another speed, or disconnect the latent output.
+redrawn: "Drew the changed parts again at {gain:.1f} times the resolution or more. Crops: {count}."
+nothing_to_redraw: Nothing was drawn again, because no changed part is small enough for a close-up to be sharper.
+no_redraw_of_a_move: Nothing was drawn again, because in a close-up the model would move the object once more.
+redraw_needs_models: redraw needs the model, the text encoder and an original image. Connect model and clip, or turn redraw off.

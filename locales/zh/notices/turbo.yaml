@@ -21,3 +21,7 @@ pick_a_draft: 请把“选择”设为你喜欢的草稿编号，再运行一次
 no_such_draft: 没有草稿 {number}，最后一张是草稿 {count}。请调低“选择”，或调高“尝试次数”。
 finished_draft: 已完成草稿 {number}，其种子为 {seed}。
 no_latent: Turbo 没有单一的潜空间。请换一种速度，或断开潜空间输出。
+redrawn: 已用至少 {gain:.1f} 倍的分辨率重绘改动部分，共 {count} 个裁剪区域。
+nothing_to_redraw: 没有重绘任何部分，因为没有哪处改动小到能靠特写变得更清晰。
+no_redraw_of_a_move: 没有重绘任何部分，因为在特写中模型会再次移动该物体。
+redraw_needs_models: redraw 需要模型、文本编码器和原图。请连接 model 和 clip，或关闭 redraw。

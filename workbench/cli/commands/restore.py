@@ -1,17 +1,25 @@
 """`step1x restore`."""
 
 import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+from ....engine.common.errors import Step1XError
 from ....engine.common.notices import note
-from ....engine.common.options import RESTORING_OPTIONS
+from ....engine.common.options import EDGE_OPTIONS, FILE_FORMATS, RESTORING_OPTIONS
+from ....engine.imaging.folders import own_instruction
 from ....engine.imaging.photos.reading import read_photo
 from ...api.editor import restore
-from ...api.results import save_result
+from ...api.results import EditResult, save_result
 from ...api.saving import check_distinct, check_lut_file
+from ...api.unused import no_effect
 from ..options import flags, saving
 from ..options.arguments import add_output, add_path
 from ..options.flags import given_in
+from .edit_job import Job
+from .restore_folder import restore_folder
 
 
 def add_parser(commands: Any) -> None:
@@ -19,34 +27,59 @@ def add_parser(commands: Any) -> None:
         "restore", help="keep only what an edit changed and take the rest from the source; works with any editor"
     )
     parser.set_defaults(run=run)
-    add_path(parser, "source", "the image before the edit")
-    add_path(parser, "edited", "the editor's result, at any resolution")
-    add_output(parser, "where to save the result; use .png to keep unchanged pixels exact")
-    saving.add_options(parser)
+    add_path(parser, "source", "the image before the edit, or a folder of images")
+    add_path(parser, "edited", "the editor's result, at any resolution, or a folder of results named like the images")
+    add_output(parser, "where to save the result, or a folder; use .png to keep unchanged pixels exact")
+    saving.add_options(parser, "; a folder, if SOURCE is one")
     parser.add_argument(
         "--instruction",
         default="",
         metavar="TEXT",
         help="what the editor was asked to do; it helps to tell a wanted change of colour from an unwanted one",
     )
-    flags.add(parser, [*RESTORING_OPTIONS, "edit_profile"])
+    flags.add(parser, [*RESTORING_OPTIONS, *EDGE_OPTIONS, "edit_profile"])
     add_path(
         parser,
         "--lut-out",
         "also save the edit as a .cube LUT, for other photos or a video; it must be a pure colour grade",
     )
+    add_path(
+        parser,
+        "--mask",
+        "keep the edit only where this image is white or erased; or a folder of masks named like the images; "
+        "repeat it to merge several",
+        action="append",
+    )
+    group = parser.add_argument_group("folders")
+    group.add_argument("--recursive", action="store_true", help="also restore the images in subfolders")
+    group.add_argument("--overwrite", action="store_true", help="replace images that are already in the output folder")
+    group.add_argument("--format", choices=FILE_FORMATS, help="the results' file format; default: png")
 
 
 def run(args: argparse.Namespace) -> None:
-    photo = read_photo(args.source)
-    check_distinct([args.source, args.edited], [args.output, args.mask_out, args.layer_out, args.lut_out])
+    job = Job(args.source, saving.outputs(args, args.output), args.instruction.strip() or None, tuple(args.mask or ()))
+    if args.source.is_dir():
+        if args.lut_out:
+            raise Step1XError("--lut-out names one file, so it cannot be used on a folder. Remove that option.")
+        whole = replace(job, may_replace=args.overwrite)
+        restore_folder(whole, args.edited, partial(_restore, args), args.recursive, args.format or "png")
+        return
+    for_folders = "recursive", "overwrite", "format"
+    no_effect(given_in(args, for_folders), for_folders, "on a single image")
     if args.lut_out:
         check_lut_file(args.lut_out)
-    outputs = saving.outputs(args, args.output)
-    outputs.check(photo, args.fill_transparent)
-    result = restore(photo, args.edited, args.instruction, **given_in(args))
-    save_result(result, outputs)
+    result = _restore(args, job, args.edited)
     print(args.output)
     if args.lut_out:  # last, so that the result is saved even if the edit is not a grade
         note(result.save_lut(args.lut_out))
         print(args.lut_out)
+
+
+def _restore(args: argparse.Namespace, job: Job, edited: Path) -> EditResult:
+    photo = read_photo(job.source)
+    check_distinct([job.source, edited, *job.masks], [job.output, *job.extras.values(), args.lut_out])
+    job.outputs.check(photo, args.fill_transparent)
+    own = own_instruction(job.source, may_have_none=True) if job.is_in_folder else ""
+    result = restore(photo, edited, own or args.instruction, mask=job.masks or None, **given_in(args))
+    save_result(result, job.outputs)
+    return result

@@ -1,0 +1,47 @@
+"""Prepares images for another editing model: as they are, or as the crop around a mask, at a size that it takes."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from ..common.errors import Step1XError
+from ..common.notices import Notice
+from ..common.options import EditOptions
+from ..imaging.arrays import resized
+from ..imaging.masks.selection import Selection
+from ..imaging.sizing import Size
+from ..imaging.tensors import seen_by_viewer, to_picture, to_tensor
+from .inputs import check_images, check_results, cropped, selections_for
+
+
+@dataclass(frozen=True, repr=False)
+class Crops:
+    """Where the prepared images came from."""
+
+    size: Size
+    selections: list[Selection | None]
+    """One for each image. None stands for all of it."""
+
+    def selections_in(self, sources: Tensor) -> list[Selection | None]:
+        if (size := (sources.shape[2], sources.shape[1])) != self.size or len(sources) != len(self.selections):
+            raise Step1XError(Notice("restore.another_crop", crop=self.size, source=size))
+        return self.selections
+
+
+def prepare(
+    images: Tensor, masks: Tensor | None, options: EditOptions, megapixels: float, multiple: int
+) -> tuple[Tensor, Tensor, Crops]:
+    """Returns the images, their masks at the same size, and where they came from. A megapixel is 1024 x 1024."""
+    whole, selections = check_images(images), selections_for(images, masks, options)
+    parts = [cropped(seen_by_viewer(image), selection) for image, selection in zip(images, selections, strict=True)]
+    is_shared = all(selection is selections[0] for selection in selections)
+    width, height = (parts[0].shape[1], parts[0].shape[0]) if is_shared else whole
+    scale = 1024 * math.sqrt(megapixels / (width * height)) / multiple
+    size = max(1, round(width * scale)) * multiple, max(1, round(height * scale)) * multiple
+    check_results(len(images), size)
+    pictures = [to_tensor(to_picture(part).resize(size, Image.Resampling.LANCZOS)) for part in parts]
+    weights = [torch.from_numpy(resized(each.weight, size)) if each else torch.ones(size[::-1]) for each in selections]
+    return torch.stack(pictures), torch.stack(weights), Crops(whole, selections)

@@ -1,0 +1,84 @@
+"""Draws each changed part of a finished edit again, in a crop of its own, so that a new object is sharper."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+from PIL import Image
+from scipy import ndimage
+
+from .common.notices import Notice, about, collected, note
+from .common.options import REDRAW, EditOptions
+from .common.recent import Recent, contents_of
+from .imaging.arrays import Array, as_picture, part_of, resized, size_of
+from .imaging.masks.selection import Selection, select
+from .imaging.restoring.intent import moves_something
+from .imaging.restoring.restore import restore
+from .imaging.sizing import TOKEN_SIDE, working_size
+from .imaging.tensors import to_array
+from .imaging.transparency import flattened
+from .pipeline.job import Job
+from .pipeline.results import Results, which_image
+from .turbo.crops import Crop
+from .turbo.refining import refine
+from .turbo.schedule import draft_level, refining_steps
+
+_LEAST_GAIN = 1.3  # times the resolution of the first pass
+_MOST_PARTS = 8
+_SURVEY, _APART = 256, 17  # parts that are fewer pixels apart in a copy of this size share a crop
+_CROPPING = EditOptions(mask_context=0.25, mask_feather=0)
+_recent: Recent[Array] = Recent(128 * 2**20, lambda picture: picture.nbytes)
+
+
+def redrawn(job: Job, made: Results, options: EditOptions) -> Results:
+    """`made` has full strength. Of `options`, only `redraw` and `strength` count, and the job has the others."""
+    if options.redraw:
+        made = replace(made, images=made.images.clone())
+        for index, (image, mask) in enumerate(zip(made.images, made.masks, strict=True)):
+            source = to_array(job.image[index % len(job.image)])
+            first = made.selections[index % len(made.selections)] if made.selections else None
+            with about(which_image(index, len(made.images))):
+                note(_redraw(job, source, image.numpy(), mask.numpy(), first.weight.size if first else mask.numel()))
+    return made.faded(job.image, options.strength)
+
+
+def _redraw(job: Job, source: Array, result: Array, mask: Array, first_pixels: int) -> Notice:
+    """Changes `result` in place. `first_pixels` is how many of the source's pixels the first pass had to cover."""
+    if moves_something(job.instruction):  # in a crop, the model would move it once more
+        return Notice("turbo.no_redraw_of_a_move")
+    first_scale, gains = job.options.size / math.sqrt(first_pixels), []
+    for part in _parts(mask):
+        side = math.sqrt(part.weight.size)
+        if (gain := min(1, job.options.size / side) / first_scale) >= _LEAST_GAIN:
+            level = round(np.clip(side, draft_level(job.options.size), job.options.size))
+            drawn = _drawn_again(job, source, result, part, level)
+            with collected():
+                pixels = restore(source, drawn, replace(job.options, strength=1.0), job.instruction, part).pixels
+            np.copyto(result[part.window][..., :3], pixels[part.window][..., :3], where=part.weight[..., None] > 0)
+            gains.append(gain)
+    return Notice("turbo.redrawn", count=len(gains), gain=min(gains)) if gains else Notice("turbo.nothing_to_redraw")
+
+
+def _parts(mask: Array) -> list[Selection]:
+    labels, count = ndimage.label(ndimage.maximum_filter(resized(mask, (_SURVEY, _SURVEY)) > 0, _APART))
+    groups = [labels > 0] if count > _MOST_PARTS else [labels == label for label in range(1, count + 1)]
+    parts = []
+    for group in groups:
+        own = mask * (part_of(group, (0, 0, *size_of(mask)), size_of(mask)) > 0.5)
+        if around := select((own > 0).astype(np.float32), size_of(mask), _CROPPING):
+            parts.append(replace(around, weight=own[around.window]))
+    return parts
+
+
+def _drawn_again(job: Job, source: Array, result: Array, part: Selection, level: int) -> Array:
+    size = working_size(size_of(part.weight), max(level, TOKEN_SIDE))
+    before, after = (
+        np.array(as_picture(flattened(each[part.window])).resize(size, Image.Resampling.LANCZOS))
+        for each in (source, result)
+    )
+    crop = Crop((0, 0, *size), resized(part.weight, size) > 0)
+    pictures = (contents_of(torch.from_numpy(each)) for each in (before, after, crop.area))
+    key = job.instruction, job.options.up_to(REDRAW), *pictures
+    return _recent.get(job.model, key, partial(refine, job, before, after, [crop], refining_steps(job.options.steps)))

@@ -1,0 +1,198 @@
+"""A removal is as sharp as its surroundings, replaces no more than it must, and stays removed."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from step1x_edit.engine.common.options import EditOptions
+from step1x_edit.engine.imaging.align import find_flow
+from step1x_edit.engine.imaging.arrays import blurred, grown, levels, luma
+from step1x_edit.engine.imaging.masks.selection import select
+from step1x_edit.engine.imaging.restoring.placement import find_framing
+from step1x_edit.engine.imaging.restoring.restore import restore
+from support.notices import heard
+from support.photos import photo
+from support.redraw import added, disc, grainy, identical, mean_error, painted, redrawn, scene
+from support.shared import SHARED
+from support.tools import from_tools
+
+bench, known = from_tools("bench.removals"), from_tools("bench.known_removals")
+as_a_model_would = from_tools("bench.known_edits").as_a_model_would
+PICABENCH = SHARED / "real_edits" / "picabench"
+
+
+def ground(name):
+    return np.array(photo(name))
+
+
+def fine(pixels, region):
+    grey = luma(pixels.astype(np.float32))
+    return (grey - blurred(grey, 1))[region].std()
+
+
+def line(pixels, *points):
+    ImageDraw.Draw(mask := Image.new("1", pixels.shape[1::-1])).line(points, 1)
+    return np.asarray(mask)
+
+
+@pytest.mark.parametrize("name", ["grass", "gravel"])
+def test_a_fill_has_the_photos_texture_and_the_pixels_around_it_are_kept(name):
+    truth = ground(name)
+    source, thing = truth.copy(), known.blob(truth, (250, 260), 70)
+    known.paint_object(source, thing)
+    edit = as_a_model_would(truth, 256)
+    result, _, (note,) = heard(restore, source, edit)
+    ours, plain = (bench.fill_figures(truth, each, thing, 2) for each in (result.pixels, bench.enlarged(source, edit)))
+    assert plain["detail"] < 0.5 and 0.8 < ours["detail"] < 1.25 and "texture" in note
+    assert ours["error"] < plain["error"] and ours["kept"] > 0.99
+    assert np.ptp(result.pixels[thing], axis=-1).max() < 12  # the ground is grey, and nothing of the red thing is in it
+
+
+def test_a_masked_fill_borrows_from_outside_the_mask():
+    truth = ground("grass")
+    source, thing = truth.copy(), known.blob(truth, (250, 260), 60)
+    known.paint_object(source, thing)
+    selection = select(grown(thing, 8).astype(np.float32), (512, 512), EditOptions(mask_context=100))
+    result = restore(source, as_a_model_would(truth, 256), selection=selection).pixels
+    assert 0.8 < fine(result, thing) / fine(truth, thing) < 1.25 and np.ptp(result[thing], axis=-1).max() < 12
+
+
+@pytest.mark.parametrize("scale", [0.5, 1])
+def test_a_smooth_new_surface_gets_neither_texture_nor_grain_from_gravel(scale):
+    source = ground("gravel")
+    slab = disc(source, 0.5, 0.5, 0.25)
+    result = restore(source, redrawn(painted(source, slab, (150, 150, 150)), blur=0.7, scale=scale))
+    assert fine(result.pixels, ~grown(~slab, 20)) < 0.5
+
+
+def test_each_region_gets_the_grain_of_its_own_surroundings():
+    clean = np.repeat(np.where(np.arange(900) < 450, 60, 190).astype(np.uint8)[None, :, None], 600, 0).repeat(3, 2)
+    source = np.where(clean < 100, grainy(clean, 8), grainy(clean, 2))
+    dark, light = disc(clean, 0.25, 0.5), disc(clean, 0.75, 0.5)
+    edit = painted(painted(clean, dark, (20, 60, 160)), light, (240, 190, 60))
+    result = restore(source, redrawn(edit, scale=0.5)).pixels
+    assert [result[~grown(~each, 12)].std(axis=0).mean() for each in (dark, light)] == pytest.approx([8, 2], rel=0.25)
+
+
+@pytest.mark.parametrize("is_beside_a_large_change", [False, True])
+def test_a_spot_a_wire_on_texture_and_faint_dust_stay_removed(is_beside_a_large_change):
+    """They are as wide for the model as 10, 3 and 36 pixels of a 20 MP photo."""
+    truth = scene("sky", (2200, 1650))
+    truth[900:] = np.tile(ground("gravel"), (2, 5, 1))[:750, :2200] // 2 + 60
+    source = truth.copy()
+    small = known.dot(truth, (1700, 1200), 10), known.wire(truth, (1100, 1300), 3), known.dot(truth, (1500, 300), 36)
+    for paint, mask in zip((known.paint_mark, known.paint_mark, known.paint_dust), small, strict=True):
+        paint(source, mask)
+    if is_beside_a_large_change:
+        known.paint_object(source, known.blob(truth, (450, 700), 350))
+    result = restore(source, as_a_model_would(truth, 432))
+    assert min(bench.removed_share(truth, source, result.pixels, mask) for mask in small) > 0.8
+    assert (result.mask > 0).mean() < 0.01 + 0.125 * is_beside_a_large_change
+
+
+def test_a_twig_is_followed_to_its_end_and_a_spray_to_its_last_drop():
+    truth = scene("chelsea")
+    drops = np.zeros(truth.shape[:2], bool)
+    drops[200:400:5, 170:200:5] = True
+    thin = line(truth, (180, 180), (330, 120), (420, 150)) | drops
+    source = added(painted(truth, disc(truth)), 45 * thin[..., None])
+    assert (restore(source, redrawn(truth, blur=0.5, quality=92)).mask[thin] > 0.9).mean() > 0.98
+
+
+def test_small_changes_that_are_left_out_are_counted():
+    source = scene("sky")
+    faint = added(source, -8 * disc(source, 0.8, 0.3, 0.004)[..., None])
+    result, _, (note,) = heard(restore, source, Image.fromarray(painted(faint, disc(source))))
+    assert not result.mask[disc(source, 0.8, 0.3, 0.02)].any() and "were left out: 1." in note
+
+
+@pytest.mark.parametrize("cut", [10, 50])
+@pytest.mark.parametrize("tone", [0, 25])
+def test_a_removal_is_carried_on_to_an_edge_that_the_editor_cropped(cut, tone):
+    truth = scene("chelsea")
+    pole = grown(line(truth, (330, 220), (370, 450)), 9)
+    toned = added(truth, (tone, 0, -tone))
+    edit = redrawn(toned[:-cut])
+    result = restore(painted(truth, pole), edit, may_be_reframed=True).pixels
+    assert (result[..., 1] < result[..., 0] + 40.0).all()  # nothing of the green pole is left
+
+
+def test_a_change_that_cannot_be_carried_on_says_so():
+    truth = scene("chelsea")
+    source = painted(truth, grown(line(truth, (300, 200), (600, 200)), 9))
+    assert "too much is missing" in heard(restore, source, redrawn(truth[:, :420]), may_be_reframed=True)[2][0]
+
+
+@pytest.mark.parametrize("name", ["astronaut", "coffee", "rocket", "brick"])
+def test_an_unrelated_picture_is_never_placed(name):
+    assert find_framing(scene("chelsea"), photo(name, (600, 450))).frame is None
+
+
+def test_new_content_does_not_tilt_the_alignment_but_a_real_tilt_is_found():
+    sky, rock = scene("sky"), scene("gravel")
+    sky[225:] = (40, 90, 140)
+    island = disc(sky, 0.5, 0.5, 0.3)[..., None]
+    flow = find_flow(*(levels(np.where(island, each, sky)) for each in (rock, scene("grass"))))
+    assert np.ptp(flow[225, :, 1]) < 2
+    turned = np.asarray(Image.fromarray(scene("chelsea")).rotate(1, Image.Resampling.BICUBIC))
+    assert np.ptp(find_flow(levels(scene("chelsea")), levels(turned))[225, :, 1]) == pytest.approx(10.5, abs=0.7)
+
+
+def test_a_local_edit_with_a_strong_uneven_cast_and_a_zoom_is_still_local():
+    truth = scene("chelsea")
+    cast = added(truth, np.linspace(0.7, 1.3, 600)[:, None] * (-20, -4, 14))
+    thing = disc(truth, radius=0.25)
+    result = restore(painted(truth, thing), redrawn(cast, zoom=1.04), instruction="Remove the ball")
+    assert identical(result.pixels, truth)[~grown(thing, 30)].mean() > 0.95
+    assert mean_error(blurred(result.pixels, 3), blurred(truth, 3), thing) < 3
+
+
+def test_a_new_colour_is_not_drained_by_the_cast_of_a_grey_ground():
+    grey = grainy(np.full((300, 300, 3), (128, 126, 122), np.uint8), 6)
+    noisy = added(grey, 8 * blurred(np.random.default_rng(0).standard_normal((300, 300, 3)), 1) * 3)
+    ball = disc(grey, 0.5, 0.5, 0.25)
+    result = restore(grey, Image.fromarray(painted(noisy, ball, (30, 30, 220))), EditOptions(restore="local"))
+    assert result.pixels[ball].mean(axis=0) == pytest.approx((30, 30, 220), abs=12)
+
+
+@pytest.mark.parametrize("is_masked", [False, True])
+@pytest.mark.parametrize(("instruction", "damage"), [("", {}), ("Remove the cat", {"cast": (5, 0, -4), "zoom": 1.03})])
+def test_when_nothing_changed_the_result_is_the_source(instruction, damage, is_masked):
+    source = scene("chelsea")
+    selection = select(disc(source).astype(np.float32), (600, 450), EditOptions(), crops=False) if is_masked else None
+    edit = redrawn(source, **damage, blur=0.5, quality=90)
+    result, (warning,), (note,) = heard(restore, source, edit, instruction=instruction, selection=selection)
+    assert identical(result.pixels, source).all() and "Nothing changed" in warning and "is the source" in note
+
+
+def test_a_masked_change_of_tone_that_loses_the_detail_says_so():
+    source = ground("grass")
+    selection = select(disc(source).astype(np.float32), (512, 512), EditOptions(), crops=False)
+    edit = redrawn(ground("gravel") // 2, scale=0.5)
+    note = heard(restore, source, edit, instruction="make it darker", selection=selection)[2][0]
+    assert "none of the source's detail" in note
+
+
+@pytest.mark.sweep
+@pytest.mark.skipif(not PICABENCH.is_dir(), reason="STEP1X_SHARED does not hold real editors' results")
+@pytest.mark.parametrize(
+    ("case", "editor", "said", "box"),
+    [
+        ("1131", "qwen", "Kept the whole edit", None),
+        ("0251", "kontext", "Found no local change", None),
+        *((case, "qwen", "Kept a local edit", None) for case in ("0251", "0792", "0973")),
+        ("0431", "step1x", "Kept a local edit", None),
+        ("0840", "qwen", "continued", (675, 640, 683, 750)),
+        ("0854", "qwen", "continued", (394, 0, 406, 16)),
+        ("0801", "kontext", "continued", (320, 784, 530, 819)),
+        ("0041", "gemini", "Kept a local edit", (320, 360, 390, 560)),
+    ],
+)
+def test_real_editors_results(case, editor, said, box):
+    source, edit = (Image.open(PICABENCH / case / f"{name}.jpg") for name in ("source", editor))
+    instruction = json.loads((PICABENCH / "instructions.json").read_bytes())[case]
+    result, _, (note,) = heard(restore, np.asarray(source), edit, instruction=instruction, may_be_reframed=True)
+    assert said in note and "another framing" not in note
+    assert box is None or result.mask[box[1] : box[3], box[0] : box[2]].mean() > 0.95
