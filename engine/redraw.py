@@ -9,10 +9,10 @@ import torch
 from PIL import Image
 from scipy import ndimage
 
-from .common.notices import Notice, about, collected, note
+from .common.notices import Notice, Words, about, collected, note, sentences
 from .common.options import REDRAW, EditOptions
 from .common.recent import Recent, contents_of
-from .imaging.arrays import Array, as_picture, part_of, resized, size_of
+from .imaging.arrays import Array, as_picture, blurred, length, levels, part_of, resized, size_of
 from .imaging.masks.selection import Selection, select
 from .imaging.restoring.intent import moves_something
 from .imaging.restoring.restore import restore
@@ -26,7 +26,10 @@ from .turbo.refining import refine
 from .turbo.schedule import draft_level, refining_steps
 
 _LEAST_GAIN = 1.3  # times the resolution of the first pass
+_NOISE = 0.4  # less than turbo has, because the model sees the part at another scale than it drew it
+_MOST_SLIP = 0.2  # of the change itself
 _MOST_PARTS = 8
+_NOTHING = Notice("turbo.nothing_to_redraw")
 _SURVEY, _APART = 256, 17  # parts that are fewer pixels apart in a copy of this size share a crop
 _CROPPING = EditOptions(mask_context=0.25, mask_feather=0)
 _recent: Recent[Array] = Recent(128 * 2**20, lambda picture: picture.nbytes)
@@ -44,21 +47,25 @@ def redrawn(job: Job, made: Results, options: EditOptions) -> Results:
     return made.faded(job.image, options.strength)
 
 
-def _redraw(job: Job, source: Array, result: Array, mask: Array, first_pixels: int) -> Notice:
+def _redraw(job: Job, source: Array, result: Array, mask: Array, first_pixels: int) -> Words:
     """Changes `result` in place. `first_pixels` is how many of the source's pixels the first pass had to cover."""
     if moves_something(job.instruction):  # in a crop, the model would move it once more
         return Notice("turbo.no_redraw_of_a_move")
-    first_scale, gains = job.options.size / math.sqrt(first_pixels), []
+    first_scale, gains, spoilt = job.options.size / math.sqrt(first_pixels), [], 0
     for part in _parts(mask):
         side = math.sqrt(part.weight.size)
-        if (gain := min(1, job.options.size / side) / first_scale) >= _LEAST_GAIN:
-            level = round(np.clip(side, draft_level(job.options.size), job.options.size))
-            drawn = _drawn_again(job, source, result, part, level)
-            with collected():
-                pixels = restore(source, drawn, replace(job.options, strength=1.0), job.instruction, part).pixels
-            np.copyto(result[part.window][..., :3], pixels[part.window][..., :3], where=part.weight[..., None] > 0)
-            gains.append(gain)
-    return Notice("turbo.redrawn", count=len(gains), gain=min(gains)) if gains else Notice("turbo.nothing_to_redraw")
+        if (gain := min(1, job.options.size / side) / first_scale) < _LEAST_GAIN:
+            continue
+        level = round(np.clip(side, draft_level(job.options.size), job.options.size))
+        if (drawn := _drawn_again(job, source, result, part, level)) is None:
+            spoilt += 1
+            continue
+        with collected():
+            pixels = restore(source, drawn, replace(job.options, strength=1.0), job.instruction, part).pixels
+        np.copyto(result[part.window][..., :3], pixels[part.window][..., :3], where=part.weight[..., None] > 0)
+        gains.append(gain)
+    done = Notice("turbo.redrawn", count=len(gains), gain=min(gains)) if gains else None
+    return sentences(done, Notice("turbo.redraw_differs", count=spoilt) if spoilt else None) or _NOTHING
 
 
 def _parts(mask: Array) -> list[Selection]:
@@ -72,7 +79,8 @@ def _parts(mask: Array) -> list[Selection]:
     return parts
 
 
-def _drawn_again(job: Job, source: Array, result: Array, part: Selection, level: int) -> Array:
+def _drawn_again(job: Job, source: Array, result: Array, part: Selection, level: int) -> Array | None:
+    """Returns None if the model drew something else, and not the same thing more sharply."""
     size = working_size(size_of(part.weight), max(level, TOKEN_SIDE))
     before, after = (
         np.array(as_picture(flattened(each[part.window])).resize(size, Image.Resampling.LANCZOS))
@@ -81,4 +89,8 @@ def _drawn_again(job: Job, source: Array, result: Array, part: Selection, level:
     crop = Crop((0, 0, *size), resized(part.weight, size) > 0)
     pictures = (contents_of(torch.from_numpy(each)) for each in (before, after, crop.area))
     key = job.instruction, job.options.up_to(REDRAW), *pictures
-    return _recent.get(job.model, key, partial(refine, job, before, after, [crop], refining_steps(job.options.steps)))
+    gentle = job.having(denoise=min(_NOISE, job.options.denoise))
+    steps = refining_steps(job.options.steps)
+    drawn = _recent.get(job.model, key, partial(refine, gentle, before, after, [crop], steps))
+    change, slip = (length(blurred(levels(each) - levels(after), 4))[crop.area] for each in (before, drawn))
+    return drawn if np.quantile(slip, 0.99) < _MOST_SLIP * np.quantile(change, 0.99) + 2 else None

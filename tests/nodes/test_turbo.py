@@ -2,12 +2,14 @@
 
 import io
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 
+from step1x_edit.engine import redraw
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.arrays import blurred
@@ -264,15 +266,24 @@ def test_a_masked_change_of_tone_keeps_the_photos_detail(mini):
     assert (ours * theirs).sum() / (theirs**2).sum() > 0.8 * made[area].mean() / source[area].mean()
 
 
-def test_redraw_sharpens_a_new_object_in_a_large_photo_and_changes_nothing_else(scenes, monkeypatch):
-    image = from_array(ADDING.photo())[None]
-    plain, changed = Step1XEditImage.execute(*scenes, image, ADDING.instruction, seed=7, speed="turbo").result[:2]
-    made = Step1XEditImage.execute(*scenes, image, ADDING.instruction, seed=7, speed="turbo", redraw=True)
-    assert "times the resolution" in str(made.ui) and made.result[0][changed == 0].equal(image[changed == 0])
-    steepness = [
-        each.diff(dim=2).abs().flatten().topk(1000).values.mean() for each in (plain - image, made.result[0] - image)
-    ]
-    assert steepness[1] > 1.2 * steepness[0] and ADDING.check(made.result[0][0].numpy()).is_done
+def test_redraw_sharpens_a_changed_part_of_a_large_photo_and_changes_nothing_else(scenes, monkeypatch):
+    image = from_array(ONE_OF_TWO.photo())[None]
+    edit = partial(Step1XEditImage.execute, *scenes, image, ONE_OF_TWO.instruction, speed="turbo")
+    (plain, changed), made = edit().result[:2], edit(redraw=True)
+    sharper = made.result[0]
+    assert "2.0 times the resolution" in str(made.ui) and sharper[changed == 0].equal(image[changed == 0])
+    before, after = (
+        each.diff(dim=2).abs()[changed[:, :, 1:] > 0].flatten().topk(300).values.mean() for each in (plain, sharper)
+    )
+    assert after > 1.2 * before and ONE_OF_TWO.check(sharper[0].numpy()).passes
     monkeypatch.setattr(refining, "sample_steps", None)
-    half = Step1XEditImage.execute(*scenes, image, ADDING.instruction, seed=7, speed="turbo", redraw=True, strength=0.5)
-    assert (half.result[0] - (image + made.result[0]) / 2).abs().max() < 2 / 255
+    assert (edit(redraw=True, strength=0.5).result[0] - (image + sharper) / 2).abs().max() < 2 / 255
+
+
+def test_a_close_up_that_loses_the_object_is_not_used(scenes, monkeypatch):
+    edit = partial(
+        Step1XEditImage.execute, *scenes, from_array(ADDING.photo())[None], ADDING.instruction, seed=7, speed="turbo"
+    )
+    monkeypatch.setattr(redraw, "refine", lambda job, source, *_: source)
+    made = edit(redraw=True)
+    assert "showed something else" in str(made.ui) and made.result[0].equal(edit().result[0])

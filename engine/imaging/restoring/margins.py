@@ -6,10 +6,11 @@ import numpy as np
 from scipy import ndimage
 
 from ...common.notices import Notice
-from ..arrays import Array, luma
+from ..arrays import Array, length, luma
 
 _WIDEST = 0.2  # of the side; making up more than this would show more than the cut does
 _RIM = 2  # pixels; an editor's outermost ones are often darker or smeared
+_VISIBLE = 5.0  # levels
 _STEEPEST = 2.0
 _SPREAD = 1.5  # how much a change widens for each pixel beyond the edge, because it may leave the frame at a slant
 
@@ -31,19 +32,20 @@ class Margins:
         return Notice("restore.carried_on") if (weight[self.filled] == 1).any() else None
 
 
-def carried_on(edit: Array, visible: Array, region: Array | None = None) -> Margins | None:
-    """All three are aligned with the source. Returns None if the edit shows all of it."""
+def carried_on(source: Array, edit: Array, visible: Array, region: Array | None = None) -> Margins | None:
+    """All have one size, and are aligned. Returns None if the edit shows all of the source."""
     if visible.all() or not visible.any():
         return None
     region = np.zeros_like(visible) if region is None else region.copy()
     pixels, filled, is_cut = edit.copy(), np.zeros_like(visible), False
     for turn in range(4):
-        own, seen, changed, strip = (np.rot90(each, turn) for each in (pixels, visible, region, filled))
+        old, own, seen, changed, strip = (np.rot90(each, turn) for each in (source, pixels, visible, region, filled))
         # The strip's depth is taken where it is greatest, because drift can slant or bend the edit's edge.
         depth = int(np.quantile(seen.argmax(axis=0)[seen.any(axis=0)], 0.95))
         if depth == 0 or (depth := depth + _RIM) + 4 > len(own):
             continue
-        meets = changed[depth : depth + 4 * _RIM].any(axis=0)
+        differs = ndimage.uniform_filter1d(length(own[depth - _RIM] - old[depth - _RIM]), 3) > _VISIBLE
+        meets = changed[depth : depth + 4 * _RIM].any(axis=0) & ndimage.maximum_filter1d(differs, 25)
         if depth > _WIDEST * len(own):
             is_cut |= bool(meets.any())
             continue
@@ -61,6 +63,10 @@ def _mirrored(below: Array, depth: int) -> Array:
         ndimage.gaussian_filter1d(each.mean(axis=0), max(4, depth)) for each in (down * across, across**2, down**2)
     )
     slant = (-both / (along + 0.05 * against + 0.3)).clip(-_STEEPEST, _STEEPEST)
-    rows = np.arange(depth)[::-1, None]
-    columns = (np.arange(below.shape[1]) + slant * (2 * rows + 1)).round().clip(0, below.shape[1] - 1).astype(int)
-    return below[rows.clip(max=len(below) - 1), columns]
+    rows, columns, last = np.arange(depth)[::-1, None], np.arange(below.shape[1]), below.shape[1] - 1
+    mirror, edge = ((columns + slant * steps).round().clip(0, last).astype(int) for steps in (2 * rows + 1, rows + 1))
+    run_on = ndimage.uniform_filter1d(below[0], 3, axis=0)[edge]
+    texture = below[rows.clip(max=len(below) - 1), mirror] - run_on
+    # What stands out from the texture is an object near the edge, which must not show twice.
+    usual = np.median(length(texture), axis=1, keepdims=True) + 1
+    return run_on + texture / (1 + (length(texture) / (4 * usual)) ** 4)[..., None]

@@ -20,7 +20,7 @@ _SCALES = (
 )
 _FOLLOWED = 1.5  # in multiples of `unit_of`; a speck this near to a change is part of it, as a drop is of a spray
 _LINE, _DIRECTIONS = 17, 12  # a line's length in pixels
-_LINE_GAIN = 2.3
+_LINE_GAIN = 2.3  # a line counts where its pixels average less than half of what one alone would need
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Outline:
 
     def weight(self) -> Array:
         """How much of each pixel comes from the edit. The less faithful the editor, the wider the soft edge."""
-        unit, doubt = unit_of(self.region), 1.0 if self.is_redrawn else np.clip((self.slip - 0.04) / 0.16, 0, 1)
+        unit, doubt = unit_of(self.region), 1.0 if self.is_redrawn else _doubt(self.slip)
         # If the whole image was redrawn, the edit's faint parts cannot be detected, so a wider margin is kept.
         margin = 0.75 + unit * (3.0 if self.is_redrawn else 0.3 * doubt)
         weight = fade((distance_to(self.region) - margin).clip(min=0), 1.25 + unit * doubt)
@@ -51,40 +51,56 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
     If the editor has redrawn every outline, nothing small can be told from its errors, and `rough` is taken as it is.
     """
     unit = unit_of(source)
-    calm = visible & ~ndimage.maximum_filter(rough, 2 * round(unit) + 1)
-    fine, coarse, slip = _scores(source, edit, visible, calm if calm.mean() > 0.02 else visible, rough)
+    near = _widened(rough, 1.5 * unit)
+    calm = visible & ~near
+    fine, coarse, slip = _scores(source, edit, visible, calm if calm.mean() > 0.02 else visible, near)
     scores = np.maximum(fine, coarse)
-    inner = ndimage.minimum_filter(visible, 2 * round(unit / 2) + 1, mode="constant")
-    scores[~(inner | rough)] /= 3  # editors blur and darken the rim
     possible = scores > POSSIBLE
-    labels, count = ndimage.label(ndimage.maximum_filter(possible, 3))
-    evidence = np.bincount(labels.ravel(), np.clip(scores - CERTAIN, 0, 8).ravel(), count + 1)
-    peaks, touched = np.zeros(count + 1, np.float32), np.bincount(labels[rough & possible], minlength=count + 1)
-    np.maximum.at(peaks, labels[possible], scores[possible])
-    kept = (evidence >= 6) | ((touched > 0) & (evidence > 0))
-    specks = ndimage.maximum_filter((kept | (peaks > 0.75 * CERTAIN))[labels] & possible, round(_FOLLOWED * unit) | 1)
-    kept[labels[ndimage.binary_propagation(kept[labels] & possible, mask=specks) & (scores > 0.75 * CERTAIN)]] = True
-    kept = touched > 0 if is_redrawn else kept
-    region = rough if is_redrawn else (kept[labels] & possible) | ndimage.minimum_filter(rough, 2 * round(2 * unit) + 1)
-    gradual = region & rough & (coarse > POSSIBLE) & ~ndimage.maximum_filter(fine > CERTAIN, 11)
+    # Editors blur and darken the rim, so there a change counts only if it goes on further in.
+    rim = unit * (1.5 if _doubt(slip) else 0.3)
+    inner = ~_widened(np.pad(~visible, 1, constant_values=True), rim)[1:-1, 1:-1]
+
+    labels, count = ndimage.label(_widened(possible, 1))
+    evidence = np.bincount(labels.ravel(), (np.clip(scores - CERTAIN, 0, 8) * inner).ravel(), count + 1)
+    is_rough = np.bincount(labels[rough & possible], minlength=count + 1) > 0
+    kept = is_rough if is_redrawn else (evidence >= 6 + 30 * _doubt(slip)) | (is_rough & (evidence > 0))
+    if is_redrawn:
+        region = rough
+    else:
+        strong = scores > 0.75 * CERTAIN
+        specks = _widened((kept[labels] & possible) | strong, _FOLLOWED * unit / 2)
+        kept[labels[ndimage.binary_propagation(kept[labels] & possible, mask=specks) & strong]] = True
+        region = (kept[labels] & possible) | ~_widened(~rough, 2 * unit)
+    region = region & _widened(region & inner, 2 * rim)
+    gradual = region & rough & (coarse > POSSIBLE) & ~_widened(fine > CERTAIN, 5)
     discarded = int(np.count_nonzero((evidence > 2) & ~kept))
     return Outline(without_gaps(region), gradual, possible, slip, is_redrawn, discarded)
 
 
-def _scores(source: Array, edit: Array, visible: Array, calm: Array, rough: Array) -> tuple[Array, Array, float]:
+def _widened(mask: Array, radius: float) -> Array:
+    """By a square, which is much quicker than `grown`."""
+    return ndimage.maximum_filter(mask, 2 * round(radius) + 1)
+
+
+def _doubt(slip: float) -> float:
+    """From 0 for an editor that keeps outlines in place, to 1 for one that redraws them loosely."""
+    return float(np.clip((slip - 0.04) / 0.16, 0, 1))
+
+
+def _scores(source: Array, edit: Array, visible: Array, calm: Array, near: Array) -> tuple[Array, Array, float]:
     """Returns each pixel's fine and coarse difference, in multiples of the usual ones, and the editor's slip."""
     difference = (edit - source) * visible[..., None]
     difference -= _usual(difference, calm)
     kinds = _kinds_of_texture(luma(source))
     found, scores, slips = np.zeros_like(visible), [], []
     for scale in _SCALES:
-        own, slip = _scores_beside(source, edit, difference, visible & ~ndimage.maximum_filter(found, 5), calm, scale)
-        scores.append(own := _tempered(own, kinds, calm, rough) * visible)
+        own, slip = _scores_beside(source, edit, difference, visible & ~_widened(found, 2), calm, scale)
+        scores.append(own := _tempered(own, kinds, calm, near) * visible)
         slips.append(slip)
         found |= ndimage.binary_propagation(own > 1.5 * CERTAIN, mask=own > POSSIBLE)
-    beside = visible & ~ndimage.maximum_filter(ndimage.minimum_filter(found, 9), 15)  # what is thick, and its blur
+    beside = visible & ~_widened(~_widened(~found, 4), 7)  # what is thick, and its blur
     lines = _along_lines(np.copysign(scores[0], blurred(luma(difference), _SCALES[0].sigma)) * beside)
-    thin = (_tempered(each, kinds, calm, rough) * beside for each in (lines, _lost_detail(luma(source), luma(edit))))
+    thin = (_tempered(each, kinds, calm, near) * beside for each in (lines, _lost_detail(luma(source), luma(edit))))
     return np.maximum.reduce([scores[0], *thin]), np.maximum.reduce(scores[1:]), slips[0]
 
 
@@ -109,13 +125,13 @@ def _kinds_of_texture(source: Array) -> Array:
     return np.digitize(busy, np.quantile(busy[::4, ::4], (0.5, 0.8, 0.93))).astype(np.uint8)
 
 
-def _tempered(scores: Array, kinds: Array, calm: Array, rough: Array) -> Array:
+def _tempered(scores: Array, kinds: Array, calm: Array, near: Array) -> Array:
     """Asks for more evidence on a kind of texture that this editor often gets wrong, away from the large changes."""
     sample = np.s_[::2, ::2]
     usual = calm[sample] & (scores[sample] < 2 * CERTAIN)
     groups = (scores[sample][usual & (kinds[sample] == kind)] for kind in range(4))
     rare = np.array([np.quantile(each, 0.985) if len(each) else 0 for each in groups], np.float32)
-    return np.where(rough, scores, scores / np.maximum(1, rare / (0.85 * POSSIBLE))[kinds])
+    return np.where(near, scores, scores / np.maximum(1, rare / (0.85 * POSSIBLE))[kinds])
 
 
 def _lost_detail(source: Array, edit: Array) -> Array:

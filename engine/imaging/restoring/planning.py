@@ -124,7 +124,7 @@ class Planner:
             return Corrections()
         source, edit, visible = analysis.source, analysis.aligned, inside_frame(self.frame, size_of(analysis.source))
         is_drawn = length(blurred(edit - as_tone_change(source, edit), 2)) > _DRAWN
-        if (margins := carried_on(edit, visible, is_drawn & visible)) is None:
+        if (margins := carried_on(source, edit, visible, is_drawn & visible)) is None:
             return Corrections()
         share = margins.filled * fade(distance_to(margins.region), unit_of(edit))
         return Corrections(margins=replace(margins, filled=share) if share.any() else None)
@@ -158,7 +158,7 @@ class Planner:
         if not outline.region.any():
             nothing = np.zeros(self.source.shape[:2], np.float32)
             return Plan(nothing, sentences(Notice("restore.no_local_change"), discarded), is_unchanged=True)
-        margins = carried_on(close.edit, close.visible, outline.region)
+        margins = carried_on(close.source, close.edit, close.visible, outline.region)
         weight = (replace(outline, region=margins.region) if margins else outline).weight()
         unit, corrected = unit_of(analysis.source), analysis.corrected
         area = resized(weight, size_of(corrected)) > 0
@@ -185,7 +185,7 @@ class Planner:
         transfer = self._transfer_within(masked, before, cast.undo(aligned), flow)
         close = close_up(self.source, self.original, flow, cast, self.frame)
         drawn, spoilt = close.mask(masked), close.mask(analysis.changes.region)
-        margins = carried_on(close.edit, close.visible, drawn)
+        margins = carried_on(close.source, close.edit, close.visible, drawn)
         return self._with_texture(Corrections(flow, cast, transfer=transfer, margins=margins), close, drawn, spoilt)
 
     def _transfer_within(self, area: Array, before: Array, after: Array, flow: Array) -> Transfer | None:
@@ -217,7 +217,9 @@ class Planner:
         kept, corrections = transfer.kept > 0.9, Corrections(analysis.flow, transfer=transfer)
         if kept.all():
             return corrections
-        corrections = replace(corrections, margins=carried_on(analysis.aligned, in_frame(analysis.flow)))
+        corrections = replace(
+            corrections, margins=carried_on(analysis.source, analysis.aligned, in_frame(analysis.flow))
+        )
         untouched = resized(kept, size_of(analysis.aligned)) > 0.5
         grain = missing_grain(self.source, self.edit, analysis.aligned, untouched)
         if self.intent.removes_detail or not grain:

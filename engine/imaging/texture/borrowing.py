@@ -12,7 +12,7 @@ from .matching import find_matches
 
 _CELL = 4  # of the model's pixels; each cell borrows from one place
 _CLEARANCE = 8  # of the model's pixels between a cell's centre and anything that changed: half a cell, and the filter
-_LEAST_SCALE, _LEAST_SOFTNESS = 1.15, 0.3  # an edit within both has all of the photo's detail
+_LEAST_SCALE, _LEAST_SOFTNESS = 1.15, 0.5  # an edit within both has all of the photo's detail
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _CANDIDATES, _SHARES = 8000, 4  # each place tries one share of them, so that pl
 _NEAR = 60  # pixels; a candidate further away is tried less often, because focus and scale change across a photo
 _FLAT = 0.7  # levels; below this, contrast is the model's own noise
 _COHERENCE = 0.12  # what a match may cost more if it continues its neighbour's, which keeps blades and cracks whole
-_REPEATING = 1.0
+_REPEATING, _FAR = 1.0, 0.12  # what it costs to borrow a place twice in a row, and from far away
 _BELL = np.exp(-(np.arange(-RADIUS, RADIUS + 1, dtype=np.float32) ** 2) / 12)
 _WINDOW = np.outer(_BELL, _BELL).ravel() / _BELL.sum() ** 2
 # These scale a colour so that 80 levels of brightness, or 24 of hue, cost as much as half of a patch's pattern.
@@ -44,18 +44,30 @@ class _Looks:
         self._colours = blurred(guide, 2) @ _COLOUR
         energy = (grey - blurred(grey, 1.2)) ** 2
         self.contrast = np.sqrt(blurred(energy, 2) + _FLAT**2)
-        self._roughness = blurred(np.log(self.contrast), 4)
+        # Unlike the contrast, this stays low on a smooth surface beside an outline.
+        self._roughness = blurred(np.log(energy + _FLAT**2) / 2, 1.5)
+        self._around = 1.5 * blurred(self._roughness, 5)
+        self.edge = _straightness(grey) * (2 * (np.log(self.contrast) - self._roughness)).clip(0, 1)
+        """From 0 in a texture to 1 on a clean outline, which runs one way and has smooth sides."""
 
     def surface(self, at: Array) -> Array:
         """Colour and contrast, without the pattern."""
         y, x = at.T
-        return np.column_stack([self._colours[y, x], 1.3 * np.log(self.contrast[y, x]), self._roughness[y, x]])
+        return np.column_stack(
+            [self._colours[y, x], 1.2 * np.log(self.contrast[y, x]), self._roughness[y, x], self._around[y, x]]
+        )
 
     def __call__(self, at: Array) -> Array:
         patches = self._patches[at[:, 0], at[:, 1]].reshape(len(at), -1)
         pattern = (patches - (patches @ _WINDOW)[:, None]) * np.sqrt(_WINDOW)
         pattern /= np.sqrt((pattern**2).sum(axis=1, keepdims=True) + (2 * _FLAT) ** 2)
         return np.hstack([pattern, self.surface(at)])
+
+
+def _straightness(grey: Array) -> Array:
+    y, x = np.gradient(blurred(grey, 1))
+    xx, xy, yy = (blurred(each, 4) for each in (x * x, x * y, y * y))
+    return (4 * np.hypot(xx - yy, 2 * xy) / (xx + yy + _FLAT**2) - 2.6).clip(0, 1)
 
 
 def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Matches:
@@ -73,24 +85,31 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
         distance = 1 + ((pool - places[members].mean(axis=0)) ** 2).sum(axis=1) / _NEAR**2
         chosen = random.choice(len(pool), _CANDIDATES, p=1 / distance / (1 / distance).sum())
         theirs = looks(pool[chosen])
-        costs = ((theirs**2).sum(axis=1) + 0.04 * np.log(distance[chosen])).astype(np.float32)
+        costs = ((theirs**2).sum(axis=1) + _FAR * np.log(distance[chosen])).astype(np.float32)
         for part in range(_SHARES):
             some, share = members[turns[members] == part], np.s_[part::_SHARES]
             found[some] = pool[chosen[share][(costs[share] - 2 * own[some] @ theirs[share].T).argmin(axis=1)]]
 
-    offsets, cost = np.zeros_like(grid), ((looks(found) - own) ** 2).sum(axis=1)
+    def cost_of(tried: Array) -> Array:
+        return ((looks(tried) - own) ** 2).sum(axis=1) + _FAR * np.log1p(((tried - places) ** 2).sum(axis=1) / _NEAR**2)
+
+    offsets, cost = np.zeros_like(grid), cost_of(found)
     for step in 2 * _STEPS:
         offsets[wanted] = found - places
         # A place that is borrowed twice in a row would show as a pattern.
         cost += _REPEATING * (np.abs(np.roll(grid + offsets, step, (0, 1))[wanted] - found).max(axis=1) < RADIUS)
         for tried, bonus in ((places + np.roll(offsets, step, (0, 1))[wanted], _COHERENCE), (found + step, 0)):
             tried = tried.clip(0, np.subtract(donors.shape, 1))
-            new = ((looks(tried) - own) ** 2).sum(axis=1) - bonus
+            new = cost_of(tried) - bonus
             is_better = (new < cost) & donors[tried[:, 0], tried[:, 1]]
             found[is_better], cost[is_better] = tried[is_better], new[is_better]
 
     unlike = ((looks.surface(found) - looks.surface(places)) ** 2).sum(axis=1)
-    ratio = looks.contrast[places[:, 0], places[:, 1]] / looks.contrast[found[:, 0], found[:, 1]]
+    # In a texture any likely detail will do. On an outline it has to fit, or it frays the outline.
+    unlike += 3 * looks.edge[places[:, 0], places[:, 1]] * ((looks(found) - own) ** 2).sum(axis=1)
+    contrast = looks.contrast[places[:, 0], places[:, 1]]
+    # Real detail lines up with the shapes under it and borrowed detail only partly, so a texture needs a little more.
+    ratio = contrast / looks.contrast[found[:, 0], found[:, 1]] * (1.11 - 0.15 * _FLAT / contrast).clip(min=1)
     gains = np.zeros(wanted.shape, np.float32)
-    offsets[wanted], gains[wanted] = found - places, ratio.clip(max=1.35) * (2 - unlike / 0.7).clip(0, 1)
+    offsets[wanted], gains[wanted] = found - places, ratio.clip(max=1.35) * (2 - unlike / 0.8).clip(0, 1)
     return Matches(offsets, gains)

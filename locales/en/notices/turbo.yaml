@@ -25,3 +25,4 @@ redrawn: "Drew the changed parts again at {gain:.1f} times the resolution or mor
 nothing_to_redraw: Nothing was drawn again, because no changed part is small enough for a close-up to be sharper.
 no_redraw_of_a_move: Nothing was drawn again, because in a close-up the model would move the object once more.
 redraw_needs_models: redraw needs the model, the text encoder and an original image. Connect model and clip, or turn redraw off.
+redraw_differs: "Parts that stay as they were first drawn, because their close-up showed something else: {count}."

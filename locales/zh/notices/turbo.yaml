@@ -25,3 +25,4 @@ redrawn: 已用至少 {gain:.1f} 倍的分辨率重绘改动部分，共 {count}
 nothing_to_redraw: 没有重绘任何部分，因为没有哪处改动小到能靠特写变得更清晰。
 no_redraw_of_a_move: 没有重绘任何部分，因为在特写中模型会再次移动该物体。
 redraw_needs_models: redraw 需要模型、文本编码器和原图。请连接 model 和 clip，或关闭 redraw。
+redraw_differs: 有 {count} 处在特写中变成了别的样子，因此保留第一次绘制的结果。
