@@ -92,6 +92,13 @@ def test_a_spot_a_wire_on_texture_and_faint_dust_stay_removed(is_beside_a_large_
     assert (result.mask > 0).mean() < 0.01 + 0.125 * is_beside_a_large_change
 
 
+def test_detail_transfer_does_not_put_a_removed_wire_back():
+    truth = np.tile(ground("gravel"), (3, 3, 1))
+    source, wire = truth.copy(), line(truth, (100, 200), (900, 700), (1400, 900))
+    source[wire] = 0
+    assert bench.removed_share(truth, source, restore(source, as_a_model_would(truth, 640)).pixels, wire) > 0.9
+
+
 def test_a_twig_is_followed_to_its_end_and_a_spray_to_its_last_drop():
     truth = scene("chelsea")
     drops = np.zeros(truth.shape[:2], bool)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from ...common.notices import Notice, Words, sentences
 from ..align import find_flow, in_frame, warp
@@ -24,6 +25,7 @@ from .placement import Frame, inside_frame
 _VISIBLE_DRIFT = 0.5  # pixels
 _VISIBLE_CAST = 1.0  # levels of 255
 _LEAST_AGREEMENT = 0.15
+_WIDE = 15  # of the model's pixels
 _DRAWN = 12.0  # levels that no change of tone explains
 _SMALLEST = 16  # pixels along a side; below this there is nothing to compare
 
@@ -161,10 +163,9 @@ class Planner:
         margins = carried_on(close.source, close.edit, close.visible, outline.region)
         weight = (replace(outline, region=margins.region) if margins else outline).weight()
         unit, corrected = unit_of(analysis.source), analysis.corrected
-        area = resized(weight, size_of(corrected)) > 0
         agrees = (~analysis.changes.region & analysis.changes.unremarkable)[..., None]
         seam = blurred((analysis.source - corrected) * agrees, 1.5 * unit) / (blurred(agrees, 1.5 * unit) + 0.05)
-        transfer = self._transfer_within(area, analysis.source, corrected, analysis.flow)
+        transfer = self._transfer_where_wide(weight > 0, analysis)
         corrections = Corrections(analysis.flow, analysis.cast, seam, transfer=transfer, margins=margins)
         corrections = self._with_texture(corrections, close, weight > 0, outline.doubtful)
         edge = margins.notice(weight) if margins else None
@@ -187,6 +188,14 @@ class Planner:
         drawn, spoilt = close.mask(masked), close.mask(analysis.changes.region)
         margins = carried_on(close.source, close.edit, close.visible, drawn)
         return self._with_texture(Corrections(flow, cast, transfer=transfer, margins=margins), close, drawn, spoilt)
+
+    def _transfer_where_wide(self, area: Array, analysis: Analysis) -> Transfer | None:
+        """At the size of the fit, a removed wire passes for a change of colour, and the transfer would put it back."""
+        wide = ndimage.maximum_filter(ndimage.minimum_filter(area, _WIDE), _WIDE + 4)
+        within = resized(wide, size_of(analysis.source)) > 0
+        if not (transfer := self._transfer_within(within, analysis.source, analysis.corrected, analysis.flow)):
+            return None
+        return replace(transfer, kept=transfer.kept * resized(wide, size_of(transfer.kept)))
 
     def _transfer_within(self, area: Array, before: Array, after: Array, flow: Array) -> Transfer | None:
         if self.mode == "detail":
