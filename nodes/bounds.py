@@ -20,6 +20,7 @@ _SIGNS = {
     "STEP1X_MODEL_BUNDLE": "clip",
     "STEP1X_EDIT": "release",
     "STEP1X_DRAFTS": "tries",
+    "STEP1X_CROP": "selections_in",
     "STEP1X_PHOTO": "photo",
     "STEP1X_JUDGE": "identity",
 }

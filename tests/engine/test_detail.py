@@ -67,6 +67,7 @@ def test_a_recolouring_inside_a_mask_keeps_its_texture():
     assert texture_kept(result.pixels, ~grown(~region, 15)) > 0.6 and "detail is kept" in note
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("instruction", ["add fog", "denoise it", "remove the noise", "磨皮", "Turn it into anime"])
 def test_an_edit_that_is_meant_to_lose_detail_gets_none_back_unless_that_is_forced(instruction):
     edit = small(WARM)
@@ -109,6 +110,7 @@ def test_a_blur_stays_without_an_instruction():
     assert texture_kept(restore(SOURCE, small(soft)).pixels) < 0.1
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("instruction", "shift", "is_kept"),
     [
@@ -169,6 +171,7 @@ def test_a_centre_crop_is_placed_so_that_its_disc_stays_round():
     assert np.ptp(result.pixels[100:440], axis=-1).mean() < 2  # the edit is in black and white
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("box", [(100, 0, 500, 400), (40, 30, 460, 310), (-60, 0, 660, 400)])
 def test_a_cropped_or_extended_edit_lands_in_its_place(box):
     source = np.array(photo("coffee"))

@@ -45,6 +45,7 @@ def test_any_step_count_has_a_sound_plan(speed, steps, masked, denoise):
     assert all(0.98 <= step.decay <= 1 for step in plan)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("speed", ["balanced", "fast"])
 @pytest.mark.parametrize("steps", [1, 3, 12, 28])
 def test_a_preset_makes_the_same_edit_with_no_more_work(mini, speed, steps):

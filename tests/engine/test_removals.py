@@ -76,6 +76,7 @@ def test_each_region_gets_the_grain_of_its_own_surroundings():
     assert [result[~grown(~each, 12)].std(axis=0).mean() for each in (dark, light)] == pytest.approx([8, 2], rel=0.25)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_beside_a_large_change", [False, True])
 def test_a_spot_a_wire_on_texture_and_faint_dust_stay_removed(is_beside_a_large_change):
     """They are as wide for the model as 10, 3 and 36 pixels of a 20 MP photo."""
@@ -115,6 +116,7 @@ def test_small_changes_that_are_left_out_are_counted():
     assert not result.mask[disc(source, 0.8, 0.3, 0.02)].any() and "were left out: 1." in note
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("cut", [10, 50])
 @pytest.mark.parametrize("tone", [0, 25])
 def test_a_removal_is_carried_on_to_an_edge_that_the_editor_cropped(cut, tone):
@@ -132,6 +134,7 @@ def test_a_change_that_cannot_be_carried_on_says_so():
     assert "too much is missing" in heard(restore, source, redrawn(truth[:, :420]), may_be_reframed=True)[2][0]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["astronaut", "coffee", "rocket", "brick"])
 def test_an_unrelated_picture_is_never_placed(name):
     assert find_framing(scene("chelsea"), photo(name, (600, 450))).frame is None

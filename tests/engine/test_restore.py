@@ -61,6 +61,7 @@ def test_drift_is_measured_to_a_quarter_of_a_pixel(shift, zoom):
         )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["chelsea", "sky"])
 @pytest.mark.parametrize(("radius", "change"), [(0.008, (-90, -90, -90)), (0.12, (7, -3, -3))], ids=["tiny", "faint"])
 def test_tiny_and_faint_edits_survive(name, radius, change):
@@ -73,6 +74,7 @@ def test_tiny_and_faint_edits_survive(name, radius, change):
     assert kept[0] / change[0] > 0.75
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("damage", ["none", "shift", "cast", "all"])
 def test_the_message_names_only_the_corrections_that_were_needed(damage):
     source = scene("astronaut")
@@ -126,6 +128,7 @@ def test_on_a_smooth_sky_a_cast_leaves_no_step_at_the_seam():
     assert step.max() <= 1 and step.mean() < 0.2  # what is left is the edit's own rounding
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("sigma", [0, 3, 7])
 def test_grain_matches_the_source(sigma):
     clean = scene("sky", (1200, 900))

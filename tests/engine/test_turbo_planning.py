@@ -70,6 +70,7 @@ def test_with_a_mask_nothing_outside_it_is_drawn():
     assert np.array_equal(reading.picture[mask == 0], np.asarray(SOURCE)[mask == 0])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("edited", "instruction", "doubt"),
     [

@@ -348,6 +348,7 @@ def test_the_command_downloads_only_what_is_lacking(hub, own, tmp_path, step1x, 
     assert hub.clock.now == 0
 
 
+@pytest.mark.sweep
 def test_the_commands_take_the_files_that_load_release_takes(own, tmp_path):
     with private_server(tmp_path, arguments=["--cpu"]) as server:
         with pytest.raises(Step1XError, match=r"No model was found.*--model mini"):

@@ -91,6 +91,7 @@ def test_the_draft_is_shown_and_cancel_works_in_each_stage(server):
     assert ONE_OF_TWO.check(result_of(server, scene_graph(server, ONE_OF_TWO, seed=4))[0]).passes
 
 
+@pytest.mark.sweep
 def test_picking_finishes_the_previewed_draft_without_drafting_again(server):
     graph = scene_graph(server, ADDING, seed=7)
     inputs = {name: value for name, value in graph["edit"]["inputs"].items() if name not in ("speed", "strength")}
@@ -113,6 +114,7 @@ def test_picking_finishes_the_previewed_draft_without_drafting_again(server):
         server.run(picking)
 
 
+@pytest.mark.sweep
 def test_best_of_judges_drafts_and_finishes_only_the_winner_and_reflect_takes_turbo_too(server, endpoint):
     def centre(picture):
         return np.argwhere(np.asarray(picture).min(-1) > 225).mean(axis=0) / picture.size[::-1]
@@ -131,6 +133,7 @@ def test_best_of_judges_drafts_and_finishes_only_the_winner_and_reflect_takes_tu
     assert any("Turbo refined" in note for note in result.notes)
 
 
+@pytest.mark.sweep
 def test_a_new_strength_samples_nothing_again_and_a_batch_takes_a_way_for_each_image(scenes, monkeypatch):
     image = from_array(ONE_OF_TWO.photo())[None]
     whole = Step1XEditImage.execute(*scenes, image, ONE_OF_TWO.instruction, speed="turbo").result[0]
@@ -145,6 +148,7 @@ def test_a_new_strength_samples_nothing_again_and_a_batch_takes_a_way_for_each_i
     assert "Image 2: Turbo made the edit again at full size, because the draft changed nothing" in str(both.ui)
 
 
+@pytest.mark.sweep
 def test_with_a_mask_only_its_area_changes_and_keeps_the_photos_detail(mini):
     image, mask = to_tensor(photo("chelsea", (900, 600)))[None], torch.zeros(1, 600, 900)
     mask[:, 200:400, 300:600] = 1
@@ -197,6 +201,7 @@ def test_denoise_0_is_made_at_speed_exact_and_has_no_drafts(mini):
         )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["v1p0_plain", "v1p2_quoted"])
 def test_it_runs_on_the_real_architecture_and_a_size_too_small_to_draft_is_said(server, name):
     graph = case_graph(server, name, speed="exact", restore="whole")
@@ -244,6 +249,7 @@ def test_the_commands_take_turbo_and_compare_every_speed_on_a_page(step1x, serve
         assert page.locator("img").evaluate_all("all => all.filter(image => image.naturalWidth).length") == 10
 
 
+@pytest.mark.sweep
 def test_a_change_that_cannot_be_carried_over_after_all_is_drawn(scenes, monkeypatch):
     case = make_case("darker", 3)
     image = from_array(case.photo())[None]
@@ -255,6 +261,7 @@ def test_a_change_that_cannot_be_carried_over_after_all_is_drawn(scenes, monkeyp
     assert "Turbo refined the whole draft" in said and "nothing to redraw" not in said
 
 
+@pytest.mark.sweep
 def test_a_masked_change_of_tone_keeps_the_photos_detail(mini):
     source = grainy(np.array(photo("coffee", (1200, 900))), 4)
     area = disc(source, 0.5, 0.5, 0.12)
@@ -266,6 +273,7 @@ def test_a_masked_change_of_tone_keeps_the_photos_detail(mini):
     assert (ours * theirs).sum() / (theirs**2).sum() > 0.8 * made[area].mean() / source[area].mean()
 
 
+@pytest.mark.sweep
 def test_redraw_sharpens_a_changed_part_of_a_large_photo_and_changes_nothing_else(scenes, monkeypatch):
     image = from_array(ONE_OF_TWO.photo())[None]
     edit = partial(Step1XEditImage.execute, *scenes, image, ONE_OF_TWO.instruction, speed="turbo")
@@ -280,6 +288,7 @@ def test_redraw_sharpens_a_changed_part_of_a_large_photo_and_changes_nothing_els
     assert (edit(redraw=True, strength=0.5).result[0] - (image + sharper) / 2).abs().max() < 2 / 255
 
 
+@pytest.mark.sweep
 def test_a_close_up_that_loses_the_object_is_not_used(scenes, monkeypatch):
     edit = partial(
         Step1XEditImage.execute, *scenes, from_array(ADDING.photo())[None], ADDING.instruction, seed=7, speed="turbo"

@@ -37,6 +37,7 @@ print(json.dumps([loaded, on_an_old_one, events, sorted(new)]))
 """
 
 
+@pytest.mark.sweep
 def test_a_plain_copy_loads_quietly_and_names_the_comfyui_that_it_needs(tmp_path):
     copy = copy_pack(tmp_path / "custom_nodes" / "My Step1X-Edit")
     (tmp_path / "comfyui_version.py").write_text('__version__ = "0.3.64"\n')

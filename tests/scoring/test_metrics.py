@@ -118,6 +118,7 @@ RESULTS = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["coffee", "sky"])
 @pytest.mark.parametrize("result", RESULTS)
 def test_faults(name, result):
@@ -139,6 +140,7 @@ def test_a_tiny_edit_of_a_large_photo_is_a_change():
     assert fault_of(Image.fromarray(source), Image.fromarray(painted(source, disc(source, radius=0.002)))) is None
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("mode", ["auto", "local"])
 def test_restoring_tells_when_nothing_changed(mode):
     source = scene("coffee")

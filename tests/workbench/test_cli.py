@@ -27,6 +27,7 @@ def source(tmp_path):
     return tmp_path / "猫 photo.png"
 
 
+@pytest.mark.sweep
 def test_paths_on_its_own_server_from_a_plain_clone(models, tmp_path):
     case = parity.CASES["v1p2_quoted"]
     (tmp_path / "preamble.txt").write_text(parity.preamble("v1.2") + "\n", encoding="utf-8-sig", newline="\r\n")

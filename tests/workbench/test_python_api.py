@@ -31,6 +31,7 @@ def editor(server):
         yield editor
 
 
+@pytest.mark.sweep
 def test_the_manuals_example_runs_without_importing_torch_and_leaves_no_server(tmp_path):
     manual = (install.PACK / "docs" / "python.md").read_text(encoding="utf-8")
     example = textwrap.dedent(

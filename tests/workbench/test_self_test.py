@@ -22,6 +22,7 @@ GB = 2**30
 SMALL = ["--size", "128", "--steps", "2"]
 
 
+@pytest.mark.sweep
 def test_without_weights_it_tries_the_miniature_in_each_precision(step1x, server, tmp_path, monkeypatch):
     # Starting a server for each precision is slow, so they share the session's. The next test starts a real one.
     if not torch.cuda.is_available():  # the session's server never uses the GPU

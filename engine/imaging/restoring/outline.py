@@ -40,8 +40,8 @@ class Outline:
         """How much of each pixel comes from the edit. The less faithful the editor, the wider the soft edge."""
         unit, doubt = unit_of(self.region), 1.0 if self.is_redrawn else _doubt(self.slip)
         # If the whole image was redrawn, the edit's faint parts cannot be detected, so a wider margin is kept.
-        margin = 0.75 + unit * (3.0 if self.is_redrawn else 0.3 * doubt)
-        weight = fade((distance_to(self.region) - margin).clip(min=0), 1.25 + unit * doubt)
+        margin = 1 + unit * (3.0 if self.is_redrawn else 0.3 * doubt)
+        weight = fade((distance_to(self.region) - margin).clip(min=0), 1 + unit * doubt)
         return np.maximum(weight, fade(distance_to(self.gradual), 1.5 * unit))
 
 

@@ -98,8 +98,8 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
         offsets[wanted] = found - places
         # A place that is borrowed twice in a row would show as a pattern.
         cost += _REPEATING * (np.abs(np.roll(grid + offsets, step, (0, 1))[wanted] - found).max(axis=1) < RADIUS)
-        for tried, bonus in ((places + np.roll(offsets, step, (0, 1))[wanted], _COHERENCE), (found + step, 0)):
-            tried = tried.clip(0, np.subtract(donors.shape, 1))
+        for moved, bonus in ((places + np.roll(offsets, step, (0, 1))[wanted], _COHERENCE), (found + step, 0)):
+            tried: Array = moved.clip(0, np.subtract(donors.shape, 1))
             new = cost_of(tried) - bonus
             is_better = (new < cost) & donors[tried[:, 0], tried[:, 1]]
             found[is_better], cost[is_better] = tried[is_better], new[is_better]
