@@ -67,6 +67,7 @@ def _mirrored(below: Array, depth: int) -> Array:
     mirror, edge = ((columns + slant * steps).round().clip(0, last).astype(int) for steps in (2 * rows + 1, rows + 1))
     run_on = ndimage.uniform_filter1d(below[0], 3, axis=0)[edge]
     texture = below[rows.clip(max=len(below) - 1), mirror] - run_on
-    # What stands out from the texture is an object near the edge, which must not show twice.
-    usual = np.median(length(texture), axis=1, keepdims=True) + 1
+    # What stands out from the texture is an object near the edge, which must not show twice. Further out the
+    # mirror takes over, because the edge's own row would turn into streaks there.
+    usual = (np.median(length(texture), axis=1, keepdims=True) + 1) * (1 + (rows / 6) ** 2)
     return run_on + texture / (1 + (length(texture) / (4 * usual)) ** 4)[..., None]
