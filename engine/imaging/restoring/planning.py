@@ -167,7 +167,9 @@ class Planner:
         seam = blurred((analysis.source - corrected) * agrees, 1.5 * unit) / (blurred(agrees, 1.5 * unit) + 0.05)
         transfer = self._transfer_where_wide(weight > 0, analysis)
         corrections = Corrections(analysis.flow, analysis.cast, seam, transfer=transfer, margins=margins)
-        corrections = self._with_texture(corrections, close, weight > 0, outline.doubtful)
+        # A redrawn image is a poor guide to the source's detail, which is worth having only if the edit is smaller.
+        is_no_guide = outline.is_redrawn and not is_smaller(self.source, self.original)
+        corrections = self._with_texture(corrections, close, weight > 0, outline.doubtful | is_no_guide)
         edge = margins.notice(weight) if margins else None
         message = sentences(_what_was_added(corrections), edge, discarded)
         return Plan(resized(weight, size_of(self.source)), message, corrections)

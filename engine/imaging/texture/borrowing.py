@@ -12,7 +12,8 @@ from .matching import find_matches
 
 _CELL = 4  # of the model's pixels; each cell borrows from one place
 _CLEARANCE = 8  # of the model's pixels between a cell's centre and anything that changed: half a cell, and the filter
-_LEAST_SCALE, _LEAST_SOFTNESS = 1.15, 0.5  # an edit within both has all of the photo's detail
+# An edit within both lacks so little detail that borrowing would add more stray specks than sharpness.
+_LEAST_SCALE, _LEAST_SOFTNESS = 1.15, 1.4
 
 
 @dataclass(frozen=True)
