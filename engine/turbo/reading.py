@@ -69,7 +69,7 @@ def read_draft(
     is_small = plan.weight is not None and across < _SMALLEST_TRANSFER
     transfer = None if is_small else plan.corrections.transfer
     kept = np.zeros_like(weight) if transfer is None else resized(transfer.kept, size_of(source))
-    to_draw = _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None or planner.intent.changes_tone)
+    to_draw = _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None or planner.intent.only_tone)
     if to_draw.any() and max(to_draw.shape) > MAX_ASPECT * min(to_draw.shape):  # after rounding to whole tokens
         doubt = doubt or Notice("turbo.too_narrow")
     return Reading(picture, to_draw, weight > 0, draft, doubt)

@@ -100,6 +100,16 @@ def test_detail_transfer_does_not_put_a_removed_wire_back():
     assert bench.removed_share(truth, source, restore(source, as_a_model_would(truth, 640)).pixels, wire) > 0.9
 
 
+@pytest.mark.parametrize("instruction", ["remove the wire", "remove the wire and make it warmer"])
+def test_nor_does_it_inside_a_mask(instruction):
+    truth = np.tile(ground("gravel"), (2, 2, 1))
+    source, wire = truth.copy(), line(truth, (100, 200), (600, 500), (900, 600))
+    source[wire] = 0
+    selection = select(grown(wire, 10).astype(np.float32), (1024, 1024), EditOptions(), crops=False)
+    result = restore(source, as_a_model_would(truth, 432), instruction=instruction, selection=selection)
+    assert bench.removed_share(truth, source, result.pixels, wire) > 0.9
+
+
 def test_a_twig_is_followed_to_its_end_and_a_spray_to_its_last_drop():
     truth = scene("chelsea")
     drops = np.zeros(truth.shape[:2], bool)

@@ -81,6 +81,8 @@ class Intent:
     removes_detail: bool = False
     restyles: bool = False
     reframes: bool = False
+    only_tone: bool = field(default=False, compare=False)
+    """It asks for a change of tone and for nothing else."""
     is_given: bool = field(default=False, compare=False)
     """Whether there is an instruction at all."""
 
@@ -96,6 +98,7 @@ def intent_of(instruction: str) -> Intent:
         removes_detail=any(map(_removes_detail, clauses)),
         restyles=any(_RESTYLES.search(each) and not _is_about_a_thing(each) for each in clauses),
         reframes=any(_REFRAMES.search(each) and not _is_about_a_thing(each) for each in clauses),
+        only_tone=changes_tone and all(map(_changes_tone, clauses)),
         is_given=bool(clauses),
     )
 

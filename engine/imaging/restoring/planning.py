@@ -204,7 +204,7 @@ class Planner:
             return whole_transfer(before, after, in_frame(flow), self.pixels, least=0)
         if self.mode == "whole" or self._objection() or not has_lost_detail(self.source, self.original):
             return None
-        if self.intent.changes_tone:  # nothing was to be removed, so nothing can come back
+        if self.intent.only_tone:  # nothing was to be removed, so nothing can come back
             return whole_transfer(before, after, in_frame(flow), self.pixels, _LEAST_AGREEMENT)
         return transfer_within(area, before, after, in_frame(flow), self.pixels)
 
