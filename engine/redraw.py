@@ -12,8 +12,10 @@ from scipy import ndimage
 from .common.notices import Notice, Words, about, collected, note, sentences
 from .common.options import REDRAW, EditOptions
 from .common.recent import Recent, contents_of
-from .imaging.arrays import Array, as_picture, blurred, length, levels, part_of, resized, size_of
+from .imaging.arrays import Array, as_picture, length, levels, size_of
+from .imaging.filters import blurred
 from .imaging.masks.selection import Selection, select
+from .imaging.resampling import part_of, resized
 from .imaging.restoring.intent import moves_something
 from .imaging.restoring.restore import restore
 from .imaging.sizing import TOKEN_SIDE, working_size

@@ -3,10 +3,14 @@
 The result is a flow: for each pixel of the source, the (x, y) offset at which the edit shows the same content.
 """
 
-import numpy as np
-from scipy import ndimage
+from dataclasses import dataclass
+from functools import cached_property
 
-from .arrays import Array, blurred, luma, resized, size_of
+import numpy as np
+
+from .arrays import Array, from_planes, luma, size_of
+from .filters import blurred, gradient, local_mean
+from .resampling import resized, warp
 
 _COARSEST = 40  # pixels along the shorter side
 _MOST_DRIFT = 0.1  # of the longer side; a larger shift is intended, or is a false match
@@ -15,23 +19,20 @@ _NO_DRIFT = 0.06  # pixels; warping by less would only blur
 _CELL = 8
 _SLIGHT_TILT = 0.002  # of the longer side, from one edge to the other
 _UPRIGHT = np.array([[1, 1], [1, 0], [0, 1]], bool)  # the terms of a shift and a scale
-
-
-def warp(values: Array, flow: Array, order: int = 1) -> Array:
-    if not flow.any():
-        return values
-    rows, columns = np.indices(values.shape[:2], dtype=np.float32)
-    places = [rows + flow[..., 1], columns + flow[..., 0]]
-    planes = np.moveaxis(np.atleast_3d(values), -1, 0)
-    warped = [ndimage.map_coordinates(plane, places, order=order, mode="nearest") for plane in planes]
-    return np.stack(warped, axis=-1).reshape(values.shape)
+_SMALL = 150_000  # pixels; a larger level only refines what the smaller ones have decided
 
 
 def in_frame(flow: Array) -> Array:
     """Returns a mask of the source's pixels that the flow maps to a place inside the edit."""
-    rows, columns = np.indices(flow.shape[:2])
-    x, y = columns + flow[..., 0], rows + flow[..., 1]
-    return (x > -0.5) & (y > -0.5) & (x < flow.shape[1] - 0.5) & (y < flow.shape[0] - 0.5)
+    rows, columns = (np.arange(side, dtype=np.float32) + 0.5 for side in flow.shape[:2])
+    x, y = columns + flow[..., 0], rows[:, None] + flow[..., 1]
+    return (x > 0) & (y > 0) & (x < len(columns)) & (y < len(rows))
+
+
+def structure(grey: Array) -> Array:
+    """Returns the edges, normalised to about equal strength whatever the image's brightness and contrast."""
+    band = blurred(grey, 1) - blurred(grey, 3)
+    return band / np.sqrt(local_mean(band * band, 7) + 4)
 
 
 def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array:
@@ -39,97 +40,131 @@ def find_flow(source: Array, edit: Array, trusted: Array | None = None) -> Array
 
     Only `trusted` pixels are used, and those that match count most.
     """
-    still = np.zeros((*source.shape[:2], 2), dtype=np.float32)
+    return flow_between(luma(source), luma(edit), trusted)
+
+
+def flow_between(source: Array, edit: Array, trusted: Array | None = None) -> Array:
+    """As `find_flow`, for grey images."""
+    still = from_planes(np.zeros((2, *source.shape[:2]), np.float32))
     if min(source.shape[:2]) < 16:
         return still
-    pyramid = [(luma(source), luma(edit), np.ones(source.shape[:2]) if trusted is None else trusted)]
+    pyramid = [[source, edit, np.ones(source.shape[:2], bool) if trusted is None else trusted]]
     while min(pyramid[0][0].shape) >= 2 * _COARSEST:
         half = pyramid[0][0].shape[1] // 2, pyramid[0][0].shape[0] // 2
-        pyramid.insert(0, tuple(resized(plane, half) for plane in pyramid[0]))  # type: ignore[arg-type]
-    levels = [(structure(a), structure(b), weight) for a, b, weight in pyramid]
+        pyramid.insert(0, [resized(plane, half) for plane in pyramid[0]])
+    levels = [_Level(structure(before), structure(after), weight) for before, after, weight in pyramid]
+    small, finest = levels[:1] + [each for each in levels[1:] if each.source.size < _SMALL], levels[-1]
 
-    affine = _fitted_affine(levels, np.ones((3, 2), bool))
-    if max(abs(affine[1, 1]), abs(affine[2, 0])) > _SLIGHT_TILT:
-        # Editors shift and scale, but seldom turn. A tilt that hardly helps has fitted the edit itself.
-        upright = _fitted_affine(levels, _UPRIGHT)
-        tilted, plain = (_mismatch(*levels[-1], _affine_flow(each, source.shape)) for each in (affine, upright))
-        affine = affine if tilted < 0.9 * plain else upright
-    flow = _affine_flow(affine, source.shape)
-    is_too_far = np.abs(flow).max() > _MOST_DRIFT * max(source.shape)
-    if is_too_far or _mismatch(*levels[-1], flow) > _mismatch(*levels[-1], still):
-        affine, flow = np.zeros((3, 2)), still
+    affine, free = _affine_for(small)
+    for level in levels[len(small) :]:
+        affine += level.affine_step(affine, free)
+    flow = finest.flow_of(affine)
+    error, unmoved = finest.mismatch(flow), finest.mismatch(still)
+    if np.abs(flow).max() > _MOST_DRIFT * max(source.shape) or error > unmoved:
+        affine, flow, error = np.zeros((3, 2)), still, unmoved
 
     local = np.zeros((1, 1, 2), dtype=np.float32)
-    for level in levels[-3:]:
-        for _ in range(2):
-            local = _local_step(*level, affine, local)
-    corrected = flow + resized(local, size_of(source)) * max(source.shape)
+    for level in 2 * small[-2:-1] + 2 * small[-1:]:
+        local = level.local_step(affine, local)
     # Keep the correction only if it clearly reduces the mismatch. Otherwise it has fitted noise or the edit itself.
-    if _mismatch(*levels[-1], corrected) < 0.9 * _mismatch(*levels[-1], flow):
-        flow = corrected
+    if small[-1].mismatch(small[-1].flow_of(affine, local)) < 0.93 * small[-1].mismatch(small[-1].flow_of(affine)):
+        for level in levels[len(small) :]:
+            local = level.local_step(affine, local)
+        corrected = finest.flow_of(affine, local)
+        if finest.mismatch(corrected) < 0.9 * error:
+            flow = finest.flow_of(affine, small[-1].calmed(affine, local))
     return flow if np.abs(flow).max() > _NO_DRIFT else still
 
 
-def _fitted_affine(levels: list[tuple[Array, Array, Array]], free: Array) -> Array:
-    """`free` is 1 for the terms that are fitted. The others stay 0."""
-    affine = np.zeros((3, 2))
-    for index, level in enumerate(levels):
-        for _ in range(min(10, 2 * (len(levels) - index))):
-            affine += _affine_step(*level, affine, free)
-    return affine
+def _affine_for(levels: list["_Level"]) -> tuple[Array, Array]:
+    """Returns the transform, and a mask of the terms that were fitted. The others are 0."""
+
+    def fitted(free: Array) -> Array:
+        affine = np.zeros((3, 2))
+        for index, level in enumerate(levels):
+            for _ in range(min(10, 2 * (len(levels) - index) + 1)):
+                affine += (step := level.affine_step(affine, free))
+                if np.abs(step).max() * max(level.source.shape) < 0.02:
+                    break
+        return affine
+
+    tilted = fitted(everything := np.ones((3, 2), bool))
+    tilt = max(abs(tilted[1, 1]), abs(tilted[2, 0]))
+    upright = fitted(_UPRIGHT) if tilt > _SLIGHT_TILT else tilted * _UPRIGHT
+    # Editors shift and scale, but seldom turn. A tilt that hardly helps has fitted the edit itself.
+    with_tilt, without = (levels[-1].mismatch(levels[-1].flow_of(each)) for each in (tilted, upright))
+    return (tilted, everything) if with_tilt < (0.9 if tilt > _SLIGHT_TILT else 0.98) * without else (upright, _UPRIGHT)
 
 
-def structure(grey: Array) -> Array:
-    """Returns the edges, normalised to about equal strength whatever the image's brightness and contrast."""
-    band = blurred(grey, 1) - blurred(grey, 3)
-    return band / np.sqrt(ndimage.uniform_filter(band * band, 15) + 4)
+@dataclass(frozen=True)
+class _Level:
+    """The edges of both images at one size. Transforms are in fractions of the longer side, so they fit any level."""
+
+    source: Array
+    edit: Array
+    trusted: Array
+
+    @cached_property
+    def _places(self) -> tuple[Array, Array]:
+        y, x = ((np.arange(side, dtype=np.float32) + 0.5) / side - 0.5 for side in self.source.shape)
+        return y, x
+
+    def flow_of(self, affine: Array, local: Array | None = None) -> Array:
+        (y, x), side = self._places, max(self.source.shape)
+        shift, across, down = (affine * side).astype(np.float32)[..., None, None]
+        flow = from_planes((shift + across * x) + down * y[:, None])
+        return flow if local is None else flow + resized(local * side, size_of(self.source))
+
+    def mismatch(self, flow: Array) -> float:
+        return float((self.trusted * np.minimum(np.abs(self.source - warp(self.edit, flow)), 0.5)).mean())
+
+    def affine_step(self, affine: Array, free: Array) -> Array:
+        gradients, difference, weight = self._compared(self.flow_of(affine))
+        rows, columns = (np.stack([np.ones_like(each), each, each * each]) for each in self._places)
+        in_y, in_x = np.array([0, 0, 1]), np.array([0, 1, 0])  # the powers in each term of the transform
+        system, wanted = np.zeros((3, 2, 3, 2)), np.zeros((3, 2))
+        for i, weighted in enumerate(weight * each for each in gradients):
+            wanted[:, i] = _sums(weighted * difference, rows, columns)[in_y, in_x]
+            for j in range(i + 1):
+                sums = _sums(weighted * gradients[j], rows, columns)
+                system[:, i, :, j] = system[:, j, :, i] = sums[in_y + in_y[:, None], in_x + in_x[:, None]]
+        # The damping keeps the step at zero in directions that a flat image does not constrain.
+        damped = system.reshape(6, 6) * np.outer(free, free) + 2e-5 * self.source.size * np.eye(6)
+        return np.linalg.solve(damped, (wanted * free).ravel()).reshape(3, 2) / max(self.source.shape)
+
+    def local_step(self, affine: Array, local: Array) -> Array:
+        side, (width, height) = max(self.source.shape), size_of(self.source)
+        grid, so_far = (max(1, width // _CELL), max(1, height // _CELL)), resized(local * side, (width, height))
+        (x, y), difference, weight = self._compared(self.flow_of(affine) + so_far)
+        # Solve for the whole correction, not the increment, so that it fades to zero where there is nothing to match.
+        wanted = difference + x * so_far[..., 0] + y * so_far[..., 1]
+        products = from_planes(np.stack([x * x, x * y, y * y, x * wanted, y * wanted]) * weight)
+        xx, xy, yy, xt, yt = np.moveaxis(blurred(resized(products, grid), max(grid) / 40), -1, 0)
+        xx, yy = xx + 5e-4, yy + 5e-4
+        solution = np.stack([yy * xt - xy * yt, xx * yt - xy * xt]) / (xx * yy - xy * xy)
+        return from_planes((solution / side).clip(-_MOST_LOCAL, _MOST_LOCAL))
+
+    def calmed(self, affine: Array, local: Array) -> Array:
+        """Where the edit shows something else, the correction has fitted chance and would bend straight lines.
+
+        There it becomes a smooth continuation of the correction around it.
+        """
+        moved, side = warp(self.edit, self.flow_of(affine, local)), max(local.shape)
+        products = 2 * self.source * moved * self.trusted, self.source**2 + moved**2
+        shared, energy = (blurred(resized(each, size_of(local)), side / 40) for each in products)
+        matches = blurred(((shared / (energy + 0.005) - 0.5) / 0.2).clip(0, 1), side / 60)[..., None]
+        around = blurred(local * matches, side / 8) / (blurred(matches, side / 8) + 0.02)
+        return around + matches * (local - around)
+
+    def _compared(self, flow: Array) -> tuple[list[Array], Array, Array]:
+        """Warps the edit, and returns the gradients in x and y, the difference from the source, and their weight."""
+        moved = warp(self.edit, flow)
+        difference, both = self.source - moved, (self.source + moved) / 2
+        unlike = local_mean(difference**2, 4) / (local_mean(self.source**2 + moved**2, 4) + 0.02)
+        weight = self.trusted * in_frame(flow) / (1 + (unlike / 0.15) ** 2)
+        return [gradient(both, 1), gradient(both, 0)], difference, weight
 
 
-def _basis(shape: tuple[int, ...]) -> Array:
-    rows, columns = np.indices(shape[:2], dtype=np.float32)
-    return np.stack([np.ones_like(rows), (columns + 0.5) / shape[1] - 0.5, (rows + 0.5) / shape[0] - 0.5], axis=-1)
-
-
-def _affine_flow(affine: Array, shape: tuple[int, ...]) -> Array:
-    """`affine` is in fractions of the longer side, so that it is valid at every level of the pyramid."""
-    return _basis(shape) @ (affine * max(shape[:2])).astype(np.float32)
-
-
-def _compare(source: Array, edit: Array, trusted: Array, flow: Array) -> tuple[Array, Array, Array]:
-    """Warps the edit by `flow`, and returns the gradients, the difference from the source, and each pixel's weight."""
-    moved = warp(edit, flow)
-    difference = source - moved
-    unlike = ndimage.uniform_filter(difference**2, 9) / (ndimage.uniform_filter(source**2 + moved**2, 9) + 0.02)
-    weight = trusted * in_frame(flow) / (1 + (unlike / 0.15) ** 2)
-    return np.stack(np.gradient((source + moved) / 2)[::-1], axis=-1), difference, weight.astype(np.float32)
-
-
-def _affine_step(source: Array, edit: Array, trusted: Array, affine: Array, free: Array) -> Array:
-    gradients, difference, weight = _compare(source, edit, trusted, _affine_flow(affine, source.shape))
-    jacobian = (_basis(source.shape)[..., None] * gradients[..., None, :]).reshape(-1, 6)
-    jacobian *= free.ravel()
-    weighted = jacobian * weight.reshape(-1, 1)
-    # The damping keeps the step at zero in directions that a flat image does not constrain.
-    step = np.linalg.solve(weighted.T @ jacobian + 2e-5 * source.size * np.eye(6), weighted.T @ difference.ravel())
-    return step.reshape(3, 2) / max(source.shape)
-
-
-def _local_step(source: Array, edit: Array, trusted: Array, affine: Array, local: Array) -> Array:
-    side = max(source.shape)
-    grid = max(1, source.shape[1] // _CELL), max(1, source.shape[0] // _CELL)
-    so_far = resized(local, size_of(source)) * side
-    gradients, difference, weight = _compare(source, edit, trusted, _affine_flow(affine, source.shape) + so_far)
-    # Solve for the whole correction, not the increment, so that it fades to zero where there is nothing to match.
-    wanted = difference + (gradients * so_far).sum(-1)
-    x, y = gradients[..., 0], gradients[..., 1]
-    xx, xy, yy, xt, yt = (
-        blurred(resized(weight * product, grid), max(grid) / 40)
-        for product in (x * x, x * y, y * y, x * wanted, y * wanted)
-    )
-    xx, yy = xx + 5e-4, yy + 5e-4
-    solution = np.stack([yy * xt - xy * yt, xx * yt - xy * xt], axis=-1) / (xx * yy - xy * xy)[..., None]
-    return (solution / side).clip(-_MOST_LOCAL, _MOST_LOCAL)
-
-
-def _mismatch(source: Array, edit: Array, trusted: Array, flow: Array) -> float:
-    return float((trusted * np.abs(source - warp(edit, flow)).clip(max=0.5)).mean())
+def _sums(values: Array, rows: Array, columns: Array) -> Array:
+    """Returns the sum of the values times each power of y and each power of x."""
+    return np.einsum("iy,yx->ix", rows, values) @ columns.T

@@ -1,8 +1,11 @@
 """Images as NumPy arrays: height x width x channels, in 8 or 16 bits, or as floats from 0 to 1.
 
 In this package, "levels" are values on the 8-bit scale from 0 to 255, stored as floats.
+Filters return arrays whose channels each lie together in memory. NumPy's arithmetic keeps that order, and is several
+times as fast on it when a mask or a colour is applied to every channel.
 """
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,23 +14,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy import ndimage
 
 from .sizing import Box, Size
 
 Array = NDArray[Any]
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
-_STRIP_PIXELS = 250_000
+_STRIP_PIXELS, _SAMPLES = 100_000, 30_000
 
 
 def size_of(array: Array) -> Size:
     return array.shape[1], array.shape[0]
 
 
-def levels(pixels: Array) -> Array:
-    """Converts pixels to floats from 0 to 255."""
-    return np.multiply(pixels, 255 / white_of(pixels.dtype), dtype=np.float32)
+def planes_of(values: Array) -> Array:
+    """Returns a view with the channels first."""
+    return values.transpose(*range(2, values.ndim), 0, 1)
+
+
+def from_planes(planes: Array) -> Array:
+    return planes.transpose(-2, -1, *range(planes.ndim - 2))
+
+
+def levels(pixels: Array, dtype: Any = None) -> Array:
+    """Converts pixels to floats from 0 to 255. `dtype` is the type whose scale they have, if that is not their own."""
+    return np.multiply(pixels, 255 / white_of(dtype or pixels.dtype), dtype=np.float32)
 
 
 def white_of(dtype: Any) -> int:
@@ -76,39 +87,38 @@ def as_picture(pixels: Array) -> Image.Image:
     return Image.fromarray(converted(pixels, np.uint8))
 
 
-def resized(values: Array, size: Size, box: tuple[float, float, float, float] | None = None) -> Array:
-    """Resizes an array, with or without channels, as floats. `box` selects a part of the input."""
-    if values.ndim == 3:
-        return np.stack([resized(values[..., c], size, box) for c in range(values.shape[2])], axis=-1)
-    return np.array(Image.fromarray(values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR, box))
-
-
-def part_of(values: Array, box: Box, size: Size) -> Array:
-    """Returns what `box` would hold if `values` were resized to `size`."""
-    area = np.minimum(np.multiply(box, np.tile(np.divide(size_of(values), size), 2)), np.tile(size_of(values), 2))
-    # Cut out a window first, so that the whole array is not copied for each part.
-    left, top = (max(0, int(each) - 2) for each in area[:2])
-    window = values[top : int(area[3]) + 3, left : int(area[2]) + 3]
-    inner = area[0] - left, area[1] - top, area[2] - left, area[3] - top
-    return resized(window, (box[2] - box[0], box[3] - box[1]), inner)
-
-
 def shrunk(picture: Image.Image, size: Size) -> Array:
     """Averages the pixels in each cell of a grid of this size, as floats."""
     return np.asarray(picture.resize(size, Image.Resampling.BOX), np.float32)
 
 
-def blurred(values: Array, sigma: float) -> Array:
-    return ndimage.gaussian_filter(values.astype(np.float32), (sigma, sigma, 0)[: values.ndim], truncate=3)
-
-
 def luma(values: Array) -> Array:
+    if values.ndim > 1 and values.strides[-1] > values.strides[-2]:
+        return np.einsum("...c,c", values, _LUMA)
     return values @ _LUMA
+
+
+def mixed(values: Array, matrix: Array) -> Array:
+    """Returns `values @ matrix` for an image."""
+    result = np.empty((matrix.shape[1], *values.shape[:2]), np.float32)
+    np.matmul(matrix.T.astype(np.float32), values.swapaxes(1, 2), out=result.swapaxes(0, 1))
+    return from_planes(result)
 
 
 def length(colours: Array) -> Array:
     """Returns the magnitude of each colour difference, scaled so that n levels in every channel gives n."""
     return np.sqrt(np.einsum("...c,...c", colours, colours) / 3)
+
+
+def hypot(first: Array | float, second: Array) -> Array:
+    """NumPy's own guards against overflow, which takes ten times as long."""
+    return np.sqrt(first * first + second * second)
+
+
+def some(values: Array, where: Array) -> Array:
+    """Returns enough of the values inside the mask `where` for a mean or a quantile. A small mask gives them all."""
+    step = int(math.sqrt(np.count_nonzero(where) / _SAMPLES)) | 1  # odd, to fall on every part of a JPEG's blocks
+    return values[::step, ::step][where[::step, ::step]]
 
 
 def unit_of(values: Array) -> float:
@@ -131,15 +141,11 @@ def bounds_of(region: Array) -> Box:
     return int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
 
 
-def distance_to(region: Array) -> Array:
-    return ndimage.distance_transform_edt(~region) if region.any() else np.full(region.shape, np.inf)
+def around(region: Array, margin: int) -> Box:
+    """Returns the region's bounds with a margin, inside the image."""
+    (left, top, right, bottom), (width, height) = bounds_of(region), size_of(region)
+    return max(0, left - margin), max(0, top - margin), min(width, right + margin), min(height, bottom + margin)
 
 
-def grown(region: Array, radius: float) -> Array:
-    return distance_to(region) <= radius
-
-
-def fade(distance: Array, width: float) -> Array:
-    """Returns a weight that falls smoothly from 1 at distance 0 to exactly 0 at `width`."""
-    ramp = np.clip(1 - distance / width, 0, 1).astype(np.float32)
-    return ramp * ramp * (3 - 2 * ramp)
+def window_of(box: Box) -> tuple[slice, slice]:
+    return slice(box[1], box[3]), slice(box[0], box[2])

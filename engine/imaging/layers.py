@@ -33,11 +33,8 @@ def layer_of(source: Array, result: Array, mask: Array, empty: Array | None = No
     return whole
 
 
-def faded(source: Array, result: Array, mask: Array, strength: float) -> tuple[Array, Array]:
-    """Returns the result and its mask at a lower strength. Transparency that was filled stays filled."""
-    if strength == 1:
-        return result, mask
-    deep = is_deep(result)
+def faded(source: Array, result: Array, strength: float, deep: bool) -> Array:
+    """Returns the result at a lower strength. Transparency that was filled stays filled."""
 
     def fade(old: Array, new: Array) -> Array:
         if new.shape[-1] == 4:
@@ -47,4 +44,4 @@ def faded(source: Array, result: Array, mask: Array, strength: float) -> tuple[A
         mixed = from_levels(levels(old) + (levels(new) - levels(old)) * strength, result.dtype, deep)
         return np.where(old == new, old, mixed)
 
-    return by_strips(fade, source if is_transparent(result) else filled(source), result), mask * np.float32(strength)
+    return by_strips(fade, source if is_transparent(result) else filled(source), result)

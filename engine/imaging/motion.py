@@ -9,8 +9,9 @@ import numpy as np
 from PIL import Image, ImageOps
 from scipy import ndimage
 
-from .align import warp
-from .arrays import Array, blurred, grown, levels, luma, resized, size_of
+from .arrays import Array, levels, luma, size_of
+from .filters import blurred, grown
+from .resampling import resized, warp
 
 _SIDE = 320
 _MOVING = 0.006  # of the longer side

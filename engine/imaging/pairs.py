@@ -7,8 +7,9 @@ from PIL import Image
 
 from ..common.errors import Step1XError
 from ..common.notices import Notice
-from .align import find_flow, in_frame, structure, warp
+from .align import find_flow, in_frame, structure
 from .arrays import Array, luma
+from .resampling import warp
 from .restoring.analysis import reduced
 
 _SHAPE_TOLERANCE = 0.03

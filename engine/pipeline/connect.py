@@ -10,7 +10,7 @@ from torch import Tensor
 from ..common.recent import Recent, contents_of
 from ..dit.comfy_model import step1x_model
 from ..dit.conditioning import Conditioning, check_release, to_conditioning
-from ..imaging.arrays import resized
+from ..imaging.resampling import resized
 from ..miniature.codec import CELL, CHANNELS
 from .encode import EncodedEdit
 from .latents import check_vae, encode_pictures

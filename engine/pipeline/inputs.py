@@ -8,9 +8,9 @@ from torch import Tensor
 from ..common.errors import Step1XError
 from ..common.notices import Notice, warn
 from ..common.options import MASK_OPTIONS, MAX_BATCH, EditOptions
-from ..imaging.arrays import resized
 from ..imaging.masks import blackened
 from ..imaging.masks.selection import Selection, merged, select, warn_if_stretched, without_floor
+from ..imaging.resampling import resized
 from ..imaging.sizing import Size, check_size
 from ..imaging.tensors import has_alpha, to_picture
 

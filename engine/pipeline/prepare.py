@@ -10,8 +10,8 @@ from torch import Tensor
 from ..common.errors import Step1XError
 from ..common.notices import Notice
 from ..common.options import EditOptions
-from ..imaging.arrays import resized
 from ..imaging.masks.selection import Selection
+from ..imaging.resampling import resized
 from ..imaging.sizing import Size
 from ..imaging.tensors import seen_by_viewer, to_picture, to_tensor
 from .inputs import check_images, check_results, cropped, selections_for

@@ -15,7 +15,8 @@ from ..common.notices import Notice
 from ..common.options import MIN_LEVEL, RESTORE, EditOptions
 from ..common.recent import Recent, contents_of
 from ..encoder.preprocess import prepare
-from ..imaging.arrays import Array, as_picture, converted, resized, size_of
+from ..imaging.arrays import Array, as_picture, converted, size_of
+from ..imaging.resampling import resized
 from ..imaging.restoring.blend import Corrections, blend
 from ..imaging.sizing import working_size
 from ..imaging.tensors import seen_by_viewer, to_array, to_picture
@@ -84,7 +85,9 @@ def make_drafts(job: Job, count: int) -> list[Draft]:
     for own in job.tries(count):
         key = own.options.up_to(RESTORE), inputs
         reading = _recent.get(job.model, key, partial(drafted, own.options))
-        preview = reading.picture if weight is None else blend(source, reading.picture, weight, Corrections())
+        preview = (
+            reading.picture if weight is None else blend(source, reading.picture, weight, Corrections()).over(source)
+        )
         drafts.append(Draft(own, edit, source, reading, preview, work, key))
         show(preview)
     return drafts

@@ -8,10 +8,13 @@ from PIL import Image
 from scipy import ndimage
 
 from ..common.notices import Notice
-from ..imaging.arrays import Array, blurred, grown, length, levels, resized, size_of, unit_of
+from ..imaging.arrays import Array, length, levels, size_of, unit_of
+from ..imaging.filters import blurred, grown
+from ..imaging.resampling import resized
 from ..imaging.restoring.blend import blend
 from ..imaging.restoring.intent import intent_of, letters_to_write
-from ..imaging.restoring.planning import Plan, Planner
+from ..imaging.restoring.pair import Pair
+from ..imaging.restoring.planning import Plan, plan_image, plan_mask
 from ..imaging.sizing import MAX_ASPECT, TOKEN_SIDE
 
 SMALL_TEXT = Notice("turbo.small_text")
@@ -53,11 +56,11 @@ def read_draft(
     `unedited` is the source as the VAE gives it back at the draft's size. What it lacks is no part of the edit.
     """
     keeps_all = mode in ("whole", "off")
-    planner = Planner(source, draft, "auto" if keeps_all else mode, intent_of(instruction), is_draft=True)
+    pair = Pair(source, draft, "auto" if keeps_all else mode, intent_of(instruction), is_draft=True)
     allowed = np.ones(source.shape[:2], np.float32) if mask is None else mask.astype(np.float32)
-    plan = planner.for_image() if mask is None else planner.for_mask(allowed)
-    weight = allowed if plan.weight is None else plan.weight
-    picture = blend(source, planner.edit, weight, plan.corrections)
+    plan = plan_image(pair) if mask is None else plan_mask(pair, allowed)
+    weight = allowed if plan.weight is None else resized(plan.weight, size_of(source))
+    picture = blend(source, pair.edit, weight, plan.corrections).over(source)
     scale = draft.width / source.shape[1]
     is_idle = plan.is_unchanged or (unedited is not None and _largest_difference(draft, unedited) < _VISIBLE)
     change = levels(picture) - levels(source)
@@ -65,11 +68,11 @@ def read_draft(
     doubt = Notice("turbo.idle_draft") if is_idle else _too_small(change, across, plan, scale, instruction)
     if keeps_all:
         plan, weight = Plan(None, ""), allowed
-        picture = blend(source, planner.edit, weight, plan.corrections)
+        picture = blend(source, pair.edit, weight, plan.corrections).over(source)
     is_small = plan.weight is not None and across < _SMALLEST_TRANSFER
     transfer = None if is_small else plan.corrections.transfer
     kept = np.zeros_like(weight) if transfer is None else resized(transfer.kept, size_of(source))
-    to_draw = _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None or planner.intent.only_tone)
+    to_draw = _redrawn_parts(weight > 0, kept < 0.5, plan.weight is None or pair.intent.only_tone)
     if to_draw.any() and max(to_draw.shape) > MAX_ASPECT * min(to_draw.shape):  # after rounding to whole tokens
         doubt = doubt or Notice("turbo.too_narrow")
     return Reading(picture, to_draw, weight > 0, draft, doubt)
@@ -91,7 +94,7 @@ def _too_small(change: Array, across: float, plan: Plan, scale: float, instructi
     """`across` is the width of the change's largest part, in the draft. `scale` is the draft's size over `change`'s."""
     if letters := letters_to_write(instruction):
         visible = blurred(change, 1.5 / scale)  # without the fine detail that a draft lacks all over a mask
-        if scale * math.sqrt(_area_of_text(_strong(visible), plan) / letters) < _SMALLEST_LETTER:
+        if scale * math.sqrt(_area_of_text(_strong(visible), plan.weight) / letters) < _SMALLEST_LETTER:
             return SMALL_TEXT
     return Notice("turbo.small_change") if across < _SMALLEST_CHANGE else None
 
@@ -100,11 +103,11 @@ def _strong(change: Array) -> Array:
     return (sizes := length(change)) > sizes.max() / 4
 
 
-def _area_of_text(strong: Array, plan: Plan) -> int:
+def _area_of_text(strong: Array, weight: Array | None) -> int:
     """In an image that changed all over, the text cannot be found, and so it counts as too small."""
-    if plan.weight is None:
+    if weight is None:
         return 0
-    return _largest_part((plan.weight > 0.99) & grown(strong, _LETTER_GAP * unit_of(strong)))
+    return _largest_part((resized(weight, size_of(strong)) > 0.99) & grown(strong, _LETTER_GAP * unit_of(strong)))
 
 
 def _largest_difference(first: Image.Image, second: Image.Image) -> float:

@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..common.notices import collected
-from ..imaging.arrays import Array, as_picture, distance_to, fade, from_levels, levels, size_of, unit_of
+from ..imaging.arrays import Array, converted, from_levels, levels, size_of, unit_of
+from ..imaging.filters import distance_to, fade
 from ..imaging.restoring.intent import intent_of
 from ..imaging.sizing import Size
 from ..imaging.tensors import from_array, to_array
@@ -84,6 +85,6 @@ def _matched(drawn: Array, before: Array, area: Array, keeps_grain: bool) -> Arr
     if not around.any():
         return patch
     patch -= np.median((patch - levels(before))[around], axis=0)
-    if keeps_grain and (grain := missing_grain(before, as_picture(drawn), patch, around)):
+    if keeps_grain and (grain := missing_grain(before, converted(drawn, np.uint8), patch, around)):
         patch += grain.within((0, 0, *size_of(patch)), size_of(patch))
     return patch

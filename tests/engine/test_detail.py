@@ -6,7 +6,8 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
-from step1x_edit.engine.imaging.arrays import blurred, grown, luma
+from step1x_edit.engine.imaging.arrays import luma
+from step1x_edit.engine.imaging.filters import blurred, grown
 from step1x_edit.engine.imaging.masks.selection import select
 from step1x_edit.engine.imaging.restoring.intent import Intent, intent_of
 from step1x_edit.engine.imaging.restoring.restore import restore

@@ -12,8 +12,8 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from step1x_edit import restore
-from step1x_edit.engine.imaging.arrays import grown
 from step1x_edit.engine.imaging.files import write_photo
+from step1x_edit.engine.imaging.filters import grown
 from step1x_edit.engine.imaging.photos.hdr.apple import AUXILIARY_TYPE
 from step1x_edit.engine.imaging.photos.photo import Photo
 from step1x_edit.engine.imaging.photos.reading import read_photo

@@ -9,7 +9,7 @@ from PIL import Image
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
-from step1x_edit.engine.imaging.arrays import blurred, distance_to, grown
+from step1x_edit.engine.imaging.filters import blurred, distance_to, grown
 from step1x_edit.engine.imaging.masks.mask_files import read_mask
 from step1x_edit.engine.imaging.masks.selection import select, without_floor
 from step1x_edit.engine.imaging.restoring.restore import restore

@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.align import find_flow
-from step1x_edit.engine.imaging.arrays import blurred, grown, levels, luma
+from step1x_edit.engine.imaging.arrays import levels, luma
+from step1x_edit.engine.imaging.filters import blurred, grown
 from step1x_edit.engine.imaging.masks.selection import select
 from step1x_edit.engine.imaging.restoring.placement import find_framing
 from step1x_edit.engine.imaging.restoring.restore import restore

@@ -9,7 +9,8 @@ from scipy import ndimage
 
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.align import find_flow
-from step1x_edit.engine.imaging.arrays import blurred, grown, levels
+from step1x_edit.engine.imaging.arrays import levels
+from step1x_edit.engine.imaging.filters import blurred, grown
 from step1x_edit.engine.imaging.restoring.restore import restore
 from step1x_edit.workbench.cli.main import main
 from support.notices import heard

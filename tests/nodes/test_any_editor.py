@@ -9,7 +9,8 @@ from PIL import Image
 
 from step1x_edit import restore
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.imaging.arrays import converted, grown
+from step1x_edit.engine.imaging.arrays import converted
+from step1x_edit.engine.imaging.filters import grown
 from step1x_edit.engine.imaging.tensors import from_array, to_array
 from step1x_edit.nodes.editing.any_editor import Step1XPrepare, Step1XRestore
 from step1x_edit.workbench.cli.main import main

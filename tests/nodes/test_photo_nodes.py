@@ -9,8 +9,8 @@ import tifffile
 from PIL import ExifTags, Image
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.imaging.arrays import grown
 from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.imaging.filters import grown
 from step1x_edit.engine.imaging.photos.reading import read_photo
 from step1x_edit.workbench.client.graphs import node
 from support.graphs import input_folder, mini_graph, pictures_of

@@ -12,8 +12,8 @@ from PIL import Image
 from step1x_edit.engine import redraw
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
-from step1x_edit.engine.imaging.arrays import blurred
 from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.imaging.filters import blurred
 from step1x_edit.engine.imaging.restoring import planning
 from step1x_edit.engine.imaging.tensors import from_array, to_tensor
 from step1x_edit.engine.releases import BUILT_IN, MINI_SCENES

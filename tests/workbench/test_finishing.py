@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from step1x_edit.engine.imaging.arrays import blurred, grown
+from step1x_edit.engine.imaging.filters import blurred, grown
 from step1x_edit.engine.imaging.photos.reading import read_photo
 from step1x_edit.workbench.cli.main import main
 from support.judges import likes_bright

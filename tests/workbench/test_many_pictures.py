@@ -8,8 +8,9 @@ from PIL import Image, ImageOps
 
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.imaging.align import find_flow
-from step1x_edit.engine.imaging.arrays import grown, levels
+from step1x_edit.engine.imaging.arrays import levels
 from step1x_edit.engine.imaging.files import to_png
+from step1x_edit.engine.imaging.filters import grown
 from step1x_edit.engine.imaging.folders import output_names
 from step1x_edit.workbench.cli.main import main
 from step1x_edit.workbench.client.api import Server

@@ -8,7 +8,9 @@ import skimage.data
 from PIL import Image
 from scipy import ndimage
 
-from step1x_edit.engine.imaging.arrays import Array, blurred, luma, resized, size_of
+from step1x_edit.engine.imaging.arrays import Array, luma, size_of
+from step1x_edit.engine.imaging.filters import blurred
+from step1x_edit.engine.imaging.resampling import resized
 from step1x_edit.engine.imaging.sizing import working_size
 
 SHIFT = (0.7, -0.4)  # pixels, at the working size

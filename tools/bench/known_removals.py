@@ -4,7 +4,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from step1x_edit.engine.imaging.arrays import Array, blurred, luma, size_of
+from step1x_edit.engine.imaging.arrays import Array, luma, size_of
+from step1x_edit.engine.imaging.filters import blurred
 
 Point = tuple[int, int]
 _SURVEY = 256  # pixels along the longer side of the copy in which places are chosen

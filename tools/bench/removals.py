@@ -11,7 +11,9 @@ from PIL import Image
 from bench import known_removals as known
 from bench.known_edits import as_a_model_would
 from step1x_edit.engine.common.notices import collected
-from step1x_edit.engine.imaging.arrays import Array, blurred, bounds_of, distance_to, length, luma, resized, size_of
+from step1x_edit.engine.imaging.arrays import Array, bounds_of, length, luma, size_of
+from step1x_edit.engine.imaging.filters import blurred, distance_to
+from step1x_edit.engine.imaging.resampling import resized
 from step1x_edit.engine.imaging.restoring.restore import restore
 
 Method = Callable[[Array, Image.Image], Array]

@@ -7,7 +7,9 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..arrays import Array, blurred, length, levels, luma, resized, size_of
+from ..arrays import Array, from_planes, length, levels, luma, size_of
+from ..filters import blurred
+from ..resampling import resized
 from .gains import cells, spread
 from .regions import Evidence
 from .transfer import Transfer, fit_transfer
@@ -29,7 +31,7 @@ def has_lost_detail(source: Array, edit: Image.Image) -> bool:
     corners = (np.random.default_rng(0).random((100, 2)) * np.subtract(edit.size, _PATCH).clip(min=0)).astype(int)
 
     def sharpness(pixels: Array) -> float:
-        grey = np.stack([luma(levels(pixels[y : y + _PATCH, x : x + _PATCH])) for x, y in corners], axis=-1)
+        grey = from_planes(luma(levels(np.stack([pixels[y : y + _PATCH, x : x + _PATCH] for x, y in corners]))))
         middle = blurred(grey, 0.7)
         return float(np.abs(grey - middle).mean() / (np.abs(middle - blurred(middle, 4)).mean() + 0.01))
 

@@ -6,9 +6,10 @@ The matrices are fitted in cells of 2 x 2 pixels. A place with too little contra
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
-from ..arrays import Array, blurred, length
+from ..arrays import Array, from_planes, length, mixed, planes_of
+from ..filters import blurred
+from ..resampling import part_of
 
 _EYE = np.eye(3, dtype=np.float32)
 # Keeps brightness and a third of the colour, because the eye sees little detail in colour alone.
@@ -31,11 +32,11 @@ class Moments:
 
     def predicted(self, gains: Array) -> Array:
         """Returns the energy of the source's detail after `gains`."""
-        seen = _AS_SEEN @ gains
-        return np.einsum("...ij,...ij", seen @ self.source, seen) / 3
+        seen = _times(_AS_SEEN, gains)
+        return np.einsum("...ij,...ij", _times(seen, self.source), seen) / 3
 
     def shared(self, gains: Array) -> Array:
-        return np.einsum("...ij,...ij", self.both, _AS_SEEN.T @ _AS_SEEN @ gains) / 3
+        return np.einsum("...ij,...ij", self.both, _times(_AS_SEEN.T @ _AS_SEEN, gains)) / 3
 
     def unexplained(self, gains: Array) -> Array:
         return np.maximum(0, self.edit - 2 * self.shared(gains) + self.predicted(gains))
@@ -43,23 +44,24 @@ class Moments:
 
 def cells(values: Array, side: int = 2) -> Array:
     """Averages blocks of `side` x `side`. The image's last row and column are repeated to fill the last blocks."""
-    padding = [(0, -values.shape[0] % side), (0, -values.shape[1] % side), *[(0, 0)] * (values.ndim - 2)]
-    padded = np.pad(values.astype(np.float32, copy=False), padding, mode="edge")
-    rows = sum((padded[start::side] for start in range(1, side)), padded[::side])
-    return sum((rows[:, start::side] for start in range(1, side)), rows[:, ::side]) / side**2
+    if side == 1:
+        return values.astype(np.float32, copy=False)
+    planes = planes_of(values).astype(np.float32, copy=False)
+    if any(beyond := [-each % side for each in values.shape[:2]]):
+        planes = np.pad(planes, [(0, 0)] * (values.ndim - 2) + [(0, each) for each in beyond], mode="edge")
+    rows = sum((planes[..., start::side, :] for start in range(1, side)), planes[..., ::side, :])
+    return from_planes(sum((rows[..., start::side] for start in range(1, side)), rows[..., ::side]) / side**2)
 
 
 def spread(values: Array, shape: tuple[int, ...], side: int = 2) -> Array:
     """Undoes `cells`, by linear interpolation."""
-    for axis in (0, 1):
-        places = ((np.arange(shape[axis]) + 0.5) / side - 0.5).clip(0, values.shape[axis] - 1)
-        low, high = (values.take(nearest(places).astype(int), axis) for nearest in (np.floor, np.ceil))
-        values = low + (high - low) * (places % 1).astype(np.float32).reshape(-1, *[1] * (values.ndim - axis - 1))
-    return values
+    planes = values.reshape(*values.shape[:2], -1) if values.ndim > 3 else values
+    larger = part_of(planes, (0, 0, shape[1], shape[0]), (values.shape[1] * side, len(values) * side))
+    return larger.reshape(*shape[:2], *values.shape[2:])
 
 
 def smoothed(values: Array, sigma: float) -> Array:
-    return ndimage.gaussian_filter(values, (sigma, sigma, *[0] * (values.ndim - 2)), truncate=2.5)
+    return blurred(values, sigma, 2.5)
 
 
 def moments(source: Array, edit: Array) -> Moments:
@@ -70,13 +72,13 @@ def moments(source: Array, edit: Array) -> Moments:
         return smoothed(cells(product), _WINDOW)
 
     def matrix(planes: list[Array]) -> Array:
-        return np.stack(planes, axis=-1).reshape(*planes[0].shape, 3, 3)
+        return from_planes(np.stack(planes).reshape(3, 3, *planes[0].shape))
 
     own = {(i, j): local(before[i] * before[j]) for i in range(3) for j in range(i, 3)}
     return Moments(
         matrix([own[min(i, j), max(i, j)] for i in range(3) for j in range(3)]),
         matrix([local(row * column) for row in after for column in before]),
-        local(length(edit @ _AS_SEEN.T) ** 2),
+        local(length(mixed(edit, _AS_SEEN.T)) ** 2),
     )
 
 
@@ -103,13 +105,22 @@ def wide_gains(found: Moments, overall: Array, trusted: Array) -> Array:
 
 def local_gains(found: Moments, wide: Array) -> Array:
     # The damping grows with the contrast, or an outline's small errors would be fitted with huge gains for colour.
-    damping = _DAMPING + 0.01 * np.einsum("...ii", found.source)[..., None, None]
+    damping = _DAMPING + 0.01 * np.einsum("...ii", found.source)
     return _solve(found.source, found.both, wide, damping)
 
 
 def _solve(source: Array, both: Array, prior: Array, damping: Array | float) -> Array:
     """Least squares, pulled towards `prior` in the directions in which the source varies less than `damping`."""
-    rows = np.moveaxis(source + damping * _EYE, -2, 0)
-    adjugate = np.stack([np.cross(rows[(i + 1) % 3], rows[(i + 2) % 3]) for i in range(3)], axis=-1)
-    determinant = np.einsum("...i,...i", rows[0], adjugate[..., 0])[..., None, None]
-    return prior + (both - prior @ source) @ (adjugate / determinant)
+    damped = source.copy(order="K")
+    np.einsum("...ii->...i", damped)[...] += np.asarray(damping, np.float32)[..., None]
+    adjugate = np.empty_like(damped)
+    for i, j in np.ndindex(3, 3):
+        (a, b), (c, d) = ([damped[..., (i + y) % 3, (j + x) % 3] for x in (1, 2)] for y in (1, 2))
+        adjugate[..., j, i] = a * d - b * c
+    determinant = np.einsum("...i,...i", damped[..., 0, :], adjugate[..., 0])[..., None, None]
+    return prior + _times(both - _times(prior, source), adjugate / determinant)
+
+
+def _times(first: Array, second: Array) -> Array:
+    """For many small matrices, this is much faster than `@`."""
+    return np.einsum("...ij,...jk->...ik", first, second)

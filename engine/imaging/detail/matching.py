@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..align import warp
-from ..arrays import Array, blurred, luma
+from ..arrays import Array, luma
+from ..filters import blurred, gradient
+from ..resampling import LANCZOS, warp
 from .gains import cells, smoothed, spread
 
 _SOFTENINGS = (0.0, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0, 1.2)  # pixels
@@ -42,7 +43,7 @@ def settled(edit: Array, expected: Array) -> Array:
     flow = np.zeros((*before.shape, 2), dtype=np.float32)
     for _ in range(2):
         moved = warp(after, flow)
-        y, x = np.gradient((before + moved) / 2)
+        y, x = (gradient((before + moved) / 2, axis) for axis in (0, 1))
         wanted = before - moved + x * flow[..., 0] + y * flow[..., 1]
         products = (x * x, x * y, y * y, x * wanted, y * wanted)
         xx, xy, yy, xt, yt = (smoothed(cells(product, 4), 1.2) for product in products)
@@ -50,4 +51,4 @@ def settled(edit: Array, expected: Array) -> Array:
         xx, yy = xx + damping, yy + damping
         steps = np.stack([yy * xt - xy * yt, xx * yt - xy * xt], axis=-1) / (xx * yy - xy * xy)[..., None]
         flow = spread(steps.clip(-_MOST_SLIP, _MOST_SLIP), before.shape, 4)
-    return warp(edit, flow, order=3)
+    return warp(edit, flow, LANCZOS)

@@ -1,11 +1,12 @@
 """Decides, region by region, whether an edit kept the source's structure or drew something else."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Array, distance_to, grown
+from ..arrays import Array
+from ..filters import distance_to, grown
 from .gains import Moments, smoothed
 
 _ODD = 3.0  # times the share of an edit's detail that is usually unexplained
@@ -24,7 +25,9 @@ class Evidence:
 
         A restyle keeps an outline here and there, but no whole area.
         """
-        same, different = (smoothed(each.astype(np.float32), 0.02 * max(each.shape)) for each in astuple(self))
+        same, different = (
+            smoothed(each.astype(np.float32), 0.02 * max(each.shape)) for each in (self.same, self.different)
+        )
         return float(((self.same & (same > 3 * different)).sum() + 1) / (self.same.sum() + self.different.sum() + 1))
 
 

@@ -6,9 +6,10 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Array, blurred, length, luma
+from ..arrays import Array, by_strips, length, luma
+from ..filters import blurred
 
-_SAMPLES = 12_000
+_SAMPLES = 8000
 
 
 def overall_tone(source: Array, edit: Array, visible: Array) -> Callable[[Array], Array]:
@@ -18,7 +19,7 @@ def overall_tone(source: Array, edit: Array, visible: Array) -> Callable[[Array]
     """
     places = _places(visible)
     chosen = np.random.default_rng(0).choice(np.flatnonzero(visible), _SAMPLES)
-    before, after = (each.reshape(-1, 3)[chosen] for each in (source, edit))
+    before, after = (each[np.unravel_index(chosen, visible.shape)] for each in (source, edit))
     inputs, wanted = _terms(before, places[:, chosen]).T.astype(float), after - before
     # A clipped pixel does not say how far the change would have taken it.
     unclipped = np.where((np.abs(after - 127.5) < 125).all(axis=-1), 1, 0.05)
@@ -30,8 +31,13 @@ def overall_tone(source: Array, edit: Array, visible: Array) -> Callable[[Array]
         weight = unclipped / (1 + (error / (1.5 * np.median(error) + 0.5)) ** 2) ** 2
 
     def change(image: Array) -> Array:
-        offsets = _terms(image.reshape(-1, 3), places).T @ matrix.astype(np.float32)
-        return (image + offsets.reshape(image.shape)).clip(0, 255)
+        def changed(strip: Array, at: Array) -> Array:
+            offsets = np.einsum(
+                "tn,tc->cn", _terms(strip.reshape(-1, 3), at.reshape(-1, 2).T), matrix.astype(np.float32)
+            )
+            return (strip + offsets.T.reshape(strip.shape)).clip(0, 255)
+
+        return by_strips(changed, image, places.T.reshape(*visible.shape, 2), out=np.empty_like(image, np.float32))
 
     return change
 

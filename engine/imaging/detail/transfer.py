@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, blurred, length, luma, part_of
+from ..arrays import Array, length, luma
+from ..filters import blurred
+from ..resampling import part_of
 from ..sizing import Box, Size
 from . import gains as fitting
 from .gains import band, cells, moments, smoothed, spread

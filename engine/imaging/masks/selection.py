@@ -9,7 +9,9 @@ import numpy as np
 
 from ...common.notices import Notice, warn
 from ...common.options import EditOptions
-from ..arrays import Array, bounds_of, distance_to, fade, resized, size_of, tiles
+from ..arrays import Array, bounds_of, size_of, tiles, window_of
+from ..filters import distance_to, fade
+from ..resampling import resized
 from ..sizing import Box, Size
 
 _NOTHING, _MOST_LABELS = 3.5 / 255, 64.5 / 255
@@ -26,7 +28,7 @@ class Selection:
 
     @property
     def window(self) -> tuple[slice, slice]:
-        return slice(self.box[1], self.box[3]), slice(self.box[0], self.box[2])
+        return window_of(self.box)
 
 
 def without_floor(mask: Array) -> Array:

@@ -8,9 +8,12 @@ import numpy as np
 from PIL import Image
 
 from ...common.notices import Notice
-from ..align import find_flow, in_frame, structure, warp
-from ..arrays import Array, as_picture, blurred, grown, length, levels, luma, unit_of
-from .cast import Cast, as_tone_change, fit_cast
+from ..align import find_flow, in_frame, structure
+from ..arrays import Array, hypot, length, luma, planes_of, some, unit_of
+from ..filters import blurred, grown
+from ..resampling import LANCZOS, levels_at, warp
+from ..sizing import Size
+from .cast import Cast, as_tone_change, fit_cast, unclipped
 from .changes import Changes, find_changes, share_of_detail, softened_like
 from .intent import Intent
 
@@ -27,11 +30,9 @@ class Analysis:
     aligned: Array
     flow: Array
     cast: Cast
+    corrected: Array
+    """`aligned` without the cast."""
     changes: Changes
-
-    @cached_property
-    def corrected(self) -> Array:
-        return self.cast.undo(self.aligned)
 
     @cached_property
     def cast_levels(self) -> float:
@@ -39,47 +40,39 @@ class Analysis:
         return float(length(self.corrected - self.aligned)[outside].mean()) if outside.any() else 0.0
 
 
+def analysis_size(size: Size) -> Size:
+    scale = min(1.0, math.sqrt(_PIXELS / (size[0] * size[1])))
+    return round(size[0] * scale), round(size[1] * scale)
+
+
 def reduced(source: Array, edit: Image.Image) -> tuple[Array, Array]:
     """Returns both images at the size at which they are compared, with values from 0 to 255."""
-    scale = min(1.0, math.sqrt(_PIXELS / (edit.width * edit.height)))
-    size = round(edit.width * scale), round(edit.height * scale)
-    before, after = (picture.resize(size, Image.Resampling.BILINEAR) for picture in (as_picture(source), edit))
-    return levels(np.asarray(before)), levels(np.asarray(after))
+    return levels_at(source, analysis_size(edit.size)), levels_at(np.asarray(edit), analysis_size(edit.size))
 
 
 def analyse(source: Array, edit: Array, undoes_strong_casts: bool = False) -> Analysis:
     flow = find_flow(source, edit)
-    aligned, visible = warp(edit, flow, order=3), in_frame(flow)
-    cast = fit_cast(source, aligned, visible)
-    if undoes_strong_casts and cast.size_on(aligned, visible) > _USUAL_CAST:  # which are seldom even
-        cast = fit_cast(source, aligned, visible, is_uneven=True)
-    soft = softened_like(source, cast.undo(aligned))
-    changes = find_changes(soft, _comparable(soft, aligned, cast, visible), visible)
-    if _is_inside_out(source, aligned, cast, changes.region):
-        return Analysis(source, aligned, flow, Cast(), find_changes(soft, aligned, visible, calm=changes.region))
-    return Analysis(source, aligned, flow, cast, changes)
+    aligned, visible = warp(edit, flow, LANCZOS), in_frame(flow)
+    corrected = (cast := fit_cast(source, aligned, visible)).undo(aligned)
+    if undoes_strong_casts and some(length(corrected - aligned), visible).mean() > _USUAL_CAST:  # seldom an even one
+        corrected = (cast := fit_cast(source, aligned, visible, is_uneven=True)).undo(aligned)
+    soft = softened_like(source, corrected)
+    comparable = unclipped(corrected, aligned, soft)
+    comparable[~visible] = soft[~visible]  # what drifted out of the frame is no change
+    changes = find_changes(soft, comparable, visible)
+    if _is_inside_out(source, aligned, corrected, changes.region):
+        return Analysis(source, aligned, flow, Cast(), aligned, find_changes(soft, aligned, visible, changes.region))
+    return Analysis(source, aligned, flow, cast, corrected, changes)
 
 
-def _comparable(source: Array, aligned: Array, cast: Cast, visible: Array) -> Array:
-    """Returns the edit without its colour cast.
-
-    Pixels that the cast clipped, or that drifted out of the frame, are made to agree with the source so that they do
-    not count as changes.
-    """
-    undone = cast.undo(aligned)
-    undone = np.where(aligned > 252, np.maximum(undone, source), undone)
-    undone = np.where(aligned < 3, np.minimum(undone, source), undone)
-    return np.where(visible[..., None], undone, source)
-
-
-def _is_inside_out(source: Array, aligned: Array, cast: Cast, region: Array) -> bool:
+def _is_inside_out(source: Array, aligned: Array, corrected: Array, region: Array) -> bool:
     """Whether the fitted cast is really an edit of most of the image, such as a darkened sky.
 
     In that case `region` is the part that was not edited.
     """
     if not region.any():
         return False
-    with_cast, without = (np.median(length(picture - source)[region]) for picture in (aligned, cast.undo(aligned)))
+    with_cast, without = (np.median(some(length(picture - source), region)) for picture in (aligned, corrected))
     return bool(with_cast < without / 2) and fit_cast(source, aligned, region).size_on(aligned, region) < FAINT_CAST
 
 
@@ -132,9 +125,9 @@ def is_unchanged(analysis: Analysis, intent: Intent) -> bool:
     if region.any() or analysis.changes.redrawn or analysis.cast_levels >= faint:
         return False
     may_be_meant = intent.reframes or not intent.is_given
-    if may_be_meant and np.hypot(*analysis.flow.T).mean() > _IDLE_DRIFT * max(region.shape):
+    if may_be_meant and hypot(*planes_of(analysis.flow)).mean() > _IDLE_DRIFT * max(region.shape):
         return False  # zoomed or straightened
-    if np.quantile(length(analysis.corrected - analysis.aligned), 0.98) > 2 * faint:
+    if np.quantile(some(length(analysis.corrected - analysis.aligned), ~region), 0.98) > 2 * faint:
         return False  # only its strongest colours moved
     grain, left = (np.abs(luma(each) - blurred(luma(each), 1)).mean() for each in (analysis.source, analysis.aligned))
     if grain - left > max(3, grain / 2):
@@ -167,7 +160,7 @@ def _is_drawn(analysis: Analysis) -> bool:
 
 def _likeness(analysis: Analysis, where: Array) -> float:
     before, after = (structure(luma(each))[where] for each in (analysis.source, analysis.aligned))
-    return float((before @ after + 1e-6) / (np.sqrt((before @ before) * (after @ after)) + 1e-6))
+    return float(((before * after).sum() + 1e-6) / (np.sqrt((before**2).sum() * (after**2).sum()) + 1e-6))
 
 
 def _is_uneven_tone_change(analysis: Analysis) -> bool:
@@ -177,13 +170,13 @@ def _is_uneven_tone_change(analysis: Analysis) -> bool:
     if analysis.changes.redrawn or not rest.any() or _is_drawn(analysis):
         return False
     corrected = analysis.corrected
-    usual, strongest = np.quantile(length(corrected - analysis.aligned)[rest], [0.5, 0.99])
+    usual, strongest = np.quantile(some(length(corrected - analysis.aligned), rest), [0.5, 0.99])
     if strongest > 3 * usual + _USUAL_CAST:
         return True  # a cast moves all colours about equally
     left = blurred(corrected - softened_like(analysis.source, corrected), 3)
-    if region.mean() > 0.25 and _goes_on(left[region].mean(axis=0), left[rest]):
+    if region.mean() > 0.25 and _goes_on(some(left, region).mean(axis=0), some(left, rest)):
         return True
-    return bool(analysis.cast_levels > FAINT_CAST and np.quantile(length(left)[rest], 0.9) > 2)
+    return bool(analysis.cast_levels > FAINT_CAST and np.quantile(some(length(left), rest), 0.9) > 2)
 
 
 def _goes_on(change: Array, elsewhere: Array) -> bool:

@@ -1,23 +1,20 @@
 """Blends an edit into its source at full resolution, tile by tile. Pixels with zero weight are not touched."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
-from PIL import Image
-from scipy import ndimage
 
-from ..arrays import Array, bounds_of, from_levels, is_deep, levels, part_of, size_of, thread_pool, tiles
+from ..arrays import Array, bounds_of, from_levels, is_deep, levels, size_of, thread_pool, tiles, window_of
 from ..detail.transfer import Transfer
-from ..sizing import Box
+from ..patch import Patch
+from ..resampling import CUBIC, aligned_part, part_of, resampled
+from ..sizing import Box, Size
 from ..texture.borrowing import Borrowed
 from ..texture.grain import Grain
 from .cast import Cast
 from .margins import Margins
 
 _TILE = 512
-_MESH = 64  # pixels between the points at which the flow is followed exactly
 
 
 @dataclass(frozen=True)
@@ -35,69 +32,69 @@ class Corrections:
     margins: Margins | None = None
 
 
-def blend(source: Array, edit: Image.Image | Array, weight: Array, corrections: Corrections) -> Array:
-    """`edit` and `weight` have the source's size."""
-    result, pixels, size, deep = source.copy(), np.asarray(edit), size_of(source), is_deep(source)
-
-    def drawn(box: Box) -> Array:
-        patch = corrections.cast.undo(sampled(pixels, box, corrections.flow), box, size)
-        borrowed = np.zeros(patch.shape[:2], np.float32)
-        if (margins := corrections.margins) and (share := part_of(margins.filled, box, size)[..., None]).any():
-            patch += share * (part_of(margins.pixels, box, size) - patch)
-        if corrections.texture:
-            detail, borrowed = corrections.texture.within(box)
-            patch += detail
-        if corrections.grain:  # borrowed detail brings its own grain
-            patch += corrections.grain.within(box, size) * np.sqrt((1 - borrowed**2).clip(min=0))[..., None]
-        return patch
-
-    def edited(box: Box, before: Array) -> Array:
-        transfer = corrections.transfer
-        if transfer is None or not (kept := part_of(transfer.kept, box, size)[..., None]).any():
-            return drawn(box)
-        patch = transfer.applied(before, box, size)
-        return patch if kept.min() > 0.999 else patch * kept + drawn(box) * (1 - kept)
+def blend(source: Array, edit: Array, weight: Array, corrections: Corrections) -> Patch:
+    """`weight` can have any size, and `edit` any up to the source's."""
+    size, deep = size_of(source), is_deep(source)
+    whole = _scaled(bounds_of(weight > 0), size_of(weight), size, 1) if weight.any() else (0, 0, 1, 1)
+    pixels = source[window_of(whole)].copy()
+    mask = np.zeros(pixels.shape[:2], np.float32)
 
     def blend_tile(tile: Box) -> None:
-        if not (used := weight[tile[1] : tile[3], tile[0] : tile[2]] > 0).any():
+        left, top = whole[0] + tile[0], whole[1] + tile[1]
+        share = part_of(weight, (left, top, whole[0] + tile[2], whole[1] + tile[3]), size)
+        if not share.any():
             return
-        left, top, right, bottom = bounds_of(used)
-        box = tile[0] + left, tile[1] + top, tile[0] + right, tile[1] + bottom
-        inside = np.s_[box[1] : box[3], box[0] : box[2]]
-        share, before = weight[inside][..., None], levels(source[inside])
-        patch = edited(box, before)
-        if corrections.seam is not None:
-            patch += part_of(corrections.seam, box, size)
+        used = bounds_of(share > 0)
+        box, share = (left + used[0], top + used[1], left + used[2], top + used[3]), share[window_of(used)]
+        before = levels(part_of(source, box, size), source.dtype)
+        values = _edited(edit, before, box, size, corrections).clip(0, 255)
         if share.min() < 1:
-            patch = before * (1 - share) + patch.clip(0, 255) * share
-        np.copyto(result[inside], from_levels(patch, source.dtype, deep), where=share > 0)
+            values = before + (values - before) * share[..., None]
+        result, made = pixels[window_of(tile)][window_of(used)], from_levels(values, source.dtype, deep)
+        for channel in range(3):
+            np.copyto(result[..., channel], made[..., channel], where=share > 0)
+        mask[window_of(tile)][window_of(used)] = share
 
     with thread_pool() as pool:
-        list(pool.map(blend_tile, tiles(size, _TILE)))
-    return result
+        list(pool.map(blend_tile, tiles(size_of(mask), _TILE)))
+    return Patch(whole, pixels, mask)
 
 
-def sampled(edit: Array, box: Box, flow: Array | None) -> Array:
-    """Returns this box of the aligned edit, in levels."""
-    left, top, right, bottom = box
-    if flow is None or not flow.any():
-        return levels(edit[top:bottom, left:right])
-    xs, ys = (np.append(np.arange(start, stop, _MESH), stop) for start, stop in ((left, right), (top, bottom)))
-    points = np.stack(np.meshgrid(xs, ys), axis=-1).astype(float)
-    scale = np.divide(size_of(flow), size_of(edit))
-    at = np.moveaxis((points * scale - 0.5)[..., ::-1], -1, 0)
-    points += np.stack([ndimage.map_coordinates(flow[..., i], at, order=1, mode="nearest") for i in (0, 1)], -1) / scale
-    low, high = np.floor(points.min(axis=(0, 1))).astype(int) - 3, np.ceil(points.max(axis=(0, 1))).astype(int) + 3
-    rows, columns = (np.arange(low[i], high[i]).clip(0, edit.shape[1 - i] - 1) for i in (1, 0))
-    window = levels(edit[rows][:, columns])
-    mesh = list(_quads(xs - left, ys - top, points - low))
-    size, method = (right - left, bottom - top), Image.Transform.MESH
-    planes = [Image.fromarray(window[..., c]).transform(size, method, mesh, Image.Resampling.BICUBIC) for c in range(3)]
-    return np.stack([np.asarray(plane) for plane in planes], axis=-1)
+def _edited(edit: Array, before: Array, box: Box, size: Size, corrections: Corrections) -> Array:
+    transfer = corrections.transfer
+    if transfer is None or not (kept := part_of(transfer.kept, box, size)[..., None]).any():
+        values = _drawn(edit, box, size, corrections)
+    else:
+        values = transfer.applied(before, box, size)
+        if kept.min() <= 0.999:
+            values += (_drawn(edit, box, size, corrections) - values) * (1 - kept)
+    return values if corrections.seam is None else values + part_of(corrections.seam, box, size)
 
 
-def _quads(xs: Array, ys: Array, points: Array) -> Iterator[tuple[Box, list[float]]]:
-    for j, (top, bottom) in enumerate(pairwise(ys.tolist())):
-        for i, (left, right) in enumerate(pairwise(xs.tolist())):
-            corners = points[[j, j + 1, j + 1, j], [i, i, i + 1, i + 1]]
-            yield (left, top, right, bottom), corners.ravel().tolist()
+def _drawn(edit: Array, box: Box, size: Size, corrections: Corrections) -> Array:
+    """The edit is corrected at its own resolution, and then enlarged."""
+    own_size = size_of(edit)
+    own = _scaled(box, size, own_size, CUBIC.reach + 1)
+    values = corrections.cast.undo(aligned_part(edit, own, corrections.flow), own, own_size)
+    if (margins := corrections.margins) and (share := part_of(margins.filled, own, own_size)[..., None]).any():
+        values = values + share * (part_of(margins.pixels, own, own_size) - values)
+    if own_size != size:
+        columns, rows = ((np.arange(box[i], box[i + 2]) + 0.5) * own_size[i] / size[i] - 0.5 - own[i] for i in (0, 1))
+        values = resampled(values, rows, columns, CUBIC)
+    borrowed = np.zeros(values.shape[:2], np.float32)
+    if corrections.texture:
+        detail, borrowed = corrections.texture.within(box)
+        values += detail
+    if corrections.grain:  # borrowed detail brings its own grain
+        values += corrections.grain.within(box, size, np.sqrt((1 - borrowed**2).clip(min=0)))
+    return values
+
+
+def _scaled(box: Box, size: Size, other: Size, margin: int) -> Box:
+    """Returns the box in an image of the other size. If that differs, it gets a margin of the coarser one's pixels."""
+    if size == other:
+        return box
+    scale = np.divide(other, size)
+    left, top = np.floor(box[:2] * scale - margin * scale.clip(min=1)).clip(min=0).astype(int).tolist()
+    right, bottom = np.minimum(np.ceil(box[2:] * scale + margin * scale.clip(min=1)), other).astype(int).tolist()
+    return left, top, right, bottom

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Array, blurred, bounds_of, distance_to, grown, length, luma, unit_of
+from ..arrays import Array, around, hypot, length, luma, planes_of, some, unit_of, window_of
+from ..filters import blurred, gradient, grown, local_max
 
 _SOFTENINGS = (0.0, 0.6, 1.0, 1.5, 2.2, 3.0)
 CERTAIN, POSSIBLE = 4.0, 2.0  # in multiples of the usual difference
@@ -44,18 +45,17 @@ def find_changes(source: Array, edit: Array, visible: Array, calm: Array | None 
     usual = visible if calm is None else calm
     fine, coarse = (_scores(source, edit, usual, scale) for scale in _SCALES)
     scores = np.maximum(fine, coarse) * visible
-    redrawn = bool(np.quantile(length(blurred(source - edit, 3))[usual], 0.3) > _REDRAWN)
+    redrawn = bool(np.quantile(some(length(blurred(source - edit, 3)), usual), 0.3) > _REDRAWN)
     return Changes(_changed_region(scores, redrawn), visible & (scores < POSSIBLE), redrawn)
 
 
 def softness_of(source: Array, edit: Array) -> float:
     """Returns the blur that gives the source the edit's sharpness, so that a loss of detail is not seen as a change."""
     before, after = luma(source), luma(edit)
-    detail = after - blurred(after, 3)
+    detail, own = after - blurred(after, 3), before - blurred(before, 3)
 
     def mismatch(sigma: float) -> float:
-        soft = blurred(before, sigma)
-        return float(np.sqrt(np.abs(soft - blurred(soft, 3) - detail) + 0.25).mean())
+        return float(np.sqrt(np.abs(blurred(own, sigma) - detail) + 0.25).mean())
 
     return min(_SOFTENINGS, key=mismatch)
 
@@ -72,20 +72,20 @@ def scores_at(source: Array, edit: Array, difference: Array, trusted: Array, sca
     """Returns the size of the difference at this scale in multiples of the usual one, and the usual displacement."""
     before, after = blurred(source, scale.sigma), blurred(edit, scale.sigma)
     # A slightly displaced outline is an edge in both images, and is tolerated. A new or removed one is in only one.
-    reach = 2 * round(scale.sigma) + 3
-    slope = np.minimum(*(ndimage.maximum_filter(_slope(picture), reach) for picture in (before, after)))
-    differences, slopes = difference[trusted][::3], slope[trusted][::3]
-    low, high = np.quantile(slopes, [0.5, 0.8])
+    slope = np.minimum(*(local_max(_slope(picture), round(scale.sigma) + 1) for picture in (before, after)))
+    differences, slopes = some(difference, trusted), some(slope, trusted)
+    low, high, highest = np.quantile(slopes, [0.5, 0.8, 0.97])
     # A low quantile, so that an edit of half the image does not count as usual.
     flat = np.clip(2.5 * np.quantile(differences[slopes <= low], 0.4), *scale.flat)
     edges = np.clip(2.5 * np.quantile((differences / (slopes + 0.1))[slopes >= high], 0.4), *scale.edges)
-    steepest = slopes >= np.quantile(slopes, 0.97)  # where noise counts least
+    steepest = slopes >= highest  # where noise counts least
     slip = np.median((differences[steepest] - flat / 2) / (slopes[steepest] + 0.1))
-    return difference / np.hypot(flat, edges * slope), float(slip)
+    return difference / hypot(float(flat), float(edges) * slope), float(slip)
 
 
 def _slope(picture: Array) -> Array:
-    return np.hypot(*(length(np.gradient(picture, axis=axis)) for axis in (0, 1)))
+    changes = (gradient(plane, axis) for plane in planes_of(picture) for axis in (0, 1))
+    return np.sqrt(sum(each * each for each in changes) / 3)
 
 
 def _changed_region(scores: Array, redrawn: bool) -> Array:
@@ -93,23 +93,28 @@ def _changed_region(scores: Array, redrawn: bool) -> Array:
     unit = unit_of(scores)
     possible = scores > POSSIBLE
     labels, count = ndimage.label(grown(possible, 0.4 * unit))
-    evidence = np.bincount(labels.ravel(), np.clip(scores - CERTAIN, 0, 8).ravel(), count + 1)
+    evidence = evidence_in(labels, count, scores)
     # A speck with far less evidence than the main edit is treated as a redrawing error, unless it is very strong.
     slip = min(0.15 * evidence.max(), 3000) if redrawn else min(0.02 * evidence.max(), 300)
     kept = (evidence >= max(3, slip)) & (np.arange(count + 1) > 0)
-    return without_gaps(kept[labels] & possible)
+    return without_gaps(kept.take(labels) & possible)
+
+
+def evidence_in(labels: Array, count: int, scores: Array) -> Array:
+    """Returns, for each label, how far its pixels go beyond a certain change."""
+    certain = scores > CERTAIN
+    return np.bincount(labels[certain], np.minimum(scores[certain] - CERTAIN, 8), count + 1)
 
 
 def without_gaps(region: Array) -> Array:
     """Fills narrow gaps and small holes. They are places where the old and new content happen to look alike."""
     if not region.any():
         return region
-    radius, (left, top, right, bottom) = 1.5 * unit_of(region), bounds_of(region)
-    reach, closed = math.ceil(radius) + 2, region.copy()
-    near = np.s_[max(0, top - reach) : bottom + reach, max(0, left - reach) : right + reach]
-    closed[near] |= distance_to(~grown(region[near], radius)) > radius
+    radius, closed = 1.5 * unit_of(region), region.copy()
+    near = window_of(around(region, math.ceil(radius) + 2))
+    closed[near] |= ~grown(~grown(region[near], radius), radius)
     labels, count = ndimage.label(~closed)
-    return closed | (np.bincount(labels.ravel(), minlength=count + 1) < 0.003 * region.size)[labels]
+    return closed | (np.bincount(labels.ravel(), minlength=count + 1) < 0.003 * region.size).take(labels)
 
 
 def share_of_detail(source: Array, region: Array) -> float:

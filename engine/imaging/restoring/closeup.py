@@ -1,20 +1,17 @@
 """The source and the aligned edit at the model's full resolution, where outlines are traced and texture is matched."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
-from ...common.options import MAX_LEVEL
 from ..align import in_frame
-from ..arrays import Array, as_picture, blurred, levels, luma, resized, size_of
-from ..sizing import Size
-from .blend import sampled
-from .cast import Cast
-from .placement import Frame, inside_frame
+from ..arrays import Array, from_planes, luma, size_of
+from ..filters import blurred
+from ..resampling import LANCZOS, resized, warp
+from .cast import Cast, unclipped
+from .pair import Pair
+from .placement import inside_frame
 
-MOST_PIXELS = MAX_LEVEL**2
 _SOFTENINGS = (0.0, 0.4, 0.5, 0.65, 0.85, 1.1, 1.5, 2.2, 3.0)
 _PATCH, _PATCHES = 24, 300
 
@@ -35,32 +32,26 @@ class Closeup:
         return resized(other, size_of(self.visible)) > 0.5
 
 
-def closeup_size(source: Size, edit: Size) -> Size:
-    pixels = source[0] * source[1]
-    scale = math.sqrt(min(pixels, edit[0] * edit[1], MOST_PIXELS) / pixels)
-    return max(2, round(source[0] * scale)), max(2, round(source[1] * scale))
-
-
-def close_up(source: Array, edit: Image.Image, flow: Array, cast: Cast, frame: Frame | None) -> Closeup:
-    """`edit` is as the editor gave it, `flow` has any size, and `frame` is where a placed edit came from."""
-    size = closeup_size(size_of(source), edit.size)
-    size = edit.size if max(np.abs(np.divide(size, edit.size) - 1)) < 0.02 < 1 - size[0] / source.shape[1] else size
-    before, after = (np.asarray(each.resize(size, Image.Resampling.LANCZOS)) for each in (as_picture(source), edit))
-    before, after = levels(before), sampled(after, (0, 0, *size), flow)
+def close_up(pair: Pair, flow: Array, cast: Cast) -> Closeup:
+    """`flow` has any size."""
+    (before, after), size = pair.close, pair.close_size
+    flow = resized(flow * np.divide(size, size_of(flow)).astype(np.float32), size)
+    after = warp(after, flow, LANCZOS)
     corrected = cast.undo(after)
-    visible = in_frame(resized(flow, size) * (size[0] / flow.shape[1])) & inside_frame(frame, size)
     softness = _softness(luma(before), luma(corrected))
     before = blurred(before, softness)
-    # Where the cast has clipped the edit, the edit cannot say how far it went.
-    corrected = np.where(after > 252, np.maximum(corrected, before), corrected)
-    return Closeup(before, np.where(after < 3, np.minimum(corrected, before), corrected), visible, softness)
+    return Closeup(
+        before, unclipped(corrected, after, before), in_frame(flow) & inside_frame(pair.frame, size), softness
+    )
 
 
 def _softness(source: Array, edit: Array) -> float:
     """Compares how strong the finest detail is, and not where it lies, because an editor may redraw a texture."""
     side = min(_PATCH, *source.shape)
     corners = (np.random.default_rng(0).random((_PATCHES, 2)) * np.subtract(source.shape, side)).astype(int)
-    before, after = (np.stack([each[y : y + side, x : x + side] for y, x in corners], -1) for each in (source, edit))
+    before, after = (
+        from_planes(np.stack([each[y : y + side, x : x + side] for y, x in corners])) for each in (source, edit)
+    )
 
     def strength(patches: Array) -> Array:
         return (patches - blurred(patches, 1)).std(axis=(0, 1)) + 0.01

@@ -6,7 +6,8 @@ import numpy as np
 from PIL import Image
 
 from ...common.notices import Notice
-from ..arrays import Array, blurred, bounds_of, luma, unit_of
+from ..arrays import Array, bounds_of, luma, unit_of
+from ..filters import blurred
 from ..sizing import Box
 from .analysis import analyse, is_unchanged, reduced
 from .intent import Intent

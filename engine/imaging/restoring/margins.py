@@ -7,10 +7,12 @@ from scipy import ndimage
 
 from ...common.notices import Notice
 from ..arrays import Array, length, luma
+from ..filters import distance_to, fade, local_max, local_min
 
 _WIDEST = 0.2  # of the side; making up more than this would show more than the cut does
 _RIM = 2  # pixels; an editor's outermost ones are often darker or smeared
-_VISIBLE = 5.0  # levels
+_VISIBLE, _OTHER = 5.0, 16.0  # levels
+_SLIP, _TONE_WIDTH = 8, 21  # pixels; how far off a redrawn outline may be, and how wide a change of tone is at least
 _STEEPEST = 2.0
 _SPREAD = 1.5  # how much a change widens for each pixel beyond the edge, because it may leave the frame at a slant
 
@@ -37,23 +39,42 @@ def carried_on(source: Array, edit: Array, visible: Array, region: Array | None 
     if visible.all() or not visible.any():
         return None
     region = np.zeros_like(visible) if region is None else region.copy()
-    pixels, filled, is_cut = edit.copy(), np.zeros_like(visible), False
+    pixels, filled, is_cut = edit.copy(order="K"), np.zeros_like(visible), False
     for turn in range(4):
         old, own, seen, changed, strip = (np.rot90(each, turn) for each in (source, pixels, visible, region, filled))
         # The strip's depth is taken where it is greatest, because drift can slant or bend the edit's edge.
         depth = int(np.quantile(seen.argmax(axis=0)[seen.any(axis=0)], 0.95))
         if depth == 0 or (depth := depth + _RIM) + 4 > len(own):
             continue
-        differs = ndimage.uniform_filter1d(length(own[depth - _RIM] - old[depth - _RIM]), 3) > _VISIBLE
-        meets = changed[depth : depth + 4 * _RIM].any(axis=0) & ndimage.maximum_filter1d(differs, 25)
+        is_other = _shows_something_else(old[depth:], own[depth:])
+        step = own[depth] - old[depth]
+        tone = ndimage.median_filter(step, (_TONE_WIDTH, 1), mode="nearest")
+        differs = ndimage.maximum_filter1d(is_other | (length(tone) > _VISIBLE), 25)
+        meets = changed[depth : depth + 4 * _RIM].any(axis=0) & differs
         if depth > _WIDEST * len(own):
             is_cut |= bool(meets.any())
             continue
-        own[:depth], strip[:depth] = _mirrored(own[depth:], depth), True
+        # The source is the best guess for the strip, except beyond something that the edit added or removed.
+        beyond = np.arange(depth, 0, -1)[:, None]
+        toned = old[:depth] + tone + (step - tone) * np.exp(-beyond / _RIM)[..., None]
+        share = fade(distance_to(is_other[None]) - 12 - _SPREAD * beyond, 8)[..., None]
+        own[:depth], strip[:depth] = toned + share * (_mirrored(own[depth:], depth) - toned), True
         if meets.any():
+            meets = local_min(local_max(meets[None], 2 * depth), 2 * depth)[0]
             changed[depth : depth + 4 * _RIM] |= meets
-            changed[:depth] |= ndimage.distance_transform_edt(~meets) <= _SPREAD * np.arange(depth, 0, -1)[:, None]
+            changed[:depth] |= distance_to(meets[None]) <= _SPREAD * beyond
     return Margins(pixels, filled, region, is_cut)
+
+
+def _shows_something_else(source: Array, edit: Array) -> Array:
+    """For each column, whether the top of one image has a colour that the other has nowhere near."""
+    tops = [each[:_SLIP] for each in (source, edit)]
+    beyond = []
+    for one, other in (tops, tops[::-1]):
+        least, most = local_min(other.min(axis=0)[None], _SLIP)[0], local_max(other.max(axis=0)[None], _SLIP)[0]
+        colours = one[:3].mean(axis=0)
+        beyond.append(length(colours - colours.clip(least, most)))
+    return np.maximum(*beyond) > _OTHER
 
 
 def _mirrored(below: Array, depth: int) -> Array:

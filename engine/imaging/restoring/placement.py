@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
-from scipy import signal
 
-from ..align import find_flow, structure, warp
-from ..arrays import Array, as_picture, blurred, from_levels, levels, luma, size_of
+from ..align import flow_between, structure
+from ..arrays import Array, as_picture, from_levels, levels, luma, size_of
 from ..detail.tone import continued, overall_tone
+from ..filters import blurred
+from ..resampling import levels_at, warp
 from ..sizing import Box, Size
 
 Frame = tuple[float, float, float, float]
@@ -34,7 +35,7 @@ def find_framing(source: Array, edit: Image.Image) -> Framing:
     has_other_shape = abs(math.log(edit.width / edit.height * len(source) / source.shape[1])) > _SAME_SHAPE
     if min(*source.shape[:2], *edit.size) < 32:
         return Framing()
-    before, after = (_grey(each, 4 * _CHECK_PIXELS) for each in (as_picture(source), edit))
+    before, after = (_grey(each, 4 * _CHECK_PIXELS) for each in (source, np.asarray(edit.convert("RGB"))))
     stretched, aligned = _refined(before, after, _WHOLE)
     slight = 0.015 if has_other_shape else 0.04  # alignment undoes such a difference in framing by itself
     if stretched > _GOOD_MATCH and np.abs(np.subtract(aligned, _WHOLE)).max() < max(0.02, slight):
@@ -98,9 +99,8 @@ def _size_with(size: tuple[float, float], pixels: float) -> Size:
     return max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
 
 
-def _grey(picture: Image.Image, pixels: int) -> Image.Image:
-    small = picture.resize(_size_with(picture.size, pixels), Image.Resampling.BILINEAR, reducing_gap=2)
-    return small.convert("L")
+def _grey(pixels: Array, count: int) -> Image.Image:
+    return Image.fromarray(from_levels(luma(levels_at(pixels, _size_with(size_of(pixels), count))), np.uint8))
 
 
 def _searched(source: Image.Image, edit: Image.Image) -> Frame:
@@ -109,19 +109,26 @@ def _searched(source: Image.Image, edit: Image.Image) -> Frame:
     def edges(picture: Image.Image, pixels: float) -> Array:
         return structure(levels(np.asarray(picture.resize(_size_with(picture.size, pixels)))))
 
-    def sums(first: Array, second: Array) -> Array:
-        return signal.correlate(first, second, method="fft")
-
     before, found = edges(source, _SEARCH_PIXELS), []
     for area in _AREAS:
         after = edges(edit, area * _SEARCH_PIXELS)
+        full = np.add(before.shape, after.shape) - 1
+        padded = (full + 31) // 32 * 32  # a size at which the FFT is quick
+        products = np.fft.irfft2(np.fft.rfft2(before, padded) * np.fft.rfft2(after[::-1, ::-1], padded))
         # Dividing by all of the edit's energy favours frames in which all of it finds a match.
-        energy = sums(before**2, np.ones_like(after)).clip(min=0) * (after**2).sum() / max(1, area)
-        scores = sums(before, after) / np.sqrt(energy + 0.01 * energy.max() + 1e-6) * min(1, area) ** 0.15
+        energy = _sums_under(before**2, after.shape).clip(min=0) * (after**2).sum() / max(1, area)
+        scores = products[: full[0], : full[1]] / np.sqrt(energy + 0.01 * energy.max() + 1e-6) * min(1, area) ** 0.15
         bottom, right = np.add(np.unravel_index(scores.argmax(), scores.shape), 1)
         corners = np.divide([right - after.shape[1], bottom - len(after), right, bottom], size_of(before) * 2)
         found.append((scores.max(), tuple(corners.tolist())))
     return max(found)[1]
+
+
+def _sums_under(values: Array, shape: tuple[int, ...]) -> Array:
+    """Returns the sum under a rectangle of this shape, at each place where it overlaps the values."""
+    height, width = shape
+    table = np.pad(values, ((height, height - 1), (width, width - 1))).cumsum(axis=0).cumsum(axis=1)
+    return table[height:, width:] - table[:-height, width:] - table[height:, :-width] + table[:-height, :-width]
 
 
 def _refined(source: Image.Image, edit: Image.Image, frame: Frame) -> tuple[float, Frame]:
@@ -132,9 +139,9 @@ def _refined(source: Image.Image, edit: Image.Image, frame: Frame) -> tuple[floa
     box, part = _overlap(edit, frame, size)
     if min(part.size) < 16:
         return 0.0, frame
-    before, after = (levels(np.asarray(each.convert("RGB"))) for each in (source.resize(size).crop(box), part))
-    flow = find_flow(before, after)
-    first, second = structure(luma(before)), structure(luma(warp(after, flow)))
+    before, after = (levels(np.asarray(each)) for each in (source.resize(size).crop(box), part))
+    flow = flow_between(before, after)
+    first, second = structure(before), structure(warp(after, flow))
     match = float((first * second).sum() / np.sqrt((first**2).sum() * (second**2).sum() + 1))
     corners = list(frame)
     for axis in (0, 1):

@@ -1,6 +1,7 @@
 """Puts an edit back into its source, at the source's resolution. What the edit left alone comes from the source."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -10,26 +11,34 @@ from ...common.notices import Notice, Words, note, sentences, warn
 from ...common.options import DEFAULTS, EditOptions
 from .. import transparency
 from ..arrays import Array, as_picture, converted, from_levels, is_deep, levels, size_of, white_of
-from ..layers import faded
 from ..masks.selection import Selection
+from ..patch import Patch
 from ..sizing import is_same_shape
 from .blend import blend
 from .faults import MESSAGES
 from .intent import Intent, intent_of
+from .pair import Pair
 from .placement import Frame, covered_share, find_framing, placed
-from .planning import Plan, Planner, share_of
+from .planning import Plan, plan_image, plan_mask
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Restored:
-    pixels: Array
-    """The result, with the source's size and dtype. It has alpha if the source has, or if the edit is a cut-out."""
-    mask: Array
-    """How much of each pixel comes from the edit. Where this is 0, the pixel is the source's, bit for bit."""
+    source: Array
+    patch: Patch
     is_unchanged: bool = False
     """Whether the edit changed nothing. It is always False in the modes that do not compare the images."""
     carried: float = 0.0
     """The share of the change that was made from the source's own pixels, by detail transfer."""
+
+    @cached_property
+    def pixels(self) -> Array:
+        """The result, with the source's size and dtype. It has alpha if the source has, or if the edit is a cut-out."""
+        return self.patch.over(self.source)
+
+    @cached_property
+    def mask(self) -> Array:
+        return self.patch.mask_in(size_of(self.source))
 
 
 def restore(
@@ -55,18 +64,22 @@ def restore(
     edit = edit if isinstance(edit, Image.Image) else as_picture(edit)
     edit, frame, placing = _framed(seen, edit, mode, intent) if may_be_reframed else (edit, None, "")
     alpha = None if selection else transparency.new_alpha(source, edit)
-    planner = Planner(seen, transparency.over(edit, seen), mode, intent, frame)
-    result, how = _opaque(flat, planner, selection, None if placing else deep)
+    pair = Pair(seen, transparency.over(edit, seen), mode, intent, frame)
+    plan = plan_image(pair) if selection is None else plan_mask(pair, selection.weight)
+    patch, how = _blended(pair, plan, None if placing else deep), plan.message
+    if selection:
+        patch, share = patch.moved_into(selection.box), np.count_nonzero(patch.mask) / flat[..., 0].size
+        how = sentences(Notice("restore.masked", share=share) if share else None, how)
     if source.shape[-1] == 4:
-        result = replace(result, pixels=transparency.unflattened(source, flat, result.pixels))
+        patch = Patch.whole(transparency.unflattened(source, flat, patch.over(flat)), patch.mask_in(size_of(flat)))
     if alpha is not None:
-        how = sentences(Notice("restore.new_transparency"), None if result.is_unchanged else how)
-        result = _with_alpha(result, alpha)
+        how = sentences(Notice("restore.new_transparency"), None if plan.is_unchanged else how)
+        patch = _with_alpha(patch.over(source), patch.mask_in(size_of(flat)), alpha)
     if mode != "off":
         note(sentences(placing, how))
-    if result.is_unchanged:
+    if is_unchanged := plan.is_unchanged and alpha is None:
         warn(MESSAGES["unchanged"])
-    return Restored(*faded(source, result.pixels, result.mask, options.strength), result.is_unchanged, result.carried)
+    return Restored(source, patch.faded(source, options.strength), is_unchanged, plan.carried if alpha is None else 0)
 
 
 def check_same_shape(source: tuple[int, int], edit: tuple[int, int]) -> None:
@@ -88,28 +101,16 @@ def _framed(source: Array, edit: Image.Image, mode: str, intent: Intent) -> tupl
     return edit, None, ""
 
 
-def _opaque(source: Array, planner: Planner, selection: Selection | None, deep: Array | None) -> tuple[Restored, Words]:
-    if selection is None:
-        plan = planner.for_image()
-        return Restored(*_blended(planner, plan, deep), plan.is_unchanged, plan.carried), plan.message
-    plan = planner.for_mask(selection.weight)
-    pixels, mask = source.copy(), np.zeros(source.shape[:2], dtype=np.float32)
-    pixels[selection.window], mask[selection.window] = _blended(planner, plan, deep)
-    how = sentences(Notice("restore.masked", share=share_of(mask)) if mask.any() else None, plan.message)
-    return Restored(pixels, mask, plan.is_unchanged, plan.carried), how
-
-
-def _blended(planner: Planner, plan: Plan, deep: Array | None) -> tuple[Array, Array]:
-    source, edit = planner.source, planner.edit if deep is None else deep
-    weight = np.ones(source.shape[:2], np.float32) if plan.weight is None else plan.weight
+def _blended(pair: Pair, plan: Plan, deep: Array | None) -> Patch:
     if plan.weight is None and not (plan.corrections.transfer or plan.corrections.margins):
-        return converted(np.array(edit), source.dtype), weight
-    return blend(source, edit, weight, plan.corrections), weight
+        return Patch.whole(converted(np.array(pair.enlarged() if deep is None else deep), pair.source.dtype))
+    weight = np.ones((1, 1), np.float32) if plan.weight is None else plan.weight
+    patch = blend(pair.source, pair.edit if deep is None else deep, weight, plan.corrections)
+    return Patch.whole(patch.pixels) if plan.weight is None else patch
 
 
-def _with_alpha(result: Restored, alpha: Array) -> Restored:
-    pixels = result.pixels
+def _with_alpha(pixels: Array, mask: Array, alpha: Array) -> Patch:
     old = pixels[..., 3] if pixels.shape[-1] == 4 else np.full_like(alpha, white_of(alpha.dtype))
     new = from_levels(levels(alpha), alpha.dtype, is_deep(pixels))
-    mask = np.maximum(result.mask, np.abs(levels(new) - levels(old)) / 255)
-    return Restored(transparency.without_cut_away(np.dstack([pixels[..., :3], new]), pixels), mask)
+    mask = np.maximum(mask, np.abs(levels(new) - levels(old)) / 255)
+    return Patch.whole(transparency.without_cut_away(np.dstack([pixels[..., :3], new]), pixels), mask)

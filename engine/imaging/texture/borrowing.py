@@ -4,16 +4,18 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from ..arrays import Array, blurred, levels, size_of
+from ..arrays import Array, from_planes, levels, size_of
+from ..filters import blurred, local_max, local_min
 from ..sizing import Box
 from .matching import find_matches
 
 _CELL = 4  # of the model's pixels; each cell borrows from one place
 _CLEARANCE = 8  # of the model's pixels between a cell's centre and anything that changed: half a cell, and the filter
 # An edit within both lacks so little detail that borrowing would add more stray specks than sharpness.
-_LEAST_SCALE, _LEAST_SOFTNESS = 1.15, 1.4
+_LEAST_SCALE, _LEAST_SOFTNESS = 1.15, 2.0
 
 
 @dataclass(frozen=True)
@@ -34,20 +36,20 @@ class Borrowed:
         low = np.maximum(np.subtract((box[1], box[0]), reach) // cell, 0)
         high = np.minimum(np.add((box[3], box[2]), reach) // cell + 1, self.gains.shape)
         rows, columns = np.nonzero(gains := self.gains[low[0] : high[0], low[1] : high[1]])
-        shape = (high - low) * cell + 2 * overlap
-        total, energy, share = np.zeros((*shape, 3), np.float32), *np.zeros((2, *shape), np.float32)
-        side = np.arange(cell + 2 * overlap)
-        ramp = (np.minimum(side + 0.5, side[::-1] + 0.5) / (2 * overlap)).clip(max=1).astype(np.float32)
-        window = np.outer(ramp, ramp)
-        for parity in range(4):  # cells of one parity do not overlap
-            chosen = rows % 2 * 2 + columns % 2 == parity
-            at, gain = np.column_stack([rows[chosen], columns[chosen]]), gains[rows[chosen], columns[chosen]]
-            corners = (at + low) * cell - overlap + self.offsets[tuple((at + low).T)]
-            detail = self._detail(corners, len(side)) * gain[:, None, None, None]
-            y, x = at[:, 0, None, None] * cell + side[:, None], at[:, 1, None, None] * cell + side
-            total[y, x] += detail * window[..., None]
-            energy[y, x] += np.einsum("...c,...c", detail, detail) * window
-            share[y, x] += gain[:, None, None] * window
+        # Colours, energy and share. Cells of one parity do not overlap, so they are added as blocks of two cells.
+        pairs, side = (high - low + 1) // 2, cell + 2 * overlap
+        sums = np.zeros((5, *(2 * pairs + 1) * cell), np.float32)
+        ramp = (np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5) / (2 * overlap)
+        window = np.outer(*[ramp.clip(max=1).astype(np.float32)] * 2)
+        for down, across in np.ndindex(2, 2):
+            y, x = (each[(rows % 2 == down) & (columns % 2 == across)] for each in (rows, columns))
+            at, gain = np.column_stack([y, x]) + low, gains[y, x][:, None, None, None]
+            detail = self._detail(at * cell - overlap + self.offsets[tuple(at.T)], side) * gain
+            energy = np.einsum("ncyx,ncyx->nyx", detail, detail)[:, None]
+            blocks = sums[:, down * cell :, across * cell :][:, : 2 * pairs[0] * cell, : 2 * pairs[1] * cell]
+            blocks = blocks.reshape(5, pairs[0], 2 * cell, pairs[1], 2 * cell)
+            blocks[:, y // 2, :side, x // 2, :side] += np.hstack([detail, energy, gain + 0 * energy]) * window
+        total, energy, share = from_planes(sums[:3]), sums[3], sums[4]
         # Unrelated details weaken each other where cells overlap, so their strength is given back.
         wanted, got = (blurred(each, overlap) for each in (energy, np.einsum("...c,...c", total, total)))
         total *= np.sqrt((wanted + 1e-3) / (got + 1e-3))[..., None]
@@ -56,12 +58,16 @@ class Borrowed:
         return total[inside], share[inside]
 
     def _detail(self, corners: Array, side: int) -> Array:
+        """Returns a square of detail at each corner, with the channels first."""
         margin = len(self.kernel) // 2
-        span = np.arange(-margin, side + margin)
-        y, x = ((corners[:, axis, None] + span).clip(0, self.source.shape[axis] - 1) for axis in (0, 1))
-        windows = np.moveaxis(levels(self.source[y[:, :, None], x[:, None]]), -1, 1).copy()
-        smooth = np.stack([np.pad(self.kernel, (start, side - 1 - start)) for start in range(side)])
-        return np.moveaxis(windows[..., margin:-margin, margin:-margin] - smooth @ windows @ smooth.T, 1, -1)
+        span = side + 2 * margin
+        y, x = (corners - margin).clip(0, np.subtract(self.source.shape[:2], span)).T
+        windows = levels(
+            sliding_window_view(self.source, (span, span), (0, 1))[y, x].astype(np.float32, order="C"),
+            self.source.dtype,
+        )
+        smooth = sliding_window_view(np.pad(self.kernel, side - 1), span)[::-1].copy()
+        return windows[..., margin:-margin, margin:-margin] - smooth @ windows @ smooth.T
 
 
 def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness: float) -> Borrowed | None:
@@ -70,13 +76,13 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
     `softness` is how much the model blurs, in its own pixels. Returns None if there is nothing to borrow.
     """
     scale = np.divide(source.shape[:2], edit.shape[:2])
-    donors = ndimage.minimum_filter(untouched, 2 * _CLEARANCE + 1, mode="constant")
+    donors = local_min(np.pad(untouched, 1), _CLEARANCE)[1:-1, 1:-1]
     if (scale.max() < _LEAST_SCALE and softness < _LEAST_SOFTNESS) or not (donors.any() and drawn.any()):
         return None
     cell = round(_CELL * scale.max())
     centres = (np.moveaxis(np.indices([-(-side // cell) for side in size_of(source)[::-1]]), 0, -1) + 0.5) * cell
     grid = np.minimum((centres / scale).astype(int), np.subtract(edit.shape[:2], 1))
-    wanted = ndimage.maximum_filter(drawn, 2 * _CELL + 1)[grid[..., 0], grid[..., 1]]
+    wanted = local_max(drawn, _CELL)[grid[..., 0], grid[..., 1]]
     matches = find_matches(edit, grid, wanted, donors)
     offsets = (matches.offsets * scale).round().astype(int)
     return Borrowed(source, cell, offsets, matches.gains, _kernel(float(scale.max()), softness))

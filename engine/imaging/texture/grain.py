@@ -10,7 +10,9 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..arrays import Array, blurred, levels, luma, part_of, resized, size_of
+from ..arrays import Array, from_planes, hypot, levels, luma, mixed, planes_of, size_of
+from ..filters import blurred, local_mean, local_min
+from ..resampling import part_of, resized
 from ..sizing import Box, Size
 
 _PATCH, _PATCHES = 32, 200
@@ -29,55 +31,66 @@ class Grain:
     strength: Array
     """In levels, across the whole frame, at a small size."""
 
-    def within(self, box: Box, size: Size) -> Array:
+    def within(self, box: Box, size: Size, share: Array | float = 1.0) -> Array:
         rows, columns = (np.arange(box[axis], box[axis + 2]) % _SIDE for axis in (1, 0))
-        return self.tile[rows][:, columns] * part_of(self.strength, box, size)[..., None]
+        return from_planes(planes_of(self.tile)[:, rows].take(columns, 2) * (part_of(self.strength, box, size) * share))
 
 
-def missing_grain(source: Array, enlarged: Image.Image, edit: Array, untouched: Array) -> Grain | None:
-    """`enlarged` is the edit at the source's size, and `edit` is aligned with the source at about the model's.
+def missing_grain(source: Array, drawn: Array, edit: Array, untouched: Array) -> Grain | None:
+    """`drawn` is the 8-bit edit as it is blended, and `edit` is aligned with the source at about the model's size.
 
     Returns None if no grain is needed, or if no part of the mask `untouched` is flat enough to tell.
     """
     height, width = source.shape[:2]
     grey = luma(edit)
-    rough = ndimage.uniform_filter((blurred(grey, 1) - blurred(grey, 3)) ** 2, 9) > _FLAT**2
+    rough = local_mean((blurred(grey, 1) - blurred(grey, 3)) ** 2, 4) > _FLAT**2
     # Clipped highlights and shadows have no noise to measure.
-    is_flat = ndimage.minimum_filter(~rough & (np.abs(grey - 127.5) < 123), round(_PATCH * len(edit) / height) | 1)
-    places = np.argwhere(is_flat & untouched)
+    is_flat = local_min(~rough & (np.abs(grey - 127.5) < 123), round(_PATCH * len(edit) / height) // 2)
+    places = np.flatnonzero(is_flat & untouched)
     if len(places) == 0 or min(height, width) < 2 * _PATCH:
         return None
     random = np.random.default_rng(0)
-    places = places[random.choice(len(places), _PATCHES)]
+    places = np.column_stack(np.unravel_index(places[random.choice(len(places), _PATCHES)], grey.shape))
     centres = (places + 0.5) / grey.shape
     corners = (centres * (height, width) - _PATCH / 2).clip(0, [height - _PATCH, width - _PATCH]).astype(int).tolist()
     before = _spectra([source[y : y + _PATCH, x : x + _PATCH] for y, x in corners])
-    after = _spectra([np.asarray(enlarged.crop((x, y, x + _PATCH, y + _PATCH))) for y, x in corners])
+    picture, scale = Image.fromarray(drawn), np.tile(np.divide(size_of(drawn), (width, height)), 2)
+    boxes = (np.minimum((x, y, x + _PATCH, y + _PATCH) * scale, 2 * picture.size).tolist() for y, x in corners)
+    after = _spectra([np.asarray(picture.resize((_PATCH, _PATCH), Image.Resampling.BICUBIC, box)) for box in boxes])
     frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(_PATCH)] * 2))
-    lost = (before - after) * (frequency >= 0.06)[..., None]  # lower frequencies are shading
+    lost = (before - after) * (frequency >= 0.06)  # lower frequencies are shading
     strength = _strength_map(grey, centres, grey[tuple(places.T)], lost.mean(axis=(1, 2, 3)).clip(min=0))
     if strength.max() < _FAINTEST:
         return None
     # Noise has no direction. Averaging over rings keeps a weave or a JPEG's blocks out of the grain.
-    rings, tile_rings = (frequency * _PATCH).round(), np.hypot(*np.meshgrid(*[np.fft.fftfreq(_SIDE)] * 2)) * _PATCH
+    rings = (frequency * _PATCH).round()
     power = (lost / (before + after + 1e-3).mean(axis=(1, 2, 3), keepdims=True)).mean(axis=0)
-    profiles = [ndimage.mean(plane, rings, np.unique(rings)).clip(min=1e-9) for plane in np.moveaxis(power, -1, 0)]
-    gain = np.sqrt(np.stack([np.interp(tile_rings, np.unique(rings), each) for each in profiles], axis=-1))
-    noise = np.fft.ifft2(np.fft.fft2(random.standard_normal((_SIDE, _SIDE, 3)), axes=(0, 1)) * gain, axes=(0, 1)).real
-    return Grain((noise @ _OPPONENT / noise.std()).astype(np.float32), strength)
+    profiles = [ndimage.mean(plane, rings, np.unique(rings)).clip(min=1e-9) for plane in power]
+    return Grain(_tile(np.unique(rings) / _PATCH, profiles, random), strength)
+
+
+def _tile(frequencies: Array, powers: list[Array], random: np.random.Generator) -> Array:
+    own = hypot(np.fft.fftfreq(_SIDE)[:, None], np.fft.rfftfreq(_SIDE))
+    gains = np.sqrt(np.stack([np.interp(own, frequencies, each) for each in powers]), dtype=np.float32)
+    angles = random.random(gains.shape, np.float32) * (2 * np.pi)
+    noise = np.fft.irfft2(gains * np.cos(angles) + 1j * gains * np.sin(angles)).astype(np.float32)
+    return mixed(from_planes(noise), _OPPONENT / noise.std())
 
 
 def _strength_map(grey: Array, centres: Array, brightness: Array, variances: Array) -> Array:
     small = resized(grey, (_MAP_SIDE, _MAP_SIDE))
-    grid = (np.moveaxis(np.indices(size_of(small)), 0, -1) + 0.5) / _MAP_SIDE
-    distance = ((grid[..., None, :] - centres) ** 2).sum(axis=-1)
-    weight = 1 / (distance + 0.1**2) / (1 + ((small[..., None] - brightness) / 20) ** 2) ** 2
+    grid = (np.arange(_MAP_SIDE)[:, None] + 0.5) / _MAP_SIDE
+    down, across = (((grid - each) ** 2).astype(np.float32) for each in centres.T)
+    weight = 1 / ((down[:, None] + across + 0.1**2) * (1 + ((small[..., None] - brightness) / 20) ** 2) ** 2)
     # A harmonic mean follows the quietest places. Faint texture can only add to the noise.
-    variance = weight.sum(axis=-1) / (weight @ (1 / (variances + 0.2))) - 0.2
+    variance = weight.sum(axis=-1) / (weight @ (1 / (variances + 0.2)).astype(np.float32)) - 0.2
     return np.sqrt(variance.clip(0, _STRONGEST**2)).astype(np.float32)
 
 
 def _spectra(patches: list[Array]) -> Array:
-    values, window = levels(np.stack(patches)), np.outer(*[np.hanning(_PATCH + 2)[1:-1]] * 2)[..., None]
-    centred = (values - values.mean(axis=(1, 2), keepdims=True)) @ _OPPONENT.T
-    return np.abs(np.fft.fft2(centred * window, axes=(1, 2))) ** 2 / (window**2).sum()
+    """Returns the power of each patch and opponent channel, at each pair of frequencies."""
+    window = np.outer(*[np.hanning(_PATCH + 2)[1:-1]] * 2).astype(np.float32)
+    values = _OPPONENT.astype(np.float32) @ levels(np.stack(patches)).reshape(len(patches), -1, 3).swapaxes(1, 2)
+    centred = (values - values.mean(axis=2, keepdims=True)).reshape(-1, 3, _PATCH, _PATCH)
+    spectra = np.fft.fft2(centred * window)
+    return (spectra.real**2 + spectra.imag**2) / (window**2).sum()

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Array, blurred, luma
+from ..arrays import Array, hypot, luma
+from ..filters import blurred, gradient
 
 RADIUS = 3  # pixels from a patch's centre to its edge
 _BLOCK = 160  # pixels; the places in one block try the same candidates
@@ -41,7 +42,7 @@ class _Looks:
     def __init__(self, guide: Array) -> None:
         grey = luma(guide)
         self._patches = sliding_window_view(np.pad(grey, RADIUS, "reflect"), (2 * RADIUS + 1,) * 2)
-        self._colours = blurred(guide, 2) @ _COLOUR
+        self._colours = blurred(guide, 2)
         energy = (grey - blurred(grey, 1.2)) ** 2
         self.contrast = np.sqrt(blurred(energy, 2) + _FLAT**2)
         # Unlike the contrast, this stays low on a smooth surface beside an outline.
@@ -54,7 +55,12 @@ class _Looks:
         """Colour and contrast, without the pattern."""
         y, x = at.T
         return np.column_stack(
-            [self._colours[y, x], 1.2 * np.log(self.contrast[y, x]), self._roughness[y, x], self._around[y, x]]
+            [
+                self._colours[y, x] @ _COLOUR,
+                1.2 * np.log(self.contrast[y, x]),
+                self._roughness[y, x],
+                self._around[y, x],
+            ]
         )
 
     def __call__(self, at: Array) -> Array:
@@ -65,9 +71,10 @@ class _Looks:
 
 
 def _straightness(grey: Array) -> Array:
-    y, x = np.gradient(blurred(grey, 1))
+    soft = blurred(grey, 1)
+    y, x = gradient(soft, 0), gradient(soft, 1)
     xx, xy, yy = (blurred(each, 4) for each in (x * x, x * y, y * y))
-    return (4 * np.hypot(xx - yy, 2 * xy) / (xx + yy + _FLAT**2) - 2.6).clip(0, 1)
+    return (4 * hypot(xx - yy, 2 * xy) / (xx + yy + _FLAT**2) - 2.6).clip(0, 1)
 
 
 def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Matches:
@@ -77,8 +84,8 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     """
     looks, places = _Looks(guide), grid[wanted]
     own, found = looks(places), np.empty_like(places)
-    pool, random = np.argwhere(donors), np.random.default_rng(0)
-    pool = pool[random.choice(len(pool), min(len(pool), 8 * _CANDIDATES), replace=False)]
+    pool, random = np.flatnonzero(donors), np.random.default_rng(0)
+    pool = np.column_stack(np.unravel_index(random.choice(pool, min(len(pool), 8 * _CANDIDATES), False), donors.shape))
     blocks, turns = places // _BLOCK @ (len(guide[0]), 1), random.integers(_SHARES, size=len(places))
     for block in np.unique(blocks):
         members = np.flatnonzero(blocks == block)

@@ -38,7 +38,7 @@ lut_wrong_in_places: the closest LUT is visibly wrong in {share:.1%} of the imag
 lut_far_off: the closest LUT is {error:.1f} levels off, where the edit changes {change:.1f}
 texture: What the model drew has texture from similar parts of the source.
 discarded: "Small changes that look like the editor's errors were left out: {count}. To keep one, paint a mask over it."
-carried_on: A change meets an edge that the editor cropped, so it was continued to the source's edge by mirroring.
+carried_on: A change meets an edge that the editor cropped, so it was continued to the source's edge. Check it there at 100%.
 change_is_cut: A change ends where the editor cropped the image, and too much is missing to continue it. Edit that part again with a mask.
 another_crop: The crop was made from other images, of {crop[0]} x {crop[1]}, and the source is {source[0]} x {source[1]}. Connect the same image to Step1X Prepare and to source.
 crop_and_mask: Both crop and mask are connected. Connect the mask to Step1X Prepare only.

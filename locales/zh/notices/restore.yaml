@@ -38,7 +38,7 @@ lut_wrong_in_places: 最接近的 LUT 在图像 {share:.1%} 的区域有明显�
 lut_far_off: 最接近的 LUT 偏差 {error:.1f} 级，而编辑本身改变了 {change:.1f} 级
 texture: 模型绘制的部分已补上取自原图相似区域的纹理。
 discarded: 有 {count} 处细小改动像是编辑模型的误差，已被舍弃。若要保留某一处，请在其上绘制遮罩。
-carried_on: 有一处改动碰到了被编辑模型裁掉的边缘，已通过镜像将其延续到原图边缘。
+carried_on: 有一处改动碰到了被编辑模型裁掉的边缘，已将其延续到原图边缘。请在 100% 下检查该处。
 change_is_cut: 有一处改动在编辑模型裁切画面处中断，缺失部分太多，无法延续。请用遮罩再次编辑该部分。
 another_crop: 裁剪信息来自另一组图像（{crop[0]} x {crop[1]}），而原图是 {source[0]} x {source[1]}。请把同一张图像连接到 Step1X 准备和 source。
 crop_and_mask: crop 和 mask 都已连接。请只把遮罩连接到 Step1X 准备。

@@ -9,7 +9,7 @@ class InstantModel:
     FUNCTION = "run"
 
     @classmethod
-    def INPUT_TYPES(cls) -> dict[str, Any]:  # noqa: N802
+    def INPUT_TYPES(cls) -> dict[str, Any]:
         return {"required": {"model": ("MODEL",), "vae": ("VAE",), "picture": ("IMAGE",)}}
 
     def run(self, model: Any, vae: Any, picture: Any) -> tuple[Any, Any]:

@@ -46,7 +46,14 @@ def comfyui(pack: Path, inputs: Path) -> Iterator[Server]:
 def edit_graph(photo: str, **options: Any) -> Graph:
     graph, links = model_nodes(Models("mini", "mini", "mini"))
     links |= {"model": ["instant", 0], "vae": ["instant", 1], "image": ["photo", 0]}
-    fixed = {"instruction": "make the red things blue", "seed": 0, "steps": 1, "cfg": 1.0, "size": 1024, "speed": "exact"}
+    fixed = {
+        "instruction": "make the red things blue",
+        "seed": 0,
+        "steps": 1,
+        "cfg": 1.0,
+        "size": 1024,
+        "speed": "exact",
+    }
     return graph | {
         "drawn": node("LoadImage", image="edit.png"),
         "instant": node("InstantModel", model=["model", 0], vae=["vae", 0], picture=["drawn", 0]),

@@ -8,7 +8,8 @@ import torch
 from PIL import Image
 from scipy import ndimage
 
-from step1x_edit.engine.imaging.arrays import Array, as_picture, blurred, from_levels, grown, length, levels, luma
+from step1x_edit.engine.imaging.arrays import Array, as_picture, from_levels, length, levels, luma
+from step1x_edit.engine.imaging.filters import blurred, grown
 from step1x_edit.engine.imaging.sizing import Size, working_size
 from step1x_edit.engine.imaging.tensors import to_tensor
 from step1x_edit.engine.miniature.instructions import SCENE_WORDINGS

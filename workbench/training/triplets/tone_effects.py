@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ....engine.imaging.arrays import Array, blurred, luma, resized, size_of, unit_of
+from ....engine.imaging.arrays import Array, luma, size_of, unit_of
+from ....engine.imaging.filters import blurred
+from ....engine.imaging.resampling import resized
 
 Random = np.random.RandomState
 

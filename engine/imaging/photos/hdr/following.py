@@ -11,7 +11,9 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ...arrays import Array, as_picture, blurred, by_strips, distance_to, fade, length, luma, resized, size_of, unit_of
+from ...arrays import Array, as_picture, by_strips, length, luma, size_of, unit_of
+from ...filters import blurred, distance_to, fade
+from ...resampling import resized
 from ...sizing import Size
 from .gain_map import GainMap
 

@@ -1,0 +1,52 @@
+"""An edit as the part of its source that it changed. Fading it or making its layer costs only what that part costs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .arrays import Array, converted, is_deep, size_of, window_of
+from .layers import faded
+from .sizing import Box, Size
+
+
+@dataclass(frozen=True, repr=False)
+class Patch:
+    box: Box
+    pixels: Array
+    """The result inside the box. If it or the source has alpha, the box is the whole image."""
+    mask: Array
+    """How much of each pixel in the box comes from the edit. Where this is 0, it is the source's, bit for bit."""
+
+    @classmethod
+    def whole(cls, pixels: Array, mask: Array | None = None) -> "Patch":
+        everything = np.broadcast_to(np.float32(1), pixels.shape[:2])  # which takes no RAM
+        return cls((0, 0, *size_of(pixels)), pixels, everything if mask is None else mask)
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        return window_of(self.box)
+
+    def over(self, source: Array) -> Array:
+        """Returns the whole result. It may be `pixels` itself, so it must not be changed."""
+        if size_of(self.pixels) == size_of(source):
+            return self.pixels
+        result = source.copy()
+        result[self.window] = converted(self.pixels, source.dtype)
+        return result
+
+    def mask_in(self, size: Size) -> Array:
+        mask = np.zeros(size[::-1], np.float32)
+        mask[self.window] = self.mask
+        return mask
+
+    def moved_into(self, outer: Box) -> "Patch":
+        """For a patch of the crop `outer`, returns the patch of the whole image."""
+        (left, top, right, bottom), (x, y) = self.box, outer[:2]
+        return replace(self, box=(x + left, y + top, x + right, y + bottom))
+
+    def faded(self, source: Array, strength: float) -> "Patch":
+        if strength == 1:
+            return self
+        deep = is_deep(source) or is_deep(self.pixels)
+        mask = self.mask * np.float32(strength)
+        return Patch(self.box, faded(source[self.window], self.pixels, strength, deep), mask)
