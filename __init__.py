@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .engine.common.errors import Step1XError, Step1XWarning
-    from .workbench.api.editor import Editor, restore, score
-    from .workbench.api.results import EditResult, ScoreResult
+    from .workbench.api.editor import Editor, score
+    from .workbench.api.restoring import restore
+    from .workbench.api.results import EditResult
+    from .workbench.api.scores import ScoreResult
     from .workbench.client.progress import Progress
 
 __all__ = ["EditResult", "Editor", "Progress", "ScoreResult", "Step1XError", "Step1XWarning", "restore", "score"]
-_API_MODULES = ("engine.common.errors", "workbench.api.editor")
+_API_MODULES = ("engine.common.errors", "workbench.api.restoring", "workbench.api.editor")
 
 WEB_DIRECTORY = "./js"
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from .common.notices import Notice, about, collected, tell, warn
@@ -35,8 +34,7 @@ def edit(job: Job) -> Results:
             parts.append(finish(make_drafts(single, 1)[0], single.options))
     if len(parts) == 1:
         return parts[0]
-    images, masks = torch.cat([part.images for part in parts]), torch.cat([part.masks for part in parts])
-    return Results(images, masks, selections=[part.selections[0] for part in parts])
+    return Results([part.frames[0] for part in parts], selections=[part.selections[0] for part in parts])
 
 
 def finish_draft(draft: Draft, chosen: EditOptions, drafts: int = 1) -> Results:
@@ -59,7 +57,7 @@ def best_of(job: Job, tries: int, choose: Choose) -> Results:
         with collected() as own:
             results.append(edit(each))
         said.append(own)
-    best = choose(job.image, torch.cat([each.images for each in results]))
+    best = choose(job.image, Results([each.frames[0] for each in results]).images)
     tell(said[best])
     return redrawn(job.tries(tries)[best], results[best], job.options)
 

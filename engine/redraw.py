@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import torch
 from PIL import Image
 from scipy import ndimage
 
@@ -19,7 +18,6 @@ from .imaging.resampling import part_of, resized
 from .imaging.restoring.intent import moves_something
 from .imaging.restoring.restore import restore
 from .imaging.sizing import TOKEN_SIDE, working_size
-from .imaging.tensors import to_array
 from .imaging.transparency import flattened
 from .pipeline.job import Job
 from .pipeline.results import Results, which_image
@@ -40,13 +38,15 @@ _recent: Recent[Array] = Recent(128 * 2**20, lambda picture: picture.nbytes)
 def redrawn(job: Job, made: Results, options: EditOptions) -> Results:
     """`made` has full strength. Of `options`, only `redraw` and `strength` count, and the job has the others."""
     if options.redraw:
-        made = replace(made, images=made.images.clone())
-        for index, (image, mask) in enumerate(zip(made.images, made.masks, strict=True)):
-            source = to_array(job.image[index % len(job.image)])
+        frames = []
+        for index, frame in enumerate(made.frames):
             first = made.selections[index % len(made.selections)] if made.selections else None
-            with about(which_image(index, len(made.images))):
-                note(_redraw(job, source, image.numpy(), mask.numpy(), first.weight.size if first else mask.numel()))
-    return made.faded(job.image, options.strength)
+            result, mask, patch = frame().copy(), frame.mask(), frame.patch
+            with about(which_image(index, len(made.frames))):
+                note(_redraw(job, frame.source, result, mask, (first.weight if first else mask).size))
+            frames.append(replace(frame, patch=replace(patch, pixels=result[patch.window].copy())))
+        made = replace(made, frames=frames)
+    return made.faded(options.strength)
 
 
 def _redraw(job: Job, source: Array, result: Array, mask: Array, first_pixels: int) -> Words:
@@ -89,7 +89,7 @@ def _drawn_again(job: Job, source: Array, result: Array, part: Selection, level:
         for each in (source, result)
     )
     crop = Crop((0, 0, *size), resized(part.weight, size) > 0)
-    pictures = (contents_of(torch.from_numpy(each)) for each in (before, after, crop.area))
+    pictures = (contents_of(each) for each in (before, after, crop.area))
     key = job.instruction, job.options.up_to(REDRAW), *pictures
     gentle = job.having(denoise=min(_NOISE, job.options.denoise))
     steps = refining_steps(job.options.steps)

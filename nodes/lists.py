@@ -3,6 +3,7 @@
 They output lists. ComfyUI runs each node over a whole list, so every image is encoded before the first is sampled.
 """
 
+import math
 from pathlib import Path
 
 import folder_paths
@@ -21,7 +22,7 @@ from ..engine.imaging.folders import (
     text_file_for,
 )
 from ..engine.imaging.photos.photo import Photo
-from ..engine.imaging.tensors import from_array
+from ..engine.imaging.tensors import as_images
 from . import inputs
 from .common import CATEGORY, PhotoType
 from .photos.files import PhotoFile, read
@@ -112,7 +113,7 @@ class Step1XLoadFolder(io.ComfyNode):
             except Step1XError as error:
                 skipped.append(sentences(Notice("photos.skipped", file=file.name), error))
                 continue
-            pixels += photo.rgb.width * photo.rgb.height
+            pixels += math.prod(photo.size)
             if len(files) > MAX_PICTURES or pixels > MAX_PIXELS:
                 raise Step1XError(
                     Notice("photos.folder_too_large", images=MAX_PICTURES, megapixels=MAX_PIXELS // 10**6)
@@ -122,7 +123,7 @@ class Step1XLoadFolder(io.ComfyNode):
             raise Step1XError(sentences(Notice("photos.none_usable", folder=folder), skipped[0]))
         warn(*skipped)
         photos, instructions, names = zip(*rows, strict=True)
-        images = [from_array(each.photo.view())[None] for each in photos]
+        images = [as_images(each.view) for each in photos]
         if instruction.strip():
             with_own = [each.name for each, text, _ in rows if text != instruction]
             note(*own_instructions_note(with_own, len(rows)))

@@ -13,7 +13,7 @@ from torch import Tensor
 from ..engine.common.notices import Notice, Words, about, sentences, warn
 from ..engine.hub.stream import waiting_for
 from ..engine.imaging.restoring.faults import MESSAGES, fault_of
-from ..engine.imaging.tensors import to_picture
+from ..engine.imaging.tensors import pictures_of
 from ..engine.pipeline.inputs import check_images, check_single, pairs_of
 from ..engine.pipeline.results import which_image
 from ..engine.scoring.judges.judge import Judge
@@ -265,7 +265,7 @@ class Step1XAsk(io.ComfyNode):
     @classmethod
     def execute(cls, judge: Judge, image: Tensor, question: str) -> io.NodeOutput:
         check_images(image, "image")
-        pictures, examiner = [at_judges_size(to_picture(each)) for each in image], examiner_for(judge)
+        pictures, examiner = [at_judges_size(each) for each in pictures_of(image)], examiner_for(judge)
         chances = [examiner.yes_probability(picture, question, check_cancel) for picture in pictures]
         yes, no = Notice("cards.answer_yes"), Notice("cards.answer_no")
         entries = [

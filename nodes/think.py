@@ -9,7 +9,7 @@ from torch import Tensor
 from ..engine.common.errors import Step1XError
 from ..engine.common.notices import Notice, Words
 from ..engine.hub.stream import waiting_for
-from ..engine.imaging.tensors import to_picture
+from ..engine.imaging.tensors import pictures_of
 from ..engine.pipeline.inputs import check_single
 from ..engine.scoring.judges.judge import Judge, NoAnswerError
 from ..engine.scoring.reflection.critic import Critic
@@ -39,7 +39,7 @@ def critic_for(judge: Judge, rubric: str, seed: int) -> Critic:
 def rewording(judge: Judge, image: Tensor, instruction: str, seed: int, rubric: str) -> tuple[str, dict[str, Any]]:
     """Returns the rewritten instruction, and the `ui` output that shows it."""
     try:
-        rewritten = critic_for(judge, rubric, seed).think(to_picture(image[0]), instruction)
+        rewritten = critic_for(judge, rubric, seed).think(pictures_of(image)[0], instruction)
     except NoAnswerError as error:
         raise unusable(error) from None
     report = cards.report_of(instruction=instruction, rewritten=rewritten)
@@ -101,4 +101,4 @@ def _entry(current: Round, result: Tensor, is_best: bool) -> dict[str, Any]:
     ]
     lines += [(Notice("cards.no_verdict"), failure.words) for failure in current.failures]
     title = Notice("cards.round", number=current.index + 1, start=start, ending=_ENDINGS[current.action])
-    return cards.scored_entry(title, to_picture(result[0]), current.score, current.fault, lines, is_best)
+    return cards.scored_entry(title, pictures_of(result)[0], current.score, current.fault, lines, is_best)

@@ -1,5 +1,6 @@
 """Edit a photo with the miniature through a real ComfyUI server, and write a before-and-after picture."""
 
+import numpy as np
 import skimage.data
 from PIL import Image, ImageDraw
 
@@ -20,7 +21,7 @@ def main() -> None:
         for instruction in INSTRUCTIONS:
             print(f"  {instruction}", flush=True)
             panels[f'"{instruction}"'] = editor.edit(panels["before"], instruction, with_mask=False).image
-    write_photo(OUTPUT, Photo(side_by_side(panels)))
+    write_photo(OUTPUT, Photo(np.asarray(side_by_side(panels))))
     print(OUTPUT)
 
 

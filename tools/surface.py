@@ -9,7 +9,7 @@ from typing import Any
 
 from step1x_edit.engine.hub.texts import MIRROR_VARIABLE
 from step1x_edit.engine.scoring.judges.settings import VARIABLES
-from step1x_edit.workbench.api import editor, results
+from step1x_edit.workbench.api import editor, restoring, results, scores
 from step1x_edit.workbench.cli.main import build_parser
 from step1x_edit.workbench.client.install import HOME_VARIABLE, PACK
 from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE
@@ -18,7 +18,7 @@ RECORD = PACK / "tests" / "data" / "surface.txt"
 _METRIC_MODULES = [
     f"step1x_edit.engine.scoring.metrics.{name}" for name in ("embeddings", "measure", "pixels", "preservation")
 ]
-_NOT_IN_THE_MANUAL = re.compile(r"step1x_edit\.(result_of|save_result|\w+Result\.__init__):")
+_NOT_IN_THE_MANUAL = re.compile(r"step1x_edit\.(restored|save_result|\w+Result\.__init__):")
 _FROM_THE_USERS_FOLDERS = {
     *("Step1XLoadModel.model_name", "Step1XLoadEncoder.encoder_name", "Step1XLoadVAE.vae_name"),
     *("Step1XLoadJudge.judge_name", "Step1XAssess.assessor_name", "Step1XLoadFolder.folder"),
@@ -70,7 +70,7 @@ def surface(schemas: dict[str, Any]) -> list[str]:
     lines += _command("step1x", build_parser())
     lines += (line for name in _METRIC_MODULES for line in _functions(name, importlib.import_module(name)))
     lines += (f"step1x_edit: offers {name}" for name in importlib.import_module("step1x_edit").__all__)
-    api = (line for module in (editor, results) for line in _functions("step1x_edit", module))
+    api = (line for module in (editor, restoring, results, scores) for line in _functions("step1x_edit", module))
     lines += (line for line in api if not _NOT_IN_THE_MANUAL.match(line))
     names = (ARGUMENTS_VARIABLE, HOME_VARIABLE, MIRROR_VARIABLE, *VARIABLES.values())
     return lines + [f"environment: {name}" for name in names]

@@ -6,15 +6,17 @@ from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from .notices import Message, collected, tell
 
 Value = TypeVar("Value")
 
 
 class Recent(Generic[Value]):
-    def __init__(self, max_bytes: int, size_of: Callable[[Value], int]) -> None:
-        """`max_bytes` is the limit for each model. Past it, the results that were used longest ago are dropped."""
-        self._max_bytes, self._size_of = max_bytes, size_of
+    def __init__(self, max_bytes: int, size_of: Callable[[Value], int], most: int = 1000) -> None:
+        """Both limits are for each model. Past either, the results that were used longest ago are dropped."""
+        self._max_bytes, self._size_of, self._most = max_bytes, size_of, most
         self._by_model: WeakKeyDictionary[Any, OrderedDict[Hashable, tuple[Value, list[Message]]]] = WeakKeyDictionary()
 
     def get(self, model: object, key: Hashable, compute: Callable[[], Value]) -> Value:
@@ -25,7 +27,7 @@ class Recent(Generic[Value]):
                 results[key] = compute(), said
         results.move_to_end(key)
         result, said = results[key]
-        while sum(self._size_of(value) for value, _ in results.values()) > self._max_bytes:
+        while len(results) > self._most or sum(self._size_of(value) for value, _ in results.values()) > self._max_bytes:
             results.popitem(last=False)
         tell(said)
         return result
@@ -34,8 +36,9 @@ class Recent(Generic[Value]):
         self._by_model.clear()
 
 
-def contents_of(tensor: Any) -> Hashable:
-    """Returns a key that is equal for tensors with the same values, or for None."""
-    if tensor is None:
+def contents_of(values: Any) -> Hashable:
+    """Returns a key that is equal for tensors or arrays with the same values, or for None."""
+    if values is None:
         return None
-    return tuple(tensor.shape), hashlib.sha256(tensor.float().cpu().contiguous().numpy()).digest()
+    array = np.ascontiguousarray(values if isinstance(values, np.ndarray) else values.float().cpu().numpy())
+    return array.shape, hashlib.sha256(array).digest()

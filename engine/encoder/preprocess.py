@@ -1,24 +1,42 @@
 """Resize the source image for the encoder and for the VAE, exactly as each release's published code does."""
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.nn import functional
 
+from ..imaging.arrays import Array, as_picture, by_strips, converted
 from ..imaging.sizing import Size, vision_size
-from ..imaging.tensors import to_tensor
+from ..imaging.tensors import from_array, to_tensor
 from ..releases import Release
 
 _ANY_TOKEN_COUNT = (4, 16384)
 
 
-def prepare(picture: Image.Image, size: Size, release: Release) -> tuple[Tensor, Tensor]:
-    """Return the encoder's input and the VAE's input for an image, at the working size `size`."""
-    working = picture.resize(size, Image.Resampling.LANCZOS)
+def prepare(pixels: Array, size: Size, release: Release) -> tuple[Tensor, Tensor]:
+    """Return the encoder's input and the VAE's input for an RGB image, at the working size `size`."""
+    working = lanczos(pixels, size)
     if release.reference_resize == "lanczos":
         return for_encoder(working, release), to_tensor(working)
-    channels_first = to_tensor(picture).movedim(-1, 0)[None]
-    resized = torch.nn.functional.interpolate(channels_first, size[::-1], mode="bilinear", antialias=True)
-    return for_encoder(working, release), resized[0].movedim(0, -1)
+    narrow = by_strips(
+        lambda strip: _bilinear(from_array(converted(strip, np.uint8)), size[0], len(strip)).numpy(), pixels
+    )
+    return for_encoder(working, release), _bilinear(torch.from_numpy(narrow), *size)
+
+
+def lanczos(pixels: Array, size: Size) -> Image.Image:
+    """Pillow and PyTorch resize the width and then the height, so the width can be done in strips on all cores."""
+
+    def narrowed(strip: Array) -> Array:
+        return np.asarray(as_picture(strip).resize((size[0], len(strip)), Image.Resampling.LANCZOS))
+
+    return Image.fromarray(by_strips(narrowed, pixels)).resize(size, Image.Resampling.LANCZOS)
+
+
+def _bilinear(image: Tensor, width: int, height: int) -> Tensor:
+    channels_first = image.movedim(-1, 0)[None]
+    return functional.interpolate(channels_first, (height, width), mode="bilinear", antialias=True)[0].movedim(0, -1)
 
 
 def for_encoder(working: Image.Image, release: Release) -> Tensor:

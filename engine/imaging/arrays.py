@@ -62,14 +62,18 @@ def is_deep(pixels: Array) -> bool:
 def converted(pixels: Array, dtype: Any) -> Array:
     if pixels.dtype == dtype:
         return pixels
+    if np.issubdtype(dtype, np.floating) and pixels.dtype == np.uint8:
+        return np.divide(pixels, 255, dtype=dtype)
     return by_strips(lambda strip: from_levels(levels(strip), dtype, is_deep=True), pixels)
 
 
 def by_strips(function: Callable[..., Array], *images: Array, out: Array | None = None) -> Array:
     """Applies a function of single pixels to a few rows at a time, so that a large image needs little extra RAM."""
+    rows = _STRIP_PIXELS // math.prod(images[0].shape[1:2]) + 1
+    if len(images[0]) <= rows and out is None:
+        return np.ascontiguousarray(function(*images))
     first = function(*(image[:1] for image in images))
     result = np.empty((len(images[0]), *first.shape[1:]), first.dtype) if out is None else out
-    rows = _STRIP_PIXELS // first.shape[1] + 1
 
     def fill(top: int) -> None:
         result[top : top + rows] = function(*(image[top : top + rows] for image in images))
@@ -85,6 +89,16 @@ def thread_pool() -> ThreadPoolExecutor:
 
 def as_picture(pixels: Array) -> Image.Image:
     return Image.fromarray(converted(pixels, np.uint8))
+
+
+def array_of(picture: Image.Image) -> Array:
+    """As `np.array`, which would hold a large image in RAM twice more."""
+    picture.load()
+
+    def strip(rows: Array) -> Array:
+        return np.asarray(picture.crop((0, rows[0, 0], picture.width, rows[-1, 0] + 1)))
+
+    return by_strips(strip, np.broadcast_to(np.arange(picture.height)[:, None], picture.size[::-1]))
 
 
 def shrunk(picture: Image.Image, size: Size) -> Array:

@@ -13,7 +13,7 @@ from PIL import Image
 from ..common import atomic
 from ..common.errors import Step1XError
 from ..common.notices import Notice, warn
-from .arrays import Array
+from .arrays import Array, as_picture
 from .photos.formats import tiff
 from .photos.formats.kinds import RAW_SUFFIXES
 from .photos.formats.png import write_deep_png
@@ -54,9 +54,9 @@ def fullest_suffix(result: Photo) -> str:
 def why_unfit(suffix: str, photo: Photo) -> Notice | None:
     """Says why the format cannot hold the photo at all. PNG always can."""
     options = _WRITERS[suffix.lower()]
-    if options is _JPEG and photo.alpha is not None and photo.alpha.getextrema() != (255, 255):
+    if options is _JPEG and photo.is_transparent:
         return Notice("photos.jpeg_is_opaque")
-    if max(photo.rgb.size) > _LONGEST_SIDE.get(options["format"], MAX_PIXELS):
+    if max(photo.size) > _LONGEST_SIDE.get(options["format"], MAX_PIXELS):
         return Notice("photos.too_long_for", format=options["format"])
     return None
 
@@ -102,26 +102,23 @@ def _write(file: BinaryIO, suffix: str, photo: Photo, quality: int | None, workf
     if photo.gain_map and not second:
         warn(Notice("photos.not_hdr", format=kind))
     if kind == "TIFF":
-        tiff.write_tiff(file, photo.stored(), metadata, workflow)
+        tiff.write_tiff(file, photo.pixels, metadata, workflow)
         warn_of_lost_texts(kind, metadata.texts)
         return
     metadata = replace(metadata, xmp=ultra_hdr.announcement(second) | metadata.xmp) if second else metadata
-    options = save_options(kind, metadata, photo.rgb.size, workflow)
-    if kind == "PNG" and photo.deep is not None:
-        write_deep_png(file, photo.deep, options)
+    options = save_options(kind, metadata, photo.size, workflow)
+    if kind == "PNG" and photo.is_deep:
+        write_deep_png(file, photo.pixels, options)
         return
     if quality is not None and kind != "PNG":
         options |= {"quality": quality, "lossless": quality == 100}
-    picture = photo.rgb.copy() if photo.rgb.info else photo.rgb
-    picture.info.clear()  # Pillow would copy some of it into the file
-    if photo.alpha is not None and kind != "JPEG":
-        picture = Image.merge("RGBA", [*picture.split(), photo.alpha])
+    picture = as_picture(photo.pixels[..., :3] if kind == "JPEG" else photo.pixels)
     if second:
         picture.save(first := io.BytesIO(), **writer | options)
         ultra_hdr.write_joined(file, first.getvalue(), second)
     else:
         picture.save(file, **writer | options)
-    if photo.deep is not None:
+    if photo.is_deep:
         warn(Notice("photos.saved_in_8_bits", format=kind))
 
 
@@ -145,7 +142,7 @@ def to_png(picture: Image.Image) -> bytes:
 
 def pixels_to_png(pixels: Array) -> bytes:
     """As `to_png`, for RGB or RGBA values in 8 or 16 bits."""
-    _write(buffer := io.BytesIO(), ".png", Photo.of(pixels), None, {})
+    _write(buffer := io.BytesIO(), ".png", Photo(pixels), None, {})
     return buffer.getvalue()
 
 

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from .arrays import Array, by_strips, from_levels, is_deep, levels, white_of
+from .arrays import Array, by_strips, from_levels, levels, white_of
 from .transparency import filled, is_transparent
 
 
-def layer_of(source: Array, result: Array, mask: Array, empty: Array | None = None) -> Array:
+def layer_of(source: Array, result: Array, mask: Array, deep: bool = False, empty: Array | None = None) -> Array:
     """Returns an RGBA image that gives `result` when it is laid over `source` in the normal blend mode.
 
     Its alpha is `mask`, or more where a weaker layer could not reach the result's colour.
-    If `empty` is given, the layer is drawn into that array of zeros.
+    `deep` is as for `from_levels`. If `empty` is given, the layer is drawn into that array of zeros.
     """
-    deep, is_clipped = is_deep(result), is_transparent(result)
+    is_clipped = is_transparent(result)
 
     def layer(old: Array, new: Array, share: Array) -> Array:
         before, change = levels(old[..., :3]), levels(new[..., :3]) - levels(old[..., :3])

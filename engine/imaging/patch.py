@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Array, converted, is_deep, size_of, window_of
-from .layers import faded
+from .layers import faded, layer_of
 from .sizing import Box, Size
 
 
@@ -25,6 +25,10 @@ class Patch:
     @property
     def window(self) -> tuple[slice, slice]:
         return window_of(self.box)
+
+    @property
+    def nbytes(self) -> int:
+        return self.pixels.nbytes + (self.mask.nbytes if any(self.mask.strides) else 0)
 
     def over(self, source: Array) -> Array:
         """Returns the whole result. It may be `pixels` itself, so it must not be changed."""
@@ -47,6 +51,30 @@ class Patch:
     def faded(self, source: Array, strength: float) -> "Patch":
         if strength == 1:
             return self
-        deep = is_deep(source) or is_deep(self.pixels)
-        mask = self.mask * np.float32(strength)
-        return Patch(self.box, faded(source[self.window], self.pixels, strength, deep), mask)
+        deep, is_even = is_deep(source) or is_deep(self.pixels), not any(self.mask.strides)
+        mask = (self.mask[0, 0] if is_even else self.mask) * np.float32(strength)
+        pixels = faded(source[self.window], self.pixels, strength, deep)
+        return Patch(self.box, pixels, np.broadcast_to(mask, self.mask.shape))
+
+
+@dataclass(frozen=True, repr=False)
+class Patched:
+    """A result. Calling it makes its pixels, and it keeps no whole image but the source."""
+
+    source: Array
+    patch: Patch
+
+    def __call__(self) -> Array:
+        return self.patch.over(self.source)
+
+    def mask(self) -> Array:
+        return self.patch.mask_in(size_of(self.source))
+
+    def layer(self) -> Array:
+        patch, whole = self.patch, np.zeros((*self.source.shape[:2], 4), self.patch.pixels.dtype)
+        deep = is_deep(self.source) or is_deep(patch.pixels)
+        layer_of(self.source[patch.window], patch.pixels, patch.mask, deep, whole[patch.window])
+        return whole
+
+    def faded(self, strength: float) -> "Patched":
+        return replace(self, patch=self.patch.faded(self.source, strength))

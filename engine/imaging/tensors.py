@@ -1,16 +1,40 @@
 """Converts between Pillow images and ComfyUI's tensors (height, width, channels, as floats from 0 to 1)."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
-from .arrays import Array, converted
+from ..common.recent import contents_of
+from .arrays import Array, as_picture, converted
+from .deferred import Deferred, frames_of, key_of
 from .transparency import flattened
 
 
 def has_alpha(image: Tensor) -> bool:
     return image.shape[-1] in (2, 4)
+
+
+def pixels_of(images: Tensor) -> list[Array]:
+    """Returns each image's RGB or RGBA values, in the fewest bits that it is known to need. Do not change them."""
+    frames = frames_of(images)
+    return [frame() for frame in frames] if frames else [to_array(image) for image in images]
+
+
+def as_images(pixels: Array) -> Tensor:
+    """Returns a batch of one."""
+    return Deferred([lambda: pixels], pixels.shape)
+
+
+def key_for(images: Tensor) -> Hashable:
+    return key_of(images) or contents_of(images)
+
+
+def pictures_of(images: Tensor) -> list[Image.Image]:
+    """Returns what a viewer would show, with any transparency on a plain background."""
+    return [as_picture(flattened(pixels)) for pixels in pixels_of(images)]
 
 
 def to_array(image: Tensor) -> Array:
@@ -20,19 +44,12 @@ def to_array(image: Tensor) -> Array:
 
 
 def from_array(pixels: Array) -> Tensor:
-    return torch.from_numpy(converted(pixels, np.float32))
+    return torch.from_numpy(np.ascontiguousarray(converted(pixels, np.float32)))
 
 
-def seen_by_viewer(image: Tensor) -> Tensor:
-    """Returns the RGB image that a viewer would show, with any transparency on a plain background."""
-    if has_alpha(image):
-        return torch.from_numpy(flattened(to_array(image)))
-    return image[..., :3].expand(-1, -1, 3)  # which repeats a grey channel
-
-
-def to_picture(image: Tensor, keep_alpha: bool = False) -> Image.Image:
-    image = torch.from_numpy(to_array(image)) if keep_alpha else seen_by_viewer(image)
-    return Image.fromarray((image.float() * 255).round_().clamp_(0, 255).to("cpu", torch.uint8).numpy())
+def to_picture(image: Tensor) -> Image.Image:
+    """As `pictures_of`, for one image without a batch."""
+    return as_picture(flattened(to_array(image)))
 
 
 def to_tensor(picture: Image.Image) -> Tensor:

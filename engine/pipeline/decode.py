@@ -2,18 +2,22 @@
 
 import comfy.model_patcher
 import comfy.sd
-import torch
 from torch import Tensor
 
 from ..common.notices import Notice, warn
+from ..common.recent import Recent, contents_of
 from ..dit.conditioning import check_counts
+from ..imaging.patch import Patch, Patched
 from ..imaging.restoring.restore import check_same_shape
+from ..imaging.tensors import pixels_of
 from ..miniature.codec import CELL
 from ..sampling.latent import check_latent
 from .encode import EncodedEdit
 from .inputs import check_results
 from .latents import check_vae, decode_pictures
 from .results import Results, restore_batch
+
+_recent: Recent[Tensor] = Recent(2**27, lambda images: images.nbytes, most=2)
 
 
 def decode(latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit) -> Results:
@@ -26,9 +30,9 @@ def decode(latent: Tensor, vae: comfy.sd.VAE, edit: EncodedEdit) -> Results:
         check_same_shape(edit.size, size)
         size = edit.source.shape[2], edit.source.shape[1]
     check_results(len(latent), size)
-    images = decode_pictures(vae, latent)
+    images = _recent.get(vae, contents_of(latent), lambda: decode_pictures(vae, latent))
     if edit.source is None:
         if edit.options.strength != 1:
             warn(Notice("edit.nothing_to_fade_to"))
-        return Results(images, torch.ones(images.shape[:3]))
+        return Results([Patched(each, Patch.whole(each)) for each in pixels_of(images)])
     return restore_batch(edit.source, images, edit.options, edit.instruction, edit.selections)

@@ -1,5 +1,6 @@
 """Run the text encoder on the images and the instruction, and collect what the later stages need."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from torch import Tensor
 from ..common.errors import NO_INSTRUCTION, Step1XError
 from ..common.notices import Notice
 from ..common.options import EditOptions
+from ..common.recent import Recent
 from ..common.text_files import INSTRUCTION, clean
 from ..dit.comfy_model import step1x_model
 from ..dit.conditioning import EncodedText, TextLayout
@@ -27,10 +29,12 @@ from ..hub import texts
 from ..hub.stream import waiting_for
 from ..imaging.masks.selection import Selection
 from ..imaging.sizing import TOKEN_SIDE, VISION_CELL, Size, working_size
-from ..imaging.tensors import seen_by_viewer, to_picture
+from ..imaging.tensors import key_for, pixels_of
 from ..miniature import instructions
 from ..releases import Release
-from .inputs import check_images, check_painted, cropped, selections_for
+from .inputs import check_images, check_painted, seen_part, seen_size, selections_for
+
+_recent: Recent[list[tuple[Tensor, Tensor]]] = Recent(2**27, lambda made: len(made) * made[0][1].nbytes, most=2)
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,12 +78,10 @@ def encode_edit(
         size, seen = _canvas(release, canvas, options.size)
         views = [preprocess.for_encoder(Image.new("RGB", seen), release)]
     else:
-        whole = check_images(images)
+        check_images(images)
         selections = selections_for(images, masks, options)
-        parts = [cropped(seen_by_viewer(image), selection) for image, selection in zip(images, selections, strict=True)]
-        is_shared = all(selection is selections[0] for selection in selections)
-        size = seen = working_size((parts[0].shape[1], parts[0].shape[0]) if is_shared else whole, options.size)
-        prepared = [preprocess.prepare(to_picture(part), size, release) for part in parts]
+        size = seen = working_size(seen_size(images, selections), options.size)
+        prepared = at_working_size(model, images, selections, size)
         views, reference = [view for view, _ in prepared], torch.stack([working for _, working in prepared])
 
     typed = instruction, options.negative
@@ -105,6 +107,18 @@ def encode_edit(
     return EncodedEdit(
         release, encoded[0], encoded[1], size, images, reference, tuple(selections), instruction, options
     )
+
+
+def at_working_size(
+    model: comfy.model_patcher.ModelPatcher, images: Tensor, selections: Sequence[Selection | None], size: Size
+) -> list[tuple[Tensor, Tensor]]:
+    """Returns the encoder's input and the VAE's for each image."""
+
+    def prepared() -> list[tuple[Tensor, Tensor]]:
+        parts = map(seen_part, pixels_of(images), selections)
+        return [preprocess.prepare(part, size, step1x_model(model).release) for part in parts]
+
+    return _recent.get(model.model, (key_for(images), size, *(each and each.box for each in selections)), prepared)
 
 
 def _own_preamble(release: Release, texts_folder: Path) -> str:

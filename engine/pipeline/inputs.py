@@ -1,5 +1,7 @@
 """Validate ComfyUI's IMAGE and MASK tensors, and work out which part of each image the model should edit."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from PIL import Image
@@ -8,11 +10,14 @@ from torch import Tensor
 from ..common.errors import Step1XError
 from ..common.notices import Notice, warn
 from ..common.options import MASK_OPTIONS, MAX_BATCH, EditOptions
+from ..imaging.arrays import Array, size_of
+from ..imaging.deferred import Deferred
 from ..imaging.masks import blackened
 from ..imaging.masks.selection import Selection, merged, select, warn_if_stretched, without_floor
 from ..imaging.resampling import resized
 from ..imaging.sizing import Size, check_size
-from ..imaging.tensors import has_alpha, to_picture
+from ..imaging.tensors import has_alpha, pictures_of, pixels_of
+from ..imaging.transparency import flattened
 
 MAX_BATCH_MEGAPIXELS = 2048
 NO_MASK = (64, 64)  # Load Image outputs an all-zero mask of this size when the image has no mask
@@ -26,7 +31,7 @@ def check_images(images: Tensor, what: str = "source") -> Size:
         raise Step1XError(Notice("edit.batch_too_large", count=len(images), limit=MAX_BATCH))
     size = images.shape[2], images.shape[1]
     check_size(size)
-    if not images.sum(dtype=torch.float32).isfinite():
+    if not isinstance(images, Deferred) and not images.sum(dtype=torch.float32).isfinite():
         raise Step1XError(Notice("edit.image_not_finite", what=what))
     return size
 
@@ -56,8 +61,8 @@ def check_pairs(sources: Tensor, results: Tensor, what: str = "source") -> None:
 def pairs_of(sources: Tensor, results: Tensor, what: str = "source") -> list[tuple[Image.Image, Image.Image]]:
     """Pair each result with its source. A single source is paired with every result."""
     check_pairs(sources, results, what)
-    before = [to_picture(source) for source in sources]
-    return [(before[index % len(before)], to_picture(result)) for index, result in enumerate(results)]
+    before = pictures_of(sources)
+    return [(before[index % len(before)], result) for index, result in enumerate(pictures_of(results))]
 
 
 def check_masks(masks: Tensor | None, pictures: int) -> Tensor | None:
@@ -69,9 +74,10 @@ def check_masks(masks: Tensor | None, pictures: int) -> Tensor | None:
         return None
     if masks.ndim == 4 and masks.shape[-1] == 1:
         masks = masks[..., 0]
-    if not (2 <= masks.ndim <= 4 and masks.numel() and masks.isfinite().all()):
+    if not (2 <= masks.ndim <= 4 and masks.numel() and masks.sum(dtype=torch.float32).isfinite()):
         raise Step1XError(Notice("edit.mask_unusable", shape=tuple(masks.shape)))
-    masks = masks.reshape(-1, *masks.shape[-2:]).to("cpu", torch.float32).clamp(0, 1)
+    masks = masks.reshape(-1, *masks.shape[-2:]).to("cpu", torch.float32)
+    masks = masks if masks.min() >= 0 and masks.max() <= 1 else masks.clamp(0, 1)
     if masks.shape[1:] == NO_MASK and not masks.any():
         return None
     if pictures == 1 < len(masks):
@@ -96,7 +102,7 @@ def selections_for(
     if masks is not None:
         warn_if_stretched((masks.shape[2], masks.shape[1]), size)
         may_be_blackened = masks.shape[1:] == images.shape[1:3] and not has_alpha(images)
-        if may_be_blackened and blackened.is_blackened(images[0].float().cpu().numpy(), masks[0].numpy()):
+        if may_be_blackened and blackened.is_blackened(pixels_of(images)[0], masks[0].numpy()):
             warn(blackened.WARNING)
     if options.fill_transparent:
         if (holes := with_holes(images, masks)) is None:
@@ -124,5 +130,12 @@ def with_holes(images: Tensor, masks: Tensor | None) -> Tensor | None:
     return torch.maximum(holes, torch.from_numpy(np.stack(painted)))
 
 
-def cropped(image: Tensor, selection: Selection | None) -> Tensor:
-    return image if selection is None else image[selection.window]
+def seen_part(pixels: Array, selection: Selection | None) -> Array:
+    """Returns the RGB pixels that the model is shown."""
+    return flattened(pixels) if selection is None else flattened(pixels)[selection.window]
+
+
+def seen_size(images: Tensor, selections: Sequence[Selection | None]) -> Size:
+    """Crops that differ all have the images' shape."""
+    first, is_shared = selections[0], all(selection is selections[0] for selection in selections)
+    return size_of(first.weight) if first and is_shared else (images.shape[2], images.shape[1])

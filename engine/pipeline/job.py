@@ -42,7 +42,8 @@ class Job:
         masks, jobs = check_masks(self.mask, len(self.image)), []
         for index, job in enumerate(self.tries(len(self.image))):
             mask = None if masks is None else masks[index % len(masks)][None]
-            jobs.append(replace(job, image=self.image[index : index + 1], mask=mask))
+            image = self.image if len(self.image) == 1 else self.image[index : index + 1]
+            jobs.append(replace(job, image=image, mask=mask))
         return jobs
 
     def continued_on(self, result: Tensor) -> "Job":

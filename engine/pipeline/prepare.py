@@ -4,17 +4,17 @@ import math
 from dataclasses import dataclass
 
 import torch
-from PIL import Image
 from torch import Tensor
 
 from ..common.errors import Step1XError
 from ..common.notices import Notice
 from ..common.options import EditOptions
+from ..encoder.preprocess import lanczos
 from ..imaging.masks.selection import Selection
 from ..imaging.resampling import resized
 from ..imaging.sizing import Size
-from ..imaging.tensors import seen_by_viewer, to_picture, to_tensor
-from .inputs import check_images, check_results, cropped, selections_for
+from ..imaging.tensors import pixels_of, to_tensor
+from .inputs import check_images, check_results, seen_part, seen_size, selections_for
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,12 +36,10 @@ def prepare(
 ) -> tuple[Tensor, Tensor, Crops]:
     """Returns the images, their masks at the same size, and where they came from. A megapixel is 1024 x 1024."""
     whole, selections = check_images(images), selections_for(images, masks, options)
-    parts = [cropped(seen_by_viewer(image), selection) for image, selection in zip(images, selections, strict=True)]
-    is_shared = all(selection is selections[0] for selection in selections)
-    width, height = (parts[0].shape[1], parts[0].shape[0]) if is_shared else whole
+    width, height = seen_size(images, selections)
     scale = 1024 * math.sqrt(megapixels / (width * height)) / multiple
     size = max(1, round(width * scale)) * multiple, max(1, round(height * scale)) * multiple
     check_results(len(images), size)
-    pictures = [to_tensor(to_picture(part).resize(size, Image.Resampling.LANCZOS)) for part in parts]
+    pictures = [to_tensor(lanczos(part, size)) for part in map(seen_part, pixels_of(images), selections)]
     weights = [torch.from_numpy(resized(each.weight, size)) if each else torch.ones(size[::-1]) for each in selections]
     return torch.stack(pictures), torch.stack(weights), Crops(whole, selections)

@@ -2,26 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import comfy.model_management
-import numpy as np
-import torch
 from torch import Tensor
 
 from ..common.errors import Step1XError
 from ..common.notices import Notice, about
-from ..common.options import EditOptions
-from ..imaging.layers import faded, layer_of
+from ..common.options import RESTORE, EditOptions
+from ..common.recent import Recent, contents_of
+from ..imaging.arrays import size_of
+from ..imaging.deferred import Deferred
 from ..imaging.masks.selection import Selection
+from ..imaging.patch import Patch, Patched
 from ..imaging.restoring.restore import restore
-from ..imaging.tensors import to_array
+from ..imaging.tensors import key_for, pixels_of
 from .inputs import check_results
+
+_recent: Recent[list[tuple[Patch, float]]] = Recent(2**29, lambda made: sum(each.nbytes for each, _ in made), most=2)
 
 
 @dataclass(frozen=True)
 class Results:
-    images: Tensor
-    masks: Tensor
+    frames: Sequence[Patched]
     latent: Tensor | None = None
     """What was sampled. Turbo has none, whichever way it took, so that no workflow depends on that way."""
     carried: float = 0.0
@@ -29,25 +32,25 @@ class Results:
     selections: Sequence[Selection | None] = ()
     """What the model saw of each source, if that was a crop."""
 
-    def faded(self, sources: Tensor, strength: float) -> "Results":
-        """For results that were made at full strength, so that a judge or the model could see all of them."""
-        if strength == 1:
-            return self
-        pairs = [
-            faded(to_array(sources[index % len(sources)]), to_array(image), mask.numpy(), strength)
-            for index, (image, mask) in enumerate(zip(self.images, self.masks, strict=True))
-        ]
-        images, masks = (torch.from_numpy(np.stack(each)) for each in zip(*pairs, strict=True))
-        return replace(self, images=images, masks=masks)
+    def faded(self, strength: float) -> "Results":
+        return replace(self, frames=[each.faded(strength) for each in self.frames])
 
-    def layers(self, sources: Tensor | None) -> Tensor:
-        """Return RGBA images that give the results when they are laid over the sources."""
-        if sources is None:
-            return torch.nn.functional.pad(self.images, (0, 1), value=1.0)
-        layers = np.zeros((*self.masks.shape, 4), np.float32)  # the parts that stay empty take no RAM
-        for index, (image, mask) in enumerate(zip(self.images, self.masks, strict=True)):
-            layer_of(to_array(sources[index % len(sources)]), to_array(image), mask.numpy(), layers[index])
-        return torch.from_numpy(layers)
+    @cached_property
+    def images(self) -> Tensor:
+        return Deferred(self.frames, (*self._shape, max(each.patch.pixels.shape[-1] for each in self.frames)))
+
+    @cached_property
+    def masks(self) -> Tensor:
+        return Deferred([each.mask for each in self.frames], self._shape)
+
+    @cached_property
+    def layers(self) -> Tensor:
+        """RGBA images that give the results when they are laid over the sources."""
+        return Deferred([each.layer for each in self.frames], (*self._shape, 4))
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return size_of(self.frames[0].source)[::-1]
 
 
 def which_image(index: int, count: int) -> Notice | None:
@@ -66,15 +69,20 @@ def restore_batch(
     if len(sources) not in (1, len(edits)):
         raise Step1XError(Notice("edit.edits_for_sources", edits=len(edits), sources=len(sources)))
     check_results(len(edits), (sources.shape[2], sources.shape[1]))
-    images = torch.empty(len(edits), *sources.shape[1:3], 3)
-    masks = torch.empty(images.shape[:3])
-    for index, edit in enumerate(edits):
-        comfy.model_management.throw_exception_if_processing_interrupted()
-        source = to_array(sources[index % len(sources)])
-        selection = selections[index % len(sources)] if selections else None
-        with about(which_image(index, len(edits))):
-            restored = restore(source, to_array(edit), options, instruction, selection, may_be_reframed)
-        if (channels := restored.pixels.shape[-1]) > images.shape[-1]:
-            images = torch.nn.functional.pad(images, (0, 1), value=1.0)
-        images[index, ..., :channels], masks[index] = torch.from_numpy(restored.pixels), torch.from_numpy(restored.mask)
-    return Results(images, masks, carried=restored.carried, selections=selections)
+    originals = pixels_of(sources) * (len(edits) // len(sources))
+
+    def at_full_strength() -> list[tuple[Patch, float]]:
+        made, whole = [], replace(options, strength=1.0)
+        for index, (source, edit) in enumerate(zip(originals, pixels_of(edits), strict=True)):
+            comfy.model_management.throw_exception_if_processing_interrupted()
+            selection = selections[index % len(sources)] if selections else None
+            with about(which_image(index, len(edits))):
+                restored = restore(source, edit, whole, instruction, selection, may_be_reframed)
+            made.append((restored.patch, restored.carried))
+        return made
+
+    masks = (each and (each.box, contents_of(each.weight)) for each in selections)
+    key = key_for(sources), key_for(edits), options.up_to(RESTORE), instruction, may_be_reframed, *masks
+    made = _recent.get(restore, key, at_full_strength)
+    frames = [Patched(source, patch) for source, (patch, _) in zip(originals, made, strict=True)]
+    return Results(frames, carried=made[-1][1], selections=selections).faded(options.strength)

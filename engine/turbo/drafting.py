@@ -14,15 +14,14 @@ from torch import Tensor
 from ..common.notices import Notice
 from ..common.options import MIN_LEVEL, RESTORE, EditOptions
 from ..common.recent import Recent, contents_of
-from ..encoder.preprocess import prepare
 from ..imaging.arrays import Array, as_picture, converted, size_of
 from ..imaging.resampling import resized
 from ..imaging.restoring.blend import Corrections, blend
 from ..imaging.sizing import working_size
-from ..imaging.tensors import seen_by_viewer, to_array, to_picture
+from ..imaging.tensors import to_array, to_picture
 from ..pipeline.connect import sampler_inputs
-from ..pipeline.encode import EncodedEdit
-from ..pipeline.inputs import cropped
+from ..pipeline.encode import EncodedEdit, at_working_size
+from ..pipeline.inputs import seen_size
 from ..pipeline.job import Job
 from ..pipeline.latents import decode_pictures
 from ..sampling.sample import sample_steps
@@ -61,8 +60,8 @@ def make_drafts(job: Job, count: int) -> list[Draft]:
     options, edit = job.options, job.having(size=draft_level(job.options.size)).encoded()
     positive, negative, latent = sampler_inputs(job.model, edit, job.vae)
     selection, plan = edit.selections[0], draft_steps(options.steps)
-    picture = to_picture(cropped(seen_by_viewer(job.image[0]), selection))
-    working = prepare(picture, working_size(picture.size, options.size), edit.release)[1]
+    size = working_size(seen_size(job.image, edit.selections), options.size)
+    working = at_working_size(job.model, job.image, edit.selections, size)[0][1]
     source = converted(to_array(working), np.uint8)
     weight = None if selection is None else resized(selection.weight, size_of(source))
     mask = None if weight is None else weight > 0

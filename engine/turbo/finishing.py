@@ -9,8 +9,8 @@ from ..common.recent import Recent
 from ..imaging.arrays import Array, as_picture, is_deep, size_of
 from ..imaging.detail.deciding import is_smaller
 from ..imaging.restoring.intent import moves_something
-from ..imaging.tensors import from_array, to_array, to_tensor
-from ..pipeline.inputs import cropped
+from ..imaging.tensors import from_array, pixels_of, to_tensor
+from ..pipeline.inputs import seen_part
 from ..pipeline.job import Job
 from ..pipeline.results import Results, restore_batch
 from ..pipeline.stages import run_stages
@@ -51,13 +51,13 @@ def finish(draft: Draft, chosen: EditOptions, drafts: int = 1) -> Results:
 
 def _carried_over(draft: Draft, job: Job) -> tuple[Results, list[Message]] | None:
     """Returns None if the change cannot be made from the image's own pixels after all, and so has to be drawn."""
-    image, picture = cropped(job.image[0], draft.edit.selections[0]), draft.reading.picture
+    image, picture = seen_part(pixels_of(job.image)[0], draft.edit.selections[0]), draft.reading.picture
     # The picture has 8 bits. From the draft itself, a change of tone is carried over with all of a deeper image's.
-    deep = is_deep(to_array(image))
+    deep = is_deep(image)
     edited = to_tensor(draft.reading.draft) if deep else from_array(picture)
     with collected() as said:
         made = restore_batch(job.image, edited[None], job.options, job.instruction, draft.edit.selections)
-    is_whole_picture = not deep and not is_smaller(to_array(image), as_picture(picture))
+    is_whole_picture = not deep and not is_smaller(image, as_picture(picture))
     return (made, said) if is_whole_picture or made.carried > _CARRIED else None
 
 

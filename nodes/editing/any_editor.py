@@ -141,4 +141,4 @@ class Step1XRestore(io.ComfyNode):
             raise Step1XError(Notice("restore.crop_and_mask"))
         selections = crop.selections_in(source) if crop else selections
         made = restore_batch(source, edited, options, instruction, selections, may_be_reframed=True)
-        return io.NodeOutput(made.images, made.masks, made.layers(source))
+        return io.NodeOutput(made.images, made.masks, made.layers)

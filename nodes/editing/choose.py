@@ -86,4 +86,4 @@ class Step1XChoose(EditingNode):
 
         made = best_of(job, tries, choose) if tries > 1 else edit(job)
         shown = {key: [item for card in cards for item in card[key]] for card in cards for key in card}
-        return output_of(job, made, shown)
+        return output_of(made, shown)

@@ -66,4 +66,4 @@ class Step1XDecode(io.ComfyNode):
             job = Job(model, clip, vae, texts_folder(), edit.source, edit.instruction, options)
             whole = replace(edit, options=replace(options, strength=1.0))
             made = redrawn(job, decode(latent["samples"], vae, whole), options)
-        return io.NodeOutput(made.images, made.masks, made.layers(edit.source))
+        return io.NodeOutput(made.images, made.masks, made.layers)

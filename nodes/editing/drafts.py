@@ -150,4 +150,4 @@ class Step1XFinishDraft(io.ComfyNode):
         draft = drafts.tries[number - 1]
         note(Notice("turbo.finished_draft", number=number, seed=draft.job.options.seed))
         made = finish_draft(draft, EditOptions.of(widgets), count)
-        return io.NodeOutput(made.images, made.masks, made.layers(draft.job.image))
+        return io.NodeOutput(made.images, made.masks, made.layers)

@@ -32,5 +32,4 @@ class Step1XEditImage(EditingNode):
     @classmethod
     @skipping_in_a_folder
     def execute(cls, *given: Any, **named: Any) -> io.NodeOutput:
-        job = cls.job(*given, **named)
-        return output_of(job, edit(job))
+        return output_of(edit(cls.job(*given, **named)))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 from comfy_api.latest import io
 from PIL import Image
@@ -12,7 +13,9 @@ from ...engine.common.notices import Notice, about, collected, note, warn
 from ...engine.common.options import MAX_ROUNDS, EditOptions
 from ...engine.dit.comfy_model import step1x_model
 from ...engine.edit import edit
-from ...engine.imaging.tensors import to_picture
+from ...engine.imaging.arrays import Array
+from ...engine.imaging.patch import Patch, Patched
+from ...engine.imaging.tensors import pictures_of, pixels_of
 from ...engine.pipeline.inputs import check_single
 from ...engine.pipeline.results import Results
 from ...engine.scoring.judges.judge import Judge
@@ -99,7 +102,7 @@ class Step1XReflect(EditingNode):
     def execute(
         cls, think: bool, rounds: int, judge: Judge | None = None, rubric: str = "published", **named: Any
     ) -> io.NodeOutput:
-        job, images, changed = cls.job(**named), list[Tensor](), list[Tensor]()
+        job, images, changed = cls.job(**named), list[Tensor](), list[Array]()
         check_single(job.image)
         if not (judge or step1x_model(job.model).release.tuned_encoder):
             warn(Notice("edit.stock_encoder_as_critic"))
@@ -112,11 +115,11 @@ class Step1XReflect(EditingNode):
             with about(Notice("edit.round", number=len(images) + 1)):
                 note(*(each.words for each in said if each.level == "note"))
             images.append(made.images)
-            changed.append(made.masks if starts_from is None else torch.maximum(made.masks, changed[starts_from]))
-            return to_picture(made.images[0])
+            changed.append(np.maximum(made.frames[0].mask(), 0 if starts_from is None else changed[starts_from]))
+            return pictures_of(made.images)[0]
 
         critic = critic_for(judge or EncoderJudge(job.clip), rubric, job.options.seed)
-        source = to_picture(job.image[0])
+        source = pictures_of(job.image)[0]
         trace = reflect(
             critic,
             one_round,
@@ -130,6 +133,7 @@ class Step1XReflect(EditingNode):
         if not trace.has_winner:
             warn(Notice("edit.no_round_preferred", number=trace.best.index + 1))
         report = trace.as_json()
-        best = Results(images[trace.best.index], changed[trace.best.index]).faded(job.image, job.options.strength)
-        outputs = best.images, torch.cat(images), cards.as_text(report), best.masks, best.layers(job.image)
+        patch = Patch.whole(pixels_of(images[trace.best.index])[0], changed[trace.best.index])
+        best = Results([Patched(pixels_of(job.image)[0], patch)]).faded(job.options.strength)
+        outputs = best.images, torch.cat(images), cards.as_text(report), best.masks, best.layers
         return io.NodeOutput(*outputs, ui=card_of(trace, images, report))

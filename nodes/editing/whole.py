@@ -41,9 +41,9 @@ def outputs() -> list[io.Output]:
     return [*inputs.result_outputs(), latent]
 
 
-def output_of(job: Job, made: Results, ui: dict[str, list[Any]] | None = None) -> io.NodeOutput:
+def output_of(made: Results, ui: dict[str, list[Any]] | None = None) -> io.NodeOutput:
     latent = ExecutionBlocker(str(Notice("turbo.no_latent"))) if made.latent is None else {"samples": made.latent}
-    return io.NodeOutput(made.images, made.masks, made.layers(job.image), latent, ui=ui or {})
+    return io.NodeOutput(made.images, made.masks, made.layers, latent, ui=ui or {})
 
 
 class EditingNode(io.ComfyNode):

@@ -1,16 +1,20 @@
 """Step1X Before and After, whose slider `js/compare.js` draws."""
 
+from itertools import cycle
 from pathlib import Path
 
 import folder_paths
+import numpy as np
 from comfy_api.latest import io, ui
 from torch import Tensor
 
 from ...engine.common import atomic
 from ...engine.common.errors import explaining_os_errors
 from ...engine.common.hashes import short_hash
-from ...engine.imaging.files import to_png
-from ...engine.imaging.tensors import to_picture
+from ...engine.common.recent import contents_of
+from ...engine.imaging.arrays import Array, converted, thread_pool
+from ...engine.imaging.files import pixels_to_png
+from ...engine.imaging.tensors import pixels_of
 from ...engine.pipeline.inputs import check_pairs
 from ..common import CATEGORY
 
@@ -46,8 +50,9 @@ class Step1XCompare(io.ComfyNode):
     @explaining_os_errors()
     def execute(cls, before: Tensor, after: Tensor) -> io.NodeOutput:
         check_pairs(before, after, "original")
-        pairs = [(before[index % len(before)], result) for index, result in enumerate(after)][-_MOST_PAIRS:]
-        shown = [{"before": _copy_of(source), "after": _copy_of(result)} for source, result in pairs]
+        pairs = list(zip(cycle(pixels_of(before)), pixels_of(after)))[-_MOST_PAIRS:]
+        with thread_pool() as pool:
+            shown = [dict(zip(("before", "after"), pool.map(_copy_of, pair), strict=True)) for pair in pairs]
         _delete_oldest()
         return io.NodeOutput(ui={"step1x_pairs": shown})
 
@@ -56,14 +61,14 @@ def _folder() -> Path:
     return Path(folder_paths.get_temp_directory(), _FOLDER)
 
 
-def _copy_of(image: Tensor) -> ui.SavedResult:
+def _copy_of(pixels: Array) -> ui.SavedResult:
     """The copy is named after its pixels, so an original is encoded once for all of its edits."""
-    picture = to_picture(image, keep_alpha=True)
-    file = _folder() / f"{short_hash(repr(picture.size), picture.tobytes())}.png"
+    pixels = converted(pixels, np.uint8)
+    file = _folder() / f"{short_hash(repr(contents_of(pixels)))}.png"
     if file.is_file():
         file.touch()
     else:
-        atomic.write_bytes(file, to_png(picture))
+        atomic.write_bytes(file, pixels_to_png(pixels))
     return ui.SavedResult(file.name, _FOLDER, io.FolderType.temp)
 
 

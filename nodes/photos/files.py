@@ -1,14 +1,21 @@
 """Finds and reads the file that a node's `image` widget names."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import folder_paths
+from torch import Tensor
 
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Notice, about, note
+from ...engine.imaging.arrays import Array
+from ...engine.imaging.deferred import frames_of
+from ...engine.imaging.patch import Patched
 from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.photos.reading import read_photo
+from ...engine.imaging.tensors import to_array
 
 EDITORS_COPY, EDITORS_PAINT = "clipspace-painted-masked-", "clipspace-paint-"
 _PAINTED_EXAMPLE = "step1x_example_masked.webp"  # which a template opens, as if its mask had just been painted
@@ -22,6 +29,18 @@ class PhotoFile:
     photo: Photo
     stem: str = ""
     """The start of the result's name, if `name.stem` would not tell it from another photo's."""
+
+    @cached_property
+    def view(self) -> Array:
+        return self.photo.view()
+
+    def edited(self, images: Tensor) -> Iterator[Photo]:
+        """Of an edit of this very photo, only the patch has to be converted."""
+        for frame in frames_of(images) or [partial(to_array, image) for image in images]:
+            if isinstance(frame, Patched) and frame.source is self.view:
+                yield self.photo.with_patch(frame.patch)
+            else:
+                yield self.photo.with_view(frame())
 
     def tell_notes(self) -> None:
         with about(str(self.name)):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import folder_paths
+import numpy as np
 import torch
 from comfy_api.latest import io
 from torch import Tensor
@@ -14,7 +15,7 @@ from ...engine.imaging.masks.mask_files import read_mask
 from ...engine.imaging.photos.formats.kinds import READ_SUFFIXES
 from ...engine.imaging.photos.painting import orientation_of, painted_mask, shows_only, with_paint
 from ...engine.imaging.photos.photo import Photo
-from ...engine.imaging.tensors import from_array, to_picture, to_tensor
+from ...engine.imaging.tensors import as_images, pictures_of, to_tensor
 from ...engine.pipeline.inputs import NO_MASK, check_single
 from ..common import CATEGORY, PhotoType
 from ..editor.notices import refusal
@@ -82,16 +83,16 @@ class Step1XLoadPhoto(_FileLoader):
         path = path_of(file_behind(image))
         file, mask = PhotoFile(Path(path.name), read(path)), None
         if not is_editors_copy(path):
-            view = file.photo.view()
+            view = file.view
         elif painted := _painted_on(original, file.photo, path):
             file, view, mask = painted
         else:
-            mask, file = painted_mask(file.photo), PhotoFile(file.name, Photo(file.photo.rgb))
-            view = file.photo.view()
+            mask, file = painted_mask(file.photo), PhotoFile(file.name, Photo(np.asarray(file.photo.rgb)))
+            view = file.view
             warn(Notice("photos.no_original"))
         masks = torch.zeros(1, *NO_MASK) if mask is None or not mask.any() else torch.from_numpy(mask)[None]
         file.tell_notes()
-        return io.NodeOutput(from_array(view)[None], masks, file)
+        return io.NodeOutput(as_images(view), masks, file)
 
 
 def _painted_on(original: str, copy: Photo, copys_path: Path) -> tuple[PhotoFile, Array, Array | None] | None:
@@ -103,8 +104,12 @@ def _painted_on(original: str, copy: Photo, copys_path: Path) -> tuple[PhotoFile
     photo = read(path)
     if not (orientation := orientation_of(copy, photo)) or not shows_only(copy, photo, orientation, paint):
         return None
-    view = with_paint(photo.view(), paint, orientation) if paint else photo.view()
-    return PhotoFile(Path(path.name), photo), view, painted_mask(copy, photo, orientation)
+    file = PhotoFile(Path(path.name), photo)
+    return (
+        file,
+        with_paint(file.view, paint, orientation) if paint else file.view,
+        painted_mask(copy, photo, orientation),
+    )
 
 
 class Step1XLoadMask(_FileLoader):
@@ -131,4 +136,4 @@ class Step1XLoadMask(_FileLoader):
     def execute(cls, image: str, source: Tensor) -> io.NodeOutput:
         check_single(source)
         path = path_of(image)
-        return io.NodeOutput(to_tensor(read_mask(Path(path.name), to_picture(source[0]), read(path)))[None])
+        return io.NodeOutput(to_tensor(read_mask(Path(path.name), pictures_of(source)[0], read(path)))[None])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import folder_paths
+import numpy as np
 from comfy.cli_args import args
 from comfy_api.latest import io, ui
 from torch import Tensor
@@ -15,10 +16,11 @@ from torch import Tensor
 from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.notices import Notice, note, warn
 from ...engine.common.options import FILE_FORMATS
+from ...engine.imaging.arrays import converted
 from ...engine.imaging.files import fullest_suffix, suffix_for, why_unfit, write_photo
 from ...engine.imaging.photos.metadata.record import Sharing
 from ...engine.imaging.photos.photo import Photo
-from ...engine.imaging.tensors import to_array
+from ...engine.imaging.tensors import pixels_of
 from ...engine.pipeline.inputs import check_images
 from ..common import CATEGORY, PhotoType
 from .files import PhotoFile
@@ -108,15 +110,14 @@ class Step1XSavePhoto(io.ComfyNode):
         ai_label: bool = Sharing.ai_label,
     ) -> io.NodeOutput:
         check_images(images, "image")
-        if layer is not None and (layer.shape != (*images.shape[:3], 4) or check_images(layer) != photo.photo.rgb.size):
+        if layer is not None and (layer.shape != (*images.shape[:3], 4) or check_images(layer) != photo.photo.size):
             raise Step1XError(Notice("photos.foreign_layer"))
         kind = io.FolderType.temp if preview_only else io.FolderType.output
         root = Path(folder_paths.get_temp_directory() if preview_only else folder_paths.get_output_directory())
         folder, sharing = _inside(root, subfolder), Sharing(keep_location, ai_label)
         workflow = {} if preview_only else _workflow(cls.hidden)
-        shown = []
-        for index, image in enumerate(images):
-            result = photo.photo.with_view(to_array(image))
+        shown, layers = [], [] if layer is None else pixels_of(layer)
+        for index, result in enumerate(photo.edited(images)):
             suffix = _suffix(photo.name, format, result)
             is_tiff = suffix.lower() in (".tif", ".tiff")
             layer_ending = "_layer" + (suffix if is_tiff else ".png")
@@ -126,7 +127,7 @@ class Step1XSavePhoto(io.ComfyNode):
             write_photo(path, result, quality, workflow, sharing)
             result.metadata.tell_omissions(sharing, Notice("omissions.keep_location"))
             if layer is not None:
-                change = photo.photo.layer_for(result, to_array(layer[index])[..., 3])
+                change = photo.photo.layer_for(result, converted(layers[index][..., 3], np.float32))
                 write_photo(folder / f"{stem}{layer_ending}", change, sharing=sharing)
             if is_tiff:  # which a browser cannot show
                 name = path.relative_to(root).as_posix()

@@ -86,7 +86,7 @@ def _turned_original(copy: Path) -> Path | None:
     painted = read(copy)
     for file in sorted(filter(Path.is_file, files), key=lambda each: -each.stat().st_mtime)[:_MOST_SEARCHED]:
         try:
-            if lying_size(file) == painted.rgb.size and orientation_of(painted, read(file)) not in (None, 1):
+            if lying_size(file) == painted.size and orientation_of(painted, read(file)) not in (None, 1):
                 return file
         except Step1XError:
             continue

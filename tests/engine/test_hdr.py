@@ -71,7 +71,7 @@ def test_the_gain_of_untouched_pixels_beside_an_edit_stays_as_it_was():
     levels = np.random.default_rng(0).integers(0, 256, (1000, 1000, 1), np.uint8)
     gain_map, grey = replace(read_photo(SOURCE).gain_map, levels=levels), np.full((1000, 1000, 3), 128, np.uint8)
     (edited := grey.copy())[400:600, 400:600] = 20
-    is_new = (replace(Photo.of(grey), gain_map=gain_map).with_view(edited).gain_map.levels != levels)[..., 0]
+    is_new = (replace(Photo(grey), gain_map=gain_map).with_view(edited).gain_map.levels != levels)[..., 0]
     assert is_new[400:600, 400:600].mean() > 0.9 and not is_new[~grown(edited[..., 0] == 20, 3)].any()
 
 

@@ -107,7 +107,7 @@ def test_what_an_edit_cuts_away_is_not_left_under_the_transparency(tmp_path):
     alpha = Image.new("L", CAT.size, 255)
     alpha.paste(0, (0, 0, 40, 70))
     cut_out = Image.merge("RGBA", [*CAT.split(), alpha])
-    write_photo(tmp_path / "out.png", Photo(CAT).with_view(np.asarray(cut_out)))
+    write_photo(tmp_path / "out.png", Photo(np.asarray(CAT)).with_view(np.asarray(cut_out)))
     for result in (Image.open(tmp_path / "out.png"), restore(CAT, cut_out).image):
         assert not np.asarray(result)[:, :40].any() and np.array_equal(
             np.asarray(result)[:, 40:, :3], np.asarray(CAT)[:, 40:]
@@ -121,7 +121,7 @@ def test_the_place_and_serial_numbers_are_left_out_with_a_note(phone, tmp_path, 
     with Image.open(file) as result:
         assert IFD.GPSInfo not in result.getexif() and result.getexif().get_ifd(IFD.Exif)[Base.LensModel] == "50mm"
     assert "keep_location" in notes_of(phone) and "serial numbers" in notes_of(phone)
-    assert "location" not in notes_of(phone, keep_location=True) and notes_of(Photo(CAT)) == ""
+    assert "location" not in notes_of(phone, keep_location=True) and notes_of(Photo(np.asarray(CAT))) == ""
 
 
 @needs_exiftool
@@ -186,7 +186,7 @@ def test_without_the_label_a_result_does_not_claim_to_be_a_capture_and_a_models_
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("own", [{}, {"xmp:CreatorTool": "darktable"}])
 def test_only_a_labelled_result_names_the_pack_and_its_version(tmp_path, suffix, own):
-    source, file = Photo(CAT, metadata=Metadata(xmp=own)), tmp_path / f"out{suffix}"
+    source, file = Photo(np.asarray(CAT), metadata=Metadata(xmp=own)), tmp_path / f"out{suffix}"
     write_photo(file, source)
     assert read_photo(file).metadata.xmp["xmp:CreatorTool"] == f"Step1X-Edit for ComfyUI {VERSION}"
     write_photo(file, source, sharing=Sharing(ai_label=False))
@@ -218,7 +218,7 @@ def test_metadata_crosses_formats_and_what_a_format_cannot_hold_is_said(tmp_path
     assert IptcImagePlugin.getiptcinfo(Image.open(tmp_path / "a.jpg"))[2, 120] == b"A nuthatch"
     (note,) = lost_in(tmp_path / "b.webp", read_photo(tmp_path / "a.jpg"))
     assert "IPTC" in note and all(each in (tmp_path / "b.webp").read_bytes() for each in (TITLE.encode(), COPYRIGHT))
-    large = Photo(CAT, metadata=Metadata(xmp={"xmp:Label": "a word " * 10_000, "xmp:Rating": "4"}))
+    large = Photo(np.asarray(CAT), metadata=Metadata(xmp={"xmp:Label": "a word " * 10_000, "xmp:Rating": "4"}))
     assert "xmp:Label" in lost_in(tmp_path / "c.jpg", large)[0] and lost_in(tmp_path / "c.png", large) == []
     kept = read_photo(tmp_path / "c.jpg").metadata.xmp.keys()
     assert kept == {"xmp:Rating", "xmp:CreatorTool", "Iptc4xmpExt:DigitalSourceType"}
@@ -226,7 +226,7 @@ def test_metadata_crosses_formats_and_what_a_format_cannot_hold_is_said(tmp_path
 
 def test_text_stays_text_in_xmp_and_a_packet_with_entities_is_not_read(tmp_path):
     text = '"><x:y>&amp; </rdf:RDF>\n'
-    write_photo(tmp_path / "out.jpg", Photo(CAT, metadata=Metadata(xmp={"xmp:Label": text})))
+    write_photo(tmp_path / "out.jpg", Photo(np.asarray(CAT), metadata=Metadata(xmp={"xmp:Label": text})))
     assert read_photo(tmp_path / "out.jpg").metadata.xmp["xmp:Label"] == text
     CAT.save(tmp_path / "in.jpg", xmp=b'<!DOCTYPE x [<!ENTITY a "b">]>' + xmp_with("<xmp:Label>&a;</xmp:Label>"))
     assert "malformed" in notes_of(read_photo(tmp_path / "in.jpg"))
@@ -238,7 +238,7 @@ def test_exif_keeps_its_byte_order_and_loses_an_earlier_workflow(tmp_path, suffi
     exif = Image.Exif()
     exif.endian, exif[Base.Make], exif[IFD.Exif] = order, "Camera", {Base.ISOSpeedRatings: 400}
     CAT.save(tmp_path / "in.jpg", exif=exif)
-    source = Photo.of(deep(CAT), read_photo(tmp_path / "in.jpg").metadata)
+    source = Photo(deep(CAT), read_photo(tmp_path / "in.jpg").metadata)
     write_photo(file := tmp_path / f"out{suffix}", source, workflow={"workflow": "{}"})
     with Image.open(file) as result:
         assert result.getexif().get_ifd(IFD.Exif)[Base.ISOSpeedRatings] == 400
@@ -251,7 +251,9 @@ def test_comments_are_kept_or_named(tmp_path):
     assert lost_in(tmp_path / "out.jpg", read_photo(tmp_path / "in.jpg")) == []
     assert Image.open(tmp_path / "out.jpg").info["comment"].decode() == "小猫"
     write_photo(
-        tmp_path / "in.png", Photo(CAT, metadata=Metadata(texts={"Artist": "Zoë"})), workflow={"workflow": "{}"}
+        tmp_path / "in.png",
+        Photo(np.asarray(CAT), metadata=Metadata(texts={"Artist": "Zoë"})),
+        workflow={"workflow": "{}"},
     )
     assert (source := read_photo(tmp_path / "in.png")).metadata.texts == {"Artist": "Zoë"}
     assert "text fields (Artist)" in lost_in(tmp_path / "out.tif", source)[0]

@@ -65,7 +65,7 @@ def test_a_16_bit_tiff_keeps_every_bit_through_png_and_tiff(tmp_path, options, c
 
 def test_premultiplied_alpha_is_divided_out(tmp_path):
     save_tiff(tmp_path / "in.tif", np.dstack([DEEP // 2, np.full_like(DEEP[..., 0], 32768)]), extrasamples=[1])
-    assert np.abs(read_photo(tmp_path / "in.tif").deep[..., :3] - 1.0 * DEEP).max() <= 3
+    assert np.abs(read_photo(tmp_path / "in.tif").pixels[..., :3] - 1.0 * DEEP).max() <= 3
 
 
 @pytest.mark.parametrize("orientation", [1, 6])
@@ -84,14 +84,14 @@ def test_a_palette_tiff_keeps_its_alpha_and_a_stated_maximum_does_not_brighten_c
     picture.save(tmp_path / "palette.tif")
     assert np.array_equal(read_photo(tmp_path / "palette.tif").alpha, GREY)
     tifffile.imwrite(tmp_path / "dark.tif", DEEP // 4, extratags=[(281, "H", 3, (16383,) * 3)])
-    assert np.array_equal(read_photo(tmp_path / "dark.tif").deep, DEEP // 4)
+    assert np.array_equal(read_photo(tmp_path / "dark.tif").pixels, DEEP // 4)
 
 
 def test_a_tiffs_thumbnail_is_not_taken_for_its_picture(tmp_path):
     with tifffile.TiffWriter(tmp_path / "in.tif") as file:
         file.write(np.asarray(CAT.reduce(3)), subfiletype=1, subifds=1)
         file.write(DEEP)
-    assert np.array_equal(read_photo(tmp_path / "in.tif").deep, DEEP)
+    assert np.array_equal(read_photo(tmp_path / "in.tif").pixels, DEEP)
 
 
 @pytest.mark.parametrize("name", ["float_0_to_255.tif", "int32_0_to_255.tif"])
@@ -123,7 +123,7 @@ def test_floating_point_colour_is_read_unless_it_goes_beyond_white(tmp_path, dty
 @pytest.mark.parametrize("name", ["camera.dng", "CAMERA.NEF", "camera.tif", "camera"])
 def test_a_raw_file_is_developed_at_full_size_under_any_name(name):
     result = read_photo(Path(name), (CASES / "camera.dng").read_bytes())
-    assert result.deep.shape == (256, 384, 3) and psnr(result.seen(), Image.open(CASES / "scene.png")) > 28
+    assert result.pixels.shape == (256, 384, 3) and psnr(result.seen(), Image.open(CASES / "scene.png")) > 28
 
 
 def test_a_raw_file_gets_the_cameras_white_balance_brightness_and_turn(tmp_path):
@@ -146,7 +146,7 @@ def test_a_raw_file_gets_the_cameras_white_balance_brightness_and_turn(tmp_path)
     assert psnr(result.seen().reduce(8), scene.crop((4, 2, 188, 122)).rotate(-90, expand=True).reduce(8)) > 25
     write_photo(tmp_path / "out.tif", result)
     assert all(each in (tmp_path / "out.tif").read_bytes() for each in (COPYRIGHT, IPTC, TITLE.encode()))
-    assert read_photo(tmp_path / "out.tif").rgb.size == (120, 184)
+    assert read_photo(tmp_path / "out.tif").size == (120, 184)
 
 
 def test_a_damaged_raw_file_is_refused_and_its_preview_is_not_edited():
@@ -205,7 +205,7 @@ def test_a_pq_avif_is_refused_by_name_and_a_10_bit_one_keeps_its_depth(tmp_path)
     with pytest.raises(Step1XError, match=r"pq\.avif.*HDR image \(PQ\)"):
         read_photo(CASES / "pq.avif")
     result = read_photo(Path("in.avif"), imagecodecs.avif_encode(DEEP >> 6, level=100, bitspersample=10))
-    assert np.abs(result.deep - 1.0 * DEEP).mean() < 64
+    assert np.abs(result.pixels - 1.0 * DEEP).mean() < 64
 
 
 def test_a_jpeg_that_lacks_only_its_end_marker_is_read(tmp_path):
@@ -217,7 +217,7 @@ def test_a_jpeg_that_lacks_only_its_end_marker_is_read(tmp_path):
 
 def test_heic_is_read_whole_under_any_name_or_names_the_package(tmp_path, monkeypatch):
     data = (CASES / "phone.heic").read_bytes()
-    assert read_photo(tmp_path / "phone.jpg", data).rgb.size == (1024, 768)
+    assert read_photo(tmp_path / "phone.jpg", data).size == (1024, 768)
     with pytest.raises(Step1XError, match="damaged"):
         read_photo(tmp_path / "phone.heic", data[:5000])
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
@@ -238,37 +238,37 @@ def test_a_turned_heic_keeps_its_profile_and_is_turned_once(tmp_path):
 
 @pytest.mark.parametrize("profile", [ADOBE_RGB, DISPLAY_P3], ids=["Adobe RGB", "Display P3"])
 def test_the_view_is_what_littlecms_gives_and_an_edit_goes_back_into_the_profile(profile):
-    source = Photo(CAT, metadata=Metadata(profile))
+    source = Photo(np.asarray(CAT), metadata=Metadata(profile))
     wanted = ImageCms.profileToProfile(CAT, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
     assert psnr(source.seen(), wanted) > 50 and psnr(CAT, wanted) < 40
     edited = source.view().copy()
     edited[:20] = np.array([200, 60, 40]) * 257
     result = source.with_view(edited)
-    assert np.array_equal(result.stored()[20:], np.asarray(CAT)[20:])
+    assert np.array_equal(result.pixels[20:], np.asarray(CAT)[20:])
     assert np.abs(np.asarray(result.seen())[:20] - np.array([200, 60, 40])).max() <= 2
 
 
 def test_adobe_rgb_has_its_published_primaries_and_colours_beyond_srgb_survive_a_slight_edit():
     pixels = np.uint8([[[0, 255, 0], [219, 0, 0], [144, 255, 60]]])
-    source = Photo.of(pixels, Metadata(ADOBE_RGB))
+    source = Photo(pixels, Metadata(ADOBE_RGB))
     assert np.abs(np.asarray(source.seen())[0] - np.array([[0, 255, 0], [255, 0, 0], [0, 255, 0]])).max() <= 14
-    assert source.with_view((source.view() * 0.98).astype(np.uint16)).stored()[0, 0, 0] < 10
+    assert source.with_view((source.view() * 0.98).astype(np.uint16)).pixels[0, 0, 0] < 10
 
 
 @pytest.mark.parametrize("ink", [0, 255])
 def test_ink_on_transparency_shows_whatever_colour_is_hidden(ink):
     alpha = np.where(GREY > 128, 255, 0).astype(np.uint8)
     first, second = (
-        np.asarray(Photo.of(np.dstack([np.where(alpha, ink, hidden)] * 3 + [alpha]).astype(np.uint8)).seen())
+        np.asarray(Photo(np.dstack([np.where(alpha, ink, hidden)] * 3 + [alpha]).astype(np.uint8)).seen())
         for hidden in (ink, GREY)
     )
     assert np.array_equal(first, second) and np.ptp(first) > 200
 
 
 def test_black_and_white_leaves_no_trace_of_colours_beyond_srgb():
-    source = Photo.of(np.uint8([[[0, 40, 0], [0, 50, 50], [0, 255, 0]]]), Metadata(ADOBE_RGB))
+    source = Photo(np.uint8([[[0, 40, 0], [0, 50, 50], [0, 255, 0]]]), Metadata(ADOBE_RGB))
     grey = source.view().mean(axis=-1, keepdims=True).repeat(3, axis=-1).astype(np.uint16)
-    assert np.ptp(source.with_view(grey).stored(), axis=-1).max() <= 1
+    assert np.ptp(source.with_view(grey).pixels, axis=-1).max() <= 1
 
 
 def test_a_photo_with_a_damaged_profile_is_read_as_srgb_with_a_note(tmp_path):

@@ -111,5 +111,5 @@ def test_exif_and_resolution_cross_formats(tmp_path):
 def test_a_malformed_exif_tag_costs_only_that_tag(tmp_path):
     turned, rating_as_text = struct.pack("<HHII", 0x0112, 3, 1, 6), struct.pack("<HHI4s", 0x4746, 2, 3, b"72")
     CAT.save(tmp_path / "in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x02\0" + turned + rating_as_text + bytes(4))
-    assert read_photo(tmp_path / "in.jpg").rgb.size == (60, 90)
+    assert read_photo(tmp_path / "in.jpg").size == (60, 90)
     assert "malformed" in heard(read_photo(tmp_path / "in.jpg").metadata.tell_omissions, Sharing(), "")[2][0]

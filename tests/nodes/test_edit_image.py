@@ -111,6 +111,6 @@ def test_a_blackened_mask_region_is_warned_of_but_a_black_object_is_not(mini):
 def test_load_photo_recognises_its_original_in_a_mostly_blackened_copy():
     painted = np.zeros((160, 240), bool)
     painted[:, :190] = True
-    copy = Photo.of(np.dstack([np.asarray(SOURCE), np.full(painted.shape, 255, np.uint8)]) * ~painted[..., None])
-    assert orientation_of(copy, Photo(SOURCE)) == 1
-    assert orientation_of(copy, Photo(photo("coffee", SOURCE.size))) is None
+    copy = Photo(np.dstack([np.asarray(SOURCE), np.full(painted.shape, 255, np.uint8)]) * ~painted[..., None])
+    assert orientation_of(copy, Photo(np.asarray(SOURCE))) == 1
+    assert orientation_of(copy, Photo(np.asarray(photo("coffee", SOURCE.size)))) is None

@@ -102,7 +102,7 @@ def test_a_folder_is_saved_under_its_names(server):
     server.run(graph)
     assert np.array_equal(tifffile.imread(output_folder(server) / "roll" / "one.tif"), source)
     assert np.array_equal(
-        read_photo(output_folder(server) / "roll" / "ink.png").stored(), read_photo(CASES / "ink.png").stored()
+        read_photo(output_folder(server) / "roll" / "ink.png").pixels, read_photo(CASES / "ink.png").pixels
     )
 
 
@@ -135,7 +135,7 @@ def test_auto_keeps_the_most_and_the_place_is_kept_only_when_asked(server):
         said = server.run({"image": loader, "result": saving(["image", 0], format="auto")})
         assert said.warnings == [] and (output_folder(server) / result).is_file()
     assert read_photo(output_folder(server) / "gain_map.jpg").gain_map
-    assert read_photo(output_folder(server) / "camera.png").deep.shape == (256, 384, 3)
+    assert read_photo(output_folder(server) / "camera.png").pixels.shape == (256, 384, 3)
     (exif := Image.Exif())[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (1.0, 2.0, 3.0)}
     photo(size=(32, 32)).save(input_folder(server) / "here.jpg", exif=exif)
     for name, options in (("here.jpg", {}), ("here_2.jpg", {"keep_location": True, "ai_label": False})):

@@ -57,7 +57,7 @@ def test_a_masked_edit_keeps_every_bit_of_the_rest_and_its_layer_and_mask_fade_w
     full, half, changed = tifffile.imread("full.tif"), tifffile.imread("half.tif"), pixels("changed.png")
     assert identical(full, source)[changed == 0].all() and not changed[~grown(region, 16)].any()
     assert (abs(changed[region] - 255 / 2) == 0.5).all() and mean_error(half, source / 2 + full / 2, region) < 2 * 257
-    assert np.abs(laid_over(source, read_photo(Path("layer.png")).deep) - half).max() <= 1
+    assert np.abs(laid_over(source, read_photo(Path("layer.png")).pixels) - half).max() <= 1
 
 
 @pytest.mark.parametrize("choosing", [("--best-of", 2), ("--reflect", 1)])

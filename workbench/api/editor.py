@@ -1,49 +1,40 @@
 """The `Editor`, which edits, restores and scores images from a script or a notebook."""
 
 import weakref
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...engine.common.errors import NO_INSTRUCTION, Step1XError, explaining_os_errors
-from ...engine.common.notices import Notice, about, note, tell, warn
-from ...engine.common.options import EDGE_OPTIONS, RESTORING_OPTIONS, EditOptions
+from ...engine.common.notices import note, tell, warn
 from ...engine.common.text_files import check_text, printable
-from ...engine.imaging.arrays import levels
-from ...engine.imaging.masks.selection import Selection, select
-from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.restoring.faults import MESSAGES, fault_of
-from ...engine.imaging.restoring.restore import restore as restore_pixels
 from ...engine.scoring.viescore.scorer import Scorer
 from ..client.progress import Progress, showing
-from . import judges
+from . import judges, restoring
 from .options import (
     KNOWN,
     OF_SCORING,
     OF_THE_JUDGE,
     JudgeOptions,
     ModelOptions,
-    OtherOptions,
     checked,
-    edit_options,
     overridden,
 )
-from .pictures import Picture, file_of, mask_for, read
+from .pictures import Masks, Picture, file_of, listed, mask_for, read
 from .plan import Plan
 from .reporting import reported
-from .results import EditResult, ScoreResult, result_of
+from .results import EditResult
+from .scores import ScoreResult
+from .sending import Sent
 from .session import Session
 from .unused import no_effect
-
-Masks = Picture | list[Picture] | tuple[Picture, ...] | None
 
 SCORE_TITLES = {"sc": "semantic consistency", "pq": "perceptual quality"}
 _USED_BY: dict[str, Collection[str]] = {
     "edit": KNOWN.keys() - {"edit_profile", "no_cache"},
-    "restore": (*RESTORING_OPTIONS, *EDGE_OPTIONS, "raw", "edit_profile"),
+    "restore": restoring.OPTIONS,
     "score": (*OF_THE_JUDGE, *OF_SCORING, "models_dir"),
 }
 
@@ -93,19 +84,19 @@ class Editor:
         """
         if not isinstance(instruction, str) or not instruction.strip():
             raise Step1XError(NO_INSTRUCTION)
-        masks = _listed(mask)
+        masks = listed(mask)
         given = self._for("edit", options)
         if not given.keys() & {"best_of", "reflect", "think"}:  # the editor's judge may be meant for `score`
             given = overridden(given, dict.fromkeys((*OF_THE_JUDGE, *OF_SCORING)) | options)
         plan, photo = Plan.of(given, bool(masks), with_latent), read(image, "image")
-        request = plan.request(photo.view(), instruction, mask_for(photo, masks), with_mask)
+        sent = Sent.of(plan, photo, instruction, mask_for(photo, masks), with_mask)
         note(*photo.notes)
         if self._progress and not self._session.is_open:
             self._progress(Progress("starting ComfyUI", 0, 1))
         self._session.setup = plan.setup
-        reply = self._session.edit(request, partial(showing, report=self._progress))
+        reply = self._session.edit(sent.request, partial(showing, report=self._progress))
         tell([*reply.of_loaders, *reply.outputs.messages])
-        return result_of(photo, reply, (file_of(image), *map(file_of, masks)))
+        return sent.result(reply, (file_of(image), *map(file_of, masks)))
 
     @reported
     @explaining_os_errors()
@@ -116,20 +107,7 @@ class Editor:
 
         With a `mask`, the edit is kept only where that is white or erased.
         """
-        given, photo, as_saved = self._for("restore", options), read(source, "source"), read(edited, "edit")
-        how, edit = edit_options(given), as_saved.in_profile_of(photo, OtherOptions.of(given).edit_profile)
-        if instruction and how.restore == "off":
-            warn("--instruction has no effect with --restore off.")
-        if edit is as_saved:
-            no_effect(given, ["edit_profile"], "here, because the source is in sRGB or the edit has a profile")
-        if photo.alpha is None:
-            no_effect(given, ["fill_transparent"], "here, because the source has no transparency")
-        for subject, each in (("The source", photo), ("The edit", edit)):
-            with about(subject):
-                note(*each.notes)
-        selection = _selection(photo, masks := _listed(mask), how)
-        restored = restore_pixels(photo.view(), edit.view(), how, instruction or "", selection, may_be_reframed=True)
-        return EditResult(photo, restored.pixels, restored.mask, inputs=tuple(map(file_of, (source, edited, *masks))))
+        return restoring.restored(self._for("restore", options), source, edited, instruction, mask)
 
     @reported
     @explaining_os_errors()
@@ -167,33 +145,8 @@ class Editor:
         return self._scorer[1]
 
 
-def _listed(mask: Masks) -> Sequence[Picture]:
-    masks = [] if mask is None else mask if isinstance(mask, list | tuple) else [mask]
-    if mask is not None and not masks:
-        raise Step1XError("The list of masks is empty. Give a mask, or None to edit the whole image.")
-    return masks
-
-
-def _selection(photo: Photo, masks: Sequence[Picture], options: EditOptions) -> Selection | None:
-    if (mask := mask_for(photo, masks)) is None:
-        no_effect(options.given(), EDGE_OPTIONS, "without a mask")
-        return None
-    if (selection := select(levels(np.asarray(mask)) / 255, photo.rgb.size, options, crops=False)) is None:
-        warn(Notice("edit.a_mask_is_empty"))
-    return selection
-
-
 def _name_the_unused(call: str, options: dict[str, Any]) -> None:
     no_effect(checked(options), (name for name in options if name not in _USED_BY[call]), f"on {call}")
-
-
-@reported
-def restore(
-    source: Picture, edited: Picture, instruction: str = "", *, mask: Masks = None, **options: Any
-) -> EditResult:
-    """The same as `Editor(**options).restore`."""
-    _name_the_unused("restore", options)
-    return Editor(**options).restore(source, edited, instruction, mask=mask)
 
 
 @reported

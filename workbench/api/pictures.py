@@ -16,6 +16,7 @@ from ...engine.imaging.photos.reading import read_photo
 from ...engine.imaging.sizing import check_size
 
 Picture = str | os.PathLike[str] | Image.Image | Photo
+Masks = Picture | list[Picture] | tuple[Picture, ...] | None
 _XMP_ORIENTATION = re.compile(rb'tiff:Orientation="\d"|<tiff:Orientation>\d</tiff:Orientation>')
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B")
 
@@ -57,6 +58,13 @@ def read(picture: Picture, role: str) -> Photo:
     if is_turned:
         warn(f"The {role}'s EXIF orientation is ignored. Give its path, or use ImageOps.exif_transpose, to turn it.")
     return read_photo(Path(f"the {role}"), file.getvalue())
+
+
+def listed(mask: Masks) -> Sequence[Picture]:
+    masks = [] if mask is None else mask if isinstance(mask, list | tuple) else [mask]
+    if mask is not None and not masks:
+        raise Step1XError("The list of masks is empty. Give a mask, or None to edit the whole image.")
+    return masks
 
 
 def mask_for(photo: Photo, masks: Sequence[Picture]) -> Image.Image | None:

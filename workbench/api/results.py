@@ -1,4 +1,4 @@
-"""What `edit`, `restore` and `score` return."""
+"""What `edit` and `restore` return."""
 
 import os
 from dataclasses import dataclass, field
@@ -6,21 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.notices import texts
-from ...engine.imaging.arrays import Array, as_picture, by_strips
+from ...engine.imaging.arrays import Array, as_picture, size_of
 from ...engine.imaging.detail.lut import Lut, fit_lut
-from ...engine.imaging.files import from_png, to_png
+from ...engine.imaging.files import to_png
+from ...engine.imaging.patch import Patch
 from ...engine.imaging.photos.metadata.record import Sharing
 from ...engine.imaging.photos.photo import Photo
-from ...engine.imaging.photos.reading import read_photo
-from ...engine.imaging.restoring.faults import Fault
-from ...engine.scoring.viescore.score import Score
-from ..client.exchange import Reply
 from .reporting import reporting
 from .saving import Outputs, check_distinct, check_lut_file, mask_picture
 
@@ -30,10 +26,9 @@ File = str | os.PathLike[str]
 @dataclass(frozen=True)
 class EditResult:
     source: Photo = field(repr=False)
-    pixels: Array = field(repr=False)
-    """The result in sRGB, as height x width x channels of 8 or 16 bits."""
-    changed: Array | None = field(repr=False)
-    """How much of each pixel comes from the edit, from 0 to 1."""
+    patch: Patch = field(repr=False)
+    """Of the source's view."""
+    has_mask: bool = True
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     cards: tuple[dict[str, Any], ...] = field(default=(), repr=False)
@@ -42,6 +37,12 @@ class EditResult:
     """The contents of a ComfyUI .latent file, if it was asked for."""
     inputs: tuple[Path | None, ...] = field(default=(), repr=False)
     """The files that were read, which `save` never overwrites."""
+
+    @property
+    def pixels(self) -> Array:
+        """The result in sRGB, as height x width x channels of 8 or 16 bits."""
+        is_whole = size_of(self.patch.pixels) == self.source.size
+        return self.patch.pixels if is_whole else self.patch.over(self.source.view())
 
     @cached_property
     def image(self) -> Image.Image:
@@ -90,9 +91,9 @@ class EditResult:
         return str(self.lut)
 
     def _changed(self) -> Array:
-        if self.changed is None:
+        if not self.has_mask:
             raise Step1XError("This edit was made with with_mask=False, so it has no mask or layer. Leave that out.")
-        return self.changed
+        return self.patch.mask_in(self.source.size)
 
     def _repr_png_(self) -> bytes:
         """A notebook shows this."""
@@ -100,39 +101,8 @@ class EditResult:
         return to_png(small)
 
 
-def result_of(source: Photo, reply: Reply, inputs: tuple[Path | None, ...] = ()) -> EditResult:
-    edited, changed = read_photo(Path("the server's result"), reply.files["result"]).stored(), None
-    if "changed" in reply.files:
-        # Preview Image rounds the faintest part of the mask down to 0, although pixels of 16 bits can change there.
-        changed = by_strips(
-            lambda old, new, level: np.maximum(level, (old != new).any(axis=-1)) / np.float32(255),
-            source.view(),
-            edited,
-            np.asarray(from_png(reply.files["changed"]))[..., 0],
-        )
-    cards = tuple(entry for card in reply.outputs.gathered("step1x_cards") for entry in card["entries"])
-    return EditResult(source, edited, changed, cards=cards, latent=reply.files.get("latent"), inputs=inputs)
-
-
 @explaining_os_errors()
 def save_result(edit: EditResult, outputs: Outputs) -> None:
     check_distinct(edit.inputs, [outputs.result, outputs.layer, outputs.mask])
     outputs.check(edit.source, is_filled=True)
-    outputs.save(edit.source, edit.pixels, edit._changed() if outputs.layer or outputs.mask else None)
-
-
-@dataclass(frozen=True)
-class ScoreResult:
-    overall: float
-    sc: float
-    """Semantic consistency, from 0 to 10: whether the instruction was followed and the rest left alone."""
-    pq: float
-    """Perceptual quality, from 0 to 10."""
-    reasons: dict[str, str]
-    warnings: tuple[str, ...]
-    fault: Fault | None
-    details: Score = field(repr=False)
-
-    def as_json(self) -> dict[str, Any]:
-        """Returns what `step1x score --json` prints."""
-        return self.details.as_json() | {"fault": self.fault}
+    outputs.save(edit.source, edit.patch, edit._changed() if outputs.layer or outputs.mask else None)

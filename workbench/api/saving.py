@@ -12,6 +12,7 @@ from ...engine.common.errors import Step1XError
 from ...engine.common.notices import warn
 from ...engine.imaging.arrays import Array
 from ...engine.imaging.files import check_writable, write_mask, write_photo
+from ...engine.imaging.patch import Patch
 from ...engine.imaging.photos.metadata.record import Sharing
 from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.transparency import is_transparent
@@ -48,22 +49,22 @@ class Outputs:
 
     def check(self, photo: Photo, is_filled: bool = False) -> None:
         """Raises every error that saving could, so that no slow work is wasted."""
-        opaque = Photo(photo.rgb)
+        opaque = Photo(photo.pixels[..., :3])
         check_writable(self.result, opaque if is_filled else photo)
         if self.layer and self.layer.suffix.lower() in _JPEG:
             raise Step1XError(f"Cannot write the layer {self.layer}: JPEG has no transparency. Use .png or .tif.")
         for extra in filter(None, (self.layer, self.mask)):
             check_writable(extra, opaque)
 
-    def save(self, source: Photo, edited: Array, changed: Array | None) -> None:
-        """Takes the edited `source.view()`, and how much of each pixel changed."""
-        result = source.with_view(edited)
+    def save(self, source: Photo, patch: Patch, changed: Array | None) -> None:
+        """Takes a patch of `source.view()`, and how much of each pixel changed."""
+        result = source.with_patch(patch)
         check_writable(self.result, result)  # the edit may have added transparency
         if self.mask and changed is not None:
             write_mask(self.mask, mask_picture(changed))
         if self.layer and changed is not None:
             write_photo(self.layer, source.layer_for(result, changed), sharing=self.sharing)
-            if is_transparent(edited):
+            if is_transparent(patch.pixels):
                 warn("A layer cannot set the result's transparency. Use the result's alpha as a mask on both.")
         if self.quality and self.result.suffix.lower() not in (*_JPEG, ".webp"):
             warn("--quality has no effect on this file, because PNG and TIFF are always lossless.")

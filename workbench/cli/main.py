@@ -1,6 +1,7 @@
 """The entry point. It parses the arguments, runs the command, and turns errors into a message and an exit status."""
 
 import argparse
+import importlib
 import io
 import signal
 import sys
@@ -10,24 +11,23 @@ from typing import Any
 
 from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.notices import listening
-from .commands import (
-    agree,
-    bench,
-    compare,
-    dataset,
-    doctor,
-    download,
-    edit,
-    export_lora,
-    quantize,
-    restore,
-    score,
-    study,
-    train,
-)
 from .terminal import print_message
 
-COMMANDS = (edit, compare, restore, score, bench, agree, study, dataset, train, export_lora, download, quantize, doctor)
+COMMANDS = (
+    "edit",
+    "compare",
+    "restore",
+    "score",
+    "bench",
+    "agree",
+    "study",
+    "dataset",
+    "train",
+    "export-lora",
+    "download",
+    "quantize",
+    "doctor",
+)
 _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -36,16 +36,18 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **options)  # a new flag could break scripts that abbreviate an old one
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = _Parser(prog="step1x", description="Step1X-Edit on the command line, through ComfyUI.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in COMMANDS:
-        command.add_parser(commands)
+    for name in names:
+        importlib.import_module(f"{__package__}.commands.{name.replace('-', '_')}").add_parser(commands)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = build_parser()
+    argv = sys.argv[1:] if argv is None else argv
+    # Importing every command would take a second.
+    parser = build_parser([name for name in argv[:1] if name in COMMANDS] or COMMANDS)
     args, rest = parser.parse_known_args(argv)
     # Python 3.11's argparse loses an optional positional argument that follows an option.
     if len(rest) == 1 and not rest[0].startswith("-") and getattr(args, "instruction", "") is None:

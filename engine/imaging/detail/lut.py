@@ -5,8 +5,7 @@ from functools import reduce
 from itertools import product
 
 import numpy as np
-from scipy import ndimage, sparse
-from scipy.sparse.linalg import splu
+import scipy
 
 from ...common.errors import Step1XError
 from ...common.notices import Notice
@@ -67,7 +66,7 @@ def fit_lut(source: Array, result: Array) -> Lut:
     table = (_weights(_colours(SIZE), _KNOTS) @ grid).clip(0, 1)
     miss = 255 * (_weights(before.reshape(-1, 3) / 255, SIZE) @ table).reshape(before.shape) - after
     error, moved = (float(each[is_seen & ~is_fitted].mean()) for each in (np.abs(miss).max(axis=-1), change))
-    regional = np.abs(ndimage.uniform_filter(miss * is_seen[..., None], (3, 3, 1))).max(axis=-1)
+    regional = np.abs(scipy.ndimage.uniform_filter(miss * is_seen[..., None], (3, 3, 1))).max(axis=-1)
     if (missed := float((regional[is_seen] > _MISSED).mean())) > _MOST_MISSED:
         raise NotAGradeError(Notice("restore.lut_wrong_in_places", share=missed))
     if error > min(_MOST_ERROR, _MOST_UNEXPLAINED * moved):
@@ -87,25 +86,31 @@ def _colours(size: int) -> Array:
     return np.indices((size,) * 3).reshape(3, -1).T / (size - 1)
 
 
-def _weights(colours: Array, size: int) -> sparse.csr_array:
+def _weights(colours: Array, size: int) -> "scipy.sparse.csr_array":
     """The matrix that interpolates a grid's values at these colours."""
     place = colours.astype(float) * (size - 1)
     low = place.astype(int).clip(0, size - 2)
     corners = np.array(list(product((0, 1), repeat=3)))
     shares = (1 - np.abs(place[:, None] - low[:, None] - corners)).prod(axis=-1)
     points = (low[:, None] + corners) @ (size * size, size, 1)
-    return sparse.csr_array((shares.ravel(), points.ravel(), 8 * np.arange(len(place) + 1)), (len(place), size**3))
+    return scipy.sparse.csr_array(
+        (shares.ravel(), points.ravel(), 8 * np.arange(len(place) + 1)), (len(place), size**3)
+    )
 
 
-def _fitted(weights: sparse.csr_array, before: Array, after: Array) -> Array:
+def _fitted(weights: "scipy.sparse.csr_array", before: Array, after: Array) -> Array:
     """A colour matrix, plus the smoothest correction that fits. Far from the photo's colours, the matrix remains."""
     inputs, colours = (
         np.pad(each.astype(float), ((0, 0), (0, 1)), constant_values=1) for each in (before, _colours(_KNOTS))
     )
     matrix = np.linalg.solve(inputs.T @ inputs + 1e-5 * len(inputs) * np.eye(4), inputs.T @ (after - before))
     plain = colours[:, :3] + colours @ matrix
-    same, bend = sparse.identity(_KNOTS), sparse.csr_array(np.diff(np.eye(_KNOTS), 2, axis=0))
-    bends = [reduce(sparse.kron, [bend.T @ bend if own == axis else same for own in range(3)]) for axis in range(3)]
-    system = weights.T @ weights / len(before) + _SMOOTHNESS * sum(bends) + _PULL * sparse.identity(_KNOTS**3)
-    solver = splu(sparse.csc_array(system), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+    same, bend = scipy.sparse.identity(_KNOTS), scipy.sparse.csr_array(np.diff(np.eye(_KNOTS), 2, axis=0))
+    bends = [
+        reduce(scipy.sparse.kron, [bend.T @ bend if own == axis else same for own in range(3)]) for axis in range(3)
+    ]
+    system = weights.T @ weights / len(before) + _SMOOTHNESS * sum(bends) + _PULL * scipy.sparse.identity(_KNOTS**3)
+    solver = scipy.sparse.linalg.splu(
+        scipy.sparse.csc_array(system), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}
+    )
     return plain + solver.solve(weights.T @ (after - weights @ plain) / len(before))

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from ...common.errors import Step1XError
 from ...common.notices import Notice
-from ..arrays import Array, length, white_of
+from ..arrays import Array, converted, length, planes_of, white_of
 from ..photos.photo import Photo
 from ..photos.reading import read_photo
 from ..sizing import is_same_shape
@@ -22,15 +22,15 @@ def read_mask(path: Path, source: Image.Image, photo: Photo | None = None) -> Im
     Pass `photo` if the file is already read.
     """
     photo = photo or read_photo(path)
-    if not is_same_shape(source.size, photo.rgb.size):
-        raise Step1XError(Notice("photos.mask_of_another_shape", file=path, mask=photo.rgb.size, image=source.size))
+    if not is_same_shape(source.size, photo.size):
+        raise Step1XError(Notice("photos.mask_of_another_shape", file=path, mask=photo.size, image=source.size))
     if photo.alpha is not None and np.asarray(photo.alpha).min() < 128:
         alpha = np.asarray(photo.alpha)
         mask = 255 - alpha if _has_a_hole(photo.rgb, alpha, source) else alpha
     elif _shows(photo.rgb, source):
         mask = _erased(photo.rgb, source)
     else:
-        mask = photo.stored()[..., :3].max(axis=-1)
+        mask = np.maximum(np.maximum(*planes_of(photo.pixels)[:2]), photo.pixels[..., 2])
     mask = without_floor(mask.astype(np.float32) / np.float32(white_of(mask.dtype)))
     if not mask.any():
         raise Step1XError(Notice("photos.empty_mask_file", file=path))
@@ -43,7 +43,7 @@ def merged_masks(masks: Sequence[Image.Image]) -> Image.Image:
 
 
 def _as_picture(mask: Array) -> Image.Image:
-    return Image.fromarray((255 * mask).round().astype(np.uint8))
+    return Image.fromarray(converted(mask, np.uint8))
 
 
 def _has_a_hole(picture: Image.Image, alpha: Array, source: Image.Image) -> bool:

@@ -36,15 +36,19 @@ def without_floor(mask: Array) -> Array:
 
     The rest is scaled up to 1, so that a half-opaque brush counts in full. So does each label of a segmenter.
     """
-    if _has_labels(mask):
-        return (mask > 0).astype(np.float32)
-    strongest = max(_NOTHING, float(mask.max()))
-    return np.where(mask > max(_NOTHING, strongest / 8), mask / strongest, 0).astype(np.float32)
+    result = np.zeros(mask.shape, np.float32)
+    if (strongest := float(mask.max())) > 0:
+        part = (..., *window_of(bounds_of(mask.reshape(-1, *mask.shape[-2:]).any(axis=0))))
+        if strongest <= _MOST_LABELS and _has_labels(mask):
+            result[part] = mask[part] > 0
+        else:
+            np.divide(mask[part], strongest, out=result[part], where=mask[part] > max(_NOTHING, strongest / 8))
+    return result
 
 
 def _has_labels(mask: Array) -> bool:
     """A segmenter numbers its objects 1, 2, 3, which looks black. Unlike noise, each number fills an area."""
-    if not 0 < mask.max() <= _MOST_LABELS or (mask == 0).mean() < _LEAST_BACKGROUND:
+    if (mask == 0).mean() < _LEAST_BACKGROUND:
         return False
     marked = mask[:-1, :-1] > 0
     is_flat = (mask[:-1, :-1] == mask[1:, :-1]) & (mask[:-1, :-1] == mask[:-1, 1:])
@@ -77,11 +81,12 @@ def select(
     mask = _at_size(mask, size)
     if not mask.any():
         return None
-    box = _crop_around(bounds_of(mask), size, options, keep_shape) if crops else (0, 0, *size)
+    box = crop_around(bounds_of(mask), size, options, keep_shape) if crops else (0, 0, *size)
     return Selection(box, _feathered(mask[box[1] : box[3], box[0] : box[2]], options))
 
 
-def _crop_around(bounds: Box, size: Size, options: EditOptions, keep_shape: bool) -> Box:
+def crop_around(bounds: Box, size: Size, options: EditOptions, keep_shape: bool = False) -> Box:
+    """For the mask inside this crop, it returns the whole crop."""
     sides = [bounds[2] - bounds[0] + 2 * options.mask_grow, bounds[3] - bounds[1] + 2 * options.mask_grow]
     margin = max(options.mask_feather, options.mask_context * max(*sides, _SMALLEST_CROP / 2))
     wanted = [side + 2 * margin for side in sides]

@@ -25,7 +25,7 @@ def orientation_of(copy: Photo, photo: Photo) -> int | None:
     def error(turn: int, original: Array) -> float:
         return float(length(upright(small, turn) - original).clip(max=2 * _SAME)[upright(clear, turn)].mean())
 
-    turns = turns_between(copy.rgb.size, photo.rgb.size)
+    turns = turns_between(copy.size, photo.size)
     errors = {turn: min(error(turn, each) for each in originals) for turn in turns}
     best = min(errors, key=errors.__getitem__, default=None)
     return best if best and errors[best] < _SAME else None
@@ -33,7 +33,7 @@ def orientation_of(copy: Photo, photo: Photo) -> int | None:
 
 def shows_only(copy: Photo, photo: Photo, orientation: int, paint: Photo | None) -> bool:
     """Whether the copy is this very photo, and not one with a small edit, which `orientation_of` would not notice."""
-    cell = max(4, max(photo.rgb.size) // 512)
+    cell = max(4, max(photo.size) // 512)
 
     def cells(picture: Image.Image, turn: int = 1) -> Array:
         return np.asarray(Image.fromarray(upright(np.asarray(picture), turn)).reduce(cell), np.float32)
@@ -42,7 +42,7 @@ def shows_only(copy: Photo, photo: Photo, orientation: int, paint: Photo | None)
     errors = np.minimum(*(length(shown - cells(each)) for each in (photo.rgb, photo.seen())))
     if copy.alpha:
         errors[cells(copy.alpha, orientation) < 255] = 0
-    if paint and paint.alpha and paint.rgb.size == copy.rgb.size:
+    if paint and paint.alpha and paint.size == copy.size:
         errors[cells(paint.alpha, orientation) > 0] = 0
     return bool((errors > _SAME).sum() < _FEWEST_CHANGED)
 
@@ -58,7 +58,7 @@ def painted_mask(copy: Photo, photo: Photo | None = None, orientation: int = 1) 
 
 def with_paint(view: Array, paint: Photo, orientation: int) -> Array:
     """Lays the strokes of the editor's paint brush over the photo."""
-    strokes, deep = upright(paint.stored(), orientation), is_deep(view)
+    strokes, deep = upright(paint.pixels, orientation), is_deep(view)
     if paint.alpha is None or paint.alpha.getbbox() is None or size_of(strokes) != size_of(view):
         return view
 

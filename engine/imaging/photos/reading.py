@@ -56,7 +56,7 @@ def _read(data: bytes, path: Path) -> Photo:
         raise Step1XError(Notice("photos.unsupported_format"))
     decoded = _with_usable_profile(_READERS[kind](data) if kind in _READERS else read_common(data, kind))
     metadata = collected(decoded.found, data, size_of(decoded.pixels))
-    return replace(Photo.of(decoded.pixels, metadata, tuple(decoded.notes)), gain_map=decoded.gain_map)
+    return Photo(decoded.pixels, metadata, tuple(decoded.notes), decoded.gain_map)
 
 
 def _with_usable_profile(decoded: Decoded) -> Decoded:

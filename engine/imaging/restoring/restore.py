@@ -68,8 +68,8 @@ def restore(
     plan = plan_image(pair) if selection is None else plan_mask(pair, selection.weight)
     patch, how = _blended(pair, plan, None if placing else deep), plan.message
     if selection:
-        patch, share = patch.moved_into(selection.box), np.count_nonzero(patch.mask) / flat[..., 0].size
-        how = sentences(Notice("restore.masked", share=share) if share else None, how)
+        patch = patch.moved_into(selection.box)
+        how = sentences(Notice("restore.masked") if patch.mask.any() else None, how)
     if source.shape[-1] == 4:
         patch = Patch.whole(transparency.unflattened(source, flat, patch.over(flat)), patch.mask_in(size_of(flat)))
     if alpha is not None:

@@ -17,6 +17,7 @@ bad_header: its header is unreadable
 unsupported_format: It is not an image in a supported format (JPEG, PNG, WebP, TIFF, HEIC, AVIF, GIF, BMP or a camera's RAW). Convert it to PNG or TIFF.
 file_too_large: It has {size:.1f} GB, and the limit is {limit} GB. Flatten its layers.
 over_pixel_limit: It has over {limit} megapixels, which is the limit. Scale it down or crop it.
+no_room: "Editing {megapixels:.0f} megapixels takes about {needed:.1f} GB of RAM, and only {room:.1f} GB can be freed. Close other programs, or crop or shrink the photo."
 no_ram: There is not enough RAM for it. Close other programs, or scale it down.
 several_pictures: It is an animation or has several pages. Save the frame or page to edit as its own file.
 old_pillow: This version of Pillow cannot read {format}. Update Pillow, or convert the image to PNG.

@@ -1,5 +1,5 @@
 local: Kept a local edit over {share:.1%} of the image; the rest is the source.
-masked: Kept the edit inside the mask, over {share:.1%} of the image.
+masked: Kept the edit inside the mask.
 no_local_change: Found no local change, so the result is the source.
 new_transparency: Kept the edit's new transparency.
 undid_drift: Undid a drift of up to {drift:.1f} px.

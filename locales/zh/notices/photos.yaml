@@ -17,6 +17,7 @@ bad_header: 文件头无法读取
 unsupported_format: 它不是受支持格式（JPEG、PNG、WebP、TIFF、HEIC、AVIF、GIF、BMP 或相机 RAW）的图像。请转换为 PNG 或 TIFF。
 file_too_large: 文件有 {size:.1f} GB，上限为 {limit} GB。请拼合它的图层。
 over_pixel_limit: 它超过了 {limit} 百万像素的上限。请缩小或裁剪。
+no_room: "编辑 {megapixels:.0f} 百万像素约需 {needed:.1f} GB 内存，而最多只能腾出 {room:.1f} GB。请关闭其他程序，或裁剪、缩小照片。"
 no_ram: 内存不足。请关闭其他程序，或缩小图像。
 several_pictures: 它是动画或包含多页。请把要编辑的那一帧或那一页另存为单独的文件。
 old_pillow: 此版本的 Pillow 无法读取 {format}。请更新 Pillow，或把图像转换为 PNG。

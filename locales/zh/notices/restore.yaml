@@ -1,5 +1,5 @@
 local: 保留了占图像 {share:.1%} 的局部编辑，其余部分取自原图。
-masked: 保留了遮罩内的编辑，占图像的 {share:.1%}。
+masked: 已保留遮罩内的编辑。
 no_local_change: 没有发现局部改动，因此结果就是原图。
 new_transparency: 保留了编辑结果中新的透明区域。
 undid_drift: 已消除最多 {drift:.1f} 像素的偏移。

@@ -12,7 +12,7 @@ from ....engine.common.notices import Message, about, collected, note, tell, tex
 from ....engine.common.options import EDIT_SPEEDS
 from ...api.options import ModelOptions
 from ...api.plan import Plan
-from ...api.results import EditResult, result_of, save_result
+from ...api.results import EditResult, save_result
 from ...api.saving import Outputs
 from ...api.session import Session
 from ...api.unused import no_effect
@@ -22,7 +22,7 @@ from ...runs.folder import LOCK, locked
 from ..options import flags
 from ..options.arguments import add_instruction, add_output, add_path
 from . import edit_job, edit_plan
-from .edit_job import Job
+from .job_files import Job
 
 MOST_IMAGES = 100
 PAGE = "index.html"
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
         for job in jobs:
             try:
                 loaded = edit_job.load(job, plan)
-                rows.append(row_of(job.source.name, loaded.request.instruction, _at_every_speed(session, loaded)))
+                rows.append(row_of(job.source.name, loaded.sent.request.instruction, _at_every_speed(session, loaded)))
             except DiskFullError:
                 raise
             except Step1XError as error:
@@ -91,10 +91,12 @@ def _at_every_speed(session: Session, loaded: edit_job.Loaded) -> dict[str, Run]
     job, runs = loaded.job, {}
 
     def edit(**options: Any) -> EditResult:
-        request = replace(loaded.request, options=replace(loaded.request.options, **options), with_changed=True)
+        request = replace(
+            loaded.sent.request, options=replace(loaded.sent.request.options, **options), with_changed=True
+        )
         reply = session.edit(request, showing)
         said = [*reply.of_loaders, *reply.outputs.messages]
-        result = result_of(loaded.photo, reply, (job.source, *job.masks))
+        result = loaded.sent.result(reply, (job.source, *job.masks))
         return replace(result, notes=tuple(texts(said, "note")), warnings=tuple(texts(said, "warning")))
 
     edit(steps=1)  # loads the models and reads the instruction, which would otherwise slow down exact
@@ -104,7 +106,7 @@ def _at_every_speed(session: Session, loaded: edit_job.Loaded) -> dict[str, Run]
         runs[speed] = Run(result, time.perf_counter() - began, Path(speed, job.output.name).as_posix())
         with about(job.source.name):
             with collected() as said:
-                note(*loaded.photo.notes)
+                note(*loaded.sent.photo.notes)
                 save_result(result, Outputs(job.output.parent / runs[speed].file))
             tell(said if speed == EDIT_SPEEDS[0] else ())  # it is the same at every speed
             note(f"{speed} took {runs[speed].seconds:.1f} s.")

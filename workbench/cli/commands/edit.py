@@ -21,6 +21,7 @@ from ..options.arguments import add_instruction, add_output, add_path
 from ..options.flags import given_in
 from . import edit_folder, edit_job, edit_plan
 from .edit_records import Records
+from .job_files import Job
 
 _SAME_FORMAT = {".jpeg": ".jpg", ".tiff": ".tif"}
 
@@ -61,7 +62,7 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     outputs = saving.outputs(args, args.output)
-    job = edit_job.Job(args.source, outputs, args.instruction, tuple(args.mask or ()), args.save_latent)
+    job = Job(args.source, outputs, args.instruction, tuple(args.mask or ()), args.save_latent)
     plan = Plan.of(vars(args), bool(args.mask), args.save_latent is not None)
     given = given_in(args, ["update", "recursive"])
     if not args.source.is_dir():
@@ -72,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
         (_edit_folder if args.source.is_dir() else _edit_file)(args, job, plan, session)
 
 
-def _edit_file(args: argparse.Namespace, job: edit_job.Job, plan: Plan, session: Session) -> None:
+def _edit_file(args: argparse.Namespace, job: Job, plan: Plan, session: Session) -> None:
     is_named, suffix = not args.output.is_dir(), suffix_for(args.source, args.format or "png")
     output = args.output if is_named else args.output / f"{args.source.stem}{suffix}"
     if args.format and _SAME_FORMAT.get(output.suffix.lower(), output.suffix.lower()) != _SAME_FORMAT.get(
@@ -96,7 +97,7 @@ def _edit_file(args: argparse.Namespace, job: edit_job.Job, plan: Plan, session:
     print(output)
 
 
-def _edit_folder(args: argparse.Namespace, job: edit_job.Job, plan: Plan, session: Session) -> None:
+def _edit_folder(args: argparse.Namespace, job: Job, plan: Plan, session: Session) -> None:
     if args.save_latent:
         raise Step1XError("--save-latent names one file, so it cannot be used on a folder. Remove that option.")
     jobs = edit_plan.jobs_like(job, args.recursive, args.format or "png")

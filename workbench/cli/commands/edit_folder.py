@@ -13,8 +13,9 @@ from ....engine.common.notices import Message, about, tell
 from ...api.plan import Plan
 from ...api.session import Session
 from . import edit_job
-from .edit_job import Job, Loaded
+from .edit_job import Loaded
 from .edit_records import Records
+from .job_files import Job
 
 # Limits on a group. Its encodings must fit in the encoder's cache, and its images in this process's RAM.
 _GROUP, _GROUP_BYTES = 12, 2**29
@@ -59,9 +60,9 @@ class FolderRun:
                 self._report(job, error)
                 continue
             with self._on_the_server(job, "encoding"):
-                self.session.encode_ahead(loaded.request)
+                self.session.encode_ahead(loaded.sent.request)
                 group.append(loaded)
-            size = sum(each.request.pixels.nbytes for each in group)
+            size = sum(each.sent.photo.pixels.nbytes for each in group)
             if len(group) == _GROUP or size > _GROUP_BYTES or (group and self.streaks["encoding"]):
                 # An encoding error also ends the group, so that its images are finished before the run can stop.
                 yield group

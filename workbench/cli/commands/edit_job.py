@@ -1,62 +1,25 @@
-"""One image of `step1x edit`: its files, and how they are read and written."""
+"""One image of `step1x edit`: reading its files, editing it and saving it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from ....engine.common import atomic
-from ....engine.common.errors import NO_INSTRUCTION, Step1XError
+from ....engine.common.errors import Step1XError
 from ....engine.common.notices import Message, note, tell
-from ....engine.imaging.folders import instruction_in_folder
-from ....engine.imaging.photos.photo import Photo
 from ....engine.imaging.photos.reading import read_photo
 from ...api.pictures import mask_for
 from ...api.plan import Plan
-from ...api.results import result_of, save_result
-from ...api.saving import Outputs
+from ...api.results import save_result
+from ...api.sending import Sent
 from ...api.session import Session
-from ...client.graphs import Request
 from ...client.progress import showing
 from ..terminal import tell_cards
-
-
-@dataclass(frozen=True)
-class Job:
-    source: Path
-    outputs: Outputs
-    instruction: str | None
-    """If None, the instruction is read from the .txt file beside the source."""
-    masks: tuple[Path, ...] = ()
-    latent: Path | None = None
-    is_in_folder: bool = False
-    """If so, `instruction` is a shared one, over which the source's .txt file wins."""
-    may_replace: bool = True
-    """Whether the output may take the place of a file that is there when the edit ends."""
-
-    def __post_init__(self) -> None:
-        if self.instruction is not None and not self.instruction.strip():
-            raise Step1XError(NO_INSTRUCTION)
-
-    def read_instruction(self) -> str:
-        if self.instruction and not self.is_in_folder:
-            return self.instruction
-        return instruction_in_folder(self.source, self.instruction or "")
-
-    @property
-    def output(self) -> Path:
-        return self.outputs.result
-
-    @property
-    def extras(self) -> dict[str, Path]:
-        """The layer and the mask, if they are wanted, by their flags."""
-        files = {"--layer-out": self.outputs.layer, "--mask-out": self.outputs.mask}
-        return {option: file for option, file in files.items() if file}
+from .job_files import Job
 
 
 @dataclass(frozen=True)
 class Loaded:
     job: Job
-    photo: Photo
-    request: Request
+    sent: Sent
 
 
 def load(job: Job, plan: Plan) -> Loaded:
@@ -66,15 +29,15 @@ def load(job: Job, plan: Plan) -> Loaded:
     if job.latent:
         atomic.check_writable(job.latent)
     mask, with_changed = mask_for(photo, job.masks), bool(job.extras)
-    return Loaded(job, photo, plan.request(photo.view(), job.read_instruction(), mask, with_changed))
+    return Loaded(job, Sent.of(plan, photo, job.read_instruction(), mask, with_changed))
 
 
 def finish(session: Session, loaded: Loaded) -> list[Message]:
     """Edits the image and saves the results. Returns what the loaders said, which is the same for every image."""
-    job, reply = loaded.job, session.edit(loaded.request, showing)
-    note(*loaded.photo.notes)
+    job, reply = loaded.job, session.edit(loaded.sent.request, showing)
+    note(*loaded.sent.photo.notes)
     tell(reply.outputs.messages)
-    edit = result_of(loaded.photo, reply, (job.source, *job.masks))
+    edit = loaded.sent.result(reply, (job.source, *job.masks))
     tell_cards(edit.cards)
     if not job.may_replace and job.output.exists():
         raise Step1XError(f"{job.output} was written by something else during this edit, and was left as it is.")

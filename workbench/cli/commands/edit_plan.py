@@ -8,8 +8,8 @@ from pathlib import Path
 from ....engine.common.errors import Step1XError
 from ....engine.common.notices import note
 from ....engine.imaging.folders import listing_of, listing_under, output_names, own_instructions_note
-from .edit_job import Job
 from .edit_records import Records
+from .job_files import Job
 
 _MOST_NAMED = 3
 

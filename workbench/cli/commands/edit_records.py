@@ -18,7 +18,7 @@ from ....model_loaders.parts import PARTS
 from ...api.plan import Plan, recorded
 from ...api.session import Session
 from ...client.weights import weights_of
-from .edit_job import Job
+from .job_files import Job
 
 FORMAT_VERSION = 2
 """Version 1 has the models as the command named them, which does not always say which files they were."""

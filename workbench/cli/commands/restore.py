@@ -11,14 +11,14 @@ from ....engine.common.notices import note
 from ....engine.common.options import EDGE_OPTIONS, FILE_FORMATS, RESTORING_OPTIONS
 from ....engine.imaging.folders import own_instruction
 from ....engine.imaging.photos.reading import read_photo
-from ...api.editor import restore
+from ...api.restoring import restore
 from ...api.results import EditResult, save_result
 from ...api.saving import check_distinct, check_lut_file
 from ...api.unused import no_effect
 from ..options import flags, saving
 from ..options.arguments import add_output, add_path
 from ..options.flags import given_in
-from .edit_job import Job
+from .job_files import Job
 from .restore_folder import restore_folder
 
 

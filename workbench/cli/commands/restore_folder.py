@@ -13,8 +13,8 @@ from ....engine.common.errors import DiskFullError, Step1XError
 from ....engine.common.notices import Message, about, note, tell
 from ....engine.imaging.folders import listing_of, listing_under
 from ...runs.folder import LOCK, writing_in
-from .edit_job import Job
 from .edit_plan import jobs_like
+from .job_files import Job
 
 
 def restore_folder(

@@ -9,7 +9,8 @@ from PIL import Image, PngImagePlugin
 from ....common.errors import Step1XError, imported
 from ....common.notices import Notice
 from ...arrays import Array, size_of
-from ...sizing import check_size, is_same_shape
+from ...room import check_room
+from ...sizing import is_same_shape
 from .. import declared
 from ..hdr import ultra_hdr
 from ..metadata import iptc
@@ -49,7 +50,7 @@ def opened(data: bytes, kind: str) -> Image.Image:
     if kind not in Image.OPEN:
         raise Step1XError(Notice("photos.old_pillow", format=kind))
     picture = Image.open(io.BytesIO(data), formats=[kind])
-    check_size(picture.size)
+    check_room(picture.size)
     return picture
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from ....common.notices import Notice
-from ...arrays import Array, converted
+from ...arrays import Array, array_of, converted
 from .. import colour
 from ..hdr.gain_map import GainMap
 from ..metadata.collecting import Found
@@ -50,6 +50,6 @@ def from_picture(picture: Image.Image, found: Found) -> Decoded:
         notes.append(Notice("photos.converted", space="Lab" if picture.mode == "LAB" else "CMYK"))
     if found.profile and is_foreign and picture.mode == "CMYK":
         picture = colour.in_srgb(picture, found.profile)
-    rgb = np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
+    rgb = array_of(picture if picture.mode == "RGB" else picture.convert("RGB"))
     found = replace(found, profile=colour.srgb_profile()) if is_foreign else found
     return Decoded(np.dstack([rgb, *alpha]) if alpha else rgb, found, notes)

@@ -9,7 +9,8 @@ import numpy as np
 from ....common.errors import imported
 from ....common.notices import Notice
 from ...arrays import size_of
-from ...sizing import check_size, is_same_shape
+from ...room import check_room
+from ...sizing import is_same_shape
 from .. import declared
 from ..hdr.apple import AUXILIARY_TYPE, apple_gain_map
 from ..hdr.gain_map import GainMap
@@ -22,7 +23,7 @@ from .decoded import UNREADABLE_GAIN_MAP, Decoded, from_values
 def read_heic(data: bytes) -> Decoded:
     library = imported("pillow_heif", Notice("photos.reading_format", format="HEIC"))
     heif = library.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
-    check_size(heif.size)
+    check_room(heif.size)
     info, exif = heif.info, parse_exif(heif.info.get("exif"))
     codes = info.get("nclx_profile") or {}
     primaries, curve = codes.get("color_primaries", 2), codes.get("transfer_characteristics", 2)

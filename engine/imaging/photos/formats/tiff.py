@@ -14,7 +14,7 @@ from PIL.ExifTags import Base
 from ....common.errors import Step1XError, imported
 from ....common.notices import Notice
 from ...arrays import Array, by_strips, converted, white_of
-from ...sizing import check_size
+from ...room import check_room
 from .. import declared
 from ..metadata import iptc
 from ..metadata.collecting import Found
@@ -49,7 +49,7 @@ def read_tiff(data: bytes) -> Decoded:
         page = max(pages, key=lambda each: (not each.is_reduced and not each.is_mask, each.imagewidth))
         if _is_raw(pages, page, len(data)):
             return read_raw(data)
-        check_size((page.imagewidth, page.imagelength))
+        check_room((page.imagewidth, page.imagelength))
         others = [each for each in pages if each is not page and not each.is_reduced and not each.is_mask]
         if any(2 * each.imagewidth > page.imagewidth for each in others) or page.imagedepth > 1:
             raise Step1XError(SEVERAL_PICTURES)  # a much smaller page is only a thumbnail

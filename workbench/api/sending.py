@@ -1,0 +1,51 @@
+"""What a server is sent of a photo, and how its reply becomes a result."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ...engine.imaging.arrays import array_of, bounds_of, by_strips
+from ...engine.imaging.files import from_png
+from ...engine.imaging.masks.selection import crop_around
+from ...engine.imaging.patch import Patch
+from ...engine.imaging.photos.photo import Photo
+from ...engine.imaging.photos.reading import read_photo
+from ...engine.imaging.sizing import Box
+from ..client.exchange import Reply
+from ..client.graphs import Request
+from .plan import Plan
+from .results import EditResult
+
+
+@dataclass(frozen=True)
+class Sent:
+    photo: Photo
+    box: Box
+    """The part of the photo that the request has."""
+    request: Request
+
+    @classmethod
+    def of(cls, plan: Plan, photo: Photo, instruction: str, mask: Image.Image | None, with_changed: bool) -> "Sent":
+        """With a mask the model sees only a crop, so no more is sent unless something else needs the whole photo."""
+        box = 0, 0, *photo.size
+        needs_all = plan.choosing.uses_judge or plan.options.redraw or photo.is_transparent
+        if mask and mask.size == photo.size and not needs_all:
+            box = crop_around(bounds_of(np.asarray(mask)), photo.size, plan.options)
+            mask = mask.crop(box)
+        return cls(photo, box, plan.request(photo.cropped(box).view(), instruction, mask, with_changed))
+
+    def result(self, reply: Reply, inputs: tuple[Path | None, ...] = ()) -> EditResult:
+        edited, changed = read_photo(Path("the server's result"), reply.files["result"]).pixels, None
+        if "changed" in reply.files:
+            # Preview Image rounds the faintest part of the mask down to 0, although pixels of 16 bits can change there.
+            changed = by_strips(
+                lambda old, new, level: np.maximum(level, (old != new).any(axis=-1)) / np.float32(255),
+                self.request.pixels,
+                edited,
+                array_of(from_png(reply.files["changed"]))[..., 0],
+            )
+        cards = tuple(entry for card in reply.outputs.gathered("step1x_cards") for entry in card["entries"])
+        patch, latent = Patch.whole(edited, changed).moved_into(self.box), reply.files.get("latent")
+        return EditResult(self.photo, patch, changed is not None, cards=cards, latent=latent, inputs=inputs)
