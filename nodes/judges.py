@@ -13,8 +13,9 @@ from ..engine.hub.catalogue import JUDGES, JUDGES_FOLDER
 from ..engine.scoring.judges.cache import ReplyCache
 from ..engine.scoring.judges.examiner import Examiner
 from ..engine.scoring.judges.judge import Judge
+from ..engine.scoring.judges.places import FILE_NAME
 from ..engine.scoring.judges.registry import find_judge, models_in, open_judge
-from ..engine.scoring.judges.settings import FILE_NAME, LocalSettings, named_judges
+from ..engine.scoring.judges.settings import LocalSettings, named_judges
 from ..model_loaders.checkpoint import files_of
 from ..model_loaders.judges import EncoderJudge, under_comfyui
 from .common import SCORING, JudgeType, home, model_folders

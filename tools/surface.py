@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from step1x_edit.engine.hub.texts import MIRROR_VARIABLE
-from step1x_edit.engine.scoring.judges.settings import VARIABLES
+from step1x_edit.engine.scoring.judges.places import VARIABLES
 from step1x_edit.workbench.api import editor, restoring, results, scores
 from step1x_edit.workbench.cli.main import build_parser
 from step1x_edit.workbench.client.install import HOME_VARIABLE, PACK

@@ -4,13 +4,14 @@ The result is a flow: for each pixel of the source, the (x, y) offset at which t
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from .arrays import Array, from_planes, luma, size_of
+from .arrays import Array, from_planes, luma, size_of, together
 from .filters import blurred, gradient, local_mean
 from .resampling import resized, warp
+from .sizing import Size
 
 _COARSEST = 40  # pixels along the shorter side
 _MOST_DRIFT = 0.1  # of the longer side; a larger shift is intended, or is a false match
@@ -27,6 +28,10 @@ def in_frame(flow: Array) -> Array:
     rows, columns = (np.arange(side, dtype=np.float32) + 0.5 for side in flow.shape[:2])
     x, y = columns + flow[..., 0], rows[:, None] + flow[..., 1]
     return (x > 0) & (y > 0) & (x < len(columns)) & (y < len(rows))
+
+
+def resized_flow(flow: Array, size: Size) -> Array:
+    return resized(flow * np.divide(size, size_of(flow)).astype(np.float32), size)
 
 
 def structure(grey: Array) -> Array:
@@ -48,11 +53,9 @@ def flow_between(source: Array, edit: Array, trusted: Array | None = None) -> Ar
     still = from_planes(np.zeros((2, *source.shape[:2]), np.float32))
     if min(source.shape[:2]) < 16:
         return still
-    pyramid = [[source, edit, np.ones(source.shape[:2], bool) if trusted is None else trusted]]
-    while min(pyramid[0][0].shape) >= 2 * _COARSEST:
-        half = pyramid[0][0].shape[1] // 2, pyramid[0][0].shape[0] // 2
-        pyramid.insert(0, [resized(plane, half) for plane in pyramid[0]])
-    levels = [_Level(structure(before), structure(after), weight) for before, after, weight in pyramid]
+    before, after = together(*(partial(_edges_of, grey) for grey in (source, edit)))
+    weights = [1.0] * len(before) if trusted is None else _pyramid(trusted)
+    levels = list(map(_Level, before, after, weights))
     small, finest = levels[:1] + [each for each in levels[1:] if each.source.size < _SMALL], levels[-1]
 
     affine, free = _affine_for(small)
@@ -64,16 +67,27 @@ def flow_between(source: Array, edit: Array, trusted: Array | None = None) -> Ar
         affine, flow, error = np.zeros((3, 2)), still, unmoved
 
     local = np.zeros((1, 1, 2), dtype=np.float32)
-    for level in 2 * small[-2:-1] + 2 * small[-1:]:
+    for level in 2 * small[-2:-1] + small[-1:]:
         local = level.local_step(affine, local)
     # Keep the correction only if it clearly reduces the mismatch. Otherwise it has fitted noise or the edit itself.
-    if small[-1].mismatch(small[-1].flow_of(affine, local)) < 0.93 * small[-1].mismatch(small[-1].flow_of(affine)):
-        for level in levels[len(small) :]:
+    if small[-1].mismatch(small[-1].flow_of(affine, local)) < 0.95 * small[-1].mismatch(small[-1].flow_of(affine)):
+        for level in levels[len(small) - 1 :]:
             local = level.local_step(affine, local)
         corrected = finest.flow_of(affine, local)
         if finest.mismatch(corrected) < 0.9 * error:
             flow = finest.flow_of(affine, small[-1].calmed(affine, local))
     return flow if np.abs(flow).max() > _NO_DRIFT else still
+
+
+def _pyramid(plane: Array) -> list[Array]:
+    """The coarsest comes first."""
+    if min(plane.shape) < 2 * _COARSEST:
+        return [plane]
+    return [*_pyramid(resized(plane, (plane.shape[1] // 2, len(plane) // 2))), plane]
+
+
+def _edges_of(grey: Array) -> list[Array]:
+    return [structure(each) for each in _pyramid(grey)]
 
 
 def _affine_for(levels: list["_Level"]) -> tuple[Array, Array]:
@@ -102,7 +116,7 @@ class _Level:
 
     source: Array
     edit: Array
-    trusted: Array
+    trusted: Array | float
 
     @cached_property
     def _places(self) -> tuple[Array, Array]:
@@ -161,7 +175,7 @@ class _Level:
         moved = warp(self.edit, flow)
         difference, both = self.source - moved, (self.source + moved) / 2
         unlike = local_mean(difference**2, 4) / (local_mean(self.source**2 + moved**2, 4) + 0.02)
-        weight = self.trusted * in_frame(flow) / (1 + (unlike / 0.15) ** 2)
+        weight = in_frame(flow) / (1 + (unlike / 0.15) ** 2) * self.trusted
         return [gradient(both, 1), gradient(both, 0)], difference, weight
 
 

@@ -9,7 +9,7 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,11 @@ from PIL import Image
 from .sizing import Box, Size
 
 Array = NDArray[Any]
+_First = TypeVar("_First")
+_Second = TypeVar("_Second")
 
+MOST_WORK = 400_000
+"""The most multiplications in a matrix product that BLAS leaves to one thread."""
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 _STRIP_PIXELS, _SAMPLES = 100_000, 30_000
 
@@ -87,6 +91,13 @@ def thread_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(8, os.cpu_count() or 1))
 
 
+def together(first: Callable[[], _First], second: Callable[[], _Second]) -> tuple[_First, _Second]:
+    """Runs both at once. Neither may tell the user anything."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(second)
+        return first(), running.result()
+
+
 def as_picture(pixels: Array) -> Image.Image:
     return Image.fromarray(converted(pixels, np.uint8))
 
@@ -117,6 +128,15 @@ def mixed(values: Array, matrix: Array) -> Array:
     result = np.empty((matrix.shape[1], *values.shape[:2]), np.float32)
     np.matmul(matrix.T.astype(np.float32), values.swapaxes(1, 2), out=result.swapaxes(0, 1))
     return from_planes(result)
+
+
+def product(first: Array, second: Array) -> Array:
+    """Returns `first @ second`, in parts that are too small for BLAS to start threads, which get in the way of ours."""
+    if len(second) > second.shape[1]:
+        parts = range(0, len(second), step := MOST_WORK // (len(first) * second.shape[1]) + 1)
+        return np.sum([first[:, start : start + step] @ second[start : start + step] for start in parts], axis=0)
+    parts = range(0, second.shape[1], step := MOST_WORK // max(1, first.size) + 1)
+    return np.hstack([first @ second[:, start : start + step] for start in parts])
 
 
 def length(colours: Array) -> Array:

@@ -9,8 +9,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import as_strided
-from scipy import ndimage
 
 from .arrays import Array, around, from_planes, planes_of, window_of
 
@@ -39,7 +39,7 @@ def gradient(values: Array, axis: int) -> Array:
     own = np.moveaxis(values, axis, 0)
     result = np.empty_like(own)
     np.subtract(own[2:], own[:-2], out=result[1:-1])
-    result *= 0.5 if len(own) > 2 else 0
+    result[1:-1] *= 0.5
     result[0], result[-1] = own[1] - own[0], own[-1] - own[-2]
     return np.moveaxis(result, 0, axis)
 
@@ -49,7 +49,7 @@ def distance_to(region: Array, reach: float = math.inf) -> Array:
     distance = np.full(region.shape, np.inf, np.float32)
     if region.any():
         near = window_of(around(region, math.ceil(min(reach, max(region.shape)))))
-        distance[near] = ndimage.distance_transform_edt(~region[near])
+        distance[near] = scipy.ndimage.distance_transform_edt(~region[near])
     return distance
 
 
@@ -70,7 +70,7 @@ def connected(seeds: Array, region: Array) -> Array:
     """Returns the seeds, and the parts of `region` that they touch."""
     if not seeds.any():
         return seeds
-    labels, count = ndimage.label(seeds | region)
+    labels, count = scipy.ndimage.label(seeds | region)
     return (np.bincount(labels[seeds], minlength=count + 1) > 0).take(labels)
 
 

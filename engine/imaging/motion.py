@@ -6,8 +6,8 @@ The Step1X-Edit paper segments with BiRefNet and takes the flow from RAFT. This 
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from PIL import Image, ImageOps
-from scipy import ndimage
 
 from .arrays import Array, levels, luma, size_of
 from .filters import blurred, grown
@@ -48,7 +48,7 @@ def optical_flow(first: Array, second: Array) -> Array:
             xx, xy, yy, xt, yt = (blurred(each, _WINDOW) for each in (x * x, x * y, y * y, x * wanted, y * wanted))
             xx, yy = xx + 0.3, yy + 0.3
             flow = np.stack([yy * xt - xy * yt, xx * yt - xy * xt], axis=-1) / (xx * yy - xy * xy)[..., None]
-            flow = ndimage.median_filter(flow, (3, 3, 1))
+            flow = scipy.ndimage.median_filter(flow, (3, 3, 1))
     return flow
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array, from_planes, levels, planes_of, size_of, white_of
+from .arrays import MOST_WORK, Array, from_planes, levels, planes_of, size_of, thread_pool
 from .sizing import Box, Size
 
 _PHASES = 256  # a warp is exact to this part of a pixel
-_STRIP_PIXELS = 40_000
+_STRIP_PIXELS, _SHRUNK_AT_ONCE = 40_000, 600_000
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,16 @@ def part_of(values: Array, box: Box, size: Size, kernel: Kernel = LINEAR) -> Arr
 
 def levels_at(pixels: Array, size: Size, kernel: Kernel = LINEAR) -> Array:
     """Resizes pixels of any type into levels."""
-    values = resized(pixels, size, kernel)
-    values *= 255 / white_of(pixels.dtype)
-    return values.clip(0, 255, out=values)
+    values = from_planes(np.empty((*pixels.shape[2:], *size[::-1]), np.float32))
+    rows = max(8, _SHRUNK_AT_ONCE * size[1] // (len(pixels) * size[0]) // 8 * 8)
+
+    def fill(top: int) -> None:
+        part = levels(part_of(pixels, (0, top, size[0], min(top + rows, size[1])), size, kernel), pixels.dtype)
+        part.clip(0, 255, out=values[top : top + rows])
+
+    with thread_pool() as pool:
+        list(pool.map(fill, range(0, size[1], rows)))
+    return values
 
 
 def resampled(
@@ -85,7 +92,9 @@ def _down(values: Array, bands: list[_Band], first: int) -> Array:
     for made, used, matrix in bands:
         rows = values[used.start - first : used.stop - first]
         rows = rows.reshape(len(rows), -1) if is_interleaved else planes_of(rows)
-        np.matmul(matrix, rows.astype(np.float32, copy=False), out=result[..., made, :])
+        for left in range(0, shape[-1], step := MOST_WORK // matrix.size + 1):
+            columns = np.s_[..., left : left + step]
+            np.matmul(matrix, rows[columns].astype(np.float32, copy=False), out=result[..., made, :][columns])
     return result.reshape(height, width, -1) if is_interleaved else from_planes(result)
 
 

@@ -10,11 +10,10 @@ from ...engine.hub import texts
 from ...engine.hub.catalogue import JUDGES_FOLDER
 from ...engine.scoring.judges.cache import ReplyCache
 from ...engine.scoring.judges.examiner import Examiner
+from ...engine.scoring.judges.places import FILE_NAME, VARIABLES
 from ...engine.scoring.judges.registry import find_judge, local_settings, models_in, open_judge
 from ...engine.scoring.judges.settings import (
-    FILE_NAME,
     FROM_ENVIRONMENT,
-    VARIABLES,
     EndpointSettings,
     Settings,
     endpoint_from,

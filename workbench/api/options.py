@@ -20,7 +20,7 @@ from ...engine.common.records import Record, option
 from ...engine.common.text_files import read_text
 from ...engine.releases import defaults_for
 from ...engine.scoring.judges.judge import PROTOCOLS
-from ...engine.scoring.judges.settings import FILE_NAME, VARIABLES
+from ...engine.scoring.judges.places import FILE_NAME, VARIABLES
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,6 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from tqdm import tqdm
-
 from ...engine.common.notices import Message, note
 from ...engine.common.text_files import printable
 
@@ -13,6 +11,8 @@ _PREFIXES = {"note": "", "warning": "warning: ", "error": "failed: "}
 
 
 def print_message(message: Message) -> None:
+    from tqdm import tqdm  # which is slow to import
+
     tqdm.write(printable(f"{_PREFIXES[message.level]}{message}"), file=sys.stderr)
 
 

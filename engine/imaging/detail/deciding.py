@@ -4,13 +4,13 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import ndimage
 
-from ..arrays import Array, from_planes, length, levels, luma, size_of
-from ..filters import blurred
+from ..arrays import Array, around, from_planes, length, levels, luma, size_of, window_of
+from ..filters import blurred, local_mean
 from ..resampling import resized
-from .gains import cells, spread
+from .gains import band, cells, spread
 from .regions import Evidence
 from .transfer import Transfer, fit_transfer
 
@@ -55,17 +55,30 @@ def transfer_within(area: Array, source: Array, edit: Array, visible: Array, pix
     The other parts get nothing back, because what was removed from them may be too fine to see at this size.
     """
     moved = length(blurred(edit - source, 2)) > _RECOLOURED
-    if (area & moved).mean() < 0.002 or (fit := _fitted(source, edit, visible, pixels)) is None:
+    if (area & moved).mean() < 0.002 or not _may_have_kept_shapes(area & moved, source, edit):
+        return None
+    if (fit := _fitted(source, edit, visible, pixels)) is None:
         return None
     transfer, evidence = fit
     area, moved = (cells(resized(each, size_of(transfer.kept))) for each in (area, moved))
-    labels, count = ndimage.label(ndimage.maximum_filter(area > 0, 3))
+    labels, count = scipy.ndimage.label(scipy.ndimage.maximum_filter(area > 0, 3))
     recoloured, redrawn = (
         np.bincount(labels[each], minlength=count + 1) for each in (evidence.same & (moved > 0.9), evidence.different)
     )
     chosen = (recoloured >= 12) & (recoloured > 0.5 * redrawn) & (np.arange(count + 1) > 0)
     kept = transfer.kept * spread(chosen[labels].astype(np.float32), transfer.kept.shape)
     return replace(transfer, kept=kept) if kept.any() else None
+
+
+def _may_have_kept_shapes(area: Array, source: Array, edit: Array) -> bool:
+    """A quick look, which spares the fit where every part plainly shows something else."""
+    near = window_of(around(area, 8))
+    before, after = (band(blurred(each[near].mean(axis=-1), 0.7)) for each in (source, edit))
+    shared, own, other = (local_mean(each, 3) for each in (before * after, before**2, after**2))
+    telling, same = np.maximum(own, other) > 0.1, shared**2 > 0.6 * own * other
+    labels, count = scipy.ndimage.label(area[near])
+    alike, unlike = (np.bincount(labels[telling & each], minlength=count + 1)[1:] for each in (same, ~same))
+    return bool(((alike > 10) & (alike > 0.15 * unlike)).any())
 
 
 def _fitted(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from ..arrays import Array
 from ..filters import distance_to, grown
@@ -44,7 +44,7 @@ def evidence_of(broad: Moments, fine: Moments | None, gains: Array, expected: Ar
     is_busy = broad.edit > 10 * noise
     usual = float(np.median(unexplained[is_busy] / broad.edit[is_busy])) if is_busy.any() else 1.0
     is_odd = unexplained > 4 * noise + 0.6 + _ODD * usual * broad.edit
-    different = ndimage.binary_propagation(is_new | is_gone, np.ones((3, 3)), is_odd | is_new | is_gone)
+    different = scipy.ndimage.binary_propagation(is_new | is_gone, np.ones((3, 3)), is_odd | is_new | is_gone)
     if fine is not None:
         sharp = fine.predicted(gains)
         telling = sharp / (sharp + noise / 2 + 0.1)
@@ -64,6 +64,6 @@ def kept_share(evidence: Evidence, follows_tone: Array) -> Array:
     # A flat part, such as the inside of a new object, goes with the nearest evidence.
     flat_kept = (follows_tone & (nearby_different < 0.25)) | (distance_to(same) < distance_to(different))
     kept = ~grown(different, 1) & (same | flat_kept)
-    labels, count = ndimage.label(kept)
+    labels, count = scipy.ndimage.label(kept)
     kept &= (np.bincount(labels.ravel(), minlength=count + 1) > 0.001 * kept.size)[labels]
     return (2 * smoothed(kept.astype(np.float32), 1) - 1).clip(0, 1)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
-from ..arrays import Array, by_strips, length, luma
+from ..arrays import Array, by_strips, length, luma, product
 from ..filters import blurred
 
 _SAMPLES = 8000
@@ -26,7 +26,7 @@ def overall_tone(source: Array, edit: Array, visible: Array) -> Callable[[Array]
     weight, damping = unclipped, np.diag([1e-8] * 4 + [2e-5] * (inputs.shape[1] - 4))
     for _ in range(8):
         weighted = inputs.T * (weight / weight.sum())
-        matrix = np.linalg.solve(weighted @ inputs + damping, weighted @ wanted)
+        matrix = np.linalg.solve(product(weighted, inputs) + damping, product(weighted, wanted))
         error = length(wanted - inputs @ matrix)
         weight = unclipped / (1 + (error / (1.5 * np.median(error) + 0.5)) ** 2) ** 2
 
@@ -48,7 +48,7 @@ def continued(edit: Array, toned: Array, visible: Array) -> Array:
         return edit
     inside = visible[..., None]
     nearby = blurred((edit - toned) * inside, 3) / (blurred(inside, 3) + 1e-6)
-    distance, (rows, columns) = ndimage.distance_transform_edt(~visible, return_indices=True)
+    distance, (rows, columns) = scipy.ndimage.distance_transform_edt(~visible, return_indices=True)
     reach = np.exp(-distance / (0.03 * max(visible.shape))).astype(np.float32)[..., None]
     return np.where(inside, edit, toned + blurred(nearby[rows, columns], 2) * reach)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import ndimage
 
 from ...common.errors import Step1XError
 from ...common.notices import Notice
@@ -76,5 +76,5 @@ def _erased(picture: Image.Image, source: Image.Image) -> Array:
     """
     black = np.asarray(picture.convert("L")) == 0
     changed = black & (np.asarray(source.convert("L").resize(picture.size, Image.Resampling.BILINEAR)) > 1)
-    changed = ndimage.maximum_filter(ndimage.minimum_filter(changed, 3), 3)
-    return (ndimage.binary_fill_holes(changed) & black) * np.uint8(255)
+    changed = scipy.ndimage.maximum_filter(scipy.ndimage.minimum_filter(changed, 3), 3)
+    return (scipy.ndimage.binary_fill_holes(changed) & black) * np.uint8(255)

@@ -9,7 +9,8 @@ from PIL import Image
 
 from ...common.notices import Notice
 from ..align import find_flow, in_frame, structure
-from ..arrays import Array, hypot, length, luma, planes_of, some, unit_of
+from ..arrays import Array, around, hypot, length, luma, planes_of, some, unit_of, window_of
+from ..detail.gains import cells
 from ..filters import blurred, grown
 from ..resampling import LANCZOS, levels_at, warp
 from ..sizing import Size
@@ -50,8 +51,8 @@ def reduced(source: Array, edit: Image.Image) -> tuple[Array, Array]:
     return levels_at(source, analysis_size(edit.size)), levels_at(np.asarray(edit), analysis_size(edit.size))
 
 
-def analyse(source: Array, edit: Array, undoes_strong_casts: bool = False) -> Analysis:
-    flow = find_flow(source, edit)
+def analyse(source: Array, edit: Array, flow: Array | None = None, undoes_strong_casts: bool = False) -> Analysis:
+    flow = find_flow(source, edit) if flow is None else flow
     aligned, visible = warp(edit, flow, LANCZOS), in_frame(flow)
     corrected = (cast := fit_cast(source, aligned, visible)).undo(aligned)
     if undoes_strong_casts and some(length(corrected - aligned), visible).mean() > _USUAL_CAST:  # seldom an even one
@@ -110,9 +111,10 @@ def is_sharpened(analysis: Analysis) -> bool:
     rest = ~analysis.changes.region
     if not rest.any() or analysis.cast_levels >= FAINT_CAST:
         return False
+    before, after = (_fine_detail(each, rest) for each in (analysis.source, analysis.aligned))
     # Beside a local change, detail that has nothing to do with the source's is the editor's own noise.
-    share = _likeness(analysis, rest) if analysis.changes.region.any() else 1
-    return share * _fine_detail(analysis.aligned, rest) > 1.25 * _fine_detail(analysis.source, rest) + 0.1
+    enough = 1.25 * before + 0.1
+    return after > enough and (not analysis.changes.region.any() or _likeness(analysis, rest) * after > enough)
 
 
 def is_unchanged(analysis: Analysis, intent: Intent) -> bool:
@@ -159,7 +161,8 @@ def _is_drawn(analysis: Analysis) -> bool:
 
 
 def _likeness(analysis: Analysis, where: Array) -> float:
-    before, after = (structure(luma(each))[where] for each in (analysis.source, analysis.aligned))
+    near = window_of(around(where, 16)) if where.any() else ...
+    before, after = (structure(luma(each[near]))[where[near]] for each in (analysis.source, analysis.aligned))
     return float(((before * after).sum() + 1e-6) / (np.sqrt((before**2).sum() * (after**2).sum()) + 1e-6))
 
 
@@ -190,9 +193,11 @@ def _is_one_tone_change(analysis: Analysis) -> bool:
 
     A faded or clipped image can look like a local edit, because it differs most where it was most colourful or bright.
     """
-    toned, region = as_tone_change(analysis.source, analysis.aligned), analysis.changes.region
-    plain, left = (length(blurred(picture - analysis.aligned, 2)) for picture in (analysis.source, toned))
-    found = length(blurred(analysis.corrected - analysis.source, 2))
+    source, aligned, corrected = (cells(each) for each in (analysis.source, analysis.aligned, analysis.corrected))
+    region, toned = cells(analysis.changes.region) >= 0.5, as_tone_change(source, aligned, 0.7)
+    plain, left, found = (length(blurred(each, 1)) for each in (source - aligned, toned - aligned, corrected - source))
+    if region.all() or not region.any():
+        return False
     # The tone change must also explain the rest of the image. Otherwise it could fit any recoloured object of a rare
     # colour, at the cost of a worse fit elsewhere.
     explains_rest = left[~region].mean() < min(0.7 * plain[~region].mean(), 1.2 * found[~region].mean())

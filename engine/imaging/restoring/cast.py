@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, length, mixed, size_of, some
+from ..arrays import Array, length, mixed, product, size_of, some
 from ..filters import blurred
 from ..resampling import part_of
 from ..sizing import Box, Size
@@ -77,7 +77,7 @@ def fit_cast(source: Array, edit: Array, trusted: Array, is_uneven: bool = False
         error = np.sqrt(3) * length(wanted - terms @ matrix)
         weight = np.clip(1 - (error / (4 * np.quantile(error, 0.4) + 2)) ** 2, 0, 1) ** 2
         weighted = terms * (weight / weight.sum())[:, None]
-        matrix = np.linalg.solve(weighted.T @ terms + damping, weighted.T @ wanted)
+        matrix = np.linalg.solve(product(weighted.T, terms) + damping, product(weighted.T, wanted))
     fitted = matrix.astype(np.float32)
     limits = np.quantile(terms[weight > 0.2, :7] @ fitted[:7], [0.002, 0.998], axis=0) + np.array([[-1], [1]])
     shading = _places(np.indices((64, 64)), (64, 64)) @ fitted[7:] if is_uneven else None
@@ -90,14 +90,15 @@ def _places(at: Any, shape: tuple[int, ...]) -> Array:
     return np.stack([x, y, x * x, x * y, y * y], axis=-1)
 
 
-def as_tone_change(source: Array, edit: Array) -> Array:
+def as_tone_change(source: Array, edit: Array, blur: float = 1.5) -> Array:
     """Returns the source with the global change of tone that brings it closest to the edit."""
     before, after = (
-        blurred(picture, 1.5).reshape(-1, 3)[:: source.size // (3 * _SAMPLES) | 1] for picture in (source, edit)
+        blurred(picture, blur).reshape(-1, 3)[:: source.size // (3 * _SAMPLES) | 1] for picture in (source, edit)
     )
     channels = []
     for wanted in after.T:
         is_known = (wanted > 2) & (wanted < 253)
         usable = is_known if is_known.sum() > 64 else slice(None)
-        channels.append(np.linalg.lstsq(_terms(before[usable]), wanted[usable], rcond=1e-4)[0])
+        terms = _terms(before[usable]).astype(float)
+        channels.append(np.linalg.lstsq(product(terms.T, terms), product(terms.T, wanted[usable, None]), 1e-8)[0][:, 0])
     return _offsets(source, np.stack(channels, axis=1)).clip(0, 255)

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
-from ..arrays import Array, around, hypot, length, luma, planes_of, some, unit_of, window_of
+from ..arrays import Array, around, hypot, length, luma, planes_of, some, together, unit_of, window_of
 from ..filters import blurred, gradient, grown, local_max
 
 _SOFTENINGS = (0.0, 0.6, 1.0, 1.5, 2.2, 3.0)
@@ -43,7 +44,7 @@ def find_changes(source: Array, edit: Array, visible: Array, calm: Array | None 
     The usual difference is measured inside the mask `calm`, or over the whole image if there is none.
     """
     usual = visible if calm is None else calm
-    fine, coarse = (_scores(source, edit, usual, scale) for scale in _SCALES)
+    fine, coarse = together(*(partial(_scores, source, edit, usual, scale) for scale in _SCALES))
     scores = np.maximum(fine, coarse) * visible
     redrawn = bool(np.quantile(some(length(blurred(source - edit, 3)), usual), 0.3) > _REDRAWN)
     return Changes(_changed_region(scores, redrawn), visible & (scores < POSSIBLE), redrawn)
@@ -65,14 +66,17 @@ def softened_like(source: Array, edit: Array) -> Array:
 
 
 def _scores(source: Array, edit: Array, trusted: Array, scale: Scale) -> Array:
-    return scores_at(source, edit, length(blurred(source - edit, scale.sigma)), trusted, scale)[0]
+    difference = length(blurred(source - edit, scale.sigma))
+    return scores_at(difference, shared_slope(source, edit, scale.sigma), trusted, scale)[0]
 
 
-def scores_at(source: Array, edit: Array, difference: Array, trusted: Array, scale: Scale) -> tuple[Array, float]:
+def shared_slope(source: Array, edit: Array, sigma: float) -> Array:
+    """A slightly displaced outline is an edge in both images, and is tolerated. A new or removed one is in only one."""
+    return np.minimum(*(local_max(_slope(blurred(picture, sigma)), round(sigma) + 1) for picture in (source, edit)))
+
+
+def scores_at(difference: Array, slope: Array, trusted: Array, scale: Scale) -> tuple[Array, float]:
     """Returns the size of the difference at this scale in multiples of the usual one, and the usual displacement."""
-    before, after = blurred(source, scale.sigma), blurred(edit, scale.sigma)
-    # A slightly displaced outline is an edge in both images, and is tolerated. A new or removed one is in only one.
-    slope = np.minimum(*(local_max(_slope(picture), round(scale.sigma) + 1) for picture in (before, after)))
     differences, slopes = some(difference, trusted), some(slope, trusted)
     low, high, highest = np.quantile(slopes, [0.5, 0.8, 0.97])
     # A low quantile, so that an edit of half the image does not count as usual.
@@ -84,15 +88,17 @@ def scores_at(source: Array, edit: Array, difference: Array, trusted: Array, sca
 
 
 def _slope(picture: Array) -> Array:
-    changes = (gradient(plane, axis) for plane in planes_of(picture) for axis in (0, 1))
-    return np.sqrt(sum(each * each for each in changes) / 3)
+    total = np.zeros(picture.shape[:2], np.float32)
+    for change in (gradient(plane, axis) for plane in planes_of(picture) for axis in (0, 1)):
+        total += np.square(change, out=change)
+    return np.sqrt(total / 3)
 
 
 def _changed_region(scores: Array, redrawn: bool) -> Array:
     """Returns a mask of the certain changes, together with the possible changes that touch them."""
     unit = unit_of(scores)
     possible = scores > POSSIBLE
-    labels, count = ndimage.label(grown(possible, 0.4 * unit))
+    labels, count = scipy.ndimage.label(grown(possible, 0.4 * unit))
     evidence = evidence_in(labels, count, scores)
     # A speck with far less evidence than the main edit is treated as a redrawing error, unless it is very strong.
     slip = min(0.15 * evidence.max(), 3000) if redrawn else min(0.02 * evidence.max(), 300)
@@ -113,7 +119,7 @@ def without_gaps(region: Array) -> Array:
     radius, closed = 1.5 * unit_of(region), region.copy()
     near = window_of(around(region, math.ceil(radius) + 2))
     closed[near] |= ~grown(~grown(region[near], radius), radius)
-    labels, count = ndimage.label(~closed)
+    labels, count = scipy.ndimage.label(~closed)
     return closed | (np.bincount(labels.ravel(), minlength=count + 1) < 0.003 * region.size).take(labels)
 
 

@@ -1,11 +1,11 @@
 """The source and the aligned edit at the model's full resolution, where outlines are traced and texture is matched."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..align import in_frame
-from ..arrays import Array, from_planes, luma, size_of
+from ..align import in_frame, resized_flow
+from ..arrays import Array, from_planes, luma, size_of, together
 from ..filters import blurred
 from ..resampling import LANCZOS, resized, warp
 from .cast import Cast, unclipped
@@ -35,23 +35,25 @@ class Closeup:
 def close_up(pair: Pair, flow: Array, cast: Cast) -> Closeup:
     """`flow` has any size."""
     (before, after), size = pair.close, pair.close_size
-    flow = resized(flow * np.divide(size, size_of(flow)).astype(np.float32), size)
-    after = warp(after, flow, LANCZOS)
-    corrected = cast.undo(after)
-    softness = _softness(luma(before), luma(corrected))
-    before = blurred(before, softness)
-    return Closeup(
-        before, unclipped(corrected, after, before), in_frame(flow) & inside_frame(pair.frame, size), softness
+    flow = resized_flow(flow, size)
+    after, visible = together(
+        lambda: warp(after, flow, LANCZOS), lambda: in_frame(flow) & inside_frame(pair.frame, size)
     )
 
+    def softened() -> tuple[Array, float]:
+        return blurred(before, softness := _softness(before, after, cast)), softness
 
-def _softness(source: Array, edit: Array) -> float:
+    corrected, (soft, softness) = together(lambda: cast.undo(after), softened)
+    return Closeup(soft, unclipped(corrected, after, soft), visible, softness)
+
+
+def _softness(source: Array, edit: Array, cast: Cast) -> float:
     """Compares how strong the finest detail is, and not where it lies, because an editor may redraw a texture."""
-    side = min(_PATCH, *source.shape)
-    corners = (np.random.default_rng(0).random((_PATCHES, 2)) * np.subtract(source.shape, side)).astype(int)
-    before, after = (
-        from_planes(np.stack([each[y : y + side, x : x + side] for y, x in corners])) for each in (source, edit)
-    )
+    side = min(_PATCH, *source.shape[:2])
+    corners = (np.random.default_rng(0).random((_PATCHES, 2)) * np.subtract(source.shape[:2], side)).astype(int)
+    before, after = (np.vstack([each[y : y + side, x : x + side] for y, x in corners]) for each in (source, edit))
+    after = replace(cast, shading=None).undo(after)
+    before, after = (from_planes(luma(each).reshape(-1, side, side)) for each in (before, after))
 
     def strength(patches: Array) -> Array:
         return (patches - blurred(patches, 1)).std(axis=(0, 1)) + 0.01

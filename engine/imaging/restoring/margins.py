@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from ...common.notices import Notice
 from ..arrays import Array, length, luma
@@ -48,8 +48,8 @@ def carried_on(source: Array, edit: Array, visible: Array, region: Array | None 
             continue
         is_other = _shows_something_else(old[depth:], own[depth:])
         step = own[depth] - old[depth]
-        tone = ndimage.median_filter(step, (_TONE_WIDTH, 1), mode="nearest")
-        differs = ndimage.maximum_filter1d(is_other | (length(tone) > _VISIBLE), 25)
+        tone = scipy.ndimage.median_filter(step, (_TONE_WIDTH, 1), mode="nearest")
+        differs = scipy.ndimage.maximum_filter1d(is_other | (length(tone) > _VISIBLE), 25)
         meets = changed[depth : depth + 4 * _RIM].any(axis=0) & differs
         if depth > _WIDEST * len(own):
             is_cut |= bool(meets.any())
@@ -79,14 +79,15 @@ def _shows_something_else(source: Array, edit: Array) -> Array:
 
 def _mirrored(below: Array, depth: int) -> Array:
     """Returns `depth` rows to go above an image. It is mirrored along its outlines, so that they run straight on."""
-    down, across = np.gradient(ndimage.gaussian_filter(luma(below[: max(6, depth // 2)]), 1))
+    down, across = np.gradient(scipy.ndimage.gaussian_filter(luma(below[: max(6, depth // 2)]), 1))
     both, along, against = (
-        ndimage.gaussian_filter1d(each.mean(axis=0), max(4, depth)) for each in (down * across, across**2, down**2)
+        scipy.ndimage.gaussian_filter1d(each.mean(axis=0), max(4, depth))
+        for each in (down * across, across**2, down**2)
     )
     slant = (-both / (along + 0.05 * against + 0.3)).clip(-_STEEPEST, _STEEPEST)
     rows, columns, last = np.arange(depth)[::-1, None], np.arange(below.shape[1]), below.shape[1] - 1
     mirror, edge = ((columns + slant * steps).round().clip(0, last).astype(int) for steps in (2 * rows + 1, rows + 1))
-    run_on = ndimage.uniform_filter1d(below[0], 3, axis=0)[edge]
+    run_on = scipy.ndimage.uniform_filter1d(below[0], 3, axis=0)[edge]
     texture = below[rows.clip(max=len(below) - 1), mirror] - run_on
     # What stands out from the texture is an object near the edge, which must not show twice. Further out the
     # mirror takes over, because the edge's own row would turn into streaks there.

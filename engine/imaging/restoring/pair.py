@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from ...common.options import MAX_LEVEL
+from ..align import find_flow
 from ..arrays import Array, size_of
 from ..detail.deciding import has_lost_detail, is_smaller
 from ..resampling import CUBIC, LANCZOS, LINEAR, levels_at, resized
@@ -52,7 +53,7 @@ class Pair:
     def edit(self) -> Array:
         """What is blended. A smaller edit is enlarged only where it is used."""
         fits = self.is_smaller and max(np.divide(self.original.size, size_of(self.source))) <= 1
-        return np.asarray(self.original if fits else self.enlarged())
+        return self._original if fits else np.asarray(self.enlarged())
 
     @cached_property
     def close_size(self) -> Size:
@@ -65,8 +66,7 @@ class Pair:
     @cached_property
     def close(self) -> tuple[Array, Array]:
         """The source and the edit at `close_size`, in levels."""
-        before, after = (levels_at(each, self.close_size, LANCZOS) for each in (self.source, np.asarray(self.original)))
-        return before, after
+        return levels_at(self.source, self.close_size, LANCZOS), levels_at(self._original, self.close_size, LANCZOS)
 
     @cached_property
     def reduced(self) -> tuple[Array, Array]:
@@ -74,4 +74,13 @@ class Pair:
         size = analysis_size(size_of(self.source))
         if size[0] <= self.close_size[0]:
             return resized(self.close[0], size), resized(self.close[1], size)
-        return levels_at(self.source, size, LINEAR), levels_at(np.asarray(self.original), size, CUBIC)
+        return levels_at(self.source, size, LINEAR), levels_at(self._original, size, CUBIC)
+
+    @cached_property
+    def flow(self) -> Array:
+        """At the size of the analysis."""
+        return find_flow(*self.reduced)
+
+    @cached_property
+    def _original(self) -> Array:
+        return np.asarray(self.original)

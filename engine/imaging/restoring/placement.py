@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from ..align import flow_between, structure
+from ..align import flow_between, resized_flow, structure
 from ..arrays import Array, as_picture, from_levels, levels, luma, size_of
 from ..detail.tone import continued, overall_tone
 from ..filters import blurred
-from ..resampling import levels_at, warp
+from ..resampling import warp
 from ..sizing import Box, Size
 
 Frame = tuple[float, float, float, float]
@@ -31,12 +31,11 @@ class Framing:
     """Whether the edit has another shape, and matches the source neither stretched nor at any place."""
 
 
-def find_framing(source: Array, edit: Image.Image) -> Framing:
+def find_framing(source: Array, edit: Image.Image, flow: Array | None = None) -> Framing:
+    """`source` is in levels, and can be small. `flow` is the stretched edit's, at any size, if that is known."""
     has_other_shape = abs(math.log(edit.width / edit.height * len(source) / source.shape[1])) > _SAME_SHAPE
-    if min(*source.shape[:2], *edit.size) < 32:
-        return Framing()
-    before, after = (_grey(each, 4 * _CHECK_PIXELS) for each in (source, np.asarray(edit.convert("RGB"))))
-    stretched, aligned = _refined(before, after, _WHOLE)
+    before, after = _grey(Image.fromarray(from_levels(luma(source), np.uint8))), _grey(edit.convert("L"))
+    stretched, aligned = _refined(before, after, _WHOLE, flow)
     slight = 0.015 if has_other_shape else 0.04  # alignment undoes such a difference in framing by itself
     if stretched > _GOOD_MATCH and np.abs(np.subtract(aligned, _WHOLE)).max() < max(0.02, slight):
         return Framing()
@@ -99,8 +98,8 @@ def _size_with(size: tuple[float, float], pixels: float) -> Size:
     return max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
 
 
-def _grey(pixels: Array, count: int) -> Image.Image:
-    return Image.fromarray(from_levels(luma(levels_at(pixels, _size_with(size_of(pixels), count))), np.uint8))
+def _grey(picture: Image.Image) -> Image.Image:
+    return picture.resize(_size_with(picture.size, 4 * _CHECK_PIXELS), Image.Resampling.BILINEAR, reducing_gap=2)
 
 
 def _searched(source: Image.Image, edit: Image.Image) -> Frame:
@@ -131,7 +130,7 @@ def _sums_under(values: Array, shape: tuple[int, ...]) -> Array:
     return table[height:, width:] - table[:-height, width:] - table[height:, :-width] + table[:-height, :-width]
 
 
-def _refined(source: Image.Image, edit: Image.Image, frame: Frame) -> tuple[float, Frame]:
+def _refined(source: Image.Image, edit: Image.Image, frame: Frame, flow: Array | None = None) -> tuple[float, Frame]:
     """Aligns the edit, starting at `frame`. Returns how well the edges then match, from 0 to 1, and the new frame."""
     size = _size_with(source.size, _CHECK_PIXELS)
     if covered_share(frame) < 0.05:
@@ -140,7 +139,7 @@ def _refined(source: Image.Image, edit: Image.Image, frame: Frame) -> tuple[floa
     if min(part.size) < 16:
         return 0.0, frame
     before, after = (levels(np.asarray(each)) for each in (source.resize(size).crop(box), part))
-    flow = flow_between(before, after)
+    flow = flow_between(before, after) if flow is None else resized_flow(flow, size)
     first, second = structure(before), structure(warp(after, flow))
     match = float((first * second).sum() / np.sqrt((first**2).sum() * (second**2).sum() + 1))
     corners = list(frame)

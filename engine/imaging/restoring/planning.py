@@ -6,7 +6,7 @@ import numpy as np
 
 from ...common.notices import Notice, Words, sentences
 from ..align import find_flow
-from ..arrays import Array, hypot, length, planes_of, size_of, unit_of
+from ..arrays import Array, hypot, length, planes_of, size_of, together, unit_of
 from ..filters import blurred, distance_to, fade, grown
 from ..resampling import LANCZOS, resized, warp
 from .analysis import FAINT_CAST, LARGEST_CAST, Analysis, analyse, is_sharpened, is_unchanged, why_whole
@@ -52,7 +52,7 @@ def plan_image(pair: Pair) -> Plan:
         return Plan(None, Notice("restore.whole_by_choice", mode=pair.mode))
     if min(size_of(pair.source)) < _SMALLEST:
         return Plan(None, Notice("restore.whole", reason=Notice("restore.too_small")))
-    analysis = analyse(*pair.reduced, intent.is_given and not intent.changes_tone)
+    analysis = analyse(*pair.reduced, pair.flow, intent.is_given and not intent.changes_tone)
     if pair.mode == "detail":
         return _whole(pair, analysis, Notice("restore.set_to_detail"))
     is_idle = is_unchanged(analysis, intent)  # so far as shows at this size
@@ -70,7 +70,7 @@ def plan_mask(pair: Pair, weight: Array) -> Plan:
     """The source is the crop around the mask. The plan's message only adds to the caller's."""
     if pair.mode == "off" or min(size_of(pair.source)) < _SMALLEST:
         return Plan(weight)
-    analysis = analyse(*pair.reduced)
+    analysis = analyse(*pair.reduced, pair.flow)
     if pair.mode == "local":
         plan = _local(pair, analysis)
         return plan if plan.weight is None else replace(plan, weight=weight * resized(plan.weight, size_of(weight)))
@@ -134,9 +134,11 @@ def _local(pair: Pair, analysis: Analysis) -> Plan:
     if not outline.region.any():
         return Plan(_NOWHERE, sentences(Notice("restore.no_local_change"), discarded), is_unchanged=True)
     margins = carried_on(close.source, close.edit, close.visible, outline.region)
-    weight = (replace(outline, region=margins.region) if margins else outline).weight()
+    weight, seam = together(
+        (replace(outline, region=margins.region) if margins else outline).weight, lambda: _seam(analysis)
+    )
     transfer = transfer_where_wide(pair, weight > 0, analysis)
-    corrections = Corrections(analysis.flow, analysis.cast, _seam(analysis), transfer=transfer, margins=margins)
+    corrections = Corrections(analysis.flow, analysis.cast, seam, transfer=transfer, margins=margins)
     # A redrawn image is a poor guide to the source's detail, which is worth having only if the edit is smaller.
     is_no_guide = outline.is_redrawn and not pair.is_smaller
     corrections = with_texture(pair, corrections, close, weight > 0, outline.doubtful | is_no_guide)

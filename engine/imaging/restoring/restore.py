@@ -16,10 +16,12 @@ from ..patch import Patch
 from ..sizing import is_same_shape
 from .blend import blend
 from .faults import MESSAGES
-from .intent import Intent, intent_of
+from .intent import intent_of
 from .pair import Pair
-from .placement import Frame, covered_share, find_framing, placed
+from .placement import Frame, Framing, covered_share, find_framing, placed
 from .planning import Plan, plan_image, plan_mask
+
+_SMALLEST_PLACED = 32  # pixels along a side
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,11 +64,13 @@ def restore(
     seen = flat if selection is None else flat[selection.window]
     deep = edit if isinstance(edit, np.ndarray) and edit.shape == seen.shape and is_deep(flat) else None
     edit = edit if isinstance(edit, Image.Image) else as_picture(edit)
-    edit, frame, placing = _framed(seen, edit, mode, intent) if may_be_reframed else (edit, None, "")
+    pair = Pair(seen, transparency.over(edit, seen), mode, intent)
+    if may_be_reframed and (frame := _frame_of(pair)):
+        edit = placed(seen, edit, frame)
+        pair = Pair(seen, transparency.over(edit, seen), mode, intent, frame)
     alpha = None if selection else transparency.new_alpha(source, edit)
-    pair = Pair(seen, transparency.over(edit, seen), mode, intent, frame)
     plan = plan_image(pair) if selection is None else plan_mask(pair, selection.weight)
-    patch, how = _blended(pair, plan, None if placing else deep), plan.message
+    patch, how = _blended(pair, plan, None if pair.frame else deep), plan.message
     if selection:
         patch = patch.moved_into(selection.box)
         how = sentences(Notice("restore.masked") if patch.mask.any() else None, how)
@@ -76,7 +80,7 @@ def restore(
         how = sentences(Notice("restore.new_transparency"), None if plan.is_unchanged else how)
         patch = _with_alpha(patch.over(source), patch.mask_in(size_of(flat)), alpha)
     if mode != "off":
-        note(sentences(placing, how))
+        note(sentences(pair.frame and _how_placed(pair.frame), how))
     if is_unchanged := plan.is_unchanged and alpha is None:
         warn(MESSAGES["unchanged"])
     return Restored(source, patch.faded(source, options.strength), is_unchanged, plan.carried if alpha is None else 0)
@@ -87,18 +91,24 @@ def check_same_shape(source: tuple[int, int], edit: tuple[int, int]) -> None:
         raise Step1XError(Notice("restore.another_shape", source=source, edit=edit))
 
 
-def _framed(source: Array, edit: Image.Image, mode: str, intent: Intent) -> tuple[Image.Image, Frame | None, Words]:
-    """Returns the edit in the source's frame, and where and how it was placed, if it was."""
-    is_wanted = intent.reframes and is_same_shape(size_of(source), edit.size)
-    framing = None if mode == "off" or is_wanted else find_framing(source, edit)
-    if framing and (frame := framing.frame):
-        beyond = Notice("restore.cut_off") if min(frame) < -0.02 or max(frame) > 1.02 else None
-        placing = sentences(Notice("restore.placed", share=covered_share(frame)), beyond)
-        return placed(source, edit, frame), frame, placing
-    check_same_shape(size_of(source), edit.size)
-    if framing and framing.is_lost:
+def _frame_of(pair: Pair) -> Frame | None:
+    """Returns None if the edit is to be stretched over the whole source."""
+    sizes = size_of(pair.source), pair.original.size
+    is_wanted = pair.intent.reframes and is_same_shape(*sizes)
+    if pair.mode == "off" or is_wanted or min(*sizes[0], *sizes[1]) < _SMALLEST_PLACED:
+        framing = Framing()
+    else:
+        framing = find_framing(pair.reduced[0], pair.original, pair.flow)
+    if not framing.frame:
+        check_same_shape(*sizes)
+    if framing.is_lost:
         warn(Notice("restore.stretched"))
-    return edit, None, ""
+    return framing.frame
+
+
+def _how_placed(frame: Frame) -> Words:
+    beyond = Notice("restore.cut_off") if min(frame) < -0.02 or max(frame) > 1.02 else None
+    return sentences(Notice("restore.placed", share=covered_share(frame)), beyond)
 
 
 def _blended(pair: Pair, plan: Plan, deep: Array | None) -> Patch:

@@ -1,12 +1,13 @@
 """Chooses how an edit gets back the detail that it lacks: the source's own, borrowed texture, or grain."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ...common.notices import Notice
 from ..align import in_frame
-from ..arrays import Array, size_of
+from ..arrays import Array, size_of, together
 from ..detail.deciding import has_lost_detail, transfer_within, whole_transfer
 from ..detail.transfer import Transfer
 from ..filters import local_max, local_min
@@ -74,12 +75,13 @@ def with_texture(pair: Pair, corrections: Corrections, close: Closeup, drawn: Ar
     if pair.intent.removes_detail:
         return corrections
     untouched = close.visible & ~drawn
-    corrections = replace(corrections, grain=missing_grain(pair.source, pair.edit, close.edit, untouched))
+    grain = partial(missing_grain, pair.source, pair.edit, close.edit, untouched)
     # The close-up of a very large edit has less detail than the edit, unless that was only enlarged.
     is_sharper = pair.pixels > MOST_PIXELS and not has_lost_detail(pair.source, pair.enlarged())
     if pair.is_draft or is_sharper or pair.mode == "whole" or objection_of(pair.intent):
-        return corrections
+        return replace(corrections, grain=grain())
     if corrections.transfer:
         drawn = drawn & ~close.mask(corrections.transfer.kept > 0.99)
     guide = corrections.margins.pixels if corrections.margins else close.edit
-    return replace(corrections, texture=borrow(pair.source, guide, drawn, untouched & ~doubtful, close.softness))
+    made = together(partial(borrow, pair.source, guide, drawn, untouched & ~doubtful, close.softness), grain)
+    return replace(corrections, texture=made[0], grain=made[1])

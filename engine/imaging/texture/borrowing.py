@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage
 
 from ..arrays import Array, from_planes, levels, size_of
 from ..filters import blurred, local_max, local_min
@@ -31,7 +31,8 @@ class Borrowed:
 
     def within(self, box: Box) -> tuple[Array, Array]:
         """Returns the detail for this box of the source in levels, and how strongly each pixel has borrowed."""
-        cell, overlap, reach = self.cell, max(1, self.cell // 6), 2 * self.cell
+        cell, overlap = self.cell, max(1, self.cell // 6)
+        reach = 5 * overlap
         # The cells around the box are made too, so that no step shows between two boxes.
         low = np.maximum(np.subtract((box[1], box[0]), reach) // cell, 0)
         high = np.minimum(np.add((box[3], box[2]), reach) // cell + 1, self.gains.shape)
@@ -45,10 +46,11 @@ class Borrowed:
             y, x = (each[(rows % 2 == down) & (columns % 2 == across)] for each in (rows, columns))
             at, gain = np.column_stack([y, x]) + low, gains[y, x][:, None, None, None]
             detail = self._detail(at * cell - overlap + self.offsets[tuple(at.T)], side) * gain
-            energy = np.einsum("ncyx,ncyx->nyx", detail, detail)[:, None]
+            parts = np.empty((len(at), 5, side, side), np.float32)
+            parts[:, :3], parts[:, 3], parts[:, 4:] = detail, np.einsum("ncyx,ncyx->nyx", detail, detail), gain
             blocks = sums[:, down * cell :, across * cell :][:, : 2 * pairs[0] * cell, : 2 * pairs[1] * cell]
             blocks = blocks.reshape(5, pairs[0], 2 * cell, pairs[1], 2 * cell)
-            blocks[:, y // 2, :side, x // 2, :side] += np.hstack([detail, energy, gain + 0 * energy]) * window
+            blocks[:, y // 2, :side, x // 2, :side] += np.multiply(parts, window, out=parts)
         total, energy, share = from_planes(sums[:3]), sums[3], sums[4]
         # Unrelated details weaken each other where cells overlap, so their strength is given back.
         wanted, got = (blurred(each, overlap) for each in (energy, np.einsum("...c,...c", total, total)))
@@ -93,5 +95,5 @@ def _kernel(scale: float, softness: float) -> Array:
     reach = math.ceil(3 * scale)
     places = np.arange(-reach, reach + 1) / scale
     lanczos = np.sinc(places) * np.sinc(places / 2) * (np.abs(places) < 2)
-    kernel = ndimage.gaussian_filter1d(lanczos, max(softness, 0.05) * scale, mode="constant")
+    kernel = scipy.ndimage.gaussian_filter1d(lanczos, max(softness, 0.05) * scale, mode="constant")
     return (kernel / kernel.sum()).astype(np.float32)

@@ -7,8 +7,8 @@ with brightness and across the frame, so each place takes its strength from flat
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import ndimage
 
 from ..arrays import Array, from_planes, hypot, levels, luma, mixed, planes_of, size_of
 from ..filters import blurred, local_mean, local_min
@@ -57,7 +57,7 @@ def missing_grain(source: Array, drawn: Array, edit: Array, untouched: Array) ->
     picture, scale = Image.fromarray(drawn), np.tile(np.divide(size_of(drawn), (width, height)), 2)
     boxes = (np.minimum((x, y, x + _PATCH, y + _PATCH) * scale, 2 * picture.size).tolist() for y, x in corners)
     after = _spectra([np.asarray(picture.resize((_PATCH, _PATCH), Image.Resampling.BICUBIC, box)) for box in boxes])
-    frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(_PATCH)] * 2))
+    frequency = hypot(np.fft.fftfreq(_PATCH)[:, None], np.fft.rfftfreq(_PATCH))
     lost = (before - after) * (frequency >= 0.06)  # lower frequencies are shading
     strength = _strength_map(grey, centres, grey[tuple(places.T)], lost.mean(axis=(1, 2, 3)).clip(min=0))
     if strength.max() < _FAINTEST:
@@ -65,7 +65,7 @@ def missing_grain(source: Array, drawn: Array, edit: Array, untouched: Array) ->
     # Noise has no direction. Averaging over rings keeps a weave or a JPEG's blocks out of the grain.
     rings = (frequency * _PATCH).round()
     power = (lost / (before + after + 1e-3).mean(axis=(1, 2, 3), keepdims=True)).mean(axis=0)
-    profiles = [ndimage.mean(plane, rings, np.unique(rings)).clip(min=1e-9) for plane in power]
+    profiles = [scipy.ndimage.mean(plane, rings, np.unique(rings)).clip(min=1e-9) for plane in power]
     return Grain(_tile(np.unique(rings) / _PATCH, profiles, random), strength)
 
 
@@ -83,7 +83,7 @@ def _strength_map(grey: Array, centres: Array, brightness: Array, variances: Arr
     down, across = (((grid - each) ** 2).astype(np.float32) for each in centres.T)
     weight = 1 / ((down[:, None] + across + 0.1**2) * (1 + ((small[..., None] - brightness) / 20) ** 2) ** 2)
     # A harmonic mean follows the quietest places. Faint texture can only add to the noise.
-    variance = weight.sum(axis=-1) / (weight @ (1 / (variances + 0.2)).astype(np.float32)) - 0.2
+    variance = weight.sum(axis=-1) / np.einsum("yxn,n", weight, (1 / (variances + 0.2)).astype(np.float32)) - 0.2
     return np.sqrt(variance.clip(0, _STRONGEST**2)).astype(np.float32)
 
 
@@ -92,5 +92,5 @@ def _spectra(patches: list[Array]) -> Array:
     window = np.outer(*[np.hanning(_PATCH + 2)[1:-1]] * 2).astype(np.float32)
     values = _OPPONENT.astype(np.float32) @ levels(np.stack(patches)).reshape(len(patches), -1, 3).swapaxes(1, 2)
     centred = (values - values.mean(axis=2, keepdims=True)).reshape(-1, 3, _PATCH, _PATCH)
-    spectra = np.fft.fft2(centred * window)
+    spectra = np.fft.rfft2(centred * window)
     return (spectra.real**2 + spectra.imag**2) / (window**2).sum()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Array, hypot, luma
+from ..arrays import Array, hypot, luma, product, thread_pool
 from ..filters import blurred, gradient
 
 RADIUS = 3  # pixels from a patch's centre to its edge
@@ -40,7 +40,7 @@ class _Looks:
     """Describes patches, so that the squared distance between two descriptions is how unlike they look."""
 
     def __init__(self, guide: Array) -> None:
-        grey = luma(guide)
+        self._grey = grey = luma(guide)
         self._patches = sliding_window_view(np.pad(grey, RADIUS, "reflect"), (2 * RADIUS + 1,) * 2)
         self._colours = blurred(guide, 2)
         energy = (grey - blurred(grey, 1.2)) ** 2
@@ -48,8 +48,12 @@ class _Looks:
         # Unlike the contrast, this stays low on a smooth surface beside an outline.
         self._roughness = blurred(np.log(energy + _FLAT**2) / 2, 1.5)
         self._around = 1.5 * blurred(self._roughness, 5)
-        self.edge = _straightness(grey) * (2 * (np.log(self.contrast) - self._roughness)).clip(0, 1)
+
+    def edge(self, at: Array) -> Array:
         """From 0 in a texture to 1 on a clean outline, which runs one way and has smooth sides."""
+        (top, left), (bottom, right), (y, x) = (at.min(axis=0) - 16).clip(min=0), at.max(axis=0) + 17, at.T
+        straightness = _straightness(self._grey[top:bottom, left:right])[y - top, x - left]
+        return straightness * (2 * (np.log(self.contrast[y, x]) - self._roughness[y, x])).clip(0, 1)
 
     def surface(self, at: Array) -> Array:
         """Colour and contrast, without the pattern."""
@@ -65,9 +69,13 @@ class _Looks:
 
     def __call__(self, at: Array) -> Array:
         patches = self._patches[at[:, 0], at[:, 1]].reshape(len(at), -1)
-        pattern = (patches - (patches @ _WINDOW)[:, None]) * np.sqrt(_WINDOW)
-        pattern /= np.sqrt((pattern**2).sum(axis=1, keepdims=True) + (2 * _FLAT) ** 2)
+        pattern = (patches - np.einsum("np,p", patches, _WINDOW)[:, None]) * np.sqrt(_WINDOW)
+        pattern /= np.sqrt(_squared(pattern)[:, None] + (2 * _FLAT) ** 2)
         return np.hstack([pattern, self.surface(at)])
+
+
+def _squared(rows: Array) -> Array:
+    return np.einsum("ij,ij->i", rows, rows)
 
 
 def _straightness(grey: Array) -> Array:
@@ -85,20 +93,25 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     looks, places = _Looks(guide), grid[wanted]
     own, found = looks(places), np.empty_like(places)
     pool, random = np.flatnonzero(donors), np.random.default_rng(0)
-    pool = np.column_stack(np.unravel_index(random.choice(pool, min(len(pool), 8 * _CANDIDATES), False), donors.shape))
+    pool = np.column_stack(np.unravel_index(random.choice(pool, 8 * _CANDIDATES), donors.shape))
     blocks, turns = places // _BLOCK @ (len(guide[0]), 1), random.integers(_SHARES, size=len(places))
-    for block in np.unique(blocks):
-        members = np.flatnonzero(blocks == block)
-        distance = 1 + ((pool - places[members].mean(axis=0)) ** 2).sum(axis=1) / _NEAR**2
-        chosen = random.choice(len(pool), _CANDIDATES, p=1 / distance / (1 / distance).sum())
+
+    def search(block: int) -> None:
+        members, random = np.flatnonzero(blocks == block), np.random.default_rng(block)
+        distance = 1 + hypot(*(pool - places[members].mean(axis=0)).T) ** 2 / _NEAR**2
+        odds = np.cumsum(1 / distance)
+        chosen = np.searchsorted(odds, np.sort(random.random(_CANDIDATES)) * odds[-1])
         theirs = looks(pool[chosen])
-        costs = ((theirs**2).sum(axis=1) + _FAR * np.log(distance[chosen])).astype(np.float32)
+        costs = (_squared(theirs) + _FAR * np.log(distance[chosen])).astype(np.float32)
         for part in range(_SHARES):
             some, share = members[turns[members] == part], np.s_[part::_SHARES]
-            found[some] = pool[chosen[share][(costs[share] - 2 * own[some] @ theirs[share].T).argmin(axis=1)]]
+            found[some] = pool[chosen[share][(costs[share] - product(2 * own[some], theirs[share].T)).argmin(axis=1)]]
+
+    with thread_pool() as threads:
+        list(threads.map(search, np.unique(blocks).tolist()))
 
     def cost_of(tried: Array) -> Array:
-        return ((looks(tried) - own) ** 2).sum(axis=1) + _FAR * np.log1p(((tried - places) ** 2).sum(axis=1) / _NEAR**2)
+        return _squared(looks(tried) - own) + _FAR * np.log1p(_squared(tried - places) / _NEAR**2)
 
     offsets, cost = np.zeros_like(grid), cost_of(found)
     for step in 2 * _STEPS:
@@ -111,9 +124,9 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
             is_better = (new < cost) & donors[tried[:, 0], tried[:, 1]]
             found[is_better], cost[is_better] = tried[is_better], new[is_better]
 
-    unlike = ((looks.surface(found) - looks.surface(places)) ** 2).sum(axis=1)
+    unlike = _squared(looks.surface(found) - looks.surface(places))
     # In a texture any likely detail will do. On an outline it has to fit, or it frays the outline.
-    unlike += 3 * looks.edge[places[:, 0], places[:, 1]] * ((looks(found) - own) ** 2).sum(axis=1)
+    unlike += 3 * looks.edge(places) * _squared(looks(found) - own)
     contrast = looks.contrast[places[:, 0], places[:, 1]]
     # Real detail lines up with the shapes under it and borrowed detail only partly, so a texture needs a little more.
     ratio = contrast / looks.contrast[found[:, 0], found[:, 1]] * (1.11 - 0.15 * _FLAT / contrast).clip(min=1)

@@ -9,7 +9,8 @@ from ...common.notices import Notice
 from ...hub.catalogue import JUDGES
 from .judge import Judge
 from .placement import Placer, on_best_device
-from .settings import FILE_NAME, EndpointSettings, LocalSettings, Settings, named_judges
+from .places import FILE_NAME
+from .settings import EndpointSettings, LocalSettings, Settings, named_judges
 
 _MODEL, _ADAPTER = "config.json", "adapter_config.json"
 

@@ -19,11 +19,10 @@ from ...common.errors import Step1XError
 from ...common.notices import Notice, Words
 from ...common.text_files import read_text
 from .judge import PROTOCOLS
+from .places import FILE_NAME, VARIABLES
 
-FILE_NAME = "judges.yaml"
 FORMAT_VERSION = 1
 FROM_ENVIRONMENT = "environment"
-VARIABLES = {name: f"STEP1X_JUDGE_{name.upper()}" for name in ("url", "model", "key", "protocol")}
 
 _NUMBERS: dict[str, tuple[type, float, float]] = {
     "timeout": (float, 0.1, 3600),

@@ -1,6 +1,10 @@
 """`step1x restore`."""
 
 import argparse
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +13,7 @@ from typing import Any
 from ....engine.common.errors import Step1XError
 from ....engine.common.notices import note
 from ....engine.common.options import EDGE_OPTIONS, FILE_FORMATS, RESTORING_OPTIONS
+from ....engine.imaging.arrays import thread_pool
 from ....engine.imaging.folders import own_instruction
 from ....engine.imaging.photos.reading import read_photo
 from ...api.restoring import restore
@@ -19,7 +24,6 @@ from ..options import flags, saving
 from ..options.arguments import add_output, add_path
 from ..options.flags import given_in
 from .job_files import Job
-from .restore_folder import restore_folder
 
 
 def add_parser(commands: Any) -> None:
@@ -59,6 +63,8 @@ def add_parser(commands: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     job = Job(args.source, saving.outputs(args, args.output), args.instruction.strip() or None, tuple(args.mask or ()))
     if args.source.is_dir():
+        from .restore_folder import restore_folder  # which takes longer to import than an image takes to read
+
         if args.lut_out:
             raise Step1XError("--lut-out names one file, so it cannot be used on a folder. Remove that option.")
         whole = replace(job, may_replace=args.overwrite)
@@ -68,11 +74,25 @@ def run(args: argparse.Namespace) -> None:
     no_effect(given_in(args, for_folders), for_folders, "on a single image")
     if args.lut_out:
         check_lut_file(args.lut_out)
-    result = _restore(args, job, args.edited)
+    with _importing_meanwhile("scipy.ndimage"):
+        result = _restore(args, job, args.edited)
     print(args.output)
     if args.lut_out:  # last, so that the result is saved even if the edit is not a grade
         note(result.save_lut(args.lut_out))
         print(args.lut_out)
+
+
+@contextmanager
+def _importing_meanwhile(module: str) -> Iterator[None]:
+    """The import takes a tenth of the command's time, and can run while the photo is decoded."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(2e-4)  # or each call into NumPy would then wait 5 ms for its turn
+    try:
+        with thread_pool() as pool:
+            pool.submit(importlib.import_module, module)
+            yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def _restore(args: argparse.Namespace, job: Job, edited: Path) -> EditResult:

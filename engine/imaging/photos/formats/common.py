@@ -46,7 +46,9 @@ def read_common(data: bytes, kind: str) -> Decoded:
 
 def opened(data: bytes, kind: str) -> Image.Image:
     """Reads the header only."""
-    Image.init()
+    Image.preinit()
+    if kind not in Image.OPEN:
+        Image.init()  # which imports every format
     if kind not in Image.OPEN:
         raise Step1XError(Notice("photos.old_pillow", format=kind))
     picture = Image.open(io.BytesIO(data), formats=[kind])
@@ -114,6 +116,7 @@ def _with_gain_map(decoded: Decoded, picture: Image.Image, data: bytes) -> Decod
 
 
 def _loaded(picture: Image.Image, data: bytes) -> Image.Image:
+    picture.decodermaxblock = len(data)  # type: ignore[attr-defined]  # in one call, which other threads can run beside
     try:
         picture.load()
     except OSError:

@@ -8,8 +8,8 @@ gain there comes from the new pixels' brightness, as the camera's does elsewhere
 from dataclasses import replace
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import ndimage
 
 from ...arrays import Array, as_picture, by_strips, length, luma, size_of, unit_of
 from ...filters import blurred, distance_to, fade
@@ -85,7 +85,7 @@ def _guide(pixels: Array, channels: int) -> Array:
 
 def _redrawn(old: Array, new: Array, gain: Array, changed: Array) -> Array:
     """Returns where the edit shows something else, and not just the same thing in another light."""
-    regions, _ = ndimage.label(changed, np.ones((3, 3)))
+    regions, _ = scipy.ndimage.label(changed, np.ones((3, 3)))
     large = changed & (np.bincount(regions.ravel()) > _SMALL_REGION * changed.size)[regions]
     if not large.any():
         return changed
@@ -95,7 +95,7 @@ def _redrawn(old: Array, new: Array, gain: Array, changed: Array) -> Array:
     # A sun in a pale sky hardly shows without HDR. That it has gone shows in a gain that no brightness explains now.
     weights = ~other + _FAINT
     other |= blurred(_unexplained(gain, new, weights) - _unexplained(gain, old, weights), 1) > _OTHER_GAIN
-    return ndimage.binary_fill_holes(other & changed) | (changed & ~large)
+    return scipy.ndimage.binary_fill_holes(other & changed) | (changed & ~large)
 
 
 def _unexplained(gain: Array, pixels: Array, weights: Array) -> Array:
@@ -123,7 +123,7 @@ def _toned(old: Array, new: Array, where: Array) -> Array:
 def _curve(brightness: Array, gain: Array, weights: Array, smoothing: float = 4) -> Array:
     """Returns the usual gain for each of the 256 levels of brightness."""
     sums, counts = (
-        ndimage.gaussian_filter1d(np.bincount(brightness.ravel(), each.ravel(), 256), smoothing, mode="nearest")
+        scipy.ndimage.gaussian_filter1d(np.bincount(brightness.ravel(), each.ravel(), 256), smoothing, mode="nearest")
         for each in (gain * weights, weights)
     )
     known = np.flatnonzero(counts > 0)
