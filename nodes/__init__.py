@@ -4,9 +4,10 @@ from pathlib import Path
 
 from comfy_api.latest import ComfyExtension, io
 
-from ..engine.dit import comfy_model
+from ..engine.dit import comfy_model, proof
 from . import routes, web_files
 from .assess import Step1XAssess
+from .common import home
 from .download import Step1XDownload, Step1XDownloadJudge
 from .editing.any_editor import Step1XPrepare, Step1XRestore
 from .editing.choose import Step1XChoose
@@ -86,6 +87,7 @@ NODES = [wrapped(node, may_ask=node in _MAY_ASK) for node in _NODES]
 class Step1XExtension(ComfyExtension):
     async def on_load(self) -> None:
         comfy_model.register()
+        proof.keep_verdicts_in(home() / "pass_checks")
         routes.serve()
         web_files.serve(Path(__file__).absolute().parent.parent)
         examples.provide()

@@ -41,4 +41,4 @@ def contents_of(values: Any) -> Hashable:
     if values is None:
         return None
     array = np.ascontiguousarray(values if isinstance(values, np.ndarray) else values.float().cpu().numpy())
-    return array.shape, hashlib.sha256(array).digest()
+    return array.shape, hashlib.sha256(array.data).digest()

@@ -3,6 +3,7 @@
 from typing import Any
 
 import comfy.model_base
+import comfy.model_management
 import comfy.model_patcher
 import comfy.supported_models
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor
 
 from ..common.errors import WrongModelError
 from ..common.notices import Notice
-from ..memory.activations import activation_bytes, split_to_fit
+from ..memory.activations import activation_bytes, is_turing, split_to_fit
 from ..memory.mapped_weights import in_own_dtypes, is_ours_to_map
 from ..miniature.codec import CodecFormat
 from ..releases import CONNECTOR_KEY, MINIATURE_KEY, SCENES_KEY, Release, detect_release
@@ -45,7 +46,8 @@ class Step1XModel(comfy.model_base.Flux):
     def memory_required(self, input_shape: Any, cond_shapes: Any = None) -> int:
         branches = (cond_shapes or {}).get("branches", ())
         tokens = token_count(input_shape) + max((shape[0] for shape in branches), default=0)
-        return activation_bytes(input_shape[0], tokens, self.width, self.get_dtype_inference().itemsize)
+        itemsize, on_turing = self.get_dtype_inference().itemsize, is_turing(comfy.model_management.get_torch_device())
+        return activation_bytes(input_shape[0], tokens, self.width, itemsize, on_turing=on_turing)
 
     def extra_conds(self, **inputs: Any) -> dict[str, Any]:
         ours = model_conds(self.release, inputs)
@@ -62,8 +64,8 @@ class Step1XModel(comfy.model_base.Flux):
             plain_pass.report(plain_pass.HOOKS, options)
         elif "branches" in conds:
             tokens = token_count(x.shape) + extra_tokens(conds["c_crossattn"], conds.get("ref_latents"))
-            itemsize = self.get_dtype_inference().itemsize
-            conds["split"] = split_to_fit(patcher.get_free_memory(x.device), len(x), tokens, self.width, itemsize)
+            itemsize, free = self.get_dtype_inference().itemsize, patcher.get_free_memory(x.device)
+            conds["split"] = split_to_fit(free, len(x), tokens, self.width, itemsize, is_turing(x.device))
         denoised = super().apply_model(x, t, *args, **conds)
         # Our samplers check their last step themselves. Any other sampler is stopped at its first bad step.
         if STEP_KEY not in options or options[STEP_KEY].index == 0:

@@ -6,7 +6,7 @@ from typing import Any
 from comfy.ldm.flux.layers import DoubleStreamBlock, SingleStreamBlock
 from torch import Tensor, nn
 
-from ..common.notices import Notice, warn
+from ..common.notices import Notice, sentences, warn
 from .fused import is_wrapped
 from .step import STEP_KEY
 
@@ -32,7 +32,8 @@ def is_patched(dit: Any, options: dict[str, Any]) -> bool:
 
 def warn_of_cost(cause: Notice) -> None:
     # The figures in this notice follow from "Savings that are always on" in docs/measurements.md.
-    warn(Notice("edit.plain_pass", cause=cause))
+    cost = Notice("edit.plain_pass", cause=cause)
+    warn(sentences(cost, Notice("edit.report_proof", **cause.values)) if cause.kind == "edit.failed_proof" else cost)
 
 
 def report(cause: Notice, options: dict[str, Any]) -> None:

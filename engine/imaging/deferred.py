@@ -31,7 +31,9 @@ class Deferred(Tensor):
     @staticmethod
     def __new__(cls: type["Deferred"], frames: Sequence[Frame], shape: Sequence[int]) -> "Deferred":
         """`shape` is that of one image. A frame without alpha is opaque in a batch that has it."""
-        tensor: Deferred = Tensor._make_wrapper_subclass(cls, (len(frames), *shape), dtype=torch.float32, device="cpu")
+        tensor: Deferred = Tensor._make_wrapper_subclass(
+            cls, (len(frames), *shape), dtype=torch.float32, device=torch.device("cpu")
+        )
         vars(tensor).update(_frames=frames, _made=None, _key=object())
         return tensor
 

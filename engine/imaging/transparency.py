@@ -76,7 +76,7 @@ def without_cut_away(result: Array, source: Array | None) -> Array:
 def over(edit: Image.Image, flat: Array) -> Image.Image:
     """Returns the edit in RGB. Where it is transparent, it shows the flattened source, and so changes nothing."""
     if edit.mode != "RGBA":
-        return edit
+        return edit.convert("RGB")
     below = as_picture(flat).resize(edit.size, Image.Resampling.LANCZOS)
     return Image.composite(edit.convert("RGB"), below, edit.getchannel("A"))
 

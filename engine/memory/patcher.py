@@ -41,7 +41,34 @@ class Step1XPatcher(HooksQuantizedLayers):
             super().pin_weight_to_device(key)
 
 
+class _FullBuffer:
+    """Stands for ComfyUI's buffer of pinned RAM when it cannot grow. ComfyUI then sends a layer from where it lies."""
+
+    def __init__(self, real: Any) -> None:
+        self._real = real
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    def extend(self, *_: Any, **__: Any) -> None:
+        raise RuntimeError("a layer that runs once for each edit is not pinned")
+
+
+def _without_room(state: dict[str, Any]) -> dict[str, Any]:
+    """A pool of pinned RAM is a tuple, from its buffer to the pins that a layer may take over from other layers."""
+    pools = {name: each for name, each in state.items() if isinstance(each, tuple) and isinstance(each[-1], dict)}
+    return state | {name: (_FullBuffer(pool[0]), *pool[1:-1], {}) for name, pool in pools.items()}
+
+
 class Step1XDynamicPatcher(ListsOnlyWeights, comfy.model_patcher.ModelPatcherDynamic):
+    def load(self, *args: Any, **kwargs: Any) -> None:
+        """Leave the pinned RAM to the layers of every step. ComfyUI would pin every layer that it streams."""
+        super().load(*args, **kwargs)
+        if isinstance(state := getattr(self.model, "dynamic_pins", {}).get(self.load_device), dict):
+            for name, module in self.model.named_modules():
+                if _can_wait(name, module) and hasattr(module, "_pin_state"):
+                    module._pin_state = _without_room(state)
+
     def _load_list(self, *args: Any, **kwargs: Any) -> list[tuple[Any, ...]]:
         return _last_in_line(super()._load_list(*args, **kwargs))
 

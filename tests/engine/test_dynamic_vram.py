@@ -1,6 +1,12 @@
 """Dynamic VRAM, which most NVIDIA users run, gives what the older patcher gives."""
 
+from types import SimpleNamespace
+
+import comfy.model_management
+import comfy.pinned_memory
 import comfy.sd
+import comfy_aimdo.host_buffer
+import comfy_aimdo.torch
 import pytest
 import safetensors.torch
 import torch
@@ -106,3 +112,29 @@ def test_a_clone_for_torch_compile_or_hooks_keeps_our_order_and_the_precision(mi
         clone = model.clone(disable_dynamic=True)
         assert type(clone) is type(clone.clone()) is Step1XPatcher
         assert torch.equal(sampled(clone, edit, mini[2]), wanted)
+
+
+def test_only_the_layers_of_every_step_take_pinned_ram(mini, edit, monkeypatch):
+    class Buffer:
+        size = 0
+
+        def extend(self, size, register):
+            self.size += size
+
+        def truncate(self, size, do_unregister):
+            self.size = size
+
+    with dynamic_vram(), monkeypatch.context() as patch:
+        patch.setattr(comfy_aimdo.host_buffer, "HostBuffer", lambda *sizes: Buffer())
+        sampled(model := mini_model("fp32"), edit, mini[2], steps=1)
+        patch.setattr(comfy.model_management.args, "disable_pinned_memory", False)
+        patch.setattr(comfy.model_management, "MAX_PINNED_MEMORY", 2**40)
+        patch.setattr(comfy.model_management, "TOTAL_PINNED_MEMORY", 0)
+        patch.setattr(
+            comfy_aimdo.torch, "hostbuf_to_tensor", lambda buffer: torch.empty(buffer.size, dtype=torch.uint8)
+        )
+        patch.setattr(torch.cuda, "cudart", lambda: SimpleNamespace(cudaHostRegister=lambda *_: 0))
+        block = model.model.diffusion_model.single_blocks[0]
+        for layer in (layers := (block.modulation.lin, block.linear1)):
+            comfy.pinned_memory.pin_memory(layer)
+        assert [comfy.pinned_memory.get_pin(layer) is not None for layer in layers] == [False, True]

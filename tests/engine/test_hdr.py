@@ -62,7 +62,7 @@ def test_the_gain_under_a_removed_plate_does_not_depend_on_what_the_plate_said()
     for letters in (np.s_[27:33, 42:48], np.s_[27:33, 52:58]):
         levels = source.gain_map.levels.copy()
         levels[letters] = 255
-        plate = replace(source, rgb=Image.fromarray(before), gain_map=replace(source.gain_map, levels=levels))
+        plate = replace(source, pixels=before, gain_map=replace(source.gain_map, levels=levels))
         results.append(plate.with_view(after).gain_map.levels)
     assert source.gain_map.levels.shape[:2] == (64, 96) and np.abs(results[0] - 1.0 * results[1]).max() <= 2
 
@@ -79,7 +79,7 @@ def test_a_sun_that_hardly_shows_without_hdr_goes_with_its_sky():
     sky, source = np.full_like(SCENE, (244, 247, 251)), read_photo(SOURCE)
     sky[DISC], small = 255, DISC[2::4, 2::4]
     gain_map = replace(source.gain_map, levels=np.where(small, 250, 40).astype(np.uint8)[..., None])
-    result = replace(source, rgb=Image.fromarray(sky), gain_map=gain_map).with_view(np.full_like(sky, 200))
+    result = replace(source, pixels=sky, gain_map=gain_map).with_view(np.full_like(sky, 200))
     assert np.ptp(result.gain_map.levels) <= 4
 
 
@@ -110,7 +110,7 @@ def test_a_map_of_three_channels_with_an_iso_block_comes_back(tmp_path):
 def test_a_map_with_a_scale_for_each_channel_is_written_so_that_android_reads_it(tmp_path):
     source = read_photo(SOURCE)
     plain = replace(source.gain_map, levels=np.full((64, 96, 3), 64, np.uint8), most=(1, 2, 4), gamma=(1, 1, 2))
-    write_photo(tmp_path / "out.jpg", replace(source, rgb=Image.new("RGB", (384, 256), "white"), gain_map=plain))
+    write_photo(tmp_path / "out.jpg", replace(source, pixels=np.full((256, 384, 3), 255, np.uint8), gain_map=plain))
     assert on_an_hdr_screen(tmp_path / "out.jpg")[9, 9] == pytest.approx(2 ** np.array([0.25, 0.5, 2]), rel=0.03)
 
 

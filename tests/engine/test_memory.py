@@ -200,3 +200,11 @@ def test_layers_that_are_built_without_weights_as_under_dynamic_vram(vae, monkey
     wanted = run()
     monkeypatch.setattr(comfy.memory_management, "aimdo_enabled", True)
     assert parity.error(run(), wanted) < 2e-5
+
+
+def test_rtx_20_and_gtx_16_get_room_for_int8s_wide_product():
+    tokens, width = 8832, 3072
+    # A single block's first layer: the stream, its normalised and quantised copies, the product and the output.
+    held = 2 * tokens * width * (2 + 2 + 1 + 7 * 4 + 7 * 2)
+    assert activation_bytes(2, tokens, width, 2) < held < activation_bytes(2, tokens, width, 2, on_turing=True)
+    assert [split_to_fit(2.3e9, 2, tokens, width, 2, each) for each in (False, True)] == [Split(2), Split(1)]

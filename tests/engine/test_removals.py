@@ -217,3 +217,38 @@ def test_real_editors_results(case, editor, said, box):
     result, _, (note,) = heard(restore, np.asarray(source), edit, instruction=instruction, may_be_reframed=True)
     assert said in note and "another framing" not in note
     assert box is None or result.mask[box[1] : box[3], box[0] : box[2]].mean() > 0.95
+
+
+def test_a_cropped_strip_keeps_the_sources_shapes_where_the_change_only_comes_near():
+    head = disc(sky := scene("sky"), 0.5, 0.3, 0.29)
+    truth = np.where(head[..., None], scene("gravel") // 3, sky)
+    source = painted(truth, disc(sky, 0.5, 0.2, 0.14))
+    darker = added(truth, -9 * head[..., None])
+    result = restore(source, redrawn(darker[20:], blur=0.5), may_be_reframed=True).pixels
+    assert np.abs(blurred(result, 1) - blurred(darker, 1))[:20].max() < 25
+
+
+def test_the_pale_rim_of_an_editor_that_crops_is_no_change():
+    truth = scene("coffee", (1000, 750))
+    edit = added(truth[:, :-14], 14 * (np.arange(986) > 979)[:, None])
+    result = restore(painted(truth, disc(truth)), Image.fromarray(edit), may_be_reframed=True)
+    assert result.mask.any() and not result.mask[:, 900:].any()
+
+
+def test_the_correction_for_a_wobble_does_not_bend_what_is_new():
+    source = scene("gravel")
+    edit = np.array(redrawn(source, wobble=2))
+    edit[220:] = scene("gravel")[::-1, ::-1][220:]
+    new = find_flow(levels(source), levels(edit))[290:]
+    assert np.abs(np.diff(new[::10, ::10], 2, axis=1)).max() < 0.03
+
+
+@pytest.mark.parametrize(
+    ("instruction", "is_all_kept"), [("make it warmer", True), ("remove the wire and make it warmer", False)]
+)
+def test_only_a_pure_change_of_tone_gets_all_of_a_masks_detail_back(instruction, is_all_kept):
+    source = scene("gravel")
+    selection = select(disc(source, 0.5, 0.5, 0.2).astype(np.float32), (600, 450), EditOptions(mask_context=100))
+    faint = redrawn(added(source, disc(source, 0.5, 0.5, 0.25)[..., None] * np.array([2, 0, -2])), scale=0.5)
+    result = restore(source, faint, EditOptions(), instruction, selection)
+    assert (result.carried > 0.9) == is_all_kept

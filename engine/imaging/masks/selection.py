@@ -38,7 +38,7 @@ def without_floor(mask: Array) -> Array:
     """
     result = np.zeros(mask.shape, np.float32)
     if (strongest := float(mask.max())) > 0:
-        part = (..., *window_of(bounds_of(mask.reshape(-1, *mask.shape[-2:]).any(axis=0))))
+        part = (..., *window_of(bounds_of(mask.reshape(-1, *mask.shape[-2:]).max(axis=0) > 0)))
         if strongest <= _MOST_LABELS and _has_labels(mask):
             result[part] = mask[part] > 0
         else:

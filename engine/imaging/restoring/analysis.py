@@ -184,8 +184,8 @@ def _is_uneven_tone_change(analysis: Analysis) -> bool:
 
 def _goes_on(change: Array, elsewhere: Array) -> bool:
     """Whether a large recolouring also shows faintly elsewhere. Errors of redrawing would go both ways equally."""
-    against, along = np.quantile(elsewhere @ change / (3 * length(change) + 1e-6), [0.02, 0.98])
-    return bool(along > FAINT_CAST + 3 * abs(against))
+    against, along = np.quantile(elsewhere @ change / (3 * length(change) + 1e-6), [[0.02, 0.005], [0.98, 0.995]])
+    return bool((along > FAINT_CAST + 3 * np.abs(against)).any())
 
 
 def _is_one_tone_change(analysis: Analysis) -> bool:

@@ -43,7 +43,8 @@ def close_up(pair: Pair, flow: Array, cast: Cast) -> Closeup:
     def softened() -> tuple[Array, float]:
         return blurred(before, softness := _softness(before, after, cast)), softness
 
-    corrected, (soft, softness) = together(lambda: cast.undo(after), softened)
+    corrected, found = together(lambda: cast.undo(after), softened)
+    soft, softness = found
     return Closeup(soft, unclipped(corrected, after, soft), visible, softness)
 
 

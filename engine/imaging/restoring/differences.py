@@ -45,11 +45,13 @@ def differences(source: Array, edit: Array, visible: Array, calm: Array, near: A
         difference -= _usual(difference, calm)
         return difference, _kinds_of_texture(before), _lost_detail(before, luma(edit))
 
-    (difference, kinds, lost), slope = together(prepared, lambda: _slope_at(source, edit, _SCALES[0]))
-    (untempered, slip), slopes = together(
+    parts, slope = together(prepared, lambda: _slope_at(source, edit, _SCALES[0]))
+    difference, kinds, lost = parts
+    finest, slopes = together(
         lambda: _scores_in(visible, difference, slope, calm, _SCALES[0]),
         lambda: [_slope_at(source, edit, scale) for scale in _SCALES[1:]],
     )
+    untempered, slip = finest
     found, scores = np.zeros_like(visible), [_tempered(untempered, kinds, calm, near) * visible]
     for scale, slope in zip(_SCALES[1:], slopes, strict=True):
         found |= _evident(scores[-1])
@@ -91,7 +93,7 @@ def _scores_in(rest: Array, difference: Array, slope: Array, calm: Array, scale:
 def _kinds_of_texture(source: Array) -> Array:
     """Numbers each pixel by how busy its surroundings are. A single spot or wire does not make them busy."""
     busy = local_mean(np.log(np.abs(source - blurred(source, 1.2)) + 0.3), 10)
-    return np.sum([busy >= each for each in np.quantile(busy[::5, ::5], (0.5, 0.8, 0.93)).tolist()], 0, np.uint8)
+    return np.add.reduce([busy >= float(each) for each in np.quantile(busy[::5, ::5], (0.5, 0.8, 0.93))], 0, np.uint8)
 
 
 def _tempered(scores: Array, kinds: Array, calm: Array, near: Array) -> Array:

@@ -66,9 +66,8 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
         kept[labels[connected(certain, local_max(certain | strong, _FOLLOWED * unit / 2)) & strong]] = True
         region = (kept.take(labels) & possible) | local_min(rough, 2 * unit)
         # Where a thin thing crosses a busy place, less evidence continues it than would start a change there.
-        region |= _long_parts(
-            connected(region, local_max(found.untempered > 1.3 * POSSIBLE, 2)) & ~region & visible, unit
-        )
+        trails = connected(region, local_max(found.untempered > 1.3 * POSSIBLE, 2)) & visible
+        region |= _long_parts(trails & ~local_max(region, 5), unit)
     region = region & local_max(region & inner, 2 * rim)
     gradual = region & rough & (coarse > POSSIBLE) & ~local_max(fine > CERTAIN, 5)
     discarded = int(np.count_nonzero((evidence > 2) & ~kept))

@@ -83,7 +83,7 @@ def _strength_map(grey: Array, centres: Array, brightness: Array, variances: Arr
     down, across = (((grid - each) ** 2).astype(np.float32) for each in centres.T)
     weight = 1 / ((down[:, None] + across + 0.1**2) * (1 + ((small[..., None] - brightness) / 20) ** 2) ** 2)
     # A harmonic mean follows the quietest places. Faint texture can only add to the noise.
-    variance = weight.sum(axis=-1) / np.einsum("yxn,n", weight, (1 / (variances + 0.2)).astype(np.float32)) - 0.2
+    variance = weight.sum(axis=-1) / np.einsum("yxn,n->yx", weight, (1 / (variances + 0.2)).astype(np.float32)) - 0.2
     return np.sqrt(variance.clip(0, _STRONGEST**2)).astype(np.float32)
 
 

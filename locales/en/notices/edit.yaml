@@ -46,6 +46,8 @@ blocks_patched: Another node has patched the model's blocks
 controlnet: A ControlNet is applied
 hooks: Hooks change the model during the run
 mixed_batch: Another node has changed the batch or its noise levels
+failed_proof: The faster pass has failed its check on this computer
+report_proof: 'Please report this to the pack''s authors, with this text: "{report}". It is checked again after an update, or if you delete {file} in ComfyUI''s user/__step1x_edit/pass_checks folder and restart.'
 plain_pass: '{cause}, so Flux''s plain forward pass runs instead of Step1X-Edit''s faster one. Each step does up to 16% more work and uses 44% more weights, which slows it much further if the model does not fit in VRAM.'
 encoder_width: The encoder's width is {width}, and this {release} model needs {needed}. Use Qwen2.5-VL-7B, whose width is 3584.
 encoder_width_of_test_model: The encoder's width is {width}, and this {release} model needs {needed}. Choose {release} as the encoder.

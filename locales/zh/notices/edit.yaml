@@ -46,6 +46,8 @@ blocks_patched: 别的节点修改了模型的层
 controlnet: 应用了 ControlNet
 hooks: 钩子会在运行中改变模型
 mixed_batch: 别的节点改变了批次或其噪声水平
+failed_proof: 更快的前向计算在这台电脑上未通过自检
+report_proof: '请把这段文字报告给本节点包的作者：“{report}”。更新之后会重新检查；也可以删除 ComfyUI 的 user/__step1x_edit/pass_checks 文件夹中的 {file} 并重启。'
 plain_pass: '{cause}，因此改用 Flux 的普通前向计算，而不是 Step1X-Edit 更快的那种。每一步的计算量最多多出 16%，用到的权重多出 44%；如果显存装不下模型，还会慢得多。'
 encoder_width: 编码器的宽度是 {width}，而这个 {release} 模型需要 {needed}。请使用宽度为 3584 的 Qwen2.5-VL-7B。
 encoder_width_of_test_model: 编码器的宽度是 {width}，而这个 {release} 模型需要 {needed}。请选择 {release} 作为编码器。
