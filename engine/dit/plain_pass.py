@@ -13,6 +13,7 @@ from .step import STEP_KEY
 PATCHED = Notice("edit.blocks_patched")
 CONTROLNET = Notice("edit.controlnet")
 HOOKS = Notice("edit.hooks")
+FAILED_PROOF = Notice("edit.failed_proof")
 MIXED_BATCH = Notice("edit.mixed_batch")
 
 
@@ -30,20 +31,19 @@ def is_patched(dit: Any, options: dict[str, Any]) -> bool:
     return foreign or any(map(is_wrapped, (*blocks, dit.final_layer)))
 
 
-def warn_of_cost(cause: Notice) -> None:
+def warn_of_cost(cause: Notice, advice: Notice | None = None) -> None:
     # The figures in this notice follow from "Savings that are always on" in docs/measurements.md.
-    cost = Notice("edit.plain_pass", cause=cause)
-    warn(sentences(cost, Notice("edit.report_proof", **cause.values)) if cause.kind == "edit.failed_proof" else cost)
+    warn(sentences(Notice("edit.plain_pass", cause=cause), advice))
 
 
-def report(cause: Notice, options: dict[str, Any]) -> None:
+def report(cause: Notice, options: dict[str, Any], advice: Notice | None = None) -> None:
     """Our nodes show a repeated warning once. A stock sampler can only log it, so there it is given once for a run."""
     if STEP_KEY in options:
-        warn_of_cost(cause)
+        warn_of_cost(cause, advice)
     else:
-        _warn_once(cause, options.get("sample_sigmas"))
+        _warn_once(cause, advice, options.get("sample_sigmas"))
 
 
 @lru_cache(maxsize=1)
-def _warn_once(cause: Notice, run: Tensor | None) -> None:
-    warn_of_cost(cause)
+def _warn_once(cause: Notice, advice: Notice | None, run: Tensor | None) -> None:
+    warn_of_cost(cause, advice)

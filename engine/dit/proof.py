@@ -35,12 +35,12 @@ _verdicts: Verdicts | None = None
 def keep_verdicts_in(folder: Path | None) -> None:
     """Nothing is checked until this is called, so that a script which counts the model's calls sees only its own."""
     global _verdicts
-    _verdicts = folder and Verdicts(folder)
+    _verdicts = Verdicts(folder) if folder else None
 
 
 @torch.compiler.disable
 def objection(dit: Any, like: Tensor, run: Run) -> Notice | None:
-    """Returns why the fast pass must not be used. `like` is a latent with the real ones' channels, device and dtype."""
+    """Returns a bug report if the fast pass must not be used. `like` has the real latents' channels and dtype."""
     if _verdicts is None:
         return None
     setup = _setup_of(dit, like)
@@ -50,7 +50,7 @@ def objection(dit: Any, like: Tensor, run: Run) -> Notice | None:
     if verdict.fault is None:
         return None
     report = "; ".join([verdict.fault, *(f"{name} {value}" for name, value in setup.items())])
-    return Notice("edit.failed_proof", report=report, file=_verdicts.file_for(setup).name)
+    return Notice("edit.report_proof", report=report, file=_verdicts.file_for(setup).name)
 
 
 def _compared(run: Run, like: Tensor) -> tuple[bool, str | None]:

@@ -66,7 +66,7 @@ class Step1XDiT(Flux):
             x = x - (1 - sigma) * source
         branches = conds.get("branches")
         if branches and not plain_pass.is_patched(self, options) and (objection := self._objection(x, context, conds)):
-            plain_pass.report(objection, options)
+            plain_pass.report(plain_pass.FAILED_PROOF, options, objection)
             branches = None
         reference = ref_latents[0] if ref_latents else None
         patches = self._patches(x, timestep, context, reference, control, options, conds | {"branches": branches})

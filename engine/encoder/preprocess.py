@@ -12,6 +12,7 @@ from ..imaging.tensors import from_array, to_tensor
 from ..releases import Release
 
 _ANY_TOKEN_COUNT = (4, 16384)
+_TALLEST = 1.8  # Pillow resizes the height first if that loses twice as many pixels as the width
 
 
 def prepare(pixels: Array, size: Size, release: Release) -> tuple[Tensor, Tensor]:
@@ -26,7 +27,9 @@ def prepare(pixels: Array, size: Size, release: Release) -> tuple[Tensor, Tensor
 
 
 def lanczos(pixels: Array, size: Size) -> Image.Image:
-    """Pillow and PyTorch resize the width and then the height, so the width can be done in strips on all cores."""
+    """Gives exactly what Pillow does. Where that resizes the width first, the width is done in strips on all cores."""
+    if len(pixels) - size[1] > _TALLEST * (pixels.shape[1] - size[0]):
+        return as_picture(pixels).resize(size, Image.Resampling.LANCZOS)
 
     def narrowed(strip: Array) -> Array:
         return np.asarray(as_picture(strip).resize((size[0], len(strip)), Image.Resampling.LANCZOS))

@@ -16,7 +16,7 @@ from ..common.notices import Notice, warn
 from .arrays import Array, as_picture
 from .photos.formats import tiff
 from .photos.formats.kinds import RAW_SUFFIXES
-from .photos.formats.png import write_deep_png
+from .photos.formats.png import write_png
 from .photos.hdr import ultra_hdr
 from .photos.metadata.embedding import save_options, warn_of_lost_texts
 from .photos.metadata.record import Sharing
@@ -26,7 +26,6 @@ from .sizing import MAX_PIXELS
 _JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
 _TIFF = {"format": "TIFF", "compression": "tiff_deflate"}
 _WRITERS: dict[str, dict[str, Any]] = {
-    # On photos, run-length coding is as small as zlib's default and several times as fast.
     ".png": {"format": "PNG", "compress_type": zlib.Z_RLE},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
@@ -107,10 +106,10 @@ def _write(file: BinaryIO, suffix: str, photo: Photo, quality: int | None, workf
         return
     metadata = replace(metadata, xmp=ultra_hdr.announcement(second) | metadata.xmp) if second else metadata
     options = save_options(kind, metadata, photo.size, workflow)
-    if kind == "PNG" and photo.is_deep:
-        write_deep_png(file, photo.pixels, options)
+    if kind == "PNG":
+        write_png(file, photo.pixels, options)
         return
-    if quality is not None and kind != "PNG":
+    if quality is not None:
         options |= {"quality": quality, "lossless": quality == 100}
     picture = as_picture(photo.pixels[..., :3] if kind == "JPEG" else photo.pixels)
     if second:

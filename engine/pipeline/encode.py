@@ -34,7 +34,7 @@ from ..miniature import instructions
 from ..releases import Release
 from .inputs import check_images, check_painted, seen_part, seen_size, selections_for
 
-_recent: Recent[list[tuple[Tensor, Tensor]]] = Recent(2**27, lambda made: len(made) * made[0][1].nbytes, most=2)
+_recent: Recent[list[tuple[Tensor, Tensor]]] = Recent(2**27, lambda made: len(made) * made[0][1].nbytes, most=12)
 
 
 @dataclass(frozen=True, repr=False)

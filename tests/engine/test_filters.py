@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
-from step1x_edit.engine.encoder.preprocess import prepare
+from step1x_edit.engine.encoder.preprocess import lanczos, prepare
 from step1x_edit.engine.imaging import filters, resampling
 from step1x_edit.engine.imaging.arrays import array_of, product
 from step1x_edit.engine.releases import RELEASES
@@ -72,8 +72,14 @@ def test_a_product_in_parts(shape):
 def test_the_model_sees_a_large_image_exactly_as_the_publishers_code_resizes_it(size):
     picture = Image.fromarray(pixels := (255 * noise(700, 1100, 3)).astype(np.uint8))
     assert np.array_equal(array_of(picture), pixels)
-    lanczos = torch.from_numpy(np.array(picture.resize(size, Image.Resampling.LANCZOS))) / 255
+    sharp = torch.from_numpy(np.array(picture.resize(size, Image.Resampling.LANCZOS))) / 255
     whole = (torch.from_numpy(pixels) / 255).movedim(-1, 0)[None]
     bilinear = torch.nn.functional.interpolate(whole, size[::-1], mode="bilinear", antialias=True)[0].movedim(0, -1)
-    assert torch.equal(prepare(pixels, size, RELEASES["v1.1"])[1], lanczos)
+    assert torch.equal(prepare(pixels, size, RELEASES["v1.1"])[1], sharp)
     assert torch.equal(prepare(pixels, size, RELEASES["v1.2"])[1], bilinear)
+
+
+@given(*[st.integers(4, 200)] * 4)
+def test_lanczos_in_strips_is_pillows_for_any_shape(height, width, new_height, new_width):
+    pixels, size = (255 * noise(height, width, 3)).astype(np.uint8), (new_width, new_height)
+    assert lanczos(pixels, size) == Image.fromarray(pixels).resize(size, Image.Resampling.LANCZOS)

@@ -1,5 +1,6 @@
 """Picture files as people have them."""
 
+import io
 import struct
 import zlib
 
@@ -8,7 +9,7 @@ import pytest
 from PIL import Image, ImageCms, ImageOps
 
 from step1x_edit.engine.common.errors import Step1XError
-from step1x_edit.engine.imaging.files import write_photo
+from step1x_edit.engine.imaging.files import pixels_to_png, write_photo
 from step1x_edit.engine.imaging.photos.metadata.record import Sharing
 from step1x_edit.engine.imaging.photos.reading import read_photo
 from support.notices import heard
@@ -113,3 +114,15 @@ def test_a_malformed_exif_tag_costs_only_that_tag(tmp_path):
     CAT.save(tmp_path / "in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x02\0" + turned + rating_as_text + bytes(4))
     assert read_photo(tmp_path / "in.jpg").size == (60, 90)
     assert "malformed" in heard(read_photo(tmp_path / "in.jpg").metadata.tell_omissions, Sharing(), "")[2][0]
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3), (700, 900, 3), (600, 500, 4)])
+def test_a_png_that_is_written_in_strips_is_one_valid_stream(shape):
+    pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8).cumsum(axis=0, dtype=np.uint8) // 3
+    data = pixels_to_png(pixels)
+    assert np.array_equal(Image.open(io.BytesIO(data)), pixels)
+    stream, at = b"", 8
+    while at < len(data):
+        size = int.from_bytes(data[at : at + 4], "big")
+        stream, at = stream + data[at + 8 : at + 8 + size] * (data[at + 4 : at + 8] == b"IDAT"), at + 12 + size
+    assert len(zlib.decompress(stream)) == pixels.size + len(pixels)  # which verifies the checksum

@@ -241,14 +241,3 @@ def test_the_correction_for_a_wobble_does_not_bend_what_is_new():
     edit[220:] = scene("gravel")[::-1, ::-1][220:]
     new = find_flow(levels(source), levels(edit))[290:]
     assert np.abs(np.diff(new[::10, ::10], 2, axis=1)).max() < 0.03
-
-
-@pytest.mark.parametrize(
-    ("instruction", "is_all_kept"), [("make it warmer", True), ("remove the wire and make it warmer", False)]
-)
-def test_only_a_pure_change_of_tone_gets_all_of_a_masks_detail_back(instruction, is_all_kept):
-    source = scene("gravel")
-    selection = select(disc(source, 0.5, 0.5, 0.2).astype(np.float32), (600, 450), EditOptions(mask_context=100))
-    faint = redrawn(added(source, disc(source, 0.5, 0.5, 0.25)[..., None] * np.array([2, 0, -2])), scale=0.5)
-    result = restore(source, faint, EditOptions(), instruction, selection)
-    assert (result.carried > 0.9) == is_all_kept

@@ -10,7 +10,7 @@ from PIL import Image
 
 from step1x_edit import Editor
 from step1x_edit.engine import edit
-from step1x_edit.engine.common.options import DEFAULTS, ENCODE, FADE, REDRAW, RESTORE, SAMPLE, EditOptions
+from step1x_edit.engine.common.options import DEFAULTS, ENCODE, REDRAW, RESTORE, SAMPLE, EditOptions
 from step1x_edit.engine.imaging.tensors import to_tensor
 from step1x_edit.engine.pipeline import job, results, stages
 from step1x_edit.engine.releases import MINI
@@ -68,12 +68,12 @@ def arrived(monkeypatch):
         watch(module, "encode_edit", ENCODE)
     for module, function in ((stages, "sample"), (sampling, "sample_tries"), (drafting, "sample_steps")):
         watch(module, function, SAMPLE)
-    watch(results, "restore", RESTORE, FADE)
+    watch(results, "restore", RESTORE)
     for module in (edit, decode):
         watch(module, "redrawn", REDRAW)
-    faded = results.faded
-    monkeypatch.setattr(results, "faded", lambda *given: seen.update(strength=given[-1]) or faded(*given))
-    stages._recent.clear(), drafting._recent.clear()
+    faded = results.Results.faded
+    monkeypatch.setattr(results.Results, "faded", lambda *given: seen.update(strength=given[-1]) or faded(*given))
+    stages._recent.clear(), drafting._recent.clear(), results._recent.clear()
     return seen
 
 

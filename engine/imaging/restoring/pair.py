@@ -72,9 +72,9 @@ class Pair:
     def reduced(self) -> tuple[Array, Array]:
         """Both at the size of the analysis."""
         size = analysis_size(size_of(self.source))
-        if size[0] <= self.close_size[0]:
+        if size[0] < self.close_size[0]:
             return resized(self.close[0], size), resized(self.close[1], size)
-        return levels_at(self.source, size, LINEAR), levels_at(self._original, size, CUBIC)
+        return levels_at(self.source, size, LINEAR), levels_at(self.edit, size, CUBIC)
 
     @cached_property
     def flow(self) -> Array:
