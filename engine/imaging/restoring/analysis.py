@@ -63,6 +63,8 @@ def analyse(source: Array, edit: Array, flow: Array | None = None, undoes_strong
     changes = find_changes(soft, comparable, visible)
     if _is_inside_out(source, aligned, corrected, changes.region):
         return Analysis(source, aligned, flow, Cast(), aligned, find_changes(soft, aligned, visible, changes.region))
+    if changes.region.mean() > 0.2 and (rest := visible & ~changes.region).any():  # parts of it fit by chance
+        corrected = (cast := cast.limited_to(aligned, rest)).undo(aligned)
     return Analysis(source, aligned, flow, cast, corrected, changes)
 
 

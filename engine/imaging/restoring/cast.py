@@ -1,6 +1,6 @@
 """Estimates and removes the colour cast that an editor leaves on the parts that it was not asked to change."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,11 @@ class Cast:
         if self.shading is None:
             return values
         return values + part_of(self.shading, box or (0, 0, *size_of(values)), size or size_of(values))
+
+    def limited_to(self, values: Array, where: Array) -> "Cast":
+        """Returns the cast with the limits that the colours inside the mask `where` need."""
+        offsets = _offsets(some(values, where)[None, ::3], self.matrix)[0]
+        return replace(self, limits=_limits_of(offsets).clip(*self.limits))
 
     def size_on(self, values: Array, where: Array) -> float:
         """Returns the mean size of the correction inside the mask `where`, in levels."""
@@ -79,9 +84,12 @@ def fit_cast(source: Array, edit: Array, trusted: Array, is_uneven: bool = False
         weighted = terms * (weight / weight.sum())[:, None]
         matrix = np.linalg.solve(product(weighted.T, terms) + damping, product(weighted.T, wanted))
     fitted = matrix.astype(np.float32)
-    limits = np.quantile(terms[weight > 0.2, :7] @ fitted[:7], [0.002, 0.998], axis=0) + np.array([[-1], [1]])
     shading = _places(np.indices((64, 64)), (64, 64)) @ fitted[7:] if is_uneven else None
-    return Cast(fitted[:7], limits.astype(np.float32), shading)
+    return Cast(fitted[:7], _limits_of(terms[weight > 0.2, :7] @ fitted[:7]), shading)
+
+
+def _limits_of(offsets: Array) -> Array:
+    return (np.quantile(offsets, [0.002, 0.998], axis=0) + np.array([[-1], [1]])).astype(np.float32)
 
 
 def _places(at: Any, shape: tuple[int, ...]) -> Array:

@@ -7,12 +7,12 @@ import scipy
 
 from ...common.notices import Notice
 from ..arrays import Array, length, luma
-from ..filters import distance_to, fade, local_max, local_min
+from ..filters import blurred, connected, distance_to, fade, local_max, local_min
 
 _WIDEST = 0.2  # of the side; making up more than this would show more than the cut does
 _RIM = 2  # pixels; an editor's outermost ones are often darker or smeared
 _VISIBLE, _OTHER = 5.0, 16.0  # levels
-_SLIP, _TONE_WIDTH = 8, 21  # pixels; how far off a redrawn outline may be, and how wide a change of tone is at least
+_SLIP, _TONE_WIDTH = 8, 61  # pixels; how far off a redrawn outline may be, and how wide a change of tone is at least
 _STEEPEST = 2.0
 _SPREAD = 1.5  # how much a change widens for each pixel beyond the edge, because it may leave the frame at a slant
 
@@ -46,24 +46,40 @@ def carried_on(source: Array, edit: Array, visible: Array, region: Array | None 
         depth = int(np.quantile(seen.argmax(axis=0)[seen.any(axis=0)], 0.95))
         if depth == 0 or (depth := depth + _RIM) + 4 > len(own):
             continue
-        is_other = _shows_something_else(old[depth:], own[depth:])
+        is_other = _without_gaps(_shows_something_else(old[depth:], own[depth:]), 2 * depth)
         step = own[depth] - old[depth]
-        tone = scipy.ndimage.median_filter(step, (_TONE_WIDTH, 1), mode="nearest")
+        tone = blurred(scipy.ndimage.median_filter(step, (_TONE_WIDTH, 1), mode="reflect")[None], _TONE_WIDTH / 8)[0]
         differs = scipy.ndimage.maximum_filter1d(is_other | (length(tone) > _VISIBLE), 25)
         meets = changed[depth : depth + 4 * _RIM].any(axis=0) & differs
         if depth > _WIDEST * len(own):
             is_cut |= bool(meets.any())
             continue
-        # The source is the best guess for the strip, except beyond something that the edit added or removed.
-        beyond = np.arange(depth, 0, -1)[:, None]
-        toned = old[:depth] + tone + (step - tone) * np.exp(-beyond / _RIM)[..., None]
-        share = fade(distance_to(is_other[None]) - 12 - _SPREAD * beyond, 8)[..., None]
-        own[:depth], strip[:depth] = toned + share * (_mirrored(own[depth:], depth) - toned), True
+        own[:depth], is_made_up = _strip(old[:depth] + tone, own[depth:], step - tone, is_other)
+        strip[:depth] = True
         if meets.any():
-            meets = local_min(local_max(meets[None], 2 * depth), 2 * depth)[0]
+            meets = _without_gaps(meets, 2 * depth)
             changed[depth : depth + 4 * _RIM] |= meets
-            changed[:depth] |= distance_to(meets[None]) <= _SPREAD * beyond
+            near = distance_to(meets[None]) <= _SPREAD * np.arange(depth, 0, -1)[:, None]
+            changed[:depth] |= connected(near, is_made_up)
     return Margins(pixels, filled, region, is_cut)
+
+
+def _strip(source: Array, below: Array, step: Array, is_other: Array) -> tuple[Array, Array]:
+    """The source is the best guess for a strip, except beyond something that the edit added or removed.
+
+    Returns the strip, and a mask of where it is not the source. `step` is what the edit's edge differs from it by.
+    """
+    beyond, distance = np.arange(len(source), 0, -1)[:, None], distance_to(is_other[None])
+    joined, mirrored = source + step * np.exp(-beyond / _RIM)[..., None], _mirrored(below, len(source))
+    # A thing that leaves the frame at a flat angle is followed for as long as it stands out.
+    stands_out = (length(source - mirrored) > _OTHER) & (distance <= _SLIP + 3 * _SPREAD * beyond)
+    thing = connected(distance <= _SLIP + _SPREAD * beyond, stands_out)
+    share = fade(distance_to(thing) - 3, _SLIP)
+    return joined + share[..., None] * (mirrored - joined), share > 0.5
+
+
+def _without_gaps(columns: Array, reach: int) -> Array:
+    return local_min(local_max(columns[None], reach), reach)[0]
 
 
 def _shows_something_else(source: Array, edit: Array) -> Array:

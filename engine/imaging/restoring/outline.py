@@ -12,7 +12,7 @@ from .differences import differences
 
 _FOLLOWED = 1.5  # in multiples of `unit_of`; a speck this near to a change is part of it, as a drop is of a spray
 _LOOSE_ENDS = 6  # the same for a redrawn image, in which a mast or a twig shows only here and there
-_THIN = 10  # pixels across
+_THIN = 14  # pixels across
 
 
 @dataclass(frozen=True)
@@ -65,23 +65,33 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
         certain = kept.take(labels) & possible
         kept[labels[connected(certain, local_max(certain | strong, _FOLLOWED * unit / 2)) & strong]] = True
         region = (kept.take(labels) & possible) | local_min(rough, 2 * unit)
-        # Where a thin thing crosses a busy place, less evidence continues it than would start a change there.
-        trails = connected(region, local_max(found.untempered > 1.3 * POSSIBLE, 2)) & visible
-        region |= _long_parts(trails & ~local_max(region, 5), unit)
+        region |= _trails(found.untempered, region, unit)
+        region |= _spoilt_holes(found.untempered, region, unit)
     region = region & local_max(region & inner, 2 * rim)
     gradual = region & rough & (coarse > POSSIBLE) & ~local_max(fine > CERTAIN, 5)
     discarded = int(np.count_nonzero((evidence > 2) & ~kept))
     return Outline(without_gaps(region), gradual, possible, slip, is_redrawn, discarded)
 
 
-def _long_parts(mask: Array, unit: float) -> Array:
-    """Returns the parts that are like a line, and not like a speck or a patch of texture."""
-    labels, count = scipy.ndimage.label(mask)
-    spans = np.array(
-        [[0, 0], *([each.stop - each.start for each in box] for box in scipy.ndimage.find_objects(labels))]
-    )
-    lengths, areas = hypot(*spans.T), np.bincount(labels[mask], minlength=count + 1)
-    return ((lengths > 1.5 * unit) & (areas < _THIN * lengths)).take(labels)
+def _trails(scores: Array, region: Array, unit: float) -> Array:
+    """Returns the differences that are long and thin. In a busy place, that sets them apart from the editor's errors.
+
+    One that continues the region can be shorter.
+    """
+    beside = local_max(region, 5)
+    labels, count = scipy.ndimage.label(mask := local_max(scores > 1.3 * POSSIBLE, 2) & ~beside)
+    spans = [[0, 0], *([each.stop - each.start for each in box] for box in scipy.ndimage.find_objects(labels))]
+    lengths, areas = hypot(*np.transpose(spans)), np.bincount(labels[mask], minlength=count + 1)
+    continues = np.bincount(labels[mask & local_max(beside, 2)], minlength=count + 1) > 0
+    return ((lengths > unit * np.where(continues, 2.5, 12)) & (areas < _THIN * lengths)).take(labels)
+
+
+def _spoilt_holes(scores: Array, region: Array, unit: float) -> Array:
+    """Returns the small places that changes enclose, if pieces of what was removed would be left in them."""
+    labels, count = scipy.ndimage.label(outside := ~local_max(region, unit))
+    areas, left = (np.bincount(labels[each], minlength=count + 1) for each in (outside, outside & (scores > CERTAIN)))
+    is_spoilt = (areas < 0.01 * region.size) & (left > 0.01 * areas)
+    return local_max(is_spoilt.take(labels), unit) if is_spoilt.any() else np.zeros_like(region)
 
 
 def _doubt(slip: float) -> float:
