@@ -6,6 +6,7 @@ have changed on a user's machine. Then the plain pass runs instead.
 
 import logging
 import math
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib import metadata
@@ -60,7 +61,7 @@ def _compared(run: Run, like: Tensor) -> tuple[bool, str | None]:
     try:
         wanted = run(inputs[0], inputs[1], False).float()
     except Exception as error:
-        if comfy.model_management.is_oom(error):
+        if _is_out_of_memory(error):
             raise
         logging.warning("Step1X-Edit: the fast pass is not checked, because Flux's plain pass failed: %r", error)
         return False, None
@@ -73,7 +74,7 @@ def _compared(run: Run, like: Tensor) -> tuple[bool, str | None]:
     try:
         difference = error_of(run(inputs[0], inputs[1], True))
     except Exception as error:
-        if comfy.model_management.is_oom(error):
+        if _is_out_of_memory(error):
             raise
         logging.exception("Step1X-Edit: the fast pass failed its check.")
         return True, f"the fast pass raised {type(error).__name__}: {first_line(error)[:200]}"
@@ -86,6 +87,12 @@ def _compared(run: Run, like: Tensor) -> tuple[bool, str | None]:
     return True, f"the fast pass is off by {difference:.1%}, where rounding explains {rounding:.1%}"
 
 
+def _is_out_of_memory(error: Exception) -> bool:
+    """That says nothing about the pass. cuBLAS and a CPU report it as an ordinary error."""
+    is_ordinary = re.search("alloc|out of memory|not enough memory", str(error), re.IGNORECASE)
+    return bool(is_ordinary or isinstance(error, MemoryError) or comfy.model_management.is_oom(error))
+
+
 def _setup_of(dit: Any, like: Tensor) -> dict[str, str]:
     layer = dit.single_blocks[0].linear1
     stored = getattr(layer, "quant_format", None) or f"{type(layer.weight).__name__} {layer.weight.dtype}"
@@ -94,7 +101,7 @@ def _setup_of(dit: Any, like: Tensor) -> dict[str, str]:
         "model": f"{dit.release.name}, {dit.hidden_size} wide",
         "weights": stored,
         "dtype": str(like.dtype),
-        "attention": attention.optimized_attention.__name__,
+        "attention": getattr(attention.optimized_attention, "__name__", "another pack's"),
     }
 
 

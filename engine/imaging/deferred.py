@@ -35,6 +35,11 @@ class Deferred(Tensor):
             cls, (len(frames), *shape), dtype=torch.float32, device=torch.device("cpu")
         )
         vars(tensor).update(_frames=frames, _made=None, _key=object())
+        if refuse := getattr(
+            torch._C, "_set_storage_access_error_msg", None
+        ):  # or C code would crash on a null pointer
+            with torch._C.DisableTorchFunctionSubclass():
+                refuse(tensor, "Step1X-Edit makes this image when PyTorch first reads it. Call .clone() on it first.")
         return tensor
 
     @classmethod

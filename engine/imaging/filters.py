@@ -37,6 +37,8 @@ def local_min(values: Array, radius: float) -> Array:
 
 def gradient(values: Array, axis: int) -> Array:
     own = np.moveaxis(values, axis, 0)
+    if len(own) < 2:
+        return np.zeros_like(values)
     result = np.empty_like(own)
     np.subtract(own[2:], own[:-2], out=result[1:-1])
     result[1:-1] *= 0.5

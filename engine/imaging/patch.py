@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Array, converted, is_deep, size_of, window_of
 from .layers import faded, layer_of
 from .sizing import Box, Size
+from .transparency import filled
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,6 +64,8 @@ class Patched:
 
     source: Array
     patch: Patch
+    is_filled: bool = False
+    """Whether the edit filled the source's transparency, which then stays filled when it is faded."""
 
     def __call__(self) -> Array:
         return self.patch.over(self.source)
@@ -77,4 +80,5 @@ class Patched:
         return whole
 
     def faded(self, strength: float) -> "Patched":
-        return replace(self, patch=self.patch.faded(self.source, strength))
+        below = filled(self.source) if self.is_filled and strength < 1 else self.source
+        return replace(self, patch=self.patch.faded(below, strength))

@@ -23,6 +23,12 @@ def pixels_of(images: Tensor) -> list[Array]:
     return [frame() for frame in frames] if frames else [to_array(image) for image in images]
 
 
+def kept_pixels_of(images: Tensor) -> list[Array]:
+    """As `pixels_of`, for reading later. By then, another node may have changed an ordinary tensor in place."""
+    frames = frames_of(images)
+    return [frame() for frame in frames] if frames else [to_array(image).copy() for image in images]
+
+
 def as_images(pixels: Array) -> Tensor:
     """Returns a batch of one."""
     return Deferred([lambda: pixels], pixels.shape)

@@ -11,7 +11,7 @@ from ..common.errors import Step1XError
 from ..common.notices import Notice, warn
 from ..common.options import MASK_OPTIONS, MAX_BATCH, EditOptions
 from ..imaging.arrays import Array, size_of
-from ..imaging.deferred import Deferred
+from ..imaging.deferred import frames_of
 from ..imaging.masks import blackened
 from ..imaging.masks.selection import Selection, merged, select, warn_if_stretched, without_floor
 from ..imaging.resampling import resized
@@ -31,7 +31,7 @@ def check_images(images: Tensor, what: str = "source") -> Size:
         raise Step1XError(Notice("edit.batch_too_large", count=len(images), limit=MAX_BATCH))
     size = images.shape[2], images.shape[1]
     check_size(size)
-    if not isinstance(images, Deferred) and not images.sum(dtype=torch.float32).isfinite():
+    if not frames_of(images) and not images.sum(dtype=torch.float32).isfinite():
         raise Step1XError(Notice("edit.image_not_finite", what=what))
     return size
 

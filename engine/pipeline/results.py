@@ -16,7 +16,7 @@ from ..imaging.deferred import Deferred
 from ..imaging.masks.selection import Selection
 from ..imaging.patch import Patch, Patched
 from ..imaging.restoring.restore import restore
-from ..imaging.tensors import key_for, pixels_of
+from ..imaging.tensors import kept_pixels_of, key_for, pixels_of
 from .inputs import check_results
 
 _recent: Recent[list[tuple[Patch, float]]] = Recent(2**29, lambda made: sum(each.nbytes for each, _ in made), most=2)
@@ -69,7 +69,7 @@ def restore_batch(
     if len(sources) not in (1, len(edits)):
         raise Step1XError(Notice("edit.edits_for_sources", edits=len(edits), sources=len(sources)))
     check_results(len(edits), (sources.shape[2], sources.shape[1]))
-    originals = pixels_of(sources) * (len(edits) // len(sources))
+    originals = kept_pixels_of(sources) * (len(edits) // len(sources))
 
     def at_full_strength() -> list[tuple[Patch, float]]:
         made, whole = [], replace(options, strength=1.0)
@@ -84,5 +84,7 @@ def restore_batch(
     masks = (each and (each.box, contents_of(each.weight)) for each in selections)
     key = key_for(sources), key_for(edits), options.up_to(RESTORE), instruction, may_be_reframed, *masks
     made = _recent.get(restore, key, at_full_strength)
-    frames = [Patched(source, patch) for source, (patch, _) in zip(originals, made, strict=True)]
+    frames = [
+        Patched(source, patch, options.fill_transparent) for source, (patch, _) in zip(originals, made, strict=True)
+    ]
     return Results(frames, carried=made[-1][1], selections=selections).faded(options.strength)

@@ -15,7 +15,7 @@ from ...engine.dit.comfy_model import step1x_model
 from ...engine.edit import edit
 from ...engine.imaging.arrays import Array
 from ...engine.imaging.patch import Patch, Patched
-from ...engine.imaging.tensors import pictures_of, pixels_of
+from ...engine.imaging.tensors import kept_pixels_of, pictures_of, pixels_of
 from ...engine.pipeline.inputs import check_single
 from ...engine.pipeline.results import Results
 from ...engine.scoring.judges.judge import Judge
@@ -134,6 +134,8 @@ class Step1XReflect(EditingNode):
             warn(Notice("edit.no_round_preferred", number=trace.best.index + 1))
         report = trace.as_json()
         patch = Patch.whole(pixels_of(images[trace.best.index])[0], changed[trace.best.index])
-        best = Results([Patched(pixels_of(job.image)[0], patch)]).faded(job.options.strength)
+        best = Results([Patched(kept_pixels_of(job.image)[0], patch, job.options.fill_transparent)]).faded(
+            job.options.strength
+        )
         outputs = best.images, torch.cat(images), cards.as_text(report), best.masks, best.layers
         return io.NodeOutput(*outputs, ui=card_of(trace, images, report))

@@ -80,3 +80,8 @@ def test_our_nodes_get_the_photos_own_pixels_until_another_node_changes_the_tens
 def test_an_image_without_alpha_is_opaque_in_a_batch_that_has_it():
     images = Deferred([lambda: PIXELS, lambda: np.zeros((24, 32, 4), np.uint16)], (24, 32, 4))
     assert images[..., 3].mean(dim=(1, 2)).tolist() == [1, 0] and pixels_of(images)[0].shape[-1] == 4
+
+
+def test_code_that_goes_round_pytorch_gets_an_error_and_not_a_crash():
+    with pytest.raises(RuntimeError, match="clone"):
+        torch.utils.dlpack.to_dlpack(as_images(PIXELS))

@@ -95,11 +95,12 @@ def test_a_model_that_amplifies_rounding_is_allowed_more(sensitivity, passes):
     assert (proof._compared(run, torch.zeros(1, 16, 2, 2))[1] is None) == passes
 
 
-def test_running_out_of_memory_is_no_verdict(mini, edit, folder, monkeypatch):
+@pytest.mark.parametrize("error", [torch.cuda.OutOfMemoryError(), RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")])
+def test_running_out_of_memory_is_no_verdict(mini, edit, folder, monkeypatch, error):
     def full(*_):
-        raise torch.cuda.OutOfMemoryError
+        raise error
 
     monkeypatch.setattr(ck, "adaln", full)
-    with pytest.raises(torch.cuda.OutOfMemoryError):
+    with pytest.raises(type(error)):
         sampled(mini[0], edit, mini[2])
     assert not list(folder.iterdir())

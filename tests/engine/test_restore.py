@@ -232,3 +232,12 @@ def test_the_real_models_published_edits(name, box, rows, least, tmp_path):
         assert identical(result, after).all()
     else:
         assert identical(result, before)[: int(rows * height)].mean() >= least
+
+
+@pytest.mark.parametrize("size", [(1, 1), (4, 4), (9, 8)])
+def test_a_tiny_edit_of_a_larger_source_is_restored(size):
+    source = scene("chelsea", (64, 64))
+    assert (
+        restore(source, Image.fromarray(painted(source, disc(source, radius=0.3))).resize(size)).pixels.shape
+        == source.shape
+    )

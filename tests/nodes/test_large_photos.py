@@ -10,6 +10,7 @@ import torch
 from PIL import Image
 
 from step1x_edit import Editor, Step1XError
+from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.encoder import preprocess
 from step1x_edit.engine.imaging.deferred import Deferred
 from step1x_edit.engine.imaging.photos.metadata.record import Metadata
@@ -18,6 +19,7 @@ from step1x_edit.engine.imaging.photos.reading import read_photo
 from step1x_edit.engine.imaging.restoring import restore
 from step1x_edit.engine.imaging.tensors import as_images
 from step1x_edit.engine.pipeline import decode
+from step1x_edit.nodes.editing.any_editor import Step1XRestore
 from step1x_edit.nodes.editing.edit_image import Step1XEditImage
 from step1x_edit.nodes.photos.files import PhotoFile
 from step1x_edit.workbench.api import sending
@@ -82,3 +84,24 @@ def test_a_photo_that_cannot_fit_in_ram_is_refused_before_it_is_decoded(tmp_path
     monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=2**28))
     with pytest.raises(Step1XError, match=r"144 megapixels takes about 4\.0 GB of RAM, and only 0\.5 GB"):
         read_photo(file)
+
+
+def test_a_result_stays_as_it_is_when_another_node_later_changes_its_source(mini):
+    result = edited(mini, source := as_images(np.asarray(SOURCE)).clone())[0]
+    corner = source[:, :20, :20].clone()
+    source.zero_()
+    assert torch.equal(result[:, :20, :20], corner)
+
+
+def test_nan_that_another_node_writes_into_our_image_is_reported(mini):
+    (image := as_images(np.asarray(SOURCE)))[0, 0, 0] = torch.nan
+    with pytest.raises(Step1XError, match="NaN"):
+        edited(mini, image)
+
+
+def test_the_node_fades_a_filled_cut_out_as_restoring_does():
+    source = np.full((64, 64, 4), (20, 90, 200, 255), np.uint8)
+    source[:20, :20, 3], edit = 0, source.copy()
+    edit[40:55, 40:55], options = 0, {"fill_transparent": True, "strength": 0.5}
+    made = Step1XRestore.execute(as_images(source), as_images(edit), **options).result[0]
+    assert torch.equal(made, as_images(restore.restore(source, edit, EditOptions(**options)).pixels))
