@@ -15,6 +15,7 @@ SCRIPTS = {
     "demo": ("demo.py", "edit a photo with the miniature, and write a before-and-after picture"),
     "bench": ("run_bench.py", "measure speed and memory; see its --help"),
     "removals": ("run_removals.py", "measure how well restoring hides removals, on a folder of your photos"),
+    "waiting": ("run_waiting.py", "measure the time and RAM that a large photo takes beside the model"),
     "bundle": ("build_bundle.py", "pack the GPU tests and the benchmark for a machine without a network"),
     "scaling": ("run_scaling.py", "measure how a benchmark run's time and memory grow with its rows"),
     "miniature": ("train_miniature.py", "train the miniature again, into engine/miniature/"),

@@ -78,12 +78,14 @@ def _trails(scores: Array, region: Array, unit: float) -> Array:
 
     One that continues the region can be shorter.
     """
-    beside = local_max(region, 5)
-    labels, count = scipy.ndimage.label(mask := local_max(scores > 1.3 * POSSIBLE, 2) & ~beside)
+    beside, strong = local_max(region, 5), scores > 1.3 * POSSIBLE
+    labels, count = scipy.ndimage.label(mask := local_max(strong, 2) & ~beside)
     spans = [[0, 0], *([each.stop - each.start for each in box] for box in scipy.ndimage.find_objects(labels))]
-    lengths, areas = hypot(*np.transpose(spans)), np.bincount(labels[mask], minlength=count + 1)
-    continues = np.bincount(labels[mask & local_max(beside, 2)], minlength=count + 1) > 0
-    return ((lengths > unit * np.where(continues, 2.5, 12)) & (areas < _THIN * lengths)).take(labels)
+    lengths = hypot(*np.transpose(spans))
+    parts = mask, mask & strong, mask & local_max(beside, 2)
+    areas, solid, touching = (np.bincount(labels[each], minlength=count + 1) for each in parts)
+    is_long = lengths > unit * np.where(touching, 2.5, 12)
+    return (is_long & (areas < _THIN * lengths) & (solid > 0.25 * areas)).take(labels)
 
 
 def _spoilt_holes(scores: Array, region: Array, unit: float) -> Array:
