@@ -68,6 +68,8 @@ def converted(pixels: Array, dtype: Any) -> Array:
         return pixels
     if np.issubdtype(dtype, np.floating) and pixels.dtype == np.uint8:
         return np.divide(pixels, 255, dtype=dtype)
+    if (pixels.dtype, dtype) == (np.uint16, np.uint8):
+        return by_strips(lambda strip: ((np.minimum(strip, 65535 - 128) + 128) // 257).astype(np.uint8), pixels)
     return by_strips(lambda strip: from_levels(levels(strip), dtype, is_deep=True), pixels)
 
 

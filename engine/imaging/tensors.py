@@ -1,6 +1,7 @@
 """Converts between Pillow images and ComfyUI's tensors (height, width, channels, as floats from 0 to 1)."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from ..common.recent import contents_of
 from .arrays import Array, as_picture, converted
-from .deferred import Deferred, frames_of, key_of
+from .deferred import Deferred, Frame, frames_of, key_of
 from .transparency import flattened
 
 
@@ -17,10 +18,13 @@ def has_alpha(image: Tensor) -> bool:
     return image.shape[-1] in (2, 4)
 
 
+def frames_in(images: Tensor) -> Sequence[Frame]:
+    """Each gives an image's RGB or RGBA values, in the fewest bits that it is known to need. Do not change them."""
+    return frames_of(images) or [partial(to_array, image) for image in images]
+
+
 def pixels_of(images: Tensor) -> list[Array]:
-    """Returns each image's RGB or RGBA values, in the fewest bits that it is known to need. Do not change them."""
-    frames = frames_of(images)
-    return [frame() for frame in frames] if frames else [to_array(image) for image in images]
+    return [frame() for frame in frames_in(images)]
 
 
 def kept_pixels_of(images: Tensor) -> list[Array]:

@@ -12,9 +12,10 @@ from ...engine.common import atomic
 from ...engine.common.errors import explaining_os_errors
 from ...engine.common.hashes import short_hash
 from ...engine.common.recent import contents_of
-from ...engine.imaging.arrays import Array, converted, thread_pool
+from ...engine.imaging.arrays import converted
+from ...engine.imaging.deferred import Frame
 from ...engine.imaging.files import pixels_to_png
-from ...engine.imaging.tensors import pixels_of
+from ...engine.imaging.tensors import frames_in
 from ...engine.pipeline.inputs import check_pairs
 from ..common import CATEGORY
 
@@ -50,9 +51,8 @@ class Step1XCompare(io.ComfyNode):
     @explaining_os_errors()
     def execute(cls, before: Tensor, after: Tensor) -> io.NodeOutput:
         check_pairs(before, after, "original")
-        pairs = list(zip(cycle(pixels_of(before)), pixels_of(after)))[-_MOST_PAIRS:]
-        with thread_pool() as pool:
-            shown = [dict(zip(("before", "after"), pool.map(_copy_of, pair), strict=True)) for pair in pairs]
+        pairs = list(zip(cycle(frames_in(before)), frames_in(after)))[-_MOST_PAIRS:]
+        shown = [{"before": _copy_of(source), "after": _copy_of(result)} for source, result in pairs]
         _delete_oldest()
         return io.NodeOutput(ui={"step1x_pairs": shown})
 
@@ -61,9 +61,9 @@ def _folder() -> Path:
     return Path(folder_paths.get_temp_directory(), _FOLDER)
 
 
-def _copy_of(pixels: Array) -> ui.SavedResult:
+def _copy_of(frame: Frame) -> ui.SavedResult:
     """The copy is named after its pixels, so an original is encoded once for all of its edits."""
-    pixels = converted(pixels, np.uint8)
+    pixels = converted(frame(), np.uint8)
     file = _folder() / f"{short_hash(repr(contents_of(pixels)))}.png"
     if file.is_file():
         file.touch()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import folder_paths
@@ -11,11 +11,10 @@ from torch import Tensor
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Notice, about, note
 from ...engine.imaging.arrays import Array
-from ...engine.imaging.deferred import frames_of
 from ...engine.imaging.patch import Patched
 from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.photos.reading import read_photo
-from ...engine.imaging.tensors import to_array
+from ...engine.imaging.tensors import frames_in
 
 EDITORS_COPY, EDITORS_PAINT = "clipspace-painted-masked-", "clipspace-paint-"
 _PAINTED_EXAMPLE = "step1x_example_masked.webp"  # which a template opens, as if its mask had just been painted
@@ -36,7 +35,7 @@ class PhotoFile:
 
     def edited(self, images: Tensor) -> Iterator[Photo]:
         """Of an edit of this very photo, only the patch has to be converted."""
-        for frame in frames_of(images) or [partial(to_array, image) for image in images]:
+        for frame in frames_in(images):
             if isinstance(frame, Patched) and frame.source is self.view:
                 yield self.photo.with_patch(frame.patch)
             else:

@@ -47,8 +47,8 @@ def command_over_pillow(pack: Path, inputs: Path, rounds: int) -> dict[str, Any]
         middle = time.perf_counter()
         said = subprocess.run(command, cwd=inputs, capture_output=True, text=True).stderr
         rows.append((middle - began, time.perf_counter() - middle))
-        if "Kept a local edit" not in said:
-            raise RuntimeError(f"The benchmark's edit was not restored as a local one: {said}")
+        if not ("Kept a local edit" in said and "has texture" in said):
+            raise RuntimeError(f"The benchmark's edit was not restored as a local one with texture: {said}")
     return median_and_spread([ours / pillow for pillow, ours in rows]) | {"seconds_of_pillow_and_ours": rows}
 
 

@@ -71,8 +71,8 @@ def _seconds(server: Server, graph: Graph) -> float:
     time.sleep(0.5)  # ComfyUI collects garbage after a run
     began = time.perf_counter()
     notes = server.run(graph).notes
-    if "edit" in graph and not any("Kept a local edit" in each for each in notes):
-        raise RuntimeError(f"The benchmark's edit was not restored as a local one: {notes}")
+    if "edit" in graph and not any("Kept a local edit" in each and "has texture" in each for each in notes):
+        raise RuntimeError(f"The benchmark's edit was not restored as a local one with texture: {notes}")
     return time.perf_counter() - began
 
 
