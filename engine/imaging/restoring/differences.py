@@ -33,6 +33,8 @@ class Differences:
     coarse: Array
     untempered: Array
     """The finest scale's, whatever texture they lie on."""
+    lost: Array
+    """Of fine things that only the source has."""
     slip: float
     """By how many pixels the editor usually misplaces an outline that it did not change."""
 
@@ -61,7 +63,7 @@ def differences(source: Array, edit: Array, visible: Array, calm: Array, near: A
     beside = visible & ~local_max(local_min(found, 4), 7)  # what is thick, and its blur
     lines = _along_lines(np.copysign(scores[0], blurred(luma(difference), _SCALES[0].sigma)) * beside)
     thin = np.maximum(*together(*(partial(_tempered, each, kinds, calm, near) for each in (lines, lost)))) * beside
-    return Differences(np.maximum(scores[0], thin), np.maximum(*scores[1:]), untempered, slip)
+    return Differences(np.maximum(scores[0], thin), np.maximum(*scores[1:]), untempered, lost, slip)
 
 
 def _evident(scores: Array) -> Array:

@@ -11,7 +11,7 @@ from .changes import CERTAIN, POSSIBLE, evidence_in, without_gaps
 from .differences import differences
 
 _FOLLOWED = 1.5  # in multiples of `unit_of`; a speck this near to a change is part of it, as a drop is of a spray
-_LOOSE_ENDS = 6  # the same for a redrawn image, in which a mast or a twig shows only here and there
+_LOOSE_ENDS = 6  # the same for fine things in a redrawn image, in which a mast or a twig shows only here and there
 _THIN = 14  # pixels across
 
 
@@ -59,7 +59,7 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
     is_rough = np.bincount(labels[rough & possible], minlength=count + 1) > 0
     kept = is_rough if is_redrawn else (evidence >= 6 + 30 * _doubt(slip)) | (is_rough & (evidence > 0))
     if is_redrawn:
-        region = rough | (possible & near)
+        region = rough | ((found.lost > 2 * CERTAIN) & near)
     else:
         strong = scores > 0.75 * CERTAIN
         certain = kept.take(labels) & possible
