@@ -6,13 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .engine.common.errors import Step1XError, Step1XWarning
-    from .workbench.api.editor import Editor, score
+    from .workbench.api.editor import Editor, open_work, score
     from .workbench.api.restoring import restore
     from .workbench.api.results import EditResult
     from .workbench.api.scores import ScoreResult
     from .workbench.client.progress import Progress
 
-__all__ = ["EditResult", "Editor", "Progress", "ScoreResult", "Step1XError", "Step1XWarning", "restore", "score"]
+__all__ = [
+    "EditResult",
+    "Editor",
+    "Progress",
+    "ScoreResult",
+    "Step1XError",
+    "Step1XWarning",
+    "open_work",
+    "restore",
+    "score",
+]
 _API_MODULES = ("engine.common.errors", "workbench.api.restoring", "workbench.api.editor")
 
 WEB_DIRECTORY = "./js"

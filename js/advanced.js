@@ -2,7 +2,7 @@
 import { app } from "../../scripts/app.js";
 import { say } from "./language.js";
 
-const NODES = new Set(["EditImage", "Draft", "Encode", "Reflect", "Choose", "SavePhoto"].map((name) => `Step1X${name}`));
+const NODES = new Set(["EditImage", "Retouch", "Draft", "Encode", "Reflect", "Choose", "SavePhoto"].map((name) => `Step1X${name}`));
 const folds = new WeakMap(); // each node's button, and the default of each of its advanced inputs
 
 // An input that is set or connected stays in view, so that nothing changes the result unseen.

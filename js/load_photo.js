@@ -7,6 +7,7 @@ import { allNodes, observe, promoted, widgetOf } from "./widgets.js";
 
 const EDITORS_COPY = /(^|\/)(clipspace-painted-masked-|step1x_example_masked\.)/; // as in nodes/photos/files.py
 const FOR_BROWSERS = /\.(png|jpe?g|webp)( \[\w+\])?$/i;
+export const PHOTO_EVENT = "step1x:photo"; // on the window, whenever a node may have another photo
 const [BUTTONS_HEIGHT, MOST_LOANS] = [46, 8];
 const loaders = new WeakMap(); // each node's picture, and the copy of its photo that a browser can show
 
@@ -42,6 +43,7 @@ async function refresh(node) {
   const name = String(image.value ?? "");
   if (!node.graph || node.isUploading || !name) return false;
   if (!EDITORS_COPY.test(name)) widgetOf(node, "original").value = name;
+  window.dispatchEvent(new Event(PHOTO_EVENT));
   const response = await api.fetchApi(`/step1x_edit/photo?${new URLSearchParams({ image: name })}`, { method: "POST" });
   const answer = await response.json();
   if (!node.graph || name !== String(image.value)) return false;

@@ -29,6 +29,7 @@ from .photos.compare import Step1XCompare
 from .photos.loaders import Step1XLoadMask, Step1XLoadPhoto
 from .photos.saver import Step1XSavePhoto
 from .release import Step1XLoadRelease
+from .retouch.node import Step1XRetouch
 from .running import wrapped
 from .sam3 import Step1XLoadSAM3
 from .score import Step1XAsk, Step1XBestOf, Step1XScore
@@ -38,6 +39,7 @@ from .train import Step1XTrainLoRA
 _NODES: list[type[io.ComfyNode]] = [
     Step1XLoadRelease,
     Step1XEditImage,
+    Step1XRetouch,
     Step1XDraft,
     Step1XFinishDraft,
     Step1XLoadModel,

@@ -14,6 +14,7 @@ from . import default_files
 from .common import running_server
 from .editor import agreement, leftovers, live, weights
 from .photos import views
+from .retouch import panel
 
 
 def serve() -> None:
@@ -25,6 +26,8 @@ def serve() -> None:
         server.routes.get(RELEASES_ROUTE)(default_files.describe)
         server.routes.post(agreement.ROUTE)(agreement.receive)
         server.routes.post(views.ROUTE)(views.describe)
+        server.routes.post(panel.ROUTE)(panel.act)
+        server.routes.get(panel.ROUTE)(panel.picture)
         server.routes.get(live.ROUTE)(live.describe)
         server.add_on_prompt_handler(live.announce)
 

@@ -1,6 +1,8 @@
 # Simplified Chinese for the nodes, keyed by the English text that each entry translates.
 # `python3 tools/dev.py workflows` lists the entries that are missing or no longer used.
 names:
+  Step1X Retouch: Step1X 修图
+  panel: 面板
   Step1X Load Model: Step1X 加载模型
   Step1X Load Encoder: Step1X 加载编码器
   Step1X Load VAE: Step1X 加载 VAE
@@ -492,8 +494,18 @@ texts:
   : 结果与描述的 CLIP 余弦相似度。需要 CLIP 模型和描述。
   ? I2EBench's style score, which is 100 times clip_t. Needs a CLIP model and a caption.
   : I2EBench 的风格分，即 CLIP-T 的 100 倍。需要 CLIP 模型和描述。
-  ? "'auto' keeps the most: JPEG for an HDR photo, and otherwise PNG. 'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 bits, and only 'jpg' keeps HDR. 'same' uses the original's format, or TIFF for RAW and PNG for HEIC."
-  : auto 保留的内容最多：HDR 照片存为 JPEG，其余存为 PNG。png 和 tiff 保留 16 位，未改动的像素完全不变。jpg 和 webp 只有 8 位，只有 jpg 能保留 HDR。same 使用原图的格式；RAW 存为 TIFF，HEIC 存为 PNG。
+  ? "'auto' keeps the most: JPEG for an HDR photo, and otherwise PNG. 'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 bits, and only 'jpg' keeps HDR. 'same' uses the original's format, or TIFF for RAW and PNG for HEIC. 'psd' and 'ora' hold the original, and each edit as a layer."
+  : auto 保留的内容最多：HDR 照片存为 JPEG，其余存为 PNG。png 和 tiff 保留 16 位，未改动的像素完全不变。jpg 和 webp 只有 8 位，只有 jpg 能保留 HDR。same 使用原图的格式；RAW 存为 TIFF，HEIC 存为 PNG。“psd”和“ora”包含原图，每次编辑各占一个图层。
+  ? Retouches a photo with many edits, each of which you can keep, hide, fade or paint back. Your work is saved as you go, and the original is never changed.
+  : 对照片进行多次编辑，每次编辑都可以保留、隐藏、减弱或涂回。修图过程随时保存，原图不会被改动。
+  ? Connect the photo output of Step1X Load Photo.
+  : 连接“Step1X 加载照片”的“照片”输出。
+  ? What the next try changes. Type it in the panel. If it is empty, the node only gives the picture, and no model is loaded.
+  : 下一次尝试要改什么，请在面板中输入。留空时节点只输出图像，不加载模型。
+  ? The area that you brushed. The panel fills this in.
+  : 你涂抹的区域，由面板自动填写。
+  ? The picture that the panel shows. Connect it to Step1X Save Photo, which can also save the edits as layers.
+  : 面板中显示的图像。连接到“Step1X 保存照片”，它也能把各次编辑保存为图层。
   ? Keeps the place where the photo was taken in its metadata. Anyone who gets the file can then see where that was.
   : 在元数据中保留拍摄地点。任何拿到文件的人都能看到这个地点。
   ? Says in the metadata that a model edited the photo, with IPTC's digital source type. Some sites show a label for that.

@@ -18,7 +18,9 @@ RECORD = PACK / "tests" / "data" / "surface.txt"
 _METRIC_MODULES = [
     f"step1x_edit.engine.scoring.metrics.{name}" for name in ("embeddings", "measure", "pixels", "preservation")
 ]
-_NOT_IN_THE_MANUAL = re.compile(r"step1x_edit\.(restored|save_result|\w+Result\.__init__):")
+_NOT_IN_THE_MANUAL = re.compile(
+    r"step1x_edit\.(restored|added_to|save_result|Change.\w+|KeptEdit.\w+|\w+Result\.__init__):"
+)
 _FROM_THE_USERS_FOLDERS = {
     *("Step1XLoadModel.model_name", "Step1XLoadEncoder.encoder_name", "Step1XLoadVAE.vae_name"),
     *("Step1XLoadJudge.judge_name", "Step1XAssess.assessor_name", "Step1XLoadFolder.folder"),

@@ -23,6 +23,11 @@ titles:
   Finish one draft: 完成一张草稿
   Train the LoRA: 训练 LoRA
   Check the progress: 查看进度
+  Retouch: 修图
+  Save: 保存
+retouch:
+  en: "**Open a photo, type an instruction in the panel, and press Edit.** Keep the result or try again, and go on with the next instruction. When you are done, click **Run** to save the picture. For a file with layers, set **format** to psd or ora."
+  zh: "**打开照片，在面板中输入指令，然后点击“编辑”。** 保留结果或再试一次，再继续下一条指令。完成后点击“运行”保存图像。需要带图层的文件时，把“格式”设为 psd 或 ora。"
 first_run:
   en: If the model's files are missing, the first run shows their size and folder, and asks before it downloads them. Then it goes on by itself.
   zh: 如果缺少模型文件，第一次运行会显示文件大小和保存位置，经你同意后才下载，下载完自动继续。

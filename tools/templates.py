@@ -102,6 +102,15 @@ def miniature() -> Workflow:
     return _simple(_one_edit(MINI.name, WORDINGS["grey"][0]), "miniature")
 
 
+def retouch() -> Workflow:
+    graph = _beginning() | {
+        "retouch": node("Step1XRetouch", photo=["image", 2], mask=["image", 1], **_PARTS),
+        "result": node("Step1XSavePhoto", images=["retouch", 0], photo=["image", 2]),
+    }
+    steps = ("Load a photo", 290, _START), ("Retouch", 800, {"retouch": 680}), ("Save", 280, {"result": 480})
+    return _workflow(graph, "retouch first_run", *steps)
+
+
 def app() -> Workflow:
     form = (
         ("image", "image"),
@@ -324,5 +333,5 @@ def templates() -> dict[str, Workflow]:
     }
     others = miniature, select_by_words, extend_canvas, lora, photo, chain, folder, restore, score, best_of_four
     workflows |= {each.__name__: each() for each in (*others, pick_a_draft, best_draft, think_and_reflect, train_lora)}
-    workflows |= {each.__name__: each() for each in (around_qwen_image_edit, around_flux2_klein)}
+    workflows |= {each.__name__: each() for each in (retouch, around_qwen_image_edit, around_flux2_klein)}
     return {f"step1x_{name}": workflow for name, workflow in workflows.items()}

@@ -12,7 +12,10 @@ from .notices import Notice, Words
 EXTRAS = {"bench": "pyarrow", "ray": "ray", "xformers": "xformers"}
 """The package that each extra adds."""
 PHOTO_PACKAGES = ("pillow_heif", "rawpy", "tifffile", "imagecodecs")
-ADDED_PACKAGES = {package: package.replace("_", "-") for package in PHOTO_PACKAGES} | {"chardet": "chardet>=7.8"}
+ADDED_PACKAGES = {package: package.replace("_", "-") for package in PHOTO_PACKAGES} | {
+    "chardet": "chardet>=7.8",
+    "psd_tools": "psd-tools",
+}
 """What pip is asked for, by module. These are in requirements.txt, but a bare clone lacks them, as ComfyUI does."""
 NO_INSTRUCTION = Notice("common.no_instruction")
 

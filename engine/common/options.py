@@ -13,7 +13,8 @@ SPEEDS = ("exact", "balanced", "fast")
 EXACT, TURBO = SPEEDS[0], "turbo"
 EDIT_SPEEDS = (*SPEEDS, TURBO)
 """The speeds of a whole edit. Turbo also needs the encoder and the VAE, which a sampler does not have."""
-FILE_FORMATS = ("png", "jpg", "tiff", "webp", "same")
+FILE_FORMATS = ("png", "jpg", "tiff", "webp", "same", "psd", "ora")
+LAYERED_SUFFIXES = (".psd", ".ora")
 RUBRICS = ("published", "builtin")
 CLIP_MODEL, DINO_MODEL = "openai/clip-vit-base-patch32", "facebook/dino-vits16"
 MIN_LEVEL, MAX_LEVEL = 64, 2048

@@ -11,12 +11,25 @@ from .transparency import filled
 
 
 @dataclass(frozen=True, repr=False)
+class Drawn:
+    """All that the model drew, aligned and corrected, at its own resolution. A user can paint more of it in."""
+
+    box: Box
+    pixels: Array
+    """8-bit sRGB."""
+    left_out: Array
+    """A mask of the small changes that restoring took for the model's errors."""
+
+
+@dataclass(frozen=True, repr=False)
 class Patch:
     box: Box
     pixels: Array
     """The result inside the box. If it or the source has alpha, the box is the whole image."""
     mask: Array
     """How much of each pixel in the box comes from the edit. Where this is 0, it is the source's, bit for bit."""
+    drawn: Drawn | None = None
+    """None if `pixels` has all that was drawn."""
 
     @classmethod
     def whole(cls, pixels: Array, mask: Array | None = None) -> "Patch":
@@ -46,8 +59,11 @@ class Patch:
 
     def moved_into(self, outer: Box) -> "Patch":
         """For a patch of the crop `outer`, returns the patch of the whole image."""
-        (left, top, right, bottom), (x, y) = self.box, outer[:2]
-        return replace(self, box=(x + left, y + top, x + right, y + bottom))
+
+        def moved(box: Box) -> Box:
+            return outer[0] + box[0], outer[1] + box[1], outer[0] + box[2], outer[1] + box[3]
+
+        return replace(self, box=moved(self.box), drawn=self.drawn and replace(self.drawn, box=moved(self.drawn.box)))
 
     def faded(self, source: Array, strength: float) -> "Patch":
         if strength == 1:
@@ -55,7 +71,7 @@ class Patch:
         deep, is_even = is_deep(source) or is_deep(self.pixels), not any(self.mask.strides)
         mask = (self.mask[0, 0] if is_even else self.mask) * np.float32(strength)
         pixels = faded(source[self.window], self.pixels, strength, deep)
-        return Patch(self.box, pixels, np.broadcast_to(mask, self.mask.shape))
+        return replace(self, pixels=pixels, mask=np.broadcast_to(mask, self.mask.shape))
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,6 +82,7 @@ class Patched:
     patch: Patch
     is_filled: bool = False
     """Whether the edit filled the source's transparency, which then stays filled when it is faded."""
+    instruction: str = ""
 
     def __call__(self) -> Array:
         return self.patch.over(self.source)

@@ -85,6 +85,7 @@ def restore_batch(
     key = key_for(sources), key_for(edits), options.up_to(RESTORE), instruction, may_be_reframed, *masks
     made = _recent.get(restore, key, at_full_strength)
     frames = [
-        Patched(source, patch, options.fill_transparent) for source, (patch, _) in zip(originals, made, strict=True)
+        Patched(source, patch, options.fill_transparent, instruction)
+        for source, (patch, _) in zip(originals, made, strict=True)
     ]
     return Results(frames, carried=made[-1][1], selections=selections).faded(options.strength)

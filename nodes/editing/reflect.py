@@ -134,8 +134,8 @@ class Step1XReflect(EditingNode):
             warn(Notice("edit.no_round_preferred", number=trace.best.index + 1))
         report = trace.as_json()
         patch = Patch.whole(pixels_of(images[trace.best.index])[0], changed[trace.best.index])
-        best = Results([Patched(kept_pixels_of(job.image)[0], patch, job.options.fill_transparent)]).faded(
-            job.options.strength
-        )
+        best = Results(
+            [Patched(kept_pixels_of(job.image)[0], patch, job.options.fill_transparent, job.instruction)]
+        ).faded(job.options.strength)
         outputs = best.images, torch.cat(images), cards.as_text(report), best.masks, best.layers
         return io.NodeOutput(*outputs, ui=card_of(trace, images, report))

@@ -1,23 +1,36 @@
 """Finds and reads the file that a node's `image` widget names."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import folder_paths
-from torch import Tensor
 
 from ...engine.common.errors import Step1XError
-from ...engine.common.notices import Notice, about, note
-from ...engine.imaging.arrays import Array
-from ...engine.imaging.patch import Patched
+from ...engine.common.notices import Notice, about, note, warn
+from ...engine.history.edits import Asked
+from ...engine.history.history import History
+from ...engine.history.making import history_of
+from ...engine.imaging.arrays import Array, size_of
+from ...engine.imaging.deferred import Frame
+from ...engine.imaging.patch import Patch, Patched
 from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.photos.reading import read_photo
-from ...engine.imaging.tensors import frames_in
 
 EDITORS_COPY, EDITORS_PAINT = "clipspace-painted-masked-", "clipspace-paint-"
 _PAINTED_EXAMPLE = "step1x_example_masked.webp"  # which a template opens, as if its mask had just been painted
+
+
+@dataclass(frozen=True, repr=False)
+class Retouched:
+    """The frame of Step1X Retouch's output, from which Step1X Save Photo can take the layers."""
+
+    path: Path
+    history: History
+
+    def __call__(self) -> Array:
+        photo = self.history.photo
+        return Photo(self.history.part((0, 0, *photo.size)), photo.metadata).view()
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,18 +41,32 @@ class PhotoFile:
     photo: Photo
     stem: str = ""
     """The start of the result's name, if `name.stem` would not tell it from another photo's."""
+    path: Path | None = None
+    """The file, if the photo is all of it."""
 
     @cached_property
     def view(self) -> Array:
         return self.photo.view()
 
-    def edited(self, images: Tensor) -> Iterator[Photo]:
+    def edited(self, frame: Frame) -> Photo:
         """Of an edit of this very photo, only the patch has to be converted."""
-        for frame in frames_in(images):
-            if isinstance(frame, Patched) and frame.source is self.view:
-                yield self.photo.with_patch(frame.patch)
-            else:
-                yield self.photo.with_view(frame())
+        if isinstance(frame, Retouched) and frame.path == self.path:
+            return frame.history.flat()
+        if isinstance(frame, Patched) and frame.source is self.view:
+            return self.photo.with_patch(frame.patch)
+        return self.photo.with_view(frame())
+
+    def history(self, frame: Frame) -> History:
+        """An image that has been through other nodes becomes one layer of all that differs from the photo."""
+        if isinstance(frame, Retouched) and frame.path == self.path:
+            return frame.history
+        if isinstance(frame, Patched) and frame.source is self.view:
+            return history_of(self.photo, frame.patch, Asked(frame.instruction))
+        if size_of(pixels := frame()) != self.photo.size:
+            warn(Notice("retouch.other_size"))
+            return History(self.photo.with_view(pixels))
+        note(Notice("retouch.one_layer"))
+        return history_of(self.photo, Patch.whole(pixels), Asked(), has_mask=False)
 
     def tell_notes(self) -> None:
         with about(str(self.name)):

@@ -81,7 +81,7 @@ class Step1XLoadPhoto(_FileLoader):
     @classmethod
     def execute(cls, image: str, original: str = "") -> io.NodeOutput:
         path = path_of(file_behind(image))
-        file, mask = PhotoFile(Path(path.name), read(path)), None
+        file, mask = PhotoFile(Path(path.name), read(path), path=path), None
         if not is_editors_copy(path):
             view = file.view
         elif painted := _painted_on(original, file.photo, path):
@@ -104,7 +104,7 @@ def _painted_on(original: str, copy: Photo, copys_path: Path) -> tuple[PhotoFile
     photo = read(path)
     if not (orientation := orientation_of(copy, photo)) or not shows_only(copy, photo, orientation, paint):
         return None
-    file = PhotoFile(Path(path.name), photo)
+    file = PhotoFile(Path(path.name), photo, path=path)
     return (
         file,
         with_paint(file.view, paint, orientation) if paint else file.view,

@@ -11,17 +11,22 @@ import folder_paths
 import numpy as np
 from comfy.cli_args import args
 from comfy_api.latest import io, ui
+from comfy_execution.utils import get_executing_context
 from torch import Tensor
 
+from ...engine.common import atomic
 from ...engine.common.errors import Step1XError, explaining_os_errors
 from ...engine.common.notices import Notice, note, warn
-from ...engine.common.options import FILE_FORMATS
+from ...engine.common.options import FILE_FORMATS, LAYERED_SUFFIXES
+from ...engine.history.layered.writing import write_layered
 from ...engine.imaging.arrays import converted
-from ...engine.imaging.files import fullest_suffix, suffix_for, why_unfit, write_photo
+from ...engine.imaging.files import fullest_suffix, pixels_to_png, suffix_for, why_unfit, write_photo
+from ...engine.imaging.patch import Drawn, Patched
 from ...engine.imaging.photos.metadata.record import Sharing
 from ...engine.imaging.photos.photo import Photo
-from ...engine.imaging.tensors import pixels_of
+from ...engine.imaging.tensors import frames_in, pixels_of
 from ...engine.pipeline.inputs import check_images
+from ...workbench.client.graphs import DRAWN_KEY
 from ..common import CATEGORY, PhotoType
 from .files import PhotoFile
 from .views import preview_of
@@ -52,7 +57,7 @@ class Step1XSavePhoto(io.ComfyNode):
                     tooltip="'auto' keeps the most: JPEG for an HDR photo, and otherwise PNG. "
                     "'png' and 'tiff' keep 16 bits, and keep unchanged pixels exact. 'jpg' and 'webp' have 8 "
                     "bits, and only 'jpg' keeps HDR. 'same' uses the original's format, or TIFF for RAW and PNG for "
-                    "HEIC.",
+                    "HEIC. 'psd' and 'ora' hold the original, and each edit as a layer.",
                 ),
                 io.Int.Input(
                     "quality",
@@ -116,26 +121,47 @@ class Step1XSavePhoto(io.ComfyNode):
         root = Path(folder_paths.get_temp_directory() if preview_only else folder_paths.get_output_directory())
         folder, sharing = _inside(root, subfolder), Sharing(keep_location, ai_label)
         workflow = {} if preview_only else _workflow(cls.hidden)
-        shown, layers = [], [] if layer is None else pixels_of(layer)
-        for index, result in enumerate(photo.edited(images)):
-            suffix = _suffix(photo.name, format, result)
+        shown, drawn, layers = [], [], [] if layer is None else pixels_of(layer)
+        for index, frame in enumerate(frames_in(images)):
+            history = photo.history(frame) if f".{format}" in LAYERED_SUFFIXES else None
+            result = photo.photo if history else photo.edited(frame)
+            suffix = f".{format}" if history else _suffix(photo.name, format, result)
             is_tiff = suffix.lower() in (".tif", ".tiff")
             layer_ending = "_layer" + (suffix if is_tiff else ".png")
             stem = (photo.stem or photo.name.stem).removesuffix(suffix)
             stem = _free_stem(folder, stem, [suffix, *[layer_ending] * (layer is not None)])
             path = folder / f"{stem}{suffix}"
-            write_photo(path, result, quality, workflow, sharing)
+            if history:
+                write_layered(path, history, sharing)
+            else:
+                write_photo(path, result, quality, workflow, sharing)
             result.metadata.tell_omissions(sharing, Notice("omissions.keep_location"))
             if layer is not None:
-                change = photo.photo.layer_for(result, converted(layers[index][..., 3], np.float32))
-                write_photo(folder / f"{stem}{layer_ending}", change, sharing=sharing)
-            if is_tiff:  # which a browser cannot show
+                flat, alpha = history.flat() if history else result, converted(layers[index][..., 3], np.float32)
+                write_photo(folder / f"{stem}{layer_ending}", photo.photo.layer_for(flat, alpha), sharing=sharing)
+            if is_tiff or history:  # which a browser cannot show
                 name = path.relative_to(root).as_posix()
-                shown.append(preview_of(result, f"{name} [{kind.value}]"))
+                seen = Photo(history.preview(), result.metadata) if history else result
+                shown.append(preview_of(seen, f"{name} [{kind.value}]"))
                 note(Notice("photos.saved", file=name, folder=kind.value))
             else:
                 shown.append(ui.SavedResult(path.name, "/".join(folder.relative_to(root).parts), kind))
-        return io.NodeOutput(ui={"images": shown})
+            if preview_only and _is_asked_for_drawn(cls.hidden) and isinstance(frame, Patched) and frame.patch.drawn:
+                drawn.append(
+                    _saved_for_a_client(frame.patch.drawn, root / f"{_free_stem(root, photo.name.stem, ['.png'])}.png")
+                )
+        return io.NodeOutput(ui={"images": shown} | ({DRAWN_KEY: drawn} if drawn else {}))
+
+
+def _is_asked_for_drawn(hidden: Any) -> bool:
+    """A command or Python asks with an input that the node does not declare, to make layers of its own."""
+    running = get_executing_context()
+    return bool(hidden and running and DRAWN_KEY in hidden.prompt.get(running.node_id, {}).get("inputs", {}))
+
+
+def _saved_for_a_client(drawn: Drawn, path: Path) -> dict[str, Any]:
+    atomic.write_bytes(path, pixels_to_png(np.dstack([drawn.pixels, 255 - drawn.left_out.astype(np.uint8)])))
+    return {"filename": path.name, "type": "temp", "box": drawn.box}
 
 
 def _suffix(source: Path, file_format: str, result: Photo) -> str:

@@ -17,7 +17,7 @@ from step1x_edit.engine.imaging.photos.metadata.record import Metadata
 from step1x_edit.engine.imaging.photos.photo import Photo
 from step1x_edit.engine.imaging.photos.reading import read_photo
 from step1x_edit.engine.imaging.restoring import restore
-from step1x_edit.engine.imaging.tensors import as_images
+from step1x_edit.engine.imaging.tensors import as_images, frames_in
 from step1x_edit.engine.pipeline import decode
 from step1x_edit.nodes.editing.any_editor import Step1XRestore
 from step1x_edit.nodes.editing.edit_image import Step1XEditImage
@@ -43,10 +43,10 @@ def edited(mini, image, **options):
 def test_no_tensor_is_made_between_loading_and_saving_and_a_new_strength_only_fades(mini, monkeypatch, speed):
     monkeypatch.setattr(Deferred, "_tensor", lambda _: pytest.fail("a whole image was made as floats"))
     image = as_images((file := photo_file()).view)
-    (whole,) = file.edited(edited(mini, image, speed=speed)[0])
+    (whole,) = map(file.edited, frames_in(edited(mini, image, speed=speed)[0]))
     for module, name in ((preprocess, "prepare"), (decode, "decode_pictures"), (restore, "plan_mask")):
         monkeypatch.setattr(module, name, lambda *_: pytest.fail("it was worked out again"))
-    (half,) = file.edited(edited(mini, image, speed=speed, strength=0.5)[0])
+    (half,) = map(file.edited, frames_in(edited(mini, image, speed=speed, strength=0.5)[0]))
     assert (
         np.abs(half.pixels - (whole.pixels / 2 + file.view / 2)).max()
         <= 0.5
@@ -59,7 +59,7 @@ def test_no_tensor_is_made_between_loading_and_saving_and_a_new_strength_only_fa
 def test_saving_a_patch_gives_what_saving_the_whole_tensor_gives(mini, is_deep, profile):
     file = photo_file(is_deep, profile)
     images, masks, *_ = edited(mini, as_images(file.view))
-    (from_patch,), (from_tensor,) = (file.edited(each) for each in (images, images.clone()))
+    from_patch, from_tensor = (file.edited(frames_in(each)[0]) for each in (images, images.clone()))
     changed = (from_patch.pixels != file.photo.pixels).any(axis=-1)
     assert np.array_equal(from_patch.pixels, from_tensor.pixels) and changed.any() and not changed[masks[0] == 0].any()
 
@@ -72,7 +72,7 @@ def test_a_client_sends_only_the_masks_crop_and_gets_the_whole_photos_result(ser
         cropped = editor.edit(source, "make it night", mask=mask)
         monkeypatch.setattr(sending, "crop_around", lambda *_: (0, 0, *SOURCE.size))
         whole = editor.edit(source, "make it night", mask=mask)
-    assert cropped.patch.pixels.size < whole.patch.pixels.size / 2
+    assert cropped.made.patch.pixels.size < whole.made.patch.pixels.size / 2
     assert np.array_equal(cropped.pixels, whole.pixels) and (cropped.mask, cropped.notes) == (whole.mask, whole.notes)
 
 

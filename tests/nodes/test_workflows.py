@@ -59,7 +59,7 @@ def test_a_template_runs_on_its_own_pictures_with_an_empty_input_folder(server, 
     files = result.outputs[kinds.get("Step1XSavePhoto") or kinds["SaveImage"]]["images"]
     saved = [Image.open(server.log.parent / "output" / file["subfolder"] / file["filename"]) for file in files]
     assert saved
-    if "Step1XTrainLoRA" not in kinds:
+    if not kinds.keys() & {"Step1XTrainLoRA", "Step1XRetouch"}:
         slider = result.outputs[kinds["Step1XCompare"]]["step1x_pairs"]
         before, after = ([from_png(server.fetch(pair[side])) for pair in slider] for side in ("before", "after"))
         assert [each.size for each in saved] == [each.size for each in after]

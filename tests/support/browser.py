@@ -199,5 +199,5 @@ def open_small(editor, name):
     editor.page.evaluate("async () => { await app.refreshComboInNodes(); }")
     editor.open(json.dumps(workflow))
     editor.load_small_photo()
-    for kind in ("EditImage", "Encode", "Sampler", "BestOf", "Score", "Reflect", "Draft"):
+    for kind in ("EditImage", "Encode", "Sampler", "BestOf", "Score", "Reflect", "Draft", "Retouch"):
         editor.set(f"Step1X{kind}", size=128, steps=2, cfg=1, rubric="builtin")

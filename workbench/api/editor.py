@@ -1,5 +1,6 @@
 """The `Editor`, which edits, restores and scores images from a script or a notebook."""
 
+import os
 import weakref
 from collections.abc import Callable, Collection
 from functools import partial
@@ -9,8 +10,10 @@ from typing import Any
 from ...engine.common.errors import NO_INSTRUCTION, Step1XError, explaining_os_errors
 from ...engine.common.notices import note, tell, warn
 from ...engine.common.text_files import check_text, printable
+from ...engine.history.work import Work, folder_for
 from ...engine.imaging.restoring.faults import MESSAGES, fault_of
 from ...engine.scoring.viescore.scorer import Scorer
+from ..client.install import home_folder
 from ..client.progress import Progress, showing
 from . import judges, restoring
 from .options import (
@@ -25,7 +28,7 @@ from .options import (
 from .pictures import Masks, Picture, file_of, listed, mask_for, read
 from .plan import Plan
 from .reporting import reported
-from .results import EditResult
+from .results import EditResult, added_to
 from .scores import ScoreResult
 from .sending import Sent
 from .session import Session
@@ -70,7 +73,7 @@ class Editor:
     @explaining_os_errors()
     def edit(
         self,
-        image: Picture,
+        image: Picture | EditResult,
         instruction: str,
         *,
         mask: Masks = None,
@@ -80,6 +83,7 @@ class Editor:
     ) -> EditResult:
         """Edits the image, or only where `mask` is white or erased. A list of masks is merged.
 
+        If `image` is an earlier result, the edit is added to its edits.
         `with_mask=False` saves the time of fetching the mask of what changed. `with_latent` also fetches the latent.
         """
         if not isinstance(instruction, str) or not instruction.strip():
@@ -88,7 +92,8 @@ class Editor:
         given = self._for("edit", options)
         if not given.keys() & {"best_of", "reflect", "think"}:  # the editor's judge may be meant for `score`
             given = overridden(given, dict.fromkeys((*OF_THE_JUDGE, *OF_SCORING)) | options)
-        plan, photo = Plan.of(given, bool(masks), with_latent), read(image, "image")
+        plan = Plan.of(given, bool(masks), with_latent)
+        photo = image.photo if isinstance(image, EditResult) else read(image, "image")
         sent = Sent.of(plan, photo, instruction, mask_for(photo, masks), with_mask)
         note(*photo.notes)
         if self._progress and not self._session.is_open:
@@ -96,6 +101,8 @@ class Editor:
         self._session.setup = plan.setup
         reply = self._session.edit(sent.request, partial(showing, report=self._progress))
         tell([*reply.of_loaders, *reply.outputs.messages])
+        if isinstance(image, EditResult):
+            return added_to(image, sent.result(reply, (*image.inputs, *map(file_of, masks))))
         return sent.result(reply, (file_of(image), *map(file_of, masks)))
 
     @reported
@@ -155,3 +162,17 @@ def score(source: Picture, edited: Picture, instruction: str, **options: Any) ->
     _name_the_unused("score", options)
     with Editor(**options) as editor:
         return editor.score(source, edited, instruction)
+
+
+@reported
+@explaining_os_errors()
+def open_work(path: str | os.PathLike[str]) -> EditResult:
+    """Opens a folder that `save_work` or Step1X Retouch wrote. Given a photo, it opens the panel's work on that."""
+    place = Path(path).expanduser()
+    if place.is_file() and not (place := folder_for(place.read_bytes(), home_folder())).exists():
+        raise Step1XError(f"Step1X Retouch has no work on {path} in {place.parent}. Give the work's folder instead.")
+    stage = (work := Work.opened(place)).state()[0]
+    if stage.tries:
+        warn(f"Tries that were neither kept nor discarded in the panel are left out: {len(stage.tries)}.")
+    inputs = (*place.glob("original*"), Path(path).expanduser())
+    return EditResult(work.untouched.photo, work.untouched.having(stage.edits), inputs=inputs)

@@ -15,7 +15,7 @@ from ...engine.imaging.restoring.restore import restore as restore_pixels
 from .options import OtherOptions, checked, edit_options
 from .pictures import Masks, Picture, file_of, listed, mask_for, read
 from .reporting import reported
-from .results import EditResult
+from .results import Change, EditResult
 from .unused import no_effect
 
 OPTIONS = *RESTORING_OPTIONS, *EDGE_OPTIONS, "raw", "edit_profile"
@@ -45,7 +45,7 @@ def restored(given: Mapping[str, Any], source: Picture, edited: Picture, instruc
             note(*each.notes)
     selection = _selection(photo, masks := listed(mask), how)
     patch = restore_pixels(photo.view(), edit.view(), how, instruction or "", selection, may_be_reframed=True).patch
-    return EditResult(photo, patch, inputs=tuple(map(file_of, (source, edited, *masks))))
+    return EditResult(photo, Change(patch, instruction or ""), inputs=tuple(map(file_of, (source, edited, *masks))))
 
 
 def _selection(photo: Photo, masks: Sequence[Picture], options: EditOptions) -> Selection | None:

@@ -9,7 +9,7 @@ from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Message
 from ...engine.imaging.files import to_png
 from .api import Graph, Listener, Result, Server
-from .graphs import Request
+from .graphs import DRAWN_KEY, Request
 
 Recipe = Callable[[Request, str, str | None], Graph]
 """Makes the workflow, given the names of the uploaded image and mask."""
@@ -23,7 +23,10 @@ _LOADERS = ("Step1XLoadModel", "Step1XLoadEncoder", "Step1XLoadLoRA")
 @dataclass(frozen=True)
 class Reply:
     files: dict[str, bytes]
-    """The file that each of the nodes "result", "changed" and "latent" gave, if the workflow has that node."""
+    """The file that each of the nodes "result", "changed" and "latent" gave, if the workflow has that node.
+
+    With "changed" may come "drawn", the model's whole picture, whose alpha is 254 where a change was left out.
+    """
     of_loaders: list[Message]
     """ComfyUI repeats these for every image."""
     outputs: Result
@@ -46,6 +49,7 @@ def exchange(
         with watch(graph) if watch else nullcontext() as listener:
             outputs = server.run(graph, listener, allows_calls=is_ours).outputs
         files = {name: outputs.get(name, {}).get(_FETCHED[name], []) for name in wanted}
+        files |= {"drawn": own} if (own := outputs.get("result", {}).get(DRAWN_KEY)) else {}
         temporary += (file["filename"] for own in files.values() for file in own)
         for own in (own for own in files.values() if len(own) != 1):
             raise Step1XError(f"The workflow gave {len(own)} images for one row. Change it to give exactly one.")

@@ -12,6 +12,8 @@ from ...engine.imaging.files import pixels_to_png
 from .api import Graph
 
 ENCODER = "encoder"
+DRAWN_KEY = "step1x_drawn"
+"""Asks Step1X Save Photo for the model's whole picture, and names that in its output."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ def edit_graph(models: Models, request: Request, image: str, mask: str | None) -
     saving = {"format": "png", "quality": 100, "subfolder": "", "preview_only": True}
     graph["result"] = node("Step1XSavePhoto", images=["edit", 0], photo=["image", 2], **saving)
     if request.with_changed:
+        graph["result"]["inputs"][DRAWN_KEY] = True
         graph["as_image"] = node("MaskToImage", mask=["edit", 3 if how.rounds else 1])
         graph["changed"] = node("PreviewImage", images=["as_image", 0])
     if request.with_latent:

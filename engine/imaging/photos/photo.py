@@ -69,19 +69,25 @@ class Photo:
     def with_view(self, edited: Array) -> "Photo":
         """Returns the photo with an edited `view`, in its own profile and depth. Unchanged pixels keep every bit."""
         if size_of(edited) == self.size:
-            return self._with_pixels(self._carried_back(edited, self.pixels), self.metadata)
+            return self.with_pixels(self._carried_back(edited, self.pixels))
         if conversion := conversion_for(self.metadata.profile):
             edited = with_alpha_of(edited, conversion.from_srgb)
         pixels = converted(edited, self.pixels.dtype)
         pixels = without_cut_away(pixels, None) if is_transparent(pixels) else pixels
-        return self._with_pixels(pixels, self.metadata.reframed())
+        return replace(self, metadata=self.metadata.reframed()).with_pixels(pixels)
 
     def with_patch(self, patch: Patch) -> "Photo":
         """As `with_view`, for a patch of the view. Only its box is converted."""
-        if size_of(patch.pixels) == self.size:
-            return self.with_view(patch.pixels)
-        own = replace(patch, pixels=self._carried_back(patch.pixels, self.pixels[patch.window]))
-        return self._with_pixels(own.over(self.pixels[..., :3]), self.metadata)
+        stored = replace(patch, pixels=self.stored_part(patch))
+        return self.with_pixels(stored.over(self.pixels[..., :3]))
+
+    def stored_part(self, patch: Patch) -> Array:
+        """Returns the pixels of a patch of the view, in the photo's own profile and depth."""
+        return self._carried_back(patch.pixels, self.pixels[patch.window])
+
+    def with_pixels(self, pixels: Array) -> "Photo":
+        """Takes the stored pixels after an edit."""
+        return Photo(pixels, self.metadata, gain_map=self.gain_map and followed(self.gain_map, self.pixels, pixels))
 
     def _carried_back(self, edited: Array, stored: Array) -> Array:
         if conversion := conversion_for(self.metadata.profile):
@@ -91,9 +97,6 @@ class Photo:
         else:
             pixels = converted(edited, stored.dtype)
         return without_cut_away(pixels, stored) if is_transparent(pixels) else pixels
-
-    def _with_pixels(self, pixels: Array, metadata: Metadata) -> "Photo":
-        return Photo(pixels, metadata, gain_map=self.gain_map and followed(self.gain_map, self.pixels, pixels))
 
     def in_profile_of(self, source: "Photo", choice: str = "auto") -> "Photo":
         """Reads an edit that has no profile as "srgb", or in the profile of its "source".

@@ -26,6 +26,8 @@ class Outline:
     is_redrawn: bool
     discarded: int
     """How many small changes were taken for errors of redrawing."""
+    left_out: Array
+    """A mask of those."""
 
     def weight(self) -> Array:
         """How much of each pixel comes from the edit. The less faithful the editor, the wider the soft edge."""
@@ -69,8 +71,9 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
         region |= _spoilt_holes(found.untempered, region, unit)
     region = region & local_max(region & inner, 2 * rim)
     gradual = region & rough & (coarse > POSSIBLE) & ~local_max(fine > CERTAIN, 5)
-    discarded = int(np.count_nonzero((evidence > 2) & ~kept))
-    return Outline(without_gaps(region), gradual, possible, slip, is_redrawn, discarded)
+    is_discarded = (evidence > 2) & ~kept
+    left_out = is_discarded.take(labels) if is_discarded.any() else np.zeros_like(region)
+    return Outline(without_gaps(region), gradual, possible, slip, is_redrawn, int(is_discarded.sum()), left_out)
 
 
 def _trails(scores: Array, region: Array, unit: float) -> Array:

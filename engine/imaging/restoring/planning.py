@@ -6,8 +6,9 @@ import numpy as np
 
 from ...common.notices import Notice, Words, sentences
 from ..align import find_flow
-from ..arrays import Array, hypot, length, planes_of, size_of, together, unit_of
+from ..arrays import Array, from_levels, hypot, length, planes_of, size_of, together, unit_of
 from ..filters import blurred, distance_to, fade, grown
+from ..patch import Drawn
 from ..resampling import LANCZOS, resized, warp
 from .analysis import FAINT_CAST, LARGEST_CAST, Analysis, analyse, is_sharpened, is_unchanged, why_whole
 from .blend import Corrections
@@ -34,6 +35,7 @@ class Plan:
     """For the caller to tell. Planning itself says nothing, because drafts are planned too."""
     corrections: Corrections = field(default_factory=Corrections)
     is_unchanged: bool = False
+    drawn: Drawn | None = None
 
     @property
     def carried(self) -> float:
@@ -77,8 +79,8 @@ def plan_mask(pair: Pair, weight: Array) -> Plan:
     is_idle = is_unchanged(analysis, pair.intent) and _shows_nothing(pair, analysis)
     if is_idle and pair.mode == "auto":
         return Plan(_NOWHERE, Notice("restore.no_local_change"), is_unchanged=True)
-    corrections = _from_context(pair, analysis, resized(weight, size_of(analysis.source)) > 0)
-    plan = Plan(weight, _what_was_added(corrections), corrections, is_idle)
+    corrections, picture = _from_context(pair, analysis, resized(weight, size_of(analysis.source)) > 0)
+    plan = Plan(weight, _what_was_added(corrections), corrections, is_idle, _drawn(pair, picture))
     if pair.intent.changes_tone and not corrections.transfer and pair.has_lost_detail:
         reason = objection_of(pair.intent) or Notice("restore.other_structure")
         return plan if pair.mode == "whole" else plan.saying(Notice("restore.enlarged", reason=reason))
@@ -132,10 +134,18 @@ def _local(pair: Pair, analysis: Analysis) -> Plan:
     close, outline = _traced(pair, analysis)
     discarded = Notice("restore.discarded", count=outline.discarded) if outline.discarded else None
     if not outline.region.any():
-        return Plan(_NOWHERE, sentences(Notice("restore.no_local_change"), discarded), is_unchanged=True)
+        message, drawn = (
+            sentences(Notice("restore.no_local_change"), discarded),
+            _drawn(pair, close.edit, outline.left_out),
+        )
+        return Plan(_NOWHERE, message, is_unchanged=True, drawn=drawn)
     margins = carried_on(close.source, close.edit, close.visible, outline.region)
-    weight, seam = together(
-        (replace(outline, region=margins.region) if margins else outline).weight, lambda: _seam(analysis)
+    seam = _seam(analysis)
+    weight, drawn = together(
+        (replace(outline, region=margins.region) if margins else outline).weight,
+        lambda: _drawn(
+            pair, (margins.pixels if margins else close.edit) + resized(seam, pair.close_size), outline.left_out
+        ),
     )
     transfer = transfer_where_wide(pair, weight > 0, analysis)
     corrections = Corrections(analysis.flow, analysis.cast, seam, transfer=transfer, margins=margins)
@@ -143,7 +153,12 @@ def _local(pair: Pair, analysis: Analysis) -> Plan:
     is_no_guide = outline.is_redrawn and not pair.is_smaller
     corrections = with_texture(pair, corrections, close, weight > 0, outline.doubtful | is_no_guide)
     edge = margins.notice(weight) if margins else None
-    return Plan(weight, sentences(_what_was_added(corrections), edge, discarded), corrections)
+    return Plan(weight, sentences(_what_was_added(corrections), edge, discarded), corrections, drawn=drawn)
+
+
+def _drawn(pair: Pair, picture: Array, left_out: Array | None = None) -> Drawn:
+    left_out = np.zeros(picture.shape[:2], bool) if left_out is None else left_out
+    return Drawn((0, 0, *size_of(pair.source)), from_levels(picture, np.uint8), left_out)
 
 
 def _seam(analysis: Analysis) -> Array:
@@ -154,11 +169,14 @@ def _seam(analysis: Analysis) -> Array:
     return total / (share[..., None] + 0.05)
 
 
-def _from_context(pair: Pair, analysis: Analysis, masked: Array) -> Corrections:
+def _from_context(pair: Pair, analysis: Analysis, masked: Array) -> tuple[Corrections, Array]:
+    """Also returns the corrected edit."""
     before, after = pair.reduced
     context = ~grown(masked, 4 * unit_of(before))  # the model may draw a token or two beyond the mask
     if context.mean() < 0.02:
-        return Corrections(transfer=transfer_in(pair, masked, before, after, np.zeros_like(analysis.flow)))
+        return Corrections(transfer=transfer_in(pair, masked, before, after, np.zeros_like(analysis.flow))), pair.close[
+            1
+        ]
     flow = find_flow(before, after, context)
     aligned = warp(after, flow, LANCZOS)
     cast = fit_cast(before, aligned, context)
@@ -168,7 +186,9 @@ def _from_context(pair: Pair, analysis: Analysis, masked: Array) -> Corrections:
     close = close_up(pair, flow, cast)
     drawn, spoilt = close.mask(masked), close.mask(analysis.changes.region)
     margins = carried_on(close.source, close.edit, close.visible, drawn)
-    return with_texture(pair, Corrections(flow, cast, transfer=transfer, margins=margins), close, drawn, spoilt)
+    return with_texture(
+        pair, Corrections(flow, cast, transfer=transfer, margins=margins), close, drawn, spoilt
+    ), close.edit
 
 
 def _what_was_added(corrections: Corrections) -> Words:

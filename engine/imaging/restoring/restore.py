@@ -1,6 +1,6 @@
 """Puts an edit back into its source, at the source's resolution. What the edit left alone comes from the source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -70,12 +70,13 @@ def restore(
         pair = Pair(seen, transparency.over(edit, seen), mode, intent, frame)
     alpha = None if selection else transparency.new_alpha(source, edit)
     plan = plan_image(pair) if selection is None else plan_mask(pair, selection.weight)
-    patch, how = _blended(pair, plan, None if pair.frame else deep), plan.message
+    patch, how = replace(_blended(pair, plan, None if pair.frame else deep), drawn=plan.drawn), plan.message
     if selection:
         patch = patch.moved_into(selection.box)
         how = sentences(Notice("restore.masked") if patch.mask.any() else None, how)
     if source.shape[-1] == 4:
-        patch = Patch.whole(transparency.unflattened(source, flat, patch.over(flat)), patch.mask_in(size_of(flat)))
+        whole = transparency.unflattened(source, flat, patch.over(flat)), patch.mask_in(size_of(flat))
+        patch = replace(Patch.whole(*whole), drawn=patch.drawn)
     if alpha is not None:
         how = sentences(Notice("restore.new_transparency"), None if plan.is_unchanged else how)
         patch = _with_alpha(patch.over(source), patch.mask_in(size_of(flat)), alpha)

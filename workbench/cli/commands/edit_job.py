@@ -28,7 +28,7 @@ def load(job: Job, plan: Plan) -> Loaded:
     job.outputs.check(photo, plan.options.fill_transparent)
     if job.latent:
         atomic.check_writable(job.latent)
-    mask, with_changed = mask_for(photo, job.masks), bool(job.extras)
+    mask, with_changed = mask_for(photo, job.masks), bool(job.extras) or job.outputs.is_layered
     return Loaded(job, Sent.of(plan, photo, job.read_instruction(), mask, with_changed))
 
 

@@ -54,9 +54,9 @@ def save_options(kind: str, metadata: Metadata, size: Size, workflow: Mapping[st
     options: dict[str, Any] = {"icc_profile": metadata.profile, "dpi": metadata.dpi}
     xmp, iptc, texts = xmp_bytes(metadata.xmp), iptc_bytes(metadata.iptc), dict(metadata.texts)
     if kind == "PNG":
-        options |= {"exif": _exif(metadata, size, {}), "pnginfo": _png_texts(texts | dict(workflow), xmp, iptc)}
+        options |= {"exif": exif_block(metadata, size, {}), "pnginfo": _png_texts(texts | dict(workflow), xmp, iptc)}
     elif kind == "WEBP":
-        options |= {"exif": _exif(metadata, size, workflow), "xmp": xmp}
+        options |= {"exif": exif_block(metadata, size, workflow), "xmp": xmp}
         warn_of_lost_texts(kind, texts)
         if iptc:
             warn(Notice("photos.iptc_left_out", format=kind))
@@ -79,9 +79,9 @@ def _jpeg_options(metadata: Metadata, size: Size, workflow: Mapping[str, str]) -
     texts, xmp = dict(metadata.texts), dict(metadata.xmp)
     comment = texts.pop("Comment") if 0 < len(texts.get("Comment", "").encode()) <= _MOST_IN_JPEG else ""
     warn_of_lost_texts("JPEG", texts)
-    if len(exif := _exif(metadata, size, workflow)) > _MOST_IN_JPEG and workflow:
+    if len(exif := exif_block(metadata, size, workflow)) > _MOST_IN_JPEG and workflow:
         warn(Notice("photos.workflow_too_large"))
-        exif = _exif(metadata, size, {})
+        exif = exif_block(metadata, size, {})
     if len(exif) > _MOST_IN_JPEG:
         warn(Notice("photos.block_too_large", block="EXIF"))
         exif = b""
@@ -95,7 +95,7 @@ def _jpeg_options(metadata: Metadata, size: Size, workflow: Mapping[str, str]) -
     return {"exif": exif, "xmp": xmp_bytes(xmp), "comment": comment.encode(), "extra": extra}
 
 
-def _exif(metadata: Metadata, size: Size, workflow: Mapping[str, str]) -> bytes:
+def exif_block(metadata: Metadata, size: Size, workflow: Mapping[str, str]) -> bytes:
     if not (metadata.exif.main or metadata.exif.camera or metadata.exif.place or workflow):
         return b""
     exif, dpi = exif_for(metadata, workflow), metadata.dpi or (72, 72)
