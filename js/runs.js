@@ -108,7 +108,7 @@ async function takeOver() {
 
 // Fetches what was sent while the page was not connected.
 async function catchUp() {
-  for (const run of [...runs.keys()]) {
+  for (const run of Array.from(runs.keys())) {
     const before = new Map(runs.get(run)?.shown);
     const { state, events, error } = await describe(run);
     if (state === "unknown") forget(run); // it was refused or deleted, or ComfyUI was restarted

@@ -27,7 +27,10 @@ export function observe(object, name, { beforeGet, afterSet }) {
   Object.defineProperty(object, name, {
     configurable: true,
     get: () => (beforeGet?.(), get()),
-    set: (value) => (set(value), afterSet?.(value)),
+    set(value) {
+      set(value);
+      afterSet?.(value);
+    },
   });
   return { get, set };
 }

@@ -11,6 +11,7 @@ from blueprint import NAME, blueprint
 from dataset_workflows import dataset_workflows
 from editor_format import to_editor_format
 from example_inputs import example_inputs
+from krita_workflow import krita_workflow
 from node_docs import node_docs
 from surface import RECORD, breaks, surface
 from templates import templates
@@ -25,6 +26,7 @@ def build(schemas: dict[str, Any]) -> dict[str, str]:
     """Return the JSON text of each template, API workflow and blueprint, keyed by its path in the pack."""
     files = {f"workflows/{name}": to_editor_format(workflow, schemas) for name, workflow in templates().items()}
     files |= {f"workflows/api/dataset_{kind}": graph for kind, graph in dataset_workflows().items()}
+    files["workflows/krita/step1x_edit"] = krita_workflow()
     files[f"subgraphs/{NAME}"] = blueprint(schemas)
     return {f"{name}.json": json.dumps(each, indent=1, ensure_ascii=False) + "\n" for name, each in files.items()}
 

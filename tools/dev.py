@@ -30,7 +30,11 @@ QUICK_TESTS = (
     "tests/scoring/test_replies.py",
 )
 IN_PARALLEL = ("--numprocesses", "3", "--dist", "loadfile", "--no-loadscope-reorder")
-BROWSER_TESTS = ("interface", "browser", "first_run", "slider", "following_runs")
+BROWSER_TESTS = ("interface", "browser", "first_run", "slider", "following_runs", "retouch_panel")
+SCRIPT_CHECKS = (
+    "oxlint@1.100.0 oxlint --deny-warnings --allow no-unused-expressions js",
+    "typescript@7.1.2 tsc --project tools/tsconfig.json",
+)
 
 
 def run(*arguments: str | Path, cwd: Path = ROOT) -> None:
@@ -51,6 +55,14 @@ def mypy() -> None:
         shutil.copytree(ROOT / "tools", Path(name, "tools"), ignore=skipped)
         options = ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
         run("-m", "mypy", *options, "step1x_edit", "tools", cwd=Path(name))
+
+
+def check_scripts() -> None:
+    if not (npx := shutil.which("npx")):
+        sys.exit("Checking the scripts needs npx. Install Node.js and npm.")
+    for command in SCRIPT_CHECKS:
+        if status := subprocess.run([npx, "--yes", "--package", *command.split()], cwd=ROOT).returncode:
+            sys.exit(status)
 
 
 def speed_up_tests() -> None:
@@ -79,10 +91,14 @@ def main() -> None:
     commands.add_parser("installs", help="try every way of installing what is committed; needs git and PyPI")
     commands.add_parser("editor", help="the browser tests on the newest release of ComfyUI's editor; needs PyPI")
     commands.add_parser("lint", help="ruff and mypy alone")
+    commands.add_parser("scripts", help="lint the JavaScript, and check the types in its comments; needs npm")
     for name, (_, summary) in SCRIPTS.items():
         commands.add_parser(name, help=summary, add_help=False)
     args, rest = parser.parse_known_args()
 
+    if args.command == "scripts":
+        check_scripts()
+        return
     os.environ["COMFYUI_PATH"] = os.environ["MYPYPATH"] = str(prepare())
     if args.command in SCRIPTS:
         run(ROOT / "tools" / SCRIPTS[args.command][0], *rest, cwd=Path.cwd())

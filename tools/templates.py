@@ -107,7 +107,7 @@ def retouch() -> Workflow:
         "retouch": node("Step1XRetouch", photo=["image", 2], mask=["image", 1], **_PARTS),
         "result": node("Step1XSavePhoto", images=["retouch", 0], photo=["image", 2]),
     }
-    steps = ("Load a photo", 290, _START), ("Retouch", 800, {"retouch": 680}), ("Save", 280, {"result": 480})
+    steps = ("Load a photo", 290, _START), ("Retouch", 800, {"retouch": 570}), ("Save", 280, {"result": 480})
     return _workflow(graph, "retouch first_run", *steps)
 
 

@@ -20,6 +20,7 @@ jobs:
           python-version: "3.11"
       - name: Make room for torch
         run: sudo rm -rf /usr/share/dotnet /usr/local/lib/android
+      - run: python3 tools/dev.py scripts
       - run: python3 tools/dev.py test
       - run: python3 tools/dev.py sweeps
       - run: python3 tools/dev.py installs

@@ -16,7 +16,7 @@ export class Controls {
     /** @type {Record<string, HTMLButtonElement>} */
     const made = (this.buttons = Object.fromEntries(BUTTONS.map((name) => [name, button(say(name), () => on[name]())])));
     for (const name of TOOLS) made[name] = Object.assign(button(say(`${name}Tool`), () => on.tool(name)), { title: say(`${name}Hint`) });
-    for (const name of ["runEdit", "keep"]) made[name].classList.add("step1x-primary");
+    made.keep.classList.add("step1x-primary");
     this.instruction = Object.assign(element("input", "instruction"), { placeholder: say("whatToChange"), ariaLabel: say("instruction") });
     this.instruction.oninput = () => on.type(this.instruction.value);
     this.instruction.onkeydown = (/** @type {KeyboardEvent} */ event) => {
@@ -27,12 +27,14 @@ export class Controls {
     const turns = [["‹", "previousTry", -1], ["›", "nextTry", 1]].map(([label, name, step]) =>
       Object.assign(button(label, () => on.turn(step)), { ariaLabel: say(name) }),
     );
-    [this.number, this.status] = [element("span", "value"), Object.assign(element("span", "label"), { role: "status" })];
+    this.number = element("span", "value");
+    this.status = Object.assign(element("span", "label"), { role: "status" });
     this.pager = element("span", "pager", turns[0], this.number, turns[1]);
     this.tries = element("span", "pager", made.keep, made.tryAgain, made.discard, this.pager);
-    this.asking = element("div", "tools", this.instruction, made.runEdit);
-    this.tools = element("div", "tools", ...TOOLS.map((name) => made[name]), this.width, made.clearArea, element("span", "label"), made.undo, made.redo);
-    this.footer = element("div", "tools", this.tries, this.status, made.zoom, made.enlarge);
+    this.asking = element("div", "tools", this.instruction, made.runEdit, this.tries);
+    const forAll = [element("span", "label"), made.undo, made.redo, made.zoom, made.enlarge];
+    this.tools = element("div", "tools", ...TOOLS.map((name) => made[name]), this.width, made.clearArea, ...forAll);
+    this.footer = element("div", "tools", this.status);
   }
 
   /**
@@ -48,6 +50,7 @@ export class Controls {
     [buttons.zoom.textContent, buttons.enlarge.textContent] = [say(isZoomed ? "fit" : "zoom"), say(isLarge ? "close" : "enlarge")];
     const tries = state?.tries ?? [];
     [this.tries.hidden, this.pager.hidden] = [!tries.length, tries.length < 2];
+    buttons.runEdit.classList.toggle("step1x-primary", !tries.length);
     this.number.textContent = `${tries.findIndex((each) => each.id === state?.shown) + 1} / ${tries.length}`;
     this.status.textContent = this.status.title = status;
   }

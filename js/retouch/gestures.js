@@ -20,7 +20,9 @@ export class Gestures {
    * @param {(stroke: Stroke) => void} paint
    */
   constructor(pictures, overlay, paint) {
-    [this.pictures, this.overlay, this.paint] = [pictures, overlay, paint];
+    this.pictures = pictures;
+    this.overlay = overlay;
+    this.paint = paint;
     const { stage } = pictures;
     stage.addEventListener("pointerdown", (/** @type {PointerEvent} */ event) => this.#drag(event));
     stage.addEventListener("pointermove", (/** @type {PointerEvent} */ event) => this.#moveBrush(pictures.pointAt(event)));

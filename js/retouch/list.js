@@ -12,7 +12,9 @@ export class EditList {
    * @param {(id: string) => void} runAgain
    */
   constructor(act, select, runAgain) {
-    [this.act, this.select, this.runAgain] = [act, select, runAgain];
+    this.act = act;
+    this.select = select;
+    this.runAgain = runAgain;
     this.element = Object.assign(scrollable(element("ol", "edits")), { ariaLabel: say("edits") });
   }
 

@@ -16,7 +16,10 @@ const panels = new WeakMap();
 
 /** @returns {[any, Panel][]} */
 function allPanels() {
-  return allNodes().flatMap((/** @type {any} */ node) => (panels.has(node) ? [[node, panels.get(node)]] : []));
+  return allNodes().flatMap((/** @type {any} */ node) => {
+    const panel = panels.get(node);
+    return panel ? [[node, panel]] : [];
+  });
 }
 
 /**
@@ -37,7 +40,15 @@ function hostOf(node) {
     widget.value = value;
     app.extensionManager.workflow.activeWorkflow?.changeTracker?.checkState(); // so that it survives a reload
   };
+  let highestSeed = 0;
   return {
+    get seed() {
+      return Number(seed.value);
+    },
+    set seed(value) {
+      highestSeed = Math.max(highestSeed, seed.value, value);
+      set(seed, value);
+    },
     get instruction() {
       return String(text.value ?? "");
     },
@@ -60,7 +71,7 @@ function hostOf(node) {
     },
     async run(again) {
       const usual = brushed.value;
-      if (again) [brushed.value, seed.value] = [JSON.stringify({ again }), seed.value + 1];
+      if (again) [brushed.value, seed.value] = [JSON.stringify({ again }), Math.max(highestSeed, seed.value) + 1];
       try {
         await app.queuePrompt(0, 1, [idInRuns(node)]);
       } finally {
@@ -96,6 +107,7 @@ app.registerExtension({
     addPanel(node, "step1x_retouch", panel.frame, { getMinHeight: () => LEAST_HEIGHT });
     panel.frame.style.minHeight = `${LEAST_HEIGHT}px`;
     node.setSize(SIZE);
+    node.onDrawBackground = null; // where the sampler's previews would push the panel aside, and then stay
     const { onConnectionsChange, onRemoved } = node;
     node.onConnectionsChange = (/** @type {unknown[]} */ ...given) => (onConnectionsChange?.apply(node, given), setTimeout(() => panel.act()));
     node.onRemoved = () => (onRemoved?.call(node), panel.dialog?.close());

@@ -21,7 +21,9 @@ export class Overlay {
   /** @param {(part: Part) => void} toggle */
   constructor(toggle) {
     this.toggle = toggle;
-    [this.area, this.stroke, this.parts] = ["area", "stroke", "parts"].map((name) => shape("g", { class: `step1x-${name}` }));
+    this.area = shape("g", { class: "step1x-area" });
+    this.stroke = shape("g", { class: "step1x-stroke" });
+    this.parts = shape("g", { class: "step1x-parts" });
     this.brush = shape("circle", { class: "step1x-brush" });
     this.element = shape("svg", { class: "step1x-overlay", preserveAspectRatio: "none" }, this.area, this.stroke, this.parts, this.brush);
   }

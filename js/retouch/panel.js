@@ -11,14 +11,14 @@ import { act } from "./server.js";
 
 /**
  * @typedef {import("./server.js").Stroke} Stroke
- * @typedef {{ photo: () => string, instruction: string, strokes: Stroke[], run: (again?: string) => void }} Host
+ * @typedef {{ photo: () => string, instruction: string, strokes: Stroke[], seed: number, run: (again?: string) => void }} Host
  */
 
 export class Panel {
   /** @type {import("./server.js").State | null} */ state = null;
   /** @type {string | null} The edit or try that the tools correct. */ selected = null;
   /** @type {HTMLDialogElement | null} */ dialog = null;
-  /** @type {Promise<unknown>} Actions reach the server one at a time, in their order. */ #last = Promise.resolve();
+  /** @type {Promise<boolean>} Actions reach the server one at a time, in their order. */ #last = Promise.resolve(true);
   #image = "";
   problem = "";
   progress = "";
@@ -38,9 +38,9 @@ export class Panel {
       clearArea: () => ((host.strokes = []), this.draw()),
       undo: () => this.act({ do: "undo" }),
       redo: () => this.act({ do: "redo" }),
-      keep: () => this.#keep(),
+      keep: () => this.#settle("keep"),
       tryAgain: () => host.run(this.state?.shown ?? undefined),
-      discard: () => this.act({ do: "delete", edit: this.state?.shown }),
+      discard: () => this.#settle("delete"),
       turn: (step) => this.#turn(step),
       zoom: () => this.#zoom(),
       enlarge: () => (this.dialog ? this.dialog.close() : this.#enlarge()),
@@ -104,7 +104,7 @@ export class Panel {
   }
 
   #status() {
-    const shown = this.state?.tries.find((each) => each.id === this.state?.shown);
+    const shown = this.#shown;
     if (!this.state) return this.problem || say("connectPhoto");
     if (this.progress) return this.progress;
     if (this.gestures.tool !== "compare") return say(`${this.gestures.tool}Hint`);
@@ -120,7 +120,15 @@ export class Panel {
     const isNewTry = !!state?.shown && state.shown !== before?.shown;
     if (isNewTry || !names.includes(this.selected ?? "")) this.selected = names.at(-1) ?? null;
     if (isNewTry && this.gestures.tool === "area") this.gestures.tool = "compare";
-    if (state) this.pictures.show(image, state.revision, state.size);
+    if (!state) return;
+    this.pictures.show(image, state.revision, state.size);
+    const shown = this.#shown;
+    // With this seed, Run gives the try that is shown and no other.
+    if (isNewTry && shown?.seed && shown.instruction === this.host.instruction.trim()) this.host.seed = Number(shown.seed);
+    if (state.shown === before?.shown && state.work === before.work) return;
+    // The line starts where it hides none of the change, unless that fills the photo.
+    const [left, , right] = (shown?.box ?? [0, 0, 0]).map((each) => each / state.size[0]);
+    this.pictures.slideTo(state.size[0] * (right - left > 0.8 ? 0.5 : left));
   }
 
   /** @param {Stroke} stroke */
@@ -130,12 +138,23 @@ export class Panel {
     this.draw();
   }
 
-  async #keep() {
-    const chosen = this.state?.tries.find((each) => each.id === this.state?.shown);
-    if (!chosen || !(await this.act({ do: "keep", edit: chosen.id }))) return;
-    if (chosen.instruction === this.host.instruction.trim()) Object.assign(this.host, { instruction: "", strokes: [] });
+  /**
+   * An instruction that stayed behind would make its try again at the next Run, and that would be saved.
+   * @param {"keep" | "delete"} verdict
+   */
+  async #settle(verdict) {
+    const [chosen, { host }] = [this.#shown, this];
+    if (!chosen || !(await this.act({ do: verdict, edit: chosen.id }))) return;
+    if (chosen.instruction === host.instruction.trim() && !this.state?.tries.some((each) => each.instruction === chosen.instruction)) {
+      host.instruction = "";
+      if (verdict === "keep") host.strokes = [];
+      this.controls.instruction.focus({ preventScroll: true });
+    }
     this.draw();
-    this.controls.instruction.focus({ preventScroll: true });
+  }
+
+  get #shown() {
+    return this.state?.tries.find((each) => each.id === this.state?.shown);
   }
 
   /** @param {number} step */
@@ -152,7 +171,9 @@ export class Panel {
   #zoom(point) {
     const { pictures } = this;
     if (!this.dialog) this.#enlarge();
-    pictures.zoom(pictures.centre ? null : (point ?? [pictures.size[0] / 2, pictures.size[1] / 2]));
+    const chosen = this.#shown ?? this.state?.edits.find((each) => each.id === this.selected);
+    const [left, top, right, bottom] = chosen?.box ?? [0, 0, ...pictures.size];
+    pictures.zoom(pictures.centre ? null : (point ?? [(left + right) / 2, (top + bottom) / 2]));
     this.draw();
   }
 

@@ -7,7 +7,7 @@ import { pictureUrl } from "./server.js";
 /** @typedef {import("./server.js").Point} Point */
 
 const SIDES = ["before", "after"];
-const DETAIL_DELAY = 120;
+const [DETAIL_DELAY, HANDLE] = [120, 14];
 
 /** @type {(value: number, low: number, high: number) => number} */
 export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
@@ -18,6 +18,7 @@ export class Pictures {
   /** @type {Point} Where the photo's corner lies on the stage. */ corner = [0, 0];
   scale = 1;
   split = 0.5;
+  /** @type {number | null} The photo's column that the line stays on, until it is dragged. */ #column = null;
   /** @type {{ image: string, revision: number } | null} */ #source = null;
   /** @type {Map<Element, string>} The address that each picture is waiting for. */ #wanted = new Map();
   #timer = 0;
@@ -39,7 +40,7 @@ export class Pictures {
       for (const each of this.stage.querySelectorAll("img")) each.remove();
     }
     [this.#source, this.size] = [{ image, revision }, size];
-    SIDES.forEach((side, index) => this.#load(this.planes[index].firstChild, pictureUrl(image, side, revision)));
+    SIDES.forEach((side, index) => this.#load(this.planes[index].children[0], pictureUrl(image, side, revision)));
     this.draw();
     this.#loadDetail();
   }
@@ -63,7 +64,13 @@ export class Pictures {
 
   /** @param {number} split */
   slide(split) {
-    this.split = clamp(split, 0, 1);
+    [this.split, this.#column] = [clamp(split, 0, 1), null];
+    this.draw();
+  }
+
+  /** @param {number} column */
+  slideTo(column) {
+    this.#column = column;
     this.draw();
   }
 
@@ -81,6 +88,7 @@ export class Pictures {
     [this.centre, this.corner] = [centre && [middle[0], middle[1]], [corner[0], corner[1]]];
     const place = `left: ${corner[0]}px; top: ${corner[1]}px; width: ${size[0] * scale}px; height: ${size[1] * scale}px`;
     for (const plane of this.planes) plane.style.cssText = place;
+    if (this.#column !== null && room[0]) this.split = clamp(corner[0] + this.#column * scale, HANDLE, room[0] - HANDLE) / room[0];
     stage.style.setProperty("--split", `${100 * this.split}%`);
     stage.classList.toggle("step1x-zoomed", !!centre);
     this.handle.ariaValueNow = String(Math.round(100 * this.split));
@@ -91,7 +99,7 @@ export class Pictures {
   #loadDetail() {
     const { stage, corner, scale, size } = this;
     SIDES.forEach((side, index) => {
-      const holder = this.planes[index].lastChild;
+      const holder = this.planes[index].children[1];
       if (!this.centre || !this.#source || !stage.clientWidth) return this.#wanted.delete(holder), holder.replaceChildren();
       const [left, top] = corner.map((each) => Math.max(0, Math.floor(-each / scale)));
       const [width, height] = [stage.clientWidth, stage.clientHeight].map((each) => Math.ceil(each / scale) + 1);

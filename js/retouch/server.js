@@ -7,7 +7,7 @@ import { say, worded } from "../language.js";
  * @typedef {[number, number]} Point In the photo's pixels.
  * @typedef {{ radius: number, points: Point[] }} Stroke
  * @typedef {{ id: string, instruction: string, strength: number, seed: string, isHidden: boolean, isOutdated: boolean,
- *   replaces: string | null, box: number[] }} Edit
+ *   replaces: string | null, box: number[] | null }} Edit
  * @typedef {{ number: number, is_kept: boolean, outline: string, area: string }} Part
  * @typedef {{ work: string, revision: number, size: Point, step: number, edits: Edit[], tries: Edit[], shown: string | null,
  *   canUndo: boolean, canRedo: boolean, outlined: string | null, parts: Part[] }} State

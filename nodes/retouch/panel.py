@@ -111,7 +111,7 @@ def _described(work: Work, outlined: str | None) -> dict[str, Any]:
     outdated, size = history.outdated(), history.photo.size
 
     def row(edit: Edit) -> dict[str, Any]:
-        own = {"id": edit.id, "instruction": edit.instruction, "strength": edit.strength, "box": edit.made.box}
+        own = {"id": edit.id, "instruction": edit.instruction, "strength": edit.strength, "box": edit.mask.bounds()}
         asked = {"replaces": edit.made.asked.replaces, "seed": str(edit.made.asked.options.get("seed", ""))}
         return own | asked | {"isHidden": edit.is_hidden, "isOutdated": edit.id in outdated}
 

@@ -94,13 +94,14 @@ def _layer(name: str, box: Box, pixels: Array, traits: dict[str, Any], mask: Arr
     record = layers.LayerRecord(top=box[1], left=box[0], bottom=box[3], right=box[2], channel_info=info, **traits)
     record.name = name.encode("ascii", "replace").decode()
     record.tagged_blocks.set_data(constants.Tag.UNICODE_LAYER_NAME, name)
-    kind = constants.Compression.ZIP_WITH_PREDICTION
+    kind = constants.Compression.ZIP_WITH_PREDICTION if pixels.itemsize == 1 else constants.Compression.ZIP
     return record, layers.ChannelDataList([layers.ChannelData(kind, data) for data in packed])
 
 
 def _packed(plane: Array) -> bytes:
     steps, packer = plane.copy(), zlib.compressobj(strategy=zlib.Z_RLE)
-    steps[:, 1:] -= plane[:, :-1]
+    if plane.itemsize == 1:  # Krita 5.1 misreads 16 bits with prediction
+        steps[:, 1:] -= plane[:, :-1]
     return packer.compress(steps.astype(plane.dtype.newbyteorder(">")).tobytes()) + packer.flush()
 
 
