@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from bench.waiting import processes, workflows
+from bench.waiting import processes, retouching, workflows
 from bench.waiting.inputs import write_inputs
 
 from step1x_edit.workbench.client.install import PACK
@@ -28,6 +28,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         write_inputs(args.photo, inputs := Path(name), args.rounds + 1)
         show("workflow", workflows.measure(PACK, inputs, args.rounds))
+        show("retouching", retouching.measure(PACK, inputs))
         show("command", processes.command_over_pillow(PACK, inputs, args.rounds))
         if earlier := args.earlier and args.earlier.resolve():
             show("masked", processes.masked_over_earlier(PACK, earlier, inputs, args.rounds))

@@ -15,7 +15,7 @@ brushed_outside: The brushed area lies outside this photo. Press Clear area in t
 bad_request: The panel asked for something that the server does not understand ({cause}). Reload the page.
 has_a_try: The picture includes the try that the panel shows, which you have not kept yet.
 has_the_original: A layered file holds the original photo, with everything that you removed from it. Share a flat file if that must not be seen.
-deep_ora: The layers have 16 bits. Krita keeps them, but some programs open OpenRaster in 8 bits. Use PSD for those.
+deep_ora: The layers have 16 bits, but Krita opens OpenRaster in 8-bit sRGB. To keep them there, save as PSD.
 layers_lack_transparency: An edit changed the photo's transparency, which a layer cannot do. So the layers do not add up to the result there. Also save it as PNG or TIFF.
 too_large_for_psd: A PSD file cannot be over 30,000 pixels wide or high, or over 2 GB. Save it as ora instead.
 one_layer: The image has been through other nodes, so all that differs from the photo is one layer. For a layer of each edit, connect Step1X Retouch directly.

@@ -15,7 +15,7 @@ brushed_outside: 涂抹的区域在这张照片之外。请在面板中点击“
 bad_request: 服务器无法理解面板的请求（{cause}）。请刷新页面。
 has_a_try: 图像中包含面板正在显示的候选结果，你还没有保留它。
 has_the_original: 分层文件中含有原始照片，包括你从中去除的所有内容。如果这些内容不能被看到，请分享合并后的文件。
-deep_ora: 图层为 16 位。Krita 会保留位深，但有些程序只以 8 位打开 OpenRaster。对这些程序请使用 PSD。
+deep_ora: 图层为 16 位，但 Krita 会以 8 位 sRGB 打开 OpenRaster。要在 Krita 中保留位深，请保存为 PSD。
 layers_lack_transparency: 有一次编辑改变了照片的透明度，而图层做不到这一点，所以那里的图层合并后与结果不同。请另存一份 PNG 或 TIFF。
 too_large_for_psd: PSD 文件的宽或高不能超过 30,000 像素，大小不能超过 2 GB。请改存为 ora。
 one_layer: 图像经过了其他节点，所以与照片不同的部分合为一个图层。要让每次编辑各占一个图层，请直接连接 Step1X 修图。

@@ -23,6 +23,7 @@ def write_inputs(photo: Path, folder: Path, copies: int) -> None:
     for number in range(copies):
         source[:8, :8] = number
         Image.fromarray(source).save(folder / f"{number}.jpg", quality=92)
+    tifffile.imwrite(folder / "deep_24.tif", source * np.uint16(257), photometric="rgb")
 
     deep = np.array(ImageOps.fit(original, DEEP_SIZE))
     mask = known.blob(deep, (DEEP_SIZE[0] // 3, DEEP_SIZE[1] // 2), 150)
