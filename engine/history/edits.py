@@ -1,11 +1,13 @@
 """One edit as a layer: its colours in the photo's own profile and depth, under a mask that the user can correct."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from ..common.hashes import short_hash
 from ..imaging.arrays import Array, thread_pool, white_of
 from ..imaging.resampling import CUBIC, part_of
 from ..imaging.sizing import Box, Size
@@ -24,6 +26,11 @@ class Asked:
     """The mask. It has no tiles if the whole photo was edited."""
     replaces: str | None = None
     """The edit whose place this one takes, if it was run again."""
+
+    @property
+    def key(self) -> str:
+        tiles = (repr(place).encode() + self.area.by_place[place].tobytes() for place in sorted(self.area.by_place))
+        return short_hash(self.instruction, json.dumps(self.options, sort_keys=True), *tiles)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,8 +95,12 @@ class Edit:
             if shared := overlap(box, box_of((left, top), mask)):
                 colours = self.colours.at(place, step)[shared[1]]
                 below, share = canvas[shared[0]][..., : colours.shape[-1]], mask[shared[1]]
-                is_solid = self.strength == 1 and share.min() == 255
-                below[:] = colours if is_solid else _mixed(below, colours, share * (self.strength / 255))
+                if self.strength == 1 and share.min() == 255:
+                    below[:] = colours
+                elif self.strength < 1 and colours.shape[-1] == 4:
+                    below[:] = _faded_with_alpha(below, _mixed(below, colours, share / 255), self.strength)
+                else:
+                    below[:] = _mixed(below, colours, share * (self.strength / 255))
 
         if not self.is_hidden and self.strength > 0:
             with thread_pool() as pool:
@@ -134,3 +145,10 @@ class Edit:
 def _mixed(below: Array, colours: Array, share: Array) -> Array:
     """In double precision, because the last of 16 bits must come out as `making.py` expects."""
     return below + np.rint((colours - below.astype(float)) * share[..., None])
+
+
+def _faded_with_alpha(below: Array, whole: Array, strength: float) -> Array:
+    """Each side's colour counts as much as it shows, so that a colour hidden by transparency stays hidden."""
+    old, new = below[..., 3] * (1 - strength), whole[..., 3] * strength
+    colours = _mixed(below[..., :3], whole[..., :3], new / np.maximum(old + new, 1e-6))
+    return np.dstack([colours, np.rint(old + new)])

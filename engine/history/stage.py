@@ -40,8 +40,7 @@ class Stage:
     def with_try(self, new: Edit) -> "Stage":
         """A try that is there already is only shown."""
         for each in self.tries:
-            is_alike = (each.instruction, each.made.asked.replaces) == (new.instruction, new.made.asked.replaces)
-            if is_alike and each.made.first_mask.equals(new.mask) and each.colours.equals(new.colours):
+            if _is_alike(each, new) and each.made.first_mask.equals(new.mask) and each.colours.includes(new.colours):
                 return replace(self, shown=each.id)
         return Stage(self.edits, (*self.tries, new), new.id)
 
@@ -52,12 +51,17 @@ class Stage:
             raise Step1XError(Notice("retouch.too_many_edits", limit=MOST_EDITS))
 
     def kept(self, name: str) -> "Stage":
-        """The other tries of the same instruction go. Those of another, as from a second tab, stay."""
+        """The other tries of the same instruction and area go. Any others, as from a second tab, stay."""
         chosen, others = self.find(name), [each for each in self.edits if each.id != name]
         place = next((at for at, each in enumerate(others) if each.id == chosen.made.asked.replaces), len(others))
-        tries = tuple(each for each in self.tries if each.instruction != chosen.instruction)
+        tries = tuple(each for each in self.tries if not _is_alike(each, chosen))
         return Stage((*others[:place], chosen, *others[place + 1 :]), tries)._showing_a_try()
 
     def _showing_a_try(self) -> "Stage":
         names = [each.id for each in self.tries]
         return self if self.shown in names else replace(self, shown=names[-1] if names else None)
+
+
+def _is_alike(first: Edit, second: Edit) -> bool:
+    one, other = first.made.asked, second.made.asked
+    return (one.instruction, one.replaces) == (other.instruction, other.replaces) and one.area.equals(other.area)

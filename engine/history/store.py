@@ -93,8 +93,8 @@ class Store:
 
     def _tiles(self, name: str) -> Tiles:
         def load(name: str) -> Tiles:
-            found = ((*key.split("_"), tile) for key, tile in self._arrays(name).items())
-            return Tiles({(int(left), int(top)): tile for left, top, tile in found}, name)
+            found = ((key.partition("_"), tile) for key, tile in self._arrays(name).items())
+            return Tiles({(int(left), int(top)): tile for (left, _, top), tile in found}, name)
 
         return self._once(name, load)
 

@@ -92,9 +92,12 @@ class Tiles:
         lefts, tops, rights, bottoms = zip(*(box_of(*each) for each in self.by_place.items()), strict=True)
         return min(lefts), min(tops), max(rights), max(bottoms)
 
-    def equals(self, other: "Tiles") -> bool:
+    def includes(self, other: "Tiles") -> bool:
         mine, theirs = self.by_place, other.by_place
-        return mine.keys() == theirs.keys() and all(np.array_equal(mine[place], theirs[place]) for place in mine)
+        return mine.keys() >= theirs.keys() and all(np.array_equal(mine[place], theirs[place]) for place in theirs)
+
+    def equals(self, other: "Tiles") -> bool:
+        return len(self.by_place) == len(other.by_place) and self.includes(other)
 
 
 def mask_tiles(mask: Array) -> Tiles:

@@ -25,7 +25,7 @@ from .store import Name, Store, StoredEdit
 
 FORMAT_VERSION = 1
 RECORD, FOLDER = "retouch.json", "retouch"
-MOST_UNDO = 100
+MOST_UNDO, _MOST_TRIED = 100, 1000
 
 
 class _StoredStage(BaseModel):
@@ -44,6 +44,8 @@ class _Record(BaseModel):
     now: _StoredStage = _StoredStage()
     undo: list[_StoredStage] = []
     redo: list[_StoredStage] = []
+    tried: list[Name] = []
+    """The key of what each recent try was asked, whatever became of it."""
 
 
 def folder_for(original: bytes, home: Path) -> Path:
@@ -75,7 +77,11 @@ class Work:
             record = _read(self.folder)
             return self._stage(record.now), record.revision, bool(record.undo), bool(record.redo)
 
-    def change(self, change: Callable[[Stage], Stage]) -> None:
+    def has_tried(self, key: str) -> bool:
+        with _reading(self.folder):
+            return (self.folder / RECORD).exists() and key in _read(self.folder).tried
+
+    def change(self, change: Callable[[Stage], Stage], tried: str | None = None) -> None:
         """`change` gets the latest stage, so that what another tab has done meanwhile is kept."""
         with self._rewriting() as record:
             with _reading(self.folder):
@@ -83,6 +89,7 @@ class Work:
             stage, before = change(stage), record.now
             edits, tries = ([self._store.write(each) for each in own] for own in (stage.edits, stage.tries))
             record.now = _StoredStage(edits=edits, tries=tries, shown=stage.shown)
+            record.tried = [*record.tried, *filter(None, [tried])][-_MOST_TRIED:]
             if (edits, tries) != (before.edits, before.tries):  # looking at another try is nothing to undo
                 record.undo, record.redo = [*record.undo, before][-MOST_UNDO:], []
 

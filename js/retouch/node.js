@@ -40,15 +40,7 @@ function hostOf(node) {
     widget.value = value;
     app.extensionManager.workflow.activeWorkflow?.changeTracker?.checkState(); // so that it survives a reload
   };
-  let highestSeed = 0;
   return {
-    get seed() {
-      return Number(seed.value);
-    },
-    set seed(value) {
-      highestSeed = Math.max(highestSeed, seed.value, value);
-      set(seed, value);
-    },
     get instruction() {
       return String(text.value ?? "");
     },
@@ -71,7 +63,8 @@ function hostOf(node) {
     },
     async run(again) {
       const usual = brushed.value;
-      if (again) [brushed.value, seed.value] = [JSON.stringify({ again }), Math.max(highestSeed, seed.value) + 1];
+      if (again) seed.value += 1;
+      brushed.value = JSON.stringify(again ? { again } : { strokes: this.strokes, is_pressed: true });
       try {
         await app.queuePrompt(0, 1, [idInRuns(node)]);
       } finally {

@@ -11,7 +11,7 @@ import { act } from "./server.js";
 
 /**
  * @typedef {import("./server.js").Stroke} Stroke
- * @typedef {{ photo: () => string, instruction: string, strokes: Stroke[], seed: number, run: (again?: string) => void }} Host
+ * @typedef {{ photo: () => string, instruction: string, strokes: Stroke[], run: (again?: string) => void }} Host
  */
 
 export class Panel {
@@ -29,7 +29,7 @@ export class Panel {
     this.overlay = new Overlay((part) => this.act({ do: "part", edit: this.selected, part: part.number, is_on: !part.is_kept }));
     this.pictures = new Pictures(this.overlay.element);
     this.gestures = new Gestures(this.pictures, this.overlay, (stroke) => this.#paint(stroke));
-    this.list = new EditList((action) => this.act(action), (id) => ((this.selected = id), this.act()), host.run);
+    this.list = new EditList((action) => this.act(action), (id) => ((this.selected = id), this.act()), (id) => host.run(id));
     const controls = (this.controls = new Controls({
       type: (text) => ((host.instruction = text), this.draw()),
       runEdit: () => host.run(),
@@ -38,9 +38,9 @@ export class Panel {
       clearArea: () => ((host.strokes = []), this.draw()),
       undo: () => this.act({ do: "undo" }),
       redo: () => this.act({ do: "redo" }),
-      keep: () => this.#settle("keep"),
+      keep: () => this.#keep(),
       tryAgain: () => host.run(this.state?.shown ?? undefined),
-      discard: () => this.#settle("delete"),
+      discard: () => this.act({ do: "delete", edit: this.state?.shown }),
       turn: (step) => this.#turn(step),
       zoom: () => this.#zoom(),
       enlarge: () => (this.dialog ? this.dialog.close() : this.#enlarge()),
@@ -123,8 +123,6 @@ export class Panel {
     if (!state) return;
     this.pictures.show(image, state.revision, state.size);
     const shown = this.#shown;
-    // With this seed, Run gives the try that is shown and no other.
-    if (isNewTry && shown?.seed && shown.instruction === this.host.instruction.trim()) this.host.seed = Number(shown.seed);
     if (state.shown === before?.shown && state.work === before.work) return;
     // The line starts where it hides none of the change, unless that fills the photo.
     const [left, , right] = (shown?.box ?? [0, 0, 0]).map((each) => each / state.size[0]);
@@ -138,19 +136,12 @@ export class Panel {
     this.draw();
   }
 
-  /**
-   * An instruction that stayed behind would make its try again at the next Run, and that would be saved.
-   * @param {"keep" | "delete"} verdict
-   */
-  async #settle(verdict) {
-    const [chosen, { host }] = [this.#shown, this];
-    if (!chosen || !(await this.act({ do: verdict, edit: chosen.id }))) return;
-    if (chosen.instruction === host.instruction.trim() && !this.state?.tries.some((each) => each.instruction === chosen.instruction)) {
-      host.instruction = "";
-      if (verdict === "keep") host.strokes = [];
-      this.controls.instruction.focus({ preventScroll: true });
-    }
+  async #keep() {
+    const chosen = this.#shown;
+    if (!chosen || !(await this.act({ do: "keep", edit: chosen.id }))) return;
+    if (chosen.instruction === this.host.instruction.trim()) Object.assign(this.host, { instruction: "", strokes: [] });
     this.draw();
+    this.controls.instruction.focus({ preventScroll: true });
   }
 
   get #shown() {

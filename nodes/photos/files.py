@@ -43,6 +43,8 @@ class PhotoFile:
     """The start of the result's name, if `name.stem` would not tell it from another photo's."""
     path: Path | None = None
     """The file, if the photo is all of it."""
+    has_paint: bool = False
+    """Whether the loader's image also has coloured strokes from the mask editor."""
 
     @cached_property
     def view(self) -> Array:

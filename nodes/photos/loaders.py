@@ -104,7 +104,7 @@ def _painted_on(original: str, copy: Photo, copys_path: Path) -> tuple[PhotoFile
     photo = read(path)
     if not (orientation := orientation_of(copy, photo)) or not shows_only(copy, photo, orientation, paint):
         return None
-    file = PhotoFile(Path(path.name), photo, path=path)
+    file = PhotoFile(Path(path.name), photo, path=path, has_paint=bool(paint and paint.pixels[..., -1].any()))
     return (
         file,
         with_paint(file.view, paint, orientation) if paint else file.view,

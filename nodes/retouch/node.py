@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from torch import Tensor
 
 from ...engine.common.errors import Step1XError
-from ...engine.common.notices import Notice, note
+from ...engine.common.notices import Notice, note, warn
 from ...engine.common.options import EditOptions
 from ...engine.edit import edit
 from ...engine.history.edits import Asked
@@ -44,6 +44,8 @@ class _FromThePanel(BaseModel):
     strokes: list[Stroke] = Field([], max_length=MOST_POINTS)
     again: Name | None = None
     """The edit to run again, with its own instruction, area and options, and the node's seed."""
+    is_pressed: bool = False
+    """Whether the panel's own button asks. Run also saves, so it must not repeat a try that was kept or discarded."""
 
 
 class Step1XRetouch(EditingNode):
@@ -84,12 +86,12 @@ class Step1XRetouch(EditingNode):
         return with_options(schema, (name for name in EditOptions.options() if name not in _FOR_THE_WHOLE))
 
     @classmethod
-    def validate_inputs(cls) -> bool:  # type: ignore[override]
+    def validate_inputs(cls) -> bool:
         return True
 
     @classmethod
     def fingerprint_inputs(cls, **_: Any) -> int:
-        return works.changes + super().fingerprint_inputs()
+        return works.fingerprint() + super().fingerprint_inputs()
 
     @classmethod
     def check_lazy_status(cls, instruction: str, panel: str, **named: Any) -> list[str]:
@@ -103,13 +105,15 @@ class Step1XRetouch(EditingNode):
         if photo.path is None:
             raise Step1XError(Notice("retouch.needs_load_photo"))
         work, given = works.work_on(photo.path, photo.photo), _parsed(panel)
+        if photo.has_paint:
+            warn(Notice("retouch.paint_is_ignored"))
         if instruction.strip() or given.again:
             if any(named.get(name) is None for name in _MODELS):
                 raise Step1XError(Notice("retouch.needs_models"))
             cls._add_try(work, instruction, given, mask, named)
         stage = work.state()[0]
         history = work.untouched.having(stage.visible)
-        if stage.shown and not (instruction.strip() or given.again):
+        if stage.shown and not (given.is_pressed or given.again):
             note(Notice("retouch.has_a_try"))
         return io.NodeOutput(Deferred([Retouched(photo.path, history)], (*photo.photo.size[::-1], history.channels)))
 
@@ -119,8 +123,9 @@ class Step1XRetouch(EditingNode):
     ) -> None:
         (stage := work.state()[0]).check_room()
         history, (width, height) = work.untouched.having(stage.edits), work.untouched.photo.size
+        strength = 1.0
         if given.again:
-            old = stage.find(given.again)
+            strength = (old := stage.find(given.again)).strength
             asked = old.made.asked if old in stage.tries else replace(old.made.asked, replaces=old.id)
             history = history.having(list(takewhile(lambda each: each.id != asked.replaces, stage.edits)))
             named |= _options_of(asked) | {"seed": named.get("seed", 0)}
@@ -130,8 +135,12 @@ class Step1XRetouch(EditingNode):
         area = asked.area.drawn_on(np.zeros((height, width), np.uint8), everything) if asked.area.by_place else None
         masks = None if area is None else torch.from_numpy(converted(area, np.float32))[None]
         job = cls.job(image=as_images(below.view()), instruction=asked.instruction, mask=masks, **named)
-        new = edit_of(history, below, edit(job).frames[0].patch, replace(asked, options=asdict(job.options)))
-        work.change(lambda latest: latest.with_try(new))
+        asked = replace(asked, options=asdict(job.options))
+        if not (given.is_pressed or given.again) and work.has_tried(asked.key):
+            note(Notice("retouch.was_tried"))
+            return
+        new = edit_of(history, below, edit(job).frames[0].patch, asked).faded(strength)
+        work.change(lambda latest: latest.with_try(new), asked.key)
         works.announce(work)
 
 
@@ -148,12 +157,16 @@ def _options_of(asked: Asked) -> dict[str, Any]:
 
 
 def _area(given: _FromThePanel, mask: Tensor | None, history: History) -> Tiles:
-    """What was brushed in the panel, together with the mask input."""
-    size = history.photo.size
-    brushed = painted_by(given.strokes, size, _HARD)
-    if given.strokes and not brushed.by_place:
-        raise Step1XError(Notice("retouch.brushed_outside"))
-    if (masks := check_masks(mask, 1)) is None:
+    """What was brushed in the panel, or else the mask input."""
+    size, masks = history.photo.size, check_masks(mask, 1)
+    painted = masks[0].numpy() if masks is not None and masks.any() else None
+    if given.strokes:
+        if not (brushed := painted_by(given.strokes, size, _HARD)).by_place:
+            raise Step1XError(Notice("retouch.brushed_outside"))
+        if painted is not None:
+            note(Notice("retouch.mask_is_unused"))
         return brushed
-    painted = converted(resized(merged([masks[0].numpy()]), size), np.uint8)
-    return mask_tiles(np.maximum(painted, brushed.drawn_on(np.zeros_like(painted), (0, 0, *size))))
+    if painted is None:
+        return Tiles()
+    note(Notice("retouch.mask_is_used"))
+    return mask_tiles(converted(resized(merged([painted]), size), np.uint8))

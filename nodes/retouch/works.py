@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Notice
-from ...engine.history.work import Work, folder_for
+from ...engine.history.work import FOLDER, RECORD, Work, folder_for
 from ...engine.imaging.photos.photo import Photo
 from ...engine.imaging.photos.reading import contents_of, read_photo
 from ..common import home, running_server
@@ -16,8 +16,7 @@ CHANGED_EVENT = "step1x.retouched"
 _MOST_OPEN = 3
 _open: OrderedDict[tuple[Path, int, int], Work] = OrderedDict()
 _opening = threading.Lock()
-changes = 0
-"""How often any work has changed, so that ComfyUI runs the node again."""
+_changes = 0
 
 
 def work_on(path: Path, photo: Photo | None = None) -> Work:
@@ -33,10 +32,15 @@ def work_on(path: Path, photo: Photo | None = None) -> Work:
         return _open[key]
 
 
+def fingerprint() -> int:
+    """Changes with any work, also if Python saved it, so that ComfyUI runs the node again."""
+    return hash((_changes, *map(_stamp, sorted((home() / FOLDER).glob(f"*/{RECORD}")))))
+
+
 def announce(work: Work) -> None:
     """Every tab that shows this work then fetches it again."""
-    global changes
-    changes += 1
+    global _changes
+    _changes += 1
     if server := running_server():
         server.send_sync(CHANGED_EVENT, {"work": work.folder.name})
 

@@ -13,13 +13,16 @@ import pytest
 from psd_tools import PSDImage
 
 from step1x_edit.engine.common.errors import Step1XError
+from step1x_edit.engine.history.edits import Asked
 from step1x_edit.engine.history.history import History
 from step1x_edit.engine.history.layered.writing import write_layered
+from step1x_edit.engine.history.making import history_of
 from step1x_edit.engine.history.parts import parts_of, with_part
 from step1x_edit.engine.history.stage import Stage
 from step1x_edit.engine.history.strokes import Stroke, painted_by
 from step1x_edit.engine.history.work import RECORD, Work
 from step1x_edit.engine.imaging.arrays import window_of
+from step1x_edit.engine.imaging.patch import Drawn, Patch
 from step1x_edit.engine.imaging.photos.metadata.record import Metadata, Sharing
 from step1x_edit.engine.imaging.photos.photo import Photo
 from step1x_edit.engine.imaging.photos.reading import read_photo
@@ -100,6 +103,26 @@ def test_a_change_can_be_dropped_and_brought_back(history):
     result = history.having([without]).flat().pixels
     assert np.array_equal(result[:, 400:], pixels[:, 400:]) and not np.array_equal(result, pixels)
     assert with_part(without, 2, True, pixels, 1).mask.equals(first.mask)
+
+
+def test_a_speck_that_restoring_left_out_can_be_brought_back():
+    original, drawn = PHOTOS["8 bits"], np.array(SOURCE)
+    drawn[300:330, 400:430] = 255 - drawn[300:330, 400:430]
+    left_out = np.zeros(SIZE[::-1], bool)
+    left_out[300:330, 400:430] = True
+    patch = replace(patch_with(original, FIRST), drawn=Drawn((0, 0, *SIZE), drawn, left_out))
+    (edit,) = (history := history_of(original, patch, Asked())).edits
+    assert [each.is_kept for each in parts_of(edit, SIZE, 1)] == [True, False]
+    result = history.having([with_part(edit, 2, True, SOURCE, 1)]).flat().pixels
+    assert np.array_equal(result[302:328, 402:428], drawn[302:328, 402:428])
+
+
+def test_fading_a_cut_out_does_not_darken_it():
+    cut = np.dstack([SOURCE, np.full(SIZE[::-1], 255, np.uint8)])
+    cut[:, :200] = 0
+    history = history_of(PHOTOS["8 bits"], Patch.whole(cut), Asked())
+    half = history.having([history.edits[0].faded(0.6)]).flat().pixels
+    assert np.array_equal(half[..., :3], SOURCE) and set(half[:, :200, 3].ravel()) == {102}
 
 
 def test_a_brush_gives_back_the_original_and_takes_the_models_picture_again(history):

@@ -5,6 +5,7 @@ import pytest
 import requests
 import tifffile
 
+from step1x_edit import Step1XWarning, open_work
 from step1x_edit.engine.imaging.files import from_png
 from step1x_edit.workbench.client.graphs import node
 from step1x_edit.workbench.client.install import PACK
@@ -14,6 +15,8 @@ from support.photos import photo
 from support.retouching import SIZE, flattened, layers_of
 
 AREA = '{"strokes": [{"radius": 50, "points": [[150, 150], [200, 170]]}]}'
+PRESSED = AREA.replace("{", '{"is_pressed": true, ', 1)
+ELSEWHERE = '{"strokes": [{"radius": 50, "points": [[550, 350]]}]}'
 
 
 class Retouching:
@@ -63,7 +66,7 @@ def test_kept_edits_come_out_without_a_model_and_as_layers(retouching):
 
 def test_tries_can_be_flipped_and_the_same_run_adds_none(retouching):
     for seed in (0, 1, 0):
-        retouching.run("invert the colours", AREA, seed=seed)
+        retouching.run("invert the colours", PRESSED, seed=seed)
     state = retouching.act()
     first, second = (each["id"] for each in state["tries"])
     assert state["shown"] == first and retouching.act("show", edit=second)["shown"] == second
@@ -74,9 +77,48 @@ def test_tries_can_be_flipped_and_the_same_run_adds_none(retouching):
 def test_an_outdated_edit_runs_again_in_its_own_place(retouching):
     first, second = retouching.keep("invert the colours", AREA), retouching.keep("make it night", AREA)
     assert [each["isOutdated"] for each in retouching.act("hide", edit=first)["edits"]] == [False, True]
+    retouching.act("fade", edit=second, strength=0.4)
     retouching.run(panel=f'{{"again": "{second}"}}')
     edits = retouching.act("keep", edit=retouching.act()["shown"])["edits"]
-    assert [(each["instruction"], each["isOutdated"]) for each in edits[1:]] == [("make it night", False)]
+    assert [(each["strength"], each["isOutdated"]) for each in edits[1:]] == [(0.4, False)]
+
+
+def test_run_does_not_repeat_a_try_that_was_kept_or_discarded(retouching):
+    for verdict, kept in (("delete", 0), ("keep", 1)):
+        retouching.run("invert the colours", PRESSED)
+        retouching.act(verdict, edit=retouching.act()["shown"])
+        saved = tifffile.imread(retouching.run("invert the colours", AREA))
+        assert "no new try" in " ".join(retouching.result.notes)
+        assert retouching.act()["tries"] == [] and np.array_equal(saved, retouching.pixels) != kept
+
+
+def test_a_corrected_try_is_not_made_again_and_a_try_elsewhere_is_not_lost(retouching):
+    retouching.run("invert the colours", ELSEWHERE)
+    retouching.run("invert the colours", AREA)
+    shown = retouching.act()["shown"]
+    retouching.act("paint", edit=shown, stroke={"radius": 60, "points": [[250, 250]]})
+    retouching.run("invert the colours", PRESSED)
+    assert retouching.act()["shown"] == shown and len(retouching.act("keep", edit=shown)["tries"]) == 1
+
+
+def test_what_python_saves_is_not_hidden_by_comfyuis_cache(retouching, server):
+    retouching.keep("invert the colours", AREA)
+    retouching.run()
+    earlier = open_work(input_folder(server) / retouching.name)
+    earlier.hide(0).save_work()
+    assert np.array_equal(tifffile.imread(retouching.run()), retouching.pixels)
+    retouching.keep("make it night", ELSEWHERE)
+    with pytest.warns(Step1XWarning, match='lacks: "make it night"'):
+        earlier.save_work()
+
+
+def test_a_brushed_area_takes_the_place_of_the_mask_input(retouching):
+    retouching.graph["all"] = node("SolidMask", value=1.0, width=SIZE[0], height=SIZE[1])
+    retouching.inputs["Retouch"]["mask"] = ["all", 0]
+    saved = tifffile.imread(retouching.run("invert the colours", AREA))
+    assert np.array_equal(saved[:, 400:], retouching.pixels[:, 400:])
+    retouching.run("invert the colours")
+    assert "is the mask input" in " ".join(retouching.result.notes)
 
 
 def test_other_nodes_get_the_picture_that_the_panel_shows(retouching, server):

@@ -43,6 +43,15 @@ def test_an_edit_of_a_result_adds_to_its_edits_and_keeps_16_bits(results, tmp_pa
     assert first.take(0, Image.new("L", SIZE, 255)).mask.getbbox() != first.mask.getbbox()
 
 
+def test_restoring_another_editors_result_writes_layers_and_records_its_area(file, step1x, tmp_path):
+    (edited := photo("coffee", SIZE)).paste("blue", FIRST)
+    edited.save(tmp_path / "edit.png")
+    step1x("restore", file, tmp_path / "edit.png", "-o", tmp_path / "a.psd")
+    assert [each[0] for each in layers_of(tmp_path / "a.psd")] == ["Original", "Edit 1"]
+    (edit,) = step1x_edit.restore(file, edited, mask=mask_of(FIRST)).history.edits
+    assert set(edit.made.asked.area.by_place) == {(0, 0)}
+
+
 def test_hiding_what_a_later_edit_was_drawn_over_is_said(results):
     with pytest.warns(Step1XWarning, match='"make it night" was drawn over'):
         assert [each.is_outdated for each in results[1].hide(0).edits] == [False, True]

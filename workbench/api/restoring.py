@@ -1,9 +1,10 @@
 """Restoring from Python, which needs neither ComfyUI nor the code that talks to it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from ...engine.common.errors import explaining_os_errors
 from ...engine.common.notices import Notice, about, note, warn
@@ -43,13 +44,15 @@ def restored(given: Mapping[str, Any], source: Picture, edited: Picture, instruc
     for subject, each in (("The source", photo), ("The edit", edit)):
         with about(subject):
             note(*each.notes)
-    selection = _selection(photo, masks := listed(mask), how)
+    selection = _selection(photo, area := mask_for(photo, masks := listed(mask)), how)
     patch = restore_pixels(photo.view(), edit.view(), how, instruction or "", selection, may_be_reframed=True).patch
-    return EditResult(photo, Change(patch, instruction or ""), inputs=tuple(map(file_of, (source, edited, *masks))))
+    return EditResult(
+        photo, Change(patch, instruction or "", area=area), inputs=tuple(map(file_of, (source, edited, *masks)))
+    )
 
 
-def _selection(photo: Photo, masks: Sequence[Picture], options: EditOptions) -> Selection | None:
-    if (mask := mask_for(photo, masks)) is None:
+def _selection(photo: Photo, mask: Image.Image | None, options: EditOptions) -> Selection | None:
+    if mask is None:
         no_effect(options.given(), EDGE_OPTIONS, "without a mask")
         return None
     if (selection := select(converted(np.asarray(mask), np.float32), photo.size, options, crops=False)) is None:

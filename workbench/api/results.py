@@ -123,7 +123,8 @@ class EditResult:
         """Saves the original and all the edits, and returns the folder. By default, that is the panel's own."""
         from .works import save_work  # which the commands need not import
 
-        return save_work(self.history, self.inputs[0] if self.inputs else None, folder)
+        with reporting():
+            return save_work(self.history, self.inputs[0] if self.inputs else None, folder)
 
     def _stroke(self, mask: Picture) -> Tiles:
         painted = mask_for(self.source, [mask])

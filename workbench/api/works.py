@@ -3,12 +3,14 @@
 import os
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...engine.common.errors import Step1XError, explaining_os_errors
-from ...engine.common.notices import collected
+from ...engine.common.notices import collected, warn
+from ...engine.common.text_files import printable
 from ...engine.history.history import History
 from ...engine.history.stage import Stage
 from ...engine.history.work import Work, folder_for
@@ -25,7 +27,14 @@ def save_work(history: History, file: Path | None, folder: str | os.PathLike[str
     name, data = _original(history.photo, file)
     place = folder_for(data, home_folder()) if folder is None else Path(folder).expanduser()
     (work := Work(place, history.photo, name, lambda: data)).check_original()
-    work.change(lambda _: Stage(history.edits))
+
+    def replaced(stage: Stage) -> Stage:
+        own = {each.id for each in history.edits}
+        if gone := ", ".join(f'"{printable(each.instruction)}"' for each in stage.edits if each.id not in own):
+            warn(f"The folder had edits that this result lacks: {gone}. Undo in the panel brings them back.")
+        return replace(stage, edits=history.edits)
+
+    work.change(replaced)
     return place
 
 

@@ -55,9 +55,8 @@ def write_psd(file: BinaryIO, history: History, flat: Photo) -> None:
     contents = count, layers.LayerRecords(list(records)), layers.ChannelImageData(list(channels))
     blocks = tagged_blocks.TaggedBlocks()
     if flat.is_deep:
-        blocks[constants.Tag.LAYER_16] = tagged_blocks.TaggedBlock(
-            key=constants.Tag.LAYER_16, data=layers.LayerInfoBlock(*contents)
-        )
+        deep: Any = layers.LayerInfoBlock(*contents)
+        blocks[constants.Tag.LAYER_16] = tagged_blocks.TaggedBlock(key=constants.Tag.LAYER_16, data=deep)
     shallow = layers.LayerInfo() if flat.is_deep else layers.LayerInfo(*contents)
     height, width, count = flat.pixels.shape
     psd.PSD(
@@ -95,7 +94,8 @@ def _layer(name: str, box: Box, pixels: Array, traits: dict[str, Any], mask: Arr
     record.name = name.encode("ascii", "replace").decode()
     record.tagged_blocks.set_data(constants.Tag.UNICODE_LAYER_NAME, name)
     kind = constants.Compression.ZIP_WITH_PREDICTION if pixels.itemsize == 1 else constants.Compression.ZIP
-    return record, layers.ChannelDataList([layers.ChannelData(kind, data) for data in packed])
+    channels: list[Any] = [layers.ChannelData(kind, data) for data in packed]
+    return record, layers.ChannelDataList(channels)
 
 
 def _packed(plane: Array) -> bytes:
@@ -111,7 +111,7 @@ def _resources(photo: Photo) -> Any:
 
     metadata = photo.metadata
     across, down = (round(each * 2**16) for each in metadata.dpi or (72, 72))
-    blocks = {
+    blocks: dict[Resource, Any] = {
         Resource.RESOLUTION_INFO: ResoulutionInfo(across, 1, 1, down, 1, 1),
         Resource.IPTC_NAA: iptc_bytes(metadata.iptc),
         Resource.ICC_PROFILE: metadata.profile or srgb_profile(),

@@ -20,3 +20,7 @@ layers_lack_transparency: An edit changed the photo's transparency, which a laye
 too_large_for_psd: A PSD file cannot be over 30,000 pixels wide or high, or over 2 GB. Save it as ora instead.
 one_layer: The image has been through other nodes, so all that differs from the photo is one layer. For a layer of each edit, connect Step1X Retouch directly.
 other_size: The image has another size than the photo, so the file has only that image, as one layer.
+was_tried: This instruction, area and seed were tried before, so no new try was made. To make one anyway, press Edit in the panel.
+mask_is_used: The area of this edit is the mask input, such as a mask that you painted in Step1X Load Photo.
+mask_is_unused: The area that you brushed was used, and not the mask input.
+paint_is_ignored: Step1X Retouch does not use the colours that you painted in the mask editor. To edit with them, use Step1X Edit Image.
