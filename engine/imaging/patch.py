@@ -1,10 +1,11 @@
 """An edit as the part of its source that it changed. Fading it or making its layer costs only what that part costs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import Array, converted, is_deep, size_of, window_of
+from .arrays import Array, converted, from_levels, is_deep, size_of, window_of
 from .layers import faded, layer_of
 from .sizing import Box, Size
 from .transparency import filled
@@ -15,10 +16,14 @@ class Drawn:
     """All that the model drew, aligned and corrected, at its own resolution. A user can paint more of it in."""
 
     box: Box
-    pixels: Array
-    """8-bit sRGB."""
+    make: Callable[[], Array]
+    """Gives its levels in sRGB. Most edits never need them."""
     left_out: Array
     """A mask of the small changes that restoring took for the model's errors."""
+
+    @property
+    def pixels(self) -> Array:
+        return from_levels(self.make(), np.uint8)
 
 
 @dataclass(frozen=True, repr=False)

@@ -110,7 +110,7 @@ def test_a_speck_that_restoring_left_out_can_be_brought_back():
     drawn[300:330, 400:430] = 255 - drawn[300:330, 400:430]
     left_out = np.zeros(SIZE[::-1], bool)
     left_out[300:330, 400:430] = True
-    patch = replace(patch_with(original, FIRST), drawn=Drawn((0, 0, *SIZE), drawn, left_out))
+    patch = replace(patch_with(original, FIRST), drawn=Drawn((0, 0, *SIZE), lambda: drawn.astype(np.float32), left_out))
     (edit,) = (history := history_of(original, patch, Asked())).edits
     assert [each.is_kept for each in parts_of(edit, SIZE, 1)] == [True, False]
     result = history.having([with_part(edit, 2, True, SOURCE, 1)]).flat().pixels

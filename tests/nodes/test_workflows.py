@@ -130,7 +130,7 @@ def test_workflows_are_what_the_current_schemas_give(schemas, monkeypatch):
     monkeypatch.syspath_prepend(PACK / "tools")
     from build_workflows import build
 
-    files = [*WORKFLOWS, *PACK.glob("workflows/api/*.json"), *PACK.glob("subgraphs/*.json")]
+    files = [*WORKFLOWS, *PACK.glob("workflows/*/*.json"), *PACK.glob("subgraphs/*.json")]
     shipped = {path.relative_to(PACK).as_posix(): path.read_text(encoding="utf-8") for path in files}
     assert shipped == build(schemas), "run: python3 tools/dev.py workflows"
 

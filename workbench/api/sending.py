@@ -54,7 +54,7 @@ class Sent:
 
 
 def _drawn_in(reply: Reply) -> Drawn | None:
-    for left, top, right, bottom in (each["box"] for each in reply.outputs.gathered(DRAWN_KEY)):
-        pixels = read_photo(Path("the server's picture"), reply.files["drawn"]).pixels
-        return Drawn((left, top, right, bottom), pixels[..., :3], pixels[..., 3] < 255)
-    return None
+    if not (drawn := reply.outputs.gathered(DRAWN_KEY)):
+        return None
+    pixels = read_photo(Path("the server's picture"), reply.files["drawn"]).pixels
+    return Drawn(tuple(drawn[0]["box"]), lambda: pixels[..., :3], pixels[..., 3] < 255)

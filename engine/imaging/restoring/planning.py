@@ -6,7 +6,7 @@ import numpy as np
 
 from ...common.notices import Notice, Words, sentences
 from ..align import find_flow
-from ..arrays import Array, from_levels, hypot, length, planes_of, size_of, together, unit_of
+from ..arrays import Array, hypot, length, planes_of, size_of, together, unit_of
 from ..filters import blurred, distance_to, fade, grown
 from ..patch import Drawn
 from ..resampling import LANCZOS, resized, warp
@@ -134,19 +134,13 @@ def _local(pair: Pair, analysis: Analysis) -> Plan:
     close, outline = _traced(pair, analysis)
     discarded = Notice("restore.discarded", count=outline.discarded) if outline.discarded else None
     if not outline.region.any():
-        message, drawn = (
-            sentences(Notice("restore.no_local_change"), discarded),
-            _drawn(pair, close.edit, outline.left_out),
-        )
-        return Plan(_NOWHERE, message, is_unchanged=True, drawn=drawn)
+        drawn = _drawn(pair, close.edit, outline.left_out)
+        return Plan(_NOWHERE, sentences(Notice("restore.no_local_change"), discarded), is_unchanged=True, drawn=drawn)
     margins = carried_on(close.source, close.edit, close.visible, outline.region)
-    seam = _seam(analysis)
-    weight, drawn = together(
-        (replace(outline, region=margins.region) if margins else outline).weight,
-        lambda: _drawn(
-            pair, (margins.pixels if margins else close.edit) + resized(seam, pair.close_size), outline.left_out
-        ),
+    weight, seam = together(
+        (replace(outline, region=margins.region) if margins else outline).weight, lambda: _seam(analysis)
     )
+    drawn = _drawn(pair, margins.pixels if margins else close.edit, outline.left_out, seam)
     transfer = transfer_where_wide(pair, weight > 0, analysis)
     corrections = Corrections(analysis.flow, analysis.cast, seam, transfer=transfer, margins=margins)
     # A redrawn image is a poor guide to the source's detail, which is worth having only if the edit is smaller.
@@ -156,9 +150,13 @@ def _local(pair: Pair, analysis: Analysis) -> Plan:
     return Plan(weight, sentences(_what_was_added(corrections), edge, discarded), corrections, drawn=drawn)
 
 
-def _drawn(pair: Pair, picture: Array, left_out: Array | None = None) -> Drawn:
-    left_out = np.zeros(picture.shape[:2], bool) if left_out is None else left_out
-    return Drawn((0, 0, *size_of(pair.source)), from_levels(picture, np.uint8), left_out)
+def _drawn(pair: Pair, picture: Array, left_out: Array | None = None, seam: Array | None = None) -> Drawn:
+    def make() -> Array:
+        return picture if seam is None else picture + resized(seam, size_of(picture))
+
+    return Drawn(
+        (0, 0, *size_of(pair.source)), make, np.zeros(picture.shape[:2], bool) if left_out is None else left_out
+    )
 
 
 def _seam(analysis: Analysis) -> Array:
@@ -174,9 +172,8 @@ def _from_context(pair: Pair, analysis: Analysis, masked: Array) -> tuple[Correc
     before, after = pair.reduced
     context = ~grown(masked, 4 * unit_of(before))  # the model may draw a token or two beyond the mask
     if context.mean() < 0.02:
-        return Corrections(transfer=transfer_in(pair, masked, before, after, np.zeros_like(analysis.flow))), pair.close[
-            1
-        ]
+        transfer = transfer_in(pair, masked, before, after, np.zeros_like(analysis.flow))
+        return Corrections(transfer=transfer), pair.close[1]
     flow = find_flow(before, after, context)
     aligned = warp(after, flow, LANCZOS)
     cast = fit_cast(before, aligned, context)
@@ -186,9 +183,8 @@ def _from_context(pair: Pair, analysis: Analysis, masked: Array) -> tuple[Correc
     close = close_up(pair, flow, cast)
     drawn, spoilt = close.mask(masked), close.mask(analysis.changes.region)
     margins = carried_on(close.source, close.edit, close.visible, drawn)
-    return with_texture(
-        pair, Corrections(flow, cast, transfer=transfer, margins=margins), close, drawn, spoilt
-    ), close.edit
+    corrections = Corrections(flow, cast, transfer=transfer, margins=margins)
+    return with_texture(pair, corrections, close, drawn, spoilt), close.edit
 
 
 def _what_was_added(corrections: Corrections) -> Words:

@@ -1,6 +1,8 @@
 """`step1x restore`."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import sys
 from collections.abc import Iterator
@@ -74,6 +76,7 @@ def run(args: argparse.Namespace) -> None:
     no_effect(given_in(args, for_folders), for_folders, "on a single image")
     if args.lut_out:
         check_lut_file(args.lut_out)
+    atexit.register(gc.freeze)  # or Python, as it ends, would spend a tenth of a second looking for garbage
     with _importing_meanwhile("scipy.ndimage"):
         result = _restore(args, job, args.edited)
     print(args.output)
