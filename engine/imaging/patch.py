@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import Array, converted, from_levels, is_deep, size_of, window_of
+from .arrays import Array, by_strips, converted, from_levels, is_deep, size_of, window_of
 from .layers import faded, layer_of
 from .sizing import Box, Size
 from .transparency import filled
@@ -53,7 +53,7 @@ class Patch:
         """Returns the whole result. It may be `pixels` itself, so it must not be changed."""
         if size_of(self.pixels) == size_of(source):
             return self.pixels
-        result = source.copy()
+        result = by_strips(lambda strip: strip, source, out=np.empty(source.shape, source.dtype))  # a copy, in threads
         result[self.window] = converted(self.pixels, source.dtype)
         return result
 
