@@ -100,4 +100,4 @@ def test_adding_needs_many_steps(trials):
 
 def test_turbo_draws_a_tiny_recoloured_object_again_because_its_colour_in_the_draft_is_unreliable(trials):
     outcome = trials.run(make_case("left_yellow", 45, is_small=True), bench.Method("turbo"))
-    assert outcome.verdict.passes and "in one crop" in outcome.said[0]
+    assert outcome.verdict.passes and "refined the draft in" in outcome.said[0]

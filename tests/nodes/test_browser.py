@@ -305,8 +305,9 @@ def test_refusals_and_errors_out_of_sight_are_toasts_in_chinese(chinese, endpoin
 def test_every_label_is_in_use_and_has_the_same_values_in_both_languages(editor):
     address = "(await app.api.getExtensions()).find((name) => name.endsWith('/labels.js'))"
     labels = editor.page.evaluate(f"async () => (await import({address})).LABELS")
-    scripts = "".join(file.read_text(encoding="utf-8") for file in PACK.glob("js/*.js") if file.name != "labels.js")
-    assert {*re.findall(r'say\("(\w+)"', scripts)} <= labels.keys() <= {*re.findall(r"\w+", scripts)}
+    scripts = "".join(file.read_text(encoding="utf-8") for file in PACK.glob("js/**/*.js") if file.name != "labels.js")
+    assert {*re.findall(r'say\("(\w+)"', scripts)} <= labels.keys()
+    assert {re.sub("(Tool|Hint)$", "", key) for key in labels} <= {*re.findall(r"\w+", scripts)}
     for key, texts in labels.items():
         english, translated = ({*re.findall(r"{\w+}", texts[language])} for language in ("en", "zh"))
         assert english == translated, key

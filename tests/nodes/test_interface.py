@@ -72,7 +72,7 @@ def open_template(editor, name):
 
 def test_only_the_packs_web_files_are_served(user):
     scripts = [path for path in user.server.request("GET", "/extensions").json() if "Step1X" in path]
-    assert len(scripts) == len([*PACK.glob("js/*.js")])
+    assert len(scripts) == len([*PACK.glob("js/**/*.js")])
     assert all("javascript" in user.server.request("GET", path).headers["Content-Type"] for path in scripts)
     for path in (f"{FOLDER}/..%2Fpyproject.toml", f"{FOLDER}/docs", f"{FOLDER}/missing.js", "another pack/dom.js"):
         assert user.server.request("GET", f"/extensions/{path}").status_code == 404

@@ -254,9 +254,8 @@ def test_a_change_that_cannot_be_carried_over_after_all_is_drawn(scenes, monkeyp
     case = make_case("darker", 3)
     image = from_array(case.photo())[None]
     assert "nothing to redraw" in str(Step1XEditImage.execute(*scenes, image, case.instruction, speed="turbo").ui)
-    monkeypatch.setattr(
-        planning, "whole_transfer", lambda *_: None
-    )  # the draft is cached, so only the last step declines
+    # The draft is cached, so only the last step declines.
+    monkeypatch.setattr(planning, "with_detail_all_over", lambda *_: None)
     said = str(Step1XEditImage.execute(*scenes, image, case.instruction, speed="turbo").ui)
     assert "Turbo refined the whole draft" in said and "nothing to redraw" not in said
 
