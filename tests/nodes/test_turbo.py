@@ -12,6 +12,7 @@ from PIL import Image
 from step1x_edit.engine import redraw
 from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.options import EditOptions
+from step1x_edit.engine.common.recent import Recent
 from step1x_edit.engine.imaging.files import to_png
 from step1x_edit.engine.imaging.filters import blurred
 from step1x_edit.engine.imaging.restoring import planning
@@ -124,9 +125,8 @@ def test_best_of_judges_drafts_and_finishes_only_the_winner_and_reflect_takes_tu
     )
     result = server.run(scene_graph(server, ADDING, choosing=Choosing("loopback", 3, rubric="builtin")))
     *others, rightmost = sorted(centre(call.pictures[-1])[1] for call in endpoint.calls if call.kind == "sc")
-    assert (
-        centre(pictures_of(server, result)[0])[1] == pytest.approx(rightmost, abs=0.05) and rightmost > others[-1] + 0.2
-    )
+    finished = centre(pictures_of(server, result)[0])[1]  # refining may draw the ball at another size
+    assert abs(finished - rightmost) < 0.1 and rightmost > others[-1] + 0.2
     assert sum("of the work of 3 exact edits" in note for note in result.notes) == 1
     endpoint.answer = likes_bright
     result = server.run(scene_graph(server, ONE_OF_TWO, choosing=Choosing("loopback", rounds=1, rubric="builtin")))
@@ -256,6 +256,7 @@ def test_a_change_that_cannot_be_carried_over_after_all_is_drawn(scenes, monkeyp
     assert "nothing to redraw" in str(Step1XEditImage.execute(*scenes, image, case.instruction, speed="turbo").ui)
     # The draft is cached, so only the last step declines.
     monkeypatch.setattr(planning, "with_detail_all_over", lambda *_: None)
+    monkeypatch.setattr("step1x_edit.engine.pipeline.results._recent", Recent(0, lambda _: 1))
     said = str(Step1XEditImage.execute(*scenes, image, case.instruction, speed="turbo").ui)
     assert "Turbo refined the whole draft" in said and "nothing to redraw" not in said
 
