@@ -11,6 +11,7 @@ from step1x_edit.engine.imaging.align import find_flow
 from step1x_edit.engine.imaging.arrays import levels, luma
 from step1x_edit.engine.imaging.filters import blurred, grown
 from step1x_edit.engine.imaging.masks.selection import select
+from step1x_edit.engine.imaging.restoring.join import up_to_a_quiet_join
 from step1x_edit.engine.imaging.restoring.placement import find_framing
 from step1x_edit.engine.imaging.restoring.restore import restore
 from support.notices import heard
@@ -94,6 +95,22 @@ def test_a_spot_a_wire_on_texture_and_faint_dust_stay_removed(is_beside_a_large_
     assert (result.mask > 0).mean() < 0.01 + 0.125 * is_beside_a_large_change
 
 
+@pytest.mark.parametrize("at", [(300, 225), (160, 300), (420, 110)])
+def test_faint_dust_stays_removed_where_the_photo_is_not_smooth(at):
+    truth = scene("coffee")
+    source = added(truth, -6 * blurred(dust := known.dot(truth, at, 8), 0.7)[..., None])
+    result = restore(source, as_a_model_would(truth, 520))
+    assert result.mask[dust].min() == 1 and (result.mask > 0).mean() < 0.005
+
+
+def test_where_rain_was_removed_its_faint_drops_stay_removed_too():
+    truth = scene("sky")
+    strong, faint = np.zeros((2, 450, 600), bool)
+    strong[30:330:40, 40:560:50], faint[50:310:40, 65:540:50] = True, True
+    source = added(truth, (-60 * grown(strong, 1) - 11 * grown(faint, 1))[..., None])
+    assert (restore(source, Image.fromarray(truth)).mask[faint] == 1).all()
+
+
 def test_detail_transfer_does_not_put_a_removed_wire_back():
     truth = np.tile(ground("gravel"), (3, 3, 1))
     source, wire = truth.copy(), line(truth, (100, 200), (900, 700), (1400, 900))
@@ -122,7 +139,7 @@ def test_a_twig_is_followed_to_its_end_and_a_spray_to_its_last_drop():
 
 def test_small_changes_that_are_left_out_are_counted():
     source = scene("sky")
-    faint = added(source, -8 * disc(source, 0.8, 0.3, 0.004)[..., None])
+    faint = added(source, disc(source, 0.8, 0.3, 0.004)[..., None] * (-12, 4, 8))
     result, _, (note,) = heard(restore, source, Image.fromarray(painted(faint, disc(source))))
     assert not result.mask[disc(source, 0.8, 0.3, 0.02)].any() and "were left out: 1." in note
 
@@ -178,6 +195,34 @@ def test_a_new_colour_is_not_drained_by_the_cast_of_a_grey_ground():
     assert result.pixels[ball].mean(axis=0) == pytest.approx((30, 30, 220), abs=12)
 
 
+def test_the_tint_that_a_new_thing_spills_is_not_taken_for_a_cast_and_drained_from_it():
+    source = scene("chelsea")
+    rows, columns = np.indices(source.shape[:2])
+    spill = 1 + 2 * np.exp(-((np.hypot(rows - 225, columns - 300) / 200) ** 2))
+    ice = disc(source, 0.5, 0.5, 0.25)
+    edit = painted(added(source, spill[..., None] * (-8, 0, 8)), ice, (170, 200, 230))
+    result, _, (note,) = heard(restore, source, Image.fromarray(edit), instruction="Freeze the cat's nose")
+    assert "Kept a local edit" in note and np.ptp(result.pixels[disc(source, 0.5, 0.5, 0.15)].mean(axis=0)) > 32
+
+
+def test_in_a_redrawn_image_the_join_goes_around_a_line_that_it_would_break():
+    source = np.full((400, 400, 3), 120, np.float32)
+    edit, region = source.copy(), disc(source, 0.5, 0.5, 0.25)
+    source[200:202, 200:345], edit[215:217, 200:345] = 60, 60
+    wider = up_to_a_quiet_join(region, source, edit, np.ones_like(region), 14)
+    assert grown(wider, 14)[200:217, 200:345].all() and not (wider & ~region)[:, :250].any()
+
+
+def test_a_cropped_strip_keeps_the_shapes_beside_a_recoloured_sky():
+    source = scene("sky", (600, 450)) // 2 + 100
+    rows, columns = np.indices(source.shape[:2])
+    house = columns > 300
+    source[house] = np.where(((columns - 30 * np.sin(rows / 12)) // 9 % 2)[..., None], 40, 110)[house]
+    truth = np.where((~house & (rows < 200))[..., None], added(source, (50, 0, -50)), source)
+    result = restore(source, redrawn(truth[24:]), EditOptions(restore="local"), may_be_reframed=True).pixels
+    assert mean_error(result, truth, np.s_[:24, 325:]) < 2 and mean_error(result, truth, np.s_[:24, :290]) < 5
+
+
 @pytest.mark.parametrize("is_masked", [False, True])
 @pytest.mark.parametrize(("instruction", "damage"), [("", {}), ("Remove the cat", {"cast": (5, 0, -4), "zoom": 1.03})])
 def test_when_nothing_changed_the_result_is_the_source(instruction, damage, is_masked):
@@ -209,6 +254,7 @@ def test_a_masked_change_of_tone_that_loses_the_detail_says_so():
         ("0854", "qwen", "continued", (394, 0, 406, 16)),
         ("0801", "kontext", "continued", (320, 784, 530, 819)),
         ("0041", "gemini", "Kept a local edit", (320, 360, 390, 560)),
+        ("0510", "gemini", "Kept a local edit", (822, 580, 828, 650)),
     ],
 )
 def test_real_editors_results(case, editor, said, box):

@@ -7,8 +7,8 @@ from ..filters import blurred, gradient
 from ..resampling import LANCZOS, warp
 from .gains import cells, smoothed, spread
 
-_SOFTENINGS = (0.0, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0, 1.2)  # pixels
-BLURRED = _SOFTENINGS[-1]  # an edit that is as soft as this all over was blurred on purpose
+_SOFTENINGS = (0.0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0, 1.2)  # pixels
+BLURRED = 1.1  # an edit that is softer than this all over was blurred on purpose
 _MOST_SLIP = 1.5  # pixels
 _BLOCK = 8  # pixels along a side of the blocks in which softness is measured
 
@@ -22,19 +22,21 @@ def softness(expected: Array, edit: Array) -> float:
         return grey - middle, middle - blurred(middle, 2.5)
 
     fine, coarse = bands(after)
-    errors: list[float] = []
+    ratios: list[float] = []
     for sigma in _SOFTENINGS:
         own_fine, own_coarse = bands(blurred(before, sigma))
         energy = cells(own_coarse**2, _BLOCK)
         gain = cells(coarse * own_coarse, _BLOCK) / (energy + 1e-3)
-        if not errors:
+        if not ratios:
             telling = (energy >= np.quantile(energy, 0.6)) & (np.abs(gain - 1) < 0.3)
             if not telling.any():
                 return 0.0
         fine_gain = cells(fine * own_fine, _BLOCK) / (cells(own_fine**2, _BLOCK) + 1e-3)
         # Go by the sharper blocks, because the edit may have blurred the others on purpose.
-        errors.append(abs(np.quantile((fine_gain / np.maximum(gain, 0.05))[telling], 0.7) - 1))
-    return _SOFTENINGS[int(np.argmin(errors))]
+        ratios.append(np.quantile((fine_gain / np.maximum(gain, 0.05))[telling], 0.7))
+        if ratios[-1] >= 1:
+            break
+    return float(np.interp(1, np.maximum.accumulate(ratios), _SOFTENINGS[: len(ratios)]))
 
 
 def settled(edit: Array, expected: Array) -> Array:

@@ -46,7 +46,7 @@ def fit_transfer(source: Array, edit: Array, visible: Array, unblurs: bool = Fal
     source, edit, toned = (blurred(each, _CALMING) for each in (source, continued(edit, toned, visible), toned))
     edit = settled(edit, toned)
     sigma = softness(toned, edit)
-    if sigma == BLURRED and not unblurs:
+    if sigma > BLURRED and not unblurs:
         sigma = 0.0  # leave the difference in, so that it shows as lost detail
     source, toned = blurred(source, sigma), blurred(toned, sigma)
     broad, fine = (moments(band(source, each), band(edit, each)) for each in (3.0, 1.0))

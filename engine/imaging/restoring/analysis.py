@@ -1,7 +1,7 @@
 """Compares an edit with its source at a small size, and decides whether it is local or changes the whole image."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,8 @@ from PIL import Image
 from ...common.notices import Notice
 from ..align import find_flow, in_frame, structure
 from ..arrays import Array, around, hypot, length, luma, planes_of, some, unit_of, window_of
-from ..detail.gains import cells
-from ..filters import blurred, grown
+from ..detail.gains import cells, spread
+from ..filters import blurred, distance_to, grown
 from ..resampling import LANCZOS, levels_at, warp
 from ..sizing import Size
 from .cast import Cast, as_tone_change, fit_cast, unclipped
@@ -20,6 +20,7 @@ from .intent import Intent
 
 _PIXELS = 400_000
 _IDLE_DRIFT = 0.008  # the mean drift that an unchanged image may have, as a fraction of the longer side
+_SPILL = 20  # how far from a change the cast is trusted in full, in multiples of `unit_of`
 FAINT_CAST = 2.5  # levels
 # A larger cast is part of the edit. The second limit is for instructions that ask for no change of tone.
 _USUAL_CAST, LARGEST_CAST = 8.0, 14.0
@@ -58,14 +59,34 @@ def analyse(source: Array, edit: Array, flow: Array | None = None, undoes_strong
     if undoes_strong_casts and some(length(corrected - aligned), visible).mean() > _USUAL_CAST:  # seldom an even one
         corrected = (cast := fit_cast(source, aligned, visible, is_uneven=True)).undo(aligned)
     soft = softened_like(source, corrected)
-    comparable = unclipped(corrected, aligned, soft)
-    comparable[~visible] = soft[~visible]  # what drifted out of the frame is no change
-    changes = find_changes(soft, comparable, visible)
+    changes = _changes_in(soft, aligned, corrected, visible)
     if _is_inside_out(source, aligned, corrected, changes.region):
         return Analysis(source, aligned, flow, Cast(), aligned, find_changes(soft, aligned, visible, changes.region))
     if changes.region.mean() > 0.2 and (rest := visible & ~changes.region).any():  # parts of it fit by chance
         corrected = (cast := cast.limited_to(aligned, rest)).undo(aligned)
     return Analysis(source, aligned, flow, cast, corrected, changes)
+
+
+def with_cast_from_afar(analysis: Analysis, intent: Intent) -> Analysis:
+    """Fits the cast again. A change spills light and colour on what is near it, and that is no part of a cast."""
+    source, aligned, changes = analysis.source, analysis.aligned, analysis.changes
+    if not (changes.region.any() and analysis.cast.matrix.any()):
+        return analysis
+    visible, was_uneven = in_frame(analysis.flow), analysis.cast.shading is not None
+    distance = 4 * spread(distance_to(cells(changes.region, 4) > 0), visible.shape, 4) / unit_of(visible)
+    trust = (distance / _SPILL).clip(max=1) ** 2 * (visible & ~changes.region)
+    # Unless only objects were to change, a tint that gathers around the change may be meant, as that of ice or fire is.
+    cast = fit_cast(source, aligned, trust, was_uneven and intent.only_objects)
+    corrected = cast.undo(aligned)
+    if was_uneven and not intent.only_objects:
+        changes = _changes_in(softened_like(source, corrected), aligned, corrected, visible)
+    return replace(analysis, cast=cast, corrected=corrected, changes=changes)
+
+
+def _changes_in(soft: Array, aligned: Array, corrected: Array, visible: Array) -> Changes:
+    comparable = unclipped(corrected, aligned, soft)
+    comparable[~visible] = soft[~visible]  # what drifted out of the frame is no change
+    return find_changes(soft, comparable, visible)
 
 
 def _is_inside_out(source: Array, aligned: Array, corrected: Array, region: Array) -> bool:
@@ -76,7 +97,9 @@ def _is_inside_out(source: Array, aligned: Array, corrected: Array, region: Arra
     if not region.any():
         return False
     with_cast, without = (np.median(some(length(picture - source), region)) for picture in (aligned, corrected))
-    return bool(with_cast < without / 2) and fit_cast(source, aligned, region).size_on(aligned, region) < FAINT_CAST
+    if without < max(2 * with_cast, 1):
+        return False
+    return fit_cast(source, aligned, region).size_on(aligned, region) < FAINT_CAST
 
 
 def why_whole(analysis: Analysis, intent: Intent) -> Notice | None:

@@ -64,7 +64,10 @@ def _offsets(values: Array, matrix: Array) -> Array:
 
 
 def fit_cast(source: Array, edit: Array, trusted: Array, is_uneven: bool = False) -> Cast:
-    """Fits the cast that most `trusted` pixels agree on. Outliers, such as a recoloured shirt, are ignored."""
+    """Fits the cast that most pixels agree on. Outliers, such as a recoloured shirt, are ignored.
+
+    `trusted` is a mask, or else says how much each pixel counts.
+    """
     if len(chosen := np.flatnonzero(trusted)) < 64:
         return Cast()
     at = np.unravel_index(np.random.default_rng(0).choice(chosen, min(len(chosen), _SAMPLES), False), trusted.shape)
@@ -81,7 +84,8 @@ def fit_cast(source: Array, edit: Array, trusted: Array, is_uneven: bool = False
     for _ in range(12):
         error = np.sqrt(3) * length(wanted - terms @ matrix)
         weight = np.clip(1 - (error / (4 * np.quantile(error, 0.4) + 2)) ** 2, 0, 1) ** 2
-        weighted = terms * (weight / weight.sum())[:, None]
+        counted = weight * trusted[at]
+        weighted = terms * (counted / counted.sum())[:, None]
         matrix = np.linalg.solve(product(weighted.T, terms) + damping, product(weighted.T, wanted))
     fitted = matrix.astype(np.float32)
     shading = _places(np.indices((64, 64)), (64, 64)) @ fitted[7:] if is_uneven else None

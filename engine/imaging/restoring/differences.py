@@ -14,6 +14,7 @@ from ..detail.gains import cells, spread
 from ..filters import blurred, connected, local_max, local_mean, local_min
 from ..resampling import resized
 from .changes import CERTAIN, POSSIBLE, Scale, scores_at, shared_slope
+from .spots import spot_scores
 
 _SCALES = (
     Scale(0.8, (1.3, 6.0), (0.1, 1.2)),
@@ -35,6 +36,8 @@ class Differences:
     """The finest scale's, whatever texture they lie on."""
     lost: Array
     """Of fine things that only the source has."""
+    spots: Array
+    """Of faint round changes, each at its middle."""
     slip: float
     """By how many pixels the editor usually misplaces an outline that it did not change."""
 
@@ -55,15 +58,17 @@ def differences(source: Array, edit: Array, visible: Array, calm: Array, near: A
     )
     untempered, slip = finest
     found, scores = np.zeros_like(visible), [_tempered(untempered, kinds, calm, near) * visible]
+    grey = luma(difference)
+    spots = spot_scores(grey, slope * max(slip, 0))
     for scale, slope in zip(_SCALES[1:], slopes, strict=True):
         found |= _evident(scores[-1])
         own = _scores_in(visible & ~local_max(found, 2), difference, slope, calm, scale)[0]
         scores.append(_tempered(own, kinds, calm, near) * visible)
     found |= _evident(scores[-1])
     beside = visible & ~local_max(local_min(found, 4), 7)  # what is thick, and its blur
-    lines = _along_lines(np.copysign(scores[0], blurred(luma(difference), _SCALES[0].sigma)) * beside)
+    lines = _along_lines(np.copysign(scores[0], blurred(grey, _SCALES[0].sigma)) * beside)
     thin = np.maximum(*together(*(partial(_tempered, each, kinds, calm, near) for each in (lines, lost)))) * beside
-    return Differences(np.maximum(scores[0], thin), np.maximum(*scores[1:]), untempered, lost, slip)
+    return Differences(np.maximum(scores[0], thin), np.maximum(*scores[1:]), untempered, lost, spots, slip)
 
 
 def _evident(scores: Array) -> Array:

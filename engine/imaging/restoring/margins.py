@@ -13,6 +13,8 @@ _WIDEST = 0.2  # of the side; making up more than this would show more than the 
 _RIM = 2  # pixels; an editor's outermost ones are often darker or smeared
 _VISIBLE, _OTHER = 5.0, 16.0  # levels
 _SLIP, _TONE_WIDTH = 8, 61  # pixels; how far off a redrawn outline may be, and how wide a change of tone is at least
+_BAND = 12  # the rows along the edit's edge in which the two images are compared
+_FLAT = 20.0  # a variance in levels; shapes that are fainter say nothing
 _STEEPEST = 2.0
 _SPREAD = 1.5  # how much a change widens for each pixel beyond the edge, because it may leave the frame at a slant
 
@@ -46,15 +48,16 @@ def carried_on(source: Array, edit: Array, visible: Array, region: Array | None 
         depth = int(np.quantile(seen.argmax(axis=0)[seen.any(axis=0)], 0.95))
         if depth == 0 or (depth := depth + _RIM) + 4 > len(own):
             continue
-        is_other = _without_gaps(_shows_something_else(old[depth:], own[depth:]), 2 * depth)
-        step = own[depth] - old[depth]
-        tone = blurred(scipy.ndimage.median_filter(step, (_TONE_WIDTH, 1), mode="reflect")[None], _TONE_WIDTH / 8)[0]
+        toned, alike = _toned(old[: depth + _BAND], own[depth : depth + _BAND])
+        is_other = _without_gaps(_shows_something_else(old[depth:], own[depth:]) & (alike < 0.5), 2 * depth)
+        is_other &= alike < 0.5
+        tone = toned[-1] - old[depth]
         differs = scipy.ndimage.maximum_filter1d(is_other | (length(tone) > _VISIBLE), 25)
         meets = changed[depth : depth + 4 * _RIM].any(axis=0) & differs
         if depth > _WIDEST * len(own):
             is_cut |= bool(meets.any())
             continue
-        own[:depth], is_made_up = _strip(old[:depth] + tone, own[depth:], step - tone, is_other)
+        own[:depth], is_made_up = _strip(toned, own[depth:], is_other, alike)
         strip[:depth] = True
         if meets.any():
             meets = _without_gaps(meets, 2 * depth)
@@ -64,16 +67,43 @@ def carried_on(source: Array, edit: Array, visible: Array, region: Array | None 
     return Margins(pixels, filled, region, is_cut)
 
 
-def _strip(source: Array, below: Array, step: Array, is_other: Array) -> tuple[Array, Array]:
-    """The source is the best guess for a strip, except beyond something that the edit added or removed.
+def _toned(source: Array, edit: Array) -> tuple[Array, Array]:
+    """`edit` is the rows below the strip, and `source` is the strip and those rows.
 
-    Returns the strip, and a mask of where it is not the source. `step` is what the edit's edge differs from it by.
+    Returns the strip and one more row with the edit's change of tone, and for each column how surely both images show
+    the same shapes there, from 0 to 1. Where they do, each shape keeps its own change, as a roof and the sky do.
     """
+    depth = len(source) - len(edit)
+    before, after, strip = blurred(source[depth:], 1), blurred(edit, 1), source[: depth + 1]
+    tone = scipy.ndimage.median_filter(edit[0] - source[depth], (_TONE_WIDTH, 1), mode="reflect")
+
+    def nearby(values: Array) -> Array:
+        return blurred(values.mean(axis=0, keepdims=True), _BAND / 2)[0]
+
+    old, new = nearby(before), nearby(after)
+    shared, own, other = nearby(before * after) - old * new, nearby(before**2) - old**2, nearby(after**2) - new**2
+    likeness = shared.sum(axis=-1) / np.sqrt((own.sum(axis=-1) + _FLAT) * (other.sum(axis=-1) + _FLAT))
+    alike = ((likeness - 0.75) / 0.15).clip(0, 1)
+    evenly = strip + blurred(tone[None], _TONE_WIDTH / 8)
+    known = 3 * np.sqrt(own.clip(min=0))  # a colour beyond those that were compared changes as the nearest of them does
+    by_shape = strip + new - old + (strip - old).clip(-known, known) * (shared - own) / (own + _FLAT)
+    return evenly + alike[:, None] * (by_shape - evenly), alike
+
+
+def _strip(toned: Array, below: Array, is_other: Array, alike: Array) -> tuple[Array, Array]:
+    """The toned source is the best guess for a strip, except beyond something that the edit added or removed.
+
+    Returns the strip, and a mask of where it is not the source.
+    """
+    source, step = toned[:-1], below[0] - toned[-1]
     beyond, distance = np.arange(len(source), 0, -1)[:, None], distance_to(is_other[None])
     joined, mirrored = source + step * np.exp(-beyond / _RIM)[..., None], _mirrored(below, len(source))
+    # Above shapes that the edit kept, only a colour that their continuation lacks can belong to the thing.
+    is_free = (alike < 0.5) | (_foreignness(source, mirrored) > _OTHER)
     # A thing that leaves the frame at a flat angle is followed for as long as it stands out.
-    stands_out = (length(source - mirrored) > _OTHER) & (distance <= _SLIP + 3 * _SPREAD * beyond)
-    thing = connected(distance <= _SLIP + _SPREAD * beyond, stands_out)
+    stands_out = (length(source - mirrored) > _OTHER) & (distance <= _SLIP + 3 * _SPREAD * beyond) & is_free
+    near = (distance <= _SLIP + _SPREAD * beyond) & is_free
+    thing = connected(connected(np.broadcast_to(is_other, near.shape), near), stands_out)
     share = fade(distance_to(thing) - 3, _SLIP)
     return joined + share[..., None] * (mirrored - joined), share > 0.5
 
@@ -84,13 +114,14 @@ def _without_gaps(columns: Array, reach: int) -> Array:
 
 def _shows_something_else(source: Array, edit: Array) -> Array:
     """For each column, whether the top of one image has a colour that the other has nowhere near."""
-    tops = [each[:_SLIP] for each in (source, edit)]
-    beyond = []
-    for one, other in (tops, tops[::-1]):
-        least, most = local_min(other.min(axis=0)[None], _SLIP)[0], local_max(other.max(axis=0)[None], _SLIP)[0]
-        colours = one[:3].mean(axis=0)
-        beyond.append(length(colours - colours.clip(least, most)))
-    return np.maximum(*beyond) > _OTHER
+    tops = source[:_SLIP], edit[:_SLIP]
+    each_way = (_foreignness(one[:3].mean(axis=0), other)[0] for one, other in (tops, tops[::-1]))
+    return np.maximum(*each_way) > _OTHER
+
+
+def _foreignness(colours: Array, image: Array) -> Array:
+    """How far each colour lies outside those that the image has near the same place, in levels."""
+    return length(colours - colours.clip(local_min(image, _SLIP), local_max(image, _SLIP)))
 
 
 def _mirrored(below: Array, depth: int) -> Array:
@@ -101,11 +132,17 @@ def _mirrored(below: Array, depth: int) -> Array:
         for each in (down * across, across**2, down**2)
     )
     slant = (-both / (along + 0.05 * against + 0.3)).clip(-_STEEPEST, _STEEPEST)
-    rows, columns, last = np.arange(depth)[::-1, None], np.arange(below.shape[1]), below.shape[1] - 1
-    mirror, edge = ((columns + slant * steps).round().clip(0, last).astype(int) for steps in (2 * rows + 1, rows + 1))
-    run_on = scipy.ndimage.uniform_filter1d(below[0], 3, axis=0)[edge]
-    texture = below[rows.clip(max=len(below) - 1), mirror] - run_on
+    rows, columns = np.arange(depth)[::-1, None], np.arange(below.shape[1])
+    run_on = _between(scipy.ndimage.uniform_filter1d(below[:1], 3, axis=1), 0 * rows, columns + slant * (rows + 1))
+    texture = _between(below, rows.clip(max=len(below) - 1), columns + slant * (2 * rows + 1)) - run_on
     # What stands out from the texture is an object near the edge, which must not show twice. Further out the
     # mirror takes over, because the edge's own row would turn into streaks there.
     usual = (np.median(length(texture), axis=1, keepdims=True) + 1) * (1 + (rows / 6) ** 2)
     return run_on + texture / (1 + (length(texture) / (4 * usual)) ** 4)[..., None]
+
+
+def _between(image: Array, rows: Array, columns: Array) -> Array:
+    """Interpolates between columns, because whole ones would make a slanting line jagged."""
+    columns = columns.clip(0, image.shape[1] - 1)
+    left, right = (image[rows, whole(columns).astype(int)] for whole in (np.floor, np.ceil))
+    return left + (right - left) * (columns % 1)[..., None]

@@ -6,13 +6,18 @@ import numpy as np
 import scipy
 
 from ..arrays import Array, hypot, unit_of
-from ..filters import connected, distance_to, fade, local_max, local_min
+from ..filters import connected, distance_to, fade, grown, local_max, local_min
 from .changes import CERTAIN, POSSIBLE, evidence_in, without_gaps
-from .differences import differences
+from .differences import Differences, differences
+from .join import up_to_a_quiet_join
+from .spots import RADIUS
 
 _FOLLOWED = 1.5  # in multiples of `unit_of`; a speck this near to a change is part of it, as a drop is of a spray
 _LOOSE_ENDS = 6  # the same for fine things in a redrawn image, in which a mast or a twig shows only here and there
+_WIDE_MARGIN = 3.0
+_SHOWER = 30  # separate things
 _THIN = 14  # pixels across
+_SPOT, _LONE_SPOT = 6, 8  # real editors' errors reach the first score in about one image of eight
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,16 @@ class Outline:
     left_out: Array
     """A mask of those."""
 
+    @property
+    def is_loose(self) -> bool:
+        """Whether the editor's outlines lie far from the source's."""
+        return self.is_redrawn or _doubt(self.slip) == 1
+
     def weight(self) -> Array:
         """How much of each pixel comes from the edit. The less faithful the editor, the wider the soft edge."""
-        unit, doubt = unit_of(self.region), 1.0 if self.is_redrawn else _doubt(self.slip)
+        unit, doubt = unit_of(self.region), 1.0 if self.is_loose else _doubt(self.slip)
         # If the whole image was redrawn, the edit's faint parts cannot be detected, so a wider margin is kept.
-        margin = 1 + unit * (3.0 if self.is_redrawn else 0.3 * doubt)
+        margin = 1 + unit * (_WIDE_MARGIN if self.is_redrawn else 0.3 * doubt)
         width = 1 + unit * doubt
         weight = fade(distance_to(self.region, margin + width) - margin, width)
         return np.maximum(weight, fade(distance_to(self.gradual, 1.5 * unit), 1.5 * unit))
@@ -69,9 +79,13 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
         region = (kept.take(labels) & possible) | local_min(rough, 2 * unit)
         region |= _trails(found.untempered, region, unit)
         region |= _spoilt_holes(found.untempered, region, unit)
+        region |= _rest_of_a_shower(found, region, rough, unit)
+        region |= _spots(found.spots * inner, region)
     region = region & local_max(region & inner, 2 * rim)
+    if is_redrawn:
+        region = up_to_a_quiet_join(without_gaps(region), source, edit, visible, (_WIDE_MARGIN + 0.5) * unit)
     gradual = region & rough & (coarse > POSSIBLE) & ~local_max(fine > CERTAIN, 5)
-    is_discarded = (evidence > 2) & ~kept
+    is_discarded = (evidence > 2) & (np.bincount(labels[region & possible], minlength=count + 1) == 0)
     left_out = is_discarded.take(labels) if is_discarded.any() else np.zeros_like(region)
     return Outline(without_gaps(region), gradual, possible, slip, is_redrawn, int(is_discarded.sum()), left_out)
 
@@ -97,6 +111,21 @@ def _spoilt_holes(scores: Array, region: Array, unit: float) -> Array:
     areas, left = (np.bincount(labels[each], minlength=count + 1) for each in (outside, outside & (scores > CERTAIN)))
     is_spoilt = (areas < 0.01 * region.size) & (left > 0.01 * areas)
     return local_max(is_spoilt.take(labels), unit) if is_spoilt.any() else np.zeros_like(region)
+
+
+def _rest_of_a_shower(found: Differences, region: Array, rough: Array, unit: float) -> Array:
+    """Where many fine things were removed, such as raindrops, the fainter ones among them were removed too."""
+    fine = (found.lost > 2 * CERTAIN) & region & ~local_max(local_min(rough, 2 * unit), 4 * unit)
+    if np.count_nonzero(fine) < _SHOWER or scipy.ndimage.label(local_max(fine, 2))[1] < _SHOWER:
+        return np.zeros_like(region)
+    return local_max(fine, 16 * unit) & local_max((found.fine > POSSIBLE) | (found.lost > CERTAIN), 2)
+
+
+def _spots(scores: Array, region: Array) -> Array:
+    """A spot has to stand out more if it would be the only change."""
+    spots = (scores > _SPOT) & ~region
+    is_believed = spots.any() and (region.any() or scores.max() > _LONE_SPOT)
+    return grown(spots, RADIUS) if is_believed else np.zeros_like(region)
 
 
 def _doubt(slip: float) -> float:

@@ -6,11 +6,20 @@ import numpy as np
 
 from ...common.notices import Notice, Words, sentences
 from ..align import find_flow
-from ..arrays import Array, hypot, length, planes_of, size_of, together, unit_of
+from ..arrays import Array, hypot, length, planes_of, size_of, unit_of
 from ..filters import blurred, distance_to, fade, grown
 from ..patch import Drawn
 from ..resampling import LANCZOS, resized, warp
-from .analysis import FAINT_CAST, LARGEST_CAST, Analysis, analyse, is_sharpened, is_unchanged, why_whole
+from .analysis import (
+    FAINT_CAST,
+    LARGEST_CAST,
+    Analysis,
+    analyse,
+    is_sharpened,
+    is_unchanged,
+    why_whole,
+    with_cast_from_afar,
+)
 from .blend import Corrections
 from .cast import Cast, as_tone_change, fit_cast
 from .closeup import Closeup, close_up
@@ -60,7 +69,7 @@ def plan_image(pair: Pair) -> Plan:
     is_idle = is_unchanged(analysis, intent)  # so far as shows at this size
     if pair.mode == "auto" and not is_idle and (reason := why_whole(analysis, intent)):
         return _whole(pair, analysis, reason).saying(Notice("restore.try_local"))
-    plan = _local(pair, analysis)
+    plan = _local(pair, with_cast_from_afar(analysis, pair.intent))
     if plan.is_unchanged or plan.weight is None:
         return plan
     drift = float(hypot(*planes_of(analysis.flow)).max()) * pair.source.shape[1] / analysis.flow.shape[1]
@@ -74,7 +83,7 @@ def plan_mask(pair: Pair, weight: Array) -> Plan:
         return Plan(weight)
     analysis = analyse(*pair.reduced, pair.flow)
     if pair.mode == "local":
-        plan = _local(pair, analysis)
+        plan = _local(pair, with_cast_from_afar(analysis, pair.intent))
         return plan if plan.weight is None else replace(plan, weight=weight * resized(plan.weight, size_of(weight)))
     is_idle = is_unchanged(analysis, pair.intent) and _shows_nothing(pair, analysis)
     if is_idle and pair.mode == "auto":
@@ -137,14 +146,13 @@ def _local(pair: Pair, analysis: Analysis) -> Plan:
         drawn = _drawn(pair, close.edit, outline.left_out)
         return Plan(_NOWHERE, sentences(Notice("restore.no_local_change"), discarded), is_unchanged=True, drawn=drawn)
     margins = carried_on(close.source, close.edit, close.visible, outline.region)
-    weight, seam = together(
-        (replace(outline, region=margins.region) if margins else outline).weight, lambda: _seam(analysis)
-    )
+    weight = (replace(outline, region=margins.region) if margins else outline).weight()
+    seam = _seam(analysis, weight)
     drawn = _drawn(pair, margins.pixels if margins else close.edit, outline.left_out, seam)
     transfer = transfer_where_wide(pair, weight > 0, analysis)
     corrections = Corrections(analysis.flow, analysis.cast, seam, transfer=transfer, margins=margins)
     # A redrawn image is a poor guide to the source's detail, which is worth having only if the edit is smaller.
-    is_no_guide = outline.is_redrawn and not pair.is_smaller
+    is_no_guide = outline.is_loose and not pair.is_smaller
     corrections = with_texture(pair, corrections, close, weight > 0, outline.doubtful | is_no_guide)
     edge = margins.notice(weight) if margins else None
     return Plan(weight, sentences(_what_was_added(corrections), edge, discarded), corrections, drawn=drawn)
@@ -159,11 +167,15 @@ def _drawn(pair: Pair, picture: Array, left_out: Array | None = None, seam: Arra
     )
 
 
-def _seam(analysis: Analysis) -> Array:
-    agrees = ~analysis.changes.region & analysis.changes.unremarkable
-    size = max(1, agrees.shape[1] // 4), max(1, len(agrees) // 4)
-    parts = (analysis.source - analysis.corrected) * agrees[..., None], agrees
-    total, share = (blurred(resized(each, size), 1.5 * unit_of(agrees) / 4) for each in parts)
+def _seam(analysis: Analysis, weight: Array) -> Array:
+    """In a redrawn image, the two differ more, so their difference is evened out over a longer way."""
+    changes = analysis.changes
+    agrees = ~changes.region & changes.unremarkable
+    if changes.redrawn:
+        agrees &= resized(weight, size_of(agrees)) < 0.999
+    size, unit = (max(1, agrees.shape[1] // 4), max(1, len(agrees) // 4)), unit_of(agrees) / 4
+    parts = (resized(each, size) for each in ((analysis.source - analysis.corrected) * agrees[..., None], agrees))
+    total, share = (blurred(each, 1.5 * unit) + 0.3 * changes.redrawn * blurred(each, 5 * unit) for each in parts)
     return total / (share[..., None] + 0.05)
 
 
