@@ -106,7 +106,7 @@ def test_faint_dust_stays_removed_where_the_photo_is_not_smooth(at):
 def test_where_rain_was_removed_its_faint_drops_stay_removed_too():
     truth = scene("sky")
     strong, faint = np.zeros((2, 450, 600), bool)
-    strong[30:330:40, 40:560:50], faint[50:310:40, 65:540:50] = True, True
+    strong[30:330:40, 40:560:50], faint[45:310:40, 58:540:50] = True, True
     source = added(truth, (-60 * grown(strong, 1) - 11 * grown(faint, 1))[..., None])
     assert (restore(source, Image.fromarray(truth)).mask[faint] == 1).all()
 

@@ -8,7 +8,7 @@ import scipy
 from ..arrays import Array, hypot, unit_of
 from ..filters import connected, distance_to, fade, grown, local_max, local_min
 from .changes import CERTAIN, POSSIBLE, evidence_in, without_gaps
-from .differences import Differences, differences
+from .differences import differences
 from .join import up_to_a_quiet_join
 from .spots import RADIUS
 
@@ -77,9 +77,10 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
         certain = kept.take(labels) & possible
         kept[labels[connected(certain, local_max(certain | strong, _FOLLOWED * unit / 2)) & strong]] = True
         region = (kept.take(labels) & possible) | local_min(rough, 2 * unit)
-        region |= _trails(found.untempered, region, unit)
+        if (shower := _shower_in(found.lost * region, rough, unit)) is not None:
+            region |= local_max(shower, 5 * unit) & local_max((fine > POSSIBLE) | (found.lost > CERTAIN), 2)
+        region |= _trails(found.untempered, region, unit, shower is not None)
         region |= _spoilt_holes(found.untempered, region, unit)
-        region |= _rest_of_a_shower(found, region, rough, unit)
         region |= _spots(found.spots * inner, region)
     region = region & local_max(region & inner, 2 * rim)
     if is_redrawn:
@@ -90,10 +91,10 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
     return Outline(without_gaps(region), gradual, possible, slip, is_redrawn, int(is_discarded.sum()), left_out)
 
 
-def _trails(scores: Array, region: Array, unit: float) -> Array:
+def _trails(scores: Array, region: Array, unit: float, is_shower: bool) -> Array:
     """Returns the differences that are long and thin. In a busy place, that sets them apart from the editor's errors.
 
-    One that continues the region can be shorter.
+    One that continues the region, or is part of a shower, can be shorter.
     """
     beside, strong = local_max(region, 5), scores > 1.3 * POSSIBLE
     labels, count = scipy.ndimage.label(mask := local_max(strong, 2) & ~beside)
@@ -101,7 +102,7 @@ def _trails(scores: Array, region: Array, unit: float) -> Array:
     lengths = hypot(*np.transpose(spans))
     parts = mask, mask & strong, mask & local_max(beside, 2)
     areas, solid, touching = (np.bincount(labels[each], minlength=count + 1) for each in parts)
-    is_long = lengths > unit * np.where(touching, 2.5, 12)
+    is_long = lengths > unit * np.where(touching | is_shower, 2.5, 12)
     return (is_long & (areas < _THIN * lengths) & (solid > 0.25 * areas)).take(labels)
 
 
@@ -113,12 +114,11 @@ def _spoilt_holes(scores: Array, region: Array, unit: float) -> Array:
     return local_max(is_spoilt.take(labels), unit) if is_spoilt.any() else np.zeros_like(region)
 
 
-def _rest_of_a_shower(found: Differences, region: Array, rough: Array, unit: float) -> Array:
-    """Where many fine things were removed, such as raindrops, the fainter ones among them were removed too."""
-    fine = (found.lost > 2 * CERTAIN) & region & ~local_max(local_min(rough, 2 * unit), 4 * unit)
-    if np.count_nonzero(fine) < _SHOWER or scipy.ndimage.label(local_max(fine, 2))[1] < _SHOWER:
-        return np.zeros_like(region)
-    return local_max(fine, 16 * unit) & local_max((found.fine > POSSIBLE) | (found.lost > CERTAIN), 2)
+def _shower_in(lost: Array, rough: Array, unit: float) -> Array | None:
+    """Returns the fine things that were removed, if they are as many as raindrops. Then fainter ones went too."""
+    fine = (lost > 2 * CERTAIN) & ~local_max(local_min(rough, 2 * unit), 4 * unit)
+    is_shower = np.count_nonzero(fine) >= _SHOWER and scipy.ndimage.label(local_max(fine, 2))[1] >= _SHOWER
+    return fine if is_shower else None
 
 
 def _spots(scores: Array, region: Array) -> Array:

@@ -58,7 +58,8 @@ def missing_grain(source: Array, drawn: Array, edit: Array, untouched: Array) ->
     boxes = (np.minimum((x, y, x + _PATCH, y + _PATCH) * scale, 2 * picture.size).tolist() for y, x in corners)
     after = _spectra([np.asarray(picture.resize((_PATCH, _PATCH), Image.Resampling.BICUBIC, box)) for box in boxes])
     frequency = hypot(np.fft.fftfreq(_PATCH)[:, None], np.fft.rfftfreq(_PATCH))
-    lost = (before - after) * (frequency >= 0.06)  # lower frequencies are shading
+    # Lower frequencies are shading, or are so coarse for the model that what it left out of them was texture.
+    lost = (before - after) * (frequency >= max(0.06, 0.16 * min(1, len(edit) / height)))
     strength = _strength_map(grey, centres, grey[tuple(places.T)], lost.mean(axis=(1, 2, 3)).clip(min=0))
     if strength.max() < _FAINTEST:
         return None
