@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from bench.waiting import processes, retouching, workflows
+from bench.waiting import memory, processes, retouching, workflows
 from bench.waiting.inputs import write_inputs
 
 from step1x_edit.workbench.client.install import PACK
@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("photo", type=Path, help="a camera's photo of about 24 megapixels")
     parser.add_argument("--earlier", type=Path, help="another checkout of the pack, to compare the Python API with")
     parser.add_argument("--results", type=Path, help="folders that each hold source.jpg and editors' results for it")
+    parser.add_argument("--memory", action="store_true", help="also measure the RAM of other kinds of photos and edits")
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # which would have every process compile the pack again
@@ -30,6 +31,8 @@ def main() -> None:
         show("workflow", workflows.measure(PACK, inputs, args.rounds))
         show("retouching", retouching.measure(PACK, inputs))
         show("command", processes.command_over_pillow(PACK, inputs, args.rounds))
+        if args.memory:
+            show("memory", memory.measure(PACK, inputs))
         if earlier := args.earlier and args.earlier.resolve():
             show("masked", processes.masked_over_earlier(PACK, earlier, inputs, args.rounds))
             if args.results:

@@ -1,5 +1,6 @@
 """Resizes and warps images, as floats."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from .sizing import Box, Size
 
 _PHASES = 256  # a warp is exact to this part of a pixel
 _STRIP_PIXELS, _SHRUNK_AT_ONCE = 40_000, 600_000
+_Band = tuple[slice, slice, Array]
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,8 @@ def part_of(values: Array, box: Box, size: Size, kernel: Kernel = LINEAR) -> Arr
     """Returns what `box` would hold if `values` were resized to `size`. Beyond the edges, they go on as they end."""
     if size == size_of(values) and min(box) >= 0 and box[2] <= size[0] and box[3] <= size[1]:
         return from_planes(planes_of(values[box[1] : box[3], box[0] : box[2]]).astype(np.float32, order="C"))
-    across, down = np.divide(size_of(values), size)
-    columns, rows = (np.arange(box[0], box[2]) + 0.5) * across - 0.5, (np.arange(box[1], box[3]) + 0.5) * down - 0.5
-    return resampled(values, rows, columns, kernel, (max(1, down), max(1, across)))
+    down, across = (_resizing(box[i], box[i + 2], size[i], size_of(values)[i], kernel) for i in (1, 0))
+    return _banded(values, down, across)
 
 
 def levels_at(pixels: Array, size: Size, kernel: Kernel = LINEAR) -> Array:
@@ -52,18 +53,23 @@ def levels_at(pixels: Array, size: Size, kernel: Kernel = LINEAR) -> Array:
     return values
 
 
-def resampled(
-    values: Array, rows: Array, columns: Array, kernel: Kernel, widths: tuple[float, float] = (1, 1)
-) -> Array:
-    """Returns the values at these rising rows and columns. `widths` widen the kernel, for shrinking."""
-    down, across = (list(_bands(*each, kernel)) for each in zip((rows, columns), values.shape, widths, strict=False))
+def resampled(values: Array, rows: Array, columns: Array, kernel: Kernel) -> Array:
+    """Returns the values at these rising rows and columns."""
+    down, across = (list(_bands(*each, 1, kernel)) for each in zip((rows, columns), values.shape, strict=False))
+    return _banded(values, down, across)
+
+
+def _banded(values: Array, down: list[_Band], across: list[_Band]) -> Array:
     (top, bottom), (left, right) = ((each[0][1].start, each[-1][1].stop) for each in (down, across))
-    if len(rows) > bottom - top:  # the pass across is the slower, so it is made on the fewer rows
+    if down[-1][0].start + len(down[-1][2]) > bottom - top:  # the pass across is slower, so it gets the fewer rows
         return _down(_across(values[top:bottom], across, 0), down, top)
     return _across(_down(values[:, left:right], down, 0), across, left)
 
 
-_Band = tuple[slice, slice, Array]
+@functools.lru_cache(maxsize=64)
+def _resizing(start: int, stop: int, new: int, old: int, kernel: Kernel) -> list[_Band]:
+    """The bands that make the pixels from `start` to `stop` of a side that is resized from `old` to `new`."""
+    return list(_bands((np.arange(start, stop) + 0.5) * (old / new) - 0.5, old, max(1, old / new), kernel))
 
 
 def _bands(places: Array, count: int, width: float, kernel: Kernel) -> Iterator[_Band]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import folder_paths
 from aiohttp import web
 from comfy_api.latest import io, ui
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ...engine.common import atomic
 from ...engine.common.errors import Step1XError, explaining_os_errors
@@ -31,8 +31,7 @@ _shown_files: dict[str, str] = {}
 
 def preview_of(photo: Photo, name: str) -> ui.SavedResult:
     """Saves a small copy of a result. `name` is the result's own file, as an `image` widget would name it."""
-    picture = photo.seen()
-    picture = ImageOps.contain(picture, (_PREVIEW_SIDE,) * 2) if max(picture.size) > _PREVIEW_SIDE else picture
+    picture = photo.seen_within(_PREVIEW_SIDE)
     _shown_files[key := _hash_of(picture)] = name
     atomic.write_bytes(file := _folder() / f"{_PREVIEW}{key}.png", to_png(picture))
     return ui.SavedResult(file.name, _FOLDER, io.FolderType.temp)

@@ -10,7 +10,7 @@ from ...common.notices import Notice
 from ..arrays import Array, as_picture, converted, from_levels, length, levels, size_of, window_of
 from ..layers import layer_of
 from ..patch import Patch
-from ..resampling import levels_at
+from ..resampling import CUBIC, levels_at
 from ..sizing import Box, Size
 from ..transparency import flattened, is_transparent, without_cut_away
 from .colour import conversion_for, with_alpha_of
@@ -65,6 +65,15 @@ class Photo:
     def seen(self) -> Image.Image:
         """Returns what a viewer shows: 8-bit sRGB, on a plain background."""
         return as_picture(flattened(self.view()))
+
+    def seen_within(self, side: int) -> Image.Image:
+        """As `seen`, with no side longer than this. It is shrunk first, which takes far less RAM."""
+        if (scale := side / max(self.size)) >= 1:
+            return self.seen()
+        size = max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))
+        if self.is_transparent:  # whose hidden colours would bleed into the others
+            return self.seen().resize(size)
+        return Photo(from_levels(levels_at(self.pixels[..., :3], size, CUBIC), np.uint16), self.metadata).seen()
 
     def with_view(self, edited: Array) -> "Photo":
         """Returns the photo with an edited `view`, in its own profile and depth. Unchanged pixels keep every bit."""

@@ -70,7 +70,7 @@ def analyse(source: Array, edit: Array, flow: Array | None = None, undoes_strong
 def with_cast_from_afar(analysis: Analysis, intent: Intent) -> Analysis:
     """Fits the cast again. A change spills light and colour on what is near it, and that is no part of a cast."""
     source, aligned, changes = analysis.source, analysis.aligned, analysis.changes
-    if not (changes.region.any() and analysis.cast.matrix.any()):
+    if not changes.region.any() or analysis.cast_levels < 0.5:
         return analysis
     visible, was_uneven = in_frame(analysis.flow), analysis.cast.shading is not None
     distance = 4 * spread(distance_to(cells(changes.region, 4) > 0), visible.shape, 4) / unit_of(visible)

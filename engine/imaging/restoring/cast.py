@@ -29,7 +29,8 @@ class Cast:
         """`values` is the whole frame, or else the part `box` of a frame of this size."""
         if self.matrix.any():
             offsets = _offsets(values, self.matrix)
-            values = values + np.minimum(np.maximum(offsets, self.limits[0], out=offsets), self.limits[1], out=offsets)
+            np.minimum(np.maximum(offsets, self.limits[0], out=offsets), self.limits[1], out=offsets)
+            values = np.add(offsets, values, out=offsets)
         if self.shading is None:
             return values
         return values + part_of(self.shading, box or (0, 0, *size_of(values)), size or size_of(values))
@@ -59,8 +60,11 @@ def _terms(values: Array) -> Array:
 
 def _offsets(values: Array, matrix: Array) -> Array:
     """Returns `_terms(values) @ matrix`, without making all the terms."""
-    centred = values / np.float32(128) - 1
-    return mixed(centred, matrix[1:4]) + mixed(centred * centred, matrix[4:]) + matrix[0].astype(np.float32)
+    constant, linear, squared = matrix[0], matrix[1:4], matrix[4:]
+    offsets = mixed(values * values, squared / 128**2)
+    offsets += mixed(values, (linear - 2 * squared) / 128)
+    offsets += (constant - linear.sum(axis=0) + squared.sum(axis=0)).astype(np.float32)
+    return offsets
 
 
 def fit_cast(source: Array, edit: Array, trusted: Array, is_uneven: bool = False) -> Cast:

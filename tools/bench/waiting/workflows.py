@@ -87,10 +87,15 @@ def _peak_bytes(server: Server, graph: Graph) -> int:
     return peak
 
 
+def ram_in_two_runs(server: Server, graphs: list[Graph], size: tuple[int, int]) -> list[float]:
+    """Returns by how many MB for each megapixel the RAM has grown at each run's peak."""
+    idle = psutil.Process(server.process_id).memory_info().rss
+    return [(_peak_bytes(server, graph) - idle) / (size[0] * size[1]) for graph in graphs]
+
+
 def measure(pack: Path, inputs: Path, rounds: int) -> dict[str, Any]:
     with comfyui(pack, inputs) as server:
-        idle = psutil.Process(server.process_id).memory_info().rss
-        peaks = [_peak_bytes(server, edit_graph(f"{rounds}.jpg", seed=seed)) for seed in (0, 1)]
+        ram = ram_in_two_runs(server, [edit_graph(f"{rounds}.jpg", seed=seed) for seed in (0, 1)], SIZE)
         rows = []
         for photo in (f"{number}.jpg" for number in range(rounds)):
             graphs = stock_graph(photo), edit_graph(photo), edit_graph(photo, strength=0.7)
@@ -99,5 +104,5 @@ def measure(pack: Path, inputs: Path, rounds: int) -> dict[str, Any]:
         "edit_over_stock": median_and_spread([edit / stock for stock, edit, _ in rows]),
         "strength_over_stock": median_and_spread([faded / stock for stock, _, faded in rows]),
         "seconds_of_stock_edit_and_strength": rows,
-        "mb_per_megapixel_in_two_runs": [(peak - idle) / (SIZE[0] * SIZE[1]) for peak in peaks],
+        "mb_per_megapixel_in_two_runs": ram,
     }

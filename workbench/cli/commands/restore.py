@@ -6,26 +6,27 @@ import gc
 import importlib
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ....engine.common.errors import Step1XError
 from ....engine.common.notices import note
 from ....engine.common.options import EDGE_OPTIONS, FILE_FORMATS, RESTORING_OPTIONS
-from ....engine.imaging.arrays import thread_pool
 from ....engine.imaging.folders import own_instruction
 from ....engine.imaging.photos.reading import read_photo
-from ...api.restoring import restore
-from ...api.results import EditResult, save_result
 from ...api.saving import check_distinct, check_lut_file
 from ...api.unused import no_effect
 from ..options import flags, saving
 from ..options.arguments import add_output, add_path
 from ..options.flags import given_in
 from .job_files import Job
+
+if TYPE_CHECKING:
+    from ...api.results import EditResult
 
 
 def add_parser(commands: Any) -> None:
@@ -77,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
     if args.lut_out:
         check_lut_file(args.lut_out)
     atexit.register(gc.freeze)  # or Python, as it ends, would spend a tenth of a second looking for garbage
-    with _importing_meanwhile("scipy.ndimage"):
+    with _importing_meanwhile("...api.restoring", "scipy.ndimage"):
         result = _restore(args, job, args.edited)
     print(args.output)
     if args.lut_out:  # last, so that the result is saved even if the edit is not a grade
@@ -86,20 +87,25 @@ def run(args: argparse.Namespace) -> None:
 
 
 @contextmanager
-def _importing_meanwhile(module: str) -> Iterator[None]:
-    """The import takes a tenth of the command's time, and can run while the photo is decoded."""
+def _importing_meanwhile(*modules: str) -> Iterator[None]:
+    """The imports take a fifth of the command's time, and can run while the photo is decoded."""
     usual = sys.getswitchinterval()
+    gc.disable()  # an import makes many objects and no garbage
     sys.setswitchinterval(2e-4)  # or each call into NumPy would then wait 5 ms for its turn
     try:
-        with thread_pool() as pool:
-            pool.submit(importlib.import_module, module)
+        with ThreadPoolExecutor(1) as pool:
+            pool.map(partial(importlib.import_module, package=__package__), modules)
             yield
     finally:
         sys.setswitchinterval(usual)
+        gc.enable()
 
 
-def _restore(args: argparse.Namespace, job: Job, edited: Path) -> EditResult:
+def _restore(args: argparse.Namespace, job: Job, edited: Path) -> "EditResult":
     photo = read_photo(job.source)
+    from ...api.restoring import restore  # only now, because `run` imports it while the photo is read
+    from ...api.results import save_result
+
     check_distinct([job.source, edited, *job.masks], [job.output, *job.extras.values(), args.lut_out])
     job.outputs.check(photo, args.fill_transparent)
     own = own_instruction(job.source, may_have_none=True) if job.is_in_folder else ""

@@ -1,12 +1,12 @@
 """Reads XMP into plain values, and writes those as a new packet, so that nothing unlisted can come along."""
 
+import html
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Union
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
-from xml.sax.saxutils import escape, quoteattr
 
 from .omissions import Omission, is_prose
 from .xmp_names import FRAMING, LISTED, NAMESPACES, PLACE
@@ -127,12 +127,12 @@ def _description(fields: Mapping[str, Value], declared: str) -> str:
 
 
 def _attributes(fields: Mapping[str, Value]) -> str:
-    return "".join(f" {name}={quoteattr(value)}" for name, value in fields.items() if isinstance(value, str))
+    return "".join(f' {name}="{_escaped(value)}"' for name, value in fields.items() if isinstance(value, str))
 
 
 def _element(name: str, value: Value, language: str | None = None) -> str:
     if isinstance(value, str):
-        return f"<{name}{f' xml:lang={quoteattr(language)}' if language else ''}>{escape(value)}</{name}>"
+        return f"<{name}{_attributes({'xml:lang': language} if language else {})}>{_escaped(value)}</{name}>"
     if isinstance(value, Items):
         languages = value.languages or [None] * len(value.values)
         items = "".join(_element("rdf:li", *each) for each in zip(value.values, languages, strict=True))
@@ -140,3 +140,8 @@ def _element(name: str, value: Value, language: str | None = None) -> str:
     if all(isinstance(each, str) for each in value.values()):
         return f"<{name}{_attributes(value)}/>"
     return f'<{name} rdf:parseType="Resource">{"".join(_element(*each) for each in value.items())}</{name}>'
+
+
+def _escaped(text: str) -> str:
+    """In an attribute, a parser would turn a plain tab or line break into a space."""
+    return html.escape(text).translate({code: f"&#{code};" for code in b"\t\n\r"})
