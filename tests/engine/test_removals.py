@@ -207,10 +207,36 @@ def test_the_tint_that_a_new_thing_spills_is_not_taken_for_a_cast_and_drained_fr
 
 def test_in_a_redrawn_image_the_join_goes_around_a_line_that_it_would_break():
     source = np.full((400, 400, 3), 120, np.float32)
-    edit, region = source.copy(), disc(source, 0.5, 0.5, 0.25)
+    edit, region = source.copy(), disc(source, 0.4, 0.5, 0.38)
     source[200:202, 200:345], edit[215:217, 200:345] = 60, 60
     wider = up_to_a_quiet_join(region, source, edit, np.ones_like(region), 14)
-    assert grown(wider, 14)[200:217, 200:345].all() and not (wider & ~region)[:, :250].any()
+    assert grown(wider, 14)[200:217, 200:345].all() and not (wider & ~region)[:, :280].any()
+
+
+def test_a_thing_near_a_cropped_edge_does_not_show_twice():
+    truth = scene("sky")
+    truth[70:130, 200:400] = 20
+    source = painted(truth, grown(line(truth, (300, 0), (300, 60)), 40) & (truth[..., 0] > 20))
+    result = restore(source, redrawn(truth[50:]), EditOptions(restore="local"), may_be_reframed=True).pixels
+    assert np.abs(result - truth.astype(int))[:50].max() < 25
+
+
+def test_a_new_thing_borrows_no_specks_from_a_ground_that_is_unlike_it():
+    source = ground("grass")
+    rows, columns = np.indices(source.shape[:2])
+    dotted = np.where((np.hypot(rows % 16 - 8, columns % 16 - 8) < 4)[..., None], (160, 150, 140), (110, 100, 90))
+    thing = disc(source, 0.5, 0.5, 0.3)
+    edit = as_a_model_would(np.where(thing[..., None], dotted, source).astype(np.uint8), 256)
+    inside, plain = ~grown(~thing, 24), bench.enlarged(source, edit)
+    assert fine(restore(source, edit).pixels, inside) < 1.15 * fine(plain, inside)
+
+
+def test_a_cast_of_eleven_levels_is_undone_beside_a_small_removal():
+    truth = scene("chelsea")
+    thing = disc(truth, radius=0.05)
+    edit = added(truth, 11 + 110 * blurred(np.random.default_rng(0).standard_normal((450, 600, 3)), 6))
+    note = heard(restore, painted(truth, thing), Image.fromarray(edit), instruction="Remove the ball")[2][0]
+    assert "Kept a local edit" in note
 
 
 def test_a_cropped_strip_keeps_the_shapes_beside_a_recoloured_sky():

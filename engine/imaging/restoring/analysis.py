@@ -120,9 +120,11 @@ def why_whole(analysis: Analysis, intent: Intent) -> Notice | None:
     if analysis.changes.redrawn:  # then small errors look like local edits
         largest_cast = min(largest_cast, LARGEST_CAST / 2)
     local_energy = float((length(blurred(analysis.corrected - analysis.source, 1)) ** 2 * region).mean())
-    if intent.is_given and not intent.changes_tone and _is_drawn(analysis):
-        # Beside something new that outweighs it, even a strong cast is not what was asked for.
-        largest_cast = max(largest_cast, min(math.sqrt(local_energy) / 2, LARGEST_CAST * (1 + intent.only_objects)))
+    if cast > largest_cast and intent.is_given and not intent.changes_tone and _is_drawn(analysis):
+        # Beside something new that outweighs it, even a strong cast is not what was asked for. Where only objects were
+        # to change, a small one that stands out is enough.
+        share = min(1, 4 * region.mean()) if intent.only_objects else 1
+        largest_cast = min(math.sqrt(local_energy / share) / 2, LARGEST_CAST * (1 + intent.only_objects))
     if cast > largest_cast:
         return tone
     if cast > FAINT_CAST and local_energy < 0.02 * cast**2:

@@ -134,11 +134,15 @@ def _mirrored(below: Array, depth: int) -> Array:
     slant = (-both / (along + 0.05 * against + 0.3)).clip(-_STEEPEST, _STEEPEST)
     rows, columns = np.arange(depth)[::-1, None], np.arange(below.shape[1])
     run_on = _between(scipy.ndimage.uniform_filter1d(below[:1], 3, axis=1), 0 * rows, columns + slant * (rows + 1))
-    texture = _between(below, rows.clip(max=len(below) - 1), columns + slant * (2 * rows + 1)) - run_on
-    # What stands out from the texture is an object near the edge, which must not show twice. Further out the
-    # mirror takes over, because the edge's own row would turn into streaks there.
-    usual = (np.median(length(texture), axis=1, keepdims=True) + 1) * (1 + (rows / 6) ** 2)
-    return run_on + texture / (1 + (length(texture) / (4 * usual)) ** 4)[..., None]
+    mirror = _between(below, rows.clip(max=len(below) - 1), columns + slant * (2 * rows + 1))
+    # What stands out from the texture, or has a colour that the edge lacks, is an object, which must not show twice.
+    other = length(mirror - run_on)
+    usual = (np.median(other, axis=1, keepdims=True) + 1) * (1 + (rows / 6) ** 2)
+    is_object = blurred(local_max(_foreignness(blurred(mirror, 3), run_on) > _OTHER, 8), 2)
+    # There the edge's own row runs on, and gets softer, because it would turn into streaks.
+    far = blurred(run_on, 12)
+    plain = far + (run_on - far) * np.exp(-rows / 6)[..., None]
+    return plain + (mirror - plain) * ((1 - is_object) / (1 + (other / (4 * usual)) ** 4))[..., None]
 
 
 def _between(image: Array, rows: Array, columns: Array) -> Array:

@@ -125,6 +125,7 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
             found[is_better], cost[is_better] = tried[is_better], new[is_better]
 
     unlike = _squared(looks.surface(found) - looks.surface(places))
+    familiar = _familiar(unlike, wanted)
     # In a texture any likely detail will do. On an outline it has to fit, or it frays the outline.
     unlike += 3 * looks.edge(places) * _squared(looks(found) - own)
     contrast = looks.contrast[places[:, 0], places[:, 1]]
@@ -132,4 +133,11 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     ratio = contrast / looks.contrast[found[:, 0], found[:, 1]] * (1.11 - 0.15 * _FLAT / contrast).clip(min=1)
     gains = np.zeros(wanted.shape, np.float32)
     offsets[wanted], gains[wanted] = found - places, ratio.clip(max=1.35) * (2 - unlike / 0.8).clip(0, 1)
-    return Matches(offsets, gains)
+    return Matches(offsets, gains * familiar)
+
+
+def _familiar(unlike: Array, wanted: Array) -> Array:
+    """From 1 down to 0 where the matches are poor all around. That is a new thing, on which they would be specks."""
+    poor = np.zeros(wanted.shape, np.float32)
+    poor[wanted] = unlike.clip(max=1.5)
+    return ((0.75 - blurred(poor, 3) / (blurred(wanted, 3) + 1e-6)) / 0.3).clip(0, 1)
