@@ -9,7 +9,8 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from types import SimpleNamespace
+from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,13 +106,16 @@ def as_picture(pixels: Array) -> Image.Image:
 
 
 def array_of(picture: Image.Image) -> Array:
-    """As `np.array`, which would hold a large image in RAM twice more."""
-    picture.load()
+    """As `np.array` for an RGB image, which would take five times as long and hold it in RAM twice more."""
+    data, end = np.empty((count := 3 * picture.width * picture.height) + 64, np.uint8), 0
 
-    def strip(rows: Array) -> Array:
-        return np.asarray(picture.crop((0, rows[0, 0], picture.width, rows[-1, 0] + 1)))
+    def write(part: bytes) -> None:
+        nonlocal end
+        data[end : end + len(part)] = np.frombuffer(part, np.uint8)
+        end += len(part)
 
-    return by_strips(strip, np.broadcast_to(np.arange(picture.height)[:, None], picture.size[::-1]))
+    picture.save(cast(BinaryIO, SimpleNamespace(write=write)), "PPM")  # a short header, and then the plain values
+    return data[end - count : end].reshape(picture.height, picture.width, 3)
 
 
 def shrunk(picture: Image.Image, size: Size) -> Array:

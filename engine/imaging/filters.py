@@ -12,9 +12,10 @@ import numpy as np
 import scipy
 from numpy.lib.stride_tricks import as_strided
 
-from .arrays import Array, around, from_planes, planes_of, window_of
+from .arrays import MOST_WORK, Array, around, from_planes, planes_of, window_of
 
-_BLOCK = 8
+_ROWS, _BLOCK = 8, 16  # how many rows, or columns, one product makes
+_STRIP_PIXELS = 200_000
 
 
 def blurred(values: Array, sigma: float, reach: float = 3) -> Array:
@@ -97,12 +98,16 @@ def _filtered(values: Array, band: Array) -> Array:
         result[:] = planes
         return from_planes(result)
     rows, columns = _mirrored(height, radius), _mirrored(width, radius) + radius
-    # One plane at a time stays in the processor's cache. Many small ones are quicker together.
+    # A strip of one plane stays in the processor's cache. Many small planes are quicker together.
+    strip = max(1, min(_STRIP_PIXELS // width, MOST_WORK // band.size) // _BLOCK) * _BLOCK
     for each in np.ndindex(planes.shape[:-2]) if height * width > 20_000 else [...]:
-        wide = np.empty((*planes[each].shape[:-1], width + 2 * radius), np.float32)
-        _down(band, planes[each][..., rows, :].astype(np.float32, copy=False), wide[..., radius:-radius])
-        wide[..., :radius], wide[..., -radius:] = wide[..., columns[:radius]], wide[..., columns[-radius:]]
-        _down(band, wide.swapaxes(-1, -2), result[each].swapaxes(-1, -2))
+        padded = planes[each][..., rows, :].astype(np.float32, copy=False)
+        for top in range(0, height, strip):
+            out = result[each][..., top : top + strip, :]
+            wide = np.empty((*out.shape[:-1], width + 2 * radius), np.float32)
+            _down(band, padded[..., top : top + strip + 2 * radius, :], wide[..., radius:-radius])
+            wide[..., :radius], wide[..., -radius:] = wide[..., columns[:radius]], wide[..., columns[-radius:]]
+            _across(band, wide, out)
     return from_planes(result)
 
 
@@ -113,11 +118,24 @@ def _mirrored(count: int, radius: int) -> Array:
 
 def _down(band: Array, padded: Array, out: Array) -> None:
     (*planes, height, width), (*apart, row, column) = out.shape, padded.strides
-    blocks, rest = divmod(height, _BLOCK)
-    windows = as_strided(padded, (*planes, blocks, band.shape[1], width), (*apart, _BLOCK * row, row, column))
-    np.matmul(band, windows, out=out[..., : height - rest, :].reshape(*planes, blocks, _BLOCK, width))
-    last = padded[..., height - rest :, :]
-    np.matmul(band[:rest, : last.shape[-2]], last, out=out[..., height - rest :, :])
+    band = band[:_ROWS, : band.shape[1] - _BLOCK + _ROWS]
+    blocks, rest = divmod(height, _ROWS)
+    windows = as_strided(padded, (*planes, blocks, band.shape[1], width), (*apart, _ROWS * row, row, column))
+    np.matmul(band, windows, out=out[..., : height - rest, :].reshape(*planes, blocks, _ROWS, width))
+    if rest:
+        last = padded[..., height - rest :, :]
+        np.matmul(band[:rest, : last.shape[-2]], last, out=out[..., height - rest :, :])
+
+
+def _across(band: Array, padded: Array, out: Array) -> None:
+    (*planes, height, width), (*apart, row, column) = out.shape, padded.strides
+    blocks, rest = divmod(width, _BLOCK)
+    windows = as_strided(padded, (*planes, blocks, height, band.shape[1]), (*apart, _BLOCK * column, row, column))
+    made = out[..., : width - rest].reshape(*planes, height, blocks, _BLOCK).swapaxes(-2, -3)
+    np.matmul(windows, band.T, out=made)
+    if rest:
+        last = padded[..., width - rest :]
+        np.matmul(last, band.T[: last.shape[-1], :rest], out=out[..., width - rest :])
 
 
 def _extreme(values: Array, radius: int, either: Callable[[Array, Array], Array]) -> Array:

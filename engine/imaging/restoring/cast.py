@@ -90,7 +90,9 @@ def fit_cast(source: Array, edit: Array, trusted: Array, is_uneven: bool = False
         weight = np.clip(1 - (error / (4 * np.quantile(error, 0.4) + 2)) ** 2, 0, 1) ** 2
         counted = weight * trusted[at]
         weighted = terms * (counted / counted.sum())[:, None]
-        matrix = np.linalg.solve(product(weighted.T, terms) + damping, product(weighted.T, wanted))
+        last, matrix = matrix, np.linalg.solve(product(weighted.T, terms) + damping, product(weighted.T, wanted))
+        if np.abs(matrix - last).max() < 0.02:
+            break
     fitted = matrix.astype(np.float32)
     shading = _places(np.indices((64, 64)), (64, 64)) @ fitted[7:] if is_uneven else None
     return Cast(fitted[:7], _limits_of(terms[weight > 0.2, :7] @ fitted[:7]), shading)
