@@ -10,12 +10,13 @@ from collections.abc import Callable
 
 import numpy as np
 import scipy
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 from .arrays import MOST_WORK, Array, around, from_planes, planes_of, window_of
 
 _ROWS, _BLOCK = 8, 16  # how many rows, or columns, one product makes
 _STRIP_PIXELS = 200_000
+_NEAR = 64  # pixels; for longer distances SciPy is quicker
 
 
 def blurred(values: Array, sigma: float, reach: float = 3) -> Array:
@@ -52,8 +53,26 @@ def distance_to(region: Array, reach: float = math.inf) -> Array:
     distance = np.full(region.shape, np.inf, np.float32)
     if region.any():
         near = window_of(around(region, math.ceil(min(reach, max(region.shape)))))
-        distance[near] = scipy.ndimage.distance_transform_edt(~region[near])
+        if min(reach, *region[near].shape) <= _NEAR:
+            distance[near] = _short_distances(region[near], reach)
+        else:
+            distance[near] = scipy.ndimage.distance_transform_edt(~region[near])
     return distance
+
+
+def _short_distances(region: Array, reach: float) -> Array:
+    """Finds the distance along each row, and then the least over the rows within reach."""
+    if len(region) > region.shape[1]:
+        return _short_distances(region.T, reach).T
+    columns = np.arange(region.shape[1], dtype=np.float32)
+    left = np.maximum.accumulate(np.where(region, columns, -np.inf), axis=1)
+    right = np.minimum.accumulate(np.where(region, columns, np.inf)[:, ::-1], axis=1)[:, ::-1]
+    least = (along := np.minimum(columns - left, right - columns) ** 2).copy()
+    for down in range(1, math.ceil(min(reach + 1, len(region)))):
+        further = along + down**2
+        np.minimum(least[down:], further[:-down], out=least[down:])
+        np.minimum(least[:-down], further[down:], out=least[:-down])
+    return np.where(least > reach**2, np.inf, np.sqrt(least))
 
 
 def grown(region: Array, radius: float) -> Array:
@@ -69,14 +88,6 @@ def grown(region: Array, radius: float) -> Array:
     return result
 
 
-def connected(seeds: Array, region: Array) -> Array:
-    """Returns the seeds, and the parts of `region` that they touch."""
-    if not seeds.any():
-        return seeds
-    labels, count = scipy.ndimage.label(seeds | region)
-    return (np.bincount(labels[seeds], minlength=count + 1) > 0).take(labels)
-
-
 def fade(distance: Array, width: float) -> Array:
     """Returns a weight that falls smoothly from 1 at distance 0 to exactly 0 at `width`."""
     ramp = np.clip(1 - distance / width, 0, 1).astype(np.float32, copy=False)
@@ -86,8 +97,8 @@ def fade(distance: Array, width: float) -> Array:
 @functools.lru_cache(maxsize=256)
 def _bell(sigma: float, radius: int) -> Array:
     kernel = np.exp(-((np.arange(-radius, radius + 1) / max(sigma, 1e-6)) ** 2) / 2)
-    rows = [np.pad(kernel / kernel.sum(), (start, _BLOCK - 1 - start)) for start in range(_BLOCK)]
-    return np.array(rows, np.float32)
+    rows = sliding_window_view(np.pad(kernel / kernel.sum(), _BLOCK - 1), _BLOCK + 2 * radius)[::-1]
+    return rows.astype(np.float32, order="C")
 
 
 def _filtered(values: Array, band: Array) -> Array:

@@ -80,7 +80,7 @@ def _bands(places: Array, count: int, width: float, kernel: Kernel) -> Iterator[
     weights = kernel.at(distance) * ((distance < kernel.reach) & (taps >= 0) & (taps < count))
     # Weights of few bits add up to exactly 1, so that the inside of a mask stays exactly 1.
     weights = np.diff((weights.cumsum(axis=1) / weights.sum(axis=1, keepdims=True) * 2**16).round(), prepend=0) / 2**16
-    block = int(np.clip(8 * len(places) / (np.ptp(places) + 1), 8, 32))
+    block = int(np.clip(24 * len(places) / (np.ptp(places) + 1), 8, 32))
     firsts = taps[::block, 0]
     spots = taps - firsts.repeat(block)[: len(taps), None]
     matrix = np.zeros((len(places), spots.max() + 1), np.float32)

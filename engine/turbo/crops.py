@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..imaging.arrays import Array, size_of
+from ..imaging.labels import labelled
 from ..imaging.sizing import TOKEN_SIDE, Box, Size
 
 _CONTEXT = 0.06  # what the model sees on each side of a change, as a share of the image's side
@@ -30,7 +31,7 @@ def plan_crops(to_draw: Array, level: int) -> list[Crop]:
     """
     size = size_of(to_draw)
     everything = [Crop((0, 0, *size), to_draw)]
-    labels, count = ndimage.label(to_draw)
+    labels, count = labelled(to_draw)
     if count > _MOST_PARTS:
         return everything
     found = enumerate(ndimage.find_objects(labels), 1)

@@ -10,6 +10,7 @@ from scipy import ndimage
 from ..common.notices import Notice
 from ..imaging.arrays import Array, length, levels, size_of, unit_of
 from ..imaging.filters import blurred, grown
+from ..imaging.labels import labelled
 from ..imaging.resampling import resized
 from ..imaging.restoring.blend import blend
 from ..imaging.restoring.intent import intent_of, letters_to_write
@@ -85,7 +86,7 @@ def _redrawn_parts(changed: Array, redrawn: Array, is_whole: bool) -> Array:
     """
     if is_whole:
         return changed & redrawn
-    labels, count = ndimage.label(changed)
+    labels, count = labelled(changed)
     shares = ndimage.mean(redrawn, labels, np.arange(1, count + 1))
     return changed & bool(np.max(shares, initial=0) > _REDRAWN_SHARE)
 
@@ -115,4 +116,4 @@ def _largest_difference(first: Image.Image, second: Image.Image) -> float:
 
 
 def _largest_part(mask: Array) -> int:
-    return int(np.bincount(ndimage.label(mask)[0].ravel())[1:].max(initial=0))
+    return int(np.bincount(labelled(mask)[0].ravel())[1:].max(initial=0))

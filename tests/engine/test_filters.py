@@ -11,6 +11,7 @@ from scipy import ndimage
 from step1x_edit.engine.encoder.preprocess import lanczos, prepare
 from step1x_edit.engine.imaging import filters, resampling
 from step1x_edit.engine.imaging.arrays import array_of, product
+from step1x_edit.engine.imaging.labels import diagonals, labelled
 from step1x_edit.engine.releases import RELEASES
 
 SIDES = st.integers(1, 40)
@@ -36,6 +37,21 @@ def test_distances(height, width, radius):
     near = (true := ndimage.distance_transform_edt(~region)) <= radius
     assert np.array_equal(filters.grown(region, radius), near)
     assert np.allclose(filters.distance_to(region, radius)[near], true[near])
+
+
+@given(SIDES, SIDES, st.floats(0, 1))
+def test_labels(height, width, share):
+    mask = share > noise(3 * width, height).T
+    (ours, count), (wanted, total) = labelled(mask), ndimage.label(mask)
+    assert count == total and np.array_equal(ours, wanted)
+    spans = [[side.stop - side.start for side in box] for box in ndimage.find_objects(wanted)]
+    assert np.allclose(diagonals(ours, count), [0, *(np.hypot(*each) for each in spans)])
+
+
+@pytest.mark.parametrize("sigma", [0.8, 20])
+def test_a_blur_in_several_strips(sigma):
+    values = noise(333, 1501, 3)
+    assert np.allclose(filters.blurred(values, sigma), ndimage.gaussian_filter(values, [sigma, sigma, 0], truncate=3))
 
 
 @given(SIDES, SIDES, SIDES, SIDES)

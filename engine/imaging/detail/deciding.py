@@ -4,11 +4,11 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import scipy
 from PIL import Image
 
 from ..arrays import Array, around, from_planes, length, levels, luma, size_of, window_of
-from ..filters import blurred, local_mean
+from ..filters import blurred, local_max, local_mean
+from ..labels import labelled
 from ..resampling import resized
 from .gains import band, cells, spread
 from .regions import Evidence
@@ -61,7 +61,7 @@ def transfer_within(area: Array, source: Array, edit: Array, visible: Array, pix
         return None
     transfer, evidence = fit
     area, moved = (cells(resized(each, size_of(transfer.kept))) for each in (area, moved))
-    labels, count = scipy.ndimage.label(scipy.ndimage.maximum_filter(area > 0, 3))
+    labels, count = labelled(local_max(area > 0, 1))
     recoloured, redrawn = (
         np.bincount(labels[each], minlength=count + 1) for each in (evidence.same & (moved > 0.9), evidence.different)
     )
@@ -76,7 +76,7 @@ def _may_have_kept_shapes(area: Array, source: Array, edit: Array) -> bool:
     before, after = (band(blurred(each[near].mean(axis=-1), 0.7)) for each in (source, edit))
     shared, own, other = (local_mean(each, 3) for each in (before * after, before**2, after**2))
     telling, same = np.maximum(own, other) > 0.1, shared**2 > 0.6 * own * other
-    labels, count = scipy.ndimage.label(area[near])
+    labels, count = labelled(area[near])
     alike, unlike = (np.bincount(labels[telling & each], minlength=count + 1)[1:] for each in (same, ~same))
     return bool(((alike > 10) & (alike > 0.15 * unlike)).any())
 

@@ -7,6 +7,7 @@ import scipy
 
 from ..arrays import Array
 from ..filters import distance_to, grown
+from ..labels import labelled
 from .gains import Moments, smoothed
 
 _ODD = 3.0  # times the share of an edit's detail that is usually unexplained
@@ -64,6 +65,6 @@ def kept_share(evidence: Evidence, follows_tone: Array) -> Array:
     # A flat part, such as the inside of a new object, goes with the nearest evidence.
     flat_kept = (follows_tone & (nearby_different < 0.25)) | (distance_to(same) < distance_to(different))
     kept = ~grown(different, 1) & (same | flat_kept)
-    labels, count = scipy.ndimage.label(kept)
+    labels, count = labelled(kept)
     kept &= (np.bincount(labels.ravel(), minlength=count + 1) > 0.001 * kept.size)[labels]
     return (2 * smoothed(kept.astype(np.float32), 1) - 1).clip(0, 1)

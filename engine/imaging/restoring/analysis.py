@@ -73,8 +73,9 @@ def with_cast_from_afar(analysis: Analysis, intent: Intent) -> Analysis:
     if not changes.region.any() or analysis.cast_levels < 0.5:
         return analysis
     visible, was_uneven = in_frame(analysis.flow), analysis.cast.shading is not None
-    distance = 4 * spread(distance_to(cells(changes.region, 4) > 0), visible.shape, 4) / unit_of(visible)
-    trust = (distance / _SPILL).clip(max=1) ** 2 * (visible & ~changes.region)
+    reach = _SPILL * unit_of(visible) / 4
+    afar = (distance_to(cells(changes.region, 4) > 0, reach) / reach).clip(max=1) ** 2
+    trust = spread(afar, visible.shape, 4) * (visible & ~changes.region)
     # Unless only objects were to change, a tint that gathers around the change may be meant, as that of ice or fire is.
     cast = fit_cast(source, aligned, trust, was_uneven and intent.only_objects)
     corrected = cast.undo(aligned)

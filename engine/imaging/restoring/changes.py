@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import scipy
 
 from ..arrays import Array, around, hypot, length, luma, planes_of, some, together, unit_of, window_of
 from ..filters import blurred, gradient, grown, local_max
+from ..labels import labelled
 
 _SOFTENINGS = (0.0, 0.6, 1.0, 1.5, 2.2, 3.0)
 CERTAIN, POSSIBLE = 4.0, 2.0  # in multiples of the usual difference
@@ -98,7 +98,7 @@ def _changed_region(scores: Array, redrawn: bool) -> Array:
     """Returns a mask of the certain changes, together with the possible changes that touch them."""
     unit = unit_of(scores)
     possible = scores > POSSIBLE
-    labels, count = scipy.ndimage.label(grown(possible, 0.4 * unit))
+    labels, count = labelled(grown(possible, 0.4 * unit))
     evidence = evidence_in(labels, count, scores)
     # A speck with far less evidence than the main edit is treated as a redrawing error, unless it is very strong.
     slip = min(0.15 * evidence.max(), 3000) if redrawn else min(0.02 * evidence.max(), 300)
@@ -119,7 +119,7 @@ def without_gaps(region: Array) -> Array:
     radius, closed = 1.5 * unit_of(region), region.copy()
     near = window_of(around(region, math.ceil(radius) + 2))
     closed[near] |= ~grown(~grown(region[near], radius), radius)
-    labels, count = scipy.ndimage.label(~closed)
+    labels, count = labelled(~closed)
     return closed | (np.bincount(labels.ravel(), minlength=count + 1) < 0.003 * region.size).take(labels)
 
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from ..arrays import Array, length, luma, size_of, some, together
 from ..detail.gains import cells, spread
-from ..filters import blurred, connected, local_max, local_mean, local_min
+from ..filters import blurred, local_max, local_mean, local_min
+from ..labels import connected
 from ..resampling import resized
 from .changes import CERTAIN, POSSIBLE, Scale, scores_at, shared_slope
 from .spots import spot_scores
@@ -122,7 +123,8 @@ def _lost_detail(source: Array, edit: Array) -> Array:
 def _usual(difference: Array, calm: Array) -> Array:
     """What is left of a colour cast that is not the same across the frame."""
     small = max(1, difference.shape[1] // 16), max(1, len(difference) // 16)
-    total, share = (blurred(resized(each, small), 3) for each in (difference.clip(-4, 4) * calm[..., None], calm))
+    sample, calm = difference[::3, ::3].clip(-4, 4), calm[::3, ::3]
+    total, share = (blurred(resized(each, small), 3) for each in (sample * calm[..., None], calm))
     return resized(total / (share[..., None] + 0.05), size_of(difference))
 
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...common.notices import Notice
 from ..arrays import Array, length, luma
-from ..filters import blurred, connected, distance_to, fade, local_max, local_min
+from ..filters import blurred, distance_to, fade, local_max, local_mean, local_min
+from ..labels import connected
 
 _WIDEST = 0.2  # of the side; making up more than this would show more than the cut does
 _RIM = 2  # pixels; an editor's outermost ones are often darker or smeared
@@ -52,7 +53,7 @@ def carried_on(source: Array, edit: Array, visible: Array, region: Array | None 
         is_other = _without_gaps(_shows_something_else(old[depth:], own[depth:]) & (alike < 0.5), 2 * depth)
         is_other &= alike < 0.5
         tone = toned[-1] - old[depth]
-        differs = scipy.ndimage.maximum_filter1d(is_other | (length(tone) > _VISIBLE), 25)
+        differs = local_max((is_other | (length(tone) > _VISIBLE))[None], 12)[0]
         meets = changed[depth : depth + 4 * _RIM].any(axis=0) & differs
         if depth > _WIDEST * len(own):
             is_cut |= bool(meets.any())
@@ -75,7 +76,8 @@ def _toned(source: Array, edit: Array) -> tuple[Array, Array]:
     """
     depth = len(source) - len(edit)
     before, after, strip = blurred(source[depth:], 1), blurred(edit, 1), source[: depth + 1]
-    tone = scipy.ndimage.median_filter(edit[0] - source[depth], (_TONE_WIDTH, 1), mode="reflect")
+    steps = np.pad(edit[0] - source[depth], ((_TONE_WIDTH // 2,) * 2, (0, 0)), "symmetric")
+    tone = np.sort(sliding_window_view(steps, _TONE_WIDTH, 0))[..., _TONE_WIDTH // 2]
 
     def nearby(values: Array) -> Array:
         return blurred(values.mean(axis=0, keepdims=True), _BAND / 2)[0]
@@ -126,14 +128,13 @@ def _foreignness(colours: Array, image: Array) -> Array:
 
 def _mirrored(below: Array, depth: int) -> Array:
     """Returns `depth` rows to go above an image. It is mirrored along its outlines, so that they run straight on."""
-    down, across = np.gradient(scipy.ndimage.gaussian_filter(luma(below[: max(6, depth // 2)]), 1))
+    down, across = np.gradient(blurred(luma(below[: max(6, depth // 2)]), 1))
     both, along, against = (
-        scipy.ndimage.gaussian_filter1d(each.mean(axis=0), max(4, depth))
-        for each in (down * across, across**2, down**2)
+        blurred(each.mean(axis=0)[None], max(4, depth))[0] for each in (down * across, across**2, down**2)
     )
     slant = (-both / (along + 0.05 * against + 0.3)).clip(-_STEEPEST, _STEEPEST)
     rows, columns = np.arange(depth)[::-1, None], np.arange(below.shape[1])
-    run_on = _between(scipy.ndimage.uniform_filter1d(below[:1], 3, axis=1), 0 * rows, columns + slant * (rows + 1))
+    run_on = _between(local_mean(below[:1], 1), 0 * rows, columns + slant * (rows + 1))
     mirror = _between(below, rows.clip(max=len(below) - 1), columns + slant * (2 * rows + 1))
     # What stands out from the texture, or has a colour that the edge lacks, is an object, which must not show twice.
     other = length(mirror - run_on)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
-from ..arrays import Array, hypot, unit_of
-from ..filters import connected, distance_to, fade, grown, local_max, local_min
+from ..arrays import Array, unit_of
+from ..filters import distance_to, fade, grown, local_max, local_min
+from ..labels import connected, diagonals, labelled
 from .changes import CERTAIN, POSSIBLE, evidence_in, without_gaps
 from .differences import differences
 from .join import up_to_a_quiet_join
@@ -66,7 +66,7 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
     rim = unit * (1.5 if _doubt(slip) or visible.mean() < 0.995 else 0.3)
     inner = ~local_max(np.pad(~visible, 1, constant_values=True), rim)[1:-1, 1:-1]
 
-    labels, count = scipy.ndimage.label(local_max(possible, 1))
+    labels, count = labelled(local_max(possible, 1))
     evidence = evidence_in(labels, count, scores * inner)
     is_rough = np.bincount(labels[rough & possible], minlength=count + 1) > 0
     kept = is_rough if is_redrawn else (evidence >= 6 + 30 * _doubt(slip)) | (is_rough & (evidence > 0))
@@ -97,9 +97,8 @@ def _trails(scores: Array, region: Array, unit: float, is_shower: bool) -> Array
     One that continues the region, or is part of a shower, can be shorter.
     """
     beside, strong = local_max(region, 5), scores > 1.3 * POSSIBLE
-    labels, count = scipy.ndimage.label(mask := local_max(strong, 2) & ~beside)
-    spans = [[0, 0], *([each.stop - each.start for each in box] for box in scipy.ndimage.find_objects(labels))]
-    lengths = hypot(*np.transpose(spans))
+    labels, count = labelled(mask := local_max(strong, 2) & ~beside)
+    lengths = diagonals(labels, count)
     parts = mask, mask & strong, mask & local_max(beside, 2)
     areas, solid, touching = (np.bincount(labels[each], minlength=count + 1) for each in parts)
     is_long = lengths > unit * np.where(touching | is_shower, 2.5, 12)
@@ -108,7 +107,7 @@ def _trails(scores: Array, region: Array, unit: float, is_shower: bool) -> Array
 
 def _spoilt_holes(scores: Array, region: Array, unit: float) -> Array:
     """Returns the small places that changes enclose, if pieces of what was removed would be left in them."""
-    labels, count = scipy.ndimage.label(outside := ~local_max(region, unit))
+    labels, count = labelled(outside := ~local_max(region, unit))
     areas, left = (np.bincount(labels[each], minlength=count + 1) for each in (outside, outside & (scores > CERTAIN)))
     is_spoilt = (areas < 0.01 * region.size) & (left > 0.01 * areas)
     return local_max(is_spoilt.take(labels), unit) if is_spoilt.any() else np.zeros_like(region)
@@ -117,7 +116,7 @@ def _spoilt_holes(scores: Array, region: Array, unit: float) -> Array:
 def _shower_in(lost: Array, rough: Array, unit: float) -> Array | None:
     """Returns the fine things that were removed, if they are as many as raindrops. Then fainter ones went too."""
     fine = (lost > 2 * CERTAIN) & ~local_max(local_min(rough, 2 * unit), 4 * unit)
-    is_shower = np.count_nonzero(fine) >= _SHOWER and scipy.ndimage.label(local_max(fine, 2))[1] >= _SHOWER
+    is_shower = np.count_nonzero(fine) >= _SHOWER and labelled(local_max(fine, 2))[1] >= _SHOWER
     return fine if is_shower else None
 
 

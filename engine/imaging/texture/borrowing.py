@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Array, from_planes, levels, size_of
@@ -95,5 +94,5 @@ def _kernel(scale: float, softness: float) -> Array:
     reach = math.ceil(3 * scale)
     places = np.arange(-reach, reach + 1) / scale
     lanczos = np.sinc(places) * np.sinc(places / 2) * (np.abs(places) < 2)
-    kernel = scipy.ndimage.gaussian_filter1d(lanczos, max(softness, 0.05) * scale, mode="constant")
+    kernel = np.exp(-(((places[:, None] - places) / max(softness, 0.05)) ** 2) / 2) @ lanczos
     return (kernel / kernel.sum()).astype(np.float32)

@@ -7,7 +7,6 @@ with brightness and across the frame, so each place takes its strength from flat
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from PIL import Image
 
 from ..arrays import Array, from_planes, hypot, levels, luma, mixed, planes_of, size_of
@@ -64,10 +63,10 @@ def missing_grain(source: Array, drawn: Array, edit: Array, untouched: Array) ->
     if strength.max() < _FAINTEST:
         return None
     # Noise has no direction. Averaging over rings keeps a weave or a JPEG's blocks out of the grain.
-    rings = (frequency * _PATCH).round()
+    radii, rings, counts = np.unique((frequency.ravel() * _PATCH).round(), return_inverse=True, return_counts=True)
     power = (lost / (before + after + 1e-3).mean(axis=(1, 2, 3), keepdims=True)).mean(axis=0)
-    profiles = [scipy.ndimage.mean(plane, rings, np.unique(rings)).clip(min=1e-9) for plane in power]
-    return Grain(_tile(np.unique(rings) / _PATCH, profiles, random), strength)
+    profiles = [(np.bincount(rings, plane.ravel()) / counts).clip(min=1e-9) for plane in power]
+    return Grain(_tile(radii / _PATCH, profiles, random), strength)
 
 
 def _tile(frequencies: Array, powers: list[Array], random: np.random.Generator) -> Array:

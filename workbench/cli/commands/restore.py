@@ -4,10 +4,7 @@ import argparse
 import atexit
 import gc
 import importlib
-import sys
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+import warnings
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 from ....engine.common.errors import Step1XError
 from ....engine.common.notices import note
 from ....engine.common.options import EDGE_OPTIONS, FILE_FORMATS, RESTORING_OPTIONS
+from ....engine.imaging.arrays import together
 from ....engine.imaging.folders import own_instruction
+from ....engine.imaging.photos.photo import Photo
 from ....engine.imaging.photos.reading import read_photo
 from ...api.saving import check_distinct, check_lut_file
 from ...api.unused import no_effect
@@ -78,37 +77,28 @@ def run(args: argparse.Namespace) -> None:
     if args.lut_out:
         check_lut_file(args.lut_out)
     atexit.register(gc.freeze)  # or Python, as it ends, would spend a tenth of a second looking for garbage
-    with _importing_meanwhile("...api.restoring", "scipy.ndimage"):
-        result = _restore(args, job, args.edited)
+    result = _restore(args, job, args.edited)
     print(args.output)
     if args.lut_out:  # last, so that the result is saved even if the edit is not a grade
         note(result.save_lut(args.lut_out))
         print(args.lut_out)
 
 
-@contextmanager
-def _importing_meanwhile(*modules: str) -> Iterator[None]:
-    """The imports take a fifth of the command's time, and can run while the photo is decoded."""
-    usual = sys.getswitchinterval()
-    gc.disable()  # an import makes many objects and no garbage
-    sys.setswitchinterval(2e-4)  # or each call into NumPy would then wait 5 ms for its turn
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            pool.map(partial(importlib.import_module, package=__package__), modules)
-            yield
-    finally:
-        sys.setswitchinterval(usual)
-        gc.enable()
-
-
 def _restore(args: argparse.Namespace, job: Job, edited: Path) -> "EditResult":
-    photo = read_photo(job.source)
-    from ...api.restoring import restore  # only now, because `run` imports it while the photo is read
+    def meanwhile() -> Photo:
+        """This takes about as long as decoding a large photo."""
+        importlib.import_module("...api.restoring", __package__)
+        return read_photo(edited)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # as each reader does, but the first to finish would end it for the other
+        photo, edit = together(partial(read_photo, job.source), meanwhile)
+    from ...api.restoring import restore
     from ...api.results import save_result
 
     check_distinct([job.source, edited, *job.masks], [job.output, *job.extras.values(), args.lut_out])
     job.outputs.check(photo, args.fill_transparent)
     own = own_instruction(job.source, may_have_none=True) if job.is_in_folder else ""
-    result = restore(photo, edited, own or args.instruction, mask=job.masks or None, **given_in(args))
+    result = restore(photo, edit, own or args.instruction, mask=job.masks or None, **given_in(args))
     save_result(result, job.outputs)
     return result
