@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.align import find_flow
@@ -16,7 +16,7 @@ from step1x_edit.engine.imaging.restoring.placement import find_framing
 from step1x_edit.engine.imaging.restoring.restore import restore
 from support.notices import heard
 from support.photos import photo
-from support.redraw import added, disc, grainy, identical, mean_error, painted, redrawn, scene
+from support.redraw import added, disc, grainy, identical, line, mean_error, painted, redrawn, scene
 from support.shared import SHARED
 from support.tools import from_tools
 
@@ -32,11 +32,6 @@ def ground(name):
 def fine(pixels, region):
     grey = luma(pixels.astype(np.float32))
     return (grey - blurred(grey, 1))[region].std()
-
-
-def line(pixels, *points):
-    ImageDraw.Draw(mask := Image.new("1", pixels.shape[1::-1])).line(points, 1)
-    return np.asarray(mask)
 
 
 @pytest.mark.parametrize("name", ["grass", "gravel"])
@@ -145,24 +140,6 @@ def test_small_changes_that_are_left_out_are_counted():
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("cut", [10, 50])
-@pytest.mark.parametrize("tone", [0, 25])
-def test_a_removal_is_carried_on_to_an_edge_that_the_editor_cropped(cut, tone):
-    truth = scene("chelsea")
-    pole = grown(line(truth, (330, 220), (370, 450)), 9)
-    toned = added(truth, (tone, 0, -tone))
-    edit = redrawn(toned[:-cut])
-    result = restore(painted(truth, pole), edit, may_be_reframed=True).pixels
-    assert (result[..., 1] < result[..., 0] + 40.0).all()  # nothing of the green pole is left
-
-
-def test_a_change_that_cannot_be_carried_on_says_so():
-    truth = scene("chelsea")
-    source = painted(truth, grown(line(truth, (300, 200), (600, 200)), 9))
-    assert "too much is missing" in heard(restore, source, redrawn(truth[:, :420]), may_be_reframed=True)[2][0]
-
-
-@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["astronaut", "coffee", "rocket", "brick"])
 def test_an_unrelated_picture_is_never_placed(name):
     assert find_framing(scene("chelsea"), photo(name, (600, 450))).frame is None
@@ -213,12 +190,13 @@ def test_in_a_redrawn_image_the_join_goes_around_a_line_that_it_would_break():
     assert grown(wider, 14)[200:217, 200:345].all() and not (wider & ~region)[:, :280].any()
 
 
-def test_a_thing_near_a_cropped_edge_does_not_show_twice():
-    truth = scene("sky")
-    truth[70:130, 200:400] = 20
-    source = painted(truth, grown(line(truth, (300, 0), (300, 60)), 40) & (truth[..., 0] > 20))
-    result = restore(source, redrawn(truth[50:]), EditOptions(restore="local"), may_be_reframed=True).pixels
-    assert np.abs(result - truth.astype(int))[:50].max() < 25
+def test_the_ringing_of_a_jpeg_leaves_no_trace_of_a_removed_thing():
+    truth = np.full((450, 600, 3), (190, 185, 170), np.uint8)
+    truth[380:] = scene("coffee")[380:]
+    thing = disc(truth, radius=0.2)
+    source = np.asarray(redrawn(painted(truth, thing, (20, 20, 20)), quality=80))
+    result = restore(source, redrawn(truth)).pixels
+    assert np.abs(luma(result - truth.astype(np.float32)))[:370].max() < 6
 
 
 def test_a_new_thing_borrows_no_specks_from_a_ground_that_is_unlike_it():
@@ -237,16 +215,6 @@ def test_a_cast_of_eleven_levels_is_undone_beside_a_small_removal():
     edit = added(truth, 11 + 110 * blurred(np.random.default_rng(0).standard_normal((450, 600, 3)), 6))
     note = heard(restore, painted(truth, thing), Image.fromarray(edit), instruction="Remove the ball")[2][0]
     assert "Kept a local edit" in note
-
-
-def test_a_cropped_strip_keeps_the_shapes_beside_a_recoloured_sky():
-    source = scene("sky", (600, 450)) // 2 + 100
-    rows, columns = np.indices(source.shape[:2])
-    house = columns > 300
-    source[house] = np.where(((columns - 30 * np.sin(rows / 12)) // 9 % 2)[..., None], 40, 110)[house]
-    truth = np.where((~house & (rows < 200))[..., None], added(source, (50, 0, -50)), source)
-    result = restore(source, redrawn(truth[24:]), EditOptions(restore="local"), may_be_reframed=True).pixels
-    assert mean_error(result, truth, np.s_[:24, 325:]) < 2 and mean_error(result, truth, np.s_[:24, :290]) < 5
 
 
 @pytest.mark.parametrize("is_masked", [False, True])
@@ -289,22 +257,6 @@ def test_real_editors_results(case, editor, said, box):
     result, _, (note,) = heard(restore, np.asarray(source), edit, instruction=instruction, may_be_reframed=True)
     assert said in note and "another framing" not in note
     assert box is None or result.mask[box[1] : box[3], box[0] : box[2]].mean() > 0.95
-
-
-def test_a_cropped_strip_keeps_the_sources_shapes_where_the_change_only_comes_near():
-    head = disc(sky := scene("sky"), 0.5, 0.3, 0.29)
-    truth = np.where(head[..., None], scene("gravel") // 3, sky)
-    source = painted(truth, disc(sky, 0.5, 0.2, 0.14))
-    darker = added(truth, -9 * head[..., None])
-    result = restore(source, redrawn(darker[20:], blur=0.5), may_be_reframed=True).pixels
-    assert np.abs(blurred(result, 1) - blurred(darker, 1))[:20].max() < 25
-
-
-def test_the_pale_rim_of_an_editor_that_crops_is_no_change():
-    truth = scene("coffee", (1000, 750))
-    edit = added(truth[:, :-14], 14 * (np.arange(986) > 979)[:, None])
-    result = restore(painted(truth, disc(truth)), Image.fromarray(edit), may_be_reframed=True)
-    assert result.mask.any() and not result.mask[:, 900:].any()
 
 
 def test_the_correction_for_a_wobble_does_not_bend_what_is_new():

@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 from scipy import ndimage
 
 from support.photos import photo
@@ -23,6 +23,11 @@ def disc(pixels, x=0.3, y=0.4, radius=0.1):
     height, width = pixels.shape[:2]
     rows, columns = np.indices((height, width))
     return np.hypot(columns - x * width, rows - y * height) <= radius * height
+
+
+def line(pixels, *points):
+    ImageDraw.Draw(mask := Image.new("1", pixels.shape[1::-1])).line(points, 1)
+    return np.asarray(mask)
 
 
 def painted(pixels, region, colour=(20, 200, 60)):

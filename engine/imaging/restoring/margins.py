@@ -12,7 +12,7 @@ from ..labels import connected
 
 _WIDEST = 0.2  # of the side; making up more than this would show more than the cut does
 _RIM = 2  # pixels; an editor's outermost ones are often darker or smeared
-_VISIBLE, _OTHER = 5.0, 16.0  # levels
+_VISIBLE, _OTHER, _PLAINLY_OTHER = 5.0, 16.0, 40.0  # levels
 _SLIP, _TONE_WIDTH = 8, 61  # pixels; how far off a redrawn outline may be, and how wide a change of tone is at least
 _BAND = 12  # the rows along the edit's edge in which the two images are compared
 _FLAT = 20.0  # a variance in levels; shapes that are fainter say nothing
@@ -50,9 +50,10 @@ def carried_on(source: Array, edit: Array, visible: Array, region: Array | None 
         if depth == 0 or (depth := depth + _RIM) + 4 > len(own):
             continue
         toned, alike = _toned(old[: depth + _BAND], own[depth : depth + _BAND])
+        # Among shapes that the edit kept, a new colour is only their change of tone, unless that does not explain it.
         is_other = _without_gaps(_shows_something_else(old[depth:], own[depth:]) & (alike < 0.5), 2 * depth)
-        is_other &= alike < 0.5
-        tone = toned[-1] - old[depth]
+        is_other = np.where(alike < 0.5, is_other, _shows_something_else(toned[depth:], own[depth:], _PLAINLY_OTHER))
+        toned, tone = toned[: depth + 1], toned[depth] - old[depth]
         differs = local_max((is_other | (length(tone) > _VISIBLE))[None], 12)[0]
         meets = changed[depth : depth + 4 * _RIM].any(axis=0) & differs
         if depth > _WIDEST * len(own):
@@ -71,25 +72,39 @@ def carried_on(source: Array, edit: Array, visible: Array, region: Array | None 
 def _toned(source: Array, edit: Array) -> tuple[Array, Array]:
     """`edit` is the rows below the strip, and `source` is the strip and those rows.
 
-    Returns the strip and one more row with the edit's change of tone, and for each column how surely both images show
+    Returns `source` with the edit's change of tone, and for each column how surely both images show
     the same shapes there, from 0 to 1. Where they do, each shape keeps its own change, as a roof and the sky do.
     """
     depth = len(source) - len(edit)
-    before, after, strip = blurred(source[depth:], 1), blurred(edit, 1), source[: depth + 1]
-    steps = np.pad(edit[0] - source[depth], ((_TONE_WIDTH // 2,) * 2, (0, 0)), "symmetric")
-    tone = np.sort(sliding_window_view(steps, _TONE_WIDTH, 0))[..., _TONE_WIDTH // 2]
+    before, after = blurred(source[depth:], 1), blurred(edit, 1)
+    tone = _usual_along(edit[0] - source[depth], _TONE_WIDTH)
 
     def nearby(values: Array) -> Array:
-        return blurred(values.mean(axis=0, keepdims=True), _BAND / 2)[0]
+        return blurred(local_mean(values.mean(axis=0, keepdims=True), _BAND), 3)[0]
 
     old, new = nearby(before), nearby(after)
     shared, own, other = nearby(before * after) - old * new, nearby(before**2) - old**2, nearby(after**2) - new**2
     likeness = shared.sum(axis=-1) / np.sqrt((own.sum(axis=-1) + _FLAT) * (other.sum(axis=-1) + _FLAT))
     alike = ((likeness - 0.75) / 0.15).clip(0, 1)
-    evenly = strip + blurred(tone[None], _TONE_WIDTH / 8)
-    known = 3 * np.sqrt(own.clip(min=0))  # a colour beyond those that were compared changes as the nearest of them does
-    by_shape = strip + new - old + (strip - old).clip(-known, known) * (shared - own) / (own + _FLAT)
-    return evenly + alike[:, None] * (by_shape - evenly), alike
+    evenly = source + tone
+    # The darkest and lightest colours are compared, because an outline that is a little off changes any average.
+    (low, high), (new_low, new_high) = _range_of(before), _range_of(after)
+    share = ((source - low) / (high - low + 1e-3)).clip(0, 1)
+    dark, light = (_usual_along(each, 2 * _BAND + 1) for each in (new_low - low, new_high - high))
+    by_shape = source + dark + (light - dark) * share
+    is_sure = blurred(local_min(alike[None], _BAND / 2), 2)[..., None]  # nearer to something else, that is in the range
+    return evenly + is_sure * (by_shape - evenly), alike
+
+
+def _range_of(rows: Array) -> tuple[Array, Array]:
+    """Returns the least and the most of each channel around each column."""
+    return local_min(rows.min(axis=0)[None], _BAND)[0], local_max(rows.max(axis=0)[None], _BAND)[0]
+
+
+def _usual_along(colours: Array, width: int) -> Array:
+    """A smoothed running median, which ignores whatever is narrower than half of the odd `width`."""
+    padded = np.pad(colours, ((width // 2,) * 2, (0, 0)), "symmetric")
+    return blurred(np.sort(sliding_window_view(padded, width, 0))[None, ..., width // 2], width / 8)[0]
 
 
 def _strip(toned: Array, below: Array, is_other: Array, alike: Array) -> tuple[Array, Array]:
@@ -114,11 +129,11 @@ def _without_gaps(columns: Array, reach: int) -> Array:
     return local_min(local_max(columns[None], reach), reach)[0]
 
 
-def _shows_something_else(source: Array, edit: Array) -> Array:
+def _shows_something_else(source: Array, edit: Array, least: float = _OTHER) -> Array:
     """For each column, whether the top of one image has a colour that the other has nowhere near."""
     tops = source[:_SLIP], edit[:_SLIP]
     each_way = (_foreignness(one[:3].mean(axis=0), other)[0] for one, other in (tops, tops[::-1]))
-    return np.maximum(*each_way) > _OTHER
+    return np.maximum(*each_way) > least
 
 
 def _foreignness(colours: Array, image: Array) -> Array:

@@ -80,6 +80,8 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
         if (shower := _shower_in(found.lost * region, rough, unit)) is not None:
             region |= local_max(shower, 5 * unit) & local_max((fine > POSSIBLE) | (found.lost > CERTAIN), 2)
         region |= _trails(found.untempered, region, unit, shower is not None)
+        # A JPEG rings beside a strong outline. That would be left as a dotted trace of what was removed.
+        region |= local_max(region, 5) & local_max(found.lost > POSSIBLE, 1)
         region |= _spoilt_holes(found.untempered, region, unit)
         region |= _spots(found.spots * inner, region)
     region = region & local_max(region & inner, 2 * rim)
