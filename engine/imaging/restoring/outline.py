@@ -49,10 +49,11 @@ class Outline:
         return np.maximum(weight, fade(distance_to(self.gradual, 1.5 * unit), 1.5 * unit))
 
 
-def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: bool) -> Outline:
+def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: bool, is_shrunk: bool) -> Outline:
     """Compares the softened source with the corrected edit. `rough` is a mask of the large changes, with a halo.
 
     If the editor has redrawn every outline, small changes can be told from its errors only by being near `rough`.
+    `is_shrunk` says that the source itself is much larger than this.
     """
     unit = unit_of(source)
     near = local_max(rough, unit * (_LOOSE_ENDS if is_redrawn else 1.5))
@@ -80,8 +81,8 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
         if (shower := _shower_in(found.lost * region, rough, unit)) is not None:
             region |= local_max(shower, 5 * unit) & local_max((fine > POSSIBLE) | (found.lost > CERTAIN), 2)
         region |= _trails(found.untempered, region, unit, shower is not None)
-        # A JPEG rings beside a strong outline. That would be left as a dotted trace of what was removed.
-        region |= local_max(region, 5) & local_max(found.lost > POSSIBLE, 1)
+        if not is_shrunk:  # then the ringing of a JPEG reaches past the margin, as a dotted trace of what was removed
+            region |= local_max(region, 5) & local_max(found.lost > POSSIBLE, 1)
         region |= _spoilt_holes(found.untempered, region, unit)
         region |= _spots(found.spots * inner, region)
     region = region & local_max(region & inner, 2 * rim)

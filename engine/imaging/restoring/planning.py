@@ -131,7 +131,8 @@ def _only_detail_changed(pair: Pair, analysis: Analysis) -> Notice | None:
 
 def _traced(pair: Pair, analysis: Analysis) -> tuple[Closeup, Outline]:
     close, changes = close_up(pair, analysis.flow, analysis.cast), analysis.changes
-    return close, trace(close.source, close.edit, close.visible, close.mask(changes.region), changes.redrawn)
+    rough, is_shrunk = close.mask(changes.region), pair.source.shape[1] > 1.5 * pair.close_size[0]
+    return close, trace(close.source, close.edit, close.visible, rough, changes.redrawn, is_shrunk)
 
 
 def _shows_nothing(pair: Pair, analysis: Analysis) -> bool:
