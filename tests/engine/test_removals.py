@@ -98,6 +98,14 @@ def test_faint_dust_stays_removed_where_the_photo_is_not_smooth(at):
     assert result.mask[dust].min() == 1 and (result.mask > 0).mean() < 0.005
 
 
+def test_under_dust_the_photos_own_detail_is_kept_but_a_sharp_speck_stays_removed():
+    truth = grainy(scene("sky", (1800, 1350)), 5)
+    dust, speck = known.dot(truth, (500, 400), 28), known.dot(truth, (1200, 600), 4)
+    source = added(truth, (-6 * blurred(dust, 3) - 90 * speck)[..., None])
+    result = restore(source, as_a_model_would(truth, 480)).pixels
+    assert mean_error(result, truth, dust) < 2 and bench.removed_share(truth, source, result, speck) > 0.8
+
+
 def test_where_rain_was_removed_its_faint_drops_stay_removed_too():
     truth = scene("sky")
     strong, faint = np.zeros((2, 450, 600), bool)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, unit_of
+from ..arrays import Array, luma, unit_of
 from ..filters import distance_to, fade, grown, local_max, local_min
 from ..labels import connected, diagonals, labelled
 from .changes import CERTAIN, POSSIBLE, evidence_in, without_gaps
 from .differences import differences
 from .join import up_to_a_quiet_join
-from .spots import RADIUS
+from .spots import RADIUS, dust_among
 
 _FOLLOWED = 1.5  # in multiples of `unit_of`; a speck this near to a change is part of it, as a drop is of a spray
 _LOOSE_ENDS = 6  # the same for fine things in a redrawn image, in which a mast or a twig shows only here and there
@@ -33,6 +33,8 @@ class Outline:
     """How many small changes were taken for errors of redrawing."""
     left_out: Array
     """A mask of those."""
+    dust: Array
+    """A mask of the faint spots, under which the source's own detail is still right."""
 
     @property
     def is_loose(self) -> bool:
@@ -91,7 +93,8 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
     gradual = region & rough & (coarse > POSSIBLE) & ~local_max(fine > CERTAIN, 5)
     is_discarded = (evidence > 2) & (np.bincount(labels[region & possible], minlength=count + 1) == 0)
     left_out = is_discarded.take(labels) if is_discarded.any() else np.zeros_like(region)
-    return Outline(without_gaps(region), gradual, possible, slip, is_redrawn, int(is_discarded.sum()), left_out)
+    dust = dust_among((found.spots > _SPOT) & region, luma(edit) - luma(source))
+    return Outline(without_gaps(region), gradual, possible, slip, is_redrawn, int(is_discarded.sum()), left_out, dust)
 
 
 def _trails(scores: Array, region: Array, unit: float, is_shower: bool) -> Array:

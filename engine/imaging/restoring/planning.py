@@ -155,6 +155,8 @@ def _local(pair: Pair, analysis: Analysis) -> Plan:
     # A redrawn image is a poor guide to the source's detail, which is worth having only if the edit is smaller.
     is_no_guide = outline.is_loose and not pair.is_smaller
     corrections = with_texture(pair, corrections, close, weight > 0, outline.doubtful | is_no_guide)
+    if corrections.texture:
+        corrections = replace(corrections, texture=corrections.texture.with_own_detail_in(outline.dust))
     edge = margins.notice(weight) if margins else None
     return Plan(weight, sentences(_what_was_added(corrections), edge, discarded), corrections, drawn=drawn)
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..arrays import Array, hypot
 from ..detail.gains import cells
-from ..filters import blurred, local_max
+from ..filters import blurred, grown, local_max
 
 RADIUS = 8  # pixels; a larger spot shows at a coarse scale
-_FAINTEST = 1.5  # levels
+_FAINTEST, _DARKEST_DUST = 1.5, 14.0  # levels
 _ANGLES = np.arange(24) * np.pi / 12
 _RINGS = np.multiply.outer([5, 7, 9.5, 12], np.stack([np.sin(_ANGLES), np.cos(_ANGLES)], -1)).round().astype(int)
 """The surroundings of a spot, as offsets at half the size."""
@@ -30,3 +30,11 @@ def spot_scores(difference: Array, misplaced: Array) -> Array:
     scores = np.zeros_like(difference)
     scores[2 * y, 2 * x] = stands_alone * height / hypot(rings.std(axis=(1, 2)) + 0.1, 2 * misplaced[2 * y, 2 * x])
     return scores
+
+
+def dust_among(spots: Array, difference: Array) -> Array:
+    """`spots` is a mask of their middles. Returns a mask of those that only shade what is under them."""
+    if not spots.any():
+        return spots
+    peak, spread = local_max(np.abs(blurred(difference, 0.8)), RADIUS), np.abs(blurred(difference, 2))
+    return grown(spots & (peak < np.minimum(2.2 * spread, _DARKEST_DUST)), RADIUS + 4)

@@ -1,7 +1,7 @@
 """Gives what the model drew the detail that is too fine for it, from untouched places of the photo that look alike."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -27,6 +27,13 @@ class Borrowed:
     gains: Array
     kernel: Array
     """The filter that leaves what the model can draw."""
+
+    def with_own_detail_in(self, mask: Array) -> "Borrowed":
+        """`mask` covers the whole frame, at any size."""
+        (height, width), (rows, columns) = self.source.shape[:2], (np.indices(self.gains.shape) + 0.5) * self.cell
+        y, x = (rows * len(mask) / height).astype(int), (columns * mask.shape[1] / width).astype(int)
+        own = mask[y.clip(max=len(mask) - 1), x.clip(max=mask.shape[1] - 1)]
+        return replace(self, offsets=self.offsets * ~own[..., None], gains=np.where(own, np.float32(1), self.gains))
 
     def within(self, box: Box) -> tuple[Array, Array]:
         """Returns the detail for this box of the source in levels, and how strongly each pixel has borrowed."""
