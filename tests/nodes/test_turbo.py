@@ -125,7 +125,7 @@ def test_best_of_judges_drafts_and_finishes_only_the_winner_and_reflect_takes_tu
     )
     result = server.run(scene_graph(server, ADDING, choosing=Choosing("loopback", 3, rubric="builtin")))
     *others, rightmost = sorted(centre(call.pictures[-1])[1] for call in endpoint.calls if call.kind == "sc")
-    finished = centre(pictures_of(server, result)[0])[1]  # refining may draw the ball at another size
+    finished = centre(pictures_of(server, result)[0])[1]  # in a crop, the test model draws a ball at its usual size
     assert abs(finished - rightmost) < 0.1 and rightmost > others[-1] + 0.2
     assert sum("of the work of 3 exact edits" in note for note in result.notes) == 1
     endpoint.answer = likes_bright
