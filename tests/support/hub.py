@@ -114,7 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         hub, path = self.server, urlsplit(self.path).path
-        if (fault := hub.fault(self)) == DROP:
+        if path == "/api/agent-harnesses":  # huggingface_hub asks once in a process, and would use up a test's fault
+            self._send(404, b"")
+        elif (fault := hub.fault(self)) == DROP:
             self.close_connection = True
         elif fault:
             self._send(fault[0], b"", headers=fault[1])
