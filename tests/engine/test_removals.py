@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.align import find_flow
@@ -45,6 +45,38 @@ def test_a_fill_has_the_photos_texture_and_the_pixels_around_it_are_kept(name):
     assert plain["detail"] < 0.5 and 0.8 < ours["detail"] < 1.25 and "texture" in note
     assert ours["error"] < plain["error"] and ours["kept"] > 0.99
     assert np.ptp(result.pixels[thing], axis=-1).max() < 12  # the ground is grey, and nothing of the red thing is in it
+
+
+def lettered(size=1200):
+    """Clean surfaces with small print, and with hairlines that the model hardly sees."""
+    picture = Image.new("RGB", (2 * size, 2 * size), (185, 180, 180))
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(26)
+    for row in range(0, 2 * size, 100):
+        draw.text((40, row), "Quick zephyrs blow, vexing daft Jim. " * 2, (30, 30, 30), font)
+        draw.line((1900, row, 2400, row + 300), (120, 115, 115), 2)
+    draw.line((1100, 1350, 1800, 1100), (120, 115, 115), 2)
+    draw.text((1240, 860), "R&8", (30, 30, 30), ImageFont.load_default(190))
+    return grainy(np.asarray(picture.reduce(2)), 1.5)
+
+
+def test_a_fill_gets_no_marks_from_lines_and_letters_elsewhere_and_its_outlines_are_sharp():
+    truth = lettered()
+    source, thing = truth.copy(), known.blob(truth, (720, 560), 160)
+    known.paint_object(source, thing)
+    edit = as_a_model_would(truth, 300)
+    result, plain = restore(source, edit).pixels, bench.enlarged(source, edit)
+    blank = thing & ~grown(np.abs(luma(blurred(truth, 0.7)) - 181) > 5, 4)
+    assert (np.abs(luma(levels(result) - truth))[blank] > 20).sum() < 10
+    assert fine(result, thing) > 2.5 * fine(plain, thing)
+
+
+def test_a_fill_is_the_same_in_whatever_tiles_it_is_made(monkeypatch):
+    truth = scene("coffee", (1200, 900))
+    source, edit = truth.copy(), as_a_model_would(truth, 384)
+    known.paint_object(source, known.blob(truth, (600, 450), 150))
+    whole = restore(source, edit).pixels
+    monkeypatch.setattr("step1x_edit.engine.imaging.restoring.blend._TILE", 100)
+    assert np.abs(levels(restore(source, edit).pixels) - whole).max() <= 1
 
 
 def test_a_masked_fill_borrows_from_outside_the_mask():
@@ -213,8 +245,8 @@ def test_a_new_thing_borrows_no_specks_from_a_ground_that_is_unlike_it():
     dotted = np.where((np.hypot(rows % 16 - 8, columns % 16 - 8) < 4)[..., None], (160, 150, 140), (110, 100, 90))
     thing = disc(source, 0.5, 0.5, 0.3)
     edit = as_a_model_would(np.where(thing[..., None], dotted, source).astype(np.uint8), 256)
-    inside, plain = ~grown(~thing, 24), bench.enlarged(source, edit)
-    assert fine(restore(source, edit).pixels, inside) < 1.15 * fine(plain, inside)
+    between_dots = ~grown(~thing, 24) & (np.hypot(rows % 16 - 8, columns % 16 - 8) > 7)
+    assert fine(restore(source, edit).pixels, between_dots) < 1
 
 
 def test_a_cast_of_eleven_levels_is_undone_beside_a_small_removal():

@@ -1,6 +1,7 @@
 """Blends an edit into its source at full resolution, tile by tile. Pixels with zero weight are not touched."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -72,6 +73,14 @@ def _edited(edit: Array, before: Array, box: Box, size: Size, corrections: Corre
 
 
 def _drawn(edit: Array, box: Box, size: Size, corrections: Corrections) -> Array:
+    enlarged, texture = partial(_enlarged, edit, size, corrections), corrections.texture
+    values, borrowed = texture.added(enlarged, box) if texture else (enlarged(box), np.zeros(1, np.float32))
+    if corrections.grain:  # borrowed detail brings its own grain
+        values += corrections.grain.within(box, size, np.sqrt((1 - borrowed**2).clip(min=0)))
+    return values
+
+
+def _enlarged(edit: Array, size: Size, corrections: Corrections, box: Box) -> Array:
     """The edit is corrected at its own resolution, and then enlarged."""
     own_size = size_of(edit)
     own = _scaled(box, size, own_size, CUBIC.reach + 1)
@@ -81,12 +90,6 @@ def _drawn(edit: Array, box: Box, size: Size, corrections: Corrections) -> Array
     if own_size != size:
         columns, rows = ((np.arange(box[i], box[i + 2]) + 0.5) * own_size[i] / size[i] - 0.5 - own[i] for i in (0, 1))
         values = resampled(values, rows, columns, CUBIC)
-    borrowed = np.zeros(values.shape[:2], np.float32)
-    if corrections.texture:
-        detail, borrowed = corrections.texture.within(box)
-        values += detail
-    if corrections.grain:  # borrowed detail brings its own grain
-        values += corrections.grain.within(box, size, np.sqrt((1 - borrowed**2).clip(min=0)))
     return values
 
 

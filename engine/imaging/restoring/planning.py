@@ -203,7 +203,7 @@ def _from_context(pair: Pair, analysis: Analysis, masked: Array) -> tuple[Correc
 
 
 def _what_was_added(corrections: Corrections) -> Words:
-    borrows = corrections.texture is not None and corrections.texture.gains.any()
+    borrows = corrections.texture is not None and corrections.texture.trust.any()
     inside = Notice("restore.detail_inside") if corrections.transfer else None
     return sentences(inside, Notice("restore.texture") if borrows else None)
 

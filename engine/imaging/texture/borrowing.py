@@ -1,20 +1,24 @@
 """Gives what the model drew the detail that is too fine for it, from untouched places of the photo that look alike."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Array, from_planes, levels, size_of
+from ..arrays import Array, from_planes, levels, size_of, thread_pool, window_of
 from ..filters import blurred, local_max, local_min
+from ..resampling import part_of
 from ..sizing import Box
+from .fitting import REACH, amounts_for, fitted, limits_for
 from .matching import find_matches
 
 _CELL = 4  # of the model's pixels; each cell borrows from one place
 _CLEARANCE = 8  # of the model's pixels between a cell's centre and anything that changed: half a cell, and the filter
 # An edit within both lacks so little detail that borrowing would add more stray specks than sharpness.
 _LEAST_SCALE, _LEAST_SOFTNESS = 1.15, 2.0
+_MEASURED_PIXELS = 200_000  # at a time
 
 
 @dataclass(frozen=True)
@@ -22,27 +26,53 @@ class Borrowed:
     source: Array
     cell: int
     """The side of a cell, in the source's pixels."""
+    unit: float
+    """The width of what the model can draw, in the source's pixels."""
+    kernel: Array
+    """The filter that leaves what the model can draw."""
     offsets: Array
     """For each cell, the rows and columns to the place that it borrows from."""
     gains: Array
-    kernel: Array
-    """The filter that leaves what the model can draw."""
+    trust: Array
+    limits: Array
+    """For each cell, the logarithm of the levels at which detail stands out."""
+    amounts: Array
+    """For each cell, how much sharpening gives as much detail as its match has."""
+    calm: Array
 
     def with_own_detail_in(self, mask: Array) -> "Borrowed":
         """`mask` covers the whole frame, at any size."""
         (height, width), (rows, columns) = self.source.shape[:2], (np.indices(self.gains.shape) + 0.5) * self.cell
         y, x = (rows * len(mask) / height).astype(int), (columns * mask.shape[1] / width).astype(int)
         own = mask[y.clip(max=len(mask) - 1), x.clip(max=mask.shape[1] - 1)]
-        return replace(self, offsets=self.offsets * ~own[..., None], gains=np.where(own, np.float32(1), self.gains))
+        gains, trust = (np.where(own, np.float32(1), each) for each in (self.gains, self.trust))
+        offsets, limits = self.offsets * ~own[..., None], np.where(own, np.float32(math.log(255)), self.limits)
+        return replace(self, offsets=offsets, gains=gains, trust=trust, limits=limits)
 
-    def within(self, box: Box) -> tuple[Array, Array]:
-        """Returns the detail for this box of the source in levels, and how strongly each pixel has borrowed."""
+    def added(self, drawn: Callable[[Box], Array], box: Box) -> tuple[Array, Array]:
+        """Returns this box of the edit with its detail, and how strongly each pixel has borrowed.
+
+        `drawn` gives the levels of the enlarged edit in any box of the source.
+        """
+        size, margin = size_of(self.source), math.ceil(REACH * self.unit)
+        left, top = max(0, box[0] - margin), max(0, box[1] - margin)
+        wide = left, top, min(size[0], box[2] + margin), min(size[1], box[3] + margin)
+        cells = self.gains.shape[1] * self.cell, len(self.gains) * self.cell
+        limits, trust, amounts = (part_of(each, wide, cells) for each in (self.limits, self.trust, self.amounts))
+        detail, share = self._within(wide)
+        limit = np.exp(limits - part_of(self.calm, wide, size))
+        values, kept = fitted(drawn(wide), detail, limit, trust, amounts, self.unit)
+        inside = window_of((box[0] - left, box[1] - top, box[2] - left, box[3] - top))
+        return values[inside], (share * kept)[inside]
+
+    def _within(self, box: Box) -> tuple[Array, Array]:
         cell, overlap = self.cell, max(1, self.cell // 6)
         reach = 5 * overlap
         # The cells around the box are made too, so that no step shows between two boxes.
         low = np.maximum(np.subtract((box[1], box[0]), reach) // cell, 0)
         high = np.minimum(np.add((box[3], box[2]), reach) // cell + 1, self.gains.shape)
-        rows, columns = np.nonzero(gains := self.gains[low[0] : high[0], low[1] : high[1]])
+        cells = np.s_[low[0] : high[0], low[1] : high[1]]
+        rows, columns = np.nonzero(gains := self.gains[cells] * self.trust[cells])
         # Colours, energy and share. Cells of one parity do not overlap, so they are added as blocks of two cells.
         pairs, side = (high - low + 1) // 2, cell + 2 * overlap
         sums = np.zeros((5, *(2 * pairs + 1) * cell), np.float32)
@@ -51,7 +81,7 @@ class Borrowed:
         for down, across in np.ndindex(2, 2):
             y, x = (each[(rows % 2 == down) & (columns % 2 == across)] for each in (rows, columns))
             at, gain = np.column_stack([y, x]) + low, gains[y, x][:, None, None, None]
-            detail = self._detail(at * cell - overlap + self.offsets[tuple(at.T)], side) * gain
+            detail = _detail(self.source, self.kernel, at * cell - overlap + self.offsets[tuple(at.T)], side) * gain
             parts = np.empty((len(at), 5, side, side), np.float32)
             parts[:, :3], parts[:, 3], parts[:, 4:] = detail, np.einsum("ncyx,ncyx->nyx", detail, detail), gain
             blocks = sums[:, down * cell :, across * cell :][:, : 2 * pairs[0] * cell, : 2 * pairs[1] * cell]
@@ -65,17 +95,29 @@ class Borrowed:
         inside = np.s_[top : top + box[3] - box[1], left : left + box[2] - box[0]]
         return total[inside], share[inside]
 
-    def _detail(self, corners: Array, side: int) -> Array:
-        """Returns a square of detail at each corner, with the channels first."""
-        margin = len(self.kernel) // 2
-        span = side + 2 * margin
-        y, x = (corners - margin).clip(0, np.subtract(self.source.shape[:2], span)).T
-        windows = levels(
-            sliding_window_view(self.source, (span, span), (0, 1))[y, x].astype(np.float32, order="C"),
-            self.source.dtype,
-        )
-        smooth = sliding_window_view(np.pad(self.kernel, side - 1), span)[::-1].copy()
-        return windows[..., margin:-margin, margin:-margin] - smooth @ windows @ smooth.T
+
+def _detail(source: Array, kernel: Array, corners: Array, side: int) -> Array:
+    """Returns a square of detail at each corner, with the channels first."""
+    margin = len(kernel) // 2
+    span = side + 2 * margin
+    y, x = (corners - margin).clip(0, np.subtract(source.shape[:2], span)).T
+    windows = levels(
+        sliding_window_view(source, (span, span), (0, 1))[y, x].astype(np.float32, order="C"), source.dtype
+    )
+    smooth = sliding_window_view(np.pad(kernel, side - 1), span)[::-1].copy()
+    return windows[..., margin:-margin, margin:-margin] - smooth @ windows @ smooth.T
+
+
+def _strengths(source: Array, kernel: Array, corners: Array, side: int) -> Array:
+    """How many levels of detail each square has. Green stands for all the colours."""
+
+    def measure(some: Array) -> Array:
+        detail = _detail(source[..., 1:2], kernel, some, side)
+        return np.sqrt(np.einsum("ncyx,ncyx->n", detail, detail)) / side
+
+    with thread_pool() as pool:
+        parts = np.array_split(corners, min(len(corners), len(corners) * side**2 // _MEASURED_PIXELS + 1))
+        return np.concatenate(list(pool.map(measure, parts)))
 
 
 def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness: float) -> Borrowed | None:
@@ -83,17 +125,20 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
 
     `softness` is how much the model blurs, in its own pixels. Returns None if there is nothing to borrow.
     """
-    scale = np.divide(source.shape[:2], edit.shape[:2])
-    donors = local_min(np.pad(untouched, 1), _CLEARANCE)[1:-1, 1:-1]
-    if (scale.max() < _LEAST_SCALE and softness < _LEAST_SOFTNESS) or not (donors.any() and drawn.any()):
+    scales = np.divide(source.shape[:2], edit.shape[:2])
+    donors, scale = local_min(np.pad(untouched, 1), _CLEARANCE)[1:-1, 1:-1], float(scales.max())
+    if (scale < _LEAST_SCALE and softness < _LEAST_SOFTNESS) or not (donors.any() and drawn.any()):
         return None
-    cell = round(_CELL * scale.max())
+    cell, kernel = round(_CELL * scale), _kernel(scale, softness)
     centres = (np.moveaxis(np.indices([-(-side // cell) for side in size_of(source)[::-1]]), 0, -1) + 0.5) * cell
-    grid = np.minimum((centres / scale).astype(int), np.subtract(edit.shape[:2], 1))
+    grid = np.minimum((centres / scales).astype(int), np.subtract(edit.shape[:2], 1))
     wanted = local_max(drawn, _CELL)[grid[..., 0], grid[..., 1]]
     matches = find_matches(edit, grid, wanted, donors)
-    offsets = (matches.offsets * scale).round().astype(int)
-    return Borrowed(source, cell, offsets, matches.gains, _kernel(float(scale.max()), softness))
+    offsets, needs = (matches.offsets * scales).round().astype(int), matches.gains.copy()
+    needs[wanted] *= _strengths(source, kernel, np.argwhere(wanted) * cell + offsets[wanted], cell)
+    limits, amounts = limits_for(matches, needs, wanted), amounts_for(matches, needs, scale, softness)
+    unit = scale * max(1, softness)
+    return Borrowed(source, cell, unit, kernel, offsets, matches.gains, matches.trust, limits, amounts, matches.calm)
 
 
 def _kernel(scale: float, softness: float) -> Array:
