@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.align import find_flow
 from step1x_edit.engine.imaging.arrays import levels, luma
-from step1x_edit.engine.imaging.filters import blurred, grown
+from step1x_edit.engine.imaging.filters import blurred, grown, local_max
 from step1x_edit.engine.imaging.masks.selection import select
 from step1x_edit.engine.imaging.restoring.join import up_to_a_quiet_join
 from step1x_edit.engine.imaging.restoring.placement import find_framing
@@ -68,6 +68,15 @@ def test_a_fill_gets_no_marks_from_lines_and_letters_elsewhere_and_its_outlines_
     blank = thing & ~grown(np.abs(luma(blurred(truth, 0.7)) - 181) > 5, 4)
     assert (np.abs(luma(levels(result) - truth))[blank] > 20).sum() < 10
     assert fine(result, thing) > 2.5 * fine(plain, thing)
+
+
+def test_stars_in_a_fill_are_points_and_not_discs():
+    stars = grown(np.random.default_rng(0).random((1200, 1200)) < 2e-4, 1)
+    truth = grainy(added(np.full((1200, 1200, 3), 40, np.uint8), 190 * stars[..., None]), 1.5)
+    source, thing = truth.copy(), known.blob(truth, (600, 600), 200)
+    known.paint_object(source, thing)
+    result = restore(source, as_a_model_would(truth, 300)).pixels
+    assert np.median(local_max(luma(levels(result)), 4)[stars & thing]) > 150
 
 
 def test_a_fill_is_the_same_in_whatever_tiles_it_is_made(monkeypatch):

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, luma
+from ..arrays import Array, length, luma
 from ..filters import blurred, local_max, local_min
 from .matching import Matches
 
@@ -17,6 +17,7 @@ REACH = 4
 """How far, in the model's pixels, each pixel's result depends on others."""
 _STANDS_OUT = 2.0  # times the detail that is usual in the places around
 _SHAPES = 0.6  # of the model's pixels; what a blur of this sigma removes is sharpened
+_STEP = 0.14  # of the difference between an outline's sides; that blur removes no more from it
 _SHARPEST = 0.55  # the sigma of the sharpest outlines in a photo, in its own pixels
 _COLOUR_NOISE = 4.0  # levels; fainter fringes are the model's own, and are not sharpened
 
@@ -47,23 +48,30 @@ def fitted(drawn: Array, detail: Array, limit: Array, trust: Array, amount: Arra
     def overlap(first: Array, second: Array) -> Array:
         return blurred(_dot(first, second), 0.7 * unit, 2.5)
 
-    shapes = drawn - blurred(drawn, _SHAPES * unit)
-    # Detail that fits has finer parts than the shapes, which do not count in their overlap. The factor allows for them.
-    following = 1.4 * overlap(detail, shapes).clip(min=0) ** 2 / (overlap(shapes, shapes) + 0.05)
-    excess = ((overlap(detail, detail) - following).clip(min=0) / limit**2) ** 2
-    kept = 1 / (1 + excess * excess)
-    sharper = _sharpening(drawn, shapes, amount * np.sqrt((1 - (trust * kept) ** 2).clip(min=0)), unit)
-    return drawn + sharper + detail * kept[..., None], kept
+    def following(guide: Array) -> Array:
+        return overlap(detail, guide).clip(min=0) ** 2 / (overlap(guide, guide) + 0.03)
 
-
-def _sharpening(drawn: Array, shapes: Array, amount: Array, unit: float) -> Array:
-    """It stays between the colours on either side of an outline, so it leaves no halo."""
+    shapes, low, high = drawn - blurred(drawn, _SHAPES * unit), local_min(drawn, unit), local_max(drawn, unit)
     colour = shapes - luma(shapes)[..., None]
-    shapes = shapes - colour / (1 + _dot(colour, colour) / _COLOUR_NOISE**2)[..., None]
-    low, high = local_min(drawn, unit), local_max(drawn, unit)
-    within = np.minimum(np.maximum(drawn + shapes * amount[..., None], low), high) - drawn
+    shapes -= colour / (1 + _dot(colour, colour) / _COLOUR_NOISE**2)[..., None]
+    # What is more than an outline nearby explains is the peak of a point or of a thin line.
+    span = _STEP * local_max(length(high - low), unit)[..., None]
+    peaks = shapes - _between(shapes, -span, span)
+    # Detail that fits is finer than what it follows, and on a point or a line much finer. The factors allow for that.
+    unexplained = overlap(detail, detail) - np.maximum(1.4 * following(shapes), 8 * following(peaks))
+    excess = (unexplained.clip(min=0) / limit**2) ** 2
+    kept = 1 / (1 + excess * excess)
+
+    amount = (amount * np.sqrt((1 - (trust * kept) ** 2).clip(min=0)))[..., None]
+    # An outline stays between the colours on its sides, so that it gets no halo. A peak may rise.
+    sharper = _between(drawn + shapes * amount, low, high) - drawn + peaks * amount
     # Each channel ends at another point, which would tint the outline. So all go as far as they do on average.
-    return shapes * (_dot(within, shapes) / (_dot(shapes, shapes) + 1e-3))[..., None]
+    shapes *= (_dot(sharper, shapes) / (_dot(shapes, shapes) + 1e-3))[..., None]
+    return drawn + shapes + detail * kept[..., None], kept
+
+
+def _between(values: Array, low: Array, high: Array) -> Array:
+    return np.minimum(np.maximum(values, low), high)
 
 
 def _dot(first: Array, second: Array) -> Array:
