@@ -11,9 +11,9 @@ _PREFIXES = {"note": "", "warning": "warning: ", "error": "failed: "}
 
 
 def print_message(message: Message) -> None:
-    from tqdm import tqdm  # which is slow to import
-
-    tqdm.write(printable(f"{_PREFIXES[message.level]}{message}"), file=sys.stderr)
+    # tqdm writes above its bars. It is slow to import, and there is no bar until a command has done that.
+    write = sys.modules["tqdm"].tqdm.write if "tqdm" in sys.modules else print
+    write(printable(f"{_PREFIXES[message.level]}{message}"), file=sys.stderr)
 
 
 def tell_cards(entries: Iterable[dict[str, Any]]) -> None:
