@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 
 from ..common.errors import Step1XError
 from ..common.notices import Notice, Words
@@ -83,6 +82,8 @@ class Outage:
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
     """The seconds that the header Retry-After asks for, as a number or a date."""
+    from email.utils import parsedate_to_datetime  # slow to import, and every command imports this module
+
     value = headers.get("retry-after", "")
     try:
         if re.fullmatch(r"-?[\d.]+", value):

@@ -143,7 +143,7 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
 
 def _kernel(scale: float, softness: float) -> Array:
     """What shrinking to the model's resolution, its softness and enlarging again do to a row of pixels."""
-    reach = math.ceil(3 * scale)
+    reach = math.ceil(min(3, 2 + 0.7 * softness) * scale)
     places = np.arange(-reach, reach + 1) / scale
     lanczos = np.sinc(places) * np.sinc(places / 2) * (np.abs(places) < 2)
     kernel = np.exp(-(((places[:, None] - places) / max(softness, 0.05)) ** 2) / 2) @ lanczos

@@ -65,7 +65,7 @@ def add_parser(commands: Any) -> None:
 
 
 def _keep_freed_memory() -> None:
-    """glibc gives each large array back to the system, which clears it for the next. That takes a seventh of the time."""
+    """glibc gives each large array back to the system, which has to clear it again for the next one."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold, set_option = -1, -3, ctypes.CDLL(None).mallopt
         set_option(trim_threshold, 2**29)
