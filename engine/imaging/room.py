@@ -4,14 +4,14 @@ from ..common.errors import Step1XError
 from ..common.notices import Notice
 from .sizing import Size, check_size
 
-BYTES_PER_PIXEL = 30
+_BYTES_PER_PIXEL, _BYTES_PER_DEEP_PIXEL = 30, 50
 _ALWAYS_FITS = 2**30
 
 
-def check_room(size: Size) -> None:
+def check_room(size: Size, is_deep: bool) -> None:
     """What this process holds counts as free, because ComfyUI drops its models and caches when RAM runs short."""
     check_size(size)
-    if (needed := size[0] * size[1] * BYTES_PER_PIXEL) <= _ALWAYS_FITS:
+    if (needed := size[0] * size[1] * (_BYTES_PER_DEEP_PIXEL if is_deep else _BYTES_PER_PIXEL)) <= _ALWAYS_FITS:
         return
     import psutil
 

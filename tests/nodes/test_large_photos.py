@@ -1,11 +1,13 @@
 """A large photo costs what its change costs: nothing is made, sent or worked out that nobody needs."""
 
+import os
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
+import tifffile
 import torch
 from PIL import Image
 
@@ -76,13 +78,17 @@ def test_a_client_sends_only_the_masks_crop_and_gets_the_whole_photos_result(ser
     assert np.array_equal(cropped.pixels, whole.pixels) and (cropped.mask, cropped.notes) == (whole.mask, whole.notes)
 
 
-def test_a_photo_that_cannot_fit_in_ram_is_refused_before_it_is_decoded(tmp_path, monkeypatch):
-    Image.new("1", (12000, 12000)).save(file := tmp_path / "large.png")
+@pytest.mark.parametrize(("name", "needed"), [("large.png", "4.0"), ("deep.tif", "6.7")])
+def test_a_photo_that_cannot_fit_in_ram_is_refused_before_it_is_decoded(tmp_path, monkeypatch, name, needed):
+    Image.new("1", (12000, 12000)).save(file := tmp_path / name)
     file.write_bytes(file.read_bytes()[:200])
+    if name == "deep.tif":  # with a header, and a hole for the pixels
+        tifffile.imwrite(file, shape=(12000, 12000), dtype=np.uint16)
+        os.truncate(file, 1000)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=2**28))
     monkeypatch.setattr(psutil, "swap_memory", lambda: SimpleNamespace(free=0))
     monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=2**28))
-    with pytest.raises(Step1XError, match=r"144 megapixels takes about 4\.0 GB of RAM, and only 0\.5 GB"):
+    with pytest.raises(Step1XError, match=rf"144 megapixels takes about {needed} GB of RAM, and only 0\.5 GB"):
         read_photo(file)
 
 

@@ -52,7 +52,7 @@ def opened(data: bytes, kind: str) -> Image.Image:
     if kind not in Image.OPEN:
         raise Step1XError(Notice("photos.old_pillow", format=kind))
     picture = Image.open(io.BytesIO(data), formats=[kind])
-    check_room(picture.size)
+    check_room(picture.size, picture.mode == "I;16" or (kind == "PNG" and png.has_deep_colour(data)))
     return picture
 
 

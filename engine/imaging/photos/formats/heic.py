@@ -23,7 +23,7 @@ from .decoded import UNREADABLE_GAIN_MAP, Decoded, from_values
 def read_heic(data: bytes) -> Decoded:
     library = imported("pillow_heif", Notice("photos.reading_format", format="HEIC"))
     heif = library.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
-    check_room(heif.size)
+    check_room(heif.size, heif.info["bit_depth"] > 8)
     info, exif = heif.info, parse_exif(heif.info.get("exif"))
     codes = info.get("nclx_profile") or {}
     primaries, curve = codes.get("color_primaries", 2), codes.get("transfer_characteristics", 2)

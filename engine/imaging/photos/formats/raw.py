@@ -29,7 +29,7 @@ def read_raw(data: bytes) -> Decoded:
     rawpy = imported("rawpy", Notice("photos.developing_raw"))
     try:
         with rawpy.imread(io.BytesIO(data)) as raw:
-            check_room((raw.sizes.width, raw.sizes.height))
+            check_room((raw.sizes.width, raw.sizes.height), is_deep=True)
             preview, has_balance = _preview(raw, rawpy), raw.camera_whitebalance[0] > 0
             sizes, plain = raw.sizes, {"gamma": (1, 1), "no_auto_bright": True, "adjust_maximum_thr": 0}
             linear = raw.postprocess(use_camera_wb=has_balance, output_bps=16, user_flip=0, **plain)

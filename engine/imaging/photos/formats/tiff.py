@@ -49,7 +49,7 @@ def read_tiff(data: bytes) -> Decoded:
         page = max(pages, key=lambda each: (not each.is_reduced and not each.is_mask, each.imagewidth))
         if _is_raw(pages, page, len(data)):
             return read_raw(data)
-        check_room((page.imagewidth, page.imagelength))
+        check_room((page.imagewidth, page.imagelength), np.max(page.bitspersample) > 8)
         others = [each for each in pages if each is not page and not each.is_reduced and not each.is_mask]
         if any(2 * each.imagewidth > page.imagewidth for each in others) or page.imagedepth > 1:
             raise Step1XError(SEVERAL_PICTURES)  # a much smaller page is only a thumbnail
