@@ -2,10 +2,8 @@
 
 import argparse
 import atexit
-import ctypes
 import gc
 import importlib
-import platform
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -21,6 +19,7 @@ from ....engine.imaging.photos.photo import Photo
 from ....engine.imaging.photos.reading import read_photo
 from ...api.saving import check_distinct, check_lut_file
 from ...api.unused import no_effect
+from ..allocation import reuse_freed_memory
 from ..options import flags, saving
 from ..options.arguments import add_output, add_path
 from ..options.flags import given_in
@@ -64,16 +63,8 @@ def add_parser(commands: Any) -> None:
     group.add_argument("--format", choices=FILE_FORMATS, help="the results' file format; default: png")
 
 
-def _keep_freed_memory() -> None:
-    """glibc gives each large array back to the system, which has to clear it again for the next one."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, set_option = -1, -3, ctypes.CDLL(None).mallopt
-        set_option(trim_threshold, 2**29)
-        set_option(mmap_threshold, 2**25)
-
-
 def run(args: argparse.Namespace) -> None:
-    _keep_freed_memory()
+    reuse_freed_memory()
     job = Job(args.source, saving.outputs(args, args.output), args.instruction.strip() or None, tuple(args.mask or ()))
     if args.source.is_dir():
         from .restore_folder import restore_folder  # which takes longer to import than an image takes to read
