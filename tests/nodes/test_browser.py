@@ -147,8 +147,8 @@ def test_a_portrait_phone_photo_is_masked_upright_and_keeps_its_colours(server, 
 
 def test_notes_go_on_the_node_and_stay_with_their_workflow_and_only_warnings_are_toasts(editor):
     page, toasts = editor.page, editor.toasts()
-    editor.close_toasts()
     open_small(editor, "miniature")
+    editor.close_toasts()  # opening makes one of ComfyUI's own, which can outlast a quick run
     editor.run()
     page.locator(".step1x-note", has_text="Kept the whole edit").wait_for()
     page.locator(".step1x-note", has_text="small test model").wait_for()
