@@ -52,8 +52,14 @@ def opened(data: bytes, kind: str) -> Image.Image:
     if kind not in Image.OPEN:
         raise Step1XError(Notice("photos.old_pillow", format=kind))
     picture = Image.open(io.BytesIO(data), formats=[kind])
-    check_room(picture.size, picture.mode == "I;16" or (kind == "PNG" and png.has_deep_colour(data)))
+    check_room(picture.size, _is_deep(picture, data))
     return picture
+
+
+def _is_deep(picture: Image.Image, data: bytes) -> bool:
+    if picture.format == "AVIF":
+        return bool(_avif_property(data, b"av1C")[2] & 0x40)
+    return picture.format == "PNG" and (picture.mode.startswith("I") or png.has_deep_colour(data))
 
 
 def found_in(picture: Image.Image, data: bytes) -> Found:
@@ -95,8 +101,8 @@ def _avif_property(data: bytes, name: bytes) -> bytes:
 def _deep_values(picture: Image.Image, data: bytes) -> Array | None:
     if picture.format == "PNG" and png.has_deep_colour(data):
         return png.read_deep_png(data)
-    if picture.format == "AVIF" and (flags := _avif_property(data, b"av1C")[2]) & 0x40:
-        bits = 12 if flags & 0x20 else 10
+    if picture.format == "AVIF" and _is_deep(picture, data):
+        bits = 12 if _avif_property(data, b"av1C")[2] & 0x20 else 10
         values = imported("imagecodecs", Notice("photos.reading_deep_avif", bits=bits)).avif_decode(data)
         return values << (16 - bits) | values >> (2 * bits - 16)
     return None
