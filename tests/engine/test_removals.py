@@ -1,6 +1,8 @@
 """A removal is as sharp as its surroundings, replaces no more than it must, and stays removed."""
 
+import itertools
 import json
+import string
 
 import numpy as np
 import pytest
@@ -42,7 +44,7 @@ def test_a_fill_has_the_photos_texture_and_the_pixels_around_it_are_kept(name):
     edit = as_a_model_would(truth, 256)
     result, _, (note,) = heard(restore, source, edit)
     ours, plain = (bench.fill_figures(truth, each, thing, 2) for each in (result.pixels, bench.enlarged(source, edit)))
-    assert plain["detail"] < 0.5 and 0.8 < ours["detail"] < 1.25 and "texture" in note
+    assert plain["detail"] < 0.5 and 0.8 < ours["detail"] < 1.25 and "texture" in note and "print" not in note
     assert ours["error"] < plain["error"] and ours["kept"] > 0.99
     assert np.ptp(result.pixels[thing], axis=-1).max() < 12  # the ground is grey, and nothing of the red thing is in it
 
@@ -70,6 +72,53 @@ def test_a_fill_gets_no_marks_from_lines_and_letters_elsewhere_and_its_outlines_
     assert fine(result, thing) > 2.5 * fine(plain, thing)
 
 
+def printed(height, kind="page", is_light=False):
+    """Returns random words in a font of `height` of the model's pixels, and a mask of them."""
+    random, font = np.random.default_rng(0), ImageFont.load_default(8 * height)
+    picture, labels = Image.new("L", (2400, 2400), 210), Image.new("L", (2400, 2400), 255 * (kind != "labels"))
+    across, down = (30 * height, 12 * height) if kind == "page" else (300, 200)
+    for x, y in itertools.product(range(20, 2400, across), range(20, 2400, down)):
+        letters = random.choice(list(string.ascii_lowercase + string.digits), (3, 10) if kind == "labels" else (1, 5))
+        text, at = "\n".join(map("".join, letters)), (x + random.integers(8), y)
+        ImageDraw.Draw(picture).text(at, text, 40, font)
+        ImageDraw.Draw(labels).rectangle((x - 30, y - 20, x + 170, y + 110), 255)
+    grey, labels = (np.asarray(each.reduce(2))[..., None] for each in (picture, labels))
+    gravel = np.tile(ground("gravel"), (3, 3, 1))[:1200, :1200]
+    return grainy(np.where(labels > 127, 250 - grey if is_light else grey, gravel), 2), grown(grey[..., 0] < 180, 2)
+
+
+def removed_from(truth, size):
+    """Returns the result of removing a thing from the middle, a mask well inside that, and the node's note."""
+    source, thing = truth.copy(), known.blob(truth, (600, 600), 180)
+    known.paint_object(source, thing)
+    result, _, (note,) = heard(restore, source, as_a_model_would(truth, size))
+    return levels(result.pixels), ~grown(~thing, 12), note
+
+
+@pytest.mark.parametrize(("height", "kind", "is_light"), [(3, "page", False), (4, "page", True), (3, "labels", False)])
+def test_small_print_gets_no_strokes_from_other_print_and_the_user_is_told(height, kind, is_light):
+    truth, words = printed(height, kind, is_light)
+    result, inside, note = removed_from(truth, 300)
+    assert fine(result - truth, words & inside) < 1.02 * fine(truth, words & inside)
+    assert "too small for the model" in note
+
+
+def test_a_single_word_that_the_model_can_just_draw_gets_its_ink_back():
+    truth, words = printed(6, "single words")
+    result, inside, _ = removed_from(truth, 300)
+    assert np.quantile(luma(result)[words & inside], 0.1) < 115
+
+
+def test_patches_of_specks_are_speckled_and_not_dabs_of_paint():
+    noise = blurred(np.random.default_rng(0).standard_normal((1200, 1200)), 7)
+    patches = noise > noise.std()
+    rocks = np.tile(np.asarray(photo("gravel").reduce(2)), (5, 5, 1))[:1200, :1200] * 2.0 - 130
+    truth = grainy(np.where(patches[..., None], rocks.clip(0, 255), 170).astype(np.uint8), 2)
+    result, inside, _ = removed_from(truth, 400)
+    inside &= ~grown(~patches, 2)
+    assert fine(result, inside) > 0.7 * fine(truth, inside)
+
+
 def test_stars_in_a_fill_are_points_and_not_discs():
     stars = grown(np.random.default_rng(0).random((1200, 1200)) < 2e-4, 1)
     truth = grainy(added(np.full((1200, 1200, 3), 40, np.uint8), 190 * stars[..., None]), 1.5)
@@ -79,8 +128,9 @@ def test_stars_in_a_fill_are_points_and_not_discs():
     assert np.median(local_max(luma(levels(result)), 4)[stars & thing]) > 150
 
 
-def test_a_fill_is_the_same_in_whatever_tiles_it_is_made(monkeypatch):
-    truth = scene("coffee", (1200, 900))
+@pytest.mark.parametrize("has_print", [False, True])
+def test_a_fill_is_the_same_in_whatever_tiles_it_is_made(monkeypatch, has_print):
+    truth = printed(4)[0] if has_print else scene("coffee", (1200, 900))
     source, edit = truth.copy(), as_a_model_would(truth, 384)
     known.paint_object(source, known.blob(truth, (600, 450), 150))
     whole = restore(source, edit).pixels

@@ -203,9 +203,12 @@ def _from_context(pair: Pair, analysis: Analysis, masked: Array) -> tuple[Correc
 
 
 def _what_was_added(corrections: Corrections) -> Words:
-    borrows = corrections.texture is not None and corrections.texture.trust.any()
-    inside = Notice("restore.detail_inside") if corrections.transfer else None
-    return sentences(inside, Notice("restore.texture") if borrows else None)
+    texture = corrections.texture
+    return sentences(
+        Notice("restore.detail_inside") if corrections.transfer else None,
+        Notice("restore.texture") if texture and texture.fit.trust.any() else None,
+        Notice("restore.small_print") if texture and texture.has_small_print else None,
+    )
 
 
 def _what_was_undone(drift: float, cast_levels: float) -> Notice | None:

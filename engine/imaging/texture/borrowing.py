@@ -5,20 +5,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Array, from_planes, levels, size_of, thread_pool, window_of
+from ..arrays import Array, from_planes, size_of, window_of
 from ..filters import blurred, local_max, local_min
 from ..resampling import part_of
 from ..sizing import Box
-from .fitting import REACH, amounts_for, fitted, limits_for
+from .fine_detail import detail_at, kernel_for, measured
+from .fitting import REACH, REACH_IN_PRINT, Fit, fit_for, fitted
+from .marks import find_marks
 from .matching import find_matches
 
 _CELL = 4  # of the model's pixels; each cell borrows from one place
 _CLEARANCE = 8  # of the model's pixels between a cell's centre and anything that changed: half a cell, and the filter
 # An edit within both lacks so little detail that borrowing would add more stray specks than sharpness.
 _LEAST_SCALE, _LEAST_SOFTNESS = 1.15, 2.0
-_MEASURED_PIXELS = 200_000  # at a time
+_FEW_WORDS = 20  # cells
 
 
 @dataclass(frozen=True)
@@ -33,35 +34,34 @@ class Borrowed:
     offsets: Array
     """For each cell, the rows and columns to the place that it borrows from."""
     gains: Array
-    trust: Array
-    limits: Array
-    """For each cell, the logarithm of the levels at which detail stands out."""
-    amounts: Array
-    """For each cell, how much sharpening gives as much detail as its match has."""
+    fit: Fit
     calm: Array
+
+    @property
+    def has_small_print(self) -> bool:
+        return int(np.count_nonzero(self.fit.ink)) >= _FEW_WORDS
 
     def with_own_detail_in(self, mask: Array) -> "Borrowed":
         """`mask` covers the whole frame, at any size."""
         (height, width), (rows, columns) = self.source.shape[:2], (np.indices(self.gains.shape) + 0.5) * self.cell
         y, x = (rows * len(mask) / height).astype(int), (columns * mask.shape[1] / width).astype(int)
         own = mask[y.clip(max=len(mask) - 1), x.clip(max=mask.shape[1] - 1)]
-        gains, trust = (np.where(own, np.float32(1), each) for each in (self.gains, self.trust))
-        offsets, limits = self.offsets * ~own[..., None], np.where(own, np.float32(math.log(255)), self.limits)
-        return replace(self, offsets=offsets, gains=gains, trust=trust, limits=limits)
+        gains, trust = (np.where(own, np.float32(1), each) for each in (self.gains, self.fit.trust))
+        limit = np.where(own, np.float32(math.log(255)), self.fit.limit)
+        fit = replace(self.fit, limit=limit, trust=trust, ink=self.fit.ink * ~own)
+        return replace(self, offsets=self.offsets * ~own[..., None], gains=gains, fit=fit)
 
     def added(self, drawn: Callable[[Box], Array], box: Box) -> tuple[Array, Array]:
         """Returns this box of the edit with its detail, and how strongly each pixel has borrowed.
 
         `drawn` gives the levels of the enlarged edit in any box of the source.
         """
-        size, margin = size_of(self.source), math.ceil(REACH * self.unit)
+        size, margin = size_of(self.source), math.ceil((REACH_IN_PRINT if self.fit.ink.any() else REACH) * self.unit)
         left, top = max(0, box[0] - margin), max(0, box[1] - margin)
         wide = left, top, min(size[0], box[2] + margin), min(size[1], box[3] + margin)
         cells = self.gains.shape[1] * self.cell, len(self.gains) * self.cell
-        limits, trust, amounts = (part_of(each, wide, cells) for each in (self.limits, self.trust, self.amounts))
-        detail, share = self._within(wide)
-        limit = np.exp(limits - part_of(self.calm, wide, size))
-        values, kept = fitted(drawn(wide), detail, limit, trust, amounts, self.unit)
+        fit, (detail, share) = self.fit.each(lambda values: part_of(values, wide, cells)), self._within(wide)
+        values, kept = fitted(drawn(wide), detail, fit, part_of(self.calm, wide, size), self.unit)
         inside = window_of((box[0] - left, box[1] - top, box[2] - left, box[3] - top))
         return values[inside], (share * kept)[inside]
 
@@ -72,7 +72,7 @@ class Borrowed:
         low = np.maximum(np.subtract((box[1], box[0]), reach) // cell, 0)
         high = np.minimum(np.add((box[3], box[2]), reach) // cell + 1, self.gains.shape)
         cells = np.s_[low[0] : high[0], low[1] : high[1]]
-        rows, columns = np.nonzero(gains := self.gains[cells] * self.trust[cells])
+        rows, columns = np.nonzero(gains := self.gains[cells] * self.fit.trust[cells])
         # Colours, energy and share. Cells of one parity do not overlap, so they are added as blocks of two cells.
         pairs, side = (high - low + 1) // 2, cell + 2 * overlap
         sums = np.zeros((5, *(2 * pairs + 1) * cell), np.float32)
@@ -81,7 +81,7 @@ class Borrowed:
         for down, across in np.ndindex(2, 2):
             y, x = (each[(rows % 2 == down) & (columns % 2 == across)] for each in (rows, columns))
             at, gain = np.column_stack([y, x]) + low, gains[y, x][:, None, None, None]
-            detail = _detail(self.source, self.kernel, at * cell - overlap + self.offsets[tuple(at.T)], side) * gain
+            detail = detail_at(self.source, self.kernel, at * cell - overlap + self.offsets[tuple(at.T)], side) * gain
             parts = np.empty((len(at), 5, side, side), np.float32)
             parts[:, :3], parts[:, 3], parts[:, 4:] = detail, np.einsum("ncyx,ncyx->nyx", detail, detail), gain
             blocks = sums[:, down * cell :, across * cell :][:, : 2 * pairs[0] * cell, : 2 * pairs[1] * cell]
@@ -96,30 +96,6 @@ class Borrowed:
         return total[inside], share[inside]
 
 
-def _detail(source: Array, kernel: Array, corners: Array, side: int) -> Array:
-    """Returns a square of detail at each corner, with the channels first."""
-    margin = len(kernel) // 2
-    span = side + 2 * margin
-    y, x = (corners - margin).clip(0, np.subtract(source.shape[:2], span)).T
-    windows = levels(
-        sliding_window_view(source, (span, span), (0, 1))[y, x].astype(np.float32, order="C"), source.dtype
-    )
-    smooth = sliding_window_view(np.pad(kernel, side - 1), span)[::-1].copy()
-    return windows[..., margin:-margin, margin:-margin] - smooth @ windows @ smooth.T
-
-
-def _strengths(source: Array, kernel: Array, corners: Array, side: int) -> Array:
-    """How many levels of detail each square has. Green stands for all the colours."""
-
-    def measure(some: Array) -> Array:
-        detail = _detail(source[..., 1:2], kernel, some, side)
-        return np.sqrt(np.einsum("ncyx,ncyx->n", detail, detail)) / side
-
-    with thread_pool() as pool:
-        parts = np.array_split(corners, min(len(corners), len(corners) * side**2 // _MEASURED_PIXELS + 1))
-        return np.concatenate(list(pool.map(measure, parts)))
-
-
 def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness: float) -> Borrowed | None:
     """`edit` is aligned with the source, at the model's resolution, and so are the masks `drawn` and `untouched`.
 
@@ -129,22 +105,13 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
     donors, scale = local_min(np.pad(untouched, 1), _CLEARANCE)[1:-1, 1:-1], float(scales.max())
     if (scale < _LEAST_SCALE and softness < _LEAST_SOFTNESS) or not (donors.any() and drawn.any()):
         return None
-    cell, kernel = round(_CELL * scale), _kernel(scale, softness)
+    cell, kernel = round(_CELL * scale), kernel_for(scale, softness)
     centres = (np.moveaxis(np.indices([-(-side // cell) for side in size_of(source)[::-1]]), 0, -1) + 0.5) * cell
     grid = np.minimum((centres / scales).astype(int), np.subtract(edit.shape[:2], 1))
     wanted = local_max(drawn, _CELL)[grid[..., 0], grid[..., 1]]
     matches = find_matches(edit, grid, wanted, donors)
     offsets, needs = (matches.offsets * scales).round().astype(int), matches.gains.copy()
-    needs[wanted] *= _strengths(source, kernel, np.argwhere(wanted) * cell + offsets[wanted], cell)
-    limits, amounts = limits_for(matches, needs, wanted), amounts_for(matches, needs, scale, softness)
-    unit = scale * max(1, softness)
-    return Borrowed(source, cell, unit, kernel, offsets, matches.gains, matches.trust, limits, amounts, matches.calm)
-
-
-def _kernel(scale: float, softness: float) -> Array:
-    """What shrinking to the model's resolution, its softness and enlarging again do to a row of pixels."""
-    reach = math.ceil(min(3, 2 + 0.7 * softness) * scale)
-    places = np.arange(-reach, reach + 1) / scale
-    lanczos = np.sinc(places) * np.sinc(places / 2) * (np.abs(places) < 2)
-    kernel = np.exp(-(((places[:, None] - places) / max(softness, 0.05)) ** 2) / 2) @ lanczos
-    return (kernel / kernel.sum()).astype(np.float32)
+    theirs = measured(source, kernel, np.argwhere(wanted) * cell + offsets[wanted], cell)
+    needs[wanted] *= theirs.strength
+    fit = fit_for(matches, find_marks(matches, theirs, wanted), needs, wanted, scale, softness)
+    return Borrowed(source, cell, scale * max(1, softness), kernel, offsets, matches.gains, fit, matches.calm)

@@ -6,30 +6,56 @@ it follows those shapes, and the shapes themselves are made sharper instead.
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Array, length, luma
 from ..filters import blurred, local_max, local_min
+from .marks import Marks
 from .matching import Matches
 
-REACH = 4
+REACH, REACH_IN_PRINT = 4, 9
 """How far, in the model's pixels, each pixel's result depends on others."""
 _STANDS_OUT = 2.0  # times the detail that is usual in the places around
 _SHAPES = 0.6  # of the model's pixels; what a blur of this sigma removes is sharpened
 _STEP = 0.14  # of the difference between an outline's sides; that blur removes no more from it
 _SHARPEST = 0.55  # the sigma of the sharpest outlines in a photo, in its own pixels
 _COLOUR_NOISE = 4.0  # levels; fainter fringes are the model's own, and are not sharpened
+_SPECKS = 7.0  # times the shapes under them; the detail of specks stands out only above that
+_PRINT = 3.0  # of the model's pixels, from the middle of a line of small print to the paper
 
 
-def limits_for(matches: Matches, needs: Array, wanted: Array) -> Array:
-    """The logarithm of the levels at which detail stands out. `needs` is how many levels each wanted place lacks."""
+@dataclass(frozen=True)
+class Fit:
+    """Each array has a value for every place of a grid, or for every pixel."""
+
+    limit: Array
+    """The logarithm of the levels at which detail stands out."""
+    trust: Array
+    """How much of the detail that is needed was borrowed."""
+    amount: Array
+    """How much sharpening would do for all of it."""
+    ink: Array
+    specks: Array
+    """These two are as in `Marks`."""
+
+    def each(self, change: Callable[[Array], Array]) -> "Fit":
+        return Fit(*map(change, vars(self).values()))
+
+
+def fit_for(matches: Matches, marks: Marks, needs: Array, wanted: Array, scale: float, softness: float) -> Fit:
+    """`needs` is how many levels each wanted place lacks."""
     usual = blurred(np.log(needs + 0.3) * wanted, 1.6) / (blurred(wanted, 1.6) + 1e-6)
-    return usual + math.log(_STANDS_OUT) + 2.5 * matches.lined_up
+    # A small word lines up as well as a wire does.
+    limit = usual + (math.log(_STANDS_OUT) + 2.5 * matches.lined_up) * (1 - marks.doubt)
+    # Marks are finer than their smudge. With as sharp an outline, it would be a dab of paint.
+    amount = _amounts(matches, needs, scale, softness) * (1 - 0.35 * np.maximum(marks.specks, np.abs(marks.ink)))
+    return Fit(limit, matches.trust * (marks.ink == 0), amount, marks.ink, marks.specks)
 
 
-def amounts_for(matches: Matches, needs: Array, scale: float, softness: float) -> Array:
-    """How much sharpening gives each place the levels that it `needs`."""
+def _amounts(matches: Matches, needs: Array, scale: float, softness: float) -> Array:
     width = math.hypot(softness, 0.45)  # of an outline, as a sigma in the model's pixels; enlarging adds the 0.45
     steeper_by_one = 1 - width / math.hypot(width, _SHAPES * max(1, softness))
     most = min(max(0, width * scale / _SHARPEST - 1) / steeper_by_one, 14)  # with more, an outline would be jagged
@@ -38,36 +64,55 @@ def amounts_for(matches: Matches, needs: Array, scale: float, softness: float) -
     return most * share / (1 + 8 / matches.contrast**2)  # a low contrast is the model's noise
 
 
-def fitted(drawn: Array, detail: Array, limit: Array, trust: Array, amount: Array, unit: float) -> tuple[Array, Array]:
+def fitted(drawn: Array, detail: Array, fit: Fit, calm: Array, unit: float) -> tuple[Array, Array]:
     """Returns the enlarged edit `drawn` with the detail, and how much of the detail each pixel has kept.
 
-    `limit` is the strength in levels at which detail stands out. `trust` is how much of the detail that is needed was
-    borrowed, and `amount` how much sharpening would do for all of it. `unit` is the width of the model's pixels.
+    `calm` is as in `Matches`, and `unit` is the width of the model's pixels.
     """
 
     def overlap(first: Array, second: Array) -> Array:
         return blurred(_dot(first, second), 0.7 * unit, 2.5)
 
-    def following(guide: Array) -> Array:
-        return overlap(detail, guide).clip(min=0) ** 2 / (overlap(guide, guide) + 0.03)
+    def following(guide: Array, energy: Array) -> Array:
+        return overlap(detail, guide).clip(min=0) ** 2 / (energy + 0.03)
 
     shapes, low, high = drawn - blurred(drawn, _SHAPES * unit), local_min(drawn, unit), local_max(drawn, unit)
     colour = shapes - luma(shapes)[..., None]
     shapes -= colour / (1 + _dot(colour, colour) / _COLOUR_NOISE**2)[..., None]
     # What is more than an outline nearby explains is the peak of a point or of a thin line.
     span = _STEP * local_max(length(high - low), unit)[..., None]
-    peaks = shapes - _between(shapes, -span, span)
+    peaks, energy = shapes - _between(shapes, -span, span), overlap(shapes, shapes)
     # Detail that fits is finer than what it follows, and on a point or a line much finer. The factors allow for that.
-    unexplained = overlap(detail, detail) - np.maximum(1.4 * following(shapes), 8 * following(peaks))
-    excess = (unexplained.clip(min=0) / limit**2) ** 2
-    kept = 1 / (1 + excess * excess)
+    explained = np.maximum(1.4 * following(shapes, energy), 8 * following(peaks, overlap(peaks, peaks)))
+    specks = fit.specks * np.exp(-2 * calm)  # there are none on the smooth ground beside them
+    limit = np.maximum(np.exp(2 * (fit.limit - calm)), (_SPECKS * specks) ** 2 * energy)
+    excess = ((overlap(detail, detail) - explained).clip(min=0) / limit) ** 2
+    # Among specks, detail that stands out is only turned down to the limit.
+    kept = np.maximum(1 / (1 + excess * excess), specks / np.sqrt(np.sqrt(1 + excess)))
 
-    amount = (amount * np.sqrt((1 - (trust * kept) ** 2).clip(min=0)))[..., None]
+    amount = (fit.amount * np.sqrt((1 - (fit.trust * kept) ** 2).clip(min=0)))[..., None]
     # An outline stays between the colours on its sides, so that it gets no halo. A peak may rise.
     sharper = _between(drawn + shapes * amount, low, high) - drawn + peaks * amount
+    if fit.ink.any():
+        sharper += _inked(drawn, shapes * amount, sharper, fit.ink[..., None], unit)
     # Each channel ends at another point, which would tint the outline. So all go as far as they do on average.
     shapes *= (_dot(sharper, shapes) / (_dot(shapes, shapes) + 1e-3))[..., None]
     return drawn + shapes + detail * kept[..., None], kept
+
+
+def _inked(drawn: Array, unbounded: Array, sharper: Array, ink: Array, unit: float) -> Array:
+    """Returns what print needs on top of `sharper`. Its strokes have more ink than any pixel of the model shows."""
+    sign = np.sign(ink)
+    # Only what is narrow has a depth. The edge of a label has none, and so gets no halo.
+    depth = np.where(ink > 0, drawn - _opened(drawn, _PRINT * unit), -drawn - _opened(-drawn, _PRINT * unit))
+    more = np.minimum(((unbounded - sharper) * sign).clip(min=0), 2 * depth)
+    # Strokes that get darker must also get thinner, or the print would look bold.
+    added = more + sharper * sign
+    return ink * (more - np.minimum(blurred(added, unit), depth + added).clip(min=0))
+
+
+def _opened(values: Array, radius: float) -> Array:
+    return local_max(local_min(values, radius), radius)
 
 
 def _between(values: Array, low: Array, high: Array) -> Array:

@@ -34,6 +34,12 @@ class Matches:
     """The same, but also 0 where the match would fray an outline."""
     lined_up: Array
     """From 0 up to 1 where the match is an outline that lies exactly on the place's."""
+    outline: Array
+    """From 0 up to 1 where the place is a straight outline with smooth sides."""
+    apart: Array
+    """How unlike the two patterns are, once they are lined up."""
+    slopes: Array
+    """The products of the slopes of the place's pattern, as a matrix: downwards first, and then across."""
     contrast: Array
     calm: Array
     """For each pixel of the guide, the logarithm of how much smoother it is than its surroundings."""
@@ -56,7 +62,7 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     unlike = on_grid(squared(looks.surface(found) - looks.surface(places)))
     # In a texture any likely detail will do. An outline runs one way and has smooth sides, and there it has to fit.
     smooth_sides = (2 * (np.log(contrast) - looks.roughness[y, x])).clip(0, 1)
-    outline = smooth_sides * _straightness(on_grid(_products(slopes_of(own))))
+    outline = smooth_sides * _straightness(slopes := on_grid(_products(slopes_of(own))))
     fraction, apart = _lined_up(own, theirs)
     misfit = unlike + 1.5 * outline * (unlike + on_grid(apart))
     # Real detail lines up with the shapes under it and borrowed detail only partly, so a texture needs a little more.
@@ -68,6 +74,9 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
         likeness=(2 - unlike / 0.8).clip(0, 1) * familiar,
         trust=(2 - misfit / 0.8).clip(0, 1) * familiar,
         lined_up=outline * on_grid(1 - apart / 0.25).clip(min=0),
+        outline=outline,
+        apart=on_grid(apart),
+        slopes=slopes,
         contrast=contrast,
         calm=1.2 * (looks.roughness_around - looks.roughness).clip(min=0),
     )

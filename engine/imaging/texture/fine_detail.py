@@ -1,0 +1,69 @@
+"""Takes out of the source the detail that is too fine for the model, and measures it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..arrays import Array, levels, thread_pool
+from ..filters import gradient
+
+_MEASURED_PIXELS = 200_000  # at a time
+_SAMPLES = 12  # along the side of a square, at least, which is enough to tell how its levels are spread
+
+
+@dataclass(frozen=True)
+class Measures:
+    """One for each square of the source. Green stands for all the colours."""
+
+    strength: Array
+    """How many levels of detail it has."""
+    slopes: Array
+    """The mean products of its detail's slopes, as a matrix: downwards first, and then across."""
+    ink: Array
+    """From -1 for dark marks on a plain ground to 1 for light ones. It is 0 where there is no ground."""
+
+
+def kernel_for(scale: float, softness: float) -> Array:
+    """What shrinking to the model's resolution, its softness and enlarging again do to a row of pixels."""
+    reach = math.ceil(min(3, 2 + 0.7 * softness) * scale)
+    places = np.arange(-reach, reach + 1) / scale
+    lanczos = np.sinc(places) * np.sinc(places / 2) * (np.abs(places) < 2)
+    kernel = np.exp(-(((places[:, None] - places) / max(softness, 0.05)) ** 2) / 2) @ lanczos
+    return (kernel / kernel.sum()).astype(np.float32)
+
+
+def detail_at(source: Array, kernel: Array, corners: Array, side: int) -> Array:
+    """Returns a square of detail at each corner, with the channels first."""
+    return _detail_in(_squares(source, corners, side, len(kernel) // 2), kernel)
+
+
+def measured(source: Array, kernel: Array, corners: Array, side: int) -> Measures:
+    margin = len(kernel) // 2
+    inner = np.s_[margin - side // 8 : margin + side + side // 8 : max(1, side // _SAMPLES)]
+
+    def measure(some: Array) -> tuple[Array, Array, Array]:
+        squares = _squares(source[..., 1:2], some, side, margin)[:, 0]
+        detail = _detail_in(squares, kernel)
+        slopes = np.stack([gradient(detail, axis) for axis in (1, 2)], 1).reshape(len(some), 2, -1) / side
+        ordered = np.sort(squares[:, inner, inner].reshape(len(some), -1))
+        dark, middle, light = (ordered[:, int(share * ordered.shape[1])] for share in (0.05, 0.5, 0.95))
+        strength = np.sqrt(np.einsum("nyx,nyx->n", detail, detail)) / side
+        return strength, np.einsum("nip,njp->nij", slopes, slopes), (light + dark - 2 * middle) / (light - dark + 4)
+
+    with thread_pool() as pool:
+        parts = np.array_split(corners, min(len(corners), len(corners) * side**2 // _MEASURED_PIXELS + 1))
+        return Measures(*map(np.concatenate, zip(*pool.map(measure, parts), strict=True)))
+
+
+def _squares(source: Array, corners: Array, side: int, margin: int) -> Array:
+    span = side + 2 * margin
+    y, x = (corners - margin).clip(0, np.subtract(source.shape[:2], span)).T
+    return levels(sliding_window_view(source, (span, span), (0, 1))[y, x].astype(np.float32, order="C"), source.dtype)
+
+
+def _detail_in(squares: Array, kernel: Array) -> Array:
+    margin, span = len(kernel) // 2, squares.shape[-1]
+    smooth = sliding_window_view(np.pad(kernel, span - len(kernel)), span)[::-1].copy()
+    return squares[..., margin:-margin, margin:-margin] - smooth @ squares @ smooth.T

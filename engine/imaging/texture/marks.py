@@ -1,0 +1,76 @@
+"""Tells two kinds of small marks apart, which the model draws alike, as a smudge on a plain ground.
+
+Specks, such as distant rocks on snow, need the detail of their matches, or they look like dabs of paint. Print must not
+get it, because it would then spell what is printed elsewhere. The matches show which of the two a smudge is: the
+strokes of print lie on a plain ground and cross its lines, and one line of print looks much like another to the model.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, hypot
+from ..filters import blurred
+from .fine_detail import Measures
+from .matching import Matches
+
+_AROUND = 2  # places; the sigma within which they are judged together
+_PRINT = 0.12  # the least score of print
+_FAINTEST = 4.0  # levels of loose detail; less is the paper or its grain
+
+
+@dataclass(frozen=True)
+class Marks:
+    """For each place of a grid."""
+
+    ink: Array
+    """It is -1 in dark print, 1 in light print, and 0 elsewhere."""
+    doubt: Array
+    """From 0 up to 1 where the match may have a letter, although there is too little around it to tell."""
+    specks: Array
+    """From 0 up to 1 among specks."""
+
+
+def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
+    def on_grid(values: Array) -> Array:
+        result = np.zeros(wanted.shape, np.float32)
+        result[wanted] = values
+        return result
+
+    (drawn, drawn_slopes), (borrowed, borrowed_slopes) = _direction(matches.slopes[wanted]), _direction(theirs.slopes)
+    along = np.einsum("in,in->n", drawn, borrowed) / borrowed_slopes
+    # Loose detail does not run along what the model drew. An outline or a wire has little, however sharp it is.
+    loose = on_grid(theirs.strength * (1 - along / (hypot(*drawn) + 1e-3)).clip(0, 1))
+    looseness, ink, energy = loose * matches.gains / matches.contrast, on_grid(theirs.ink), loose**2
+
+    ground = _typical(ink, energy)
+    # The factors are from a regression that told print from the other marks in about 100 photos.
+    score = np.abs(ground) - _typical(2 * on_grid(along / drawn_slopes) + 0.6 * matches.apart, energy)
+    # A star fills one place, and a word several.
+    is_spread = blurred(energy, _AROUND) ** 2 > 0.1 * blurred(energy**2, _AROUND)
+    # Print that is large enough for the model has little loose detail, and is treated like any outline.
+    is_loose = (loose > _FAINTEST) & (_typical(looseness, energy) > 1.15)
+    is_print = (score > _PRINT) & is_spread & is_loose & (ink * np.sign(ground) > 0.2)
+
+    shapes = matches.contrast**2 * wanted
+    all_over = _ramp(np.exp(_typical(np.log(looseness * matches.likeness + 0.05), shapes)), 0.85, 1.25)
+    on_a_ground = _ramp(_typical(np.abs(ink), shapes), 0.15, 0.3)
+    return Marks(
+        ink=np.sign(ground) * is_print,
+        doubt=_ramp(score, _PRINT - 0.25, _PRINT - 0.1) * _ramp(looseness, 0.4, 0.7),
+        specks=all_over * on_a_ground * (1 - matches.outline) * _ramp(score, _PRINT, _PRINT - 0.1),
+    )
+
+
+def _direction(slopes: Array) -> tuple[Array, Array]:
+    """Returns a vector that is alike for slopes that run alike, and the greatest length that it could have."""
+    (yy, xy), (_, xx) = np.moveaxis(slopes, 0, -1)
+    return np.stack([xx - yy, 2 * xy]), xx + yy + 1e-3
+
+
+def _typical(values: Array, weight: Array) -> Array:
+    return blurred(values * weight, _AROUND) / (blurred(weight, _AROUND) + 1e-6)
+
+
+def _ramp(values: Array, zero: float, one: float) -> Array:
+    return ((values - zero) / (one - zero)).clip(0, 1)
