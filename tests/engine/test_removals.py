@@ -119,8 +119,9 @@ def test_patches_of_specks_are_speckled_and_not_dabs_of_paint():
     assert fine(result, inside) > 0.7 * fine(truth, inside)
 
 
-def test_stars_in_a_fill_are_points_and_not_discs():
-    stars = grown(np.random.default_rng(0).random((1200, 1200)) < 2e-4, 1)
+@pytest.mark.parametrize("density", [2e-4, 3e-3])
+def test_stars_in_a_fill_are_points_and_not_discs(density):
+    stars = grown(np.random.default_rng(0).random((1200, 1200)) < density, 1)
     truth = grainy(added(np.full((1200, 1200, 3), 40, np.uint8), 190 * stars[..., None]), 1.5)
     source, thing = truth.copy(), known.blob(truth, (600, 600), 200)
     known.paint_object(source, thing)

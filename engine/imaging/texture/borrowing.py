@@ -113,5 +113,7 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
     offsets, needs = (matches.offsets * scales).round().astype(int), matches.gains.copy()
     theirs = measured(source, kernel, np.argwhere(wanted) * cell + offsets[wanted], cell)
     needs[wanted] *= theirs.strength
-    fit = fit_for(matches, find_marks(matches, theirs, wanted), needs, wanted, scale, softness)
-    return Borrowed(source, cell, scale * max(1, softness), kernel, offsets, matches.gains, fit, matches.calm)
+    marks = find_marks(matches, theirs, wanted)
+    fit = fit_for(matches, marks, needs, wanted, scale, softness)
+    gains = matches.gains * (1 + 0.08 * marks.specks)  # fitting turns the strongest specks down
+    return Borrowed(source, cell, scale * max(1, softness), kernel, offsets, gains, fit, matches.calm)

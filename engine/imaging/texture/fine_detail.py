@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Array, levels, thread_pool
+from ..arrays import Array, levels, luma, thread_pool
 from ..filters import gradient
 
 _MEASURED_PIXELS = 200_000  # at a time
@@ -15,7 +15,7 @@ _SAMPLES = 12  # along the side of a square, at least, which is enough to tell h
 
 @dataclass(frozen=True)
 class Measures:
-    """One for each square of the source. Green stands for all the colours."""
+    """One for each square of the source, from its brightness."""
 
     strength: Array
     """How many levels of detail it has."""
@@ -23,6 +23,8 @@ class Measures:
     """The mean products of its detail's slopes, as a matrix: downwards first, and then across."""
     ink: Array
     """From -1 for dark marks on a plain ground to 1 for light ones. It is 0 where there is no ground."""
+    points: Array
+    """From 0 up to 1 where only a few of its pixels stand out, as a star does."""
 
 
 def kernel_for(scale: float, softness: float) -> Array:
@@ -43,14 +45,16 @@ def measured(source: Array, kernel: Array, corners: Array, side: int) -> Measure
     margin = len(kernel) // 2
     inner = np.s_[margin - side // 8 : margin + side + side // 8 : max(1, side // _SAMPLES)]
 
-    def measure(some: Array) -> tuple[Array, Array, Array]:
-        squares = _squares(source[..., 1:2], some, side, margin)[:, 0]
+    def measure(some: Array) -> tuple[Array, ...]:
+        squares = luma(np.moveaxis(_squares(source, some, side, margin), 1, -1))
         detail = _detail_in(squares, kernel)
         slopes = np.stack([gradient(detail, axis) for axis in (1, 2)], 1).reshape(len(some), 2, -1) / side
         ordered = np.sort(squares[:, inner, inner].reshape(len(some), -1))
         dark, middle, light = (ordered[:, int(share * ordered.shape[1])] for share in (0.05, 0.5, 0.95))
         strength = np.sqrt(np.einsum("nyx,nyx->n", detail, detail)) / side
-        return strength, np.einsum("nip,njp->nij", slopes, slopes), (light + dark - 2 * middle) / (light - dark + 4)
+        ink = (light + dark - 2 * middle) / (light - dark + 4)
+        points = 1 - (light - dark) / (ordered[:, -1] - ordered[:, 0] + 1)
+        return strength, np.einsum("nip,njp->nij", slopes, slopes), ink, points
 
     with thread_pool() as pool:
         parts = np.array_split(corners, min(len(corners), len(corners) * side**2 // _MEASURED_PIXELS + 1))

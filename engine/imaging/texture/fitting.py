@@ -18,10 +18,10 @@ from .matching import Matches
 
 REACH, REACH_IN_PRINT = 4, 9
 """How far, in the model's pixels, each pixel's result depends on others."""
-_STANDS_OUT = 2.0  # times the detail that is usual in the places around
+_STANDS_OUT = 1.85  # times the detail that is usual in the places around
 _SHAPES = 0.6  # of the model's pixels; what a blur of this sigma removes is sharpened
-_STEP = 0.14  # of the difference between an outline's sides; that blur removes no more from it
-_SHARPEST = 0.55  # the sigma of the sharpest outlines in a photo, in its own pixels
+_STEP = 0.12  # of the difference between an outline's sides; that blur removes no more from it
+_SHARPEST = 0.5  # the sigma of the sharpest outlines in a photo, in its own pixels
 _COLOUR_NOISE = 4.0  # levels; fainter fringes are the model's own, and are not sharpened
 _SPECKS = 7.0  # times the shapes under them; the detail of specks stands out only above that
 _PRINT = 3.0  # of the model's pixels, from the middle of a line of small print to the paper
@@ -50,8 +50,8 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, wanted: Array, scale: 
     usual = blurred(np.log(needs + 0.3) * wanted, 1.6) / (blurred(wanted, 1.6) + 1e-6)
     # A small word lines up as well as a wire does.
     limit = usual + (math.log(_STANDS_OUT) + 2.5 * matches.lined_up) * (1 - marks.doubt)
-    # Marks are finer than their smudge. With as sharp an outline, it would be a dab of paint.
-    amount = _amounts(matches, needs, scale, softness) * (1 - 0.35 * np.maximum(marks.specks, np.abs(marks.ink)))
+    # Small print is finer than its smudge. With as sharp an outline, that would be a dab of paint.
+    amount = _amounts(matches, needs, scale, softness) * (1 - 0.35 * np.abs(marks.ink))
     return Fit(limit, matches.trust * (marks.ink == 0), amount, marks.ink, marks.specks)
 
 
@@ -60,7 +60,7 @@ def _amounts(matches: Matches, needs: Array, scale: float, softness: float) -> A
     steeper_by_one = 1 - width / math.hypot(width, _SHAPES * max(1, softness))
     most = min(max(0, width * scale / _SHARPEST - 1) / steeper_by_one, 14)  # with more, an outline would be jagged
     # A match that is out of focus needs little. One that looks unlike the place says little about it.
-    share = (0.4 / width * (needs / matches.contrast) ** 2).clip(max=1) * (0.25 + 0.75 * matches.likeness)
+    share = (0.4 / width * (needs / matches.contrast) ** 2).clip(max=1) * (1 + matches.likeness) / 2
     return most * share / (1 + 8 / matches.contrast**2)  # a low contrast is the model's noise
 
 

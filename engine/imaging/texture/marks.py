@@ -16,6 +16,7 @@ from .matching import Matches
 
 _AROUND = 2  # places; the sigma within which they are judged together
 _PRINT = 0.12  # the least score of print
+_POINTS = 0.4  # the thinnest handwriting stays below this measure of points, and stars are above it
 _FAINTEST = 4.0  # levels of loose detail; less is the paper or its grain
 
 
@@ -46,11 +47,10 @@ def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
     ground = _typical(ink, energy)
     # The factors are from a regression that told print from the other marks in about 100 photos.
     score = np.abs(ground) - _typical(2 * on_grid(along / drawn_slopes) + 0.6 * matches.apart, energy)
-    # A star fills one place, and a word several.
-    is_spread = blurred(energy, _AROUND) ** 2 > 0.1 * blurred(energy**2, _AROUND)
+    score -= 3 * (_typical(on_grid(theirs.points), energy) - _POINTS).clip(min=0)
     # Print that is large enough for the model has little loose detail, and is treated like any outline.
     is_loose = (loose > _FAINTEST) & (_typical(looseness, energy) > 1.15)
-    is_print = (score > _PRINT) & is_spread & is_loose & (ink * np.sign(ground) > 0.2)
+    is_print = (score > _PRINT) & is_loose & (ink * np.sign(ground) > 0.2)
 
     shapes = matches.contrast**2 * wanted
     all_over = _ramp(np.exp(_typical(np.log(looseness * matches.likeness + 0.05), shapes)), 0.85, 1.25)

@@ -70,7 +70,7 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     familiar = _familiar(unlike, wanted) * wanted
     return Matches(
         offsets=on_grid(found - places + fraction),
-        gains=gains.clip(max=1.35),
+        gains=gains.clip(max=1.6),
         likeness=(2 - unlike / 0.8).clip(0, 1) * familiar,
         trust=(2 - misfit / 0.8).clip(0, 1) * familiar,
         lined_up=outline * on_grid(1 - apart / 0.25).clip(min=0),
