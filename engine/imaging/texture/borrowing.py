@@ -11,7 +11,7 @@ from ..filters import blurred, local_max, local_min
 from ..resampling import part_of
 from ..sizing import Box
 from .fine_detail import detail_at, kernel_for, measured
-from .fitting import REACH, REACH_IN_PRINT, Fit, fit_for, fitted
+from .fitting import REACH, Fit, fit_for, fitted
 from .marks import find_marks
 from .matching import find_matches
 
@@ -36,10 +36,7 @@ class Borrowed:
     gains: Array
     fit: Fit
     calm: Array
-
-    @property
-    def has_small_print(self) -> bool:
-        return int(np.count_nonzero(self.fit.ink)) >= _FEW_WORDS
+    has_small_print: bool
 
     def with_own_detail_in(self, mask: Array) -> "Borrowed":
         """`mask` covers the whole frame, at any size."""
@@ -56,7 +53,7 @@ class Borrowed:
 
         `drawn` gives the levels of the enlarged edit in any box of the source.
         """
-        size, margin = size_of(self.source), math.ceil((REACH_IN_PRINT if self.fit.ink.any() else REACH) * self.unit)
+        size, margin = size_of(self.source), math.ceil(REACH * self.unit)
         left, top = max(0, box[0] - margin), max(0, box[1] - margin)
         wide = left, top, min(size[0], box[2] + margin), min(size[1], box[3] + margin)
         cells = self.gains.shape[1] * self.cell, len(self.gains) * self.cell
@@ -116,4 +113,5 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
     marks = find_marks(matches, theirs, wanted)
     fit = fit_for(matches, marks, needs, wanted, scale, softness)
     gains = matches.gains * (1 + 0.08 * marks.specks)  # fitting turns the strongest specks down
-    return Borrowed(source, cell, scale * max(1, softness), kernel, offsets, gains, fit, matches.calm)
+    unit, has_small_print = scale * max(1, softness), int(marks.is_print.sum()) >= _FEW_WORDS
+    return Borrowed(source, cell, unit, kernel, offsets, gains, fit, matches.calm, has_small_print)

@@ -16,7 +16,7 @@ from ..filters import blurred, local_max, local_min
 from .marks import Marks
 from .matching import Matches
 
-REACH, REACH_IN_PRINT = 4, 9
+REACH = 5
 """How far, in the model's pixels, each pixel's result depends on others."""
 _STANDS_OUT = 1.85  # times the detail that is usual in the places around
 _SHAPES = 0.6  # of the model's pixels; what a blur of this sigma removes is sharpened
@@ -24,7 +24,7 @@ _STEP = 0.12  # of the difference between an outline's sides; that blur removes 
 _SHARPEST = 0.5  # the sigma of the sharpest outlines in a photo, in its own pixels
 _COLOUR_NOISE = 4.0  # levels; fainter fringes are the model's own, and are not sharpened
 _SPECKS = 7.0  # times the shapes under them; the detail of specks stands out only above that
-_PRINT = 3.0  # of the model's pixels, from the middle of a line of small print to the paper
+_PRINT = 2.0  # of the model's pixels, from the middle of a line of small print to the paper
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,10 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, wanted: Array, scale: 
     """`needs` is how many levels each wanted place lacks."""
     usual = blurred(np.log(needs + 0.3) * wanted, 1.6) / (blurred(wanted, 1.6) + 1e-6)
     # A small word lines up as well as a wire does.
-    limit = usual + (math.log(_STANDS_OUT) + 2.5 * matches.lined_up) * (1 - marks.doubt)
+    limit = usual + (math.log(_STANDS_OUT) + 2.5 * matches.lined_up) * (1 - np.abs(marks.ink))
     # Small print is finer than its smudge. With as sharp an outline, that would be a dab of paint.
     amount = _amounts(matches, needs, scale, softness) * (1 - 0.35 * np.abs(marks.ink))
-    return Fit(limit, matches.trust * (marks.ink == 0), amount, marks.ink, marks.specks)
+    return Fit(limit, matches.trust * ~marks.is_print, amount, marks.ink, marks.specks)
 
 
 def _amounts(matches: Matches, needs: Array, scale: float, softness: float) -> Array:
@@ -70,8 +70,11 @@ def fitted(drawn: Array, detail: Array, fit: Fit, calm: Array, unit: float) -> t
     `calm` is as in `Matches`, and `unit` is the width of the model's pixels.
     """
 
+    def nearby(values: Array) -> Array:
+        return blurred(values, 0.7 * unit, 2.5)
+
     def overlap(first: Array, second: Array) -> Array:
-        return blurred(_dot(first, second), 0.7 * unit, 2.5)
+        return nearby(_dot(first, second))
 
     def following(guide: Array, energy: Array) -> Array:
         return overlap(detail, guide).clip(min=0) ** 2 / (energy + 0.03)
@@ -81,7 +84,8 @@ def fitted(drawn: Array, detail: Array, fit: Fit, calm: Array, unit: float) -> t
     shapes -= colour / (1 + _dot(colour, colour) / _COLOUR_NOISE**2)[..., None]
     # What is more than an outline nearby explains is the peak of a point or of a thin line.
     span = _STEP * local_max(length(high - low), unit)[..., None]
-    peaks, energy = shapes - _between(shapes, -span, span), overlap(shapes, shapes)
+    peaks, strength = shapes - _between(shapes, -span, span), _dot(shapes, shapes)
+    energy = nearby(strength)
     # Detail that fits is finer than what it follows, and on a point or a line much finer. The factors allow for that.
     explained = np.maximum(1.4 * following(shapes, energy), 8 * following(peaks, overlap(peaks, peaks)))
     specks = fit.specks * np.exp(-2 * calm)  # there are none on the smooth ground beside them
@@ -93,26 +97,23 @@ def fitted(drawn: Array, detail: Array, fit: Fit, calm: Array, unit: float) -> t
     amount = (fit.amount * np.sqrt((1 - (fit.trust * kept) ** 2).clip(min=0)))[..., None]
     # An outline stays between the colours on its sides, so that it gets no halo. A peak may rise.
     sharper = _between(drawn + shapes * amount, low, high) - drawn + peaks * amount
-    if fit.ink.any():
-        sharper += _inked(drawn, shapes * amount, sharper, fit.ink[..., None], unit)
     # Each channel ends at another point, which would tint the outline. So all go as far as they do on average.
-    shapes *= (_dot(sharper, shapes) / (_dot(shapes, shapes) + 1e-3))[..., None]
-    return drawn + shapes + detail * kept[..., None], kept
+    share = _dot(sharper, shapes) / (strength + 1e-3)
+    if fit.ink.any():
+        grey = luma(shapes)
+        share += _more_ink(luma(drawn), grey * share, grey * amount[..., 0], fit.ink, unit) * grey / (strength + 0.1)
+    return drawn + shapes * share[..., None] + detail * kept[..., None], kept
 
 
-def _inked(drawn: Array, unbounded: Array, sharper: Array, ink: Array, unit: float) -> Array:
-    """Returns what print needs on top of `sharper`. Its strokes have more ink than any pixel of the model shows."""
-    sign = np.sign(ink)
+def _more_ink(grey: Array, sharper: Array, unbounded: Array, ink: Array, unit: float) -> Array:
+    """Returns the levels that print needs on top of `sharper`. It has more ink than any pixel of the model shows."""
     # Only what is narrow has a depth. The edge of a label has none, and so gets no halo.
-    depth = np.where(ink > 0, drawn - _opened(drawn, _PRINT * unit), -drawn - _opened(-drawn, _PRINT * unit))
+    light, dark = (each - local_max(local_min(each, _PRINT * unit), _PRINT * unit) for each in (grey, -grey))
+    depth, sign = np.where(ink > 0, light, dark), np.sign(ink)
     more = np.minimum(((unbounded - sharper) * sign).clip(min=0), 2 * depth)
     # Strokes that get darker must also get thinner, or the print would look bold.
     added = more + sharper * sign
     return ink * (more - np.minimum(blurred(added, unit), depth + added).clip(min=0))
-
-
-def _opened(values: Array, radius: float) -> Array:
-    return local_max(local_min(values, radius), radius)
 
 
 def _between(values: Array, low: Array, high: Array) -> Array:

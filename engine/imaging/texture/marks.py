@@ -24,10 +24,9 @@ _FAINTEST = 4.0  # levels of loose detail; less is the paper or its grain
 class Marks:
     """For each place of a grid."""
 
+    is_print: Array
     ink: Array
-    """It is -1 in dark print, 1 in light print, and 0 elsewhere."""
-    doubt: Array
-    """From 0 up to 1 where the match may have a letter, although there is too little around it to tell."""
+    """How likely the match is to have a letter, from 0 to 1. It is negative if that is darker than its ground."""
     specks: Array
     """From 0 up to 1 among specks."""
 
@@ -49,17 +48,16 @@ def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
     score = np.abs(ground) - _typical(2 * on_grid(along / drawn_slopes) + 0.6 * matches.apart, energy)
     score -= 3 * (_typical(on_grid(theirs.points), energy) - _POINTS).clip(min=0)
     # Print that is large enough for the model has little loose detail, and is treated like any outline.
-    is_loose = (loose > _FAINTEST) & (_typical(looseness, energy) > 1.15)
-    is_print = (score > _PRINT) & is_loose & (ink * np.sign(ground) > 0.2)
+    is_print = (score > _PRINT) & (_typical(looseness, energy) > 1.15) & (ink * np.sign(ground) > 0.2)
+    is_print &= loose > _FAINTEST
+    # A single word, such as that on a key, has too little around it to be sure.
+    likely = _ramp(score, _PRINT - 0.25, _PRINT - 0.1) * _ramp(looseness, 0.4, 0.7) * (loose > _FAINTEST)
 
     shapes = matches.contrast**2 * wanted
     all_over = _ramp(np.exp(_typical(np.log(looseness * matches.likeness + 0.05), shapes)), 0.85, 1.25)
     on_a_ground = _ramp(_typical(np.abs(ink), shapes), 0.15, 0.3)
-    return Marks(
-        ink=np.sign(ground) * is_print,
-        doubt=_ramp(score, _PRINT - 0.25, _PRINT - 0.1) * _ramp(looseness, 0.4, 0.7),
-        specks=all_over * on_a_ground * (1 - matches.outline) * _ramp(score, _PRINT, _PRINT - 0.1),
-    )
+    specks = all_over * on_a_ground * (1 - matches.outline) * _ramp(score, _PRINT, _PRINT - 0.1)
+    return Marks(is_print, np.sign(ground) * np.maximum(likely, is_print), specks)
 
 
 def _direction(slopes: Array) -> tuple[Array, Array]:
