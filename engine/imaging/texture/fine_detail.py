@@ -70,4 +70,4 @@ def _squares(source: Array, corners: Array, side: int, margin: int) -> Array:
 def _detail_in(squares: Array, kernel: Array) -> Array:
     margin, span = len(kernel) // 2, squares.shape[-1]
     smooth = sliding_window_view(np.pad(kernel, span - len(kernel)), span)[::-1].copy()
-    return squares[..., margin:-margin, margin:-margin] - smooth @ squares @ smooth.T
+    return squares[..., margin:-margin, margin:-margin] - smooth @ squares @ np.ascontiguousarray(smooth.T)
