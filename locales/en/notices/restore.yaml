@@ -37,7 +37,7 @@ lut_changes_little: it visibly changes only {share:.0%} of the image
 lut_wrong_in_places: the closest LUT is visibly wrong in {share:.1%} of the image
 lut_far_off: the closest LUT is {error:.1f} levels off, where the edit changes {change:.1f}
 texture: What the model drew has texture from similar parts of the source.
-small_print: Some marks in it look like print that is too small for the model, and stay soft. If they matter, paint a small mask to edit a close-up.
+small_print: Some marks in the new part look like print that is too small for the model, so they stay soft. If they matter, paint a small mask to edit a close-up.
 discarded: "Small changes that look like the editor's errors were left out: {count}. To keep one, paint a mask over it."
 carried_on: A change meets an edge that the editor cropped, so it was continued to the source's edge. Check it there at 100%.
 change_is_cut: A change ends where the editor cropped the image, and too much is missing to continue it. Edit that part again with a mask.
