@@ -64,7 +64,8 @@ def measured(source: Array, kernel: Array, corners: Array, side: int) -> Measure
 def _squares(source: Array, corners: Array, side: int, margin: int) -> Array:
     span = side + 2 * margin
     y, x = (corners - margin).clip(0, np.subtract(source.shape[:2], span)).T
-    return levels(sliding_window_view(source, (span, span), (0, 1))[y, x].astype(np.float32, order="C"), source.dtype)
+    squares = sliding_window_view(source, (span, span), (0, 1))[y, x].astype(np.float32, order="C")
+    return squares if source.dtype == np.uint8 else levels(squares, source.dtype)
 
 
 def _detail_in(squares: Array, kernel: Array) -> Array:

@@ -108,8 +108,9 @@ def fitted(drawn: Array, detail: Array, fit: Fit, calm: Array, unit: float) -> t
 def _more_ink(grey: Array, sharper: Array, unbounded: Array, ink: Array, unit: float) -> Array:
     """Returns the levels that print needs on top of `sharper`. It has more ink than any pixel of the model shows."""
     # Only what is narrow has a depth. The edge of a label has none, and so gets no halo.
-    light, dark = (each - local_max(local_min(each, _PRINT * unit), _PRINT * unit) for each in (grey, -grey))
-    depth, sign = np.where(ink > 0, light, dark), np.sign(ink)
+    grey = grey.clip(0, 255).astype(np.uint8)  # which is four times as quick
+    light, dark = (each - local_max(local_min(each, _PRINT * unit), _PRINT * unit) for each in (grey, 255 - grey))
+    depth, sign = np.where(ink > 0, light, dark).astype(np.float32), np.sign(ink)
     more = np.minimum(((unbounded - sharper) * sign).clip(min=0), 2 * depth)
     # Strokes that get darker must also get thinner, or the print would look bold.
     added = more + sharper * sign
@@ -117,7 +118,7 @@ def _more_ink(grey: Array, sharper: Array, unbounded: Array, ink: Array, unit: f
 
 
 def _between(values: Array, low: Array, high: Array) -> Array:
-    return np.minimum(np.maximum(values, low), high)
+    return np.minimum(above := np.maximum(values, low), high, out=above)
 
 
 def _dot(first: Array, second: Array) -> Array:
