@@ -99,7 +99,7 @@ def removed_from(truth, size):
 def test_small_print_gets_no_strokes_from_other_print_and_the_user_is_told(height, kind, is_light):
     truth, words = printed(height, kind, is_light)
     result, inside, note = removed_from(truth, 300)
-    assert fine(result - truth, words & inside) < 1.02 * fine(truth, words & inside)
+    assert fine(result - truth, words & inside) < (1.01 if kind == "page" else 1.02) * fine(truth, words & inside)
     assert "too small for the model" in note
 
 
@@ -119,9 +119,16 @@ def test_patches_of_specks_are_speckled_and_not_dabs_of_paint():
     assert fine(result, inside) > 0.7 * fine(truth, inside)
 
 
-@pytest.mark.parametrize("density", [2e-4, 3e-3])
-def test_stars_in_a_fill_are_points_and_not_discs(density):
-    stars = grown(np.random.default_rng(0).random((1200, 1200)) < density, 1)
+def test_a_sky_full_of_stars_is_not_taken_for_print():
+    random = np.random.default_rng(0)
+    stars = (random.random((1200, 1200)) < 4e-3) * random.exponential(250, (1200, 1200))
+    truth = grainy(added(np.full((1200, 1200, 3), 40, np.uint8), blurred(stars, 0.8)[..., None]), 1.5)
+    result, inside, note = removed_from(truth, 400)
+    assert fine(result, inside) > 0.8 * fine(truth, inside) and "print" not in note
+
+
+def test_stars_in_a_fill_are_points_and_not_discs():
+    stars = grown(np.random.default_rng(0).random((1200, 1200)) < 2e-4, 1)
     truth = grainy(added(np.full((1200, 1200, 3), 40, np.uint8), 190 * stars[..., None]), 1.5)
     source, thing = truth.copy(), known.blob(truth, (600, 600), 200)
     known.paint_object(source, thing)
