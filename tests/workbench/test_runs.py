@@ -18,6 +18,7 @@ from step1x_edit.engine.common.errors import Step1XError
 from step1x_edit.engine.common.notices import collected, text_of, texts, warn
 from step1x_edit.engine.common.version import VERSION
 from step1x_edit.workbench.cli.main import main
+from step1x_edit.workbench.client.api import Server
 from step1x_edit.workbench.client.launch import ARGUMENTS_VARIABLE
 from step1x_edit.workbench.runs.cluster import OnRay
 from step1x_edit.workbench.runs.folder import Run, inside, writing_in
@@ -184,6 +185,28 @@ def test_kill_the_server_and_then_the_command(unbroken, on_cpu, server, tmp_path
     assert "editor.steps was 2 and is now 3" in step1x(*command, "--steps", "3", status=1)
     assert "0 failed" in step1x(*command, "--server", server.url)
     assert_equal_runs(tmp_path / "run", unbroken[1])
+
+
+@pytest.mark.sweep
+def test_a_server_that_dies_between_two_requests_costs_no_row(on_cpu, tmp_path, step1x, monkeypatch):
+    """First when a row's result has just been fetched, and then when it has just answered that it is up."""
+    moments = ["fetch", "is_up"]
+
+    def fatal(name, method):
+        def call(server, *arguments):
+            answer = method(server, *arguments)
+            if answer and moments[:1] == [name]:
+                moments.pop(0)
+                (process := psutil.Process(server.process_id)).kill()
+                process.wait()
+            return answer
+
+        return call
+
+    for name in moments:
+        monkeypatch.setattr(Server, name, fatal(name, getattr(Server, name)))
+    said = step1x("bench", "run", "custom", "--data", own_table(tmp_path, 2), *MINI, "-o", tmp_path / "run")
+    assert not moments and "2 rows done, 0 kept from before, 0 failed" in said
 
 
 @pytest.mark.sweep

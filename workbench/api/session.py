@@ -7,7 +7,7 @@ from functools import partial
 from ...engine.common.errors import Step1XError
 from ...engine.common.notices import warn
 from ..client.api import Server
-from ..client.exchange import Recipe, Reply, Watch, exchange
+from ..client.exchange import Reply, Watch, exchange
 from ..client.graphs import Models, Request, edit_graph, encoding_graph
 from ..client.install import HOME_VARIABLE, home_folder
 from .models import ServerSetup, lora_stamps, names_on, open_server
@@ -65,10 +65,7 @@ class Session:
         self._models = self._models or names_on(server, self.chosen)
         return server, self._models
 
-    def edit(self, request: Request, watch: Watch | None = None, workflow: Recipe | None = None) -> Reply:
-        """A `workflow` of the user's own takes the place of ours, and loads its own models."""
-        if workflow:
-            return exchange(self.server(), request, workflow, watch, is_ours=False)
+    def edit(self, request: Request, watch: Watch | None = None) -> Reply:
         server, models = self.connect()
         return exchange(server, request, partial(edit_graph, models), watch)
 

@@ -194,7 +194,8 @@ class Server:
     def tidy(self) -> None:
         """Deletes a private server's history and temporary images, which would fill the disk over thousands of runs."""
         if self.log:
-            self.request("POST", "/history", json={"clear": True})
+            with contextlib.suppress(Step1XError):  # a server that has stopped has no history
+                self.request("POST", "/history", json={"clear": True})
             for file in (self.log.parent / "temp").glob("*.png"):
                 with contextlib.suppress(OSError):  # Windows cannot delete a file that is still being served
                     file.unlink()

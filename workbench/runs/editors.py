@@ -1,6 +1,7 @@
 """Edits a run's rows on a ComfyUI server, which stays up for the whole run."""
 
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 from PIL import Image
@@ -9,7 +10,9 @@ from ...engine.common.errors import Step1XError
 from ...engine.common.notices import Message, tell, texts
 from ...engine.imaging.files import from_png
 from ..api.session import Session
-from ..client.graphs import Request
+from ..client.api import Server
+from ..client.exchange import Recipe, exchange
+from ..client.graphs import Request, edit_graph
 from ..client.weights import weights_in, weights_of
 from .work import MODEL_FILES, MODELS, RunError
 from .workflow import Workflow
@@ -40,11 +43,11 @@ class RowEditor:
     def edit(self, request: Request, may_retry: bool = True) -> tuple[Image.Image, list[str]]:
         """Returns the image and any warnings. A private server that has died is restarted, once for each image."""
         try:
-            server = self.session.server()
+            server, recipe = self._connect()  # only once, because asking again may give another server
         except Step1XError as error:
             raise RunError(str(error)) from None
         try:
-            reply = self.session.edit(request, workflow=self.workflow.filled if self.workflow else None)
+            reply = exchange(server, request, recipe, is_ours=not self.workflow)
         except Step1XError as error:
             if server.is_up() or not may_retry:
                 raise
@@ -56,3 +59,9 @@ class RowEditor:
         self._told.update(reply.of_loaders)
         warnings = texts([*reply.of_loaders, *reply.outputs.messages], "warning")
         return from_png(reply.files["result"]), list(dict.fromkeys(warnings))
+
+    def _connect(self) -> tuple[Server, Recipe]:
+        if self.workflow:  # it loads its own models
+            return self.session.server(), self.workflow.filled
+        server, models = self.session.connect()
+        return server, partial(edit_graph, models)
