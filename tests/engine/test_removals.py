@@ -7,6 +7,7 @@ import string
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 
 from step1x_edit.engine.common.options import EditOptions
 from step1x_edit.engine.imaging.align import find_flow
@@ -25,6 +26,7 @@ from support.tools import from_tools
 bench, known = from_tools("bench.removals"), from_tools("bench.known_removals")
 as_a_model_would = from_tools("bench.known_edits").as_a_model_would
 PICABENCH = SHARED / "real_edits" / "picabench"
+WIRES = (-70, 0.1), (0, 0.2), (70, 0.3)  # where each crosses the middle, and its angle
 
 
 def ground(name):
@@ -109,6 +111,40 @@ def test_a_single_word_that_the_model_can_just_draw_gets_its_ink_back():
     assert np.quantile(luma(result)[words & inside], 0.1) < 115
 
 
+def wired(width, length, grain=1.5):
+    """Three wires against a sky."""
+    y, x = np.indices((1200, 1200), np.float32) - 600
+    apart = np.min([np.abs(y - offset - x * np.tan(turn)) * np.cos(turn) for offset, turn in WIRES], axis=0)
+    cover = blurred((width / 2 + 0.5 - apart).clip(0, 1) * (np.abs(x) < length / 2), 0.6)[..., None]
+    sky = added(np.full((1200, 1200, 3), (150, 180, 220), np.uint8), cover * (-110, -140, -180))
+    sky[1000:] = np.tile(ground("grass"), (1, 3, 1))[:200, :1200]
+    return grainy(sky, grain)
+
+
+def along_the_wires(pixels):
+    """Returns the grey levels of each wire, for every step along and across it."""
+    along, across = np.arange(-110, 110)[:, None], np.arange(-8, 8.5, 0.5)
+    places = [(600 + offset + along * np.tan(turn) + across, 600 + along + 0 * across) for offset, turn in WIRES]
+    return np.stack([ndimage.map_coordinates(luma(pixels.astype(np.float32)), each) for each in places])
+
+
+def test_a_wire_that_passes_behind_a_removed_thing_has_no_gaps():
+    truth = wired(2, 1200)
+    real, restored = (along_the_wires(each).min(axis=2) for each in (truth, removed_from(truth, 256)[0]))
+    assert restored.max() < real.mean() + 35
+
+
+def test_a_line_that_the_photo_has_nowhere_else_is_not_beaded():
+    wires = along_the_wires(removed_from(wired(5, 280), 256)[0])
+    assert (wires - ndimage.gaussian_filter1d(wires, 6, axis=1)).std() < 4
+
+
+def test_an_outline_keeps_its_grain():
+    truth = wired(9, 1200, grain=7)
+    real, restored = (np.diff(along_the_wires(each), axis=1).std() for each in (truth, removed_from(truth, 300)[0]))
+    assert restored > 0.75 * real
+
+
 def test_patches_of_specks_are_speckled_and_not_dabs_of_paint():
     noise = blurred(np.random.default_rng(0).standard_normal((1200, 1200)), 7)
     patches = noise > noise.std()
@@ -136,9 +172,9 @@ def test_stars_in_a_fill_are_points_and_not_discs():
     assert np.median(local_max(luma(levels(result)), 4)[stars & thing]) > 150
 
 
-@pytest.mark.parametrize("has_print", [False, True])
-def test_a_fill_is_the_same_in_whatever_tiles_it_is_made(monkeypatch, has_print):
-    truth = printed(4)[0] if has_print else scene("coffee", (1200, 900))
+@pytest.mark.parametrize("make", [lambda: scene("coffee", (1200, 900)), lambda: printed(4)[0], lambda: wired(5, 280)])
+def test_a_fill_is_the_same_in_whatever_tiles_it_is_made(monkeypatch, make):
+    truth = make()
     source, edit = truth.copy(), as_a_model_would(truth, 384)
     known.paint_object(source, known.blob(truth, (600, 450), 150))
     whole = restore(source, edit).pixels

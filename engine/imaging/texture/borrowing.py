@@ -45,7 +45,7 @@ class Borrowed:
         own = mask[y.clip(max=len(mask) - 1), x.clip(max=mask.shape[1] - 1)]
         gains, trust = (np.where(own, np.float32(1), each) for each in (self.gains, self.fit.trust))
         limit = np.where(own, np.float32(math.log(255)), self.fit.limit)
-        fit = replace(self.fit, limit=limit, trust=trust, ink=self.fit.ink * ~own)
+        fit = replace(self.fit, limit=limit, trust=trust, ink=self.fit.ink * ~own, outline=self.fit.outline * ~own)
         return replace(self, offsets=self.offsets * ~own[..., None], gains=gains, fit=fit)
 
     def added(self, drawn: Callable[[Box], Array], box: Box) -> tuple[Array, Array]:
@@ -112,6 +112,6 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
     needs[wanted] *= theirs.strength
     marks = find_marks(matches, theirs, wanted)
     fit = fit_for(matches, marks, needs, wanted, scale, softness)
-    gains = matches.gains * (1 + 0.08 * marks.specks)  # fitting turns the strongest specks down
+    gains = matches.gains * (1 + 0.08 * (marks.specks + fit.outline))  # fitting takes some of their detail away
     unit, has_small_print = scale * max(1, softness), int(marks.is_print.sum()) >= _FEW_WORDS
     return Borrowed(source, cell, unit, kernel, offsets, gains, fit, matches.calm, has_small_print)

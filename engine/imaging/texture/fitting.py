@@ -15,8 +15,9 @@ from ..arrays import Array, length, luma
 from ..filters import blurred, local_max, local_min
 from .marks import Marks
 from .matching import Matches
+from .outlines import evened
 
-REACH = 5
+REACH = 6
 """How far, in the model's pixels, each pixel's result depends on others."""
 _STANDS_OUT = 1.85  # times the detail that is usual in the places around
 _SHAPES = 0.6  # of the model's pixels; what a blur of this sigma removes is sharpened
@@ -39,7 +40,10 @@ class Fit:
     """How much sharpening would do for all of it."""
     ink: Array
     specks: Array
-    """These two are as in `Marks`."""
+    roughness: Array
+    """These three are as in `Marks`."""
+    outline: Array
+    """As in `Matches`, but not on print."""
 
     def each(self, change: Callable[[Array], Array]) -> "Fit":
         return Fit(*map(change, vars(self).values()))
@@ -52,7 +56,10 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, wanted: Array, scale: 
     limit = usual + (math.log(_STANDS_OUT) + 2.5 * matches.lined_up) * (1 - np.abs(marks.ink))
     # Small print is finer than its smudge. With as sharp an outline, that would be a dab of paint.
     amount = _amounts(matches, needs, scale, softness) * (1 - 0.35 * np.abs(marks.ink))
-    return Fit(limit, matches.trust * ~marks.is_print, amount, marks.ink, marks.specks)
+    outline = matches.outline * ~marks.is_print
+    amount *= 1 + 0.8 * outline  # it is evened out afterwards, and so does not get jagged
+    roughness = marks.roughness * np.sqrt(matches.trust)  # a poor match does not show how rough the outline is
+    return Fit(limit, matches.trust * ~marks.is_print, amount, marks.ink, marks.specks, roughness, outline)
 
 
 def _amounts(matches: Matches, needs: Array, scale: float, softness: float) -> Array:
@@ -102,7 +109,8 @@ def fitted(drawn: Array, detail: Array, fit: Fit, calm: Array, unit: float) -> t
     if fit.ink.any():
         grey = luma(shapes)
         share += _more_ink(luma(drawn), grey * share, grey * amount[..., 0], fit.ink, unit) * grey / (strength + 0.1)
-    return drawn + shapes * share[..., None] + detail * kept[..., None], kept
+    added = shapes * share[..., None] + detail * kept[..., None]
+    return drawn + evened(added, drawn, fit.outline, fit.roughness, unit), kept
 
 
 def _more_ink(grey: Array, sharper: Array, unbounded: Array, ink: Array, unit: float) -> Array:

@@ -29,6 +29,8 @@ class Marks:
     """How likely the match is to have a letter, from 0 to 1. It is negative if that is darker than its ground."""
     specks: Array
     """From 0 up to 1 among specks."""
+    roughness: Array
+    """How many levels of the match's detail have no one direction. On a clean outline that is only the grain."""
 
 
 def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
@@ -57,7 +59,8 @@ def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
     all_over = _ramp(np.exp(_typical(np.log(looseness * matches.likeness + 0.05), shapes)), 0.85, 1.25)
     on_a_ground = _ramp(_typical(np.abs(ink), shapes), 0.15, 0.3)
     specks = all_over * on_a_ground * (1 - matches.outline) * _ramp(score, _PRINT, _PRINT - 0.1)
-    return Marks(is_print, np.sign(ground) * np.maximum(likely, is_print), specks)
+    roughness = on_grid(theirs.strength * np.sqrt((1 - hypot(*borrowed) / borrowed_slopes).clip(min=0))) * matches.gains
+    return Marks(is_print, np.sign(ground) * np.maximum(likely, is_print), specks, roughness)
 
 
 def _direction(slopes: Array) -> tuple[Array, Array]:

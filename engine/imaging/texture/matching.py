@@ -61,7 +61,8 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     own, theirs, contrast = looks.pattern(places), looks.pattern(found), looks.contrast[y, x]
     unlike = on_grid(squared(looks.surface(found) - looks.surface(places)))
     # In a texture any likely detail will do. An outline runs one way and has smooth sides, and there it has to fit.
-    smooth_sides = (2 * (np.log(contrast) - looks.roughness[y, x])).clip(0, 1)
+    # A thin line is rough in its middle, so its sides are judged further out.
+    smooth_sides = (2 * (np.log(contrast) - np.minimum(looks.roughness[y, x], looks.roughness_around[y, x]))).clip(0, 1)
     outline = smooth_sides * _straightness(slopes := on_grid(_products(slopes_of(own))))
     fraction, apart = _lined_up(own, theirs)
     misfit = unlike + 1.5 * outline * (unlike + on_grid(apart))
