@@ -25,6 +25,7 @@ _STEP = 0.12  # of the difference between an outline's sides; that blur removes 
 _SHARPEST = 0.5  # the sigma of the sharpest outlines in a photo, in its own pixels
 _COLOUR_NOISE = 4.0  # levels; fainter fringes are the model's own, and are not sharpened
 _SPECKS = 7.0  # times the shapes under them; the detail of specks stands out only above that
+_MOST = 1.5  # times the sharpening that a sharp outline needs; a fine texture needs more than that does
 _PRINT = 2.0  # of the model's pixels, from the middle of a line of small print to the paper
 
 
@@ -54,20 +55,22 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, wanted: Array, scale: 
     usual = blurred(np.log(needs + 0.3) * wanted, 1.6) / (blurred(wanted, 1.6) + 1e-6)
     # A small word lines up as well as a wire does.
     limit = usual + (math.log(_STANDS_OUT) + 2.5 * matches.lined_up) * (1 - np.abs(marks.ink))
-    # Small print is finer than its smudge. With as sharp an outline, that would be a dab of paint.
-    amount = _amounts(matches, needs, scale, softness) * (1 - 0.35 * np.abs(marks.ink))
+    amount = _amounts(matches, needs, np.abs(marks.ink), scale, softness)
     outline = matches.outline * ~marks.is_print
     amount *= 1 + 0.8 * outline  # it is evened out afterwards, and so does not get jagged
     roughness = marks.roughness * np.sqrt(matches.trust)  # a poor match does not show how rough the outline is
     return Fit(limit, matches.trust * ~marks.is_print, amount, marks.ink, marks.specks, roughness, outline)
 
 
-def _amounts(matches: Matches, needs: Array, scale: float, softness: float) -> Array:
+def _amounts(matches: Matches, needs: Array, ink: Array, scale: float, softness: float) -> Array:
     width = math.hypot(softness, 0.45)  # of an outline, as a sigma in the model's pixels; enlarging adds the 0.45
     steeper_by_one = 1 - width / math.hypot(width, _SHAPES * max(1, softness))
     most = min(max(0, width * scale / _SHARPEST - 1) / steeper_by_one, 14)  # with more, an outline would be jagged
-    # A match that is out of focus needs little. One that looks unlike the place says little about it.
-    share = (0.4 / width * (needs / matches.contrast) ** 2).clip(max=1) * (1 + matches.likeness) / 2
+    share = (0.3 / width * (needs / matches.contrast) ** 2).clip(max=_MOST)  # a match that is out of focus needs little
+    # One that looks unlike the place says little about it, so there the place's own focus counts.
+    share += (1 - matches.likeness) * ((1.4 * np.sqrt(share) * matches.focus**2).clip(max=0.8) - share)
+    # Small print is finer than its smudge. With as sharp an outline, that would be a dab of paint.
+    share += ink * (share.clip(max=0.65) - share)
     return most * share / (1 + 8 / matches.contrast**2)  # a low contrast is the model's noise
 
 

@@ -26,6 +26,9 @@ class Looks:
         self._colours = blurred(guide, 2)
         energy = fine**2
         self.contrast = np.sqrt(blurred(energy, 2) + FLAT**2)
+        finer = grey - blurred(grey, 0.6)
+        # The contrast of only the finest that the model can draw. It is the best sign of detail that is finer still.
+        self.finest = np.sqrt(blurred((finer - blurred(finer, 0.6)) ** 2, 2) + (FLAT / 3) ** 2)
         # Unlike the contrast, this stays low on a smooth surface beside an outline. It is a logarithm.
         self.roughness = blurred(np.log(energy + FLAT**2) / 2, 1.5)
         self.roughness_around = blurred(self.roughness, 5)

@@ -27,7 +27,7 @@ class Matches:
     offsets: Array
     """The rows and columns from the place to its match, with fractions."""
     gains: Array
-    """What makes the match's contrast the place's."""
+    """What makes the match's finest contrast the place's."""
     likeness: Array
     """From 1 down to 0 where no surface looks alike."""
     trust: Array
@@ -41,6 +41,8 @@ class Matches:
     slopes: Array
     """The products of the slopes of the place's pattern, as a matrix: downwards first, and then across."""
     contrast: Array
+    focus: Array
+    """How much of that contrast is of the finest kind. It is 1 where that is usual for the picture."""
     calm: Array
     """For each pixel of the guide, the logarithm of how much smoother it is than its surroundings."""
 
@@ -67,11 +69,12 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     fraction, apart = _lined_up(own, theirs)
     misfit = unlike + 1.5 * outline * (unlike + on_grid(apart))
     # Real detail lines up with the shapes under it and borrowed detail only partly, so a texture needs a little more.
-    gains = contrast * on_grid(1 / looks.contrast[tuple(found.T)]) * (1.14 - 0.15 * FLAT / contrast).clip(min=1)
+    finest = looks.finest[y, x]
+    gains = finest * on_grid(1 / looks.finest[tuple(found.T)]) * (1.11 - 0.13 * FLAT / contrast).clip(min=1)
     familiar = _familiar(unlike, wanted) * wanted
     return Matches(
         offsets=on_grid(found - places + fraction),
-        gains=gains.clip(max=1.6),
+        gains=gains.clip(max=2),
         likeness=(2 - unlike / 0.8).clip(0, 1) * familiar,
         trust=(2 - misfit / 0.8).clip(0, 1) * familiar,
         lined_up=outline * on_grid(1 - apart / 0.25).clip(min=0),
@@ -79,6 +82,7 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
         apart=on_grid(apart),
         slopes=slopes,
         contrast=contrast,
+        focus=finest / contrast * np.sqrt((contrast**2).sum() / (finest**2).sum()),
         calm=1.2 * (looks.roughness_around - looks.roughness).clip(min=0),
     )
 
