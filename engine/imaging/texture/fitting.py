@@ -26,6 +26,7 @@ _SHARPEST = 0.5  # the sigma of the sharpest outlines in a photo, in its own pix
 _COLOUR_NOISE = 4.0  # levels; fainter fringes are the model's own, and are not sharpened
 _SPECKS = 7.0  # times the shapes under them; the detail of specks stands out only above that
 _MOST = 1.5  # times the sharpening that a sharp outline needs; a fine texture needs more than that does
+_PEAKS = 12.0  # with more sharpening, the peak of a ripple would be a hard dash
 _PRINT = 2.0  # of the model's pixels, from the middle of a line of small print to the paper
 
 
@@ -57,7 +58,6 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, wanted: Array, scale: 
     limit = usual + (math.log(_STANDS_OUT) + 2.5 * matches.lined_up) * (1 - np.abs(marks.ink))
     amount = _amounts(matches, needs, np.abs(marks.ink), scale, softness)
     outline = matches.outline * ~marks.is_print
-    amount *= 1 + 0.8 * outline  # it is evened out afterwards, and so does not get jagged
     roughness = marks.roughness * np.sqrt(matches.trust)  # a poor match does not show how rough the outline is
     return Fit(limit, matches.trust * ~marks.is_print, amount, marks.ink, marks.specks, roughness, outline)
 
@@ -66,9 +66,11 @@ def _amounts(matches: Matches, needs: Array, ink: Array, scale: float, softness:
     width = math.hypot(softness, 0.45)  # of an outline, as a sigma in the model's pixels; enlarging adds the 0.45
     steeper_by_one = 1 - width / math.hypot(width, _SHAPES * max(1, softness))
     most = min(max(0, width * scale / _SHARPEST - 1) / steeper_by_one, 14)  # with more, an outline would be jagged
-    share = (0.3 / width * (needs / matches.contrast) ** 2).clip(max=_MOST)  # a match that is out of focus needs little
-    # One that looks unlike the place says little about it, so there the place's own focus counts.
-    share += (1 - matches.likeness) * ((1.4 * np.sqrt(share) * matches.focus**2).clip(max=0.8) - share)
+    share = 0.32 / width * (needs / matches.contrast) ** 2  # a match that is out of focus needs little
+    # An outline is evened out afterwards, and so can take more.
+    known = share.clip(max=_MOST) * (1 + 0.8 * matches.outline)
+    # A match that looks unlike the place says little about it. A new thing would look harsh with as much.
+    share = matches.likeness * known + (1 - matches.likeness) * (0.7 * share).clip(max=0.5)
     # Small print is finer than its smudge. With as sharp an outline, that would be a dab of paint.
     share += ink * (share.clip(max=0.65) - share)
     return most * share / (1 + 8 / matches.contrast**2)  # a low contrast is the model's noise
@@ -106,7 +108,7 @@ def fitted(drawn: Array, detail: Array, fit: Fit, calm: Array, unit: float) -> t
 
     amount = (fit.amount * np.sqrt((1 - (fit.trust * kept) ** 2).clip(min=0)))[..., None]
     # An outline stays between the colours on its sides, so that it gets no halo. A peak may rise.
-    sharper = _between(drawn + shapes * amount, low, high) - drawn + peaks * amount
+    sharper = _between(drawn + shapes * amount, low, high) - drawn + peaks * amount.clip(max=_PEAKS)
     # Each channel ends at another point, which would tint the outline. So all go as far as they do on average.
     share = _dot(sharper, shapes) / (strength + 1e-3)
     if fit.ink.any():

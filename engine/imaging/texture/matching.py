@@ -41,8 +41,6 @@ class Matches:
     slopes: Array
     """The products of the slopes of the place's pattern, as a matrix: downwards first, and then across."""
     contrast: Array
-    focus: Array
-    """How much of that contrast is of the finest kind. It is 1 where that is usual for the picture."""
     calm: Array
     """For each pixel of the guide, the logarithm of how much smoother it is than its surroundings."""
 
@@ -69,8 +67,8 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     fraction, apart = _lined_up(own, theirs)
     misfit = unlike + 1.5 * outline * (unlike + on_grid(apart))
     # Real detail lines up with the shapes under it and borrowed detail only partly, so a texture needs a little more.
-    finest = looks.finest[y, x]
-    gains = finest * on_grid(1 / looks.finest[tuple(found.T)]) * (1.11 - 0.13 * FLAT / contrast).clip(min=1)
+    more = (1.11 - 0.13 * FLAT / contrast).clip(min=1)
+    gains = looks.finest[y, x] * on_grid(1 / looks.finest[tuple(found.T)]) * more
     familiar = _familiar(unlike, wanted) * wanted
     return Matches(
         offsets=on_grid(found - places + fraction),
@@ -82,7 +80,6 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
         apart=on_grid(apart),
         slopes=slopes,
         contrast=contrast,
-        focus=finest / contrast * np.sqrt((contrast**2).sum() / (finest**2).sum()),
         calm=1.2 * (looks.roughness_around - looks.roughness).clip(min=0),
     )
 
