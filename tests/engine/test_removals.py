@@ -17,6 +17,8 @@ from step1x_edit.engine.imaging.masks.selection import select
 from step1x_edit.engine.imaging.restoring.join import up_to_a_quiet_join
 from step1x_edit.engine.imaging.restoring.placement import find_framing
 from step1x_edit.engine.imaging.restoring.restore import restore
+from step1x_edit.engine.imaging.texture.looks import Looks
+from step1x_edit.engine.imaging.texture.matching import find_matches
 from support.notices import heard
 from support.photos import photo
 from support.redraw import added, disc, grainy, identical, line, mean_error, painted, redrawn, scene
@@ -143,6 +145,16 @@ def test_an_outline_keeps_its_grain():
     truth = wired(9, 1200, grain=7)
     real, restored = (np.diff(along_the_wires(each), axis=1).std() for each in (truth, removed_from(truth, 300)[0]))
     assert restored > 0.75 * real
+
+
+def test_a_place_that_is_more_in_focus_than_its_matches_gets_more_of_their_detail():
+    noise = np.random.default_rng(0).standard_normal((200, 200, 1)).repeat(3, 2)
+    # Both have the same contrast as a whole.
+    sharp, soft = (1000 * each / Looks(100 * each).contrast.mean() for each in (noise, blurred(noise, 1)))
+    middle, grid = disc(noise, 0.5, 0.5, 0.2), np.moveaxis(np.indices((50, 50)), 0, -1) * 4
+    guide = (128 + np.where(middle[..., None], sharp, soft)).astype(np.float32)
+    wanted = middle[::4, ::4]
+    assert np.median(find_matches(guide, grid, wanted, ~grown(middle, 10)).gains[wanted]) > 1.5
 
 
 def test_patches_of_specks_are_speckled_and_not_dabs_of_paint():

@@ -110,12 +110,13 @@ def measure(photos: Iterable[Array], size: int, methods: dict[str, Method] = MET
 def summary(rows: list[dict[str, Any]]) -> dict[str, Any]:
     fills = [row for row in rows if "detail" in row]
     detail = np.array([row["detail"] for row in fills])
+    most = detail[np.isfinite(detail)].max(initial=0)  # a fill on pure black has no ratio, and counts as a miss
     names = [f"{kind} of {width} px" for kind, widths in SMALL.items() for width in widths]
     found = {name: [row[name] for row in rows if name in row] for name in names}
     return {
         "removals": len(fills),
         "as_sharp_as_the_truth": int(((detail >= SHARP[0]) & (detail <= SHARP[1])).sum()),
-        "detail_least_median_most": np.quantile(detail, [0, 0.5, 1]).round(2).tolist(),
+        "detail_least_median_most": np.quantile(np.fmin(detail, most), [0, 0.5, 1]).round(2).tolist(),
         "error_at_the_models_resolution": round(float(np.mean([row["error"] for row in fills])), 2),
         "ring_kept_least_median": np.quantile([row["kept"] for row in fills], [0, 0.5]).round(4).tolist(),
         "stay_removed": {name: f"{sum(each)} of {len(each)}" for name, each in found.items()},
