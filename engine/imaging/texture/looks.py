@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Array, luma
+from ..arrays import Array, luma, together
 from ..filters import blurred
 
 RADIUS = 3  # pixels from a patch's centre to its edge
@@ -20,15 +20,15 @@ class Looks:
 
     def __init__(self, guide: Array) -> None:
         grey = luma(guide)
+        self.finest, _ = together(lambda: _finest(grey), lambda: self._describe(guide, grey))
+
+    def _describe(self, guide: Array, grey: Array) -> None:
         fine = grey - blurred(grey, 1.2)
         # The finest pattern counts most, because the missing detail goes with it.
         self._patches = sliding_window_view(np.pad(grey + 4 * fine, RADIUS, "reflect"), (_SIDE, _SIDE))
         self._colours = blurred(guide, 2)
         energy = fine**2
         self.contrast = np.sqrt(blurred(energy, 2) + FLAT**2)
-        finer = grey - blurred(grey, 0.6)
-        # The contrast of only the finest that the model can draw. It is the best sign of detail that is finer still.
-        self.finest = np.sqrt(blurred((finer - blurred(finer, 0.6)) ** 2, 2) + (FLAT / 3) ** 2)
         # Unlike the contrast, this stays low on a smooth surface beside an outline. It is a logarithm.
         self.roughness = blurred(np.log(energy + FLAT**2) / 2, 1.5)
         self.roughness_around = blurred(self.roughness, 5)
@@ -46,6 +46,13 @@ class Looks:
 
     def __call__(self, at: Array) -> Array:
         return np.hstack([self.pattern(at), self.surface(at)])
+
+
+def _finest(grey: Array) -> Array:
+    """The contrast of only the finest that the model can draw. It is the best sign of detail that is finer still."""
+    finer = grey - blurred(grey, 0.6)
+    finer -= blurred(finer, 0.6)
+    return np.sqrt(blurred(np.square(finer, out=finer), 2) + (FLAT / 3) ** 2)
 
 
 def squared(rows: Array) -> Array:
