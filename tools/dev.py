@@ -19,6 +19,7 @@ SCRIPTS = {
     "bundle": ("build_bundle.py", "pack the GPU tests and the benchmark for a machine without a network"),
     "scaling": ("run_scaling.py", "measure how a benchmark run's time and memory grow with its rows"),
     "miniature": ("train_miniature.py", "train the miniature again, into engine/miniature/"),
+    "enlarger": ("train_enlarger.py", "train the network that enlarges outlines again, into engine/imaging/texture/"),
     "workflows": ("build_workflows.py", "write the workflows, help pages and translations from the schemas"),
 }
 

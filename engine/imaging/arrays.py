@@ -136,6 +136,11 @@ def mixed(values: Array, matrix: Array) -> Array:
     return from_planes(result)
 
 
+def between(values: Array, low: Array, high: Array) -> Array:
+    """The same as `clip`, which is slow when its limits are arrays."""
+    return np.minimum(above := np.maximum(values, low), high, out=above)
+
+
 def product(first: Array, second: Array) -> Array:
     """Returns `first @ second`, in parts that are too small for BLAS to start threads, which get in the way of ours."""
     if len(second) > second.shape[1]:

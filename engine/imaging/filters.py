@@ -24,6 +24,11 @@ def blurred(values: Array, sigma: float, reach: float = 3) -> Array:
     return _filtered(values, _bell(sigma, int(reach * sigma + 0.5)))
 
 
+def convolved(values: Array, kernel: Array) -> Array:
+    """Filters the rows and the columns with one symmetrical kernel."""
+    return _filtered(values, _band(kernel))
+
+
 def local_mean(values: Array, radius: int) -> Array:
     """Over a square, as in `local_max` and `local_min`."""
     return _filtered(values, _bell(math.inf, radius))
@@ -96,8 +101,11 @@ def fade(distance: Array, width: float) -> Array:
 
 @functools.lru_cache(maxsize=256)
 def _bell(sigma: float, radius: int) -> Array:
-    kernel = np.exp(-((np.arange(-radius, radius + 1) / max(sigma, 1e-6)) ** 2) / 2)
-    rows = sliding_window_view(np.pad(kernel / kernel.sum(), _BLOCK - 1), _BLOCK + 2 * radius)[::-1]
+    return _band(np.exp(-((np.arange(-radius, radius + 1) / max(sigma, 1e-6)) ** 2) / 2))
+
+
+def _band(kernel: Array) -> Array:
+    rows = sliding_window_view(np.pad(kernel / kernel.sum(), _BLOCK - 1), _BLOCK + len(kernel) - 1)[::-1]
     return rows.astype(np.float32, order="C")
 
 

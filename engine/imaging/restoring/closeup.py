@@ -8,6 +8,7 @@ from ..align import in_frame, resized_flow
 from ..arrays import Array, from_planes, luma, size_of, together
 from ..filters import blurred
 from ..resampling import LANCZOS, resized, warp
+from ..texture.enlarger import Softness
 from .cast import Cast, unclipped
 from .pair import Pair
 from .placement import inside_frame
@@ -24,8 +25,7 @@ class Closeup:
     """Without its drift and its cast."""
     visible: Array
     """A mask of what the edit shows."""
-    softness: float
-    """How much the editor blurred, as a Gaussian's sigma."""
+    softness: Softness
 
     def mask(self, other: Array) -> Array:
         """Returns a mask of the same frame at this size."""
@@ -40,15 +40,15 @@ def close_up(pair: Pair, flow: Array, cast: Cast) -> Closeup:
         lambda: warp(after, flow, LANCZOS), lambda: in_frame(flow) & inside_frame(pair.frame, size)
     )
 
-    def softened() -> tuple[Array, float]:
-        return blurred(before, softness := _softness(before, after, cast)), softness
+    def softened() -> tuple[Array, Softness]:
+        return blurred(before, (softness := _softness(before, after, cast)).of_texture), softness
 
     corrected, found = together(lambda: cast.undo(after), softened)
     soft, softness = found
     return Closeup(soft, unclipped(corrected, after, soft), visible, softness)
 
 
-def _softness(source: Array, edit: Array, cast: Cast) -> float:
+def _softness(source: Array, edit: Array, cast: Cast) -> Softness:
     """Compares how strong the finest detail is, and not where it lies, because an editor may redraw a texture."""
     side = min(_PATCH, *source.shape[:2])
     corners = (np.random.default_rng(0).random((_PATCHES, 2)) * np.subtract(source.shape[:2], side)).astype(int)
@@ -61,7 +61,12 @@ def _softness(source: Array, edit: Array, cast: Cast) -> float:
 
     # Patches with shapes that both images share. Elsewhere the edit is flat, or shows something new.
     shared = (blurred(before, 1) - before.mean(axis=(0, 1))) * (blurred(after, 1) - after.mean(axis=(0, 1)))
-    chosen = np.argsort(np.minimum(shared.mean(axis=(0, 1)), strength(before) ** 2))[-_PATCHES // 4 :]
-    before, wanted = before[..., chosen], strength(after[..., chosen])
-    ratios = [np.median(wanted / strength(blurred(before, sigma))) for sigma in _SOFTENINGS]
-    return float(np.interp(1, ratios, _SOFTENINGS))
+    shared, own = shared.mean(axis=(0, 1)), strength(after)
+
+    def among(scores: Array, count: int) -> float:
+        chosen = np.argsort(np.minimum(shared, scores**2))[-count:]
+        ratios = [np.median(own[chosen] / strength(blurred(before[..., chosen], sigma))) for sigma in _SOFTENINGS]
+        return float(np.interp(1, ratios, _SOFTENINGS))
+
+    # Outlines are judged where the edit is sharpest, which leaves out what it smoothed or removed, and its noise.
+    return Softness(among(strength(before), _PATCHES // 4), among(own, _PATCHES // 15))

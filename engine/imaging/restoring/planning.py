@@ -206,7 +206,7 @@ def _what_was_added(corrections: Corrections) -> Words:
     texture = corrections.texture
     return sentences(
         Notice("restore.detail_inside") if corrections.transfer else None,
-        Notice("restore.texture") if texture and texture.fit.trust.any() else None,
+        Notice("restore.texture") if texture and texture.gains.any() else None,
         Notice("restore.small_print") if texture and texture.has_small_print else None,
     )
 

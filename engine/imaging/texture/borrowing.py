@@ -10,6 +10,7 @@ from ..arrays import Array, from_planes, size_of, window_of
 from ..filters import blurred, local_max, local_min
 from ..resampling import part_of
 from ..sizing import Box
+from .enlarger import Enlarger, Softness
 from .fine_detail import detail_at, kernel_for, measured
 from .fitting import REACH, Fit, fit_for, fitted
 from .marks import find_marks
@@ -25,12 +26,13 @@ _FEW_WORDS = 20  # cells
 @dataclass(frozen=True)
 class Borrowed:
     source: Array
+    enlarger: Enlarger
     cell: int
     """The side of a cell, in the source's pixels."""
     unit: float
     """The width of what the model can draw, in the source's pixels."""
     kernel: Array
-    """The filter that leaves what the model can draw."""
+    """The filter that leaves what the model can draw, once that is enlarged."""
     offsets: Array
     """For each cell, the rows and columns to the place that it borrows from."""
     gains: Array
@@ -43,9 +45,11 @@ class Borrowed:
         (height, width), (rows, columns) = self.source.shape[:2], (np.indices(self.gains.shape) + 0.5) * self.cell
         y, x = (rows * len(mask) / height).astype(int), (columns * mask.shape[1] / width).astype(int)
         own = mask[y.clip(max=len(mask) - 1), x.clip(max=mask.shape[1] - 1)]
-        gains, trust = (np.where(own, np.float32(1), each) for each in (self.gains, self.fit.trust))
-        limit = np.where(own, np.float32(math.log(255)), self.fit.limit)
-        fit = replace(self.fit, limit=limit, trust=trust, ink=self.fit.ink * ~own, outline=self.fit.outline * ~own)
+        gains, limit = (
+            np.where(own, np.float32(1), self.gains),
+            np.where(own, np.float32(math.log(255)), self.fit.limit),
+        )
+        fit = replace(self.fit.each(lambda values: values * ~own), limit=limit, finest=self.fit.finest)
         return replace(self, offsets=self.offsets * ~own[..., None], gains=gains, fit=fit)
 
     def added(self, drawn: Callable[[Box], Array], box: Box) -> tuple[Array, Array]:
@@ -58,7 +62,8 @@ class Borrowed:
         wide = left, top, min(size[0], box[2] + margin), min(size[1], box[3] + margin)
         cells = self.gains.shape[1] * self.cell, len(self.gains) * self.cell
         fit, (detail, share) = self.fit.each(lambda values: part_of(values, wide, cells)), self._within(wide)
-        values, kept = fitted(drawn(wide), detail, fit, part_of(self.calm, wide, size), self.unit)
+        crisp, calm = self.enlarger.added(wide, size), part_of(self.calm, wide, size)
+        values, kept = fitted(drawn(wide), crisp, detail, fit, calm, self.unit, self.kernel)
         inside = window_of((box[0] - left, box[1] - top, box[2] - left, box[3] - top))
         return values[inside], (share * kept)[inside]
 
@@ -69,7 +74,7 @@ class Borrowed:
         low = np.maximum(np.subtract((box[1], box[0]), reach) // cell, 0)
         high = np.minimum(np.add((box[3], box[2]), reach) // cell + 1, self.gains.shape)
         cells = np.s_[low[0] : high[0], low[1] : high[1]]
-        rows, columns = np.nonzero(gains := self.gains[cells] * self.fit.trust[cells])
+        rows, columns = np.nonzero(gains := self.gains[cells])
         # Colours, energy and share. Cells of one parity do not overlap, so they are added as blocks of two cells.
         pairs, side = (high - low + 1) // 2, cell + 2 * overlap
         sums = np.zeros((5, *(2 * pairs + 1) * cell), np.float32)
@@ -93,25 +98,26 @@ class Borrowed:
         return total[inside], share[inside]
 
 
-def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness: float) -> Borrowed | None:
+def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness: Softness) -> Borrowed | None:
     """`edit` is aligned with the source, at the model's resolution, and so are the masks `drawn` and `untouched`.
 
-    `softness` is how much the model blurs, in its own pixels. Returns None if there is nothing to borrow.
+    Returns None if there is nothing to borrow.
     """
     scales = np.divide(source.shape[:2], edit.shape[:2])
     donors, scale = local_min(np.pad(untouched, 1), _CLEARANCE)[1:-1, 1:-1], float(scales.max())
-    if (scale < _LEAST_SCALE and softness < _LEAST_SOFTNESS) or not (donors.any() and drawn.any()):
+    if (scale < _LEAST_SCALE and softness.of_texture < _LEAST_SOFTNESS) or not (donors.any() and drawn.any()):
         return None
-    cell, kernel = round(_CELL * scale), kernel_for(scale, softness)
+    cell, enlarger = round(_CELL * scale), Enlarger.of(edit, softness)
+    kernel = kernel_for(scale * len(edit) / len(enlarger.picture), enlarger.softness_left)
     centres = (np.moveaxis(np.indices([-(-side // cell) for side in size_of(source)[::-1]]), 0, -1) + 0.5) * cell
     grid = np.minimum((centres / scales).astype(int), np.subtract(edit.shape[:2], 1))
     wanted = local_max(drawn, _CELL)[grid[..., 0], grid[..., 1]]
     matches = find_matches(edit, grid, wanted, donors)
-    offsets, needs = (matches.offsets * scales).round().astype(int), matches.gains.copy()
+    offsets, needs, finest = (matches.offsets * scales).round().astype(int), matches.gains.copy(), matches.gains.copy()
     theirs = measured(source, kernel, np.argwhere(wanted) * cell + offsets[wanted], cell)
     needs[wanted] *= theirs.strength
+    finest[wanted] *= theirs.finest
     marks = find_marks(matches, theirs, wanted)
-    fit = fit_for(matches, marks, needs, wanted, scale, softness)
-    gains = matches.gains * (1 + 0.08 * (marks.specks + fit.outline))  # fitting takes some of their detail away
-    unit, has_small_print = scale * max(1, softness), int(marks.is_print.sum()) >= _FEW_WORDS
-    return Borrowed(source, cell, unit, kernel, offsets, gains, fit, matches.calm, has_small_print)
+    gains, fit = matches.gains * matches.trust * ~marks.is_print, fit_for(matches, marks, needs, finest, wanted)
+    unit, has_small_print = scale * max(1, softness.of_texture), int(marks.is_print.sum()) >= _FEW_WORDS
+    return Borrowed(source, enlarger, cell, unit, kernel, offsets, gains, fit, matches.calm, has_small_print)

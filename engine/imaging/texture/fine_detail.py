@@ -9,6 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..arrays import Array, levels, luma, thread_pool
 from ..filters import gradient
 
+FINEST = 1.0
+"""The finest detail is what a blur of this sigma removes, in the source's pixels."""
+_FINEST_BELL = np.exp(-((np.arange(-2, 3, dtype=np.float32) / FINEST) ** 2) / 2)
 _MEASURED_PIXELS = 200_000  # at a time
 _SAMPLES = 12  # along the side of a square, at least, which is enough to tell how its levels are spread
 
@@ -19,6 +22,8 @@ class Measures:
 
     strength: Array
     """How many levels of detail it has."""
+    finest: Array
+    """The same for only its finest detail."""
     slopes: Array
     """The mean products of its detail's slopes, as a matrix: downwards first, and then across."""
     ink: Array
@@ -44,6 +49,7 @@ def detail_at(source: Array, kernel: Array, corners: Array, side: int) -> Array:
 def measured(source: Array, kernel: Array, corners: Array, side: int) -> Measures:
     margin = len(kernel) // 2
     inner = np.s_[margin - side // 8 : margin + side + side // 8 : max(1, side // _SAMPLES)]
+    near = np.s_[margin - 2 : margin + side + 2]
 
     def measure(some: Array) -> tuple[Array, ...]:
         squares = luma(np.moveaxis(_squares(source, some, side, margin), 1, -1))
@@ -51,10 +57,11 @@ def measured(source: Array, kernel: Array, corners: Array, side: int) -> Measure
         slopes = np.stack([gradient(detail, axis) for axis in (1, 2)], 1).reshape(len(some), 2, -1) / side
         ordered = np.sort(squares[:, inner, inner].reshape(len(some), -1))
         dark, middle, light = (ordered[:, int(share * ordered.shape[1])] for share in (0.05, 0.5, 0.95))
-        strength = np.sqrt(np.einsum("nyx,nyx->n", detail, detail)) / side
+        finest = _detail_in(squares[:, near, near], _FINEST_BELL / _FINEST_BELL.sum())
+        strengths = (np.sqrt(np.einsum("nyx,nyx->n", each, each)) / side for each in (detail, finest))
         ink = (light + dark - 2 * middle) / (light - dark + 4)
         points = 1 - (light - dark) / (ordered[:, -1] - ordered[:, 0] + 1)
-        return strength, np.einsum("nip,njp->nij", slopes, slopes), ink, points
+        return *strengths, np.einsum("nip,njp->nij", slopes, slopes), ink, points
 
     with thread_pool() as pool:
         parts = np.array_split(corners, min(len(corners), len(corners) * side**2 // _MEASURED_PIXELS + 1))

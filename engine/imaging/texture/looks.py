@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Array, luma, together
+from ..arrays import Array, hypot, luma, together
 from ..filters import blurred
 
 RADIUS = 3  # pixels from a patch's centre to its edge
@@ -38,6 +38,15 @@ class Looks:
         y, x = at.T
         strengths = 1.2 * np.log(self.contrast[y, x]), self.roughness[y, x], 1.5 * self.roughness_around[y, x]
         return np.column_stack([self._colours[y, x] @ _COLOUR, *strengths])
+
+    def step(self, at: Array) -> Array:
+        """How many levels lie between the surfaces on two sides of a place."""
+        last = np.subtract(self._colours.shape[:2], 1)
+        down, across = (
+            luma(self._colours[tuple(np.minimum(at + way, last).T)] - self._colours[tuple((at - way).clip(min=0).T)])
+            for way in ((RADIUS + 2, 0), (0, RADIUS + 2))
+        )
+        return hypot(down, across)
 
     def pattern(self, at: Array) -> Array:
         patches = self._patches[at[:, 0], at[:, 1]].reshape(len(at), -1)

@@ -26,11 +26,15 @@ class Marks:
 
     is_print: Array
     ink: Array
-    """How likely the match is to have a letter, from 0 to 1. It is negative if that is darker than its ground."""
+    """How likely the match is to have a letter, from 0 to 1."""
     specks: Array
     """From 0 up to 1 among specks."""
+    border: Array
+    """From 0 up to 1 where two surfaces meet, such as a forest and the sky."""
     roughness: Array
     """How many levels of the match's detail have no one direction. On a clean outline that is only the grain."""
+    usual_roughness: Array
+    """The same, of the outlines around the place together."""
 
 
 def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
@@ -49,18 +53,21 @@ def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
     # The factors are from a regression that told print from the other marks in about 100 photos.
     score = np.abs(ground) - _typical(2 * on_grid(along / drawn_slopes) + 0.6 * matches.apart, energy)
     score -= 3 * (_typical(on_grid(theirs.points), energy) - _POINTS).clip(min=0)
+    shapes = matches.contrast**2 * wanted
+    border = _ramp(_typical(matches.step / matches.contrast, shapes), 5, 8)
+    score -= border  # print has the same ground on both sides
     # Print that is large enough for the model has little loose detail, and is treated like any outline.
     is_print = (score > _PRINT) & (_typical(looseness, energy) > 1.15) & (ink * np.sign(ground) > 0.2)
     is_print &= loose > _FAINTEST
     # A single word, such as that on a key, has too little around it to be sure.
     likely = _ramp(score, _PRINT - 0.25, _PRINT - 0.1) * _ramp(looseness, 0.4, 0.7) * (loose > _FAINTEST)
 
-    shapes = matches.contrast**2 * wanted
     all_over = _ramp(np.exp(_typical(np.log(looseness * matches.likeness + 0.05), shapes)), 0.85, 1.25)
     on_a_ground = _ramp(_typical(np.abs(ink), shapes), 0.15, 0.3)
-    specks = all_over * on_a_ground * (1 - matches.outline) * _ramp(score, _PRINT, _PRINT - 0.1)
+    specks = all_over * on_a_ground * (1 - matches.outline) * (1 - border) * _ramp(score, _PRINT, _PRINT - 0.1)
     roughness = on_grid(theirs.strength * np.sqrt((1 - hypot(*borrowed) / borrowed_slopes).clip(min=0))) * matches.gains
-    return Marks(is_print, np.sign(ground) * np.maximum(likely, is_print), specks, roughness)
+    usual_roughness = np.exp(_typical(np.log(roughness + 0.3), shapes))
+    return Marks(is_print, np.maximum(likely, is_print), specks, border, roughness, usual_roughness)
 
 
 def _direction(slopes: Array) -> tuple[Array, Array]:

@@ -41,6 +41,8 @@ class Matches:
     slopes: Array
     """The products of the slopes of the place's pattern, as a matrix: downwards first, and then across."""
     contrast: Array
+    step: Array
+    """As in `Looks`."""
     calm: Array
     """For each pixel of the guide, the logarithm of how much smoother it is than its surroundings."""
 
@@ -65,7 +67,9 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     smooth_sides = (2 * (np.log(contrast) - np.minimum(looks.roughness[y, x], looks.roughness_around[y, x]))).clip(0, 1)
     outline = smooth_sides * _straightness(slopes := on_grid(_products(slopes_of(own))))
     fraction, apart = _lined_up(own, theirs)
-    misfit = unlike + 1.5 * outline * (unlike + on_grid(apart))
+    # Ripples and the grain of wood run one way too, but they have more of the same all around.
+    is_alone = ((np.log(contrast) - looks.roughness_around[y, x] - 0.7) / 0.3).clip(0, 1)
+    misfit = unlike + 1.5 * outline * is_alone * (unlike + on_grid(apart))
     # Real detail lines up with the shapes under it and borrowed detail only partly, so a texture needs a little more.
     more = (1.11 - 0.13 * FLAT / contrast).clip(min=1)
     gains = looks.finest[y, x] * on_grid(1 / looks.finest[tuple(found.T)]) * more
@@ -80,6 +84,7 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
         apart=on_grid(apart),
         slopes=slopes,
         contrast=contrast,
+        step=on_grid(looks.step(places)),
         calm=1.2 * (looks.roughness_around - looks.roughness).clip(min=0),
     )
 

@@ -1,0 +1,1 @@
+"""Trains the small network that enlarges outlines, on pictures that are generated here."""
