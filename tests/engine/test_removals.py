@@ -147,6 +147,59 @@ def test_an_outline_keeps_its_grain():
     assert restored > 0.75 * real
 
 
+def horizon(is_ragged):
+    """Dark ground under a light sky, with or without treetops that are too narrow for the model."""
+    y, x = np.indices((1200, 1200))
+    tops = 24 * np.random.default_rng(0).random(300).repeat(4) * is_ragged
+    cover = blurred((y - 590 - 0.1 * (x - 600) - tops).clip(0, 1), 0.6)[..., None]
+    return grainy(added(np.full((1200, 1200, 3), (220, 200, 180), np.uint8), cover * (-190, -165, -150)), 1.5)
+
+
+@pytest.mark.parametrize("is_ragged", [True, False])
+def test_a_horizon_is_as_ragged_or_as_clean_as_it_is_elsewhere_and_has_no_specks(is_ragged):
+    truth = horizon(is_ragged)
+    result, inside, note = removed_from(truth, 300)
+    near = np.s_[560:640, 480:720]
+    real, restored = (np.diff((luma(levels(each))[near] < 120).sum(axis=0)).std() for each in (truth, result))
+    assert 0.5 * real < restored < 1.5 * real and "print" not in note
+    assert np.abs(luma(result)[inside] - 119).max() < 85 + 30
+
+
+def test_a_new_shape_has_crisp_corners_and_no_halo():
+    truth = np.full((1200, 1200, 3), 170, np.uint8)
+    truth[1000:] = np.tile(ground("grass"), (1, 3, 1))[:200, :1200]
+    for x, y in itertools.product((502, 583, 664), repeat=2):
+        truth[y : y + 37, x : x + 22] = 60
+    result, inside, _ = removed_from(truth, 300)
+    plain = bench.enlarged(truth, as_a_model_would(truth, 300, (0, 0)))
+    assert np.std((result - truth)[inside]) < 0.6 * np.std((levels(plain) - truth)[inside])
+    assert luma(result)[inside].max() < 170 + 15
+
+
+@pytest.mark.parametrize("lens", [0, 0.8, 1.6])
+def test_outlines_are_as_sharp_as_the_lens_made_those_around_them(lens):
+    noise = blurred(np.random.default_rng(0).standard_normal((1200, 1200)), 9)
+    truth = blurred(np.where(noise > 0, 180, 70), lens).round().astype(np.uint8)[..., None].repeat(3, 2)
+    result, inside, _ = removed_from(truth, 400)
+    assert 0.85 < fine(result, inside) / fine(truth, inside) < 1.15
+
+
+def test_the_models_noise_leaves_no_mottle_on_a_surface_without_grain():
+    truth = np.full((1200, 1200, 3), 150, np.uint8)
+    result, inside, _ = removed_from(truth, 400)
+    assert result[inside].std() < 0.75
+
+
+def test_an_editor_that_loses_texture_but_draws_sharp_outlines_is_not_sharpened_twice():
+    source = np.tile(ground("gravel"), (3, 3, 1))[:1200, :1200].copy()
+    source[:500] = lettered()[:500] // 3 + 90
+    edit = blurred(np.asarray(Image.fromarray(source).reduce(3)), 1.3)
+    edit[:166] = np.asarray(Image.fromarray(source).reduce(3))[:166]
+    edit[220:340, 140:260], edit[240:320, 160:240:10] = 110, 170
+    result = restore(source, Image.fromarray(edit.round().astype(np.uint8)), EditOptions(restore="local")).pixels
+    assert result[750:930, 470:730].max() < 170 + 35 and result[750:930, 470:730].min() > 110 - 20
+
+
 def test_a_place_that_is_more_in_focus_than_its_matches_gets_more_of_their_detail():
     noise = np.random.default_rng(0).standard_normal((200, 200, 1)).repeat(3, 2)
     # Both have the same contrast as a whole.

@@ -57,6 +57,7 @@ def _draw(pen: ImageDraw.ImageDraw, kind: str, axis: complex, colour: tuple, ran
         for x, y in random.uniform(0, _CANVAS, (3, 2)).tolist():
             pen.ellipse((x, y, x + random.uniform(3, 9), y + random.uniform(3, 9)), colour)
         return
+    points: Array
     if kind == "ellipse":
         angles = np.linspace(0, math.tau, 60)
         points = np.cos(angles) + 1j * flatness * np.sin(angles)

@@ -1,6 +1,7 @@
 """The network of `engine/imaging/texture/enlarger.py` in PyTorch, and how it learns."""
 
 import io
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -42,12 +43,10 @@ def added_by(weights: Weights, small: torch.Tensor, softness: torch.Tensor) -> t
 
 def trained(steps: int) -> Weights:
     torch.manual_seed(0)
-    weights, examples = first_weights(), _examples(np.random.default_rng(0))
+    weights, stream = first_weights(), examples(np.random.default_rng(0))
     momenta, losses = [torch.zeros_like(each).flatten(1) for each in weights], []
     for step in range(steps):
-        small, softness, plain, truth = (
-            torch.stack(each) for each in zip(*map(next, [examples] * _BATCH), strict=True)
-        )
+        small, softness, plain, truth = batch(stream, _BATCH)
         result = plain + added_by(weights, small, softness)
         loss = (result - truth).abs().mean() + _CRISPNESS * (_finest(result) - _finest(truth)).abs().mean()
         rate = _RATE * min((step + 5) / 100, 1 - step / steps)
@@ -72,7 +71,11 @@ def _finest(pictures: torch.Tensor) -> torch.Tensor:
     return (functional.avg_pool2d(steps, 3 * FACTOR) + 1).sqrt()
 
 
-def _examples(random: np.random.Generator) -> Iterator[tuple[torch.Tensor, ...]]:
+def batch(stream: Iterator[tuple[torch.Tensor, ...]], count: int) -> list[torch.Tensor]:
+    return [torch.stack(each) for each in zip(*itertools.islice(stream, count), strict=True)]
+
+
+def examples(random: np.random.Generator) -> Iterator[tuple[torch.Tensor, ...]]:
     """Yields a patch as an editor would draw it, its softness, its plain enlargement and the right one."""
     pictures, size = [picture(random) for _ in range(_PICTURES)], (SIDE // FACTOR, SIDE // FACTOR)
     shrunk = [np.asarray(Image.fromarray(each).resize(size, Image.Resampling.LANCZOS)) for each in pictures]

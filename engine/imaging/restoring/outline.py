@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, luma, unit_of
+from ..arrays import Array, length, luma, unit_of
 from ..filters import distance_to, fade, grown, local_max, local_min
 from ..labels import connected, diagonals, labelled
 from .changes import CERTAIN, POSSIBLE, evidence_in, without_gaps
@@ -17,6 +17,7 @@ _LOOSE_ENDS = 6  # the same for fine things in a redrawn image, in which a mast 
 _WIDE_MARGIN = 3.0
 _SHOWER = 30  # separate things
 _THIN = 14  # pixels across
+_SLIVER = 20  # levels
 _SPOT, _LONE_SPOT = 6, 8  # real editors' errors reach the first score in about one image of eight
 
 
@@ -85,6 +86,8 @@ def trace(source: Array, edit: Array, visible: Array, rough: Array, is_redrawn: 
         region |= _trails(found.untempered, region, unit, shower is not None)
         if not is_shrunk:  # then the ringing of a JPEG reaches past the margin, as a dotted trace of what was removed
             region |= local_max(region, 5) & local_max(found.lost > POSSIBLE, 1)
+        else:
+            region |= _slivers(source, edit, region)
         region |= _spoilt_holes(found.untempered, region, unit)
         region |= _spots(found.spots * inner, region)
     region = region & local_max(region & inner, 2 * rim)
@@ -109,6 +112,13 @@ def _trails(scores: Array, region: Array, unit: float, is_shower: bool) -> Array
     areas, solid, touching = (np.bincount(labels[each], minlength=count + 1) for each in parts)
     is_long = lengths > unit * np.where(touching | is_shower, 2.5, 12)
     return (is_long & (areas < _THIN * lengths) & (solid > 0.25 * areas)).take(labels)
+
+
+def _slivers(source: Array, edit: Array, region: Array) -> Array:
+    """Where a removed thing crossed a strong outline, its rim passes for that outline being a little displaced."""
+    beside = local_max(region, 4) & ~region
+    beside[beside] = length(edit[beside] - source[beside]) > _SLIVER
+    return beside
 
 
 def _spoilt_holes(scores: Array, region: Array, unit: float) -> Array:

@@ -69,7 +69,8 @@ def crispness(small: Array, softness: float) -> Array:
     rows = np.subtract(small.transpose(0, 2, 1), 128, dtype=np.float32, order="C")
     hidden = _convolved(rows, 3 * (first - first.mean((2, 3), keepdims=True)))
     for layer in middle:
-        hidden = hidden[1:-1, :, 1:-1] + _convolved(np.maximum(hidden, 0), layer)
+        hidden, before = _convolved(np.maximum(hidden, 0), layer), hidden
+        hidden += before[1:-1, :, 1:-1]
     height, _, width = (result := _convolved(hidden, last)).shape
     planes = result.reshape(height, 3, FACTOR, FACTOR, width).transpose(1, 0, 2, 4, 3)
     return from_planes(planes.reshape(3, height * FACTOR, width * FACTOR))
@@ -87,9 +88,9 @@ def _convolved(rows: Array, layer: Array) -> Array:
     matrices = np.ascontiguousarray(layer.transpose(3, 0, 2, 1), np.float32).reshape(side, len(layer), -1)
     result = np.empty((height - side + 1, len(layer), width - side + 1), np.float32)
     for left in range(0, result.shape[-1], step := MOST_WORK // matrices[0].size):
-        count = min(step, result.shape[-1] - left)
-        total = matrices[0] @ stacked[..., left : left + count]
-        for shift in range(1, side):
-            total += matrices[shift] @ stacked[..., left + shift : left + shift + count]
-        result[..., left : left + count] = total
+        part = result[..., left : left + step]
+        first, *others = (stacked[..., left + shift :][..., : part.shape[-1]] for shift in range(side))
+        np.matmul(matrices[0], first, out=part)
+        for matrix, shifted in zip(matrices[1:], others, strict=True):
+            part += matrix @ shifted
     return result

@@ -18,12 +18,13 @@ from .marks import Marks
 from .matching import Matches
 from .outlines import evened
 
-REACH = sharpness.REACH + 4
+REACH = sharpness.REACH + 2
 """How far, in the model's pixels, each pixel's result depends on others."""
 _STANDS_OUT = 2.0  # times the detail that is usual in the places around
 _RAGGED = 3.5  # times the roughness that is usual along a border
 _SHAPES = 0.6  # of the model's pixels; what a blur of this sigma removes are the shapes
 _STEP = 0.12  # of the difference between an outline's sides; that blur removes no more from it
+_PEAKS = 24.0  # a real peak is up to this many times as high as the model draws it
 _COLOUR_NOISE = 5.0  # levels; fainter fringes are the model's own, and are not made crisp
 _MOTTLE = 2.0  # levels; the most that is taken for the model's noise where the photo is smooth
 _SPECKS = 7.0  # times the shapes under them; the detail of specks stands out only above that
@@ -81,17 +82,19 @@ def fitted(
 
     `crisp` is what the enlarger adds, `calm` is as in `Matches`, and `unit` and `kernel` are as in `Borrowed`.
     """
-    colour = crisp - luma(crisp)[..., None]
-    crisp = crisp - colour / (1 + _dot(colour, colour) / _COLOUR_NOISE**2)[..., None]
+    grey, borrowed, energy = luma(drawn), luma(detail), _nearby(_dot(detail, detail), unit)
+    shapes, low, high = grey - blurred(grey, _SHAPES * unit), local_min(grey, 2 * unit), local_max(grey, 2 * unit)
+    shape_energy = _nearby(shapes * shapes, unit)
+    # What is more than an outline nearby explains is the peak of a point or of a thin line.
+    peaks = shapes - between(shapes, _STEP * (low - high), _STEP * (high - low))
+    # An outline stays between the colours on its sides, so that it gets no halo. A peak may rise.
+    brightness, rise = luma(crisp), _PEAKS * peaks
+    bounded = between(grey + brightness, low + rise.clip(max=0), high + rise.clip(min=0)) - grey
+    colour = crisp - brightness[..., None]
+    crisp = bounded[..., None] + colour - colour / (1 + _dot(colour, colour) / _COLOUR_NOISE**2)[..., None]
     if fit.smooth.any():
         crisp += fit.smooth[..., None] * ((blurred(drawn, 0.8 * unit) - drawn).clip(-_MOTTLE, _MOTTLE) - crisp)
-    grey, borrowed, energy = luma(drawn), luma(detail), _nearby(_dot(detail, detail), unit)
-    shapes = grey - blurred(grey, _SHAPES * unit)
-    shape_energy = _nearby(shapes * shapes, unit)
 
-    # What is more than an outline nearby explains is the peak of a point or of a thin line.
-    span = _STEP * (local_max(grey, 2 * unit) - local_min(grey, 2 * unit))
-    peaks = shapes - between(shapes, -span, span)
     # Detail that fits is much finer than the peak that it follows. The factor allows for that.
     explained = 12 * _nearby(borrowed * peaks, unit).clip(min=0) ** 2 / (_nearby(peaks * peaks, unit) + 0.03)
     specks = fit.specks * np.exp(-2 * calm)  # there are none on the smooth ground beside them

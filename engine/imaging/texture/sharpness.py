@@ -4,10 +4,13 @@ Those places tell well how much of the finest detail is missing, even where thei
 brightness in levels, and `unit` is the width of the model's pixels.
 """
 
+import math
+
 import numpy as np
 
-from ..arrays import Array, between
+from ..arrays import Array, between, size_of
 from ..filters import blurred
+from ..resampling import resized
 from .fine_detail import FINEST
 
 REACH = 7
@@ -33,6 +36,8 @@ def amounts(grey: Array, sharpening: Array, detail: Array, wanted: Array, unit: 
     It is at most 1, and is negative where `grey` with its `detail` is sharper than the photo.
     """
     now, more = (each - blurred(each, FINEST) for each in (grey + detail, sharpening + MORE_DETAIL * detail))
-    square, both, reached = (blurred(each, REACH / 2 * unit, 2) for each in (more * more, more * now, now * now))
-    square += 1e-4
-    return ((np.sqrt((both * both + square * (wanted - reached)).clip(min=0)) - both) / square).clip(-0.3, 1)
+    # The means are smooth, so they are found at about the model's resolution.
+    small = math.ceil(grey.shape[1] / unit), math.ceil(len(grey) / unit)
+    square, both, now = (blurred(resized(each, small), REACH / 2, 2) for each in (more * more, more * now, now * now))
+    root = np.sqrt((both * both + square * (resized(wanted, small) - now)).clip(min=0))
+    return resized(((root - both) / (square + 1e-4)).clip(-0.3, 1), size_of(grey))
