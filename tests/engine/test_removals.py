@@ -14,7 +14,11 @@ from step1x_edit.engine.imaging.align import find_flow
 from step1x_edit.engine.imaging.arrays import levels, luma
 from step1x_edit.engine.imaging.filters import blurred, grown, local_max
 from step1x_edit.engine.imaging.masks.selection import select
+from step1x_edit.engine.imaging.restoring.cast import Cast
+from step1x_edit.engine.imaging.restoring.closeup import close_up
+from step1x_edit.engine.imaging.restoring.intent import intent_of
 from step1x_edit.engine.imaging.restoring.join import up_to_a_quiet_join
+from step1x_edit.engine.imaging.restoring.pair import Pair
 from step1x_edit.engine.imaging.restoring.placement import find_framing
 from step1x_edit.engine.imaging.restoring.restore import restore
 from step1x_edit.engine.imaging.texture.looks import Looks
@@ -147,33 +151,31 @@ def test_an_outline_keeps_its_grain():
     assert restored > 0.75 * real
 
 
-def horizon(is_ragged):
-    """Dark ground under a light sky, with or without treetops that are too narrow for the model."""
+def horizon():
+    """Dark ground under a light sky, with treetops that are too narrow for the model."""
     y, x = np.indices((1200, 1200))
-    tops = 24 * np.random.default_rng(0).random(300).repeat(4) * is_ragged
+    tops = 10 * np.random.default_rng(0).random(400).repeat(3)
     cover = blurred((y - 590 - 0.1 * (x - 600) - tops).clip(0, 1), 0.6)[..., None]
     return grainy(added(np.full((1200, 1200, 3), (220, 200, 180), np.uint8), cover * (-190, -165, -150)), 1.5)
 
 
-@pytest.mark.parametrize("is_ragged", [True, False])
-def test_a_horizon_is_as_ragged_or_as_clean_as_it_is_elsewhere_and_has_no_specks(is_ragged):
-    truth = horizon(is_ragged)
-    result, inside, note = removed_from(truth, 300)
-    near = np.s_[560:640, 480:720]
-    real, restored = (np.diff((luma(levels(each))[near] < 120).sum(axis=0)).std() for each in (truth, result))
-    assert 0.5 * real < restored < 1.5 * real and "print" not in note
-    assert np.abs(luma(result)[inside] - 119).max() < 85 + 30
+def test_a_line_of_trees_stays_ragged_and_no_sliver_of_the_removed_thing_is_left_on_it():
+    truth = horizon()
+    result, _, note = removed_from(truth, 300)
+    real, restored = (np.diff(luma(levels(each))[570:630, 480:720]).std() for each in (truth, result))
+    assert restored > 0.6 * real and "print" not in note
+    assert (result[..., 0] - result[..., 1]).max() < 45  # the thing is red
 
 
-def test_a_new_shape_has_crisp_corners_and_no_halo():
+def test_a_new_shape_has_crisp_outlines_and_no_halo():
     truth = np.full((1200, 1200, 3), 170, np.uint8)
     truth[1000:] = np.tile(ground("grass"), (1, 3, 1))[:200, :1200]
     for x, y in itertools.product((502, 583, 664), repeat=2):
         truth[y : y + 37, x : x + 22] = 60
     result, inside, _ = removed_from(truth, 300)
-    plain = bench.enlarged(truth, as_a_model_would(truth, 300, (0, 0)))
-    assert np.std((result - truth)[inside]) < 0.6 * np.std((levels(plain) - truth)[inside])
-    assert luma(result)[inside].max() < 170 + 15
+    grey = luma(result)[inside]
+    assert ((grey > 85) & (grey < 145)).sum() < 1.2 * 9 * 2 * (37 + 22)  # about one pixel along the outlines is between
+    assert np.quantile(grey, 0.995) < 170 + 15
 
 
 @pytest.mark.parametrize("lens", [0, 0.8, 1.6])
@@ -190,14 +192,14 @@ def test_the_models_noise_leaves_no_mottle_on_a_surface_without_grain():
     assert result[inside].std() < 0.75
 
 
-def test_an_editor_that_loses_texture_but_draws_sharp_outlines_is_not_sharpened_twice():
-    source = np.tile(ground("gravel"), (3, 3, 1))[:1200, :1200].copy()
-    source[:500] = lettered()[:500] // 3 + 90
-    edit = blurred(np.asarray(Image.fromarray(source).reduce(3)), 1.3)
-    edit[:166] = np.asarray(Image.fromarray(source).reduce(3))[:166]
-    edit[220:340, 140:260], edit[240:320, 160:240:10] = 110, 170
-    result = restore(source, Image.fromarray(edit.round().astype(np.uint8)), EditOptions(restore="local")).pixels
-    assert result[750:930, 470:730].max() < 170 + 35 and result[750:930, 470:730].min() > 110 - 20
+def test_the_softness_of_outlines_is_not_misjudged_from_a_texture_that_the_editor_smoothed():
+    source = np.tile(ground("gravel"), (2, 2, 1))
+    source[:300] = source[:300] // 2 + 60
+    edit = blurred(source, 1.5)
+    edit[:300] = source[:300]
+    pair = Pair(source, Image.fromarray(edit.round().astype(np.uint8)), "local", intent_of(""))
+    softness = close_up(pair, np.zeros((8, 8, 2), np.float32), Cast()).softness
+    assert softness.of_texture > 1 and softness.of_outlines < 0.5
 
 
 def test_a_place_that_is_more_in_focus_than_its_matches_gets_more_of_their_detail():

@@ -60,7 +60,7 @@ def trained(steps: int) -> Weights:
 
 
 def _orthogonal(matrix: torch.Tensor) -> torch.Tensor:
-    """A step that is as long in every direction, as in the Muon optimizer. Adam was much slower here."""
+    """A step that is as long in every direction, as in the Muon optimizer."""
     squares, axes = torch.linalg.eigh(matrix @ matrix.T)
     return axes * (squares + 1e-6 * squares[-1]).rsqrt() @ axes.T @ matrix
 

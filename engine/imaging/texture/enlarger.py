@@ -23,6 +23,7 @@ WEIGHTS = Path(__file__).with_suffix(".safetensors")
 FACTOR = 4
 MARGIN = 8
 """How far the network looks, in the pixels of its input."""
+_GUESSED = 0.33  # what a blur of this sigma removes is partly a guess, even from a sharp picture
 _SOFTEST = 0.85  # a softer picture is shrunk until it is this sharp
 
 
@@ -48,8 +49,8 @@ class Enlarger:
 
     @property
     def softness_left(self) -> float:
-        """The blur of texture that the network does not undo."""
-        return math.sqrt(max(0, self.softness.of_texture**2 - self.softness.of_outlines**2))
+        """The blur of texture that the network does not undo, or undoes only by guessing."""
+        return math.sqrt(max(_GUESSED**2, self.softness.of_texture**2 - self.softness.of_outlines**2))
 
     def added(self, box: Box, size: Size) -> Array:
         """Returns the levels to add to this box of a cubic enlargement to `size`."""
@@ -87,7 +88,8 @@ def _convolved(rows: Array, layer: Array) -> Array:
     stacked = as_strided(rows, (height - side + 1, side * channels, width), rows.strides)
     matrices = np.ascontiguousarray(layer.transpose(3, 0, 2, 1), np.float32).reshape(side, len(layer), -1)
     result = np.empty((height - side + 1, len(layer), width - side + 1), np.float32)
-    for left in range(0, result.shape[-1], step := MOST_WORK // matrices[0].size):
+    step = math.ceil(result.shape[-1] / math.ceil(result.shape[-1] * matrices[0].size / MOST_WORK))
+    for left in range(0, result.shape[-1], step):
         part = result[..., left : left + step]
         first, *others = (stacked[..., left + shift :][..., : part.shape[-1]] for shift in range(side))
         np.matmul(matrices[0], first, out=part)

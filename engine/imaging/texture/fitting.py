@@ -14,6 +14,7 @@ import numpy as np
 from ..arrays import Array, between, luma
 from ..filters import blurred, convolved, local_max, local_min
 from . import sharpness
+from .ink import inked
 from .marks import Marks
 from .matching import Matches
 from .outlines import evened
@@ -21,7 +22,6 @@ from .outlines import evened
 REACH = sharpness.REACH + 2
 """How far, in the model's pixels, each pixel's result depends on others."""
 _STANDS_OUT = 2.0  # times the detail that is usual in the places around
-_RAGGED = 3.5  # times the roughness that is usual along a border
 _SHAPES = 0.6  # of the model's pixels; what a blur of this sigma removes are the shapes
 _STEP = 0.12  # of the difference between an outline's sides; that blur removes no more from it
 _PEAKS = 24.0  # a real peak is up to this many times as high as the model draws it
@@ -42,10 +42,11 @@ class Fit:
     """How far the result may be changed to reach that, from 0 to 1."""
     smooth: Array
     """From 0 up to 1 where the matches are good and have no detail at all, not even grain."""
+    ink: Array
     specks: Array
     border: Array
     roughness: Array
-    """These three are as in `Marks`."""
+    """These four are as in `Marks`."""
     outline: Array
     """As in `Matches`, but not on print."""
 
@@ -59,19 +60,18 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, finest: Array, wanted:
     def around(values: Array, sigma: float) -> Array:
         return blurred(values * wanted, sigma) / (blurred(wanted, sigma) + 1e-6)
 
-    no_ink = 1 - marks.ink
+    no_ink = 1 - np.abs(marks.ink)
     limit = around(np.log(needs + 0.3), 1.6) + math.log(_STANDS_OUT) * no_ink
     # The sky beside a line of trees says nothing about how ragged that line may be.
-    limit += marks.border * (np.log(_RAGGED * marks.usual_roughness) - limit)
+    limit += marks.border * (np.log(marks.raggedness) - limit)
     limit += 2.5 * matches.lined_up * no_ink  # a small word lines up as well as a wire does
-    # A match that looks unlike the place says little about it. And small print is finer than its smudge, which with as
-    # sharp an outline would be a dab of paint.
-    freedom = (1 + 2 * matches.likeness) / 3 * (1 - marks.ink / 2)
+    freedom = (1 + 2 * matches.likeness) / 3  # a match that looks unlike the place says little about it
+    ink = marks.ink * (1 - marks.specks) * (1 - matches.lined_up)
     squares = around(finest**2, 1.4)
     smooth = (1 - squares).clip(min=0) * matches.trust
     roughness = marks.roughness * np.sqrt(matches.trust)  # a poor match does not show how rough the outline is
     return Fit(
-        limit, squares, freedom, smooth, marks.specks, marks.border, roughness, matches.outline * ~marks.is_print
+        limit, squares, freedom, smooth, ink, marks.specks, marks.border, roughness, matches.outline * ~marks.is_print
     )
 
 
@@ -90,6 +90,8 @@ def fitted(
     # An outline stays between the colours on its sides, so that it gets no halo. A peak may rise.
     brightness, rise = luma(crisp), _PEAKS * peaks
     bounded = between(grey + brightness, low + rise.clip(max=0), high + rise.clip(min=0)) - grey
+    if (ink := np.abs(fit.ink)).any():
+        bounded += ink * (inked(grey, shapes, fit.ink, unit) - bounded)
     colour = crisp - brightness[..., None]
     crisp = bounded[..., None] + colour - colour / (1 + _dot(colour, colour) / _COLOUR_NOISE**2)[..., None]
     if fit.smooth.any():
@@ -103,13 +105,13 @@ def fitted(
     # Among specks, detail that stands out is only turned down to the limit.
     kept = np.maximum(1 / (1 + excess * excess), specks / np.sqrt(np.sqrt(1 + excess)))
 
-    # What the enlarger guessed beyond the model's resolution gives way to real detail.
+    # What the enlarger guessed beyond the model's resolution gives way to real detail, or a texture would look painted.
     guessed = crisp - convolved(crisp, kernel)
     guess, energy = luma(guessed), energy * kept * kept
-    way = energy / (energy + 2 * _nearby(guess * guess, unit) + 1e-3)
+    way = energy / (energy + _nearby(guess * guess, unit) + 1e-3)
     sharp = grey + luma(crisp)
     sides = local_min(sharp, 1.5 * unit), local_max(sharp, 1.5 * unit)
-    steeper = sharpness.steeper(sharp, shape_energy, sides, unit) * (1 - way / 2)
+    steeper = sharpness.steeper(sharp, shape_energy, sides, unit) * (1 - 0.7 * way) * (1 - ink**2)
     amount = sharpness.amounts(sharp - guess * way, steeper, borrowed * kept, fit.finest, unit)
     amount = between(amount, -fit.freedom, fit.freedom)
     kept *= 1 + sharpness.MORE_DETAIL * amount

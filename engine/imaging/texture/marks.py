@@ -26,15 +26,15 @@ class Marks:
 
     is_print: Array
     ink: Array
-    """How likely the match is to have a letter, from 0 to 1."""
+    """How likely the match is to have a letter, from 0 to 1. It is negative if that is darker than its ground."""
     specks: Array
     """From 0 up to 1 among specks."""
     border: Array
     """From 0 up to 1 where two surfaces meet, such as a forest and the sky."""
     roughness: Array
     """How many levels of the match's detail have no one direction. On a clean outline that is only the grain."""
-    usual_roughness: Array
-    """The same, of the outlines around the place together."""
+    raggedness: Array
+    """How many levels of detail a border may have. That is little, unless its matches are rough all along."""
 
 
 def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
@@ -66,8 +66,9 @@ def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
     on_a_ground = _ramp(_typical(np.abs(ink), shapes), 0.15, 0.3)
     specks = all_over * on_a_ground * (1 - matches.outline) * (1 - border) * _ramp(score, _PRINT, _PRINT - 0.1)
     roughness = on_grid(theirs.strength * np.sqrt((1 - hypot(*borrowed) / borrowed_slopes).clip(min=0))) * matches.gains
-    usual_roughness = np.exp(_typical(np.log(roughness + 0.3), shapes))
-    return Marks(is_print, np.maximum(likely, is_print), specks, border, roughness, usual_roughness)
+    is_ragged = _ramp(_typical(roughness / (on_grid(theirs.strength) * matches.gains + 0.1), shapes), 0.48, 0.6)
+    raggedness = np.exp(_typical(np.log(roughness + 0.3), shapes)) * (1.2 + 2.6 * is_ragged)
+    return Marks(is_print, np.sign(ground) * np.maximum(likely, is_print), specks, border, roughness, raggedness)
 
 
 def _direction(slopes: Array) -> tuple[Array, Array]:

@@ -18,7 +18,7 @@ REACH = 7
 MORE_DETAIL = 0.4
 """By how much borrowed detail grows at an amount of 1."""
 _STEEPER = 6.0  # with more, an outline would be jagged
-_HALO = 0.15  # of the difference between an outline's sides
+_HALO = 0.1  # of the difference between an outline's sides
 _NOISE = 3.0  # the mean square of shapes that may be only the model's noise
 
 
