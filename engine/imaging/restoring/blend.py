@@ -1,5 +1,6 @@
 """Blends an edit into its source at full resolution, tile by tile. Pixels with zero weight are not touched."""
 
+import math
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -56,8 +57,9 @@ def blend(source: Array, edit: Array, weight: Array, corrections: Corrections) -
             np.copyto(result[..., channel], made[..., channel], where=share > 0)
         mask[window_of(tile)][window_of(used)] = share
 
+    side = math.ceil(max(mask.shape) / math.ceil(max(mask.shape) / _TILE))  # tiles of one size keep all threads busy
     with thread_pool() as pool:
-        list(pool.map(blend_tile, tiles(size_of(mask), _TILE)))
+        list(pool.map(blend_tile, tiles(size_of(mask), side)))
     return Patch(whole, pixels, mask)
 
 

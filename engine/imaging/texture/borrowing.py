@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, from_planes, size_of, window_of
+from ..arrays import Array, bounds_of, from_planes, size_of, window_of
 from ..filters import blurred, local_max, local_min
 from ..resampling import part_of
 from ..sizing import Box
@@ -27,6 +27,8 @@ _FEW_WORDS = 20  # cells
 class Borrowed:
     source: Array
     enlarger: Enlarger
+    bounds: Box
+    """Around the cells that the model drew. Nothing beyond it counts."""
     cell: int
     """The side of a cell, in the source's pixels."""
     unit: float
@@ -58,8 +60,9 @@ class Borrowed:
         `drawn` gives the levels of the enlarged edit in any box of the source.
         """
         size, margin = size_of(self.source), math.ceil(REACH * self.unit)
-        left, top = max(0, box[0] - margin), max(0, box[1] - margin)
-        wide = left, top, min(size[0], box[2] + margin), min(size[1], box[3] + margin)
+        left, top = (min(box[i], max(self.bounds[i], box[i] - margin)) for i in (0, 1))
+        right, bottom = (max(box[i], min(self.bounds[i], size[i - 2], box[i] + margin)) for i in (2, 3))
+        wide = left, top, right, bottom
         cells = self.gains.shape[1] * self.cell, len(self.gains) * self.cell
         fit, (detail, share) = self.fit.each(lambda values: part_of(values, wide, cells)), self._within(wide)
         crisp, calm = self.enlarger.added(wide, size), part_of(self.calm, wide, size)
@@ -120,4 +123,6 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
     marks = find_marks(matches, theirs, wanted)
     gains, fit = matches.gains * matches.trust * ~marks.is_print, fit_for(matches, marks, needs, finest, wanted)
     unit, has_small_print = scale * max(1, softness.of_texture), int(marks.is_print.sum()) >= _FEW_WORDS
-    return Borrowed(source, enlarger, cell, unit, kernel, offsets, gains, fit, matches.calm, has_small_print)
+    left, top, right, bottom = (cell * each for each in bounds_of(wanted))
+    bounds = left, top, right, bottom
+    return Borrowed(source, enlarger, bounds, cell, unit, kernel, offsets, gains, fit, matches.calm, has_small_print)

@@ -65,7 +65,7 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, finest: Array, wanted:
     # The sky beside a line of trees says nothing about how ragged that line may be.
     limit += marks.border * (np.log(marks.raggedness) - limit)
     limit += 2.5 * matches.lined_up * no_ink  # a small word lines up as well as a wire does
-    freedom = (1 + 2 * matches.likeness) / 3  # a match that looks unlike the place says little about it
+    freedom = (1 + 2 * matches.likeness) / 3 * wanted  # a match that looks unlike the place says little about it
     ink = marks.ink * (1 - marks.specks) * (1 - matches.lined_up)
     squares = around(finest**2, 1.4)
     smooth = (1 - squares).clip(min=0) * matches.trust
@@ -112,8 +112,7 @@ def fitted(
     sharp = grey + luma(crisp)
     sides = local_min(sharp, 1.5 * unit), local_max(sharp, 1.5 * unit)
     steeper = sharpness.steeper(sharp, shape_energy, sides, unit) * (1 - 0.7 * way) * (1 - ink**2)
-    amount = sharpness.amounts(sharp - guess * way, steeper, borrowed * kept, fit.finest, unit)
-    amount = between(amount, -fit.freedom, fit.freedom)
+    amount = sharpness.amounts(sharp - guess * way, steeper, borrowed * kept, fit.finest, fit.freedom, unit)
     kept *= 1 + sharpness.MORE_DETAIL * amount
 
     added = crisp - guessed * way[..., None] + (steeper * amount)[..., None] + detail * kept[..., None]

@@ -30,14 +30,16 @@ def steeper(grey: Array, shape_energy: Array, sides: tuple[Array, Array], unit: 
     return between(grey + more, low - halo, high + halo) - grey
 
 
-def amounts(grey: Array, sharpening: Array, detail: Array, wanted: Array, unit: float) -> Array:
+def amounts(grey: Array, sharpening: Array, detail: Array, wanted: Array, freedom: Array, unit: float) -> Array:
     """Returns how much of `sharpening`, and of `MORE_DETAIL`, gives the finest detail a mean square of `wanted`.
 
-    It is at most 1, and is negative where `grey` with its `detail` is sharper than the photo.
+    It is at most `freedom`, and is negative where `grey` with its `detail` is sharper than the photo. Pixels without
+    freedom are not measured.
     """
     now, more = (each - blurred(each, FINEST) for each in (grey + detail, sharpening + MORE_DETAIL * detail))
     # The means are smooth, so they are found at about the model's resolution.
     small = math.ceil(grey.shape[1] / unit), math.ceil(len(grey) / unit)
-    square, both, now = (blurred(resized(each, small), REACH / 2, 2) for each in (more * more, more * now, now * now))
-    root = np.sqrt((both * both + square * (resized(wanted, small) - now)).clip(min=0))
-    return resized(((root - both) / (square + 1e-4)).clip(-0.3, 1), size_of(grey))
+    parts, counts = (more * more, more * now, wanted - now * now), resized(freedom, small)
+    square, both, lack = (blurred(resized(each, small) * counts, REACH / 2, 2) for each in parts)
+    amount = (np.sqrt((both * both + square * lack).clip(min=0)) - both) / (square + 1e-4)
+    return between(resized(amount.clip(-0.3, 1), size_of(grey)), -freedom, freedom)
