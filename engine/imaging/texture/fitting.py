@@ -21,7 +21,7 @@ from .outlines import evened
 
 REACH = sharpness.REACH + 2
 """How far, in the model's pixels, each pixel's result depends on others."""
-_STANDS_OUT = 2.0  # times the detail that is usual in the places around
+_STANDS_OUT = 1.85  # times the detail that is usual in the places around
 _SHAPES = 0.6  # of the model's pixels; what a blur of this sigma removes are the shapes
 _STEP = 0.12  # of the difference between an outline's sides; that blur removes no more from it
 _PEAKS = 24.0  # a real peak is up to this many times as high as the model draws it

@@ -54,7 +54,8 @@ def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
     score = np.abs(ground) - _typical(2 * on_grid(along / drawn_slopes) + 0.6 * matches.apart, energy)
     score -= 3 * (_typical(on_grid(theirs.points), energy) - _POINTS).clip(min=0)
     shapes = matches.contrast**2 * wanted
-    border = _ramp(_typical(matches.step / matches.contrast, shapes), 5, 8)
+    # On a faint step, mere grain would pass for a ragged border.
+    border = _ramp(_typical(matches.step / matches.contrast, shapes), 5, 8) * _ramp(matches.step, 25, 50)
     score -= border  # print has the same ground on both sides
     # Print that is large enough for the model has little loose detail, and is treated like any outline.
     is_print = (score > _PRINT) & (_typical(looseness, energy) > 1.15) & (ink * np.sign(ground) > 0.2)

@@ -17,6 +17,7 @@ _CANDIDATES, _SHARES = 8000, 4  # each place tries one share of them, so that pl
 _NEAR = 60  # pixels; a candidate further away is tried less often, because focus and scale change across a photo
 _COHERENCE = 0.2  # what a match may cost more if it continues its neighbour's, which keeps blades and cracks whole
 _REPEATING, _FAR = 1.0, 0.12  # what it costs to borrow a place twice in a row, and from far away
+_TEXTURED = 0.9  # the least roughness of a texture; a faint line on a smoother ground is still an outline
 _STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 
@@ -68,7 +69,8 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     outline = smooth_sides * _straightness(slopes := on_grid(_products(slopes_of(own))))
     fraction, apart = _lined_up(own, theirs)
     # Ripples and the grain of wood run one way too, but they have more of the same all around.
-    is_alone = ((np.log(contrast) - looks.roughness_around[y, x] - 0.7) / 0.3).clip(0, 1)
+    around = looks.roughness_around[y, x]
+    is_alone = (np.maximum(np.log(contrast) - around - 0.7, _TEXTURED - around) / 0.3).clip(0, 1)
     misfit = unlike + 1.5 * outline * is_alone * (unlike + on_grid(apart))
     # Real detail lines up with the shapes under it and borrowed detail only partly, so a texture needs a little more.
     more = (1.11 - 0.13 * FLAT / contrast).clip(min=1)
