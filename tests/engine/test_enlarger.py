@@ -9,7 +9,8 @@ from safetensors.torch import load_file
 from step1x_edit.engine.imaging.arrays import levels
 from step1x_edit.engine.imaging.filters import blurred
 from step1x_edit.engine.imaging.resampling import CUBIC, resized
-from step1x_edit.engine.imaging.texture.enlarger import WEIGHTS, Enlarger, Softness, crispness
+from step1x_edit.engine.imaging.texture.enlarger import WEIGHTS, Enlarger, crispness
+from step1x_edit.engine.imaging.texture.softness import Softness
 from support.photos import photo
 from support.tools import from_tools
 

@@ -8,7 +8,7 @@ from ..align import in_frame, resized_flow
 from ..arrays import Array, from_planes, luma, size_of, together
 from ..filters import blurred
 from ..resampling import LANCZOS, resized, warp
-from ..texture.enlarger import Softness
+from ..texture.softness import Softness
 from .cast import Cast, unclipped
 from .pair import Pair
 from .placement import inside_frame

@@ -10,11 +10,12 @@ from ..arrays import Array, bounds_of, from_planes, size_of, window_of
 from ..filters import blurred, local_max, local_min
 from ..resampling import part_of
 from ..sizing import Box
-from .enlarger import Enlarger, Softness
+from .enlarger import Enlarger
 from .fine_detail import detail_at, kernel_for, measured
 from .fitting import REACH, Fit, fit_for, fitted
 from .marks import find_marks
 from .matching import find_matches
+from .softness import Softness
 
 _CELL = 4  # of the model's pixels; each cell borrows from one place
 _CLEARANCE = 8  # of the model's pixels between a cell's centre and anything that changed: half a cell, and the filter
@@ -110,7 +111,7 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
     donors, scale = local_min(np.pad(untouched, 1), _CLEARANCE)[1:-1, 1:-1], float(scales.max())
     if (scale < _LEAST_SCALE and softness.of_texture < _LEAST_SOFTNESS) or not (donors.any() and drawn.any()):
         return None
-    cell, enlarger = round(_CELL * scale), Enlarger.of(edit, softness)
+    cell, enlarger = round(_CELL * scale), Enlarger.of(edit, softness.within(edit, drawn))
     kernel = kernel_for(scale * len(edit) / len(enlarger.picture), enlarger.softness_left)
     centres = (np.moveaxis(np.indices([-(-side // cell) for side in size_of(source)[::-1]]), 0, -1) + 0.5) * cell
     grid = np.minimum((centres / scales).astype(int), np.subtract(edit.shape[:2], 1))

@@ -8,7 +8,6 @@ import functools
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -18,6 +17,7 @@ from ..arrays import MOST_WORK, Array, from_planes, size_of
 from ..filters import blurred
 from ..resampling import CUBIC, LANCZOS, part_of, resampled, resized
 from ..sizing import Box, Size
+from .softness import Softness
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 FACTOR = 4
@@ -25,14 +25,6 @@ MARGIN = 8
 """How far the network looks, in the pixels of its input."""
 _GUESSED = 0.33  # what a blur of this sigma removes is partly a guess, even from a sharp picture
 _SOFTEST = 0.85  # a softer picture is shrunk until it is this sharp
-
-
-class Softness(NamedTuple):
-    """How much an editor blurs, as a Gaussian's sigma in its own pixels."""
-
-    of_texture: float
-    of_outlines: float
-    """Real editors lose fine texture and yet draw sharp outlines, which must not be sharpened twice."""
 
 
 @dataclass(frozen=True)
