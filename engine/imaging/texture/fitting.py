@@ -65,6 +65,7 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, finest: Array, wanted:
     # The sky beside a line of trees says nothing about how ragged that line may be.
     limit += marks.border * (np.log(marks.raggedness) - limit)
     limit += 2.5 * matches.lined_up * no_ink  # a small word lines up as well as a wire does
+    limit -= 2 * (1 - around(matches.likeness, 1.6))  # or what lies around a new thing would speckle its rim
     freedom = (1 + 2 * matches.likeness) / 3 * wanted  # a match that looks unlike the place says little about it
     ink = marks.ink * (1 - marks.specks) * (1 - matches.lined_up)
     squares = around(finest**2, 1.4)
