@@ -141,6 +141,11 @@ def between(values: Array, low: Array, high: Array) -> Array:
     return np.minimum(above := np.maximum(values, low), high, out=above)
 
 
+def ramp(values: Array, zero: float, one: float) -> Array:
+    """From 0 where the values are at `zero` to 1 where they are at `one`."""
+    return ((values - zero) / (one - zero)).clip(0, 1)
+
+
 def product(first: Array, second: Array) -> Array:
     """Returns `first @ second`, in parts that are too small for BLAS to start threads, which get in the way of ours."""
     if len(second) > second.shape[1]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, between, luma
+from ..arrays import Array, between, luma, ramp
 from ..filters import blurred, convolved, local_max, local_min
 from . import sharpness
 from .ink import inked
@@ -60,10 +60,11 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, finest: Array, wanted:
     def around(values: Array, sigma: float) -> Array:
         return blurred(values * wanted, sigma) / (blurred(wanted, sigma) + 1e-6)
 
-    no_ink = 1 - np.abs(marks.ink)
-    limit = around(np.log(needs + 0.3), 1.6) + math.log(_STANDS_OUT) * no_ink
+    no_ink, counts = 1 - np.abs(marks.ink), 1 - 0.97 * matches.foreign
+    usual = around(np.log(needs + 0.3) * counts, 1.6) / (around(counts, 1.6) + 1e-6)
+    limit = usual + math.log(_STANDS_OUT) * no_ink
     # The sky beside a line of trees says nothing about how ragged that line may be.
-    limit += marks.border * (np.log(marks.raggedness) - limit)
+    limit += counts * marks.border * (np.log(marks.raggedness) - limit)
     limit += 2.5 * matches.lined_up * no_ink  # a small word lines up as well as a wire does
     limit -= 2 * (1 - around(matches.likeness, 1.6))  # or what lies around a new thing would speckle its rim
     freedom = (1 + 2 * matches.likeness) / 3 * wanted  # a match that looks unlike the place says little about it
@@ -71,9 +72,8 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, finest: Array, wanted:
     squares = around(finest**2, 1.4)
     smooth = (1 - squares).clip(min=0) * matches.trust
     roughness = marks.roughness * np.sqrt(matches.trust)  # a poor match does not show how rough the outline is
-    return Fit(
-        limit, squares, freedom, smooth, ink, marks.specks, marks.border, roughness, matches.outline * ~marks.is_print
-    )
+    specks = marks.specks * ramp(around(matches.foreign, 1), 0.5, 0)
+    return Fit(limit, squares, freedom, smooth, ink, specks, marks.border, roughness, matches.outline * ~marks.is_print)
 
 
 def fitted(

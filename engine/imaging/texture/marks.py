@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, hypot
+from ..arrays import Array, hypot, ramp
 from ..filters import blurred
 from .fine_detail import Measures
 from .matching import Matches
@@ -55,19 +55,19 @@ def find_marks(matches: Matches, theirs: Measures, wanted: Array) -> Marks:
     score -= 3 * (_typical(on_grid(theirs.points), energy) - _POINTS).clip(min=0)
     shapes = matches.contrast**2 * wanted
     # On a faint step, mere grain would pass for a ragged border.
-    border = _ramp(_typical(matches.step / matches.contrast, shapes), 5, 8) * _ramp(matches.step, 25, 50)
+    border = ramp(_typical(matches.step / matches.contrast, shapes), 5, 8) * ramp(matches.step, 25, 50)
     score -= border  # print has the same ground on both sides
     # Print that is large enough for the model has little loose detail, and is treated like any outline.
     is_print = (score > _PRINT) & (_typical(looseness, energy) > 1.15) & (ink * np.sign(ground) > 0.2)
     is_print &= loose > _FAINTEST
     # A single word, such as that on a key, has too little around it to be sure.
-    likely = _ramp(score, _PRINT - 0.25, _PRINT - 0.1) * _ramp(looseness, 0.4, 0.7) * (loose > _FAINTEST)
+    likely = ramp(score, _PRINT - 0.25, _PRINT - 0.1) * ramp(looseness, 0.4, 0.7) * (loose > _FAINTEST)
 
-    all_over = _ramp(np.exp(_typical(np.log(looseness * matches.likeness + 0.05), shapes)), 0.85, 1.25)
-    on_a_ground = _ramp(_typical(np.abs(ink), shapes), 0.15, 0.3)
-    specks = all_over * on_a_ground * (1 - matches.outline) * (1 - border) * _ramp(score, _PRINT, _PRINT - 0.1)
+    all_over = ramp(np.exp(_typical(np.log(looseness * matches.likeness + 0.05), shapes)), 0.85, 1.25)
+    on_a_ground = ramp(_typical(np.abs(ink), shapes), 0.15, 0.3)
+    specks = all_over * on_a_ground * (1 - matches.outline) * (1 - border) * ramp(score, _PRINT, _PRINT - 0.1)
     roughness = on_grid(theirs.strength * np.sqrt((1 - hypot(*borrowed) / borrowed_slopes).clip(min=0))) * matches.gains
-    is_ragged = _ramp(_typical(roughness / (on_grid(theirs.strength) * matches.gains + 0.1), shapes), 0.48, 0.6)
+    is_ragged = ramp(_typical(roughness / (on_grid(theirs.strength) * matches.gains + 0.1), shapes), 0.48, 0.6)
     raggedness = np.exp(_typical(np.log(roughness + 0.3), shapes)) * (1.2 + 2.6 * is_ragged)
     return Marks(is_print, np.sign(ground) * np.maximum(likely, is_print), specks, border, roughness, raggedness)
 
@@ -80,7 +80,3 @@ def _direction(slopes: Array) -> tuple[Array, Array]:
 
 def _typical(values: Array, weight: Array) -> Array:
     return blurred(values * weight, _AROUND) / (blurred(weight, _AROUND) + 1e-6)
-
-
-def _ramp(values: Array, zero: float, one: float) -> Array:
-    return ((values - zero) / (one - zero)).clip(0, 1)

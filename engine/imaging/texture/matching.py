@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, hypot, product, thread_pool
+from ..arrays import Array, hypot, product, ramp, thread_pool
 from ..filters import blurred
 from .looks import FLAT, RADIUS, Looks, slopes_of, squared
 
@@ -37,6 +37,8 @@ class Matches:
     """From 0 up to 1 where the match is an outline that lies exactly on the place's."""
     outline: Array
     """From 0 up to 1 where the place is a straight outline with smooth sides."""
+    foreign: Array
+    """From 0 up to 1 where the place is a step between two surfaces and its match is none, but perhaps a hairline."""
     apart: Array
     """How unlike the two patterns are, once they are lined up."""
     slopes: Array
@@ -76,6 +78,7 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
     more = (1.11 - 0.13 * FLAT / contrast).clip(min=1)
     gains = looks.finest[y, x] * on_grid(1 / looks.finest[tuple(found.T)]) * more
     familiar = _familiar(unlike, wanted) * wanted
+    step, their_step = on_grid(looks.step(places)), on_grid(looks.step(found))
     return Matches(
         offsets=on_grid(found - places + fraction),
         gains=gains.clip(max=2),
@@ -83,10 +86,11 @@ def find_matches(guide: Array, grid: Array, wanted: Array, donors: Array) -> Mat
         trust=(2 - misfit / 0.8).clip(0, 1) * familiar,
         lined_up=outline * on_grid(1 - apart / 0.25).clip(min=0),
         outline=outline,
+        foreign=ramp(step / contrast, 4, 7) * ramp(their_step / (step + 0.1), 0.6, 0.3),
         apart=on_grid(apart),
         slopes=slopes,
         contrast=contrast,
-        step=on_grid(looks.step(places)),
+        step=step,
         calm=1.2 * (looks.roughness_around - looks.roughness).clip(min=0),
     )
 
