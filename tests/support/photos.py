@@ -13,6 +13,10 @@ def photo(name="astronaut", size=None):
     return picture.resize(size, Image.Resampling.LANCZOS) if size else picture
 
 
+def ground(name):
+    return np.array(photo(name))
+
+
 def psnr(a, b, peak=255):
     error = np.mean((np.asarray(a, dtype=np.float64) - np.asarray(b, dtype=np.float64)) ** 2)
     return 10 * math.log10(peak**2 / error) if error else math.inf
