@@ -201,6 +201,21 @@ def test_the_models_noise_leaves_no_mottle_on_a_surface_without_grain():
     assert result[inside].std() < 0.75
 
 
+def test_the_models_noise_leaves_no_colour_in_a_grainy_grey_photo():
+    truth = grainy(np.full((1200, 1200, 3), 150, np.uint8), 3)[..., :1].repeat(3, 2)
+    result, inside, _ = removed_from(truth, 400)
+    assert np.diff(blurred(result, 1.5))[inside].std() < 0.5
+    coarse, real = (blurred(luma(each), 2)[inside].std() for each in (result, levels(truth)))
+    assert 0.85 < coarse / real < 1.15  # neither mottled nor smoother than the photo
+
+
+def test_the_models_noise_leaves_no_dimples_on_smooth_streaks():
+    streaks = 150 + 25 * blurred(np.random.default_rng(0).standard_normal((1200, 1)).repeat(1200, 1), 2)
+    result, inside, _ = removed_from(streaks.round().astype(np.uint8)[..., None].repeat(3, 2), 400)
+    assert (result - np.roll(result, 4, 1))[inside].std() < 1.2
+    assert 0.9 < result[inside].std() / streaks[inside].std() < 1.1
+
+
 def test_the_softness_of_outlines_is_not_misjudged_from_a_texture_that_the_editor_smoothed():
     source = np.tile(ground("gravel"), (2, 2, 1))
     source[:300] = source[:300] // 2 + 60

@@ -83,5 +83,6 @@ def with_texture(pair: Pair, corrections: Corrections, close: Closeup, drawn: Ar
     if corrections.transfer:
         drawn = drawn & ~close.mask(corrections.transfer.kept > 0.99)
     guide = corrections.margins.pixels if corrections.margins else close.edit
-    made = together(partial(borrow, pair.source, guide, drawn, untouched & ~doubtful, close.softness), grain)
+    texture = partial(borrow, pair.source, close.source, guide, drawn, untouched & ~doubtful, close.softness)
+    made = together(texture, grain)
     return replace(corrections, texture=made[0], grain=made[1])

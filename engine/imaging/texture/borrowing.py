@@ -8,13 +8,14 @@ import numpy as np
 
 from ..arrays import Array, bounds_of, from_planes, size_of, window_of
 from ..filters import blurred, local_max, local_min
-from ..resampling import part_of
+from ..resampling import CUBIC, part_of
 from ..sizing import Box
 from .enlarger import Enlarger
 from .fine_detail import detail_at, kernel_for, measured
 from .fitting import REACH, Fit, fit_for, fitted
 from .marks import find_marks
 from .matching import find_matches
+from .mottle import mottle_in
 from .softness import Softness
 
 _CELL = 4  # of the model's pixels; each cell borrows from one place
@@ -27,6 +28,8 @@ _FEW_WORDS = 20  # cells
 @dataclass(frozen=True)
 class Borrowed:
     source: Array
+    mottle: Array | None
+    """The editor's own noise, in levels, at its resolution."""
     enlarger: Enlarger
     bounds: Box
     """Around the cells that the model drew. Nothing beyond it counts."""
@@ -67,7 +70,8 @@ class Borrowed:
         cells = self.gains.shape[1] * self.cell, len(self.gains) * self.cell
         fit, (detail, share) = self.fit.each(lambda values: part_of(values, wide, cells)), self._within(wide)
         crisp, calm = self.enlarger.added(wide, size), part_of(self.calm, wide, size)
-        values, kept = fitted(drawn(wide), crisp, detail, fit, calm, self.unit, self.kernel)
+        plain = drawn(wide) if self.mottle is None else drawn(wide) - part_of(self.mottle, wide, size, CUBIC)
+        values, kept = fitted(plain, crisp, detail, fit, calm, self.unit, self.kernel)
         inside = window_of((box[0] - left, box[1] - top, box[2] - left, box[3] - top))
         return values[inside], (share * kept)[inside]
 
@@ -102,16 +106,19 @@ class Borrowed:
         return total[inside], share[inside]
 
 
-def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness: Softness) -> Borrowed | None:
+def borrow(
+    source: Array, small: Array, edit: Array, drawn: Array, untouched: Array, softness: Softness
+) -> Borrowed | None:
     """`edit` is aligned with the source, at the model's resolution, and so are the masks `drawn` and `untouched`.
 
-    Returns None if there is nothing to borrow.
+    `small` is the source at that resolution, and as soft as the edit. Returns None if there is nothing to borrow.
     """
     scales = np.divide(source.shape[:2], edit.shape[:2])
     donors, scale = local_min(np.pad(untouched, 1), _CLEARANCE)[1:-1, 1:-1], float(scales.max())
     if (scale < _LEAST_SCALE and softness.of_texture < _LEAST_SOFTNESS) or not (donors.any() and drawn.any()):
         return None
-    cell, enlarger = round(_CELL * scale), Enlarger.of(edit, softness.within(edit, drawn))
+    cell, mottle = round(_CELL * scale), mottle_in(edit, small, drawn, untouched)
+    enlarger = Enlarger.of(edit if mottle is None else edit - mottle, softness.within(edit, drawn))
     kernel = kernel_for(scale * len(edit) / len(enlarger.picture), enlarger.softness_left)
     centres = (np.moveaxis(np.indices([-(-side // cell) for side in size_of(source)[::-1]]), 0, -1) + 0.5) * cell
     grid = np.minimum((centres / scales).astype(int), np.subtract(edit.shape[:2], 1))
@@ -126,4 +133,6 @@ def borrow(source: Array, edit: Array, drawn: Array, untouched: Array, softness:
     unit, has_small_print = scale * max(1, softness.of_texture), int(marks.is_print.sum()) >= _FEW_WORDS
     left, top, right, bottom = (cell * each for each in bounds_of(wanted))
     bounds = left, top, right, bottom
-    return Borrowed(source, enlarger, bounds, cell, unit, kernel, offsets, gains, fit, matches.calm, has_small_print)
+    return Borrowed(
+        source, mottle, enlarger, bounds, cell, unit, kernel, offsets, gains, fit, matches.calm, has_small_print
+    )

@@ -26,7 +26,6 @@ _SHAPES = 0.6  # of the model's pixels; what a blur of this sigma removes are th
 _STEP = 0.12  # of the difference between an outline's sides; that blur removes no more from it
 _PEAKS = 24.0  # a real peak is up to this many times as high as the model draws it
 _COLOUR_NOISE = 5.0  # levels; fainter fringes are the model's own, and are not made crisp
-_MOTTLE = 2.0  # levels; the most that is taken for the model's noise where the photo is smooth
 _SPECKS = 7.0  # times the shapes under them; the detail of specks stands out only above that
 
 
@@ -40,8 +39,6 @@ class Fit:
     """The mean square of the finest detail that the result should have."""
     freedom: Array
     """How far the result may be changed to reach that, from 0 to 1."""
-    smooth: Array
-    """From 0 up to 1 where the matches are good and have no detail at all, not even grain."""
     ink: Array
     specks: Array
     border: Array
@@ -70,10 +67,9 @@ def fit_for(matches: Matches, marks: Marks, needs: Array, finest: Array, wanted:
     freedom = (1 + 2 * matches.likeness) / 3 * wanted  # a match that looks unlike the place says little about it
     ink = marks.ink * (1 - marks.specks) * (1 - matches.lined_up)
     squares = around(finest**2, 1.4)
-    smooth = (1 - squares).clip(min=0) * matches.trust
     roughness = marks.roughness * np.sqrt(matches.trust)  # a poor match does not show how rough the outline is
     specks = marks.specks * ramp(around(matches.foreign, 1), 0.5, 0)
-    return Fit(limit, squares, freedom, smooth, ink, specks, marks.border, roughness, matches.outline * ~marks.is_print)
+    return Fit(limit, squares, freedom, ink, specks, marks.border, roughness, matches.outline * ~marks.is_print)
 
 
 def fitted(
@@ -95,8 +91,6 @@ def fitted(
         bounded += ink * (inked(grey, shapes, fit.ink, unit) - bounded)
     colour = crisp - brightness[..., None]
     crisp = bounded[..., None] + colour - colour / (1 + _dot(colour, colour) / _COLOUR_NOISE**2)[..., None]
-    if fit.smooth.any():
-        crisp += fit.smooth[..., None] * ((blurred(drawn, 0.8 * unit) - drawn).clip(-_MOTTLE, _MOTTLE) - crisp)
 
     # Detail that fits is much finer than the peak that it follows. The factor allows for that.
     explained = 12 * _nearby(borrowed * peaks, unit).clip(min=0) ** 2 / (_nearby(peaks * peaks, unit) + 0.03)

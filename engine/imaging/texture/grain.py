@@ -20,7 +20,7 @@ _FLAT = 1.2  # levels of contrast, at a size of a few of the model's pixels
 _SIDE = 512
 _MAP_SIDE = 96
 # Brightness and two colour differences, in which a camera's noise is roughly independent.
-_OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
+OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]], np.float32) / np.sqrt([[3], [2], [6]], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _tile(frequencies: Array, powers: list[Array], random: np.random.Generator) 
     gains = np.sqrt(np.stack([np.interp(own, frequencies, each) for each in powers]), dtype=np.float32)
     angles = random.random(gains.shape, np.float32) * (2 * np.pi)
     noise = np.fft.irfft2(gains * np.cos(angles) + 1j * gains * np.sin(angles)).astype(np.float32)
-    return mixed(from_planes(noise), _OPPONENT / noise.std())
+    return mixed(from_planes(noise), OPPONENT / noise.std())
 
 
 def _strength_map(grey: Array, centres: Array, brightness: Array, variances: Array) -> Array:
@@ -90,7 +90,7 @@ def _strength_map(grey: Array, centres: Array, brightness: Array, variances: Arr
 def _spectra(patches: list[Array]) -> Array:
     """Returns the power of each patch and opponent channel, at each pair of frequencies."""
     window = np.outer(*[np.hanning(_PATCH + 2)[1:-1]] * 2).astype(np.float32)
-    values = _OPPONENT.astype(np.float32) @ levels(np.stack(patches)).reshape(len(patches), -1, 3).swapaxes(1, 2)
+    values = OPPONENT @ levels(np.stack(patches)).reshape(len(patches), -1, 3).swapaxes(1, 2)
     centred = (values - values.mean(axis=2, keepdims=True)).reshape(-1, 3, _PATCH, _PATCH)
     spectra = np.fft.rfft2(centred * window)
     return (spectra.real**2 + spectra.imag**2) / (window**2).sum()
